@@ -1,0 +1,67 @@
+//! What passes between the stages of a run: rows, where they came from, and their faults.
+
+use std::sync::Arc;
+
+use arrow_array::{BooleanArray, RecordBatch};
+use arrow_schema::SchemaRef;
+
+use crate::{Error, Result, error::Place};
+
+/// The port of the main table.
+pub const ROWS: &str = "rows";
+/// The port for rows that do not convert and for damaged files.
+pub const REJECTS: &str = "rejects";
+/// The key of a table that has child tables, counted from 1 across files.
+pub const ROW_KEY: &str = "_row";
+/// The [`ROW_KEY`] of a child row's parent.
+pub const PARENT_KEY: &str = "_parent";
+/// The column that says why a row is rejected or invalid.
+pub const ERROR_MESSAGE: &str = "errorMessage";
+
+/// A named stream of rows that can be given an output.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Port {
+    pub name: String,
+    pub schema: SchemaRef,
+    /// For a child table, the index of its parent's port, which comes before it.
+    pub parent: Option<usize>,
+}
+
+/// Where a row starts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Origin {
+    /// As `xmlstep files` shows it.
+    pub file: Arc<str>,
+    pub place: Place,
+}
+
+/// A cell that has no value because something is wrong with it. The cell itself is null.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    pub row: usize,
+    pub column: usize,
+    pub error: Error,
+}
+
+/// Some rows of one port.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    pub records: RecordBatch,
+    /// One for each row in a preview and in a step with operations; otherwise it may be empty.
+    pub origins: Vec<Origin>,
+    /// In row order.
+    pub faults: Vec<Fault>,
+}
+
+impl Batch {
+    /// The rows for which `keep` is true, with their origins and faults.
+    pub fn filter(self, keep: &BooleanArray) -> Result<Batch> {
+        let kept: Vec<usize> = keep.values().set_indices().collect();
+        let moved = |fault: Fault| Some(Fault { row: kept.binary_search(&fault.row).ok()?, ..fault });
+        Ok(Batch {
+            records: arrow_select::filter::filter_record_batch(&self.records, keep)?,
+            origins: kept.iter().filter_map(|&row| self.origins.get(row).cloned()).collect(),
+            faults: self.faults.into_iter().filter_map(moved).collect(),
+        })
+    }
+}

@@ -1,0 +1,185 @@
+//! One error type that says where, what, and what to change.
+//!
+//! The parts are kept as data, so the designer can jump to a line or mark a setting.
+
+use std::{fmt, io, ops::Deref};
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A place in a text. Both numbers count from 1, and columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub line: u64,
+    pub column: u64,
+}
+
+impl Place {
+    pub const START: Place = Place { line: 1, column: 1 };
+
+    /// The place reached by reading `text`, which is UTF-8, from here.
+    pub fn after(self, text: &[u8]) -> Place {
+        let characters = |line: &[u8]| bytecount::num_chars(line) as u64;
+        match memchr::memrchr(b'\n', text) {
+            Some(last) => Place {
+                line: self.line + bytecount::count(&text[..=last], b'\n') as u64,
+                column: 1 + characters(&text[last + 1..]),
+            },
+            None => Place { line: self.line, column: self.column + characters(text) },
+        }
+    }
+}
+
+/// The setting of a step that an error is about. A `&str` is a key as the step file spells it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// A key of the step itself, such as `name` or `rownum_field`.
+    Step(&'static str),
+    File(usize, &'static str),
+    Content(&'static str),
+    /// A key of the child table with this name.
+    Table(String, &'static str),
+    /// A key of a field, in the table with this name (`rows` for the main one).
+    Field {
+        table: String,
+        index: usize,
+        key: &'static str,
+    },
+    Operation(usize),
+    Output(usize, &'static str),
+}
+
+/// What callers may want to treat apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Something is wrong with the data, the step or the surroundings.
+    #[default]
+    Fault,
+    Cancelled,
+    /// Whoever read standard output has stopped reading.
+    ClosedPipe,
+}
+
+/// The parts of an [`Error`].
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Details {
+    pub kind: Kind,
+    /// What is wrong, starting in lower case and without a full stop.
+    pub problem: String,
+    /// What to change, as a sentence. Empty when there is nothing to suggest.
+    pub remedy: String,
+    pub file: Option<String>,
+    pub place: Option<Place>,
+    pub field: Option<String>,
+    /// The whole text that did not convert.
+    pub value: Option<String>,
+    pub setting: Option<Setting>,
+}
+
+/// A fault in the data, the step or the surroundings. Warnings have the same shape.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Error(Box<Details>);
+
+impl Error {
+    pub fn new(problem: impl Into<String>) -> Error {
+        Error(Box::new(Details { problem: problem.into(), ..Details::default() }))
+    }
+
+    pub fn cancelled() -> Error {
+        Error::new("cancelled").with(|details| details.kind = Kind::Cancelled)
+    }
+
+    pub fn remedy(self, remedy: impl Into<String>) -> Error {
+        self.with(|details| details.remedy = remedy.into())
+    }
+
+    /// Names the file, unless one is named already.
+    pub fn in_file(self, file: impl fmt::Display) -> Error {
+        self.with(|details| _ = details.file.get_or_insert_with(|| file.to_string()))
+    }
+
+    pub fn at(self, place: Place) -> Error {
+        self.with(|details| details.place = Some(place))
+    }
+
+    pub fn in_field(self, field: impl Into<String>) -> Error {
+        self.with(|details| details.field = Some(field.into()))
+    }
+
+    pub fn with_value(self, value: impl Into<String>) -> Error {
+        self.with(|details| details.value = Some(value.into()))
+    }
+
+    pub fn about(self, setting: Setting) -> Error {
+        self.with(|details| details.setting = Some(setting))
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Details)) -> Error {
+        change(&mut self.0);
+        self
+    }
+}
+
+impl Deref for Error {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.place) {
+            (Some(file), Some(Place { line, column })) => write!(f, "{file}:{line}:{column}: ")?,
+            (Some(file), None) => write!(f, "{file}: ")?,
+            (None, Some(Place { line, column })) => write!(f, "line {line}, column {column}: ")?,
+            (None, None) => {}
+        }
+        if let Some(field) = &self.field {
+            write!(f, "field {}: ", quote(field))?;
+        }
+        f.write_str(&self.problem)?;
+        if self.remedy.is_empty() { Ok(()) } else { write!(f, ". {}", self.remedy) }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// An [`Error`] that travelled through a reader or writer inside an `io::Error` comes out whole.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Error {
+        match error.downcast::<Error>() {
+            Ok(error) => error,
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                Error::new(error.to_string()).with(|details| details.kind = Kind::ClosedPipe)
+            }
+            Err(error) => Error::new(error.to_string()),
+        }
+    }
+}
+
+impl From<arrow_schema::ArrowError> for Error {
+    fn from(error: arrow_schema::ArrowError) -> Error {
+        match error {
+            arrow_schema::ArrowError::IoError(_, error) => error.into(),
+            other => Error::new(other.to_string()),
+        }
+    }
+}
+
+/// A user's text as messages show it: in quotes, with escapes, and shortened.
+pub fn quote(text: &str) -> String {
+    match text.char_indices().nth(120) {
+        Some((cut, _)) => format!("{:?}…", &text[..cut]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// The candidate that `wanted` is most likely a misspelling of.
+pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let wanted = wanted.to_lowercase();
+    candidates.into_iter().min_by_key(|candidate| strsim::osa_distance(&wanted, &candidate.to_lowercase()))
+}

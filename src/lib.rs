@@ -1,0 +1,26 @@
+//! xmlstep turns XML into tables.
+//!
+//! A [`Step`] is plain data that may be unfinished. A [`Plan`] is a step that has been checked and
+//! can run. The command line and the designer are thin faces on these two.
+//!
+//! ```text
+//! step -> files -> xml | flat -> value -> ops -> output
+//! ```
+
+pub mod batch;
+pub mod cli;
+pub mod discover;
+pub mod error;
+pub mod files;
+pub mod output;
+mod parallel;
+pub mod progress;
+pub mod run;
+pub mod step;
+pub mod value;
+pub mod xml;
+
+pub use error::{Error, Result};
+pub use progress::Progress;
+pub use run::Plan;
+pub use step::Step;

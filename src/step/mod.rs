@@ -1,0 +1,255 @@
+//! The definition of a step, as it is saved.
+//!
+//! Everything here is plain data and may be unfinished or wrong; [`crate::Plan`] checks it. An
+//! empty text or a zero means "not set", so that a step file needs no `Some(...)`.
+
+mod field;
+mod operation;
+pub mod position;
+mod ron;
+mod variables;
+
+use std::collections::BTreeMap;
+
+pub use field::{Field, Many, Trim, Type};
+pub use operation::{Check, ExtractPort, Operation};
+use serde::{Deserialize, Serialize};
+pub use variables::Context;
+
+/// The newest version of the step file.
+pub const VERSION: u32 = 1;
+
+/// A job that turns files into tables.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    pub version: u32,
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub description: String,
+    /// Defaults for `${NAME}` in paths, wildcards and locations.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub variables: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub files: Vec<FileEntry>,
+    pub content: Content,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub filename_field: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rownum_field: String,
+    /// Rows to drop from the start of each file.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skip: u64,
+    /// The most rows to read across all files; 0 is no limit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub limit: u64,
+    /// Whether a run may find no row although other elements stand in their place.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub allow_empty: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fields: Vec<Field>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tables: Vec<Table>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub operations: Vec<Operation>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outputs: Vec<Output>,
+}
+
+impl Default for Step {
+    fn default() -> Step {
+        Step {
+            version: VERSION,
+            name: String::new(),
+            description: String::new(),
+            variables: BTreeMap::new(),
+            files: Vec::new(),
+            content: Content::Xml(Xml::default()),
+            filename_field: String::new(),
+            rownum_field: String::new(),
+            skip: 0,
+            limit: 0,
+            allow_empty: false,
+            fields: Vec::new(),
+            tables: Vec::new(),
+            operations: Vec::new(),
+            outputs: Vec::new(),
+        }
+    }
+}
+
+/// A file, or a folder with the patterns that choose its files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FileEntry {
+    #[serde(skip_serializing_if = "is_default")]
+    pub path: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub wildcard: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub exclude: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub subfolders: bool,
+    #[serde(skip_serializing_if = "is_true")]
+    pub required: bool,
+}
+
+impl FileEntry {
+    pub fn new(path: impl Into<String>) -> FileEntry {
+        FileEntry { path: path.into(), ..FileEntry::default() }
+    }
+}
+
+impl Default for FileEntry {
+    fn default() -> FileEntry {
+        let none = String::new;
+        FileEntry { path: none(), wildcard: none(), exclude: none(), subfolders: false, required: true }
+    }
+}
+
+/// What the files hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Content {
+    Xml(Xml),
+    Delimited(Delimited),
+    FixedWidth(FixedWidth),
+}
+
+/// How to read XML.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Xml {
+    /// The path to the row element.
+    #[serde(skip_serializing_if = "is_default")]
+    pub location: String,
+    /// URIs by prefix.
+    #[serde(skip_serializing_if = "is_default")]
+    pub namespaces: BTreeMap<String, String>,
+    /// Whether element names match in any letter case.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ignore_case: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub xsd: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub encoding: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub lenient: bool,
+}
+
+/// How to read lines of separated values.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Delimited {
+    /// A comma when not set.
+    #[serde(skip_serializing_if = "is_default")]
+    pub delimiter: String,
+    /// A double quote when not set.
+    #[serde(skip_serializing_if = "is_default")]
+    pub quote: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub header: bool,
+    /// Column names, separated by commas.
+    #[serde(skip_serializing_if = "is_default")]
+    pub names: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub encoding: String,
+}
+
+/// How to read lines whose columns stand at fixed places.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FixedWidth {
+    /// Character ranges, such as `1-3,4-6,7`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub columns: String,
+    /// Column names, separated by commas.
+    #[serde(skip_serializing_if = "is_default")]
+    pub names: String,
+    #[serde(skip_serializing_if = "is_true")]
+    pub strict: bool,
+    #[serde(skip_serializing_if = "is_true")]
+    pub trim: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub encoding: String,
+}
+
+impl Default for FixedWidth {
+    fn default() -> FixedWidth {
+        FixedWidth { columns: String::new(), names: String::new(), strict: true, trim: true, encoding: String::new() }
+    }
+}
+
+/// A table of what repeats inside each row of its parent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Table {
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: String,
+    /// Relative to the parent's row.
+    #[serde(skip_serializing_if = "is_default")]
+    pub location: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub fields: Vec<Field>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tables: Vec<Table>,
+}
+
+/// Where the rows of a port go.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Output {
+    #[serde(skip_serializing_if = "is_rows")]
+    pub port: String,
+    /// `-` is standard output, and an empty path discards the port on purpose.
+    pub path: String,
+    /// Taken from the path's extension when not set.
+    #[serde(skip_serializing_if = "is_default")]
+    pub format: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub description: String,
+    /// Whether child tables are columns of their parent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub nest: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub delimiter: String,
+    #[serde(skip_serializing_if = "is_true")]
+    pub header: bool,
+    /// Whether CSV gets a byte order mark and has its formulas guarded.
+    #[serde(skip_serializing_if = "is_default")]
+    pub spreadsheet: bool,
+    /// The root element of XML; `rows` when not set.
+    #[serde(skip_serializing_if = "is_default")]
+    pub root: String,
+    /// The row element of XML; `row` when not set.
+    #[serde(skip_serializing_if = "is_default")]
+    pub row: String,
+}
+
+impl Default for Output {
+    fn default() -> Output {
+        Output {
+            port: crate::batch::ROWS.into(),
+            path: String::new(),
+            format: String::new(),
+            description: String::new(),
+            nest: false,
+            delimiter: String::new(),
+            header: true,
+            spreadsheet: false,
+            root: String::new(),
+            row: String::new(),
+        }
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+fn is_true(value: &bool) -> bool {
+    *value
+}
+
+fn is_rows(port: &str) -> bool {
+    port == crate::batch::ROWS
+}

@@ -1,0 +1,62 @@
+//! The operations that a step applies to its rows.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Field, is_default};
+
+/// One thing done to the rows of port `rows`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub enum Operation {
+    /// Sends rows whose XML does not fit a schema to port `invalid`.
+    Validate {
+        #[serde(default, skip_serializing_if = "is_default")]
+        checks: Vec<Check>,
+    },
+    /// Moves nodes out of an XML column to ports of their own.
+    Extract {
+        #[serde(default, skip_serializing_if = "is_default")]
+        column: String,
+        #[serde(default, skip_serializing_if = "is_default")]
+        ports: Vec<ExtractPort>,
+    },
+    /// Replaces an XML column with fields read from it.
+    Parse {
+        #[serde(default, skip_serializing_if = "is_default")]
+        column: String,
+        #[serde(default, skip_serializing_if = "is_default")]
+        location: String,
+        #[serde(default, skip_serializing_if = "is_default")]
+        fields: Vec<Field>,
+    },
+    /// Replaces all columns with one XML column.
+    ToXml {
+        #[serde(default, skip_serializing_if = "is_default")]
+        column: String,
+        /// The element's name; `record` when not set.
+        #[serde(default, skip_serializing_if = "is_default")]
+        record: String,
+    },
+}
+
+/// A column of XML and the schema that it must fit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Check {
+    pub column: String,
+    pub xsd: String,
+}
+
+/// A port that receives extracted nodes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExtractPort {
+    pub name: String,
+    pub nodes: Vec<String>,
+    /// Whether an extracted element leaves its empty tag behind.
+    #[serde(skip_serializing_if = "is_default")]
+    pub keep_tags: bool,
+    /// Whether a fragment declares the default namespace that it inherited.
+    #[serde(skip_serializing_if = "is_default")]
+    pub keep_namespace: bool,
+}

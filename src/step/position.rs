@@ -1,0 +1,321 @@
+//! The syntax of locations and positions: Kettle's `E=a/1, A=b/1`, and the XPath people write.
+
+use crate::{Error, Result, error::quote};
+
+/// The way from a row to a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Position {
+    pub start: Start,
+    pub hops: Vec<Hop>,
+    pub leaf: Leaf,
+}
+
+/// The way from the document, or from a parent's row, to a row element.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// At least one, and none has tests.
+    pub hops: Vec<Hop>,
+}
+
+/// Where a position sets out from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Start {
+    /// So many elements above the row; 0 is the row itself.
+    Up(usize),
+    /// Above the root element.
+    Document,
+}
+
+/// A move down to an element.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Hop {
+    /// Written `//`: the element may be at any depth.
+    pub deep: bool,
+    pub name: NameTest,
+    pub tests: Vec<Test>,
+}
+
+/// The names that a hop or an attribute accepts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum NameTest {
+    /// `*`
+    Any,
+    /// `b` or `p:b`, under the step's rules for namespaces.
+    Named(String),
+    /// `*[name()='p:b']`: as the file spells it.
+    Spelt(String),
+    /// `*[local-name()='b']`: in any namespace.
+    Local(String),
+}
+
+/// A predicate.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    /// `[2]`
+    Nth(u32),
+    /// `[last()]`
+    Last,
+    /// `[@k='v']` or `[c='v']`
+    Equals(Position, String),
+    /// `[@k]` or `[c]`
+    Has(Position),
+}
+
+/// What is read from the element that the hops lead to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Leaf {
+    /// All the text inside it.
+    Element,
+    /// `text()`: its text without that of its children.
+    OwnText,
+    Attribute(NameTest),
+    /// `name()`
+    Name,
+    /// `local-name()`
+    LocalName,
+}
+
+impl Position {
+    pub fn parse(text: &str) -> Result<Position> {
+        let text = text.trim();
+        let position = match text.split_once('=') {
+            _ if text.is_empty() => Err("it is empty".into()),
+            Some((key, _)) if key.trim().chars().count() == 1 => kettle(text),
+            _ => Parser { rest: text, nesting: 0 }.whole(),
+        };
+        position.map_err(|why| {
+            Error::new(format!("the position {} cannot be read: {why}", quote(text)))
+                .remedy("Write a path such as `a/b`, `@x`, `.`, `b[2]`, `b[@k='v']`, `../@x` or `E=b/1, A=x/1`.")
+        })
+    }
+}
+
+impl Location {
+    pub fn parse(text: &str) -> Result<Location> {
+        let text = text.trim();
+        // Kettle lists the names with commas. A comma inside a predicate is none of those.
+        let path = if text.contains('[') { text.into() } else { text.replace(',', "/") };
+        let path = path.strip_suffix('/').unwrap_or(&path);
+        let location = match (Parser { rest: path, nesting: 0 }).whole() {
+            _ if path.is_empty() => Err("it is empty".into()),
+            Ok(Position { start: Start::Up(1..), .. }) => Err("it cannot lead upwards".into()),
+            Ok(Position { hops, .. }) if hops.iter().any(|hop| !hop.tests.is_empty()) => {
+                Err("a predicate that chooses among rows is not supported".into())
+            }
+            Ok(Position { hops, leaf: Leaf::Element, .. }) if !hops.is_empty() => Ok(Location { hops }),
+            Ok(_) => Err("it must lead to an element".into()),
+            Err(why) => Err(why),
+        };
+        location.map_err(|why| {
+            Error::new(format!("the location {} cannot be read: {why}", quote(text)))
+                .remedy("Write the path to the row element, such as `Rows/Row`, or `//Row` for any depth.")
+        })
+    }
+}
+
+/// Reads `E=element/2, A=attribute/1` and `R=`.
+fn kettle(text: &str) -> Result<Position, String> {
+    let mut position = Position { start: Start::Up(0), hops: Vec::new(), leaf: Leaf::Element };
+    let mut items = text.split(',').filter(|item| !item.trim().is_empty()).peekable();
+    while let Some(item) = items.next() {
+        let (key, rest) = item.split_once('=').ok_or_else(|| format!("{} has no `=`", quote(item.trim())))?;
+        let (name, number) = rest.split_once('/').unwrap_or((rest, "1"));
+        let name = || match name.trim() {
+            name if is_name(name) => Ok(NameTest::Named(name.into())),
+            name => Err(format!("{} is no XML name", quote(name))),
+        };
+        match key.trim() {
+            "E" | "e" => {
+                let number = number.trim().parse().ok().filter(|&number| number > 0);
+                let number = number.ok_or_else(|| format!("{} needs a number from 1 after `/`", quote(item.trim())))?;
+                position.hops.push(Hop { deep: false, name: name()?, tests: vec![Test::Nth(number)] });
+            }
+            "A" | "a" | "R" | "r" if items.peek().is_some() => return Err("nothing can follow `A=` or `R=`".into()),
+            "A" | "a" => position.leaf = Leaf::Attribute(name()?),
+            "R" | "r" => {}
+            other => return Err(format!("`{other}=` is none of `E=`, `A=` and `R=`")),
+        }
+    }
+    Ok(position)
+}
+
+/// Whether `text` is an XML name, with or without a prefix.
+pub fn is_name(text: &str) -> bool {
+    text.split_once(':').map_or_else(|| is_local_name(text), |(a, b)| is_local_name(a) && is_local_name(b))
+}
+
+/// Whether `text` is an XML name without a colon.
+pub fn is_local_name(text: &str) -> bool {
+    text.starts_with(is_name_start) && text.chars().all(|c| c != ':' && is_name_char(c))
+}
+
+/// XML's `NameStartChar`.
+pub fn is_name_start(c: char) -> bool {
+    matches!(c, 'a'..='z' | 'A'..='Z' | '_' | ':' | '\u{C0}'..='\u{D6}' | '\u{D8}'..='\u{F6}' | '\u{F8}'..='\u{2FF}'
+        | '\u{370}'..='\u{37D}' | '\u{37F}'..='\u{1FFF}' | '\u{200C}'..='\u{200D}' | '\u{2070}'..='\u{218F}'
+        | '\u{2C00}'..='\u{2FEF}' | '\u{3001}'..='\u{D7FF}' | '\u{F900}'..='\u{FDCF}' | '\u{FDF0}'..='\u{FFFD}'
+        | '\u{10000}'..='\u{EFFFF}')
+}
+
+/// XML's `NameChar`.
+pub fn is_name_char(c: char) -> bool {
+    matches!(c, '0'..='9' | '-' | '.' | '\u{B7}' | '\u{300}'..='\u{36F}' | '\u{203F}'..='\u{2040}') || is_name_start(c)
+}
+
+/// Reads XPath. Its errors say what is not supported, by name.
+struct Parser<'a> {
+    rest: &'a str,
+    nesting: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn whole(mut self) -> Result<Position, String> {
+        let position = self.path()?;
+        if self.rest.trim().is_empty() { Ok(position) } else { Err(self.unsupported()) }
+    }
+
+    fn path(&mut self) -> Result<Position, String> {
+        let mut position = Position { start: Start::Up(0), hops: Vec::new(), leaf: Leaf::Element };
+        let mut deep = self.eat("//");
+        if deep || self.eat("/") {
+            position.start = Start::Document;
+        }
+        loop {
+            if self.eat("..") {
+                match &mut position.start {
+                    Start::Up(levels) if position.hops.is_empty() && !deep => *levels += 1,
+                    _ => return Err("`..` is supported only at the start".into()),
+                }
+            } else if self.eat(".") {
+                if deep {
+                    return Err("`//.` is not supported".into());
+                }
+            } else if let Some(leaf) = self.leaf()? {
+                position.leaf = leaf;
+                return if deep {
+                    Err("`//` must be followed by an element, as in `.//*/@x`".into())
+                } else {
+                    Ok(position)
+                };
+            } else {
+                position.hops.push(self.hop(deep)?);
+            }
+            deep = self.eat("//");
+            if deep && position.hops.iter().any(|hop| hop.deep) {
+                return Err("a second `//` is not supported".into());
+            } else if !deep && !self.eat("/") {
+                return Ok(position);
+            }
+        }
+    }
+
+    fn leaf(&mut self) -> Result<Option<Leaf>, String> {
+        Ok(if self.eat("@") {
+            Some(Leaf::Attribute(self.name_test()?))
+        } else if self.call("text") {
+            Some(Leaf::OwnText)
+        } else if self.call("name") {
+            Some(Leaf::Name)
+        } else {
+            self.call("local-name").then_some(Leaf::LocalName)
+        })
+    }
+
+    fn hop(&mut self, deep: bool) -> Result<Hop, String> {
+        let mut hop = Hop { deep, name: self.name_test()?, tests: Vec::new() };
+        while self.eat("[") {
+            if hop.tests.last() == Some(&Test::Last) {
+                return Err("a predicate after `[last()]` is not supported".into());
+            }
+            loop {
+                let test = self.test()?;
+                let positional = matches!(test, Test::Nth(_) | Test::Last);
+                hop.tests.push(test);
+                if positional || !self.eat("and ") {
+                    break;
+                } else if self.rest.trim_start().starts_with(|c: char| c.is_ascii_digit()) || self.call("last") {
+                    return Err("a number after `and` is not supported".into());
+                }
+            }
+            self.expect("]")?;
+        }
+        Ok(hop)
+    }
+
+    fn name_test(&mut self) -> Result<NameTest, String> {
+        if !self.eat("*") {
+            let length = self.rest.find(|c| !is_name_char(c)).unwrap_or(self.rest.len());
+            let (name, rest) = self.rest.split_at(length);
+            if !is_name(name) || rest.trim_start().starts_with('(') {
+                return Err(self.unsupported());
+            }
+            self.rest = rest;
+            return Ok(NameTest::Named(name.into()));
+        }
+        let mut ahead = Parser { ..*self };
+        for (function, test) in [("name", NameTest::Spelt as fn(_) -> _), ("local-name", NameTest::Local)] {
+            ahead.rest = self.rest;
+            if ahead.eat("[") && ahead.call(function) && ahead.eat("=") {
+                let name = ahead.literal()?;
+                if ahead.eat("]") {
+                    self.rest = ahead.rest;
+                    return Ok(test(name.into()));
+                }
+            }
+        }
+        Ok(NameTest::Any)
+    }
+
+    fn test(&mut self) -> Result<Test, String> {
+        self.rest = self.rest.trim_start();
+        let (digits, rest) = self.rest.split_at(self.rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(0));
+        if !digits.is_empty() {
+            self.rest = rest;
+            return digits.parse().ok().filter(|&n| n > 0).map(Test::Nth).ok_or_else(|| "elements count from 1".into());
+        } else if self.call("last") {
+            return Ok(Test::Last);
+        } else if self.nesting == 8 {
+            return Err("predicates nested more than 8 deep are not supported".into());
+        }
+        self.nesting += 1;
+        let key = self.path()?;
+        self.nesting -= 1;
+        if key.start != Start::Up(0) {
+            return Err("a predicate that looks outside its element is not supported".into());
+        }
+        Ok(if self.eat("=") { Test::Equals(key, self.literal()?.into()) } else { Test::Has(key) })
+    }
+
+    fn literal(&mut self) -> Result<&'a str, String> {
+        let quote = ["'", "\""].into_iter().find(|quote| self.eat(quote)).ok_or("the value after `=` needs quotes")?;
+        let (text, rest) = self.rest.split_once(quote).ok_or("a quote is not closed")?;
+        self.rest = rest;
+        Ok(text)
+    }
+
+    /// Takes `function()` or `function(.)`.
+    fn call(&mut self, function: &str) -> bool {
+        let mut ahead = Parser { ..*self };
+        let found = ahead.eat(function) && ahead.eat("(") && (ahead.eat(")") || ahead.eat(".") && ahead.eat(")"));
+        if found {
+            self.rest = ahead.rest;
+        }
+        found
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        self.rest = self.rest.trim_start();
+        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn expect(&mut self, token: &str) -> Result<(), String> {
+        if self.eat(token) { Ok(()) } else { Err(self.unsupported()) }
+    }
+
+    fn unsupported(&self) -> String {
+        match self.rest.trim() {
+            "" => "it ends too early".into(),
+            rest => format!("{} is not supported", quote(rest)),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! What a step's paths and `${NAME}` variables mean where it runs.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use super::Step;
+use crate::{Error, Result};
+
+/// The surroundings of a step.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Context {
+    /// Where the step's relative paths start. Empty is the working folder.
+    pub folder: PathBuf,
+    /// Values for `${NAME}`. They never come from the environment.
+    pub variables: BTreeMap<String, String>,
+}
+
+impl Context {
+    /// The context of a step whose file is in `folder`, with the step's own variables.
+    pub fn new(step: &Step, folder: impl AsRef<Path>) -> Context {
+        Context { folder: folder.as_ref().into(), variables: step.variables.clone() }
+    }
+
+    /// Replaces each `${NAME}` with its value.
+    pub fn expand(&self, text: &str) -> Result<String> {
+        let (mut expanded, mut rest) = (String::new(), text);
+        while let Some((before, (name, after))) = rest.split_once("${").and_then(|(a, b)| Some((a, b.split_once('}')?)))
+        {
+            let value = self.variables.get(name).ok_or_else(|| {
+                Error::new(format!("the variable ${{{name}}} is not set"))
+                    .remedy(format!("Pass `--var {name}=...`, or give it a default in `variables`."))
+            })?;
+            expanded.extend([before, value]);
+            rest = after;
+        }
+        Ok(expanded + rest)
+    }
+
+    /// Where a path that the step spells this way leads.
+    pub fn resolve(&self, path: &str) -> Result<PathBuf> {
+        Ok(self.folder.join(self.expand(path)?))
+    }
+}

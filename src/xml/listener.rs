@@ -1,0 +1,170 @@
+//! What the scanner asks of whoever wants a document's content.
+//!
+//! The scanner remembers markup that it has met. So a listener is not told about each tag: it is
+//! asked, when a tag is new, which *actions* the tag calls for, and those are carried out whenever
+//! that markup comes again. Planning must therefore depend on nothing but its arguments, and it may
+//! be asked the same question any number of times.
+
+use std::ops::Range;
+
+use super::Places;
+use crate::Result;
+
+/// A listener's own number for a kind of element. Elements that it treats alike may share one.
+pub type Context = u32;
+
+/// The context above the root element.
+pub const DOCUMENT: Context = 0;
+
+/// The namespace of `xsi:nil`.
+pub const XSI: &str = "http://www.w3.org/2001/XMLSchema-instance";
+
+/// The name of an element or attribute.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Name<'a> {
+    /// As the file spells it, with its prefix.
+    pub spelt: &'a str,
+    pub local: &'a str,
+    /// Empty for no namespace.
+    pub uri: &'a str,
+}
+
+impl<'a> Name<'a> {
+    /// Empty for no prefix.
+    pub fn prefix(&self) -> &'a str {
+        &self.spelt[..(self.spelt.len() - self.local.len()).saturating_sub(1)]
+    }
+}
+
+/// A start tag, without its attributes' values.
+pub struct Tag<'a> {
+    pub name: Name<'a>,
+    /// As written, and then the DTD's defaults. Namespace declarations are not among them.
+    pub attributes: &'a [Name<'a>],
+    /// The prefixes (empty for the default) and URIs that this tag declares.
+    pub declarations: &'a [(&'a str, &'a str)],
+}
+
+/// What an action can see.
+pub struct Scene<'a> {
+    /// The text being scanned, which holds the whole tag or piece of text.
+    pub(super) input: &'a str,
+    /// Values whose references and line ends had to be resolved.
+    pub(super) resolved: &'a str,
+    pub(super) values: &'a [Span],
+    /// The offset in `input` just past the tag.
+    pub(super) end: usize,
+    /// What turns an offset in `input` into one that [`Places`] knows.
+    pub(super) base: u64,
+    /// Where the reference stands, while `input` is an entity's text.
+    pub(super) reference: Option<u64>,
+}
+
+/// Where a value's text is.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Span {
+    pub start: u32,
+    pub end: u32,
+    /// Its offset in the input.
+    pub at: u32,
+    /// Whether `start` and `end` are in [`Scene::resolved`].
+    pub resolved: bool,
+}
+
+/// An attribute's value or a piece of text, with references and line ends resolved.
+#[derive(Clone, Debug)]
+pub struct Value<'a> {
+    /// The value is a part of this, which lets a short one be copied as a block.
+    pub source: &'a str,
+    pub range: Range<usize>,
+    /// Where it starts, for [`Places::of`].
+    pub at: u64,
+}
+
+impl<'a> Value<'a> {
+    #[inline(always)]
+    pub fn text(&self) -> &'a str {
+        &self.source[self.range.clone()]
+    }
+}
+
+impl<'a> Scene<'a> {
+    /// The value of the attribute with this index in [`Tag::attributes`].
+    #[inline(always)]
+    pub fn attribute(&self, index: usize) -> Value<'a> {
+        self.value(self.values[index])
+    }
+
+    /// Where the tag ends, for [`Places::of`] and [`Places::of_tag`].
+    #[inline(always)]
+    pub fn at(&self) -> u64 {
+        self.locate(self.end)
+    }
+
+    /// The tag as it is written. An empty-element tag is both a start tag and an end tag.
+    pub fn tag(&self) -> &'a str {
+        // No `<` can stand inside a tag.
+        &self.input[memchr::memrchr(b'<', &self.input.as_bytes()[..self.end]).unwrap_or(0)..self.end]
+    }
+
+    /// Whether the tag stands in an entity's text, and so not in the document itself.
+    pub fn in_entity(&self) -> bool {
+        self.reference.is_some()
+    }
+
+    #[inline(always)]
+    pub(super) fn value(&self, span: Span) -> Value<'a> {
+        let source = if span.resolved { self.resolved } else { self.input };
+        Value { source, range: span.start as usize..span.end as usize, at: self.locate(span.at as usize) }
+    }
+
+    #[inline(always)]
+    fn locate(&self, offset: usize) -> u64 {
+        self.reference.unwrap_or(self.base + offset as u64)
+    }
+}
+
+/// Plans and carries out what a document's markup calls for.
+pub trait Listener {
+    /// Something to do at a tag.
+    type Action: Copy + Send;
+    /// Something to do with text.
+    type Reading: Copy + Send;
+
+    /// Plans a start tag inside `parent`, and gives the element's context. An error stops the file.
+    fn plan_start(&mut self, parent: Context, tag: &Tag, actions: &mut Vec<Self::Action>) -> Result<Context>;
+
+    /// Plans the end of an element.
+    fn plan_end(&mut self, element: Context, actions: &mut Vec<Self::Action>);
+
+    /// Plans the text that stands directly in an element; `None` passes over it.
+    fn plan_text(&mut self, element: Context) -> Option<Self::Reading>;
+
+    /// Whether white space between an element's children must be read too. If not, it still may be.
+    fn wants_blanks(&self, element: Context) -> bool;
+
+    fn act(&mut self, action: Self::Action, scene: &Scene);
+
+    /// Takes a piece of text, which is not empty. One stretch of text may come in several pieces.
+    fn read(&mut self, reading: Self::Reading, piece: Value);
+}
+
+/// A listener that hands over what it has gathered in parts, which lets it work on several threads.
+///
+/// Each thread has a gatherer of its own. The parts arrive in the order of the input.
+pub trait Gatherer: Listener + Send {
+    type Part: Send;
+
+    /// The document with this index begins or, if `open` is not empty, is taken up inside these
+    /// elements (the root first), whose start tags were planned but not acted on.
+    fn begin(&mut self, document: usize, open: &[Context]);
+
+    /// The document has ended, with the number of repairs made, or has proved damaged.
+    fn end(&mut self, outcome: Result<u64>, places: &mut Places);
+
+    /// Hands over what has been gathered. Afterwards `places` forgets the text read so far.
+    fn take(&mut self, places: &mut Places) -> Self::Part;
+
+    /// Whether a large document may be cut before such an element, for another gatherer to go on.
+    fn may_cut_before(&self, element: Context) -> bool;
+}
