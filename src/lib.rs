@@ -12,6 +12,8 @@ pub mod cli;
 pub mod discover;
 pub mod error;
 pub mod files;
+pub mod flat;
+pub mod ops;
 pub mod output;
 mod parallel;
 pub mod progress;
@@ -19,6 +21,7 @@ pub mod run;
 pub mod step;
 pub mod value;
 pub mod xml;
+pub mod xsd;
 
 pub use error::{Error, Result};
 pub use progress::Progress;

@@ -146,6 +146,9 @@ pub struct Delimited {
     /// A double quote when not set.
     #[serde(skip_serializing_if = "is_default")]
     pub quote: String,
+    /// Lines to pass over at the top of each file, such as a title.
+    #[serde(skip_serializing_if = "is_default")]
+    pub skip_lines: u64,
     #[serde(skip_serializing_if = "is_default")]
     pub header: bool,
     /// Column names, separated by commas.
@@ -162,6 +165,9 @@ pub struct FixedWidth {
     /// Character ranges, such as `1-3,4-6,7`.
     #[serde(skip_serializing_if = "is_default")]
     pub columns: String,
+    /// Lines to pass over at the top of each file, such as a title.
+    #[serde(skip_serializing_if = "is_default")]
+    pub skip_lines: u64,
     /// Column names, separated by commas.
     #[serde(skip_serializing_if = "is_default")]
     pub names: String,
@@ -175,7 +181,8 @@ pub struct FixedWidth {
 
 impl Default for FixedWidth {
     fn default() -> FixedWidth {
-        FixedWidth { columns: String::new(), names: String::new(), strict: true, trim: true, encoding: String::new() }
+        let none = String::new;
+        FixedWidth { columns: none(), skip_lines: 0, names: none(), strict: true, trim: true, encoding: none() }
     }
 }
 

@@ -1,0 +1,53 @@
+//! Cuts a line at fixed places.
+
+use super::{
+    ranges::{Range, ranges},
+    records::{Record, is_blank, line_end},
+};
+use crate::{Error, Result, step::FixedWidth};
+
+#[derive(Clone, Debug)]
+pub struct Cutter {
+    ranges: Vec<Range>,
+    strict: bool,
+    trim: bool,
+    /// The characters that a line must have. An open range needs one.
+    length: usize,
+    open: bool,
+}
+
+impl Cutter {
+    pub fn new(settings: &FixedWidth) -> Result<Cutter> {
+        let ranges = ranges(&settings.columns)?;
+        let length = ranges.iter().map(|range| range.last.unwrap_or(range.first)).max().unwrap_or(0);
+        let open = ranges.iter().any(|range| range.last.is_none());
+        Ok(Cutter { ranges, strict: settings.strict, trim: settings.trim, length, open })
+    }
+
+    pub fn width(&self) -> usize {
+        self.ranges.len()
+    }
+
+    /// Reads the first line of `text`, and gives the offset of its line end.
+    pub fn cut(&self, text: &str, record: &mut Record) -> usize {
+        let line = &text[..line_end(text)];
+        record.blank = is_blank(line);
+        // Only a line with wide characters needs a table of their offsets.
+        let offsets: Vec<usize> =
+            if line.is_ascii() { Vec::new() } else { line.char_indices().map(|(offset, _)| offset).collect() };
+        let length = if offsets.is_empty() { line.len() } else { offsets.len() };
+        let offset = |index: usize| if index < length { *offsets.get(index).unwrap_or(&index) } else { line.len() };
+        for range in &self.ranges {
+            let token = &line[offset(range.first - 1)..offset(range.last.unwrap_or(length))];
+            record.push((range.first <= length).then(|| if self.trim { token.trim() } else { token }));
+        }
+        if self.strict && !record.blank && (length < self.length || length > self.length && !self.open) {
+            let least = if self.open { "at least " } else { "" };
+            let problem = format!("the line has {length} characters, but the columns need {least}{}", self.length);
+            record.fault = Some(Error::new(problem).with_value(line).remedy(
+                "Correct `columns`, pass over lines at the top with `skip_lines`, or allow it with `strict: false`.",
+            ));
+        }
+        line.len()
+    }
+}
