@@ -1,5 +1,8 @@
 //! The text that a reader has found for one field, before it is converted.
 
+use arrow_array::StringArray;
+use arrow_buffer::{BooleanBufferBuilder, NullBuffer, OffsetBuffer};
+
 /// The texts that one field matched, end to end and in document order.
 ///
 /// A text is added in pieces and then closed as a match of some row. A row may have any number of
@@ -37,6 +40,10 @@ impl Match {
 impl Matches {
     /// The most text that one batch of a field may hold, which leaves Arrow's offsets room.
     pub const CAPACITY: usize = 1 << 30;
+
+    pub(super) fn with_capacity(matches: usize, bytes: usize) -> Matches {
+        Matches { bytes: Vec::with_capacity(bytes), list: Vec::with_capacity(matches) }
+    }
 
     /// Adds a whole match.
     #[inline]
@@ -124,7 +131,7 @@ impl Matches {
         }
         // The next batch will be much like this one, so it starts with the room that it needs.
         let (cut, room) = (self.start(count), |used: usize| (used + used / 8 + 32).min(1 << 20));
-        let mut rest = Matches { bytes: Vec::with_capacity(room(cut)), list: Vec::with_capacity(room(count)) };
+        let mut rest = Matches::with_capacity(room(count), room(cut));
         rest.bytes.extend(self.bytes.drain(cut..));
         let moved = |one: Match| Match { at: one.at, row: one.row - rows as u32, end: one.end - cut as u32 };
         rest.list.extend(self.list.drain(count..).map(moved));
@@ -135,6 +142,50 @@ impl Matches {
     pub fn keep_rows(&mut self, rows: usize) {
         self.list.truncate(self.list.partition_point(|one| one.row() < rows));
         self.bytes.truncate(self.start(self.list.len()));
+    }
+
+    /// Whether no two matches share a row.
+    pub(super) fn has_one_per_row(&self) -> bool {
+        // Without an early exit the loop has no branch to wait for.
+        self.list.windows(2).fold(true, |apart, pair| apart & (pair[0].row() != pair[1].row()))
+    }
+
+    /// A bit for each of `rows` rows, set where the row has a match that is not a null.
+    pub(super) fn presence(&self, rows: usize) -> BooleanBufferBuilder {
+        let differences = self.list.iter().zip(0..).fold(0, |bits, (one, row)| bits | (one.row ^ row));
+        let is_full = differences == 0 && self.list.len() == rows;
+        let mut bits = BooleanBufferBuilder::new(rows);
+        bits.append_n(rows, is_full);
+        if !is_full {
+            let bytes = bits.as_slice_mut();
+            self.list.iter().for_each(|one| bytes[one.row() / 8] |= u8::from(!one.is_nil()) << (one.row() % 8));
+        }
+        bits
+    }
+
+    /// Hands the text to Arrow without a copy. No two matches may share a row.
+    #[expect(unsafe_code)]
+    pub(super) fn into_strings(mut self, rows: usize) -> StringArray {
+        self.keep_rows(rows);
+        let nulls = Some(NullBuffer::new(self.presence(rows).finish())).filter(|nulls| nulls.null_count() > 0);
+        let mut offsets = Vec::with_capacity(rows + 1);
+        offsets.push(0);
+        if self.list.len() == rows {
+            offsets.extend(self.list.iter().map(|one| one.end as i32));
+        } else {
+            let mut end = 0;
+            for one in &self.list {
+                offsets.resize(one.row() + 1, end);
+                end = one.end as i32;
+                offsets.push(end);
+            }
+            offsets.resize(rows + 1, end);
+        }
+        assert!(i32::try_from(self.bytes.len()).is_ok(), "readers keep a batch within `CAPACITY`");
+        // SAFETY: there are `rows + 1` offsets and `rows` null bits. Each offset is 0 or the end of a
+        // match, in the list's order, so they never decrease and stand on character boundaries of
+        // `bytes`, which is UTF-8 (see `text`) and short enough for an `i32`.
+        unsafe { StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets.into()), self.bytes.into(), nulls) }
     }
 
     #[inline]

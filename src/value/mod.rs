@@ -1,74 +1,49 @@
 //! Text to typed columns, and typed columns to printed text.
+//!
+//! A text either converts whole or is refused with what to change. Nothing here depends on the
+//! machine's locale or time zone.
 
+mod boolean;
+mod column;
+mod convert;
+pub(crate) mod date;
+mod many;
 mod matches;
+pub(crate) mod number;
+mod print;
+mod suggest;
+#[cfg(test)]
+mod tests;
 
-use arrow_array::{Array, ArrayRef};
+pub use column::{length_of, position_of, precision_of, type_of};
+pub use convert::{BadValue, Converter};
+pub use many::raw_text;
 pub use matches::{Match, Matches};
+pub use print::{Printer, print_json_string};
+pub use suggest::{DATE_MASKS, NUMBER_MASKS, Suggestion, suggest};
 
-use crate::{Error, Result, step::Field};
+use crate::{Error, error::quote};
 
-/// Turns the matches of one field into a column. It is chosen once, when the step is checked.
-#[derive(Clone, Debug)]
-pub struct Converter {}
+/// A setting that cannot be used: its key, and why.
+type Refusal = (&'static str, Error);
 
-/// A match that gives no value. The error names the field and the text, but no file or place.
-#[derive(Clone, Debug)]
-pub struct BadValue {
-    pub row: usize,
-    /// [`Match::at`]
-    pub at: u64,
-    pub error: Error,
+/// The refusal of a mask. `problem` goes on from "the mask …".
+fn bad_mask(mask: &str, problem: &str, remedy: impl Into<String>) -> Refusal {
+    ("format", Error::new(format!("the mask {} {problem}", quote(mask))).remedy(remedy))
 }
 
-impl Converter {
-    /// Checks a field's type, mask, symbols and sizes. An error comes with the key that it is about.
-    pub fn new(field: &Field) -> Result<Converter, (&'static str, Error)> {
-        todo!("{field:?}")
+/// A mask's characters, each with whether it stands in quotes. Java writes a quote itself as `''`.
+fn mask_characters(mask: &str) -> Result<Vec<(char, bool)>, Refusal> {
+    let (mut characters, mut quoted, mut rest) = (Vec::new(), false, mask.chars().peekable());
+    while let Some(character) = rest.next() {
+        match character {
+            '\'' if rest.next_if_eq(&'\'').is_some() => characters.push(('\'', true)),
+            '\'' => quoted = !quoted,
+            _ => characters.push((character, quoted)),
+        }
     }
-
-    /// The column's name and type. It is nullable, and its metadata holds what printing needs.
-    pub fn column(&self) -> arrow_schema::Field {
-        todo!()
+    if quoted {
+        return Err(bad_mask(mask, "has a quote that is never closed", "Close it, or write '' for a quote itself."));
     }
-
-    /// Applies `many`, `trim` and the type to give `rows` cells. A bad value leaves a null.
-    pub fn convert(&self, matches: Matches, rows: usize, bad: &mut Vec<BadValue>) -> ArrayRef {
-        todo!("{matches:?} {rows} {bad:?}")
-    }
-}
-
-/// Each row's text as it was found, as a string column; several matches are joined by `; `.
-pub fn raw_text(matches: &Matches, rows: usize) -> ArrayRef {
-    todo!("{matches:?} {rows}")
-}
-
-/// The type that the step gave a column.
-pub fn type_of(column: &arrow_schema::Field) -> crate::step::Type {
-    todo!("{column}")
-}
-
-/// The position that the step gave a column, if it came from a field.
-pub fn position_of(column: &arrow_schema::Field) -> Option<&str> {
-    todo!("{column}")
-}
-
-/// Prints the cells of one column, as previews, CSV and XML show them.
-pub struct Printer<'a> {
-    array: &'a dyn Array,
-}
-
-impl<'a> Printer<'a> {
-    pub fn new(column: &'a arrow_schema::Field, array: &'a dyn Array) -> Printer<'a> {
-        todo!("{column} {array:?}")
-    }
-
-    /// Appends a cell's text, and nothing for a null. Lists and records print as JSON.
-    pub fn print(&self, row: usize, out: &mut String) {
-        todo!("{row} {out} {:?}", self.array)
-    }
-
-    /// Appends a cell as a JSON value, whole: `length` and `precision` do not apply.
-    pub fn print_json(&self, row: usize, out: &mut String) {
-        todo!("{row} {out}")
-    }
+    Ok(characters)
 }

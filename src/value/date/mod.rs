@@ -1,0 +1,135 @@
+//! Dates, Timestamps and Instants.
+
+pub(crate) mod calendar;
+mod cursor;
+mod iso;
+mod mask;
+
+use std::sync::LazyLock;
+
+use calendar::{DAY, SECOND};
+pub(crate) use iso::{iso, plain_date, plain_timestamp};
+pub(crate) use mask::DateMask;
+
+use super::{DATE_MASKS, Refusal, bad_mask};
+use crate::{
+    Error, Result,
+    error::quote,
+    step::{Field, Type},
+};
+
+/// A date as it was written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Moment {
+    /// From 1970-01-01.
+    pub days: i32,
+    /// Microseconds from midnight.
+    pub time: Option<i64>,
+    /// Seconds east of UTC.
+    pub offset: Option<i32>,
+}
+
+/// Why a text is no [`Moment`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Flaw {
+    Shape,
+    /// It has the right shape, like the 30th of February.
+    Impossible,
+    WrongWeekday,
+    /// It has a part of a microsecond.
+    TooFine,
+}
+
+/// How a field's dates are written.
+#[derive(Clone, Debug)]
+pub(super) struct DateFormat {
+    mask: Option<DateMask>,
+    kind: Type,
+}
+
+impl DateFormat {
+    pub fn new(field: &Field) -> Result<DateFormat, Refusal> {
+        let text = field.format.trim();
+        if text.is_empty() {
+            return Ok(DateFormat { mask: None, kind: field.kind });
+        }
+        let mask = DateMask::new(text)?;
+        let kind = match (field.kind, mask.kind()) {
+            (_, Type::Instant) => Type::Instant,
+            (Type::Instant, _) if !mask.spells_utc() => {
+                let remedy = "Add XXX or Z where the data has its offset, or use the type Timestamp.";
+                return Err(bad_mask(text, "has no offset, which an Instant needs", remedy));
+            }
+            (Type::Date, of_mask) => of_mask,
+            (of_field, _) => of_field,
+        };
+        Ok(DateFormat { mask: Some(mask), kind })
+    }
+
+    /// The field's type, widened to hold all that its mask reads.
+    pub fn kind(&self) -> Type {
+        self.kind
+    }
+
+    pub fn is_iso(&self) -> bool {
+        self.mask.is_none()
+    }
+
+    /// The value of a Date. XML Schema lets one name its zone, which does not change the day.
+    pub fn days(&self, text: &str) -> Result<i32> {
+        match self.read(text)? {
+            Moment { days, time: None, .. } | Moment { days, time: Some(0), offset: None | Some(0) } => Ok(days),
+            Moment { offset: None, .. } => Err(other_type(text, "has a time, which a Date would lose", "Timestamp")),
+            _ => Err(other_type(text, "has a time and an offset, which a Date would lose", "Instant")),
+        }
+    }
+
+    /// The value of a Timestamp or an Instant.
+    pub fn microseconds(&self, text: &str) -> Result<i64> {
+        let Moment { days, time, offset } = self.read(text)?;
+        match (self.kind, offset) {
+            (Type::Timestamp, Some(_)) => {
+                Err(other_type(text, "has an offset, which a Timestamp would lose", "Instant"))
+            }
+            (Type::Instant, None) if self.is_iso() => {
+                Err(other_type(text, "has no offset, which an Instant needs", "Timestamp"))
+            }
+            _ => Ok(i64::from(days) * DAY + time.unwrap_or(0) - i64::from(offset.unwrap_or(0)) * SECOND),
+        }
+    }
+
+    fn read(&self, text: &str) -> Result<Moment> {
+        let moment = match &self.mask {
+            Some(mask) => mask.parse(text),
+            None => iso(text.as_bytes()),
+        };
+        moment.map_err(|flaw| self.explain(text, flaw))
+    }
+
+    #[cold]
+    fn explain(&self, text: &str, flaw: Flaw) -> Error {
+        let shown = quote(text);
+        let problem = match (flaw, &self.mask) {
+            (Flaw::TooFine, _) => return other_type(text, "is finer than a microsecond", "String"),
+            (Flaw::WrongWeekday, _) => return other_type(text, "has a weekday that does not fit its date", "String"),
+            (Flaw::Shape, None) => format!("{shown} is not a date as ISO 8601 writes it (2024-01-31T10:11:12)"),
+            (Flaw::Shape, Some(mask)) => format!("{shown} does not fit the mask {}", quote(mask.text())),
+            (Flaw::Impossible, None) => format!("{shown} is no real date or time"),
+            (Flaw::Impossible, Some(mask)) => format!("{shown} is no real date or time as {}", quote(mask.text())),
+        };
+        static COMMON: LazyLock<Vec<DateMask>> =
+            LazyLock::new(|| DATE_MASKS.iter().filter_map(|mask| DateMask::new(mask).ok()).collect());
+        let fits: Vec<_> =
+            COMMON.iter().filter(|mask| mask.parse(text).is_ok()).map(|mask| quote(mask.text())).collect();
+        Error::new(problem).remedy(match fits[..] {
+            _ if iso(text.as_bytes()).is_ok() => "Clear `format`: ISO 8601 needs no mask.".into(),
+            [] if flaw == Flaw::Impossible => "Correct the value, or use the type String to keep it.".into(),
+            [] => "Set `format` to the mask that the data has, or use the type String.".into(),
+            _ => format!("Set `format` to {}.", fits.join(" or ")),
+        })
+    }
+}
+
+fn other_type(text: &str, problem: &str, kind: &str) -> Error {
+    Error::new(format!("{} {problem}", quote(text))).remedy(format!("Use the type {kind}."))
+}

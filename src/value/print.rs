@@ -1,0 +1,262 @@
+//! Typed cells to text.
+
+use std::fmt::Write;
+
+use arrow_array::{
+    Array, BooleanArray, StringArray,
+    cast::AsArray,
+    types::{Date32Type, Decimal128Type, Float64Type, Int64Type, TimestampMicrosecondType},
+};
+use arrow_buffer::NullBuffer;
+use arrow_schema::{DataType, Field as Column};
+
+use super::{
+    date::calendar::{DAY, SECOND, civil},
+    length_of, precision_of,
+};
+
+/// Prints the cells of one column, as previews, CSV and XML show them.
+pub struct Printer<'a> {
+    cells: Cells<'a>,
+    nulls: Option<&'a NullBuffer>,
+    length: Option<usize>,
+    precision: Option<usize>,
+}
+
+enum Cells<'a> {
+    Text(&'a StringArray),
+    Boolean(&'a BooleanArray),
+    Integer(&'a [i64]),
+    Number(&'a [f64]),
+    Decimal {
+        unscaled: &'a [i128],
+        decimals: usize,
+    },
+    Date(&'a [i32]),
+    Timestamp {
+        microseconds: &'a [i64],
+        zone: &'static str,
+    },
+    List {
+        offsets: &'a [i32],
+        items: Box<Printer<'a>>,
+    },
+    /// Each member with its key as JSON writes it, the colon included.
+    Record(Vec<(String, Printer<'a>)>),
+}
+
+impl<'a> Printer<'a> {
+    /// # Panics
+    ///
+    /// If the array's type is none that a field or a nested table can have.
+    pub fn new(column: &Column, array: &'a dyn Array) -> Printer<'a> {
+        let cells = match array.data_type() {
+            DataType::Utf8 => Cells::Text(array.as_string()),
+            DataType::Boolean => Cells::Boolean(array.as_boolean()),
+            DataType::Int64 => Cells::Integer(array.as_primitive::<Int64Type>().values()),
+            DataType::Float64 => Cells::Number(array.as_primitive::<Float64Type>().values()),
+            &DataType::Decimal128(_, decimals @ 0..) => Cells::Decimal {
+                unscaled: array.as_primitive::<Decimal128Type>().values(),
+                decimals: decimals as usize,
+            },
+            DataType::Date32 => Cells::Date(array.as_primitive::<Date32Type>().values()),
+            DataType::Timestamp(_, zone) => Cells::Timestamp {
+                microseconds: array.as_primitive::<TimestampMicrosecondType>().values(),
+                zone: if zone.is_some() { "Z" } else { "" },
+            },
+            DataType::List(item) => {
+                let lists = array.as_list::<i32>();
+                Cells::List { offsets: lists.value_offsets(), items: Box::new(Printer::new(item, lists.values())) }
+            }
+            DataType::Struct(members) => {
+                let member = |(column, array): (&arrow_schema::FieldRef, &'a arrow_array::ArrayRef)| {
+                    let mut key = String::new();
+                    print_json_string(column.name(), &mut key);
+                    (key + ":", Printer::new(column, array))
+                };
+                Cells::Record(members.iter().zip(array.as_struct().columns()).map(member).collect())
+            }
+            other => unreachable!("no column has the type {other}"),
+        };
+        Printer { cells, nulls: array.nulls(), length: length_of(column), precision: precision_of(column) }
+    }
+
+    #[inline]
+    pub fn is_null(&self, row: usize) -> bool {
+        self.nulls.is_some_and(|nulls| nulls.is_null(row))
+    }
+
+    /// Appends a cell's text, and nothing for a null. Lists and records print as JSON.
+    #[inline]
+    pub fn print(&self, row: usize, out: &mut String) {
+        if self.is_null(row) {
+            return;
+        }
+        match (&self.cells, self.precision, self.length) {
+            (Cells::Number(values), Some(decimals), _) => print_fixed(values[row], decimals, out),
+            (Cells::Number(values), None, Some(figures)) => print_number(significant(values[row], figures), out),
+            (Cells::Date(_) | Cells::Timestamp { .. }, _, Some(length)) => {
+                let start = out.len();
+                self.print_whole(row, out);
+                out.truncate(start.saturating_add(length));
+            }
+            _ => self.print_whole(row, out),
+        }
+    }
+
+    /// Appends a cell as a JSON value, whole: `length` and `precision` do not apply.
+    #[inline]
+    pub fn print_json(&self, row: usize, out: &mut String) {
+        match &self.cells {
+            _ if self.is_null(row) => out.push_str("null"),
+            Cells::Text(texts) => print_json_string(texts.value(row), out),
+            Cells::Date(_) | Cells::Timestamp { .. } => {
+                out.push('"');
+                self.print_whole(row, out);
+                out.push('"');
+            }
+            _ => self.print_whole(row, out),
+        }
+    }
+
+    fn print_whole(&self, row: usize, out: &mut String) {
+        match &self.cells {
+            Cells::Text(texts) => out.push_str(texts.value(row)),
+            Cells::Boolean(values) => out.push_str(if values.value(row) { "true" } else { "false" }),
+            Cells::Integer(values) => out.push_str(itoa::Buffer::new().format(values[row])),
+            Cells::Number(values) => print_number(values[row], out),
+            Cells::Decimal { unscaled, decimals } => print_decimal(unscaled[row], *decimals, out),
+            Cells::Date(days) => print_date(days[row].into(), out),
+            Cells::Timestamp { microseconds, zone } => {
+                print_date(microseconds[row].div_euclid(DAY), out);
+                print_time(microseconds[row].rem_euclid(DAY), out);
+                out.push_str(zone);
+            }
+            Cells::List { offsets, items } => {
+                out.push('[');
+                for item in offsets[row]..offsets[row + 1] {
+                    if item > offsets[row] {
+                        out.push(',');
+                    }
+                    items.print_json(item as usize, out);
+                }
+                out.push(']');
+            }
+            Cells::Record(members) => {
+                out.push('{');
+                for (index, (key, member)) in members.iter().enumerate() {
+                    if index > 0 {
+                        out.push(',');
+                    }
+                    out.push_str(key);
+                    member.print_json(row, out);
+                }
+                out.push('}');
+            }
+        }
+    }
+}
+
+/// Appends a text in quotes, with JSON's escapes.
+pub fn print_json_string(text: &str, out: &mut String) {
+    let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
+    out.push('"');
+    let mut rest = text;
+    // Most texts have nothing to escape, and a loop without an early exit finds that out in vectors.
+    if text.bytes().fold(false, |any, byte| any | is_special(byte)) {
+        while let Some(index) = rest.bytes().position(is_special) {
+            out.push_str(&rest[..index]);
+            match rest.as_bytes()[index] {
+                b'"' => out.push_str("\\\""),
+                b'\\' => out.push_str("\\\\"),
+                b'\n' => out.push_str("\\n"),
+                b'\r' => out.push_str("\\r"),
+                b'\t' => out.push_str("\\t"),
+                control => _ = write!(out, "\\u{control:04x}"),
+            }
+            rest = &rest[index + 1..];
+        }
+    }
+    out.push_str(rest);
+    out.push('"');
+}
+
+/// The fewest digits that read back as the same number, with an exponent only where JavaScript has one.
+fn print_number(value: f64, out: &mut String) {
+    let size = value.abs();
+    if (1e-4..1e15).contains(&size) || size == 0.0 {
+        let mut buffer = zmij::Buffer::new();
+        let text = buffer.format_finite(value);
+        out.push_str(text.strip_suffix(".0").unwrap_or(text));
+    } else if (1e-6..1e21).contains(&size) {
+        _ = write!(out, "{value}");
+    } else {
+        _ = write!(out, "{value:e}");
+    }
+}
+
+fn print_fixed(value: f64, decimals: usize, out: &mut String) {
+    let start = out.len();
+    _ = write!(out, "{value:.decimals$}");
+    if value.is_sign_negative() && out[start + 1..].bytes().all(|byte| matches!(byte, b'0' | b'.')) {
+        out.remove(start);
+    }
+}
+
+/// The value rounded to so many significant figures.
+fn significant(value: f64, figures: usize) -> f64 {
+    let decimals = figures.clamp(1, 17) - 1;
+    format!("{value:.decimals$e}").parse().ok().filter(|rounded: &f64| rounded.is_finite()).unwrap_or(value)
+}
+
+fn print_decimal(unscaled: i128, decimals: usize, out: &mut String) {
+    if unscaled < 0 {
+        out.push('-');
+    }
+    let mut buffer = itoa::Buffer::new();
+    let digits = match u64::try_from(unscaled.unsigned_abs()) {
+        Ok(short) => buffer.format(short),
+        Err(_) => buffer.format(unscaled.unsigned_abs()),
+    };
+    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(decimals));
+    out.push_str(if whole.is_empty() { "0" } else { whole });
+    if decimals > 0 {
+        out.push('.');
+        out.extend(std::iter::repeat_n('0', decimals - fraction.len()));
+        out.push_str(fraction);
+    }
+}
+
+fn print_date(days: i64, out: &mut String) {
+    let (year, month, day) = civil(days);
+    match year {
+        0..=9999 => print_padded::<4>(year as u32, out),
+        _ => _ = write!(out, "{year}"),
+    }
+    for part in [month, day] {
+        out.push('-');
+        print_padded::<2>(part, out);
+    }
+}
+
+fn print_time(microseconds: i64, out: &mut String) {
+    let (seconds, fraction) = ((microseconds / SECOND) as u32, (microseconds % SECOND) as u32);
+    for (before, part) in [('T', seconds / 3600), (':', seconds / 60 % 60), (':', seconds % 60)] {
+        out.push(before);
+        print_padded::<2>(part, out);
+    }
+    if fraction > 0 {
+        out.push('.');
+        match fraction % 1000 {
+            0 => print_padded::<3>(fraction / 1000, out),
+            _ => print_padded::<6>(fraction, out),
+        }
+    }
+}
+
+#[inline]
+fn print_padded<const DIGITS: u32>(value: u32, out: &mut String) {
+    for place in (0..DIGITS).rev() {
+        out.push(char::from(b'0' + (value / 10u32.pow(place) % 10) as u8));
+    }
+}
