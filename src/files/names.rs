@@ -1,0 +1,123 @@
+//! What a file's name says about it.
+
+use regex::Regex;
+
+use crate::{Error, Result, error::quote, step::Content};
+
+const XML: &[&str] = &["xml", "rss", "atom", "gpx", "kml", "gml", "osm", "xbrl"];
+const DELIMITED: &[&str] = &["csv", "tsv", "tab", "psv", "txt", "dat"];
+const FIXED_WIDTH: &[&str] = &["txt", "dat", "prn", "fwf"];
+
+/// The extensions of XML, of delimited text and of fixed-width text.
+pub const EXTENSIONS: [&[&str]; 3] = [XML, DELIMITED, FIXED_WIDTH];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Compression {
+    Gzip,
+    Bzip2,
+    Zstd,
+}
+
+/// A name without the ending that says how it is compressed, and that compression.
+pub(super) fn split_compression(name: &str) -> (&str, Option<Compression>) {
+    [(".gz", Compression::Gzip), (".bz2", Compression::Bzip2), (".zst", Compression::Zstd)]
+        .into_iter()
+        .find_map(|(ending, compression)| Some((without(name, ending)?, Some(compression))))
+        .unwrap_or((name, None))
+}
+
+fn without<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
+    let (start, end) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
+    end.eq_ignore_ascii_case(ending).then_some(start)
+}
+
+pub(super) fn is_zip(name: &str) -> bool {
+    without(name, ".zip").is_some()
+}
+
+/// The extension of what a file holds: `XML` for `in/a.XML.gz`. Empty when it has none.
+pub fn extension(name: &str) -> &str {
+    let name = split_compression(name).0;
+    name.rsplit_once('.').map_or("", |(_, end)| if end.contains(['/', '\\']) { "" } else { end })
+}
+
+pub(super) fn extensions(content: &Content) -> &'static [&'static str] {
+    match content {
+        Content::Xml(_) => XML,
+        Content::Delimited(_) => DELIMITED,
+        Content::FixedWidth(_) => FIXED_WIDTH,
+    }
+}
+
+/// Whether a file's extension is one that this content usually has.
+pub fn suits(name: &str, content: &Content) -> bool {
+    let extension = extension(name);
+    extensions(content).iter().any(|usual| usual.eq_ignore_ascii_case(extension))
+}
+
+/// Whether a file or folder is something that macOS, Windows or Office leaves beside the data.
+pub(super) fn is_junk(name: &str) -> bool {
+    name.starts_with("._")
+        || name.starts_with("~$")
+        || matches!(name, "__MACOSX" | ".DS_Store" | "Thumbs.db" | "desktop.ini")
+}
+
+/// A `wildcard` or `exclude`: a test of a whole file name.
+#[derive(Clone, Debug)]
+pub struct Pattern(Regex);
+
+impl Pattern {
+    /// Whether a pattern is plainly a glob, and so is not taken as a regular expression.
+    pub fn is_glob(text: &str) -> bool {
+        !text.contains(['\\', '[', ']', '(', ')', '{', '}'])
+            && text.match_indices('*').any(|(at, _)| !text[..at].ends_with('.'))
+    }
+
+    pub fn new(text: &str) -> Result<Pattern> {
+        let expression = match Pattern::is_glob(text) {
+            true => regex::escape(text).replace(r"\*", ".*").replace(r"\?", "."),
+            false => text.into(),
+        };
+        // It is compiled alone first, since `a)(b` would pass once it is wrapped.
+        Regex::new(&expression).and_then(|_| Regex::new(&format!("^(?s:{expression})$"))).map(Pattern).map_err(
+            |error| {
+                let report = error.to_string();
+                let reason = report.rsplit("error: ").next().unwrap_or_default().trim_end_matches('.');
+                Error::new(format!("the pattern {} is not a regular expression: {reason}", quote(text)))
+                    .remedy(r"Write one such as `orders.*\.xml`, or a plain glob such as `orders*.xml`.")
+            },
+        )
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.0.is_match(name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_plain_globs_are_globs() {
+        for glob in ["*.xml", "stmt*.xml", "draft_*", "*.*", "*"] {
+            assert!(Pattern::is_glob(glob), "{glob}");
+        }
+        for expression in [".*", "day.*", r"\d*\.xml", "[ab]*", "(a|b)*", "a.xml", "a{2}b*"] {
+            assert!(!Pattern::is_glob(expression), "{expression}");
+        }
+    }
+
+    #[test]
+    fn patterns_match_whole_names() {
+        let matches = |pattern, name| Pattern::new(pattern).unwrap().matches(name);
+        assert!(matches("a+b?*.xml", "a+b1.xml") && !matches("*.xml", "a.xml.bak") && !matches("*.xml", "axml"));
+        assert!(matches("a|b", "b") && !matches("a|b", "ab"));
+        assert!(Pattern::new("a)(b").unwrap_err().problem.contains("unopened group"));
+    }
+
+    #[test]
+    fn extensions_are_found_under_compression() {
+        assert_eq!(["in/a.XML.GZ", "a.csv", "v1.2/data", "é", "a.zst"].map(extension), ["XML", "csv", "", "", ""]);
+    }
+}
