@@ -1,16 +1,50 @@
 //! Writes the ports of a run, all or nothing.
+//!
+//! [`route`] decides which port goes into which file, [`target`] stages each file, and each format
+//! is a [`Writer`] whose work runs on the [`pool`].
+
+mod arrow;
+mod csv;
+mod format;
+mod json;
+mod nest;
+mod pool;
+mod route;
+mod target;
+mod text;
+
+use std::io::IsTerminal;
 
 use arrow_array::RecordBatch;
+use arrow_select::concat::concat_batches;
+pub use csv::looks_like_formula;
+pub use format::Format;
+use pool::Pool;
+pub use route::find_port;
+use route::{Route, Routes};
+pub use target::abandon;
+use target::{Staged, Target};
+use text::Text;
 
 use crate::{
-    Result,
+    Error, Result,
     batch::Port,
     files::Source,
+    parallel,
     step::{Context, Output},
 };
 
+/// Batches with fewer rows and bytes than these are joined, since each costs a task and a write.
+const FEW_ROWS: usize = 512;
+const FEW_BYTES: usize = 128 << 10;
+
 /// The open outputs of one run. Dropping them leaves earlier files as they were.
-pub struct Outputs {}
+pub struct Outputs {
+    // Fields drop in this order, so no thread still writes a file when it is removed.
+    pool: Pool,
+    files: Vec<File>,
+    taken: Vec<bool>,
+}
 
 /// What outputs need to know about their run.
 pub struct Job<'a> {
@@ -22,40 +56,158 @@ pub struct Job<'a> {
     /// For the paths of `outputs`.
     pub context: &'a Context,
     pub inputs: &'a [Source],
+    /// 0 is one for each core.
     pub threads: usize,
-}
-
-/// What is wrong with a step's outputs, found without touching a file.
-pub fn check(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<crate::Error> {
-    _ = (outputs, ports, context);
-    Vec::new()
-}
-
-impl Outputs {
-    /// Unless an output is for `rows`, that port goes to standard output as CSV.
-    pub fn open(job: &Job) -> Result<Outputs> {
-        todo!("{}", job.name)
-    }
-
-    /// Whether rows on this port have somewhere to go, or are discarded on purpose.
-    pub fn takes(&self, port: usize) -> bool {
-        todo!("{port}")
-    }
-
-    /// Batches may be of any size. A row's child rows are written before the row itself.
-    pub fn write(&mut self, port: usize, records: &RecordBatch) -> Result<()> {
-        todo!("{port} {records:?}")
-    }
-
-    /// Puts every file in its place.
-    pub fn commit(self) -> Result<Written> {
-        todo!()
-    }
 }
 
 /// What a run wrote.
 #[derive(Clone, Debug, Default)]
 pub struct Written {
     pub files: Vec<String>,
-    pub warnings: Vec<crate::Error>,
+    pub warnings: Vec<Error>,
+}
+
+/// One format's way to write one file.
+trait Writer: Send {
+    /// Takes some rows, at least one, of the file's table with this index.
+    fn write(&mut self, table: usize, records: RecordBatch, pool: &Pool) -> Result<()>;
+
+    /// Writes the last byte, and gives warnings.
+    fn finish(self: Box<Self>, pool: &Pool) -> Result<Vec<Error>>;
+}
+
+struct File {
+    route: Route,
+    /// For each table.
+    small: Vec<Small>,
+    writer: Box<dyn Writer>,
+    staged: Option<Staged>,
+}
+
+/// Batches that are too small to write yet.
+#[derive(Clone, Default)]
+struct Small {
+    batches: Vec<RecordBatch>,
+    rows: usize,
+    bytes: usize,
+}
+
+/// What is wrong with a step's outputs, found without touching a file.
+pub fn check(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<Error> {
+    Routes::new(outputs, ports, context, Target::guess).errors
+}
+
+/// For each port, whether its rows have somewhere to go or are discarded on purpose.
+pub fn taken(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<bool> {
+    Routes::new(outputs, ports, context, Target::guess).taken
+}
+
+impl Outputs {
+    /// Unless an output is for `rows`, that port goes to standard output as CSV.
+    pub fn open(job: &Job) -> Result<Outputs> {
+        let Routes { files, taken, errors, .. } = Routes::new(job.outputs, job.ports, job.context, Target::find);
+        if let Some(error) = errors.into_iter().next() {
+            return Err(error);
+        }
+        let open = |route: Route| {
+            let (writer, staged) =
+                open(&route, job).map_err(|error| route.about("path", error.in_file(&route.name)))?;
+            Ok(File { small: vec![Small::default(); route.tables.len()], route, writer, staged })
+        };
+        let files = files.into_iter().map(open).collect::<Result<_>>()?;
+        Ok(Outputs { pool: Pool::new(parallel::threads(job.threads)), files, taken })
+    }
+
+    /// Whether rows on this port have somewhere to go, or are discarded on purpose.
+    pub fn takes(&self, port: usize) -> bool {
+        self.taken[port]
+    }
+
+    /// Batches may be of any size. A row's child rows are written before the row itself.
+    pub fn write(&mut self, port: usize, records: &RecordBatch) -> Result<()> {
+        if records.num_rows() == 0 {
+            return Ok(());
+        }
+        let pool = &self.pool;
+        self.files
+            .iter_mut()
+            .try_for_each(|file| file.write(port, records, pool).map_err(|error| error.in_file(&file.route.name)))
+    }
+
+    /// Puts every file in its place.
+    pub fn commit(self) -> Result<Written> {
+        let (mut written, mut finished) = (Written::default(), Vec::new());
+        for file in self.files {
+            let name = file.route.name.clone();
+            let (warnings, staged) = file.finish(&self.pool).map_err(|error| error.in_file(&name))?;
+            written.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&name)));
+            finished.extend(staged.map(|staged| (name, staged)));
+        }
+        let _uninterrupted = target::hold();
+        for (name, staged) in &finished {
+            target::check_replaceable(&staged.place).map_err(|error| error.in_file(name))?;
+        }
+        for (name, staged) in &finished {
+            staged.put_in_place().map_err(|error| error.in_file(name))?;
+            written.files.push(name.clone());
+        }
+        Ok(written)
+    }
+}
+
+fn open(route: &Route, job: &Job) -> Result<(Box<dyn Writer>, Option<Staged>)> {
+    if route.target == Target::Stdout && !route.format.is_text() && std::io::stdout().is_terminal() {
+        let error = Error::new(format!("a terminal cannot show the format {}", route.format));
+        return Err(error.remedy(format!("Write to a file, as with `-o out.{}`.", route.format)));
+    }
+    let (sink, staged) = route.target.open(job.inputs)?;
+    let schema = route.tables[0].schema.clone();
+    let writer: Box<dyn Writer> = match route.format {
+        Format::Csv | Format::Tsv => Box::new(Text::new(csv::Csv::new(schema, route.format, &route.settings), sink)),
+        Format::Json | Format::Jsonl => {
+            Box::new(Text::new(json::Json::new(schema, route.format == Format::Jsonl), sink))
+        }
+        Format::Arrow => Box::new(arrow::Arrow::new(&schema, sink)?),
+        Format::Parquet | Format::Xlsx | Format::Sqlite | Format::Xml => todo!("{}", job.name),
+    };
+    Ok((writer, staged))
+}
+
+impl File {
+    fn write(&mut self, port: usize, records: &RecordBatch, pool: &Pool) -> Result<()> {
+        for index in 0..self.small.len() {
+            let (table, small) = (&mut self.route.tables[index], &mut self.small[index]);
+            let whole = match &mut table.nest {
+                Some(nest) => nest.push(port, records)?,
+                None => (table.port == port).then(|| records.clone()),
+            };
+            let Some(records) = whole else { continue };
+            small.rows += records.num_rows();
+            small.bytes += if small.rows < FEW_ROWS { stored_size(&records) } else { 0 };
+            small.batches.push(records);
+            if small.rows >= FEW_ROWS || small.bytes >= FEW_BYTES {
+                self.flush(index, pool)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self, table: usize, pool: &Pool) -> Result<()> {
+        let records = match std::mem::take(&mut self.small[table]).batches.as_slice() {
+            [] => return Ok(()),
+            [one] => one.clone(),
+            several => concat_batches(&self.route.tables[table].schema, several)?,
+        };
+        self.writer.write(table, records, pool)
+    }
+
+    fn finish(mut self, pool: &Pool) -> Result<(Vec<Error>, Option<Staged>)> {
+        (0..self.small.len()).try_for_each(|table| self.flush(table, pool))?;
+        Ok((self.writer.finish(pool)?, self.staged))
+    }
+}
+
+/// About how many bytes the cells of a batch take.
+fn stored_size(records: &RecordBatch) -> usize {
+    records.columns().iter().map(|column| column.to_data().get_slice_memory_size().unwrap_or(0)).sum()
 }

@@ -1,0 +1,132 @@
+//! Encoding on other threads, with each file still written in order.
+
+use std::{
+    mem,
+    sync::{
+        Arc, Mutex, OnceLock,
+        mpsc::{Receiver, SyncSender, sync_channel},
+    },
+    thread::{self, JoinHandle},
+};
+
+use crate::{Error, Result};
+
+/// More threads than these would only hold more batches in memory.
+const MOST_THREADS: usize = 8;
+
+type Task = Box<dyn FnOnce() + Send>;
+
+/// The threads that all outputs of a run share. Tasks start in the order given, and few of them wait.
+pub struct Pool {
+    queue: Option<SyncSender<Task>>,
+    workers: Vec<JoinHandle<()>>,
+}
+
+impl Pool {
+    /// With one thread, tasks run at once on the caller's.
+    pub fn new(threads: usize) -> Pool {
+        if threads <= 1 {
+            return Pool { queue: None, workers: Vec::new() };
+        }
+        let threads = threads.min(MOST_THREADS);
+        let (queue, tasks) = sync_channel::<Task>(threads);
+        let tasks = Arc::new(Mutex::new(tasks));
+        let worker = |_| {
+            let tasks = tasks.clone();
+            let next = move || tasks.lock().ok()?.recv().ok();
+            thread::spawn(move || std::iter::from_fn(next).for_each(|task| task()))
+        };
+        Pool { queue: Some(queue), workers: (0..threads).map(worker).collect() }
+    }
+
+    /// How many tasks can run at once.
+    pub fn width(&self) -> usize {
+        self.workers.len().max(1)
+    }
+
+    fn run(&self, task: impl FnOnce() + Send + 'static) {
+        match &self.queue {
+            // A task that no worker is left to take breaks its relay, which reports it.
+            Some(queue) => _ = queue.send(Box::new(task)),
+            None => task(),
+        }
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.queue = None;
+        self.workers.drain(..).for_each(|worker| _ = worker.join());
+    }
+}
+
+/// A state, such as an open file, that tasks hand on like a baton.
+///
+/// A task waits only for one that started before it, so the pool cannot deadlock.
+pub struct Relay<S> {
+    baton: Receiver<S>,
+    failure: Arc<OnceLock<Error>>,
+}
+
+impl<S: Send + 'static> Relay<S> {
+    pub fn new(state: S) -> Relay<S> {
+        let (pass, baton) = sync_channel(1);
+        _ = pass.send(state);
+        Relay { baton, failure: Arc::default() }
+    }
+
+    /// Runs `apply` after everything given before. An error may come with a later call.
+    pub fn then(&mut self, pool: &Pool, apply: impl FnOnce(&mut S) -> Result<()> + Send + 'static) -> Result<()> {
+        self.prepare_then(pool, || Ok(()), |state, ()| apply(state))
+    }
+
+    /// The same, after `prepare`, which runs side by side with other tasks.
+    pub fn prepare_then<T>(
+        &mut self,
+        pool: &Pool,
+        prepare: impl FnOnce() -> Result<T> + Send + 'static,
+        apply: impl FnOnce(&mut S, T) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        let (pass, next) = sync_channel(1);
+        let (baton, failure) = (mem::replace(&mut self.baton, next), self.failure.clone());
+        pool.run(move || {
+            let prepared = prepare();
+            let Ok(mut state) = baton.recv() else { return };
+            match prepared.and_then(|prepared| apply(&mut state, prepared)) {
+                Ok(()) => _ = pass.send(state),
+                Err(error) => _ = failure.set(error),
+            }
+        });
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Waits for all tasks.
+    pub fn finish(self) -> Result<S> {
+        let broken = || Error::new("a thread that was writing ended unexpectedly");
+        self.baton.recv().map_err(|_| self.failure.get().cloned().unwrap_or_else(broken))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn tasks_apply_in_order_and_the_first_error_wins() {
+        for threads in [1, 2, 5] {
+            let pool = Pool::new(threads);
+            let (mut whole, mut broken) = (Relay::new(Vec::new()), Relay::new(()));
+            for number in 0..50 {
+                let dawdle = move || thread::sleep(Duration::from_micros(number * 7919 % 300));
+                let push = move |all: &mut Vec<u64>, ()| Ok(all.push(number));
+                whole.prepare_then(&pool, move || Ok(dawdle()), push).unwrap();
+                let fail = move || if number < 20 { Ok(()) } else { Err(Error::new(number.to_string())) };
+                _ = broken.prepare_then(&pool, fail, |(), ()| Ok(()));
+            }
+            assert_eq!(whole.finish().unwrap(), Vec::from_iter(0..50));
+            assert_eq!(broken.finish().unwrap_err().problem, "20");
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Which port goes into which file.
+
+use std::path::{Path, PathBuf};
+
+use arrow_schema::SchemaRef;
+
+use super::{Format, csv, nest::Nest, target::Target};
+use crate::{
+    Error, Result,
+    batch::{Port, ROWS},
+    error::{Setting, nearest, quote},
+    files::STANDARD,
+    step::{Context, Output},
+};
+
+/// Another name for `rows`: what is left after an Extract.
+const REST: &str = "rest";
+
+/// One file to write.
+pub struct Route {
+    /// As messages show it.
+    pub name: String,
+    pub target: Target,
+    pub format: Format,
+    pub settings: Output,
+    /// The index of `settings` among the step's outputs; standard output may have none.
+    index: Option<usize>,
+    /// Only workbooks and databases have more than one.
+    pub tables: Vec<Table>,
+}
+
+/// The rows of one port in a file.
+pub struct Table {
+    pub port: usize,
+    pub schema: SchemaRef,
+    /// What makes columns of its child tables, where they are nested.
+    pub nest: Option<Nest>,
+}
+
+impl Route {
+    /// Marks an error as being about one of this file's settings.
+    pub fn about(&self, key: &'static str, error: Error) -> Error {
+        about(self.index, key, error)
+    }
+}
+
+fn about(index: Option<usize>, key: &'static str, error: Error) -> Error {
+    error.about(index.map_or(Setting::Step("outputs"), |index| Setting::Output(index, key)))
+}
+
+/// The index of the port that an output's `port` names.
+pub fn find_port(name: &str, ports: &[Port]) -> Option<usize> {
+    let find = |name| ports.iter().position(|port| port.name == name);
+    find(name).or_else(|| find(ROWS).filter(|_| name == REST))
+}
+
+/// The files of a run.
+pub struct Routes<'a> {
+    pub files: Vec<Route>,
+    /// For each port, whether it is written or discarded on purpose.
+    pub taken: Vec<bool>,
+    pub errors: Vec<Error>,
+    ports: &'a [Port],
+    /// For each port, whether an output names it and, if so, whether one of those has a path.
+    own: Vec<Option<bool>>,
+    locate: fn(&Path) -> Target,
+}
+
+/// One output while its ports are being routed.
+struct Request<'a> {
+    index: Option<usize>,
+    settings: &'a Output,
+    path: PathBuf,
+    format: Format,
+}
+
+impl<'a> Routes<'a> {
+    pub fn new(outputs: &[Output], ports: &'a [Port], context: &Context, locate: fn(&Path) -> Target) -> Routes<'a> {
+        let mut own = vec![None; ports.len()];
+        for output in outputs {
+            if let Some(port) = find_port(&output.port, ports) {
+                *own[port].get_or_insert(false) |= !output.path.is_empty();
+            }
+        }
+        let stdout = Output { path: STANDARD.into(), ..Output::default() };
+        let unasked = (own.first() == Some(&None)).then_some((None, &stdout));
+        let taken = vec![false; ports.len()];
+        let mut routes = Routes { files: Vec::new(), taken, errors: Vec::new(), ports, own, locate };
+        for (index, output) in unasked.into_iter().chain(outputs.iter().enumerate().map(|(at, one)| (Some(at), one))) {
+            if let Err((key, error)) = routes.add(index, output, context) {
+                routes.errors.push(about(index, key, error));
+            }
+        }
+        routes
+    }
+
+    fn add(&mut self, index: Option<usize>, settings: &Output, context: &Context) -> Result<(), (&'static str, Error)> {
+        let port = find_port(&settings.port, self.ports).ok_or_else(|| ("port", self.no_such_port(&settings.port)))?;
+        let family = self.family(port);
+        family.iter().for_each(|&member| self.taken[member] = true);
+        if settings.path.is_empty() {
+            return Ok(());
+        }
+        let spelt = context.expand(&settings.path).map_err(|error| ("path", error))?;
+        let path = context.folder.join(&spelt);
+        let target = if spelt == STANDARD { Target::Stdout } else { (self.locate)(&path) };
+        let is_file = matches!(target, Target::File(_));
+        let format = match (settings.format.as_str(), Format::of_path(&spelt)) {
+            ("", Some(format)) => format,
+            ("", None) if !is_file => Format::Csv,
+            ("", None) => {
+                let error = Error::new("the name does not say which format to write").in_file(&spelt);
+                let remedy = format!("End it in one of {}, or set the format (`--format`).", Format::names());
+                return Err(("path", error.remedy(remedy)));
+            }
+            (name, _) => name.parse().map_err(|error| ("format", error))?,
+        };
+        if format == Format::Sqlite && !is_file {
+            return Err(("path", Error::new("a database can only be written to a file").remedy("Give it a path.")));
+        }
+        if matches!(format, Format::Csv | Format::Tsv) {
+            csv::check_delimiter(&settings.delimiter).map_err(|error| ("delimiter", error))?;
+        }
+
+        let request = Request { index, settings, path, format };
+        if settings.nest || !(is_file || format.holds_several()) {
+            // A stream is nested only for want of more files, so a child that has a file stays out.
+            let nested = |child: usize| settings.nest || self.own[child].is_none();
+            let keyed = |child: usize| !settings.nest && self.own[child] == Some(true);
+            let nest = Nest::new(port, self.ports, &nested, &keyed).map_err(|error| ("nest", error))?;
+            nest.ports().into_iter().for_each(|member| self.taken[member] = true);
+            let table = Table { port, schema: nest.schema(), nest: Some(nest) };
+            return self.place(&request, &request.path, target, table);
+        }
+        for member in family {
+            let table = Table { port: member, schema: self.ports[member].schema.clone(), nest: None };
+            if member == port || format.holds_several() {
+                self.place(&request, &request.path, target.clone(), table)?;
+            } else {
+                let path = beside(&request.path, &self.ports[member].name);
+                self.place(&request, &path, (self.locate)(&path), table)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A port, and the tables under it that go where it goes because they have no output of their own.
+    fn family(&self, port: usize) -> Vec<usize> {
+        let mut family = vec![port];
+        for (index, other) in self.ports.iter().enumerate() {
+            if self.own[index].is_none() && other.parent.is_some_and(|parent| family.contains(&parent)) {
+                family.push(index);
+            }
+        }
+        family
+    }
+
+    fn place(
+        &mut self,
+        request: &Request,
+        path: &Path,
+        target: Target,
+        table: Table,
+    ) -> Result<(), (&'static str, Error)> {
+        let name = if target == Target::Stdout { "standard output".into() } else { path.display().to_string() };
+        let (identity, &Request { index, settings, format, .. }) = (target.identity(), request);
+        match self.files.iter_mut().find(|file| identity.is_some() && file.target.identity() == identity) {
+            None => {
+                self.files.push(Route { name, target, format, settings: settings.clone(), index, tables: vec![table] })
+            }
+            Some(file) => {
+                let twice = file.tables.iter().any(|other| other.port == table.port);
+                if twice || !format.holds_several() || file.format != format {
+                    let [first, second] = [&file.tables[0], &table].map(|table| quote(&self.ports[table.port].name));
+                    let problem = match twice {
+                        true => format!("port {second} would be written here twice"),
+                        false => format!("ports {first} and {second} would both be written here"),
+                    };
+                    let remedy = "Give each its own path. Only a workbook or a database holds several ports.";
+                    return Err(("path", Error::new(problem).remedy(remedy).in_file(name)));
+                }
+                file.tables.push(table);
+            }
+        }
+        Ok(())
+    }
+
+    fn no_such_port(&self, name: &str) -> Error {
+        let names: Vec<_> = self.ports.iter().map(|port| port.name.as_str()).collect();
+        let likely = nearest(name, names.iter().copied()).unwrap_or(ROWS);
+        Error::new(format!("an output is for port {}, which this step does not have", quote(name)))
+            .remedy(format!("Did you mean `{likely}`? The ports are {}.", names.join(", ")))
+    }
+}
+
+/// `out.lines.csv` for table `lines` of `out.csv`. A table's name cannot lead to another folder.
+fn beside(path: &Path, table: &str) -> PathBuf {
+    let table = table.replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "_");
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    for part in [Some(table.as_ref()), path.extension()].into_iter().flatten() {
+        name.push(".");
+        name.push(part);
+    }
+    path.with_file_name(name)
+}
