@@ -1,5 +1,7 @@
 //! Which files a step reads, and their bytes.
 
+pub mod text;
+
 mod archive;
 mod names;
 mod select;

@@ -151,7 +151,8 @@ pub trait Listener {
 
 /// A listener that hands over what it has gathered in parts, which lets it work on several threads.
 ///
-/// Each thread has a gatherer of its own. The parts arrive in the order of the input.
+/// Each thread has a gatherer of its own. The parts arrive in the order of the input. A part that was
+/// gathered from a wrongly guessed cut is thrown away, so no part may count on an earlier one.
 pub trait Gatherer: Listener + Send {
     type Part: Send;
 

@@ -1,0 +1,67 @@
+//! Bytes in some encoding as a stream of UTF-8.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+
+use crate::{Error, Result, error::quote};
+
+const BUFFER: usize = 64 << 10;
+
+/// The encoding with this name; UTF-8 for none.
+pub fn encoding(label: &str) -> Result<&'static Encoding> {
+    // The web's standard reads ASCII as windows-1252, under which no byte would be a misfit.
+    if ["", "ascii", "us-ascii"].iter().any(|ascii| label.trim().eq_ignore_ascii_case(ascii)) {
+        return Ok(UTF_8);
+    }
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        Error::new(format!("the encoding {} is not known", quote(label)))
+            .remedy("Set `encoding` to a name such as UTF-8, UTF-16LE, windows-1252 or Shift_JIS.")
+    })
+}
+
+/// The error for bytes that are not text in `encoding`.
+pub fn misfit(encoding: &'static Encoding) -> Error {
+    Error::new(format!("these bytes are not {}", encoding.name()))
+        .remedy("Set `encoding` (or `--encoding`) to the one that the file was saved in, such as windows-1252.")
+}
+
+/// Reads `bytes` as UTF-8. A byte order mark wins over `label`, and is dropped.
+pub fn decode<R: Read>(bytes: R, label: &str) -> Result<Decoded<R>> {
+    let decoder = encoding(label)?.new_decoder();
+    Ok(Decoded { bytes: BufReader::with_capacity(BUFFER, bytes), decoder, text: Vec::new(), given: 0, end: None })
+}
+
+/// Gives all the text before a misfit, and then fails.
+pub struct Decoded<R> {
+    bytes: BufReader<R>,
+    decoder: Decoder,
+    text: Vec<u8>,
+    given: usize,
+    end: Option<Result<()>>,
+}
+
+impl<R: Read> Read for Decoded<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while self.given == self.text.len() {
+            if let Some(end) = &self.end {
+                return end.clone().map(|()| 0).map_err(io::Error::other);
+            }
+            let bytes = self.bytes.fill_buf()?;
+            let last = bytes.is_empty();
+            self.text.resize((3 * bytes.len() + 16).min(BUFFER), 0);
+            let (result, read, written) = self.decoder.decode_to_utf8_without_replacement(bytes, &mut self.text, last);
+            self.bytes.consume(read);
+            self.text.truncate(written);
+            self.given = 0;
+            self.end = match result {
+                DecoderResult::Malformed(..) => Some(Err(misfit(self.decoder.encoding()))),
+                DecoderResult::InputEmpty if last => Some(Ok(())),
+                _ => None,
+            };
+        }
+        let count = (&self.text[self.given..]).read(out)?;
+        self.given += count;
+        Ok(count)
+    }
+}
