@@ -28,7 +28,7 @@ pub const NUMBER_MASKS: &[&str] = &[
 pub const DATE_MASKS: &[&str] = &[
     "dd/MM/yyyy", "MM/dd/yyyy", "dd.MM.yyyy", "dd-MM-yyyy", "MM-dd-yyyy", "yyyy/MM/dd", "yyyy.MM.dd", "yyyy-MM-dd",
     "yyyyMMdd", "ddMMyyyy", "MMddyyyy",
-    "dd/MM/yy", "MM/dd/yy", "dd.MM.yy", "dd-MM-yy", "MM-dd-yy", "yyMMdd", "ddMMyy",
+    "dd/MM/yy", "MM/dd/yy", "dd.MM.yy", "dd-MM-yy", "MM-dd-yy", "yy/MM/dd", "yy-MM-dd", "yyMMdd", "ddMMyy",
     "dd-MMM-yyyy", "dd-MMM-yy", "d MMMM yyyy", "MMMM d, yyyy", "EEEE, MMMM d, yyyy", "MMMM yyyy",
     "yyyy-MM", "MM/yyyy", "yyyyMM", "yyyy",
     "dd/MM/yyyy HH:mm", "dd/MM/yyyy HH:mm:ss", "dd/MM/yyyy hh:mm a", "dd/MM/yyyy hh:mm:ss a",

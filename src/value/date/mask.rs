@@ -271,7 +271,7 @@ fn unknown_letter(mask: &str, letter: char) -> Refusal {
 fn name(rest: &mut Cursor, names: &[&str]) -> Result<u32, Flaw> {
     let index = names.iter().position(|name| rest.eat_word(&name[..3])).ok_or(Flaw::Shape)?;
     // British English shortens September to Sept.
-    _ = rest.eat_word(&names[index][3..]) || names[index] == "September" && rest.eat(b't');
+    _ = rest.eat_word(&names[index][3..]) || names[index] == "September" && rest.eat_word("t");
     Ok(index as u32)
 }
 

@@ -119,8 +119,12 @@ impl DateFormat {
         };
         static COMMON: LazyLock<Vec<DateMask>> =
             LazyLock::new(|| DATE_MASKS.iter().filter_map(|mask| DateMask::new(mask).ok()).collect());
-        let fits: Vec<_> =
+        let mut fits: Vec<_> =
             COMMON.iter().filter(|mask| mask.parse(text).is_ok()).map(|mask| quote(mask.text())).collect();
+        // `yy` reads four digits too, and would only repeat the others.
+        if fits.iter().any(|mask| mask.contains("yyyy") && !mask.contains("yyyyMM")) {
+            fits.retain(|mask| mask.contains("yyyy"));
+        }
         Error::new(problem).remedy(match fits[..] {
             _ if iso(text.as_bytes()).is_ok() => "Clear `format`: ISO 8601 needs no mask.".into(),
             [] if flaw == Flaw::Impossible => "Correct the value, or use the type String to keep it.".into(),
