@@ -5,9 +5,15 @@
 //! that markup comes again. Planning must therefore depend on nothing but its arguments, and it may
 //! be asked the same question any number of times.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
-use super::Places;
+use super::{
+    Places,
+    dtd::Dtd,
+    references::Resolver,
+    scanner::Input,
+    tree::{Id, Tree},
+};
 use crate::Result;
 
 /// A listener's own number for a kind of element. Elements that it treats alike may share one.
@@ -47,28 +53,42 @@ pub struct Tag<'a> {
 
 /// What an action can see.
 pub struct Scene<'a> {
-    /// The text being scanned, which holds the whole tag or piece of text.
-    pub(super) input: &'a str,
-    /// Values whose references and line ends had to be resolved.
-    pub(super) resolved: &'a str,
-    pub(super) values: &'a [Span],
-    /// The offset in `input` just past the tag.
+    pub(super) input: &'a Input<'a>,
+    /// The offset in the input just past the tag.
     pub(super) end: usize,
-    /// What turns an offset in `input` into one that [`Places`] knows.
-    pub(super) base: u64,
-    /// Where the reference stands, while `input` is an entity's text.
-    pub(super) reference: Option<u64>,
+    pub(super) element: Id,
+    pub(super) values: &'a Vec<Span>,
+    pub(super) resolver: &'a Resolver,
+    pub(super) tree: &'a Tree,
+    pub(super) dtd: &'a Arc<Dtd>,
 }
 
-/// Where a value's text is.
-#[derive(Clone, Copy, Debug, Default)]
+/// Where the text of an attribute's value is.
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Span {
-    pub start: u32,
-    pub end: u32,
+    start: u32,
+    end: u32,
     /// Its offset in the input.
     pub at: u32,
-    /// Whether `start` and `end` are in [`Scene::resolved`].
-    pub resolved: bool,
+    /// Whether `start` and `end` are in the resolver's buffer and not in the input.
+    resolved: bool,
+}
+
+impl Span {
+    #[inline(always)]
+    pub fn plain(start: usize, end: usize) -> Span {
+        Span { start: start as u32, end: end as u32, at: start as u32, resolved: false }
+    }
+
+    pub fn resolved(start: usize, end: usize, at: usize) -> Span {
+        Span { start: start as u32, end: end as u32, at: at as u32, resolved: true }
+    }
+
+    #[inline(always)]
+    pub fn value<'a>(self, input: &Input<'a>, resolver: &'a Resolver) -> Value<'a> {
+        let source = if self.resolved { resolver.resolved.as_str() } else { input.text };
+        Value { source, range: self.start as usize..self.end as usize, at: input.locate(self.at as usize) }
+    }
 }
 
 /// An attribute's value or a piece of text, with references and line ends resolved.
@@ -92,35 +112,39 @@ impl<'a> Scene<'a> {
     /// The value of the attribute with this index in [`Tag::attributes`].
     #[inline(always)]
     pub fn attribute(&self, index: usize) -> Value<'a> {
-        self.value(self.values[index])
+        self.values[index].value(self.input, self.resolver)
     }
 
     /// Where the tag ends, for [`Places::of`] and [`Places::of_tag`].
     #[inline(always)]
     pub fn at(&self) -> u64 {
-        self.locate(self.end)
+        self.input.locate(self.end)
+    }
+
+    /// The element's name as the file spells it.
+    pub fn name(&self) -> &'a str {
+        self.tree.name(self.element)
     }
 
     /// The tag as it is written. An empty-element tag is both a start tag and an end tag.
     pub fn tag(&self) -> &'a str {
+        self.text_from(self.tag_start())
+    }
+
+    /// Where the tag starts in the text that holds it, which is the document's or an entity's.
+    pub fn tag_start(&self) -> u64 {
         // No `<` can stand inside a tag.
-        &self.input[memchr::memrchr(b'<', &self.input.as_bytes()[..self.end]).unwrap_or(0)..self.end]
+        self.input.base + memchr::memrchr(b'<', &self.input.text.as_bytes()[..self.end]).unwrap_or(0) as u64
+    }
+
+    /// The text from an earlier [`Scene::tag_start`] in the same part up to the end of this tag.
+    pub fn text_from(&self, start: u64) -> &'a str {
+        &self.input.text[(start - self.input.base) as usize..self.end]
     }
 
     /// Whether the tag stands in an entity's text, and so not in the document itself.
     pub fn in_entity(&self) -> bool {
-        self.reference.is_some()
-    }
-
-    #[inline(always)]
-    pub(super) fn value(&self, span: Span) -> Value<'a> {
-        let source = if span.resolved { self.resolved } else { self.input };
-        Value { source, range: span.start as usize..span.end as usize, at: self.locate(span.at as usize) }
-    }
-
-    #[inline(always)]
-    fn locate(&self, offset: usize) -> u64 {
-        self.reference.unwrap_or(self.base + offset as u64)
+        self.input.entity.is_some()
     }
 }
 

@@ -1,0 +1,169 @@
+//! Markup that has been parsed once, remembered so that it need only be compared.
+//!
+//! A document is *runs* of markup between values: `</sku>\n  <quantity>` is a run, and so is
+//! `" Score="`. A state is a place in the structure, inside an element or inside a start tag. An
+//! edge is a run that may come next, with all that it calls for.
+
+use fearless_simd::{Level, Simd, dispatch};
+use foldhash::HashMap;
+
+use super::{
+    tree::Id,
+    vector::{self, WIDTH},
+};
+
+/// An index into the states.
+pub type State = u32;
+
+/// The state from which no run is known or will be remembered.
+pub const UNKNOWN: State = 0;
+
+/// How many edges, blocks of their bytes and actions are remembered.
+const ROOM: (usize, usize, usize) = (60_000, 100_000, 200_000);
+const NO_EDGE: u32 = u32::MAX;
+
+/// What follows a run.
+#[derive(Clone, Copy)]
+pub enum Then<R> {
+    Text(Option<R>),
+    /// The value of the attribute with this index.
+    Value {
+        quote: u8,
+        index: u32,
+    },
+    Cdata(Option<R>),
+    Comment(Option<R>),
+    /// The root element has ended.
+    Outside,
+}
+
+/// Where a run leads.
+#[derive(Clone, Copy)]
+pub struct Next<R> {
+    pub state: State,
+    /// The innermost open element.
+    pub element: Id,
+    pub then: Then<R>,
+}
+
+/// A listener's action at one of the tags of a run.
+#[derive(Clone, Copy)]
+pub struct Act<A> {
+    pub action: A,
+    /// Where the tag ends, counted from the start of the run.
+    pub end: u32,
+    pub element: Id,
+}
+
+pub struct Edge<R> {
+    pub length: u32,
+    pub next: Next<R>,
+    /// Its first block in `bytes`.
+    bytes: u32,
+    acts: (u32, u32),
+    /// The first of its forks, kept here to save a look-up.
+    fork: (u32, u32),
+}
+
+pub struct Automaton<A, R> {
+    /// Each state's first edge.
+    states: Vec<u32>,
+    /// Each remembered element's state.
+    inside: Vec<State>,
+    edges: Vec<Edge<R>>,
+    bytes: Vec<[u8; WIDTH]>,
+    acts: Vec<Act<A>>,
+    /// The edge to try next, by the edge that did not fit and the offset and byte that differed.
+    forks: HashMap<(u32, u32), u32>,
+}
+
+/// Where a search for an edge has given up: after which edge, and at which difference.
+type Miss = (u32, u32);
+
+impl<A: Copy, R: Copy> Automaton<A, R> {
+    pub fn new() -> Self {
+        let (inside, edges, bytes, acts) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        Automaton { states: vec![NO_EDGE], inside, edges, bytes, acts, forks: HashMap::default() }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.edges.len() >= ROOM.0 || self.bytes.len() >= ROOM.1 || self.acts.len() >= ROOM.2
+    }
+
+    /// The state inside an element that the tree remembers.
+    pub fn inside(&mut self, element: Id) -> State {
+        while self.inside.len() <= element as usize {
+            let state = self.new_state();
+            self.inside.push(state);
+        }
+        self.inside[element as usize]
+    }
+
+    fn new_state(&mut self) -> State {
+        self.states.push(NO_EDGE);
+        self.states.len() as State - 1
+    }
+
+    /// The known run that `input` has at `at`.
+    #[inline(always)]
+    pub fn follow<S: Simd>(&self, simd: S, state: State, input: &[u8], at: usize) -> Result<&Edge<R>, Miss> {
+        let (mut index, mut miss) = (self.states[state as usize], (NO_EDGE, 0));
+        while let Some(edge) = self.edges.get(index as usize) {
+            let (mut same, mut block) = (0, edge.bytes as usize);
+            loop {
+                let agreed = vector::agreement(simd, input, at + same, &self.bytes[block]);
+                (same, block) = (same + agreed, block + 1);
+                if same >= edge.length as usize {
+                    return Ok(edge);
+                } else if agreed < WIDTH {
+                    break;
+                }
+            }
+            miss = (index, (same as u32) << 8 | u32::from(input.get(at + same).copied().unwrap_or(0)));
+            index = if edge.fork.0 == miss.1 { edge.fork.1 } else { self.forks.get(&miss).copied().unwrap_or(NO_EDGE) };
+        }
+        Err(miss)
+    }
+
+    #[inline(always)]
+    pub fn acts(&self, edge: &Edge<R>) -> &[Act<A>] {
+        &self.acts[edge.acts.0 as usize..edge.acts.1 as usize]
+    }
+
+    /// Remembers that the first `length` bytes of `input` may follow `from`, and gives the state
+    /// after them. A `next` whose state is not known gets a new one.
+    pub fn remember(
+        &mut self,
+        level: Level,
+        from: State,
+        (input, length): (&[u8], usize),
+        acts: &[Act<A>],
+        mut next: Next<R>,
+    ) -> State {
+        if from == UNKNOWN || self.is_full() || length > WIDTH * ROOM.1 / 100 {
+            return UNKNOWN;
+        }
+        let (before, difference) = match dispatch!(level, simd => self.follow(simd, from, input, 0)) {
+            Ok(known) => return known.next.state,
+            Err(miss) => miss,
+        };
+        if next.state == UNKNOWN {
+            next.state = self.new_state();
+        }
+        let (index, bytes, first) = (self.edges.len() as u32, self.bytes.len() as u32, self.acts.len() as u32);
+        self.bytes.extend(input[..length].chunks(WIDTH).map(|part| {
+            let mut block = [0; WIDTH];
+            block[..part.len()].copy_from_slice(part);
+            block
+        }));
+        self.acts.extend_from_slice(acts);
+        let acts = (first, self.acts.len() as u32);
+        self.edges.push(Edge { length: length as u32, next, bytes, acts, fork: (u32::MAX, NO_EDGE) });
+        match self.edges.get_mut(before as usize) {
+            None => self.states[from as usize] = index,
+            Some(edge) if edge.fork.1 == NO_EDGE => edge.fork = (difference, index),
+            Some(_) => _ = self.forks.insert((before, difference), index),
+        }
+        next.state
+    }
+}

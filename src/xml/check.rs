@@ -1,0 +1,68 @@
+//! Checks that documents are well-formed, and keeps nothing of them.
+
+use super::{Context, DOCUMENT, Gatherer, Listener, Places, Scene, Tag, Value, gather};
+use crate::{Progress, Result, files::Source, parallel::Flow, step::Xml};
+
+/// Reads `sources` to their ends. Each is reported in turn, with its number of repairs or its damage.
+pub fn check(
+    sources: &[Source],
+    settings: &Xml,
+    threads: usize,
+    progress: &Progress,
+    mut report: impl FnMut(&Source, Result<u64>),
+) -> Result<()> {
+    let deliver = |verdicts: Vec<(usize, Result<u64>)>| {
+        verdicts.into_iter().for_each(|(document, verdict)| report(&sources[document], verdict));
+        Ok(Flow::Continue(()))
+    };
+    gather(sources, settings, threads, progress, Verdicts::default, deliver).map(drop)
+}
+
+#[derive(Default)]
+struct Verdicts {
+    document: usize,
+    verdicts: Vec<(usize, Result<u64>)>,
+}
+
+impl Listener for Verdicts {
+    type Action = ();
+    type Reading = ();
+
+    fn plan_start(&mut self, _: Context, _: &Tag, _: &mut Vec<()>) -> Result<Context> {
+        Ok(DOCUMENT)
+    }
+
+    fn plan_end(&mut self, _: Context, _: &mut Vec<()>) {}
+
+    fn plan_text(&mut self, _: Context) -> Option<()> {
+        None
+    }
+
+    fn wants_blanks(&self, _: Context) -> bool {
+        false
+    }
+
+    fn act(&mut self, (): (), _: &Scene) {}
+
+    fn read(&mut self, (): (), _: Value) {}
+}
+
+impl Gatherer for Verdicts {
+    type Part = Vec<(usize, Result<u64>)>;
+
+    fn begin(&mut self, document: usize, _: &[Context]) {
+        self.document = document;
+    }
+
+    fn end(&mut self, outcome: Result<u64>, _: &mut Places) {
+        self.verdicts.push((self.document, outcome));
+    }
+
+    fn take(&mut self, _: &mut Places) -> Self::Part {
+        std::mem::take(&mut self.verdicts)
+    }
+
+    fn may_cut_before(&self, _: Context) -> bool {
+        true
+    }
+}

@@ -1,0 +1,56 @@
+//! Which names a location or a position accepts.
+
+use std::collections::BTreeMap;
+
+use super::Name;
+use crate::step::{Xml, position::NameTest};
+
+/// A step's rules for namespaces and letter case.
+#[derive(Clone, Debug, Default)]
+pub struct NameRules {
+    namespaces: BTreeMap<String, String>,
+    ignore_case: bool,
+}
+
+impl NameRules {
+    pub fn new(settings: &Xml) -> NameRules {
+        NameRules { namespaces: settings.namespaces.clone(), ignore_case: settings.ignore_case }
+    }
+
+    pub fn ignores_case(&self) -> bool {
+        self.ignore_case
+    }
+
+    pub fn element(&self, test: &NameTest, name: &Name) -> bool {
+        self.accepts(test, name, self.ignore_case)
+    }
+
+    /// An attribute's name always matches in its own letter case.
+    pub fn attribute(&self, test: &NameTest, name: &Name) -> bool {
+        self.accepts(test, name, false)
+    }
+
+    /// Whether the name would do but for its letter case.
+    pub fn is_miscased(&self, test: &NameTest, name: &Name) -> bool {
+        self.accepts(test, name, true) && !self.element(test, name)
+    }
+
+    fn accepts(&self, test: &NameTest, name: &Name, any_case: bool) -> bool {
+        fn folded(name: &str) -> impl Iterator<Item = char> {
+            name.chars().flat_map(char::to_lowercase)
+        }
+        let same = |a: &str, b: &str| a == b || any_case && folded(a).eq(folded(b));
+        match test {
+            NameTest::Any => true,
+            NameTest::Spelt(spelt) => same(spelt, name.spelt),
+            NameTest::Local(local) => same(local, name.local),
+            NameTest::Named(wanted) => match wanted.split_once(':') {
+                None => same(wanted, name.local) && !self.namespaces.values().any(|listed| listed == name.uri),
+                Some((prefix, local)) => match self.namespaces.get(prefix) {
+                    Some(uri) => uri == name.uri && same(local, name.local),
+                    None => same(wanted, name.spelt),
+                },
+            },
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The XML declaration and processing instructions.
+
+use super::{
+    damage::{Damage, Scan, is_blank},
+    tags::attributes,
+};
+use crate::{error::quote, step::position::is_local_name};
+
+/// What an XML declaration says.
+pub struct Declaration<'a> {
+    pub encoding: Option<&'a str>,
+    pub standalone: bool,
+    pub end: usize,
+}
+
+pub fn is_declaration(bytes: &[u8]) -> bool {
+    bytes.strip_prefix(b"<?xml").is_some_and(|rest| rest.first().is_some_and(|&byte| is_blank(byte)))
+}
+
+/// The encoding that a document's first bytes declare.
+pub fn declared_encoding(bytes: &[u8]) -> Option<&str> {
+    let bytes = bytes.trim_ascii_start();
+    let end = memchr::memchr(b'>', bytes).filter(|_| is_declaration(bytes))?;
+    declaration(str::from_utf8(&bytes[..=end]).ok()?, 0).ok()?.encoding
+}
+
+/// `XMLDecl ::= '<?xml' VersionInfo EncodingDecl? SDDecl? S? '?>'`
+pub fn declaration(text: &str, at: usize) -> Scan<Declaration<'_>> {
+    let wrong = || {
+        let model = r#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?>"#;
+        Damage::syntax(at, format!("the XML declaration must read like {model}, of which only the version is needed"))
+    };
+    let end = text[at..].find('>').map(|length| at + length + 1).ok_or_else(wrong)?;
+    let parts = attributes(text[..end].strip_suffix("?>").ok_or_else(wrong)?, at + "<?xml".len())?;
+    let mut parts = parts.into_iter().peekable();
+    let mut take = |name| parts.next_if(|part| part.name == name).map(|part| &text[part.value]);
+    let (version, encoding, standalone) = (take("version"), take("encoding"), take("standalone"));
+
+    let minor = version.and_then(|version| version.strip_prefix("1."));
+    let is_label = |label: &str| {
+        label.starts_with(|c: char| c.is_ascii_alphabetic())
+            && label.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'))
+    };
+    let is_right = minor.is_some_and(|minor| !minor.is_empty() && minor.bytes().all(|byte| byte.is_ascii_digit()))
+        && encoding.is_none_or(is_label)
+        && matches!(standalone, None | Some("yes" | "no"))
+        && parts.next().is_none();
+    if is_right { Ok(Declaration { encoding, standalone: standalone == Some("yes"), end }) } else { Err(wrong()) }
+}
+
+/// Passes over the processing instruction at `at`, and gives its end.
+///
+/// `PI ::= '<?' PITarget (S (Char* - (Char* '?>' Char*)))? '?>'`
+pub fn instruction(text: &str, at: usize) -> Scan<usize> {
+    let (inside, _) =
+        text[at + 2..].split_once("?>").ok_or_else(|| Damage::unclosed(at, "the processing instruction"))?;
+    let target = inside.split([' ', '\t', '\n', '\r']).next().unwrap_or(inside);
+    if target.eq_ignore_ascii_case("xml") {
+        Err(Damage::syntax(at, "an XML declaration must be in lower case and at the very start of the document"))
+    } else if !is_local_name(target) {
+        Err(Damage::syntax(at, format!("{} is no name for a processing instruction", quote(target))))
+    } else {
+        Ok(at + inside.len() + 4)
+    }
+}

@@ -1,0 +1,207 @@
+//! The hot loop: compare with a known run, act, find the value's end, and again.
+//!
+//! Whatever is not known goes to the parser in `tags`, which does the same work slowly and leaves
+//! new edges behind. So XML's rules are written once, and a run was checked when it was learnt.
+
+use std::sync::{Arc, LazyLock};
+
+use fearless_simd::{Simd, dispatch};
+use memchr::memmem::Finder;
+
+use super::{
+    automaton::{Act, Automaton, Next, State, Then, UNKNOWN},
+    damage::{Damage, Scan},
+    dtd::Dtd,
+    listener::{Listener, Scene, Span, Value},
+    references::{Resolver, Stop, push_lines},
+    tree::{Id, TOP, Tree},
+    vector,
+};
+
+/// The text being scanned: a block of the document, or an entity's replacement text.
+pub struct Input<'a> {
+    pub text: &'a str,
+    /// What turns an offset in `text` into one that `Places` knows.
+    pub base: u64,
+    /// For an entity: where its reference stands, and the element that it stands in.
+    pub entity: Option<(u64, Id)>,
+}
+
+impl Input<'_> {
+    #[inline(always)]
+    pub fn locate(&self, offset: usize) -> u64 {
+        self.entity.map_or(self.base + offset as u64, |(reference, _)| reference)
+    }
+}
+
+/// Scans what is inside the root element.
+pub struct Scanner<L: Listener> {
+    pub listener: L,
+    pub tree: Tree,
+    pub automaton: Automaton<L::Action, L::Reading>,
+    pub resolver: Resolver,
+    pub dtd: Arc<Dtd>,
+    /// The innermost open element, whenever `scan` is not running.
+    pub element: Id,
+    /// The values of the latest start tag's attributes.
+    pub values: Vec<Span>,
+    /// The actions of the run being learnt, and those of its latest tag.
+    pub acts: Vec<Act<L::Action>>,
+    pub planned: Vec<L::Action>,
+}
+
+static CDATA_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("]]>"));
+static DASHES: LazyLock<Finder> = LazyLock::new(|| Finder::new("--"));
+
+impl<L: Listener> Scanner<L> {
+    pub fn new(listener: L, lenient: bool) -> Self {
+        Scanner {
+            listener,
+            tree: Tree::new(),
+            automaton: Automaton::new(),
+            resolver: Resolver::new(lenient),
+            dtd: Arc::default(),
+            element: TOP,
+            values: Vec::new(),
+            acts: Vec::new(),
+            planned: Vec::new(),
+        }
+    }
+
+    /// Scans from `at` to the end of the input or of the root element, and gives that offset.
+    pub fn scan(&mut self, input: &Input, at: usize) -> Scan<usize> {
+        dispatch!(self.resolver.level, simd => self.scan_with(simd, input, at))
+    }
+
+    #[inline(always)]
+    fn scan_with<S: Simd>(&mut self, simd: S, input: &Input, mut at: usize) -> Scan<usize> {
+        let bytes = input.text.as_bytes();
+        let mut next = self.text_in(self.element, input);
+        loop {
+            match next.then {
+                Then::Text(reading) => {
+                    let stop = vector::text_stop(simd, bytes, at);
+                    if bytes.get(stop).is_some_and(|&byte| byte != b'<') {
+                        at = self.resolve_text(input, at, next.element, reading)?;
+                    } else if stop > at {
+                        if let Some(reading) = reading {
+                            self.listener
+                                .read(reading, Value { source: input.text, range: at..stop, at: input.locate(at) });
+                        }
+                        at = stop;
+                    }
+                    if at == bytes.len() {
+                        self.element = next.element;
+                        return Ok(at);
+                    }
+                }
+                Then::Value { quote, index } => {
+                    if index == 0 {
+                        self.resolver.resolved.clear();
+                    }
+                    let stop = vector::value_stop(simd, bytes, at, quote);
+                    (self.values[index as usize], at) = if bytes.get(stop) == Some(&quote) {
+                        (Span::plain(at, stop), stop)
+                    } else {
+                        self.resolve_value(input, at, quote)?
+                    };
+                }
+                Then::Cdata(reading) => {
+                    self.element = next.element;
+                    (at, next.then) = (self.cdata(input, at, reading)?, Then::Text(reading));
+                    continue;
+                }
+                Then::Comment(reading) => {
+                    self.element = next.element;
+                    (at, next.then) = (comment(input.text, at)?, Then::Text(reading));
+                    continue;
+                }
+                Then::Outside => {
+                    self.element = TOP;
+                    return Ok(at);
+                }
+            }
+            let Ok(edge) = self.automaton.follow(simd, next.state, bytes, at) else {
+                (at, next) = self.parse(input, at, next)?;
+                continue;
+            };
+            for act in self.automaton.acts(edge) {
+                let (values, resolver, tree, dtd) = (&self.values, &self.resolver, &self.tree, &self.dtd);
+                let scene =
+                    Scene { input, end: at + act.end as usize, element: act.element, values, resolver, tree, dtd };
+                self.listener.act(act.action, &scene);
+            }
+            at += edge.length as usize;
+            next = edge.next;
+        }
+    }
+
+    /// What comes next where text may stand in `element`.
+    pub fn text_in(&mut self, element: Id, input: &Input) -> Next<L::Reading> {
+        let reading = if element == TOP { None } else { self.listener.plan_text(self.tree.get(element).context) };
+        Next { state: self.state_in(element, input), element, then: Then::Text(reading) }
+    }
+
+    /// An entity must close what it opens and no more, which a remembered run would not notice.
+    pub fn state_in(&mut self, element: Id, input: &Input) -> State {
+        if input.entity.is_none() && self.tree.is_kept(element) { self.automaton.inside(element) } else { UNKNOWN }
+    }
+
+    /// Reads text that holds references or carriage returns, and gives its end.
+    #[inline(never)]
+    fn resolve_text(&mut self, input: &Input, mut at: usize, element: Id, reading: Option<L::Reading>) -> Scan<usize> {
+        loop {
+            self.resolver.resolved.clear();
+            let (stop, end) = self.resolver.text(input.text, at, &self.dtd)?;
+            let source = self.resolver.resolved.as_str();
+            if let Some(reading) = reading.filter(|_| !source.is_empty()) {
+                self.listener.read(reading, Value { source, range: 0..source.len(), at: input.locate(at) });
+            }
+            let Stop::Entity(name, replacement, after) = stop else { return Ok(end) };
+            let (name, replacement) = (name.to_owned(), replacement.to_owned());
+            self.resolver.enter(&name, end)?;
+            self.element = element;
+            let entity = Input { text: &replacement, base: 0, entity: Some((input.locate(end), element)) };
+            self.scan(&entity, 0).map_err(|damage| Damage::new(end, damage.error))?;
+            if self.element != element {
+                return Err(Damage::syntax(end, format!("the entity &{name}; leaves an element open")));
+            }
+            self.resolver.leave();
+            at = after;
+        }
+    }
+
+    /// Reads an attribute's value that may hold references or line ends, and gives its end.
+    #[inline(never)]
+    pub fn resolve_value(&mut self, input: &Input, at: usize, quote: u8) -> Scan<(Span, usize)> {
+        let start = self.resolver.resolved.len();
+        let end = self.resolver.value(input.text, at, quote, &self.dtd)?;
+        Ok((Span::resolved(start, self.resolver.resolved.len(), at), end))
+    }
+
+    /// Reads the CDATA section whose text starts at `at`, and gives its end.
+    #[inline(never)]
+    fn cdata(&mut self, input: &Input, at: usize, reading: Option<L::Reading>) -> Scan<usize> {
+        let length = CDATA_END.find(&input.text.as_bytes()[at..]);
+        let end = at + length.ok_or_else(|| Damage::unclosed(at - "<![CDATA[".len(), "the CDATA section"))?;
+        if let Some(reading) = reading.filter(|_| end > at) {
+            let mut piece = Value { source: input.text, range: at..end, at: input.locate(at) };
+            if input.entity.is_none() && memchr::memchr(b'\r', piece.text().as_bytes()).is_some() {
+                self.resolver.resolved.clear();
+                push_lines(&mut self.resolver.resolved, piece.text());
+                (piece.source, piece.range) = (&self.resolver.resolved, 0..self.resolver.resolved.len());
+            }
+            self.listener.read(reading, piece);
+        }
+        Ok(end + "]]>".len())
+    }
+}
+
+/// Passes over the comment whose text starts at `at`, and gives its end.
+pub fn comment(text: &str, at: usize) -> Scan<usize> {
+    match DASHES.find(&text.as_bytes()[at..]).map(|length| at + length) {
+        Some(end) if text[end..].starts_with("-->") => Ok(end + "-->".len()),
+        Some(end) => Err(Damage::syntax(end, "`--` is not allowed inside a comment")),
+        None => Err(Damage::unclosed(at - "<!--".len(), "the comment")),
+    }
+}
