@@ -1,10 +1,13 @@
 //! JSON, as one array of records or as a record a line.
 
-use arrow_array::{RecordBatch, StringArray};
-use arrow_schema::{DataType, Field, SchemaRef};
+use arrow_array::RecordBatch;
+use arrow_schema::{FieldRef, SchemaRef};
 
 use super::text::Encoder;
-use crate::{Result, value::Printer};
+use crate::{
+    Result,
+    value::{Printer, print_json_string},
+};
 
 pub struct Json {
     schema: SchemaRef,
@@ -15,15 +18,12 @@ pub struct Json {
 
 impl Json {
     pub fn new(schema: SchemaRef, lines: bool) -> Json {
-        let names = StringArray::from_iter_values(schema.fields().iter().map(|column| column.name()));
-        let column = Field::new("", DataType::Utf8, false);
-        let printer = Printer::new(&column, &names);
-        let key = |index| {
+        let key = |(index, column): (usize, &FieldRef)| {
             let mut key = String::from(if index == 0 { "" } else { "," });
-            printer.print_json(index, &mut key);
+            print_json_string(column.name(), &mut key);
             key + ":"
         };
-        Json { keys: (0..schema.fields().len()).map(key).collect(), schema, lines }
+        Json { keys: schema.fields().iter().enumerate().map(key).collect(), schema, lines }
     }
 }
 

@@ -12,6 +12,7 @@ mod pool;
 mod route;
 mod target;
 mod text;
+mod xml;
 
 use std::io::IsTerminal;
 
@@ -168,7 +169,8 @@ fn open(route: &Route, job: &Job) -> Result<(Box<dyn Writer>, Option<Staged>)> {
             Box::new(Text::new(json::Json::new(schema, route.format == Format::Jsonl), sink))
         }
         Format::Arrow => Box::new(arrow::Arrow::new(&schema, sink)?),
-        Format::Parquet | Format::Xlsx | Format::Sqlite | Format::Xml => todo!("{}", job.name),
+        Format::Xml => Box::new(Text::new(xml::Xml::new(&schema, &route.settings).map_err(|(_, error)| error)?, sink)),
+        Format::Parquet | Format::Xlsx | Format::Sqlite => todo!("{}", job.name),
     };
     Ok((writer, staged))
 }
@@ -210,4 +212,10 @@ impl File {
 /// About how many bytes the cells of a batch take.
 fn stored_size(records: &RecordBatch) -> usize {
     records.columns().iter().map(|column| column.to_data().get_slice_memory_size().unwrap_or(0)).sum()
+}
+
+/// Says which row of its table, counted from 0, could not be written.
+fn in_row(row: u64, error: Error) -> Error {
+    let placed = Error::new(format!("row {}: {}", row + 1, error.problem)).remedy(&error.remedy);
+    error.field.iter().fold(placed, Error::in_field)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use arrow_schema::SchemaRef;
 
-use super::{Format, csv, nest::Nest, target::Target};
+use super::{Format, csv, nest::Nest, target::Target, xml::Xml};
 use crate::{
     Error, Result,
     batch::{Port, ROWS},
@@ -164,6 +164,9 @@ impl<'a> Routes<'a> {
     ) -> Result<(), (&'static str, Error)> {
         let name = if target == Target::Stdout { "standard output".into() } else { path.display().to_string() };
         let (identity, &Request { index, settings, format, .. }) = (target.identity(), request);
+        if format == Format::Xml {
+            Xml::new(&table.schema, settings).map_err(|(key, error)| (key, error.in_file(&name)))?;
+        }
         match self.files.iter_mut().find(|file| identity.is_some() && file.target.identity() == identity) {
             None => {
                 self.files.push(Route { name, target, format, settings: settings.clone(), index, tables: vec![table] })
