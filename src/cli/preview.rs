@@ -1,0 +1,102 @@
+//! `xmlstep preview`: the first rows as aligned tables.
+
+use std::io::{self, BufWriter, Write};
+
+use clap::Args;
+use unicode_width::UnicodeWidthStr;
+
+use super::{
+    Outcome,
+    report::{count, say, warn, watch},
+    step::StepArgs,
+};
+use crate::{
+    batch::{Batch, Port},
+    value::Printer,
+};
+
+/// The most characters of a cell that are shown.
+const WIDEST: usize = 40;
+
+/// Show a step's first rows as a table, and write no file
+#[derive(Args)]
+#[command(after_help = "Example:\n  xmlstep preview orders.ron -n 5 -i today.xml")]
+pub struct Preview {
+    #[command(flatten)]
+    step: StepArgs,
+    /// How many rows to show
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..))]
+    rows: u64,
+}
+
+impl Preview {
+    pub fn run(self) -> Outcome {
+        let (mut step, context, sources) = self.step.load()?;
+        step.outputs.clear();
+        let plan = self.step.plan(&step, &context, sources)?;
+        let preview = watch("Reading", true, |progress| plan.preview(self.rows, progress));
+
+        let mut out = BufWriter::new(io::stdout().lock());
+        for (index, (port, batches)) in preview.ports.iter().enumerate() {
+            if preview.ports.len() > 1 {
+                writeln!(out, "{}{}:", if index == 0 { "" } else { "\n" }, shown(&port.name))?;
+            }
+            write_table(port, batches, &mut out)?;
+        }
+        out.flush()?;
+
+        let batches = preview.ports.iter().flat_map(|(_, batches)| batches);
+        batches.flat_map(|batch| &batch.faults).for_each(|fault| warn(&fault.error));
+        preview.summary.warnings.iter().for_each(warn);
+        if let Some(error) = preview.error {
+            return Err(error.into());
+        }
+        let main = preview.ports.first().into_iter().flat_map(|(_, batches)| batches);
+        let rows = count(main.map(|batch| batch.records.num_rows() as u64).sum(), "row");
+        say(if preview.complete { format!("{rows}.") } else { format!("The first {rows}.") });
+        Ok(())
+    }
+}
+
+/// A null is blank, an empty text is `""`, and a text that did not convert follows a `!`.
+fn write_table(port: &Port, batches: &[Batch], out: &mut impl Write) -> io::Result<()> {
+    let fields = port.schema.fields();
+    let mut columns: Vec<Vec<String>> = fields.iter().map(|field| vec![shown(field.name())]).collect();
+    for Batch { records, faults, .. } in batches {
+        let first = columns.first().map_or(0, Vec::len);
+        for ((cells, field), array) in columns.iter_mut().zip(fields).zip(records.columns()) {
+            let printer = Printer::new(field, array);
+            cells.extend((0..records.num_rows()).map(|row| {
+                let mut text = String::new();
+                printer.print(row, &mut text);
+                if text.is_empty() && !printer.is_null(row) { "\"\"".into() } else { shown(&text) }
+            }));
+        }
+        for fault in faults {
+            let text = fault.error.value.as_deref().unwrap_or_default();
+            columns[fault.column][first + fault.row] = format!("!{}", shown(text));
+        }
+    }
+    let widths: Vec<usize> =
+        columns.iter().map(|cells| cells.iter().map(|cell| cell.width()).fold(1, usize::max)).collect();
+    columns.iter_mut().zip(&widths).for_each(|(cells, &width)| cells.insert(1, "-".repeat(width)));
+    for row in 0..columns.first().map_or(0, Vec::len) {
+        let mut line = String::new();
+        for ((cells, width), field) in columns.iter().zip(&widths).zip(fields) {
+            let (cell, gap) = (cells[row].as_str(), " ".repeat(width - cells[row].width()));
+            line.extend(if field.data_type().is_numeric() { [&gap, cell, "  "] } else { [cell, &gap, "  "] });
+        }
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}
+
+/// A text shortened, and with nothing in it that a terminal would act on.
+fn shown(text: &str) -> String {
+    let (mut shown, mut characters) = (String::new(), text.chars());
+    for character in characters.by_ref().take(WIDEST) {
+        if character.is_control() { shown.extend(character.escape_debug()) } else { shown.push(character) }
+    }
+    shown.extend(characters.next().map(|_| '…'));
+    shown
+}

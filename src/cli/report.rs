@@ -1,0 +1,84 @@
+//! What the command line tells people: progress, warnings and summaries.
+
+use std::{
+    fmt::Display,
+    io::{self, IsTerminal, Write},
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
+    time::Duration,
+};
+
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+
+use crate::{Error, Progress, batch::REJECTS, run::Summary};
+
+/// Also how long a job runs before it gets a progress bar.
+const REDRAW: Duration = Duration::from_millis(200);
+
+/// Prints a line on standard error. Nothing can be done if that is closed.
+pub fn say(line: impl Display) {
+    _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+pub fn warn(warning: &Error) {
+    say(format_args!("warning: {warning}"));
+}
+
+/// `1 row`, `1,200 rows`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(number), if number == 1 { "" } else { "s" })
+}
+
+/// Does a job, with a progress bar if one is `wanted` and there is a terminal for it.
+pub fn watch<T>(doing: &'static str, wanted: bool, job: impl FnOnce(&Progress) -> T) -> T {
+    let progress = &Progress::default();
+    if !wanted || !io::stderr().is_terminal() {
+        return job(progress);
+    }
+    thread::scope(|scope| {
+        let (_working, done) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            let bar = ProgressBar::no_length().with_prefix(doing);
+            while done.recv_timeout(REDRAW) == Err(RecvTimeoutError::Timeout) {
+                let template = match progress.total_bytes() {
+                    0 => "{prefix} {decimal_bytes}, {decimal_bytes_per_sec} {msg}",
+                    _ => "{prefix} {wide_bar} {percent:>3}%, {decimal_bytes_per_sec}, {eta} left {msg}",
+                };
+                bar.set_style(ProgressStyle::with_template(template).expect("the templates are sound"));
+                bar.update(|state| {
+                    state.set_len(progress.total_bytes());
+                    state.set_pos(progress.bytes());
+                });
+                bar.set_message(if progress.rows() == 0 {
+                    String::new()
+                } else {
+                    format!("({})", count(progress.rows(), "row"))
+                });
+            }
+            bar.finish_and_clear();
+        });
+        job(progress)
+    })
+}
+
+/// The closing lines of a run. A quiet run shows them only if it rejected or repaired something.
+pub fn summarize(summary: &Summary, took: Duration, quiet: bool) {
+    summary.warnings.iter().for_each(warn);
+    let rejects = summary.ports.iter().find(|(port, _)| port == REJECTS).map_or(0, |&(_, rows)| rows);
+    if quiet && rejects == 0 && summary.repairs == 0 {
+        return;
+    }
+    let ports = summary.ports.iter().enumerate().filter(|(_, (port, _))| port != REJECTS);
+    let tables = ports.map(|(index, (port, rows))| match index {
+        0 => count(*rows, "row"),
+        _ => format!("{} in {port}", HumanCount(*rows)),
+    });
+    let troubles = [(rejects, "reject"), (summary.repairs, "repair"), (summary.warnings.len() as u64, "warning")];
+    let troubles = troubles.into_iter().filter(|&(number, _)| number > 0).map(|(number, noun)| count(number, noun));
+    let counts: Vec<String> = tables.chain(troubles).collect();
+    let files = count(summary.files_read as u64, "file");
+    say(format_args!("Read {files} in {:.2} s: {}.", took.as_secs_f64(), counts.join(", ")));
+    if !summary.files_written.is_empty() {
+        say(format_args!("Wrote {}.", summary.files_written.join(", ")));
+    }
+}

@@ -1,0 +1,57 @@
+//! `xmlstep validate`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::{
+    Faults, Outcome,
+    discover::Reading,
+    report::{count, say, watch},
+    run::Manner,
+};
+use crate::{
+    Progress, Result,
+    files::{self, Source},
+    step::{Content, Xml},
+};
+
+/// Check that files are well-formed XML
+#[derive(Args)]
+#[command(after_help = "Example:\n  xmlstep validate exports/")]
+pub struct Validate {
+    /// Files, folders or archives; - is standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    manner: Manner,
+}
+
+impl Validate {
+    pub fn run(self) -> Outcome {
+        let settings = Xml { encoding: self.reading.encoding, lenient: self.reading.lenient, ..Xml::default() };
+        let sources = files::select_paths(&self.paths, Some(&Content::Xml(settings.clone())))?;
+        let (mut errors, mut repairs) = (Vec::new(), 0);
+        let report = |outcome: Result<u64>| match outcome {
+            Ok(made) => repairs += made,
+            Err(error) => errors.push(error),
+        };
+        watch("Checking", !self.manner.quiet, |progress| {
+            check(&sources, &settings, self.manner.threads(), progress, report)
+        })?;
+
+        errors.iter().for_each(|error| say(format_args!("error: {error}")));
+        if !self.manner.quiet {
+            let verdict = if errors.is_empty() { "no fault".into() } else { format!("{} with a fault", errors.len()) };
+            let repairs = if repairs == 0 { String::new() } else { format!(", {}", count(repairs, "repair")) };
+            say(format_args!("Checked {}: {verdict}{repairs}.", count(sources.len() as u64, "file")));
+        }
+        if errors.is_empty() { Ok(()) } else { Err(Faults(Vec::new())) }
+    }
+}
+
+fn check(_: &[Source], _: &Xml, _: usize, _: &Progress, _: impl FnMut(Result<u64>)) -> Result<()> {
+    todo!("xml::check")
+}
