@@ -131,6 +131,16 @@ impl Blocks {
     }
 }
 
+/// The whole text of a small document, such as a schema, decoded as the reader would.
+pub fn text_of(source: &Source) -> Result<String> {
+    let (mut blocks, mut bytes) = (Blocks::open(source, "", 1 << 16, &Progress::default()), Vec::new());
+    while let Some((block, _)) = blocks.next(|_| None) {
+        block.end.transpose()?;
+        bytes.extend_from_slice(&block.bytes);
+    }
+    String::from_utf8(bytes).map_err(|_| text::misfit(encoding_rs::UTF_8))
+}
+
 /// The text that `bytes` start with, as far as it is UTF-8 and XML allows its characters.
 pub fn check(level: Level, bytes: &[u8]) -> (&str, Option<Damage>) {
     let (text, misfit) = match simdutf8::basic::from_utf8(bytes) {

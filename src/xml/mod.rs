@@ -27,6 +27,7 @@ mod tags;
 mod tree;
 mod vector;
 
+pub(crate) use blocks::text_of;
 pub use check::check;
 pub(crate) use damage::{MAX_VALUE, too_long};
 pub(crate) use gather::Gathering;

@@ -1,20 +1,104 @@
-//! Validation against an XML Schema.
+//! Validation against an XML Schema. No other module knows which validator does it.
+//!
+//! Documents come through our own reader, so encodings, entities and places mean the same as in a run.
 
-use std::path::Path;
+mod compile;
+mod declared;
+mod player;
+mod tape;
 
-use crate::{Progress, Result, files::Source, step::Xml};
+use std::{path::Path, sync::Arc};
 
-/// A schema that is known to compile.
+pub use declared::Declaration;
+
+use self::{compile::compiled, declared::Observer, player::Player, tape::Recorder};
+use crate::{
+    Error, Progress, Result,
+    files::Source,
+    parallel::{self, Flow},
+    step::Xml,
+    xml::Reader,
+};
+
+/// How many problems are reported for one text.
+const MOST_PROBLEMS: usize = 10;
+
+/// A schema that is known to compile. Each thread that uses it compiles a copy, once.
 #[derive(Clone, Debug)]
-pub struct Schema {}
+pub struct Schema {
+    path: Arc<Path>,
+}
 
 impl Schema {
+    /// Compiles a schema with what it includes and imports, all from files on this machine.
     pub fn load(path: impl AsRef<Path>) -> Result<Schema> {
-        todo!("{:?}", path.as_ref())
+        let schema = Schema { path: path.as_ref().into() };
+        compiled(&schema.path).map(|_| schema)
     }
 
-    /// Checks that a whole file is well-formed and valid.
+    /// Checks that a whole file is well-formed and valid, and stops at its first problem.
+    ///
+    /// Of `settings`, only `encoding` and `lenient` apply.
     pub fn check(&self, source: &Source, settings: &Xml, progress: &Progress) -> Result<()> {
-        todo!("{source:?} {settings:?} {progress:?}")
+        play(&mut Player::new(&*compiled(&self.path)?, 1), source, settings, progress)
     }
+
+    /// Checks files side by side. Each is reported in turn, with its number of repairs or its first problem.
+    pub fn check_all(
+        &self,
+        sources: &[Source],
+        settings: &Xml,
+        threads: usize,
+        progress: &Progress,
+        mut report: impl FnMut(&Source, Result<u64>),
+    ) -> Result<()> {
+        progress.start(sources.iter().filter_map(|source| source.size).sum());
+        let check = |source| {
+            let compiled = compiled(&self.path)?;
+            let mut player = Player::new(&compiled, 1);
+            play(&mut player, source, settings, progress).map(|()| player.repairs)
+        };
+        let mut workers = vec![(); parallel::threads(threads).min(sources.len()).max(1)];
+        let deliver = |(source, verdict)| {
+            progress.check()?;
+            report(source, verdict);
+            Ok(Flow::Continue(()))
+        };
+        parallel::in_order(&mut workers, sources.iter(), |(), it, give| _ = give((it, check(it))), deliver).map(drop)
+    }
+
+    /// Checks files as [`Schema::check`] does, and gives what the schema says about the paths in them.
+    pub fn declarations(&self, sources: &[Source], settings: &Xml, progress: &Progress) -> Result<Vec<Declaration>> {
+        let compiled = compiled(&self.path)?;
+        let mut player = Player::new(&compiled, 1);
+        player.observer = Some(Observer::new(&compiled));
+        sources.iter().try_for_each(|source| play(&mut player, source, settings, progress))?;
+        Ok(player.observer.map(Observer::declarations).unwrap_or_default())
+    }
+
+    /// The problems of each of some documents that are text already. Places count within the text.
+    pub fn check_texts<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Result<Vec<Vec<Error>>> {
+        let compiled = compiled(&self.path)?;
+        let mut player = Player::new(&compiled, MOST_PROBLEMS);
+        let mut reader = Reader::new(Recorder::default(), false);
+        texts.enumerate().for_each(|(index, text)| _ = reader.read_text(index, text));
+        let mut verdicts = Vec::new();
+        player.play(reader.take(), |problems| verdicts.push(problems));
+        Ok(verdicts)
+    }
+}
+
+fn play(player: &mut Player, source: &Source, settings: &Xml, progress: &Progress) -> Result<()> {
+    player.forget_tags();
+    let mut first = None;
+    let mut give = |tape| {
+        player.play(tape, |problems| first = first.take().or(problems.into_iter().next()));
+        first = first.take().or_else(|| player.problems.first().cloned());
+        if first.is_some() { Flow::Break(()) } else { Flow::Continue(()) }
+    };
+    let mut reader = Reader::new(Recorder::default(), settings.lenient);
+    if reader.read(0, source, &settings.encoding, progress, &mut give).is_continue() {
+        _ = give(reader.take());
+    }
+    first.map_or(Ok(()), |problem| Err(problem.in_file(&source.name)))
 }

@@ -1,0 +1,348 @@
+//! Plays tapes to the validator, and words what it finds.
+
+use std::{borrow::Cow, ops::Range};
+
+use foldhash::HashMap;
+use xsd_schema::{
+    NameId, SchemaSet, TypeKey, XmlTypeCode,
+    namespace::context::NamespaceContextSnapshot,
+    parser::location::SourceLocation,
+    schema::model::DerivationSet,
+    validation::{
+        ContentType, ExpectedElement, ValidationError, ValidationRuntime, ValidationSink, ValidationSubject,
+        ValidationWarning, simple::validate_simple_type,
+    },
+};
+
+use super::{
+    compile::Compiled,
+    declared::Observer,
+    tape::{Event, Start, Tape},
+};
+use crate::{Error, error::Place, xml::XSI};
+
+/// The rule that an element's children must follow its content model.
+const CONTENT_MODEL: &str = "cvc-complex-type.2.4";
+/// The rule that an element must be declared.
+const DECLARED: &str = "cvc-elt.1";
+
+/// A namespace and a local name.
+pub type Expanded = (Option<NameId>, NameId);
+
+/// A [`Start`] in the validator's terms.
+struct Known {
+    name: Expanded,
+    attributes: Vec<Expanded>,
+    declarations: Vec<(Option<NameId>, Option<NameId>)>,
+    /// The indices of `xsi:type` and `xsi:nil` among the attributes.
+    xsi: [Option<usize>; 2],
+}
+
+struct Open {
+    name: Expanded,
+    place: Place,
+    kind: Option<TypeKey>,
+    content: Option<ContentType>,
+    /// Whether it has pushed a scope of its own.
+    declares: bool,
+    /// Whether a child was out of place, after which the order of the others means nothing.
+    derailed: bool,
+}
+
+#[derive(Default)]
+struct Errors(Vec<ValidationError>);
+
+impl ValidationSink for Errors {
+    fn on_error(&mut self, error: ValidationError) {
+        self.0.push(error);
+    }
+
+    fn on_warning(&mut self, _: ValidationWarning) {}
+}
+
+/// Validates documents one after another.
+pub struct Player<'a> {
+    compiled: &'a Compiled,
+    set: &'a SchemaSet,
+    run: ValidationRuntime<'a, Errors>,
+    known: Vec<Known>,
+    open: Vec<Open>,
+    scopes: Vec<NamespaceContextSnapshot>,
+    /// How deep the tape is inside an element that is out of place.
+    skipping: usize,
+    base64: HashMap<TypeKey, bool>,
+    most_problems: usize,
+    /// Those of the document being played.
+    pub problems: Vec<Error>,
+    /// How many repairs `lenient` made in the last document.
+    pub repairs: u64,
+    pub observer: Option<Observer<'a>>,
+}
+
+impl<'a> Player<'a> {
+    /// A player that looks no further in a document once it has found `most_problems`.
+    pub fn new(compiled: &'a Compiled, most_problems: usize) -> Player<'a> {
+        Player {
+            compiled,
+            set: compiled.borrow_owner(),
+            run: compiled.borrow_dependent().start_run(Errors::default()),
+            known: Vec::new(),
+            open: Vec::new(),
+            scopes: vec![NamespaceContextSnapshot::default()],
+            skipping: 0,
+            base64: HashMap::default(),
+            most_problems,
+            problems: Vec::new(),
+            repairs: 0,
+            observer: None,
+        }
+    }
+
+    /// Prepares for the tapes of another recorder, which numbers its start tags anew.
+    pub fn forget_tags(&mut self) {
+        self.known.clear();
+    }
+
+    /// Gives `finished` the problems of each document that ends on this tape.
+    pub fn play(&mut self, tape: Tape, mut finished: impl FnMut(Vec<Error>)) {
+        self.known.extend(tape.starts.iter().map(|start| Known::new(start, self.set)));
+        let (mut places, mut values) = (tape.places.into_iter(), tape.values.as_slice());
+        for event in tape.events {
+            let heeded = self.skipping == 0 && self.problems.len() < self.most_problems;
+            match event {
+                Event::Start(index) => {
+                    let own = values.split_off(..self.known[index].attributes.len()).unwrap_or_default();
+                    let place = places.next().unwrap_or(Place::START);
+                    if heeded { self.start(index, place, own, &tape.text) } else { self.skipping += 1 }
+                }
+                Event::Text(range) if heeded => self.text(&tape.text[range]),
+                Event::Text(_) => {}
+                Event::End if heeded => self.end(),
+                Event::End => self.skipping = self.skipping.saturating_sub(1),
+                Event::Finish(outcome) => {
+                    self.repairs = *outcome.as_ref().unwrap_or(&0);
+                    finished(self.finish(outcome.err()));
+                }
+            }
+        }
+    }
+
+    fn start(&mut self, index: usize, place: Place, values: &[Range<usize>], text: &str) {
+        let (known, value) = (&self.known[index], |index: usize| &text[values[index].clone()]);
+        let (name, declares) = (known.name, !known.declarations.is_empty());
+        if declares {
+            self.scopes.push(known.scope_within(&self.scopes[self.scopes.len() - 1]));
+        }
+        self.run.set_location(location(place));
+        let ([kind, nil], scope) = (known.xsi.map(|index| index.map(value)), &self.scopes[self.scopes.len() - 1]);
+        let info = self.run.validate_element_by_id(name.1, name.0, kind, nil, scope);
+        let (kind, content) = (info.schema_type, info.content_type);
+        self.open.push(Open { name, place, kind, content, declares, derailed: false });
+        if self.run.sink.0.first().is_some_and(|error| [CONTENT_MODEL, DECLARED].contains(&error.constraint)) {
+            return self.out_of_place(name, place);
+        }
+        if let Some(observer) = &mut self.observer {
+            observer.start(name, kind);
+        }
+        for at in 0..values.len() {
+            let (name, before) = (self.known[index].attributes[at], self.run.sink.0.len());
+            let kind = self.run.validate_attribute_by_id(name.1, name.0, value(at)).schema_type;
+            // An attribute's type is known only once its value has been judged.
+            if self.run.sink.0.len() > before
+                && let (Some(kind), Cow::Owned(joined)) = (kind, self.unwrapped(kind, value(at)))
+                && validate_simple_type(&joined, kind, self.set).is_ok()
+            {
+                self.run.sink.0.truncate(before);
+            }
+            if let Some(observer) = &mut self.observer {
+                observer.attribute(name, kind, value(at));
+            }
+        }
+        self.run.validate_end_of_attributes_novalue();
+        self.collect();
+    }
+
+    /// Reports the element just started as one problem, and passes over it.
+    fn out_of_place(&mut self, name: Expanded, place: Place) {
+        let undeclared = self.run.sink.0[0].constraint == DECLARED;
+        self.run.validate_end_of_attributes_novalue();
+        self.run.validate_end_element_novalue();
+        self.run.sink.0.clear();
+        self.close();
+        self.skipping = 1;
+        let element = self.spell(name);
+        let error = match self.open.last_mut() {
+            Some(parent) if parent.derailed => return,
+            Some(_) if undeclared => Error::new(format!("the schema does not declare the element {element}")),
+            Some(parent) => {
+                parent.derailed = true;
+                let (parent, expected) = (parent.name, self.run.get_expected_elements());
+                Error::new(format!("the element {element} is not expected here in {}", self.spell(parent)))
+                    .remedy(self.expectation(expected.iter().map(expanded)))
+            }
+            None => {
+                let namespaces = self.set.namespaces.iter();
+                let roots = namespaces.flat_map(|(&uri, table)| table.elements.keys().map(move |&name| (uri, name)));
+                Error::new(format!("the schema does not declare the root element {element}"))
+                    .remedy(self.expectation(roots))
+            }
+        };
+        self.problems.push(error.at(place));
+    }
+
+    fn text(&mut self, text: &str) {
+        let Some(&Open { kind, place, .. }) = self.open.last() else { return };
+        self.run.set_location(location(place));
+        if text.bytes().all(|byte| byte.is_ascii_whitespace()) {
+            self.run.validate_whitespace(text);
+        } else {
+            let text = self.unwrapped(kind, text);
+            self.run.validate_text(&text);
+            if let Some(observer) = &mut self.observer {
+                observer.text(&text);
+            }
+        }
+        self.collect();
+    }
+
+    fn end(&mut self) {
+        let Some(&Open { name, place, content, derailed, .. }) = self.open.last() else { return };
+        // Once the element has ended, the validator no longer says what it lacks.
+        let parental = matches!(content, Some(ContentType::ElementOnly | ContentType::Mixed));
+        let expected = if parental { self.run.get_expected_elements() } else { Vec::new() };
+        self.run.set_location(location(place));
+        self.run.validate_end_element_novalue();
+        if parental && let Some(index) = self.run.sink.0.iter().position(|error| error.constraint == CONTENT_MODEL) {
+            self.run.sink.0.remove(index);
+            if !derailed {
+                let error = Error::new(format!("the element {} ends too early", self.spell(name)));
+                self.problems.push(error.at(place).remedy(self.expectation(expected.iter().map(expanded))));
+            }
+        }
+        self.collect();
+        self.close();
+        if let Some(observer) = &mut self.observer {
+            observer.end();
+        }
+    }
+
+    fn close(&mut self) {
+        if self.open.pop().is_some_and(|open| open.declares) {
+            self.scopes.pop();
+        }
+    }
+
+    fn finish(&mut self, damage: Option<Error>) -> Vec<Error> {
+        if damage.is_none() && self.problems.len() < self.most_problems {
+            let failure = self.run.end_validation().err();
+            self.run.sink.0.extend(failure);
+            self.collect();
+        }
+        self.problems.truncate(self.most_problems);
+        self.problems.extend(damage);
+        self.run = self.compiled.borrow_dependent().start_run(Errors::default());
+        self.open.clear();
+        self.scopes.truncate(1);
+        self.skipping = 0;
+        std::mem::take(&mut self.problems)
+    }
+
+    /// Base64 without its white space, which the standard allows and the validator refuses.
+    fn unwrapped<'t>(&mut self, kind: Option<TypeKey>, text: &'t str) -> Cow<'t, str> {
+        let set = self.set;
+        let derives = |&kind: &TypeKey| {
+            let base64 = set.get_built_in_simple_type_by_code(XmlTypeCode::Base64Binary).map(TypeKey::Simple);
+            base64.is_some_and(|base64| set.is_type_derived_from(kind, base64, DerivationSet::empty()))
+        };
+        match kind {
+            Some(kind) if *self.base64.entry(kind).or_insert_with_key(derives) => {
+                Cow::Owned(text.split_ascii_whitespace().collect())
+            }
+            _ => Cow::Borrowed(text),
+        }
+    }
+
+    /// Turns what the validator has reported into problems.
+    #[inline]
+    fn collect(&mut self) {
+        if !self.run.sink.0.is_empty() {
+            self.problems.extend(self.run.sink.0.drain(..).take(self.most_problems).map(problem));
+        }
+    }
+
+    /// A name with its namespace, which is often what is wrong.
+    fn spell(&self, (uri, local): Expanded) -> String {
+        format!("<{}>", super::declared::clark(self.set, (uri, local)))
+    }
+
+    fn expectation(&self, names: impl Iterator<Item = Expanded>) -> String {
+        const SHOWN: usize = 12;
+        let mut names: Vec<String> = names.map(|name| self.spell(name)).collect();
+        names.sort();
+        names.dedup();
+        match names.len() {
+            0 => String::new(),
+            1 => format!("The schema expects {}.", names[0]),
+            2..=SHOWN => format!("The schema expects one of {}.", names.join(", ")),
+            all => format!("The schema expects one of {} and {} more.", names[..SHOWN].join(", "), all - SHOWN),
+        }
+    }
+}
+
+impl Known {
+    fn new(start: &Start, set: &SchemaSet) -> Known {
+        let id = |text: &str| (!text.is_empty()).then(|| set.name_table.add(text));
+        let expand = |(uri, local): &(String, String)| (id(uri), set.name_table.add(local));
+        let xsi = |wanted: &str| start.attributes.iter().position(|(uri, local)| uri == XSI && local == wanted);
+        Known {
+            name: expand(&start.name),
+            attributes: start.attributes.iter().map(expand).collect(),
+            declarations: start.declarations.iter().map(|(prefix, uri)| (id(prefix), id(uri))).collect(),
+            xsi: ["type", "nil"].map(xsi),
+        }
+    }
+
+    fn scope_within(&self, outer: &NamespaceContextSnapshot) -> NamespaceContextSnapshot {
+        let mut scope = outer.clone();
+        for &(prefix, uri) in &self.declarations {
+            match prefix {
+                Some(prefix) => {
+                    scope.bindings.retain(|&(bound, _)| bound != prefix);
+                    scope.bindings.extend(uri.map(|uri| (prefix, uri)));
+                }
+                None => scope.default_ns = uri,
+            }
+        }
+        scope
+    }
+}
+
+fn expanded(element: &ExpectedElement) -> Expanded {
+    (element.namespace, element.local_name)
+}
+
+fn location(place: Place) -> SourceLocation {
+    SourceLocation { base_uri: String::new(), line: place.line as usize, column: place.column as usize }
+}
+
+fn problem(error: ValidationError) -> Error {
+    const LONGEST: usize = 400;
+    let element = error.instance_path().and_then(|path| path.steps().rfind(|step| step.position().is_some()));
+    let element = element.map_or("the document".into(), |step| format!("the element <{}>", step.name().local_name()));
+    let subject = match error.subject() {
+        Some(subject @ ValidationSubject::Attribute { .. }) => {
+            format!("the attribute {} of {element}", subject.name().local_name())
+        }
+        _ => element,
+    };
+    // The message quotes the whole value, and a problem must stay one short line.
+    let mut why: String = error.message.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    if error.message.chars().nth(LONGEST).is_some() {
+        why.push('…');
+    }
+    let problem = Error::new(format!("{subject} does not fit the schema: {why}"));
+    match error.location {
+        Some(at) => problem.at(Place { line: at.line as u64, column: at.column as u64 }),
+        None => problem,
+    }
+}
