@@ -5,10 +5,12 @@ mod delimited;
 mod fixed;
 mod ranges;
 mod records;
+mod sniff;
 
 use std::collections::HashSet;
 
 pub use ranges::{Range, ranges};
+pub use sniff::sniff;
 
 use self::{
     columns::{Columns, unnamed},

@@ -78,7 +78,7 @@ impl<'a> Records<'a> {
                 Shape::Delimited(dialect) => Tokenizer::Delimited(Splitter::new(dialect)),
                 Shape::Fixed(cutter) => Tokenizer::Fixed(cutter),
             },
-            reader: if layout.encoding.is_empty() { source.open(progress)? } else { todo!("decode") },
+            reader: Box::new(files::text::decode(source.open(progress)?, &layout.encoding)?),
             text: String::new(),
             start: 0,
             unfinished: Vec::new(),
@@ -132,8 +132,9 @@ impl<'a> Records<'a> {
                 .remedy("Look for a quote that is never closed."));
         }
         let wanted = held.min(LONGEST - held).max(BLOCK);
-        self.ended = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.unfinished)? < wanted;
-        // The last byte waits for the next block, where a line feed may follow a carriage return.
+        let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.unfinished);
+        self.ended = read.map_err(|error| self.placed(error.into()))? < wanted;
+        // A last carriage return waits for the next block, where a line feed may follow it.
         let whole = if self.ended {
             self.unfinished.push(b'\n');
             self.unfinished.len()
@@ -145,6 +146,13 @@ impl<'a> Records<'a> {
         self.text.push_str(lines.map_err(|_| Error::new("the text is not UTF-8").at(place))?);
         self.unfinished.drain(..whole);
         Ok(())
+    }
+
+    /// Places an error at the end of what has been read.
+    fn placed(&self, error: Error) -> Error {
+        let line = self.line + line_ends(self.text.as_bytes()) + line_ends(&self.unfinished);
+        let start = memchr::memrchr2(b'\n', b'\r', &self.unfinished).map_or(0, |last| last + 1);
+        error.at(Place { line, column: 1 }.after(&self.unfinished[start..]))
     }
 }
 

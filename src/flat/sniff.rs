@@ -1,0 +1,98 @@
+//! Finds the delimiter, the title and the header of a file as a spreadsheet saves it.
+
+use std::{collections::HashSet, io::Read};
+
+use csv_nose::Sniffer;
+
+use super::{
+    Layout,
+    columns::{unique, unnamed},
+    delimited::USUAL,
+    records::{Record, Records},
+};
+use crate::{
+    Error, Progress, Result,
+    files::{self, Source},
+    step::{Content, Delimited},
+};
+
+/// How many bytes the delimiter is judged by.
+const SAMPLE: u64 = 1 << 18;
+/// How many rows a title and a header are judged by.
+const ROWS: usize = 200;
+
+/// The settings that read a delimited file.
+pub fn sniff(source: &Source, encoding: &str) -> Result<Delimited> {
+    settings(source, encoding).map_err(|error| error.in_file(&source.name))
+}
+
+fn settings(source: &Source, encoding: &str) -> Result<Delimited> {
+    let mut sample = Vec::new();
+    files::text::decode(source.open(&Progress::default())?, encoding)?.take(SAMPLE).read_to_end(&mut sample)?;
+    let sample = String::from_utf8_lossy(&sample);
+    if sample.contains('\0') {
+        return Err(Error::new("the file is not text").remedy("Save it as CSV in UTF-8, or set `encoding`."));
+    }
+    let sniffed = Sniffer::new().sniff_bytes(sample.as_bytes()).ok().map(|found| found.dialect);
+    let first_line = sample.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    // Excel takes the delimiter from such a line.
+    let declared = first_line.strip_prefix("sep=").filter(|sign| sign.len() == 1);
+    // In a single column the library takes a space or a slash for a delimiter.
+    let found = USUAL.into_iter().find(|usual| sniffed.as_ref().is_some_and(|it| usual.as_bytes() == [it.delimiter]));
+    let delimiter = declared.or(found).or_else(|| USUAL.into_iter().find(|&usual| first_line.contains(usual)));
+    let mut settings = Delimited {
+        delimiter: delimiter.filter(|&delimiter| delimiter != ",").unwrap_or_default().into(),
+        skip_lines: declared.is_some().into(),
+        encoding: encoding.into(),
+        ..Delimited::default()
+    };
+
+    let rows = first_rows(&settings, source)?;
+    let mut widths: Vec<usize> = rows.iter().map(Record::filled).collect();
+    widths.sort_unstable();
+    // A title fills few of the table's columns. Unless a header follows, it may be data, and stays.
+    let width = widths.get(widths.len() * 3 / 4).copied().unwrap_or(0);
+    let table = rows.iter().position(|row| 2 * row.filled() > width).unwrap_or(0);
+    let top = if table > 0 && is_header(&rows[table]) { table } else { 0 };
+    let Some(first) = rows.get(top) else { return Ok(settings) };
+    if top > 0 {
+        settings.skip_lines = first.line - 1;
+    }
+    // The library finds a header only where it differs in type from the row below.
+    let contrasts = sniffed.is_some_and(|it| it.header.has_header_row) && first.tokens().all(|it| !it.contains('<'));
+    settings.header = is_header(first) || contrasts && first.tokens().all(|token| !token.trim().is_empty());
+    if !settings.header {
+        let width = rows.iter().map(Record::width).max().unwrap_or(0);
+        if width > first.width() {
+            settings.names = (0..width).map(unnamed).collect::<Vec<_>>().join(",");
+        }
+    } else if rows[top..].iter().any(|row| row.filled() > first.filled() && row.width() <= first.width()) {
+        // The last columns have values but no names.
+        settings.names = unique(first.tokens()).iter().map(|name| name.replace(',', " ")).collect::<Vec<_>>().join(",");
+    }
+    Ok(settings)
+}
+
+fn first_rows(settings: &Delimited, source: &Source) -> Result<Vec<Record>> {
+    let layout = Layout::new(&Content::Delimited(settings.clone()))?;
+    let (mut records, mut record) = (Records::open(&layout, source, &Progress::default())?, Record::default());
+    let mut rows = Vec::new();
+    while rows.len() < ROWS && records.read(&mut record)? {
+        rows.push(record.clone());
+    }
+    Ok(rows)
+}
+
+/// Whether a row is words that mostly differ, and has no number, date, address or markup.
+fn is_header(row: &Record) -> bool {
+    let names: Vec<&str> = row.tokens().map(str::trim).filter(|token| !token.is_empty()).collect();
+    let is_year = |name: &str| name.parse().is_ok_and(|year: u32| (1990..2100).contains(&year));
+    let is_word = |name: &str| {
+        let (letters, digits) = (name.matches(char::is_alphabetic).count(), name.matches(char::is_numeric).count());
+        (letters >= digits || letters > 0 && name.contains(' ')) && !name.starts_with('<') && !name.contains("://")
+    };
+    // A cross table has a column for each year.
+    let years = names.windows(2).any(|pair| is_year(pair[0]) && is_year(pair[1]) && pair[0] != pair[1]);
+    let distinct = names.iter().collect::<HashSet<_>>().len();
+    names.iter().all(|name| is_word(name) || years && is_year(name)) && 2 * distinct > row.filled()
+}
