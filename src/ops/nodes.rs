@@ -1,0 +1,171 @@
+//! Finds the nodes that an Extract wants, and where they stand in a document's text.
+
+use foldhash::HashMap;
+
+use crate::{
+    Error, Result,
+    step::{
+        ExtractPort,
+        position::{Hop, NameTest},
+    },
+    xml::{Context, DOCUMENT, Gatherer, Listener, NameRules, Places, Scene, Tag, Value},
+};
+
+/// The way from the document to some nodes of one port.
+pub struct Path {
+    pub port: usize,
+    pub hops: Vec<Hop>,
+    pub attribute: Option<NameTest>,
+}
+
+/// A node, with offsets as the reader gives them.
+pub struct Found {
+    pub port: usize,
+    /// An element's markup, or an attribute's value.
+    pub text: String,
+    pub start: u64,
+    pub node: Node,
+}
+
+pub enum Node {
+    /// Its start tag ends at `content`.
+    Element { content: u64, end: u64, root: bool },
+    /// It starts where its value does. The DTD's defaults are not written.
+    Attribute { written: bool },
+}
+
+/// A kind of element.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct State {
+    /// The paths that may go on below it, each with the index of its next hop.
+    alive: Vec<(usize, usize)>,
+    /// The ports whose node it is.
+    opens: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    Open { port: usize, root: bool },
+    Close { port: usize },
+    Attribute { port: usize, index: usize },
+}
+
+pub struct Finder<'a> {
+    paths: &'a [Path],
+    ports: &'a [ExtractPort],
+    /// By context. The document's has none in `contexts`, so no element shares it.
+    states: Vec<State>,
+    contexts: HashMap<State, Context>,
+    /// For each port, the index in `found` of its last element.
+    open: Vec<usize>,
+    /// The nodes of the last document, in its order.
+    pub found: Vec<Found>,
+    pub failure: Option<Error>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(paths: &'a [Path], ports: &'a [ExtractPort]) -> Finder<'a> {
+        let states = vec![State { alive: (0..paths.len()).map(|path| (path, 0)).collect(), opens: Vec::new() }];
+        let open = vec![0; ports.len()];
+        Finder { paths, ports, states, contexts: HashMap::default(), open, found: Vec::new(), failure: None }
+    }
+}
+
+impl Listener for Finder<'_> {
+    type Action = Action;
+    type Reading = ();
+
+    fn plan_start(&mut self, parent: Context, tag: &Tag, actions: &mut Vec<Action>) -> Result<Context> {
+        let (rules, mut state, mut attributes) = (NameRules::default(), State::default(), Vec::new());
+        for &(index, hop) in &self.states[parent as usize].alive {
+            let path = &self.paths[index];
+            if path.hops[hop].deep {
+                state.alive.push((index, hop));
+            }
+            match &path.attribute {
+                _ if !rules.element(&path.hops[hop].name, &tag.name) => {}
+                _ if hop + 1 < path.hops.len() => state.alive.push((index, hop + 1)),
+                Some(test) => {
+                    let matching = (0..tag.attributes.len()).filter(|&at| rules.attribute(test, &tag.attributes[at]));
+                    attributes.extend(matching.map(|at| (at, path.port)));
+                }
+                None => state.opens.push(path.port),
+            }
+        }
+        // Within a port the outermost node wins.
+        state.alive.retain(|&(index, _)| !state.opens.contains(&self.paths[index].port));
+        attributes.retain(|(_, port)| !state.opens.contains(port));
+        settle(&mut state.alive);
+        settle(&mut state.opens);
+        settle(&mut attributes);
+        actions.extend(state.opens.iter().map(|&port| Action::Open { port, root: parent == DOCUMENT }));
+        actions.extend(attributes.into_iter().map(|(index, port)| Action::Attribute { port, index }));
+        Ok(*self.contexts.entry(state).or_insert_with_key(|state| {
+            self.states.push(state.clone());
+            self.states.len() as Context - 1
+        }))
+    }
+
+    fn plan_end(&mut self, element: Context, actions: &mut Vec<Action>) {
+        actions.extend(self.states[element as usize].opens.iter().map(|&port| Action::Close { port }));
+    }
+
+    fn plan_text(&mut self, _: Context) -> Option<()> {
+        None
+    }
+
+    fn wants_blanks(&self, _: Context) -> bool {
+        false
+    }
+
+    fn act(&mut self, action: Action, scene: &Scene) {
+        match action {
+            _ if scene.in_entity() => {
+                let error = Error::new("a node to extract stands in an entity of the DOCTYPE, and cannot be cut out");
+                self.failure = Some(error.remedy("Read its values with a Parse instead."));
+            }
+            Action::Open { port, root } => {
+                self.open[port] = self.found.len();
+                let node = Node::Element { content: scene.at(), end: 0, root };
+                self.found.push(Found { port, text: String::new(), start: scene.tag_start(), node });
+            }
+            Action::Close { port } => {
+                if let Found { text, start, node: Node::Element { end, .. }, .. } = &mut self.found[self.open[port]] {
+                    *text = scene.fragment(scene.text_from(*start), self.ports[port].keep_namespace);
+                    *end = scene.at();
+                }
+            }
+            Action::Attribute { port, index } => {
+                let value = scene.attribute(index);
+                let node = Node::Attribute { written: (scene.tag_start() + 1..scene.at() - 1).contains(&value.at) };
+                self.found.push(Found { port, text: value.text().into(), start: value.at, node });
+            }
+        }
+    }
+
+    fn read(&mut self, (): (), _: Value) {}
+}
+
+impl Gatherer for Finder<'_> {
+    type Part = ();
+
+    fn begin(&mut self, _: usize, _: &[Context]) {
+        self.found.clear();
+        self.failure = None;
+    }
+
+    fn end(&mut self, outcome: Result<u64>, _: &mut Places) {
+        self.failure = outcome.err().or(self.failure.take());
+    }
+
+    fn take(&mut self, _: &mut Places) {}
+
+    fn may_cut_before(&self, _: Context) -> bool {
+        false
+    }
+}
+
+fn settle<T: Ord>(items: &mut Vec<T>) {
+    items.sort_unstable();
+    items.dedup();
+}
