@@ -11,9 +11,10 @@ use super::{
     run::Manner,
 };
 use crate::{
-    Progress, Result,
+    Result,
     files::{self, Source},
     step::{Content, Xml},
+    xml::check,
 };
 
 /// Check that files are well-formed XML
@@ -34,7 +35,7 @@ impl Validate {
         let settings = Xml { encoding: self.reading.encoding, lenient: self.reading.lenient, ..Xml::default() };
         let sources = files::select_paths(&self.paths, Some(&Content::Xml(settings.clone())))?;
         let (mut errors, mut repairs) = (Vec::new(), 0);
-        let report = |outcome: Result<u64>| match outcome {
+        let report = |_: &Source, outcome: Result<u64>| match outcome {
             Ok(made) => repairs += made,
             Err(error) => errors.push(error),
         };
@@ -50,8 +51,4 @@ impl Validate {
         }
         if errors.is_empty() { Ok(()) } else { Err(Faults(Vec::new())) }
     }
-}
-
-fn check(_: &[Source], _: &Xml, _: usize, _: &Progress, _: impl FnMut(Result<u64>)) -> Result<()> {
-    todo!("xml::check")
 }

@@ -8,15 +8,19 @@ mod csv;
 mod format;
 mod json;
 mod nest;
+mod parquet;
 mod pool;
 mod route;
+mod sqlite;
 mod target;
 mod text;
+mod xlsx;
 mod xml;
 
 use std::io::IsTerminal;
 
-use arrow_array::RecordBatch;
+use arrow_array::{Array, RecordBatch, cast::AsArray};
+use arrow_schema::DataType;
 use arrow_select::concat::concat_batches;
 pub use csv::looks_like_formula;
 pub use format::Format;
@@ -29,7 +33,7 @@ use text::Text;
 
 use crate::{
     Error, Result,
-    batch::Port,
+    batch::{Port, ROWS},
     files::Source,
     parallel,
     step::{Context, Output},
@@ -139,19 +143,27 @@ impl Outputs {
     pub fn commit(self) -> Result<Written> {
         let (mut written, mut finished) = (Written::default(), Vec::new());
         for file in self.files {
-            let name = file.route.name.clone();
+            let (name, format) = (file.route.name.clone(), file.route.format);
             let (warnings, staged) = file.finish(&self.pool).map_err(|error| error.in_file(&name))?;
             written.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&name)));
-            finished.extend(staged.map(|staged| (name, staged)));
+            finished.extend(staged.map(|staged| (name, format, staged)));
         }
+        written.files = finished.iter().map(|(name, ..)| name.clone()).collect();
+
+        // Whatever is likely to fail comes before the first change that cannot be undone.
         let _uninterrupted = target::hold();
-        for (name, staged) in &finished {
+        let (mut merges, mut renames) = (Vec::new(), Vec::new());
+        for (name, format, staged) in &finished {
             target::check_replaceable(&staged.place).map_err(|error| error.in_file(name))?;
+            match *format == Format::Sqlite && staged.place.exists() {
+                true => merges.push((name, sqlite::Merge::begin(staged).map_err(|error| error.in_file(name))?)),
+                false => renames.push((name, staged)),
+            }
         }
-        for (name, staged) in &finished {
-            staged.put_in_place().map_err(|error| error.in_file(name))?;
-            written.files.push(name.clone());
-        }
+        merges.into_iter().try_for_each(|(name, merge)| merge.commit().map_err(|error| error.in_file(name)))?;
+        renames
+            .into_iter()
+            .try_for_each(|(name, staged)| staged.put_in_place().map_err(|error| error.in_file(name)))?;
         Ok(written)
     }
 }
@@ -163,6 +175,12 @@ fn open(route: &Route, job: &Job) -> Result<(Box<dyn Writer>, Option<Staged>)> {
     }
     let (sink, staged) = route.target.open(job.inputs)?;
     let schema = route.tables[0].schema.clone();
+    // The main table has the step's name, and the others a title made of that and their port's.
+    let titled = |title: fn(&str, &str) -> String| -> Vec<_> {
+        let step = if job.name.trim().is_empty() { ROWS } else { job.name };
+        let title = |port: usize| if port == 0 { step.into() } else { title(step, &job.ports[port].name) };
+        route.tables.iter().map(|table| (title(table.port), table.schema.clone())).collect()
+    };
     let writer: Box<dyn Writer> = match route.format {
         Format::Csv | Format::Tsv => Box::new(Text::new(csv::Csv::new(schema, route.format, &route.settings), sink)),
         Format::Json | Format::Jsonl => {
@@ -170,7 +188,15 @@ fn open(route: &Route, job: &Job) -> Result<(Box<dyn Writer>, Option<Staged>)> {
         }
         Format::Arrow => Box::new(arrow::Arrow::new(&schema, sink)?),
         Format::Xml => Box::new(Text::new(xml::Xml::new(&schema, &route.settings).map_err(|(_, error)| error)?, sink)),
-        Format::Parquet | Format::Xlsx | Format::Sqlite => todo!("{}", job.name),
+        Format::Parquet => Box::new(parquet::Parquet::new(schema, sink)),
+        Format::Xlsx => {
+            let folder = staged.as_ref().and_then(|staged| staged.place.parent());
+            Box::new(xlsx::Xlsx::new(titled(|_, port| port.into()), folder, sink)?)
+        }
+        Format::Sqlite => {
+            let staged = staged.as_ref().expect("only a file is routed to a database");
+            Box::new(sqlite::Sqlite::new(staged, &titled(|step, port| format!("{step}_{port}")))?)
+        }
     };
     Ok((writer, staged))
 }
@@ -211,7 +237,28 @@ impl File {
 
 /// About how many bytes the cells of a batch take.
 fn stored_size(records: &RecordBatch) -> usize {
-    records.columns().iter().map(|column| column.to_data().get_slice_memory_size().unwrap_or(0)).sum()
+    records.columns().iter().map(|array| array_size(array)).sum()
+}
+
+/// Unlike Arrow's own measure, it counts only the items that a slice of lists still uses.
+fn array_size(array: &dyn Array) -> usize {
+    let used = |offsets: &[i32]| offsets[0] as usize..offsets[array.len()] as usize;
+    match array.data_type() {
+        DataType::Utf8 => 4 * array.len() + used(array.as_string::<i32>().value_offsets()).len(),
+        DataType::List(_) => {
+            let (lists, items) = (array.as_list::<i32>(), used(array.as_list::<i32>().value_offsets()));
+            4 * array.len() + array_size(&lists.values().slice(items.start, items.len()))
+        }
+        DataType::Struct(_) => array.as_struct().columns().iter().map(|member| array_size(member)).sum(),
+        other => array.len() * other.primitive_width().unwrap_or(1),
+    }
+}
+
+/// A printed Integer or Decimal as a float, if it has at most the 15 digits that a float always keeps.
+fn exact_number(printed: &str) -> Option<f64> {
+    let digits = printed.trim_start_matches(['-', '0', '.']);
+    let digits = if printed.contains('.') { digits.trim_end_matches('0') } else { digits };
+    (digits.bytes().filter(u8::is_ascii_digit).count() <= 15).then(|| fast_float2::parse(printed).ok())?
 }
 
 /// Says which row of its table, counted from 0, could not be written.

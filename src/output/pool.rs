@@ -109,7 +109,7 @@ impl<S: Send + 'static> Relay<S> {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
+    use std::{io::Write, time::Duration};
 
     use super::*;
 
@@ -119,13 +119,18 @@ mod tests {
             let pool = Pool::new(threads);
             let (mut whole, mut broken) = (Relay::new(Vec::new()), Relay::new(()));
             for number in 0..50 {
-                let dawdle = move || thread::sleep(Duration::from_micros(number * 7919 % 300));
-                let push = move |all: &mut Vec<u64>, ()| Ok(all.push(number));
-                whole.prepare_then(&pool, move || Ok(dawdle()), push).unwrap();
+                let dawdle = move || {
+                    thread::sleep(Duration::from_micros(number * 7919 % 300));
+                    Ok(format!("{number} "))
+                };
+                whole.prepare_then(&pool, dawdle, |all, text| Ok(all.write_all(text.as_bytes())?)).unwrap();
                 let fail = move || if number < 20 { Ok(()) } else { Err(Error::new(number.to_string())) };
                 _ = broken.prepare_then(&pool, fail, |(), ()| Ok(()));
             }
-            assert_eq!(whole.finish().unwrap(), Vec::from_iter(0..50));
+            assert_eq!(
+                whole.finish().unwrap(),
+                (0..50).map(|number| format!("{number} ")).collect::<String>().as_bytes()
+            );
             assert_eq!(broken.finish().unwrap_err().problem, "20");
         }
     }

@@ -81,6 +81,11 @@ impl<'a> Printer<'a> {
         Printer { cells, nulls: array.nulls(), length: length_of(column), precision: precision_of(column) }
     }
 
+    /// A printer to which no `length` or `precision` applies, for outputs that keep whole values.
+    pub fn whole(array: &'a dyn Array) -> Printer<'a> {
+        Printer::new(&Column::new("", DataType::Null, true), array)
+    }
+
     #[inline]
     pub fn is_null(&self, row: usize) -> bool {
         self.nulls.is_some_and(|nulls| nulls.is_null(row))
