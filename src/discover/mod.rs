@@ -1,17 +1,52 @@
 //! Discovery: what documents hold, which element is the row, and the step that loses nothing.
 //!
 //! ```text
-//! sources -> survey -> Outline -> candidates -> Proposal -> Step
+//! surveyor -> tally -> Outline -> rows -> columns -> Proposal -> changes -> Step
 //! ```
-#![allow(unused_variables, dead_code)]
 
-use std::{collections::BTreeMap, ops::Index};
+mod changes;
+mod columns;
+mod evidence;
+mod facts;
+mod keys;
+mod locate;
+mod names;
+mod outline;
+mod pairs;
+mod paths;
+mod picks;
+mod proposal;
+mod rows;
+mod spelling;
+mod survey;
+mod surveyor;
+mod tally;
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+pub use changes::{Change, ChangeKind};
+pub use facts::Facts;
+pub use outline::{Declared, Node, NodeId, Outline};
+pub use picks::{Addition, Way};
+pub use proposal::Proposal;
+pub use rows::Candidate;
+pub use survey::{survey, survey_cells};
 
 use crate::{
-    Error, Progress, Result, Step,
-    files::Source,
-    step::{Context, Field, Table, Type},
+    Progress, Result, Step,
+    batch::{REJECTS, ROWS},
+    files::{self, Source},
+    step::{Content, Context, FileEntry, Xml},
 };
+
+/// The most columns that a proposal has, in all its tables.
+const MOST_COLUMNS: usize = 16_384;
+/// How many other row elements, and how many unread paths, the notes name.
+const RUNNERS_UP: usize = 3;
+const UNREAD_NAMED: usize = 40;
 
 /// How to discover.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +92,19 @@ impl Default for Options {
 impl Options {
     /// The options that read files as `step` does.
     pub fn of(step: &Step, context: &Context) -> Options {
-        todo!()
+        let xml = match &step.content {
+            Content::Xml(xml) => xml.clone(),
+            _ => Xml::default(),
+        };
+        let Xml { location, namespaces, ignore_case, xsd, encoding, lenient } = xml;
+        let xsd = match context.resolve(&xsd) {
+            Ok(path) if !xsd.is_empty() => path.to_string_lossy().into(),
+            _ => xsd,
+        };
+        let location = context.expand(&location).unwrap_or(location);
+        let past_damage = step.outputs.iter().any(|output| output.port == REJECTS);
+        let skip = step.skip;
+        Options { location, namespaces, ignore_case, xsd, encoding, lenient, skip, past_damage, ..Options::default() }
     }
 }
 
@@ -74,231 +121,45 @@ pub struct Discovery {
 
 /// Makes the step that reads these files, folders or URLs; `-` is standard input.
 pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<Discovery> {
-    todo!()
+    let Options { encoding, xsd, lenient, ignore_case, skip, .. } = options.clone();
+    let content = Content::Xml(Xml { encoding, xsd, lenient, ignore_case, ..Xml::default() });
+    let sources = files::select_paths(&paths.iter().map(PathBuf::from).collect::<Vec<_>>(), Some(&content))?;
+    let sources = sources.into_iter().map(Source::rereadable).collect::<Result<Vec<_>>>()?;
+    let outline = survey(&sources, options, progress, |_| {})?;
+    let damage = outline.damage();
+    if let Some(error) = damage.first().filter(|_| !options.past_damage || damage.len() == sources.len()) {
+        return Err(error.clone());
+    }
+    let proposal = outline.propose(&options.location)?;
+    let files = paths.iter().map(FileEntry::new).collect();
+    let mut step = Step { name: step_name(paths), files, content, skip, ..Step::default() };
+    proposal.apply(&mut step);
+    Ok(Discovery { step, sources, notes: notes(&outline, &proposal, options) })
 }
 
-/// Reads `sources` once. `watch` sees the outline so far: after the first megabyte, and then a few
-/// times a second. A damaged file is no error here but one of [`Outline::damage`].
-pub fn survey(
-    sources: &[Source],
-    options: &Options,
-    progress: &Progress,
-    watch: impl FnMut(&Outline),
-) -> Result<Outline> {
-    todo!()
+/// The first path's name, without its extensions.
+fn step_name(paths: &[String]) -> String {
+    let name = paths.first().and_then(|path| Path::new(path).file_prefix()).filter(|&name| name != files::STANDARD);
+    name.map_or(ROWS.into(), |name| name.to_string_lossy().into())
 }
 
-/// Surveys documents that are text already, such as the cells of a column.
-pub fn survey_cells<'a>(cells: impl IntoIterator<Item = &'a str>, options: &Options) -> Result<Outline> {
-    todo!()
-}
-
-/// A node of one [`Outline`]. Between outlines, [`Outline::location`] names the same node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct NodeId(usize);
-
-/// All the elements or attributes that have one path.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Node {
-    /// As a position spells it: `price`, `atom:link` or `@id`.
-    pub name: String,
-    /// `None` for a root element.
-    pub parent: Option<NodeId>,
-    /// Attributes and then elements, in document order.
-    pub children: Vec<NodeId>,
-    pub count: u64,
-    /// The most that one parent has.
-    pub most: u64,
-    /// The first few values that are not blank, trimmed and shortened.
-    pub samples: Vec<String>,
-}
-
-impl Node {
-    pub fn is_attribute(&self) -> bool {
-        self.name.starts_with('@')
+fn notes(outline: &Outline, proposal: &Proposal, options: &Options) -> Vec<String> {
+    let mut notes = Vec::new();
+    if options.location.trim().is_empty() {
+        notes.push(format!("The rows are {}.", proposal.location));
+        let others = outline.candidates().into_iter().skip(1).take(RUNNERS_UP);
+        let others: Vec<String> = others.map(|other| format!("{} ({})", other.location, other.rows)).collect();
+        if !others.is_empty() {
+            notes.push(format!("For other rows, pass --location: {}.", others.join(", ")));
+        }
     }
-}
-
-/// The tree of what documents hold. Index it with a [`NodeId`].
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Outline {
-    nodes: Vec<Node>,
-}
-
-impl Index<NodeId> for Outline {
-    type Output = Node;
-
-    fn index(&self, node: NodeId) -> &Node {
-        &self.nodes[node.0]
+    if !proposal.unread.is_empty() {
+        let (named, more) = proposal.unread.split_at(proposal.unread.len().min(UNREAD_NAMED));
+        let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+        notes.push(format!("Outside the rows, and not read: {}{more}.", named.join(", ")));
     }
-}
-
-/// An element that could be the row.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Candidate {
-    pub node: NodeId,
-    pub location: String,
-    pub rows: u64,
-}
-
-/// What a schema says about a node. It wins over what the data shows.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Declared {
-    /// A field that has only its type, and the mask or sizes that go with it.
-    pub typed: Option<Field>,
-    pub repeats: bool,
-}
-
-/// The ways to take a node that repeats within a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
-    List,
-    Table,
-    /// `E=item/1`, `E=item/2` and so on.
-    Numbered,
-}
-
-/// What to add to a step's own `fields` and `tables`. Its names are not yet in use there.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Addition {
-    pub fields: Vec<Field>,
-    pub tables: Vec<Table>,
-}
-
-impl Outline {
-    /// The root elements: one, unless the documents differ.
-    pub fn roots(&self) -> &[NodeId] {
-        todo!()
+    if !outline.is_complete() && outline.damage().is_empty() {
+        notes.push(format!("Only the first {} rows were looked at: later ones may hold more.", proposal.rows));
     }
-
-    /// The errors of damaged files. What came before the damage is in the outline.
-    pub fn damage(&self) -> &[Error] {
-        todo!()
-    }
-
-    /// Whether all the input was read.
-    pub fn is_complete(&self) -> bool {
-        todo!()
-    }
-
-    /// What a step must list for this outline's locations and positions to hold.
-    pub fn namespaces(&self) -> &BTreeMap<String, String> {
-        todo!()
-    }
-
-    /// The share of its parents that have the node, from 0 to 1.
-    pub fn fill(&self, node: NodeId) -> f64 {
-        todo!()
-    }
-
-    /// The type of the node's value, or `None` for an element that only holds other nodes.
-    pub fn kind(&self, node: NodeId) -> Option<Type> {
-        todo!()
-    }
-
-    /// The path from the root: `orders/order`, or `orders/order/@id` for an attribute.
-    pub fn location(&self, node: NodeId) -> String {
-        todo!()
-    }
-
-    /// The elements that a location means: at least one, and several only for `//` and `*`.
-    pub fn find(&self, location: &str) -> Result<Vec<NodeId>> {
-        todo!()
-    }
-
-    /// The nodes that a position reads from `row`, whatever its predicates say.
-    pub fn read_by(&self, row: NodeId, position: &str) -> Vec<NodeId> {
-        todo!()
-    }
-
-    /// The likely row elements, the best first. Empty only if there is no element.
-    pub fn candidates(&self) -> Vec<Candidate> {
-        todo!()
-    }
-
-    /// Everything in the rows at `location` or, if that is empty, in those of the best candidate.
-    pub fn propose(&self, location: &str) -> Result<Proposal> {
-        todo!()
-    }
-
-    /// The field that reads `node`, inside or outside `row`, under a name that `taken` lacks.
-    /// It is a List if the node can repeat, and Xml for an element that only holds other nodes.
-    pub fn field(&self, row: NodeId, node: NodeId, taken: &[Field]) -> Field {
-        todo!()
-    }
-
-    /// The ways to take `node`, the best first; none if it does not repeat within `row`.
-    pub fn ways(&self, row: NodeId, node: NodeId) -> Vec<Way> {
-        todo!()
-    }
-
-    /// Takes `node` and all that is in it in one of its [`Outline::ways`].
-    pub fn take(&self, row: NodeId, node: NodeId, way: Way, step: &Step) -> Result<Addition> {
-        todo!()
-    }
-
-    /// What `step` lacks of `proposal`, where it is too narrow, and what it reads in vain.
-    ///
-    /// `earlier` is the proposal that the step was last offered. With it, fields that have been
-    /// removed since are not offered again, and types that have been edited are left alone.
-    pub fn changes(&self, proposal: &Proposal, step: &Step, earlier: Option<&Proposal>) -> Vec<Change> {
-        todo!()
-    }
-
-    /// Lets a schema have the last word on a node.
-    pub fn declare(&mut self, node: NodeId, declared: Declared) {
-        todo!()
-    }
-}
-
-/// The part of a step that reads all that is in some rows.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Proposal {
-    pub location: String,
-    /// How many rows the survey met.
-    pub rows: u64,
-    pub namespaces: BTreeMap<String, String>,
-    pub fields: Vec<Field>,
-    pub tables: Vec<Table>,
-    pub filename_field: String,
-    /// Values outside the rows that stand once and could be added to `fields`.
-    pub headers: Vec<Field>,
-    /// The outermost paths outside the rows whose values no field reads.
-    pub unread: Vec<String>,
-}
-
-impl Proposal {
-    /// Replaces the step's location, namespaces, fields and tables, and names its file name field.
-    pub fn apply(&self, step: &mut Step) {
-        todo!()
-    }
-
-    /// Makes these of [`Outline::changes`] and keeps all else. A vanished field stays.
-    pub fn merge(&self, changes: &[Change], step: &mut Step) {
-        todo!()
-    }
-}
-
-/// One difference between a step and a proposal. It prints as a sentence.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Change {
-    /// The step's table that it is about; `rows` for the main one.
-    pub table: String,
-    pub kind: ChangeKind,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum ChangeKind {
-    NewField(Field),
-    NewTable(Table),
-    /// The step's field of this name, as it must be to hold every value.
-    Widened(Field),
-    /// The name of a field whose position matches nothing.
-    Vanished(String),
-}
-
-impl std::fmt::Display for Change {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        todo!()
-    }
+    notes
 }

@@ -10,7 +10,7 @@ const EPOCH: i32 = 719_468;
 
 /// The day of a date from the year 1 to 9999, if there is such a date.
 #[inline]
-pub(super) fn days(year: u32, month: u32, day: u32) -> Option<i32> {
+pub(crate) fn days(year: u32, month: u32, day: u32) -> Option<i32> {
     const LENGTHS: [u32; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
     let is_leap_day = || (month, day) == (2, 29) && year.is_multiple_of(if year.is_multiple_of(100) { 400 } else { 4 });
     if !(1..=9999).contains(&year) || day.wrapping_sub(1) >= *LENGTHS.get(month as usize)? && !is_leap_day() {

@@ -1,0 +1,217 @@
+//! Which element a person would take as the row. Shapes and counts decide, never a format's names.
+//!
+//! 1. Of the outermost elements that repeat, the one that holds the most data wins, and a record
+//!    counts for more than a list of single values.
+//! 2. If it is only a group of richer or far more numerous records, those are the rows.
+//! 3. If what repeats is only a detail of a document that is one record, that record is the row.
+
+use foldhash::HashMap;
+
+use super::{NodeId, Outline};
+
+const MOST_CANDIDATES: usize = 10;
+
+/// An element that could be the row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidate {
+    /// Where the location means several nodes, the first of them.
+    pub node: NodeId,
+    pub location: String,
+    pub rows: u64,
+}
+
+impl Outline {
+    /// The likely row elements, the best first. Empty only if there is no element.
+    pub fn candidates(&self) -> Vec<Candidate> {
+        let locations = match self.roots() {
+            [] => Vec::new(),
+            &[root] => Ranking::new(self, root).locations(),
+            roots => {
+                let (folded, root) = self.aligned(roots);
+                Ranking::new(&folded, root).locations()
+            }
+        };
+        let candidate = |location: String| {
+            let nodes = self.find(&location).ok()?;
+            Some(Candidate { node: nodes[0], location, rows: nodes.iter().map(|&node| self[node].count).sum() })
+        };
+        locations.into_iter().filter_map(candidate).collect()
+    }
+}
+
+/// How much data a node and all that is in it hold.
+#[derive(Clone, Copy, Default)]
+struct Bulk {
+    values: f64,
+    /// The same with texts counting double: attributes more often describe data than are it.
+    weight: f64,
+    /// The distinct paths of those values.
+    width: usize,
+}
+
+struct Ranking<'a> {
+    outline: &'a Outline,
+    root: NodeId,
+    bulks: Vec<Bulk>,
+}
+
+impl<'a> Ranking<'a> {
+    fn new(outline: &'a Outline, root: NodeId) -> Ranking<'a> {
+        let mut bulks = vec![Bulk::default(); outline.nodes.len()];
+        for id in outline.ids().rev() {
+            let (node, bulk) = (&outline[id], &mut bulks[id.0]);
+            if outline.is_apparatus(id) {
+                *bulk = Bulk::default();
+            } else if node.has_value() {
+                // An empty element says little, but a document may have nothing else.
+                let values = (node.filled.max(node.tails.min(node.count)) as f64).max(node.count as f64 / 4.0);
+                bulk.values += values;
+                bulk.weight += if node.is_attribute() { values } else { 2.0 * values };
+                bulk.width += 1;
+            }
+            let Bulk { values, weight, width } = *bulk;
+            if let Some(parent) = node.parent.map(|parent| &mut bulks[parent.0]) {
+                (parent.values, parent.weight) = (parent.values + values, parent.weight + weight);
+                parent.width += width;
+            }
+        }
+        Ranking { outline, root, bulks }
+    }
+
+    fn locations(&self) -> Vec<String> {
+        let (outline, record) = (self.outline, self.record());
+        let outermost = self.lists_in(self.root);
+        let best = self.best_of(&outermost).filter(|&list| !self.is_detail(list, record));
+        let best = best.map_or(record, |list| self.settle(list));
+
+        let mut others = outline.walk(&[self.root], |node| self.may_hold_rows(node));
+        others.retain(|&node| self.repeats(node) && (self.bulks[node.0].width > 1 || outermost.contains(&node)));
+        others.sort_by(|&a, &b| self.score(b).total_cmp(&self.score(a)));
+        others.truncate(MOST_CANDIDATES);
+        let is_namesake = |&node: &NodeId| outline[node].name == outline[best].name;
+        let namesakes = outline.outermost(outline.ids().filter(is_namesake).collect());
+        let is_scattered = namesakes.len() > 1 && namesakes.contains(&best);
+
+        let mut locations = vec![outline.location(best)];
+        locations.extend(is_scattered.then(|| format!("//{}", outline[best].name)));
+        locations.extend(others.iter().filter(|&&node| node != best).map(|&node| outline.location(node)));
+        locations.truncate(MOST_CANDIDATES - 1);
+        locations.extend((best != record && !others.contains(&record)).then(|| outline.location(record)));
+        locations
+    }
+
+    fn repeats(&self, node: NodeId) -> bool {
+        node != self.root && self.outline[node].most > 1 && self.bulks[node.0].width > 0
+    }
+
+    fn may_hold_rows(&self, node: NodeId) -> bool {
+        node == self.root || self.bulks[node.0].width > 0 && !self.outline.is_prose(node)
+    }
+
+    /// The outermost elements that repeat inside one.
+    fn lists_in(&self, top: NodeId) -> Vec<NodeId> {
+        let mut lists =
+            self.outline.walk(&[top], |node| (node == top || !self.repeats(node)) && self.may_hold_rows(node));
+        lists.retain(|&node| node != top && self.repeats(node));
+        lists
+    }
+
+    fn score(&self, node: NodeId) -> f64 {
+        let Bulk { weight, width, .. } = self.bulks[node.0];
+        weight * (width.min(8) as f64).sqrt()
+    }
+
+    fn best_of(&self, lists: &[NodeId]) -> Option<NodeId> {
+        lists.iter().rev().copied().max_by(|&a, &b| self.score(a).total_cmp(&self.score(b)))
+    }
+
+    fn share(&self, inner: NodeId, outer: NodeId) -> f64 {
+        self.bulks[inner.0].values / self.bulks[outer.0].values
+    }
+
+    /// The element that is the document's one record: the root, without the wrappers inside it.
+    fn record(&self) -> NodeId {
+        let (outline, mut record) = (self.outline, self.root);
+        while !self.is_listed(record) && !outline[record].has_text() {
+            let mut children = outline[record].children.iter().copied().filter(|child| self.bulks[child.0].width > 0);
+            let is_record = |&child: &NodeId| !outline[child].children.is_empty() && !self.repeats(child);
+            let listed = children.clone().find(|&child| self.is_listed(child) && self.share(child, record) >= 0.8);
+            let only = children.next().filter(|_| children.next().is_none());
+            match listed.or(only).filter(is_record) {
+                Some(child) => record = child,
+                None => break,
+            }
+        }
+        record
+    }
+
+    /// Whether an element's parent is named as a list of such (`orders`, `RowSet`) and has no others.
+    fn is_listed(&self, node: NodeId) -> bool {
+        let outline = self.outline;
+        outline[node].parent.is_some_and(|parent| {
+            let (list, item) = (outline[parent].local.to_lowercase(), outline[node].local.to_lowercase());
+            let stem = item.strip_suffix('y').unwrap_or(&item);
+            let mut siblings = outline.elements(parent).filter(|sibling| self.bulks[sibling.0].width > 0);
+            list.len() > item.len() && list.contains(stem) && siblings.all(|sibling| sibling == node)
+        })
+    }
+
+    /// Whether a list is too slight to be the rows of a document that could be one record.
+    fn is_detail(&self, list: NodeId, record: NodeId) -> bool {
+        let (share, width) = (self.share(list, record), self.bulks[list.0].width);
+        if self.outline[record].count > 1 || self.is_listed(record) {
+            share < 0.4 || width == 1 && share < 0.8 || self.outline.pair(list).is_some_and(|pair| pair.is_evident)
+        } else {
+            width <= 2 && share < 0.4 || width <= 3 && share < 0.25
+        }
+    }
+
+    /// Goes down from a list through the groups to the rows.
+    fn settle(&self, mut rows: NodeId) -> NodeId {
+        while let Some(inner) = self.in_folder(rows).or_else(|| self.in_group(rows)) {
+            rows = inner;
+        }
+        rows
+    }
+
+    /// The records of an element that holds its own kind too, as a folder does.
+    fn in_folder(&self, folder: NodeId) -> Option<NodeId> {
+        let outline = self.outline;
+        let is_folder = |node: NodeId| outline[node].name == outline[folder].name;
+        if !outline.elements(folder).any(is_folder) {
+            return None;
+        }
+        let mut by_name = HashMap::<&str, f64>::default();
+        for node in outline.walk(&[folder], is_folder).into_iter().filter(|&node| !is_folder(node)) {
+            *by_name.entry(&outline[node].name).or_default() += self.bulks[node.0].weight;
+        }
+        let weight = |node: NodeId| by_name[outline[node].name.as_str()];
+        let is_record = |&node: &NodeId| !is_folder(node) && self.repeats(node) && self.bulks[node.0].width > 1;
+        let records: Vec<NodeId> = outline.elements(folder).filter(is_record).collect();
+        let held: f64 = records.iter().map(|&node| weight(node)).sum();
+        let best = records.iter().rev().copied().max_by(|&a, &b| weight(a).total_cmp(&weight(b)));
+        best.filter(|_| held >= self.bulks[folder.0].weight / 2.0)
+    }
+
+    /// The records of an element that does little but group them.
+    fn in_group(&self, group: NodeId) -> Option<NodeId> {
+        let (outline, inner) = (self.outline, self.best_of(&self.lists_in(group))?);
+        let (groups, members) = (outline[group].count as f64, outline[inner].count as f64);
+        let (share, members_each) = (self.share(inner, group), members / groups);
+        let size = self.bulks[inner.0].values / members;
+        let own_size = (self.bulks[group.0].values - self.bulks[inner.0].values) / groups;
+        if share < 0.6 || self.bulks[inner.0].width < 2 || outline.pair(inner).is_some_and(|pair| pair.is_evident) {
+            return None;
+        }
+        // A row's cells are small, and hold all sorts of values. Readings hold one sort.
+        let is_measure = |&node: &NodeId| {
+            outline[node].filled as f64 >= 0.9 * members && outline[node].evidence.typed().kind != Default::default()
+        };
+        let has_measure = outline.walk(&[inner], |_| true).iter().any(is_measure);
+        let are_cells = size < 3.5 && !(has_measure && (own_size >= 0.5 || members_each >= 4.0 * groups));
+        let is_richer = size > own_size && (members_each >= 3.0 || size >= 4.0);
+        let is_many =
+            members_each >= 50.0 || members_each >= groups && members_each >= if size < 8.0 { 10.0 } else { 3.0 };
+        (members_each >= 500.0 || !are_cells && (is_richer || is_many)).then_some(inner)
+    }
+}
