@@ -13,6 +13,7 @@ pub mod discover;
 pub mod error;
 pub mod files;
 pub mod flat;
+pub mod kettle;
 pub mod markup;
 pub mod ops;
 pub mod output;

@@ -1,6 +1,7 @@
 //! The command line. Data goes to standard output and everything else to standard error.
 
 mod discover;
+mod kettle;
 mod preview;
 mod report;
 mod run;
@@ -42,6 +43,8 @@ enum Command {
     Discover(discover::Discover),
     Convert(discover::Convert),
     Validate(validate::Validate),
+    Import(kettle::Import),
+    Export(kettle::Export),
 }
 
 /// Why a command failed. It is empty when the command has said so itself.
@@ -72,6 +75,8 @@ pub fn main() -> ExitCode {
         Some(Command::Discover(command)) => command.run(),
         Some(Command::Convert(command)) => command.run(),
         Some(Command::Validate(command)) => command.run(),
+        Some(Command::Import(command)) => command.run(),
+        Some(Command::Export(command)) => command.run(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

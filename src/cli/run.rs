@@ -125,7 +125,7 @@ impl OutputArgs {
         }
         let rows_on_screen = io::stdout().is_terminal() && outputs.iter().any(|output| output.path == STANDARD);
         if given {
-            // A `${` on the command line is part of a name. A variable's value is not expanded again.
+            // A `${` on the command line is part of a name. As a value by itself, it starts no variable.
             context = Context { variables: [("start".into(), "${".into())].into(), ..Context::default() };
             outputs.iter_mut().for_each(|output| output.path = output.path.replace("${", "${start}"));
         }

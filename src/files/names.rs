@@ -73,11 +73,16 @@ impl Pattern {
             && text.match_indices('*').any(|(at, _)| !text[..at].ends_with('.'))
     }
 
-    pub fn new(text: &str) -> Result<Pattern> {
-        let expression = match Pattern::is_glob(text) {
+    /// The pattern as a regular expression.
+    pub fn expression(text: &str) -> String {
+        match Pattern::is_glob(text) {
             true => regex::escape(text).replace(r"\*", ".*").replace(r"\?", "."),
             false => text.into(),
-        };
+        }
+    }
+
+    pub fn new(text: &str) -> Result<Pattern> {
+        let expression = Pattern::expression(text);
         // It is compiled alone first, since `a)(b` would pass once it is wrapped.
         Regex::new(&expression).and_then(|_| Regex::new(&format!("^(?s:{expression})$"))).map(Pattern).map_err(
             |error| {

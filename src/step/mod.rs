@@ -128,6 +128,9 @@ pub struct Xml {
     /// Whether element names match in any letter case.
     #[serde(skip_serializing_if = "is_default")]
     pub ignore_case: bool,
+    /// Whether a name without a prefix matches only where the file has none either, as in Kettle.
+    #[serde(skip_serializing_if = "is_default")]
+    pub exact_names: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub xsd: String,
     #[serde(skip_serializing_if = "is_default")]

@@ -8,6 +8,9 @@ use std::{
 use super::Step;
 use crate::{Error, Result};
 
+/// How many variables one text may lead to.
+const MOST_VARIABLES: usize = 100;
+
 /// The surroundings of a step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Context {
@@ -23,8 +26,12 @@ impl Context {
         Context { folder: folder.as_ref().into(), variables: step.variables.clone() }
     }
 
-    /// Replaces each `${NAME}` with its value.
+    /// Replaces each `${NAME}` with its value, which may have variables too.
     pub fn expand(&self, text: &str) -> Result<String> {
+        self.expand_counting(text, &mut 0)
+    }
+
+    fn expand_counting(&self, text: &str, replaced: &mut usize) -> Result<String> {
         let (mut expanded, mut rest) = (String::new(), text);
         while let Some((before, (name, after))) = rest.split_once("${").and_then(|(a, b)| Some((a, b.split_once('}')?)))
         {
@@ -32,7 +39,12 @@ impl Context {
                 Error::new(format!("the variable ${{{name}}} is not set"))
                     .remedy(format!("Pass `--var {name}=...`, or give it a default in `variables`."))
             })?;
-            expanded.extend([before, value]);
+            *replaced += 1;
+            if *replaced > MOST_VARIABLES {
+                let problem = format!("${{{name}}} leads back to itself, or to more than {MOST_VARIABLES} variables");
+                return Err(Error::new(problem).remedy("Change its value."));
+            }
+            expanded.extend([before, &self.expand_counting(value, replaced)?]);
             rest = after;
         }
         Ok(expanded + rest)

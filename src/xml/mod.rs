@@ -29,6 +29,7 @@ mod vector;
 
 pub(crate) use blocks::text_of;
 pub use check::check;
+pub(crate) use check::whole_text;
 pub(crate) use damage::{MAX_VALUE, too_long};
 pub(crate) use gather::Gathering;
 pub use gather::gather;

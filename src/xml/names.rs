@@ -10,11 +10,16 @@ use crate::step::{Xml, position::NameTest};
 pub struct NameRules {
     namespaces: BTreeMap<String, String>,
     ignore_case: bool,
+    exact_names: bool,
 }
 
 impl NameRules {
     pub fn new(settings: &Xml) -> NameRules {
-        NameRules { namespaces: settings.namespaces.clone(), ignore_case: settings.ignore_case }
+        NameRules {
+            namespaces: settings.namespaces.clone(),
+            ignore_case: settings.ignore_case,
+            exact_names: settings.exact_names,
+        }
     }
 
     pub fn ignores_case(&self) -> bool {
@@ -45,6 +50,7 @@ impl NameRules {
             NameTest::Spelt(spelt) => same(spelt, name.spelt),
             NameTest::Local(local) => same(local, name.local),
             NameTest::Named(wanted) => match wanted.split_once(':') {
+                None if self.exact_names => same(wanted, name.spelt),
                 None => same(wanted, name.local) && !self.namespaces.values().any(|listed| listed == name.uri),
                 Some((prefix, local)) => match self.namespaces.get(prefix) {
                     Some(uri) => uri == name.uri && same(local, name.local),

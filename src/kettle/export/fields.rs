@@ -1,0 +1,85 @@
+//! The Fields tab.
+
+use super::{Exporter, Writer, xpath};
+use crate::{
+    Error,
+    batch::ROWS,
+    error::Setting,
+    step::{Field, Many, Type},
+};
+
+impl Exporter<'_> {
+    pub(super) fn fields(&mut self, out: &mut Writer) {
+        for (index, field) in self.step.fields.iter().enumerate() {
+            out.group("field", |out| write(field, out));
+            self.report.extend(differences(field).map(|(key, problem, remedy)| {
+                let error = Error::new(format!("in {}, {problem}", self.dialect.name())).remedy(remedy);
+                error.in_field(&field.name).about(Setting::Field { table: ROWS.into(), index, key })
+            }));
+        }
+    }
+}
+
+fn write(field: &Field, out: &mut Writer) {
+    let (kind, iso_mask) = match field.kind {
+        Type::String | Type::Xml => ("String", ""),
+        Type::Integer => ("Integer", ""),
+        Type::Number => ("Number", ""),
+        Type::Decimal => ("BigNumber", ""),
+        Type::Boolean => ("Boolean", ""),
+        Type::Date => ("Date", "yyyy-MM-dd"),
+        Type::Timestamp => ("Timestamp", "yyyy-MM-dd'T'HH:mm:ss"),
+        Type::Instant => ("Date", "yyyy-MM-dd'T'HH:mm:ssXXX"),
+    };
+    out.value("name", &field.name);
+    out.value("xpath", xpath::xpath(&field.position, &field.many));
+    // A `node` may be an attribute too, and its path is then left alone.
+    out.value("element_type", "node");
+    out.value("result_type", if field.kind == Type::Xml { "singlenode" } else { "valueof" });
+    out.value("type", kind);
+    out.value("format", if field.format.is_empty() { iso_mask } else { &field.format });
+    out.value("currency", &field.currency);
+    // Kettle would take a symbol that is not set from the machine.
+    let is_grouped_by_default = field.format.contains(',') && field.decimal != ",";
+    let or = |symbol: &str, default: &str| {
+        if symbol.is_empty() && is_number(field) { default.into() } else { symbol.to_owned() }
+    };
+    out.value("decimal", or(&field.decimal, "."));
+    out.value("group", or(&field.group, if is_grouped_by_default { "," } else { "" }));
+    out.value("length", field.length.map_or(-1, i64::from));
+    out.value("precision", field.precision.map_or(-1, i64::from));
+    out.value("trim_type", format!("{:?}", field.trim).to_lowercase());
+    out.flag("repeat", field.repeat);
+}
+
+fn is_number(field: &Field) -> bool {
+    matches!(field.kind, Type::Integer | Type::Number | Type::Decimal)
+}
+
+/// Each with its key, its problem and its remedy.
+fn differences(field: &Field) -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+    let has_time = matches!(field.kind, Type::Timestamp | Type::Instant);
+    [
+        (matches!(field.many, Many::List | Many::Join(_)), "many", "only the first match is read", ""),
+        (
+            has_time && field.format.is_empty(),
+            "format",
+            "it is read with a mask that has no fraction of a second",
+            "Add .SSS to the mask if the data has one.",
+        ),
+        (
+            field.kind == Type::Instant && field.format.contains("'Z'"),
+            "format",
+            "the mask's 'Z' does not mean UTC",
+            "Write X in its place.",
+        ),
+        (
+            is_number(field) && !field.currency.is_empty() && !field.format.contains('¤'),
+            "currency",
+            "the currency is read only where the mask has ¤",
+            "Put it in the mask.",
+        ),
+    ]
+    .into_iter()
+    .filter_map(|(applies, key, problem, remedy)| applies.then_some((key, problem, remedy)))
+}

@@ -1,0 +1,173 @@
+//! A step as a transformation or pipeline that holds one `getXMLData` step.
+
+mod fields;
+mod files;
+mod writer;
+
+use std::path::Path;
+
+use writer::Writer;
+
+use super::{
+    Dialect, FILE_COLUMNS,
+    paths::{folder_of, join, relative},
+    xpath,
+};
+use crate::{
+    Error, Result, Step,
+    error::Setting,
+    step::{Content, Context, Xml},
+};
+
+/// The text of a `.ktr` or `.hpl` file.
+#[derive(Clone, Debug)]
+pub struct Exported {
+    pub text: String,
+    /// What was not carried over, or will behave differently.
+    pub report: Vec<Error>,
+}
+
+/// A step, whose relative paths start at `folder`, as the text for `file`. Its extension picks the dialect.
+pub fn export(step: &Step, folder: &Path, file: &Path) -> Result<Exported> {
+    let dialect = Dialect::of(file).ok_or_else(|| {
+        Error::new("the name ends in neither .ktr nor .hpl")
+            .remedy("Use .ktr for Kettle or .hpl for Hop.")
+            .in_file(file.display())
+    })?;
+    let Content::Xml(content) = &step.content else {
+        return Err(Error::new("only a step that reads XML can be exported"));
+    };
+    let own_folder = match dialect {
+        Dialect::Kettle => "${Internal.Entry.Current.Directory}",
+        Dialect::Hop => "${Internal.Entry.Current.Folder}",
+    };
+    let base = join(own_folder, &relative(folder_of(file), folder));
+    let mut exporter =
+        Exporter { step, content, dialect, context: Context::new(step, folder), base, report: Vec::new() };
+    exporter.report_losses();
+    let mut out = Writer::new();
+    exporter.definition(&mut out, &file.file_stem().unwrap_or_default().to_string_lossy());
+    Ok(Exported { text: out.finish()?, report: exporter.report })
+}
+
+struct Exporter<'a> {
+    step: &'a Step,
+    content: &'a Xml,
+    dialect: Dialect,
+    context: Context,
+    /// The step's folder, as the exported file names it.
+    base: String,
+    report: Vec<Error>,
+}
+
+impl Exporter<'_> {
+    fn definition(&mut self, out: &mut Writer, name: &str) {
+        let (root, kind) = match self.dialect {
+            Dialect::Kettle => ("transformation", "trans_type"),
+            Dialect::Hop => ("pipeline", "pipeline_type"),
+        };
+        out.group(root, |out| {
+            out.group("info", |out| {
+                out.value("name", name);
+                out.empty(&["description", "extended_description"]);
+                out.value(kind, "Normal");
+                if self.dialect == Dialect::Kettle {
+                    out.value("directory", "/");
+                }
+                out.group("parameters", |out| self.parameters(out));
+            });
+            out.empty(&["notepads", "order"]);
+            out.group(self.dialect.step(), |out| self.get_xml_data(out));
+            out.empty(&[&format!("{}_error_handling", self.dialect.step())]);
+        });
+    }
+
+    fn get_xml_data(&mut self, out: &mut Writer) {
+        let step = self.step;
+        out.value("name", if step.name.is_empty() { "Get data from XML" } else { &step.name });
+        out.value("type", "getXMLData");
+        out.value("description", &step.description);
+        out.flag("distribute", true);
+        out.empty(&["custom_distribution"]);
+        out.value("copies", 1);
+        out.group("partitioning", |out| {
+            out.value("method", "none");
+            out.empty(&["schema_name"]);
+        });
+        out.flag("include", !step.filename_field.is_empty());
+        out.value("include_field", &step.filename_field);
+        out.flag("rownum", !step.rownum_field.is_empty());
+        out.value("rownum_field", &step.rownum_field);
+        // This lets a bare name match in a default namespace, as it does here.
+        out.flag("namespaceaware", true);
+        out.flag("doNotFailIfNoFile", true);
+        for off in ["addresultfile", "ignorecomments", "readurl", "validating", "usetoken", "IsIgnoreEmptyFile"] {
+            out.flag(off, false);
+        }
+        out.value("encoding", if self.content.encoding.is_empty() { "UTF-8" } else { &self.content.encoding });
+        self.files(out);
+        out.group("fields", |out| self.fields(out));
+        out.value("limit", step.limit);
+        out.value("loopxpath", self.loop_path());
+        out.flag("IsInFields", false);
+        out.flag("IsAFile", false);
+        out.empty(&["XmlField", "prunePath"]);
+        out.empty(&FILE_COLUMNS);
+        out.empty(&["attributes"]);
+        out.group("GUI", |out| {
+            out.value("xloc", 160);
+            out.value("yloc", 128);
+            if self.dialect == Dialect::Kettle {
+                out.flag("draw", true);
+            }
+        });
+    }
+
+    fn loop_path(&mut self) -> String {
+        let path = xpath::loop_path(&self.content.location);
+        match self.step.skip {
+            0 => path,
+            skip => xpath::skipping(&path, skip).unwrap_or_else(|| {
+                let problem = "`skip` is not carried over, so those rows are read too";
+                self.note(Setting::Step("skip"), problem, "Filter them out in a later step.");
+                path
+            }),
+        }
+    }
+
+    fn note(&mut self, setting: Setting, problem: impl Into<String>, remedy: &str) {
+        self.report.push(Error::new(problem).remedy(remedy).about(setting));
+    }
+
+    fn report_losses(&mut self) {
+        let (step, content, program) = (self.step, self.content, self.dialect.name());
+        for table in &step.tables {
+            let problem = format!("the child table `{}` is not carried over", table.name);
+            self.note(
+                Setting::Table(table.name.clone(), "name"),
+                problem,
+                "Export a step with its rows as the location.",
+            );
+        }
+        let losses = [
+            (!step.operations.is_empty(), Setting::Operation(0), "the operations are not carried over"),
+            (!step.outputs.is_empty(), Setting::Output(0, "path"), "the outputs are not carried over"),
+            (!content.xsd.is_empty(), Setting::Content("xsd"), "files are not validated against the schema"),
+            (content.lenient, Setting::Content("lenient"), "damaged files are not repaired"),
+            (content.ignore_case, Setting::Content("ignore_case"), "names match only in their own letter case"),
+            (
+                !content.namespaces.is_empty(),
+                Setting::Content("namespaces"),
+                "a prefix means what the file declares it to, not what `namespaces` lists",
+            ),
+            (
+                !content.exact_names,
+                Setting::Content("exact_names"),
+                "a name without a prefix does not match one that has a prefix in the file",
+            ),
+        ];
+        for (_, setting, problem) in losses.into_iter().filter(|(applies, ..)| *applies) {
+            self.note(setting, format!("in {program}, {problem}"), "");
+        }
+    }
+}

@@ -1,0 +1,263 @@
+//! `XMLInput` and `getXMLData` steps to steps of our own.
+
+mod fields;
+mod files;
+mod tag;
+mod variables;
+
+use std::{fs::File, io::Read, path::Path};
+
+use foldhash::HashMap;
+use tag::Tag;
+use variables::Variables;
+
+use super::{Dialect, FILE_COLUMNS, xpath};
+use crate::{
+    Error, Result, Step,
+    batch::REJECTS,
+    error::{Setting, quote},
+    files::{Source, text},
+    step::{Content, Context, Output, Xml, position::Location},
+    xml,
+};
+
+/// One step of a Kettle or Hop file.
+#[derive(Clone, Debug)]
+pub struct Imported {
+    pub step: Step,
+    /// A name for the step's file, which no other step of the same import has.
+    pub file_name: String,
+    /// What was not carried over, or will behave differently.
+    pub report: Vec<Error>,
+}
+
+/// The XML steps of a `.ktr` or `.hpl` file, at least one. Their relative paths start at `folder`.
+pub fn import(file: &Path, folder: &Path) -> Result<Vec<Imported>> {
+    let steps = || {
+        let text = read(file)?;
+        let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+        let document = roxmltree::Document::parse_with_options(text.trim_start(), options)
+            .map_err(|error| Error::new(error.to_string()))?;
+        let (mut steps, mut others, mut stems) = (Vec::new(), Vec::new(), Names::default());
+        for tag in document.descendants().map(Tag) {
+            let Some(dialect) = [Dialect::Kettle, Dialect::Hop].into_iter().find(|dialect| tag.is(dialect.step()))
+            else {
+                continue;
+            };
+            let kind = match tag.text("type").to_ascii_lowercase().as_str() {
+                "xmlinput" => Kind::XmlInput,
+                "getxmldata" => Kind::GetXmlData,
+                "xmlinputsax" | "xmlinputstream" => {
+                    others.push(format!("{} ({})", quote(tag.text("name")), tag.text("type")));
+                    continue;
+                }
+                _ => continue,
+            };
+            let definition = Tag(tag.0.parent().unwrap_or(tag.0));
+            let variables = Variables::new(definition, file, folder);
+            let importer = Importer { tag, definition, kind, dialect, variables, report: Vec::new() };
+            steps.push(importer.finish(&stems.unique(&stem(tag.text("name")))));
+        }
+        let others = (!others.is_empty()).then(|| format!("cannot be imported: {}", others.join(", ")));
+        match (steps.last_mut(), others) {
+            (Some(last), others) => {
+                last.report.extend(others.map(|others| Error::new(format!("other XML steps {others}"))))
+            }
+            (None, Some(others)) => return Err(Error::new(format!("its XML steps {others}")).remedy(DISCOVER)),
+            (None, None) => {
+                return Err(Error::new("it has no XMLInput or getXMLData step")
+                    .remedy("Choose a Kettle transformation (.ktr) or a Hop pipeline (.hpl) that reads XML."));
+            }
+        }
+        Ok(steps)
+    };
+    steps().map_err(|error| error.in_file(file.display()))
+}
+
+const DISCOVER: &str = "Open their data in the designer, or pass it to `xmlstep discover`.";
+
+/// Real definitions stay far below this, and it keeps a data file from being loaded whole.
+const MOST_BYTES: u64 = 64 << 20;
+
+fn read(file: &Path) -> Result<String> {
+    let remedy = "Choose a Kettle transformation (.ktr) or a Hop pipeline (.hpl).";
+    let mut bytes = Vec::new();
+    File::open(file)
+        .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| Error::from(error).remedy(remedy))?;
+    if bytes.len() as u64 > MOST_BYTES {
+        return Err(
+            Error::new(format!("it is larger than the {} MiB that can be imported", MOST_BYTES >> 20)).remedy(remedy)
+        );
+    }
+    xml::whole_text(&Source::from_bytes(&file.to_string_lossy(), bytes))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    XmlInput,
+    GetXmlData,
+}
+
+/// Reads one step.
+struct Importer<'a> {
+    tag: Tag<'a>,
+    /// The transformation or pipeline.
+    definition: Tag<'a>,
+    kind: Kind,
+    dialect: Dialect,
+    variables: Variables<'a>,
+    report: Vec<Error>,
+}
+
+impl Importer<'_> {
+    fn finish(mut self, stem: &str) -> Imported {
+        let files = self.files();
+        let (location, skip) = self.location();
+        let mut names = Names::default();
+        let fields = self.fields(&location, &mut names);
+        let mut column = |flag, name, unnamed| match self.tag.exact(name) {
+            _ if !self.tag.flag(flag) => String::new(),
+            name => names.unique(if name.is_empty() { unnamed } else { name }),
+        };
+        let (filename_field, rownum_field) =
+            (column("include", "include_field", "filename"), column("rownum", "rownum_field", "rownum"));
+        let content = Xml {
+            location,
+            ignore_case: self.kind == Kind::XmlInput,
+            exact_names: true,
+            encoding: self.encoding(),
+            ..Xml::default()
+        };
+        let mut step = Step {
+            name: self.tag.exact("name").into(),
+            description: self.tag.text("description").into(),
+            files,
+            filename_field,
+            rownum_field,
+            skip,
+            limit: self.count("limit"),
+            fields,
+            outputs: self.rejects(stem).into_iter().collect(),
+            ..Step::default()
+        };
+        self.report_options(&step);
+        (step.variables, step.content) = (self.variables.defaults(), Content::Xml(content.clone()));
+        self.report_location(&content.location, &Context::new(&step, ""));
+        self.report.extend(self.variables.report());
+        Imported { step, file_name: format!("{stem}.ron"), report: self.report }
+    }
+
+    fn note(&mut self, setting: Setting, problem: impl Into<String>, remedy: &str) {
+        self.report.push(Error::new(problem).remedy(remedy).about(setting));
+    }
+
+    /// The location, and how many rows of each file to skip.
+    fn location(&mut self) -> (String, u64) {
+        if self.kind == Kind::XmlInput {
+            let names: Vec<_> = self.tag.all("positions/position").iter().map(|name| name.content().trim()).collect();
+            return (names.join(", "), self.count("skip"));
+        }
+        xpath::location(&self.variables.keep(self.tag.text("loopxpath")))
+    }
+
+    fn report_location(&mut self, location: &str, context: &Context) {
+        let setting = Setting::Content("location");
+        match context.expand(location).map(|location| Location::parse(&location)) {
+            _ if location.is_empty() => self.note(setting, "the step has no location", "Choose the row element."),
+            Ok(Err(error)) => self.report.push(error.about(setting)),
+            Ok(Ok(location)) if location.hops.iter().any(|hop| hop.deep) => {
+                self.note(setting, "where elements found by `//` nest, only the outermost is a row", "");
+            }
+            _ => {}
+        }
+    }
+
+    fn count(&mut self, key: &'static str) -> u64 {
+        let text = self.variables.replace(self.tag.text(key));
+        let count = text.parse::<i64>().ok();
+        if count.is_none() && !text.is_empty() {
+            self.note(Setting::Step(key), format!("the {key} {} is no number, and is left out", quote(&text)), "");
+        }
+        count.map_or(0, |count| count.max(0) as u64)
+    }
+
+    /// Kettle's dialog fills in UTF-8, so only another encoding was really chosen.
+    fn encoding(&mut self) -> String {
+        let label = self.variables.replace(self.tag.text("encoding"));
+        if label.is_empty() || label.eq_ignore_ascii_case("UTF-8") {
+            return String::new();
+        }
+        self.report.extend(text::encoding(&label).err().map(|e| e.about(Setting::Content("encoding"))));
+        label
+    }
+
+    /// The output that stands for an error hop.
+    fn rejects(&mut self, stem: &str) -> Option<Output> {
+        let word = self.dialect.step();
+        let hops = self.definition.all(&format!("{word}_error_handling/error"));
+        let hop = hops
+            .into_iter()
+            .find(|hop| hop.text(&format!("source_{word}")) == self.tag.text("name") && hop.flag("is_enabled"))?;
+        let path = format!("{stem}.rejects.csv");
+        let problem = format!("rows that took the error hop go to {path}, with the reason in `errorMessage`");
+        self.note(Setting::Output(0, "path"), problem, "");
+        if ["max_errors", "max_pct_errors"].iter().any(|limit| !matches!(hop.text(limit), "" | "0")) {
+            self.note(Setting::Output(0, "path"), "the error hop's limit on errors is not carried over", "");
+        }
+        Some(Output { port: REJECTS.into(), path, ..Output::default() })
+    }
+
+    fn report_options(&mut self, step: &Step) {
+        let (tag, program) = (self.tag, self.dialect.name());
+        if !step.filename_field.is_empty() {
+            let problem = format!("the file name column has the path as the step spells it, not {program}'s full one");
+            self.note(Setting::Step("filename_field"), problem, "");
+        }
+        let columns: Vec<_> = FILE_COLUMNS.iter().map(|key| tag.text(key)).filter(|name| !name.is_empty()).collect();
+        if !columns.is_empty() {
+            let problem = format!("the columns about the file are not carried over: {}", columns.join(", "));
+            self.note(Setting::Step("filename_field"), problem, "`filename_field` gives the file's path.");
+        }
+        if tag.flag("validating") {
+            self.note(Setting::Content("xsd"), "files are not validated against a DTD", "Set `xsd` to validate them.");
+        }
+        if tag.flag("IsIgnoreEmptyFile") {
+            let remedy = "Give the port `rejects` an output to go on past it.";
+            self.note(Setting::Step("files"), "an empty file is an error, and is not passed over", remedy);
+        }
+        if !tag.text("file_base_uri").is_empty() || tag.flag("ignore_entities") {
+            let problem = "the settings for entities are not carried over: a DTD is read only from the file's own \
+                           folder, and external entities never";
+            self.note(Setting::Step("files"), problem, "");
+        }
+    }
+}
+
+/// The names given out so far, each with the last number that was added to it.
+#[derive(Default)]
+struct Names(HashMap<String, usize>);
+
+impl Names {
+    /// The name or, if it is taken, the name with a number as Kettle adds it.
+    fn unique(&mut self, name: &str) -> String {
+        let mut unique = name.to_owned();
+        while self.0.contains_key(&unique) {
+            let number = self.0.entry(name.into()).and_modify(|number| *number += 1).or_default();
+            unique = format!("{name}_{number}");
+        }
+        self.0.insert(unique.clone(), 0);
+        unique
+    }
+}
+
+/// A step's name as the start of a file name that every system takes.
+fn stem(name: &str) -> String {
+    let words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let stem: String = words.join("-").to_lowercase().chars().take(50).collect();
+    // Windows keeps some short names for devices.
+    match stem.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        "" | "con" | "prn" | "aux" | "nul" | "com" | "lpt" => format!("step-{stem}").trim_end_matches('-').into(),
+        _ => stem.trim_end_matches('-').into(),
+    }
+}

@@ -1,0 +1,40 @@
+//! Reads a definition as Kettle does: tags in any letter case and order, and any may be absent.
+
+use roxmltree::Node;
+
+#[derive(Clone, Copy)]
+pub(super) struct Tag<'a>(pub Node<'a, 'a>);
+
+impl<'a> Tag<'a> {
+    pub fn is(self, name: &str) -> bool {
+        self.0.tag_name().name().eq_ignore_ascii_case(name)
+    }
+
+    /// Every tag at a path such as `fields/field`.
+    pub fn all(self, path: &str) -> Vec<Tag<'a>> {
+        path.split('/').fold(vec![self], |parents, name| {
+            parents.iter().flat_map(|parent| parent.0.children().map(Tag)).filter(|tag| tag.is(name)).collect()
+        })
+    }
+
+    pub fn content(self) -> &'a str {
+        self.0.text().unwrap_or_default()
+    }
+
+    /// The text of the first tag at a path. Spaces count: one can be a group symbol.
+    pub fn exact(self, path: &str) -> &'a str {
+        self.all(path).first().map_or("", |tag| tag.content())
+    }
+
+    pub fn text(self, path: &str) -> &'a str {
+        self.exact(path).trim()
+    }
+
+    pub fn flag(self, path: &str) -> bool {
+        is_yes(self.text(path))
+    }
+}
+
+pub(super) fn is_yes(text: &str) -> bool {
+    ["y", "yes", "true"].iter().any(|yes| text.trim().eq_ignore_ascii_case(yes))
+}

@@ -1,0 +1,53 @@
+//! Paths and variables, as far as import and export treat them alike.
+
+use std::path::{Component, Path, PathBuf};
+
+/// The way from one folder to another, with `/` between its parts. Neither need exist.
+pub(super) fn relative(from: &Path, to: &Path) -> String {
+    let (from, to) = (resolved(from), resolved(to));
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        // Windows has no relative way to another drive.
+        return to.to_string_lossy().trim_start_matches(r"\\?\").replace('\\', "/");
+    }
+    let ups = from.components().skip(shared).map(|_| "..".into());
+    let parts: Vec<_> =
+        ups.chain(to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy())).collect();
+    if parts.is_empty() { ".".into() } else { parts.join("/") }
+}
+
+/// The absolute path without links, which is where `..` leads from.
+pub(super) fn resolved(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into());
+    absolute.components().fold(PathBuf::new(), |mut resolved, part| {
+        match part {
+            Component::ParentDir => _ = resolved.pop(),
+            _ => resolved.push(part),
+        }
+        resolved.canonicalize().unwrap_or(resolved)
+    })
+}
+
+/// The folder that holds a file.
+pub(super) fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(Path::new(""))
+}
+
+/// `rest` under `folder`, without a needless `./`.
+pub(super) fn join(folder: &str, rest: &str) -> String {
+    match (folder, rest.trim_start_matches("./")) {
+        (_, "" | ".") => folder.into(),
+        (".", rest) => rest.into(),
+        (_, rest) => format!("{folder}/{rest}"),
+    }
+}
+
+/// Whether a path starts at some folder's contents on every system: not at a root, a drive or a URL.
+pub(super) fn is_relative(path: &str) -> bool {
+    !path.starts_with(['/', '\\']) && !path.split(['/', '\\']).next().is_some_and(|first| first.contains(':'))
+}
+
+/// The name of the `${NAME}` that a text starts with, and what follows it.
+pub(super) fn leading_variable(text: &str) -> Option<(&str, &str)> {
+    text.strip_prefix("${")?.split_once('}')
+}

@@ -1,0 +1,110 @@
+//! Kettle's locations and positions to ours, and back. One that we do not support is kept as it is.
+
+use crate::step::{
+    Many,
+    position::{Leaf, Location, NameTest, Position, Test},
+};
+
+/// A loop path as a location, and how many rows of each file it skips.
+pub(super) fn location(path: &str) -> (String, u64) {
+    let path = rooted(path);
+    let skip = || {
+        let (location, count) = path.strip_suffix(']')?.rsplit_once("[position()>")?;
+        Some((location.into(), count.trim().parse().ok().filter(|_| has_one_parent(location))?))
+    };
+    skip().unwrap_or((path, 0))
+}
+
+/// A location as a loop path.
+pub(super) fn loop_path(location: &str) -> String {
+    let names: Vec<_> = location.split(',').map(str::trim).collect();
+    let path = if location.contains('[') { location.trim().into() } else { names.join("/") };
+    rooted(path.trim_end_matches('/'))
+}
+
+/// The loop path without the first rows of each file, if XPath can say that.
+pub(super) fn skipping(path: &str, skip: u64) -> Option<String> {
+    has_one_parent(path).then(|| format!("{path}[position()>{skip}]"))
+}
+
+fn rooted(path: &str) -> String {
+    if path.is_empty() || path.starts_with(['/', '$']) { path.into() } else { format!("/{path}") }
+}
+
+/// Whether all the rows of a location are children of the root, so that XPath counts them as one run.
+fn has_one_parent(location: &str) -> bool {
+    let location = Location::parse(location);
+    location.is_ok_and(|location| location.hops.len() == 2 && !location.hops.iter().any(|hop| hop.deep))
+}
+
+/// A field's XPath as a position, and which of its matches counts.
+pub(super) fn position(xpath: &str, is_attribute: bool, has_tokens: bool) -> (String, Many) {
+    let last = xpath.rfind('/').map_or(0, |slash| slash + 1);
+    let xpath = match xpath.split_at(last) {
+        (path, name) if is_attribute && !name.is_empty() && !name.starts_with('@') => format!("{path}@{name}"),
+        _ => xpath.into(),
+    };
+    let (position, many) = unwrapped(&xpath);
+    match Position::parse(&position) {
+        // We would read `a=b` as Kettle's older spelling, and the token `@_id-` as an attribute.
+        Ok(_) if is_listed(&position) || has_tokens && position.contains("@_") => {
+            (format!("unsupported({xpath})"), Many::First)
+        }
+        Ok(_) => (position, many),
+        Err(_) => (xpath, Many::First),
+    }
+}
+
+/// Takes off what XPath writes around a path, and we write in `many` or at the path's end.
+fn unwrapped(xpath: &str) -> (String, Many) {
+    fn between<'a>(text: &'a str, before: &str, after: &str) -> Option<&'a str> {
+        text.strip_prefix(before)?.strip_suffix(after).filter(|inner| !inner.is_empty())
+    }
+    let functions = [("string(", ""), ("name(", "/name()"), ("local-name(", "/local-name()")];
+    let call = functions.into_iter().find_map(|(call, end)| Some((between(xpath, call, ")")?, end)));
+    let (path, end) = call.unwrap_or((xpath, ""));
+    match between(path, "(", ")[last()]") {
+        Some(path) => (format!("{path}{end}"), Many::Last),
+        None => (format!("{}{end}", between(path, "(", ")[1]").unwrap_or(path)), Many::First),
+    }
+}
+
+/// A position as a field's XPath.
+pub(super) fn xpath(position: &str, many: &Many) -> String {
+    let xpath = match Position::parse(position) {
+        Ok(Position { hops, leaf, .. }) if is_listed(position) => {
+            let elements = hops.iter().filter_map(|hop| match (&hop.name, &hop.tests[..]) {
+                (NameTest::Named(name), [Test::Nth(number)]) => Some(format!("{name}[{number}]")),
+                _ => None,
+            });
+            let attribute =
+                if let Leaf::Attribute(NameTest::Named(name)) = leaf { Some(format!("@{name}")) } else { None };
+            let parts: Vec<_> = elements.chain(attribute).collect();
+            if parts.is_empty() { ".".into() } else { parts.join("/") }
+        }
+        // XPath 1.0 has no function as the last part of a path.
+        Ok(Position { leaf: Leaf::Name | Leaf::LocalName, .. }) => {
+            let Some((path, call)) = position.trim().rsplit_once('/') else { return position.into() };
+            let function = call.split('(').next().unwrap_or_default().trim();
+            return format!("{function}({})", xpath(path, many));
+        }
+        _ => position.trim().to_owned(),
+    };
+    if *many == Many::Last { format!("({xpath})[last()]") } else { xpath }
+}
+
+/// Whether a position is spelt `E=a/1, A=b/1`.
+fn is_listed(position: &str) -> bool {
+    position.split_once('=').is_some_and(|(key, _)| key.trim().chars().count() == 1)
+}
+
+/// The items of an `XMLInput` position, with the numbers that Kettle takes them to have.
+pub(super) fn listed<'a>(items: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let item = |item: &str| {
+        let Some((key, rest)) = item.split_once('=') else { return item.to_owned() };
+        let (name, number) = rest.split_once('/').unwrap_or((rest, ""));
+        let number = number.trim().parse::<u32>().unwrap_or(1).max(1);
+        format!("{}={}/{number}", key.trim().to_uppercase(), name.trim())
+    };
+    items.map(str::trim).filter(|item| !item.is_empty()).map(item).collect()
+}

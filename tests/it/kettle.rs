@@ -1,0 +1,350 @@
+//! Import from Kettle and Hop, and export to them.
+
+use proptest::{prelude::*, sample::select, test_runner::RngSeed};
+use xmlstep::{
+    Step, kettle,
+    step::{Content, Field, FileEntry, Many, Trim, Type, Xml},
+};
+
+use crate::folder::Folder;
+
+/// Markup from `tag=text; tag=text`.
+fn tags(pairs: &str) -> String {
+    let tag = |(name, text): (&str, &str)| format!("<{name}>{text}</{name}>");
+    pairs.split("; ").filter_map(|pair| pair.split_once('=')).map(tag).collect()
+}
+
+/// A transformation with one step named `Read`. `around` stands beside it.
+fn transformation(kind: &str, settings: &str, fields: &[&str], around: &str) -> String {
+    let fields: String =
+        fields.iter().map(|field| format!("<field>{}<repeat>N</repeat></field>", tags(field))).collect();
+    let step = format!("<step><name>Read</name><type>{kind}</type>{}<fields>{fields}</fields></step>", tags(settings));
+    format!("<transformation>{around}{step}</transformation>")
+}
+
+fn get_xml_data(settings: &str, fields: &[&str]) -> String {
+    transformation("getXMLData", &format!("{settings}; loopxpath=r/x; {}", own_file("a.xml")), fields, "")
+}
+
+fn own_file(name: &str) -> String {
+    format!("file=<name>${{Internal.Entry.Current.Directory}}/{name}</name>")
+}
+
+fn parameters(pairs: &[(&str, &str)]) -> String {
+    let one = |(name, default): &(&str, &str)| {
+        tags(&format!("parameter={}", tags(&format!("name={name}; default_value={default}"))))
+    };
+    format!("<info><parameters>{}</parameters></info>", pairs.iter().map(one).collect::<String>())
+}
+
+/// Imports `old/t.ktr` to `new`, and gives the step `Read` and the report.
+#[track_caller]
+fn import(folder: &Folder, definition: &str) -> (Step, String) {
+    let outcome = folder.write("old/t.ktr", definition).call(&["import", "old/t.ktr", "-o", "new"]);
+    assert_eq!(outcome.status, 0, "{outcome:?}");
+    (Step::from_ron(&folder.read("new/read.ron")).unwrap(), outcome.stderr)
+}
+
+#[track_caller]
+fn assert_has(text: &str, words: &[&str]) {
+    words.iter().for_each(|word| assert!(text.contains(word), "no {word:?} in: {text}"));
+}
+
+const RUN: &[&str] = &["run", "new/read.ron"];
+
+#[test]
+fn get_xml_data_keeps_its_meaning() {
+    let folder = Folder::new();
+    folder.write(
+        "old/a.xml",
+        r#"<r g="G" xmlns:m="urn:m"><x><m:t>no</m:t><t k="7"> a </t><t>b</t><n>1.200,5</n><d>2020/02/03 04:05:06.007</d></x>
+           <x><t k="8"/></x><x/></r>"#,
+    );
+    let fields = [
+        "name=t; xpath=t; trim_type=both; repeat=Y",
+        "name=t; xPath=t/k; element_type=attribut; type=Integer",
+        "name=g; xpath=string(../@g); element_type=Node",
+        "name=n; xpath=n; type=Number; format=#,##0.0; decimal=,; group=.; length=-1; precision=0",
+        "name=d; xpath=d; type=Date",
+        "name=last; xpath=(t)[last()]",
+    ];
+    let (_, report) =
+        import(&folder, &get_xml_data("limit=2; rownum=Y; rownum_field=i; include=N; include_field=f", &fields));
+    assert_eq!(folder.succeeds(RUN), "t,t_1,g,n,d,last,i\na,7,G,1200.5,2020-02-03T04:05:06.007,b,1\na,8,G,,,,2\n");
+    assert_has(&report, &["field \"t_1\"", "a name of its own"]);
+}
+
+#[test]
+fn xml_input_is_blind_to_case_and_skips() {
+    let folder = Folder::new();
+    folder.write("old/a.xml", r#"<R><X>head</X><x id="1"><V>a</V><v>b</v></x></R>"#);
+    let settings = format!("positions=<position>r</position><position>x</position>; skip=1; {}", own_file("a.xml"));
+    let fields = ["name=v; positions=<position>e=v/2</position>", "name=id; positions=<position>A=id/0</position>"];
+    import(&folder, &transformation("XMLInput", &settings, &fields, ""));
+    assert_eq!(folder.succeeds(RUN), "v,id\nb,1\n");
+}
+
+#[test]
+fn xml_input_positions_start_above_a_root_location() {
+    let folder = Folder::new();
+    folder.write("old/a.xml", r#"<r id="1"><v>a</v></r>"#);
+    let settings = format!("positions=<position>r</position>; {}", own_file("a.xml"));
+    let field = |name, last| format!("name={name}; positions=<position>E=R/1</position>{last}");
+    let fields = [field("id", "<position>A=id/1</position>"), field("v", "<position>E=v</position>"), field("all", "")];
+    import(&folder, &transformation("XMLInput", &settings, &fields.each_ref().map(String::as_str), ""));
+    assert_eq!(folder.succeeds(RUN), "id,v,all\n1,a,a\n");
+}
+
+#[test]
+fn repeat_is_on_when_absent_only_in_kettle() {
+    for (word, repeats) in [("step", true), ("transform", false)] {
+        let definition =
+            format!("<p><{word}><NAME>Read</NAME><type>getXMLData</type><fields><field/></fields></{word}></p>");
+        assert_eq!(import(&Folder::new(), &definition).0.fields[0].repeat, repeats);
+    }
+}
+
+#[test]
+fn files_wildcards_and_variables_work_from_the_new_folder() {
+    let folder = Folder::new();
+    for (name, value) in
+        [("in/b.xml", 1), ("in/deep/bbb.xml", 2), ("in/bad.xml", 3), ("in/bb.xml", 4), ("other/b.xml", 5)]
+    {
+        folder.write(&format!("old/{name}"), format!("<r><x>{value}</x></r>"));
+    }
+    let first = tags(r"name=%%IN%%; filemask=b*.xml; exclude_filemask=bb\.xml; file_required=Y; include_subfolders=Y");
+    let settings = format!(r"loopxpath=${{ROW}}; file={first}{}", tags(r"name=C:\gone.xml; file_required=N"));
+    let around =
+        parameters(&[("IN", r"${Internal.Transformation.Filename.Directory}\${SUB}"), ("SUB", "in"), ("ROW", "/r/x")]);
+    let (step, _) = import(&folder, &transformation("getXMLData", &settings, &["name=v; xpath=."], &around));
+    assert_eq!((step.variables["IN"].as_str(), step.files[1].path.as_str()), ("../old/${SUB}", "C:/gone.xml"));
+    assert_eq!(folder.succeeds(RUN), "v\n1\n2\n");
+    assert_eq!(folder.succeeds(&["run", "new/read.ron", "--var", "SUB=other"]), "v\n5\n");
+    folder.fails(&["run", "new/read.ron", "--var", "SUB=${IN}"], &["leads back to itself"]);
+}
+
+#[test]
+fn file_names_lose_kettles_spelling() {
+    let folder = Folder::new();
+    folder.write("project-config.json", "{}");
+    let names = [
+        "file:///data/a.xml",
+        "file:///D:/a.xml",
+        "zip:file:///a.zip!/b.xml",
+        "./a.xml",
+        "${PROJECT_HOME}/a.xml",
+        "${X}",
+    ];
+    let settings = format!("file={}", names.map(|name| tags(&format!("name={name}"))).concat());
+    let (step, report) = import(&folder, &transformation("getXMLData", &settings, &[], ""));
+    let paths: Vec<_> = step.files.iter().map(|entry| entry.path.as_str()).collect();
+    assert_eq!(paths, ["/data/a.xml", "D:/a.xml", "/a.zip/b.xml", "../old/a.xml", "${PROJECT_HOME}/a.xml", "${X}"]);
+    assert_eq!(step.variables, [("PROJECT_HOME".into(), "..".into())].into());
+    assert_has(&report, &["working folder", "${PROJECT_HOME}", "--var X="]);
+}
+
+#[test]
+fn secrets_are_not_copied() {
+    let folder = Folder::new();
+    let names =
+        ["sftp://me:hush@1@host.invalid/a.xml", "${URL}", "ftp://me:${PASS}@host.invalid/a", "s3://hush:hush@s3/b"];
+    let settings = format!("file={}", names.map(|name| tags(&format!("name={name}"))).concat());
+    let around =
+        parameters(&[("URL", "https://host.invalid/a?day=1&amp;apiKey=hush"), ("PASS", "hush"), ("apiKey", "hush")])
+            + "<connection><password>hush</password></connection>";
+    let (step, report) = import(&folder, &transformation("getXMLData", &settings, &[], &around));
+    assert!(!step.to_ron().contains("hush") && !report.contains("hush"), "{} {report}", step.to_ron());
+    assert_eq!(step.files[0].path, "sftp://me@host.invalid/a.xml");
+    assert_eq!(step.variables["URL"], "https://host.invalid/a?day=1&apiKey=${apiKey}");
+}
+
+#[test]
+fn an_unsupported_xpath_stays_and_stops_a_run() {
+    let folder = Folder::new();
+    folder.write("old/a.xml", "<r><x/></r>");
+    let fields = ["name=count; xpath=count(b)", "name=token; xpath=b[@_count-]", "name=test; xpath=a=b"];
+    let (step, report) = import(&folder, &get_xml_data("usetoken=Y", &fields));
+    assert_eq!(step.fields[0].position, "count(b)");
+    let words = ["count(b)", "b[@_count-]", "a=b"];
+    assert_has(&report, &words);
+    folder.fails(RUN, &words);
+}
+
+#[test]
+fn an_error_hop_becomes_rejects() {
+    let folder = Folder::new();
+    folder.write("old/a.xml", "<r><x>1</x><x>one</x></r>");
+    let hop =
+        format!("<step_error_handling><error>{}</error></step_error_handling>", tags("source_step=Read; is_enabled=Y"));
+    let settings = format!("loopxpath=/r/x; {}", own_file("a.xml"));
+    import(&folder, &transformation("getXMLData", &settings, &["name=n; xpath=.; type=Integer"], &hop));
+    assert_eq!(folder.succeeds(RUN), "n\n1\n");
+    assert_has(&folder.read("new/read.rejects.csv"), &["one", "errorMessage"]);
+}
+
+#[test]
+fn a_step_that_was_fed_asks_for_files() {
+    let folder = Folder::new();
+    folder.write("b.xml", "<r><x>1</x></r>");
+    let (_, report) = import(&folder, &get_xml_data("IsInFields=Y; IsAFile=Y; XmlField=path", &["name=v; xpath=."]));
+    assert_has(&report, &["file names", "\"path\"", "-i PATH"]);
+    folder.fails(RUN, &["no files"]);
+    assert_eq!(folder.succeeds(&["run", "new/read.ron", "-i", "b.xml"]), "v\n1\n");
+}
+
+#[test]
+fn differences_are_reported() {
+    let fields = [
+        "name=a; xpath=a; type=Binary",
+        "name=b; xpath=b; type=Date; format=yyyy-mm-dd",
+        "name=c; xpath=c; type=Number; precision=2",
+        "name=d; xpath=d; type=BigNumber; length=60; precision=4",
+    ];
+    let (step, report) = import(
+        &Folder::new(),
+        &get_xml_data("sizeFieldName=bytes; validating=Y; limit=${N}; encoding=Klingon", &fields),
+    );
+    assert_has(&report, &["Binary", "MM for the month", "rounded", "BigNumber", "bytes", "DTD", "${N}", "Klingon"]);
+    assert_eq!((step.fields[3].length, step.fields[3].precision), (None, Some(4)));
+}
+
+#[test]
+fn every_step_gets_a_file_and_none_is_replaced_unasked() {
+    let folder = Folder::new();
+    let step = |(name, kind)| tags(&format!("transform={}", tags(&format!("name={name}; type={kind}"))));
+    let steps = [("../Read", "getXMLData"), ("READ", "XMLInput"), ("NUL", "getXMLData"), ("Big", "XMLInputStream")];
+    folder.write("p.hpl", format!("<pipeline>{}</pipeline>", steps.map(step).concat())).write("read_1.ron", "mine");
+    folder.fails(&["import", "p.hpl"], &["read_1.ron", "--force"]);
+    assert!(!folder.path("read.ron").exists() && folder.read("read_1.ron") == "mine");
+    assert_has(&folder.call(&["import", "p.hpl", "--force"]).stderr, &["XMLInputStream", "no location"]);
+    let names = ["read.ron", "read_1.ron", "step-nul.ron"].map(|file| Step::from_ron(&folder.read(file)).unwrap().name);
+    assert_eq!(names, ["../Read", "READ", "NUL"]);
+}
+
+#[test]
+fn a_definition_is_read_in_its_declared_encoding() {
+    let folder = Folder::new();
+    folder.write(
+        "t.ktr",
+        b"\n<?xml version='1.0' encoding='ISO-8859-1'?><t><step><name>\xe9</name><type>XMLInput</type></step></t>",
+    );
+    assert_eq!(kettle::import(&folder.path("t.ktr"), &folder.path("")).unwrap()[0].step.name, "é");
+}
+
+#[test]
+fn what_is_no_definition_is_refused() {
+    let folder = Folder::new();
+    folder
+        .write("cut.ktr", "<transformation>\n<step>")
+        .write("job.kjb", "<job/>")
+        .write("deep.ktr", "<a>".repeat(100_000));
+    folder.fails(&["import", "cut.ktr"], &["cut.ktr:2"]);
+    folder.fails(&["import", "job.kjb"], &["job.kjb", "no XMLInput or getXMLData"]);
+    folder.fails(&["import", "deep.ktr"], &["deep.ktr:1"]);
+    folder.fails(&["import", "gone.ktr"], &["gone.ktr"]);
+}
+
+#[test]
+fn export_writes_what_kettle_reads_and_reports_the_rest() {
+    let folder = Folder::new();
+    folder.write("in/a.xml", "<r/>").step(
+        r#"files: [(path: "in"), (path: "${D}", wildcard: "a*.xml")], variables: {"D": "in"}, skip: 1,
+        content: Xml(location: "r, g, x", lenient: true), tables: [(name: "lines", location: "l")],
+        fields: [(name: "<a&b>", position: "E=a/2, A=b/1", type: Date), (name: "tags", position: "../name()", many: List)]"#,
+    );
+    let report = folder.call(&["export", "step.ron", "-o", "in/t.ktr"]).stderr;
+    assert_has(&report, &["`skip`", "`lines`", "repaired", "field \"tags\"", "first match"]);
+    let expected = tags(
+        r"type=getXMLData; loopxpath=/r/g/x; name=&lt;a&amp;b&gt;; xpath=a[2]/@b; format=yyyy-MM-dd; xpath=name(..); filemask=a.*\.xml; name=${D}; default_value=${Internal.Entry.Current.Directory}/../in",
+    );
+    let written = folder.read("in/t.ktr");
+    expected.replace("><", ">\n<").lines().for_each(|tag| assert_has(&written, &[tag]));
+    assert_has(&written, &[r"(?i).*\.(xml|"]);
+    folder.fails(&["export", "step.ron", "-o", "in/t.ktr"], &["--force"]);
+    assert_eq!(folder.call(&["export", "step.ron", "-o", "t.xml"]).status, 2);
+    folder.step("content: Delimited()").fails(&["export", "step.ron", "-o", "t.hpl"], &["step.ron", "reads XML"]);
+}
+
+const ORDERS: &str = r#"<shop xmlns="urn:shop" town="Ås &amp; Øy">
+<order id="1" day="2021-03-04" at="2021-03-04T05:06:07+01:00"><note k="a"> x </note><note k="b">y<i>z</i></note>
+  <sum>1.234,50</sum><price>£2.25</price><paid>yes</paid><seen>2021-03-04T05:06:07</seen><due>4 Mar 2021</due></order>
+<order id="2"><note k="b"/><sum>7</sum></order>
+<order id="3" day="1969-12-31"><price>-£1,000.5</price><paid>0</paid></order>
+</shop>"#;
+
+fn any_field() -> impl Strategy<Value = Field> {
+    let typed = |position: &str, kind, format: &str| Field { kind, format: format.into(), ..Field::new("", position) };
+    let once =
+        [".", "R=", "A=id/1", "E=note/2", "e=note/1, a=k/1", "../@town", "/shop/@town", "note[@k='b']", "name()"];
+    let once = once.into_iter().chain(["note[last()]/text()", "*[1]/local-name()", ".//i", "absent"]);
+    let repeated = ["note", "note/@k", "*/name()"]
+        .into_iter()
+        .flat_map(|position| [Many::First, Many::Last].map(|many| Field { many, ..Field::new("", position) }));
+    let fields = once.map(|position| Field::new("", position)).chain(repeated).chain([
+        typed("@id", Type::Integer, ""),
+        typed("paid", Type::Boolean, ""),
+        typed("@day", Type::Date, ""),
+        typed("due", Type::Date, "d MMM yyyy"),
+        typed("seen", Type::Timestamp, ""),
+        typed("@at", Type::Instant, ""),
+        typed("note[2]", Type::Xml, ""),
+        Field { decimal: ",".into(), group: ".".into(), precision: Some(2), ..typed("sum", Type::Decimal, "") },
+        Field { currency: "£".into(), length: Some(3), ..typed("price", Type::Number, "¤#,##0.00") },
+    ]);
+    (
+        select(fields.collect::<Vec<_>>()),
+        select(&[Trim::None, Trim::Left, Trim::Right, Trim::Both]),
+        any::<bool>(),
+        "[a-z <&'\"é]{0,4}",
+    )
+        .prop_map(|(field, trim, repeat, name)| Field { trim, repeat, name, ..field })
+}
+
+fn any_step() -> impl Strategy<Value = Step> {
+    let entry = |path: &str, wildcard: &str| FileEntry { wildcard: wildcard.into(), ..FileEntry::new(path) };
+    let entries = vec![
+        entry("../in/a.xml", ""),
+        entry("../in", ""),
+        entry("${IN}", "b*.xml"),
+        FileEntry { subfolders: true, exclude: "a*".into(), ..entry("..", r".*\.xml") },
+        FileEntry { required: false, ..entry("gone.xml", "") },
+    ];
+    let rows = select(&[("shop/order", 0), ("shop, order", 1), ("/*/${ROW}", 0), ("//order", 0), ("/shop/order/", 2)]);
+    let fields = prop::collection::vec(any_field(), 1..8);
+    (prop::collection::vec(select(entries), 1..3), rows, fields, 0..6u64, select(&["", "n"])).prop_map(
+        |(mut files, (location, skip), mut fields, limit, rownum_field)| {
+            files.push(FileEntry::new("../in/b.xml"));
+            fields.iter_mut().enumerate().for_each(|(index, field)| field.name += &index.to_string());
+            Step {
+                name: "Orders & more".into(),
+                variables: [("IN".into(), "../in".into()), ("ROW".into(), "order".into())].into(),
+                content: Content::Xml(Xml { location: location.into(), ..Xml::default() }),
+                rownum_field: rownum_field.into(),
+                files,
+                fields,
+                skip,
+                limit,
+                ..Step::default()
+            }
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(48) })]
+
+    #[test]
+    fn export_and_then_import_gives_the_same_rows(step in any_step(), file in select(&["t.ktr", "in/deep/t.hpl"])) {
+        let folder = Folder::new();
+        folder.write("in/a.xml", ORDERS).write("in/b.xml", ORDERS.replace("Ås", "Os")).write("in/deep/c.xml", ORDERS);
+        folder.write("first/step.ron", step.to_ron());
+        folder.write(file, kettle::export(&step, &folder.path("first"), &folder.path(file)).unwrap().text);
+        let imported = kettle::import(&folder.path(file), &folder.path("second/deep")).unwrap().remove(0).step;
+        folder.write("second/deep/step.ron", imported.to_ron());
+        for format in ["csv", "jsonl"] {
+            let rows = |step| folder.succeeds(&["run", step, "--format", format]);
+            prop_assert_eq!(rows("first/step.ron"), rows("second/deep/step.ron"));
+        }
+        prop_assert_eq!(imported.name, step.name);
+    }
+}
