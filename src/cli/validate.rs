@@ -15,15 +15,19 @@ use crate::{
     files::{self, Source},
     step::{Content, Xml},
     xml::check,
+    xsd::Schema,
 };
 
-/// Check that files are well-formed XML
+/// Check that files are well-formed XML and, with a schema, valid
 #[derive(Args)]
-#[command(after_help = "Example:\n  xmlstep validate exports/")]
+#[command(after_help = "Examples:\n  xmlstep validate exports/\n  xmlstep validate --xsd orders.xsd orders.xml")]
 pub struct Validate {
     /// Files, folders or archives; - is standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
+    /// A schema that each file must fit
+    #[arg(long, value_name = "FILE")]
+    xsd: Option<PathBuf>,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
@@ -34,13 +38,15 @@ impl Validate {
     pub fn run(self) -> Outcome {
         let settings = Xml { encoding: self.reading.encoding, lenient: self.reading.lenient, ..Xml::default() };
         let sources = files::select_paths(&self.paths, Some(&Content::Xml(settings.clone())))?;
+        let schema = self.xsd.map(Schema::load).transpose()?;
         let (mut errors, mut repairs) = (Vec::new(), 0);
         let report = |_: &Source, outcome: Result<u64>| match outcome {
             Ok(made) => repairs += made,
             Err(error) => errors.push(error),
         };
-        watch("Checking", !self.manner.quiet, |progress| {
-            check(&sources, &settings, self.manner.threads(), progress, report)
+        watch("Checking", !self.manner.quiet, |progress| match &schema {
+            Some(schema) => schema.check_all(&sources, &settings, self.manner.threads(), progress, report),
+            None => check(&sources, &settings, self.manner.threads(), progress, report),
         })?;
 
         errors.iter().for_each(|error| say(format_args!("error: {error}")));
