@@ -1,4 +1,9 @@
 //! Tests through the front door, linked as one binary.
 
+mod all_or_nothing;
+mod cli;
+mod files;
 mod folder;
 mod kettle;
+mod outputs;
+mod xml_output;

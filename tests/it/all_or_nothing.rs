@@ -1,0 +1,153 @@
+//! Earlier files stand until a run has succeeded, whatever ends it.
+#![cfg(unix)]
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::Write,
+    os::unix::fs::{FileTypeExt, PermissionsExt, symlink},
+    process::{Child, Command, Stdio},
+};
+
+use xmlstep::output::Format;
+
+use crate::folder::Folder;
+
+const KEYS: &str = r#"content: Xml(location: "r/x"), fields: [(name: "v", position: ".", type: Integer)]"#;
+
+/// A folder whose step has written every format into `out`.
+fn after_a_run() -> Folder {
+    let folder = Folder::new();
+    let outputs = Format::ALL.map(|format| format!(r#"(path: "out/a.{format}")"#)).join(", ");
+    fs::create_dir(folder.path("out")).unwrap();
+    folder
+        .write("a.xml", "<r><x>1</x></r>")
+        .step(&format!("{KEYS}, outputs: [{outputs}]"))
+        .succeeds(&["run", "step.ron"]);
+    folder
+}
+
+fn outputs(folder: &Folder) -> BTreeMap<String, Vec<u8>> {
+    let file = |entry: fs::DirEntry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap());
+    fs::read_dir(folder.path("out")).unwrap().map(|entry| file(entry.unwrap())).collect()
+}
+
+/// More than a pipe holds, in values that do not compress well.
+fn many_rows() -> String {
+    (1..20_000_u64).map(|n| format!("<x>{}</x>", n.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 16)).collect()
+}
+
+/// The binary, started by a shell after `setup`.
+fn after(setup: &str, folder: &Folder, args: &[&str]) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!(r#"{setup}; exec "$0" "$@""#), env!("CARGO_BIN_EXE_xmlstep")]);
+    command.args(args).current_dir(folder.path(""));
+    command
+}
+
+/// A run that has opened its outputs and waits for the rest of its input.
+fn waiting(setup: &str, folder: &Folder) -> Child {
+    let mut child = after(setup, folder, &["run", "step.ron", "-i", "-", "-q"]).stdin(Stdio::piped()).spawn().unwrap();
+    write!(child.stdin.as_ref().unwrap(), "<r>{}", many_rows()).unwrap();
+    assert_eq!(
+        (child.try_wait().unwrap(), fs::read_dir(folder.path("out")).unwrap().count()),
+        (None, 2 * Format::ALL.len())
+    );
+    child
+}
+
+fn signal(name: &str, child: &Child) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
+}
+
+#[test]
+fn an_error_changes_nothing() {
+    let folder = after_a_run();
+    let before = outputs(&folder);
+    folder.write("a.xml", format!("<r>{}<x>last</x></r>", many_rows())).fails(&["run", "step.ron"], &["last"]);
+    folder.write("a.xml", "<r><x>2</x></r>");
+    folder.fails(&["run", "step.ron", "-o", "out/a.csv", "-o", "gone/b.csv"], &["gone/b.csv", "no folder"]);
+    folder.fails(&["run", "step.ron", "-o", "out/a.csv", "-o", "out", "--format", "csv"], &["is a folder"]);
+    assert!(outputs(&folder) == before);
+}
+
+#[test]
+fn a_signal_changes_nothing_and_only_a_kill_leaves_hidden_files() {
+    let folder = after_a_run();
+    let before = outputs(&folder);
+    for name in ["INT", "TERM", "KILL"] {
+        let mut child = waiting(":", &folder);
+        let _open = child.stdin.take();
+        signal(name, &child);
+        assert_eq!(child.wait().unwrap().code(), (name != "KILL").then_some(130));
+        let mut now = outputs(&folder);
+        now.retain(|file, _| name != "KILL" || !file.starts_with(".xmlstep-"));
+        assert!(now == before, "after {name}: {:?}", now.keys());
+    }
+}
+
+#[test]
+fn a_run_under_nohup_outlives_its_terminal() {
+    let folder = after_a_run();
+    let mut child = waiting("trap '' HUP", &folder);
+    signal("HUP", &child);
+    write!(child.stdin.take().unwrap(), "</r>").unwrap();
+    assert!(child.wait().unwrap().success());
+    assert_eq!(folder.read("out/a.csv").lines().count(), 20_000);
+}
+
+/// A limit on the size of files makes writes fail as a full disk does, and needs no privileges.
+#[test]
+fn a_full_disk_changes_nothing() {
+    let folder = after_a_run();
+    let before = outputs(&folder);
+    folder.write("a.xml", format!("<r>{}</r>", many_rows()));
+    for (format, threads) in Format::ALL.into_iter().flat_map(|format| [(format, "1"), (format, "2")]) {
+        let path = format!("out/a.{format}");
+        let output =
+            after("ulimit -f 64", &folder, &["run", "step.ron", "-o", &path, "--threads", threads]).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(1) && message.starts_with(&format!("error: {path}: ")), "{message}");
+        assert!(outputs(&folder) == before, "{format}");
+    }
+}
+
+#[test]
+fn an_output_is_no_input_under_any_name() {
+    let folder = after_a_run();
+    symlink("a.xml", folder.path("soft.csv")).unwrap();
+    fs::hard_link(folder.path("a.xml"), folder.path("hard.csv")).unwrap();
+    for path in ["out/../a.xml", "soft.csv", "hard.csv"] {
+        folder.fails(&["run", "step.ron", "-o", path], &[path, "also an input"]);
+    }
+    let mut piped = folder.command(&["run", "step.ron", "-i", "-", "-o", "a.xml"]);
+    assert_eq!(piped.stdin(fs::File::open(folder.path("a.xml")).unwrap()).output().unwrap().status.code(), Some(1));
+    assert_eq!(folder.read("a.xml"), "<r><x>1</x></r>");
+}
+
+#[test]
+fn permissions_and_links_are_kept() {
+    let folder = after_a_run();
+    folder.write("private.csv", "old");
+    fs::set_permissions(folder.path("private.csv"), fs::Permissions::from_mode(0o604)).unwrap();
+    symlink("../private.csv", folder.path("out/link.csv")).unwrap();
+    symlink("new.csv", folder.path("ahead.csv")).unwrap();
+    let run = ["run", "step.ron", "-q", "-o", "out/link.csv", "-o", "ahead.csv"];
+    assert!(after("umask 027", &folder, &run).status().unwrap().success());
+    for (link, file, mode) in [("out/link.csv", "private.csv", 0o604), ("ahead.csv", "new.csv", 0o640)] {
+        assert!(folder.path(link).is_symlink());
+        assert_eq!(folder.read(file), "v\n1\n");
+        assert_eq!(fs::metadata(folder.path(file)).unwrap().permissions().mode() & 0o777, mode);
+    }
+}
+
+#[test]
+fn devices_and_pipes_are_written_and_not_replaced() {
+    let folder = after_a_run();
+    assert!(Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
+    let pipe = folder.path("pipe");
+    let reader = std::thread::spawn(|| fs::read_to_string(pipe).unwrap());
+    let run = ["run", "step.ron", "-o", "pipe", "-o", "/dev/stdout", "-o", "/dev/null", "-o", "rejects=/dev/null"];
+    assert_eq!([folder.succeeds(&run), reader.join().unwrap()], ["v\n1\n"; 2]);
+    assert!(fs::metadata(folder.path("pipe")).unwrap().file_type().is_fifo());
+}
