@@ -17,7 +17,7 @@ mod text;
 mod xlsx;
 mod xml;
 
-use std::io::IsTerminal;
+use std::{io::IsTerminal, sync::Arc};
 
 use arrow_array::{Array, RecordBatch, cast::AsArray};
 use arrow_schema::DataType;
@@ -34,6 +34,7 @@ use text::Text;
 use crate::{
     Error, Result,
     batch::{Port, ROWS},
+    error::Kind,
     files::Source,
     parallel,
     step::{Context, Output},
@@ -49,6 +50,8 @@ pub struct Outputs {
     pool: Pool,
     files: Vec<File>,
     taken: Vec<bool>,
+    /// Whether port `rows` goes to a file.
+    keeps_rows: bool,
 }
 
 /// What outputs need to know about their run.
@@ -114,13 +117,16 @@ impl Outputs {
         if let Some(error) = errors.into_iter().next() {
             return Err(error);
         }
+        let budget = Arc::default();
         let open = |route: Route| {
             let (writer, staged) =
-                open(&route, job).map_err(|error| route.about("path", error.in_file(&route.name)))?;
+                open(&route, job, &budget).map_err(|error| route.about("path", error.in_file(&route.name)))?;
             Ok(File { small: vec![Small::default(); route.tables.len()], route, writer, staged })
         };
-        let files = files.into_iter().map(open).collect::<Result<_>>()?;
-        Ok(Outputs { pool: Pool::new(parallel::threads(job.threads)), files, taken })
+        let files: Vec<File> = files.into_iter().map(open).collect::<Result<_>>()?;
+        let keeps_rows =
+            files.iter().any(|file| file.staged.is_some() && file.route.tables.iter().any(|table| table.port == 0));
+        Ok(Outputs { pool: Pool::new(parallel::threads(job.threads)), files, taken, keeps_rows })
     }
 
     /// Whether rows on this port have somewhere to go, or are discarded on purpose.
@@ -133,10 +139,9 @@ impl Outputs {
         if records.num_rows() == 0 {
             return Ok(());
         }
-        let pool = &self.pool;
-        self.files
-            .iter_mut()
-            .try_for_each(|file| file.write(port, records, pool).map_err(|error| error.in_file(&file.route.name)))
+        self.files.iter_mut().try_for_each(|file| {
+            file.write(port, records, &self.pool).map_err(|error| blame(&file.route.name, self.keeps_rows, error))
+        })
     }
 
     /// Puts every file in its place.
@@ -144,7 +149,7 @@ impl Outputs {
         let (mut written, mut finished) = (Written::default(), Vec::new());
         for file in self.files {
             let (name, format) = (file.route.name.clone(), file.route.format);
-            let (warnings, staged) = file.finish(&self.pool).map_err(|error| error.in_file(&name))?;
+            let (warnings, staged) = file.finish(&self.pool).map_err(|error| blame(&name, self.keeps_rows, error))?;
             written.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&name)));
             finished.extend(staged.map(|staged| (name, format, staged)));
         }
@@ -168,7 +173,17 @@ impl Outputs {
     }
 }
 
-fn open(route: &Route, job: &Job) -> Result<(Box<dyn Writer>, Option<Staged>)> {
+/// Names the output in an error. A closed pipe may end a run quietly only if that loses no file of its rows.
+fn blame(name: &str, keeps_rows: bool, error: Error) -> Error {
+    match error.kind {
+        Kind::ClosedPipe if keeps_rows => Error::new("its reader stopped reading, so no file was written")
+            .remedy("Read it to the end, or write it to a file."),
+        _ => error,
+    }
+    .in_file(name)
+}
+
+fn open(route: &Route, job: &Job, budget: &Arc<parquet::Budget>) -> Result<(Box<dyn Writer>, Option<Staged>)> {
     if route.target == Target::Stdout && !route.format.is_text() && std::io::stdout().is_terminal() {
         let error = Error::new(format!("a terminal cannot show the format {}", route.format));
         return Err(error.remedy(format!("Write to a file, as with `-o out.{}`.", route.format)));
@@ -188,7 +203,7 @@ fn open(route: &Route, job: &Job) -> Result<(Box<dyn Writer>, Option<Staged>)> {
         }
         Format::Arrow => Box::new(arrow::Arrow::new(&schema, sink)?),
         Format::Xml => Box::new(Text::new(xml::Xml::new(&schema, &route.settings).map_err(|(_, error)| error)?, sink)),
-        Format::Parquet => Box::new(parquet::Parquet::new(schema, sink)),
+        Format::Parquet => Box::new(parquet::Parquet::new(schema, sink, budget)),
         Format::Xlsx => {
             let folder = staged.as_ref().and_then(|staged| staged.place.parent());
             Box::new(xlsx::Xlsx::new(titled(|_, port| port.into()), folder, sink)?)

@@ -1,6 +1,12 @@
 //! Parquet. The columns of a row group are shared out among lanes, which encode side by side.
 
-use std::{io, sync::Arc};
+use std::{
+    io,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
 
 use arrow_array::{Array, RecordBatch, cast::AsArray};
 use arrow_schema::{Field, SchemaRef};
@@ -26,8 +32,8 @@ use super::{
 };
 use crate::{Error, Result, value::Printer};
 
-/// A row group ends at this weight: its cells' bytes, and [`CELL`] more for each. That bounds memory.
-const GROUP_WEIGHT: usize = 64 << 20;
+/// What a run's open row groups may weigh together: their cells' bytes, and [`CELL`] more for each.
+const MOST_WEIGHT: usize = 64 << 20;
 /// What the encoder keeps for a cell until its page is full.
 const CELL: usize = 8;
 /// How many cells of a column decide whether it gets a dictionary.
@@ -35,8 +41,16 @@ const SAMPLE: usize = 1024;
 /// Nobody looks rows up by the least and greatest of texts that are this long on average.
 const LONG_TEXT: usize = 64;
 
+/// What the Parquet files of one run hold in memory.
+#[derive(Default)]
+pub struct Budget {
+    files: AtomicUsize,
+    weight: AtomicUsize,
+}
+
 pub struct Parquet {
     schema: SchemaRef,
+    budget: Arc<Budget>,
     /// Until the first rows show how the columns are best encoded.
     sink: Option<Sink>,
     file: Option<File>,
@@ -61,8 +75,9 @@ struct Lane {
 }
 
 impl Parquet {
-    pub fn new(schema: SchemaRef, sink: Sink) -> Parquet {
-        Parquet { schema, sink: Some(sink), file: None }
+    pub fn new(schema: SchemaRef, sink: Sink, budget: &Arc<Budget>) -> Parquet {
+        budget.files.fetch_add(1, Relaxed);
+        Parquet { schema, budget: budget.clone(), sink: Some(sink), file: None }
     }
 
     fn file(&mut self, sample: &RecordBatch) -> Result<&mut File> {
@@ -80,17 +95,25 @@ impl Parquet {
 
 impl Writer for Parquet {
     fn write(&mut self, _: usize, records: RecordBatch, pool: &Pool) -> Result<()> {
+        let budget = self.budget.clone();
         let file = self.file(&records)?;
         if file.lanes.is_empty() {
             file.start_group(&records, pool.width())?;
         }
-        file.weight += stored_size(&records) + CELL * records.num_rows() * file.owners.len().max(1);
+        let weight = stored_size(&records) + CELL * records.num_rows() * file.owners.len();
+        file.weight += weight;
         let records = Arc::new(records);
         for lane in &mut file.lanes {
             let records = records.clone();
             lane.then(pool, move |lane| lane.write(&records))?;
         }
-        if file.weight >= GROUP_WEIGHT { file.end_group(pool) } else { Ok(()) }
+        // Ending a group far below its share would free little, and leave the file in crumbs.
+        let full = budget.weight.fetch_add(weight, Relaxed) + weight >= MOST_WEIGHT;
+        if full && file.weight >= MOST_WEIGHT / (2 * budget.files.load(Relaxed)) {
+            budget.weight.fetch_sub(file.weight, Relaxed);
+            file.end_group(pool)?;
+        }
+        Ok(())
     }
 
     fn finish(mut self: Box<Self>, pool: &Pool) -> Result<Vec<Error>> {

@@ -10,11 +10,9 @@ use crate::{
     batch::{Port, ROWS},
     error::{Setting, nearest, quote},
     files::STANDARD,
+    ops::REST,
     step::{Context, Output},
 };
-
-/// Another name for `rows`: what is left after an Extract.
-const REST: &str = "rest";
 
 /// One file to write.
 pub struct Route {

@@ -120,7 +120,7 @@ impl Staged {
         let made = builder.tempfile_in(folder).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => Error::new(format!("there is no folder {}", folder.display()))
                 .remedy("Create the folder, or correct the path."),
-            kind => Error::new(format!("no file can be made in {}: {kind}", folder.display()))
+            _ => Error::new(format!("no file can be made beside it: {error}"))
                 .remedy("Choose a folder that you may write to."),
         })?;
         let (file, hidden) = made.keep().map_err(io::Error::from)?;

@@ -90,6 +90,18 @@ fn a_closed_pipe_ends_quietly() {
 }
 
 #[test]
+fn a_closed_pipe_is_an_error_if_it_costs_a_file_of_rows() {
+    let folder = folder(&format!("<r>{}</r>", r#"<x n="1"><v>some text to fill the pipe</v></x>"#.repeat(30_000)));
+    let mut command = folder.command(&["run", "step.ron", "-o", "out.csv", "-o", "-"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert!(
+        output.status.code() == Some(1) && String::from_utf8(output.stderr).unwrap().contains("no file was written")
+    );
+}
+
+#[test]
 fn a_preview_is_aligned_shows_faults_and_writes_nothing() {
     let folder = folder("<r><x n='100'><v>東京</v></x>\n<x n='1.9'><v>a\tb\nc</v></x><x><v/></x><x n='4'/></r>");
     folder.step(&format!(r#"{KEYS}, rownum_field: "row", outputs: [(path: "out.csv")]"#));
