@@ -8,6 +8,7 @@ mod changes;
 mod columns;
 mod evidence;
 mod facts;
+mod flat;
 mod keys;
 mod locate;
 mod names;
@@ -17,6 +18,7 @@ mod paths;
 mod picks;
 mod proposal;
 mod rows;
+mod schema;
 mod spelling;
 mod survey;
 mod surveyor;
@@ -29,6 +31,7 @@ use std::{
 
 pub use changes::{Change, ChangeKind};
 pub use facts::Facts;
+pub use flat::{delimited, flat_fields};
 pub use outline::{Declared, Node, NodeId, Outline};
 pub use picks::{Addition, Way};
 pub use proposal::Proposal;
@@ -122,17 +125,24 @@ pub struct Discovery {
 /// Makes the step that reads these files, folders or URLs; `-` is standard input.
 pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<Discovery> {
     let Options { encoding, xsd, lenient, ignore_case, skip, .. } = options.clone();
+    let is_xml = !options.location.is_empty() || !xsd.is_empty();
     let content = Content::Xml(Xml { encoding, xsd, lenient, ignore_case, ..Xml::default() });
-    let sources = files::select_paths(&paths.iter().map(PathBuf::from).collect::<Vec<_>>(), Some(&content))?;
+    let sources =
+        files::select_paths(&paths.iter().map(PathBuf::from).collect::<Vec<_>>(), is_xml.then_some(&content))?;
     let sources = sources.into_iter().map(Source::rereadable).collect::<Result<Vec<_>>>()?;
+    let files = paths.iter().map(FileEntry::new).collect();
+    let mut step = Step { name: step_name(paths), files, content, skip, ..Step::default() };
+    if let Some(first) = sources.first().filter(|_| !is_xml)
+        && let Some(settings) = delimited(first, &options.encoding)?
+    {
+        return flat::step(Step { content: Content::Delimited(settings), ..step }, sources, options, progress);
+    }
     let outline = survey(&sources, options, progress, |_| {})?;
     let damage = outline.damage();
     if let Some(error) = damage.first().filter(|_| !options.past_damage || damage.len() == sources.len()) {
         return Err(error.clone());
     }
     let proposal = outline.propose(&options.location)?;
-    let files = paths.iter().map(FileEntry::new).collect();
-    let mut step = Step { name: step_name(paths), files, content, skip, ..Step::default() };
     proposal.apply(&mut step);
     Ok(Discovery { step, sources, notes: notes(&outline, &proposal, options) })
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::{
     Options, Outline,
     paths::too_many_paths,
+    schema,
     surveyor::Surveyor,
     tally::{Part, Shared},
 };
@@ -15,6 +16,7 @@ use crate::{
     parallel::Flow,
     step::Xml,
     xml::{self, Reader},
+    xsd::Schema,
 };
 
 /// The parts that make about a megabyte.
@@ -22,13 +24,14 @@ const FIRST_LOOK: u64 = 4;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
 
 /// Reads `sources` once. `watch` sees the outline so far: after the first megabyte, and then a few
-/// times a second. A damaged file is no error here but one of [`Outline::damage`].
+/// times a second. A damaged or invalid file is no error here but one of [`Outline::damage`].
 pub fn survey(
     sources: &[Source],
     options: &Options,
     progress: &Progress,
     mut watch: impl FnMut(&Outline),
 ) -> Result<Outline> {
+    let xsd = (!options.xsd.is_empty()).then(|| Schema::load(&options.xsd)).transpose()?;
     let shared = Shared::new(options);
     let mut survey = Survey::new(&shared, options, sources.len());
     let settings = Xml { encoding: options.encoding.clone(), lenient: options.lenient, ..Xml::default() };
@@ -54,7 +57,11 @@ pub fn survey(
     };
     let flow = xml::gather(sources, &settings, threads, progress, || Surveyor::new(&shared, options), deliver)?;
     progress.check()?;
-    Ok(survey.finish(flow))
+    let mut outline = survey.finish(flow);
+    if let Some(xsd) = xsd {
+        schema::apply(&xsd, &mut outline, sources, &settings, options, progress)?;
+    }
+    Ok(outline)
 }
 
 /// Surveys documents that are text already, such as the cells of a column.

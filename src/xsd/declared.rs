@@ -19,8 +19,8 @@ pub struct Declaration {
     /// The index of the element that holds it, which comes earlier.
     pub parent: Option<usize>,
     pub uri: String,
-    /// An attribute's begins with `@`.
     pub local: String,
+    pub is_attribute: bool,
     /// A field of the declared type, or a String if the values do not all fit one.
     /// `None` where the schema leaves the type open.
     pub typed: Option<Field>,
@@ -79,6 +79,10 @@ impl<'a> Observer<'a> {
         self.open.pop();
     }
 
+    pub fn end_document(&mut self) {
+        self.open.clear();
+    }
+
     pub fn declarations(self) -> Vec<Declaration> {
         let declaration = |mut path: Path| {
             path.try_values();
@@ -105,7 +109,8 @@ impl<'a> Observer<'a> {
         let declaration = Declaration {
             parent,
             uri: name.0.map(|uri| set.name_table.resolve(uri)).unwrap_or_default(),
-            local: format!("{}{}", if attribute { "@" } else { "" }, set.name_table.resolve_ref(name.1)),
+            local: set.name_table.resolve(name.1),
+            is_attribute: attribute,
             typed: None,
             repeats: !attribute && parent.is_some_and(|parent| self.repeats(self.paths[parent].kind, name)),
         };

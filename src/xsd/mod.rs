@@ -67,13 +67,23 @@ impl Schema {
         parallel::in_order(&mut workers, sources.iter(), |(), it, give| _ = give((it, check(it))), deliver).map(drop)
     }
 
-    /// Checks files as [`Schema::check`] does, and gives what the schema says about the paths in them.
-    pub fn declarations(&self, sources: &[Source], settings: &Xml, progress: &Progress) -> Result<Vec<Declaration>> {
+    /// What the schema says about the paths in some files, and the first problem of each invalid one.
+    /// Unless `past_problems`, it stops at the first of those.
+    pub fn declarations(
+        &self,
+        sources: &[Source],
+        settings: &Xml,
+        past_problems: bool,
+        progress: &Progress,
+    ) -> Result<(Vec<Declaration>, Vec<Error>)> {
+        progress.start(sources.iter().filter_map(|source| source.size).sum());
         let compiled = compiled(&self.path)?;
         let mut player = Player::new(&compiled, 1);
         player.observer = Some(Observer::new(&compiled));
-        sources.iter().try_for_each(|source| play(&mut player, source, settings, progress))?;
-        Ok(player.observer.map(Observer::declarations).unwrap_or_default())
+        let problems = sources.iter().filter_map(|source| play(&mut player, source, settings, progress).err());
+        let problems = problems.take(if past_problems { usize::MAX } else { 1 }).collect();
+        progress.check()?;
+        Ok((player.observer.map(Observer::declarations).unwrap_or_default(), problems))
     }
 
     /// The problems of each of some documents that are text already. Places count within the text.
@@ -89,7 +99,7 @@ impl Schema {
 }
 
 fn play(player: &mut Player, source: &Source, settings: &Xml, progress: &Progress) -> Result<()> {
-    player.forget_tags();
+    player.rewind();
     let mut first = None;
     let mut give = |tape| {
         player.play(tape, |problems| first = first.take().or(problems.into_iter().next()));

@@ -98,9 +98,10 @@ impl<'a> Player<'a> {
         }
     }
 
-    /// Prepares for the tapes of another recorder, which numbers its start tags anew.
-    pub fn forget_tags(&mut self) {
+    /// Prepares for another recorder, which numbers its start tags anew, even in the middle of a document.
+    pub fn rewind(&mut self) {
         self.known.clear();
+        self.end_document();
     }
 
     /// Gives `finished` the problems of each document that ends on this tape.
@@ -240,10 +241,15 @@ impl<'a> Player<'a> {
         }
         self.problems.truncate(self.most_problems);
         self.problems.extend(damage);
+        self.end_document()
+    }
+
+    fn end_document(&mut self) -> Vec<Error> {
         self.run = self.compiled.borrow_dependent().start_run(Errors::default());
         self.open.clear();
         self.scopes.truncate(1);
         self.skipping = 0;
+        self.observer.iter_mut().for_each(Observer::end_document);
         std::mem::take(&mut self.problems)
     }
 
