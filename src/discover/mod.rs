@@ -99,7 +99,7 @@ impl Options {
             Content::Xml(xml) => xml.clone(),
             _ => Xml::default(),
         };
-        let Xml { location, namespaces, ignore_case, xsd, encoding, lenient } = xml;
+        let Xml { location, namespaces, ignore_case, xsd, encoding, lenient, .. } = xml;
         let xsd = match context.resolve(&xsd) {
             Ok(path) if !xsd.is_empty() => path.to_string_lossy().into(),
             _ => xsd,

@@ -27,8 +27,8 @@ pub struct Declaration {
     pub repeats: bool,
 }
 
-/// The most digits of a Decimal.
-const DIGITS: u32 = 38;
+/// The most decimals taken from `fractionDigits`, which leaves a Decimal room before its point.
+const MOST_DECIMALS: u32 = 19;
 /// Paths beyond this many are not followed: discovery refuses such documents.
 const MOST_PATHS: usize = 1 << 20;
 
@@ -160,7 +160,7 @@ impl Path {
 /// The fields other than a String that may hold a type's values, or `None` if the type leaves that open.
 fn fields(set: &SchemaSet, kind: Option<TypeKey>) -> Option<Vec<Field>> {
     let of = |kind| Field { kind, ..Field::default() };
-    let decimal = |decimals| Field { length: Some(DIGITS), precision: Some(decimals), ..of(Type::Decimal) };
+    let decimal = |decimals| Field { precision: Some(decimals), ..of(Type::Decimal) };
     let (mut kind, mut decimals) = (kind?, None);
     loop {
         kind = match kind {
@@ -174,7 +174,7 @@ fn fields(set: &SchemaSet, kind: Option<TypeKey>) -> Option<Vec<Field>> {
                 decimals = decimals.or(simple.facets.fraction_digits.as_ref().map(|facet| facet.value));
                 return Some(match (set.get_type_code(key), simple.variety) {
                     (Some(XmlTypeCode::AnySimpleType), _) | (None, SimpleTypeVariety::Union) => return None,
-                    (Some(XmlTypeCode::Decimal), _) => vec![decimal(decimals.unwrap_or(0).min(DIGITS / 2))],
+                    (Some(XmlTypeCode::Decimal), _) => vec![decimal(decimals.unwrap_or(0).min(MOST_DECIMALS))],
                     (Some(XmlTypeCode::Float | XmlTypeCode::Double), _) => vec![of(Type::Number)],
                     (Some(XmlTypeCode::Boolean), _) => vec![of(Type::Boolean)],
                     (Some(XmlTypeCode::Date), _) => vec![of(Type::Date)],

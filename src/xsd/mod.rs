@@ -6,6 +6,7 @@ mod compile;
 mod declared;
 mod player;
 mod tape;
+mod wording;
 
 use std::{path::Path, sync::Arc};
 

@@ -1,4 +1,4 @@
-//! Plays tapes to the validator, and words what it finds.
+//! Plays tapes to the validator, and gives one problem for each thing that is wrong.
 
 use std::{borrow::Cow, ops::Range};
 
@@ -9,8 +9,8 @@ use xsd_schema::{
     parser::location::SourceLocation,
     schema::model::DerivationSet,
     validation::{
-        ContentType, ExpectedElement, ValidationError, ValidationRuntime, ValidationSink, ValidationSubject,
-        ValidationWarning, simple::validate_simple_type,
+        ContentType, ExpectedElement, ValidationError, ValidationRuntime, ValidationSink, ValidationWarning,
+        simple::validate_simple_type,
     },
 };
 
@@ -18,6 +18,7 @@ use super::{
     compile::Compiled,
     declared::Observer,
     tape::{Event, Start, Tape},
+    wording::{expectation, problem, spell},
 };
 use crate::{Error, error::Place, xml::XSI};
 
@@ -171,21 +172,24 @@ impl<'a> Player<'a> {
         self.run.sink.0.clear();
         self.close();
         self.skipping = 1;
-        let element = self.spell(name);
+        let element = spell(self.set, name);
         let error = match self.open.last_mut() {
             Some(parent) if parent.derailed => return,
             Some(_) if undeclared => Error::new(format!("the schema does not declare the element {element}")),
             Some(parent) => {
                 parent.derailed = true;
-                let (parent, expected) = (parent.name, self.run.get_expected_elements());
-                Error::new(format!("the element {element} is not expected here in {}", self.spell(parent)))
-                    .remedy(self.expectation(expected.iter().map(expanded)))
+                let (parent, expected) = (self.set.name_table.resolve(parent.name.1), self.run.get_expected_elements());
+                Error::new(format!("the element {element} is not expected here in <{parent}>")).remedy(expectation(
+                    self.set,
+                    name,
+                    expected.iter().map(expanded),
+                ))
             }
             None => {
                 let namespaces = self.set.namespaces.iter();
                 let roots = namespaces.flat_map(|(&uri, table)| table.elements.keys().map(move |&name| (uri, name)));
                 Error::new(format!("the schema does not declare the root element {element}"))
-                    .remedy(self.expectation(roots))
+                    .remedy(expectation(self.set, name, roots))
             }
         };
         self.problems.push(error.at(place));
@@ -216,8 +220,8 @@ impl<'a> Player<'a> {
         if parental && let Some(index) = self.run.sink.0.iter().position(|error| error.constraint == CONTENT_MODEL) {
             self.run.sink.0.remove(index);
             if !derailed {
-                let error = Error::new(format!("the element {} ends too early", self.spell(name)));
-                self.problems.push(error.at(place).remedy(self.expectation(expected.iter().map(expanded))));
+                let error = Error::new(format!("the element {} ends too early", spell(self.set, name)));
+                self.problems.push(error.at(place).remedy(expectation(self.set, name, expected.iter().map(expanded))));
             }
         }
         self.collect();
@@ -275,24 +279,6 @@ impl<'a> Player<'a> {
             self.problems.extend(self.run.sink.0.drain(..).take(self.most_problems).map(problem));
         }
     }
-
-    /// A name with its namespace, which is often what is wrong.
-    fn spell(&self, (uri, local): Expanded) -> String {
-        format!("<{}>", super::declared::clark(self.set, (uri, local)))
-    }
-
-    fn expectation(&self, names: impl Iterator<Item = Expanded>) -> String {
-        const SHOWN: usize = 12;
-        let mut names: Vec<String> = names.map(|name| self.spell(name)).collect();
-        names.sort();
-        names.dedup();
-        match names.len() {
-            0 => String::new(),
-            1 => format!("The schema expects {}.", names[0]),
-            2..=SHOWN => format!("The schema expects one of {}.", names.join(", ")),
-            all => format!("The schema expects one of {} and {} more.", names[..SHOWN].join(", "), all - SHOWN),
-        }
-    }
 }
 
 impl Known {
@@ -329,26 +315,4 @@ fn expanded(element: &ExpectedElement) -> Expanded {
 
 fn location(place: Place) -> SourceLocation {
     SourceLocation { base_uri: String::new(), line: place.line as usize, column: place.column as usize }
-}
-
-fn problem(error: ValidationError) -> Error {
-    const LONGEST: usize = 400;
-    let element = error.instance_path().and_then(|path| path.steps().rfind(|step| step.position().is_some()));
-    let element = element.map_or("the document".into(), |step| format!("the element <{}>", step.name().local_name()));
-    let subject = match error.subject() {
-        Some(subject @ ValidationSubject::Attribute { .. }) => {
-            format!("the attribute {} of {element}", subject.name().local_name())
-        }
-        _ => element,
-    };
-    // The message quotes the whole value, and a problem must stay one short line.
-    let mut why: String = error.message.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    if error.message.chars().nth(LONGEST).is_some() {
-        why.push('…');
-    }
-    let problem = Error::new(format!("{subject} does not fit the schema: {why}"));
-    match error.location {
-        Some(at) => problem.at(Place { line: at.line as u64, column: at.column as u64 }),
-        None => problem,
-    }
 }
