@@ -4,10 +4,7 @@
 
 use crate::{
     step::{Field, Type},
-    value::{
-        date::{Moment, calendar, iso},
-        number::plain_float,
-    },
+    value::date::{Moment, calendar, iso},
 };
 
 /// A text of this many bytes is a String, so no more of it need be kept.
@@ -191,7 +188,9 @@ fn survives_as_float(text: &[u8]) -> bool {
         let end = mantissa.iter().rposition(is_significant).map_or(0, |last| last + 1);
         mantissa[..end].iter().skip_while(move |byte| !is_significant(byte)).filter(|byte| byte.is_ascii_digit())
     }
-    plain_float(text).is_some_and(|float| digits(text).eq(digits(zmij::Buffer::new().format(float).as_bytes())))
+    fast_float2::parse(text).is_ok_and(|float: f64| {
+        float.is_finite() && digits(text).eq(digits(zmij::Buffer::new().format(float).as_bytes()))
+    })
 }
 
 /// The readings that fit a text that is no number.

@@ -2,16 +2,6 @@
 
 use crate::{Error, Result, error::quote};
 
-/// The spellings of XML Schema.
-#[inline]
-pub(super) fn plain(text: &[u8]) -> Option<bool> {
-    match text {
-        b"true" | b"1" => Some(true),
-        b"false" | b"0" => Some(false),
-        _ => None,
-    }
-}
-
 pub(super) fn parse(text: &str) -> Result<bool> {
     let is_among = |words: [&str; 4]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
     if is_among(["true", "y", "yes", "1"]) {

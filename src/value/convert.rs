@@ -15,6 +15,7 @@ use super::{
     date::{self, DateFormat},
     many::one_per_row,
     number::{self, DecimalSize, NumberFormat},
+    short::Short,
 };
 use crate::{
     Error, Result,
@@ -142,26 +143,34 @@ impl Parser {
         match self {
             Parser::Text => Arc::new(matches.into_strings(rows)),
             Parser::Boolean => {
-                let (values, nulls) = cells.values(true, boolean::plain, boolean::parse);
+                let (values, nulls) = cells.values(|_, short| short?.boolean(), boolean::parse);
                 Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(rows, |row| values[row]), nulls))
             }
             Parser::Integer(format) => {
-                cells.array::<Int64Type>(format.is_bare(), number::plain_integer, |text| format.integer(text))
+                let point = format.plain_point();
+                let plain = |text: &[u8], short| point.and_then(|_| number::plain_integer(text, short));
+                cells.array::<Int64Type>(plain, |text| format.integer(text))
             }
             Parser::Number(format) => {
-                cells.array::<Float64Type>(format.is_plain(), number::plain_float, |text| format.float(text))
+                let point = format.plain_point();
+                cells.array::<Float64Type>(
+                    |text, short| number::plain_float(text, short, point?),
+                    |text| format.float(text),
+                )
             }
             Parser::Decimal(format, size) => {
-                let plain = |text: &[u8]| number::plain_decimal(text, *size);
-                cells.array::<Decimal128Type>(format.is_plain(), plain, |text| format.decimal(text, *size))
+                let point = format.plain_point();
+                let plain = |text: &[u8], short| number::plain_decimal(text, short, point?, *size);
+                cells.array::<Decimal128Type>(plain, |text| format.decimal(text, *size))
             }
             Parser::Date(format) if format.kind() == Type::Date => {
-                cells.array::<Date32Type>(format.is_iso(), date::plain_date, |text| format.days(text))
+                let plain = |text: &[u8], _| format.is_iso().then(|| date::plain_date(text))?;
+                cells.array::<Date32Type>(plain, |text| format.days(text))
             }
             Parser::Date(format) => {
                 let is_instant = format.kind() == Type::Instant;
-                let plain = |text: &[u8]| date::plain_timestamp(text, is_instant);
-                cells.array::<TimestampMicrosecondType>(format.is_iso(), plain, |text| format.microseconds(text))
+                let plain = |text: &[u8], _| format.is_iso().then(|| date::plain_timestamp(text, is_instant))?;
+                cells.array::<TimestampMicrosecondType>(plain, |text| format.microseconds(text))
             }
         }
     }
@@ -178,30 +187,31 @@ struct Cells<'a> {
 impl Cells<'_> {
     fn array<T: ArrowPrimitiveType>(
         self,
-        may_be_plain: bool,
-        plain: impl Fn(&[u8]) -> Option<T::Native>,
+        plain: impl Fn(&[u8], Option<Short>) -> Option<T::Native>,
         any: impl Fn(&str) -> Result<T::Native>,
     ) -> ArrayRef {
         let data_type = self.data_type.clone();
-        let (values, nulls) = self.values(may_be_plain, plain, any);
+        let (values, nulls) = self.values(plain, any);
         Arc::new(PrimitiveArray::<T>::new(values.into(), nulls).with_data_type(data_type))
     }
 
     /// `plain` is a short cut for the usual spelling. What it passes over goes to `any`, trimmed.
     fn values<T: Copy + Default>(
         self,
-        may_be_plain: bool,
-        plain: impl Fn(&[u8]) -> Option<T>,
+        plain: impl Fn(&[u8], Option<Short>) -> Option<T>,
         any: impl Fn(&str) -> Result<T>,
     ) -> (Vec<T>, Option<NullBuffer>) {
         let mut values = vec![T::default(); self.rows];
         let mut valid = self.matches.presence(self.rows);
-        for (one, text) in self.matches.iter() {
-            let row = one.row();
-            if may_be_plain && let Some(value) = plain(text.as_bytes()) {
+        let (all, mut start) = (self.matches.text().as_bytes(), 0);
+        for (index, one) in self.matches.list().iter().enumerate() {
+            let (row, so_far) = (one.row(), &all[..one.end()]);
+            let bytes = &so_far[std::mem::replace(&mut start, so_far.len())..];
+            if let Some(value) = plain(bytes, Short::ending(so_far, bytes.len())) {
                 values[row] = value;
                 continue;
             }
+            let text = self.matches.get(index);
             match text.trim() {
                 "" => valid.set_bit(row, false),
                 trimmed => match any(trimmed) {

@@ -31,6 +31,11 @@ impl Match {
         (self.row & !NIL) as usize
     }
 
+    /// Where its text ends in [`Matches::text`].
+    pub(super) fn end(self) -> usize {
+        self.end as usize
+    }
+
     /// Whether the match is a null (`xsi:nil`) and not a text.
     pub fn is_nil(self) -> bool {
         self.row & NIL != 0

@@ -9,8 +9,9 @@ mod convert;
 pub(crate) mod date;
 mod many;
 mod matches;
-pub(crate) mod number;
+mod number;
 mod print;
+mod short;
 mod suggest;
 #[cfg(test)]
 mod tests;

@@ -235,12 +235,12 @@ fn print_decimal(unscaled: i128, decimals: usize, out: &mut String) {
 fn print_date(days: i64, out: &mut String) {
     let (year, month, day) = civil(days);
     match year {
-        0..=9999 => print_padded::<4>(year as u32, out),
+        0..=9999 => [year / 100, year].into_iter().for_each(|part| out.push_str(pair(part as u32))),
         _ => _ = write!(out, "{year}"),
     }
     for part in [month, day] {
         out.push('-');
-        print_padded::<2>(part, out);
+        out.push_str(pair(part));
     }
 }
 
@@ -248,20 +248,23 @@ fn print_time(microseconds: i64, out: &mut String) {
     let (seconds, fraction) = ((microseconds / SECOND) as u32, (microseconds % SECOND) as u32);
     for (before, part) in [('T', seconds / 3600), (':', seconds / 60 % 60), (':', seconds % 60)] {
         out.push(before);
-        print_padded::<2>(part, out);
+        out.push_str(pair(part));
     }
     if fraction > 0 {
         out.push('.');
-        match fraction % 1000 {
-            0 => print_padded::<3>(fraction / 1000, out),
-            _ => print_padded::<6>(fraction, out),
+        for part in [fraction / 10_000, fraction / 100, fraction] {
+            out.push_str(pair(part));
         }
+        out.truncate(out.len() - if fraction.is_multiple_of(1000) { 3 } else { 0 });
     }
 }
 
+/// A number's last two digits.
 #[inline]
-fn print_padded<const DIGITS: u32>(value: u32, out: &mut String) {
-    for place in (0..DIGITS).rev() {
-        out.push(char::from(b'0' + (value / 10u32.pow(place) % 10) as u8));
-    }
+fn pair(value: u32) -> &'static str {
+    const PAIRS: &str = "00010203040506070809101112131415161718192021222324252627282930313233343536373839\
+                         40414243444546474849505152535455565758596061626364656667686970717273747576777879\
+                         8081828384858687888990919293949596979899";
+    let start = 2 * (value % 100) as usize;
+    &PAIRS[start..start + 2]
 }

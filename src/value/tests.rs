@@ -45,9 +45,11 @@ fn json(column: &Column, cells: &ArrayRef) -> String {
 fn value(field: &Field, text: &str) -> Result<String> {
     let converter = Converter::new(field).map_err(|(_, error)| error)?;
     let (mut matches, mut bad, mut out) = (Matches::default(), Vec::new(), String::new());
-    matches.push(text, 0, 0);
-    Printer::new(&converter.column(), &converter.convert(matches, 1, &mut bad)).print(0, &mut out);
-    bad.pop().map_or(Ok(out), |bad| Err(bad.error))
+    // With a row before it, a short text is read as one word.
+    matches.push("1-2.3,4true", 0, 0);
+    matches.push(text, 1, 0);
+    Printer::new(&converter.column(), &converter.convert(matches, 2, &mut bad)).print(1, &mut out);
+    bad.pop().filter(|bad| bad.row == 1).map_or(Ok(out), |bad| Err(bad.error))
 }
 
 /// Each case is a text and its printed value, or `!` and some words of its error.
@@ -310,12 +312,14 @@ proptest! {
     /// A leading space sends a text the long way.
     #[test]
     fn short_cuts_agree_with_the_long_way(
-        number in "[-+]?[0-9]{0,20}(\\.[0-9]{0,12})?([eE]-?[0-9]{1,3})?|-?[0-9]{0,8}[-./:é]?[0-9]{0,3}",
+        number in "[-+]?[0-9]{0,20}(\\.[0-9]{0,12})?([eE]-?[0-9]{1,3})?|-?[0-9]{0,6}[-.,/:é]?[0-9]{0,3}|[-0-9.,]{0,8}|t?(true|false|0|1)",
+        decimal in "[.,]",
         date in "[0-9]{4}-[01][0-9]-[0-3][0-9:/]([T ][0-2][0-9]:[0-6][0-9][:;][0-6][0-9](\\.[0-9]{2,4})?Z?)?",
     ) {
         use Type::*;
-        for (kind, text) in [Integer, Number, Decimal].map(|kind| (kind, &number)).into_iter().chain([Date, Timestamp, Instant].map(|kind| (kind, &date))) {
-            let field = Field { kind, ..Field::default() };
+        let numbers = [Integer, Number, Decimal, Boolean].map(|kind| (kind, &number));
+        for (kind, text) in numbers.into_iter().chain([Date, Timestamp, Instant].map(|kind| (kind, &date))) {
+            let field = Field { kind, decimal: decimal.clone(), ..Field::default() };
             prop_assert_eq!(value(&field, text).ok(), value(&field, &format!(" {text}")).ok());
         }
     }

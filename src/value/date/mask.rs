@@ -36,7 +36,7 @@ const ZONES: [(&str, i32); 14] = [
 
 /// A compiled date mask.
 #[derive(Clone, Debug)]
-pub(crate) struct DateMask {
+pub(super) struct DateMask {
     text: String,
     items: Vec<Item>,
     /// The letter that gives each [`Part`], or a space.

@@ -8,7 +8,7 @@ mod plain;
 
 use digits::{Digits, Misfit, Symbols};
 use mask::NumberMask;
-pub(crate) use plain::{plain_decimal, plain_float, plain_integer};
+pub(super) use plain::{plain_decimal, plain_float, plain_integer};
 
 use super::Refusal;
 use crate::{Error, Result, error::quote, step::Field};
@@ -28,7 +28,7 @@ pub(super) const SYMBOLS: [(char, Option<char>); 9] = [
 
 /// How many digits a Decimal has, and how many of them are decimals.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct DecimalSize {
+pub(super) struct DecimalSize {
     pub digits: u8,
     pub decimals: u8,
 }
@@ -80,14 +80,9 @@ impl NumberFormat {
         Ok(NumberFormat { mask, symbols, currency: currency.into() })
     }
 
-    /// Whether `-15` means what it says.
-    pub fn is_bare(&self) -> bool {
-        self.mask.is_bare()
-    }
-
-    /// Whether `-1.5` means what it says.
-    pub fn is_plain(&self) -> bool {
-        self.is_bare() && self.symbols.decimal == '.'
+    /// The decimal symbol, if digits with nothing but that and a leading minus mean what they say.
+    pub fn plain_point(&self) -> Option<u8> {
+        (self.mask.is_bare() && self.symbols.decimal.is_ascii()).then_some(self.symbols.decimal as u8)
     }
 
     pub fn integer(&self, text: &str) -> Result<i64> {
