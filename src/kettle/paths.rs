@@ -33,16 +33,24 @@ pub(super) fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(Path::new(""))
 }
 
-/// `rest` under `folder`, without a needless `./`.
+/// `rest` under a `folder` that has no links, without a needless `./` or `a/../`.
 pub(super) fn join(folder: &str, rest: &str) -> String {
-    match (folder, rest.trim_start_matches("./")) {
-        (_, "" | ".") => folder.into(),
-        (".", rest) => rest.into(),
-        (_, rest) => format!("{folder}/{rest}"),
+    let mut parts: Vec<_> = folder.split('/').filter(|&part| part != ".").collect();
+    let mut rest = rest.split('/').filter(|part| !matches!(*part, "" | ".")).peekable();
+    while parts.last().is_some_and(|last| *last != ".." && !last.starts_with("${")) && rest.next_if_eq(&"..").is_some()
+    {
+        parts.pop();
+    }
+    parts.extend(rest);
+    match parts.join("/") {
+        path if path.is_empty() => ".".into(),
+        // Only a variable that started a path before may start it now.
+        path if path.starts_with("${") && !folder.starts_with("${") => format!("./{path}"),
+        path => path,
     }
 }
 
-/// Whether a path starts at some folder's contents on every system: not at a root, a drive or a URL.
+/// Whether a path is relative on every system: it starts with no root, drive or URL scheme.
 pub(super) fn is_relative(path: &str) -> bool {
     !path.starts_with(['/', '\\']) && !path.split(['/', '\\']).next().is_some_and(|first| first.contains(':'))
 }

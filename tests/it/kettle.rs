@@ -134,11 +134,25 @@ fn file_names_lose_kettles_spelling() {
         "./a.xml",
         "${PROJECT_HOME}/a.xml",
         "${X}",
+        "${Internal.Entry.Current.Folder}/../a.xml",
+        "https://host.invalid:81/a@b",
     ];
     let settings = format!("file={}", names.map(|name| tags(&format!("name={name}"))).concat());
     let (step, report) = import(&folder, &transformation("getXMLData", &settings, &[], ""));
     let paths: Vec<_> = step.files.iter().map(|entry| entry.path.as_str()).collect();
-    assert_eq!(paths, ["/data/a.xml", "D:/a.xml", "/a.zip/b.xml", "../old/a.xml", "${PROJECT_HOME}/a.xml", "${X}"]);
+    assert_eq!(
+        paths,
+        [
+            "/data/a.xml",
+            "D:/a.xml",
+            "/a.zip/b.xml",
+            "../old/a.xml",
+            "${PROJECT_HOME}/a.xml",
+            "${X}",
+            "../a.xml",
+            names[7]
+        ]
+    );
     assert_eq!(step.variables, [("PROJECT_HOME".into(), "..".into())].into());
     assert_has(&report, &["working folder", "${PROJECT_HOME}", "--var X="]);
 }
@@ -147,7 +161,7 @@ fn file_names_lose_kettles_spelling() {
 fn secrets_are_not_copied() {
     let folder = Folder::new();
     let names =
-        ["sftp://me:hush@1@host.invalid/a.xml", "${URL}", "ftp://me:${PASS}@host.invalid/a", "s3://hush:hush@s3/b"];
+        ["sftp://me:hush@1@host.invalid/a.xml", "${URL}", "ftp://me:${PASS}@host.invalid/a", "s3://hush:1/hush@s3/b"];
     let settings = format!("file={}", names.map(|name| tags(&format!("name={name}"))).concat());
     let around =
         parameters(&[("URL", "https://host.invalid/a?day=1&amp;apiKey=hush"), ("PASS", "hush"), ("apiKey", "hush")])

@@ -30,8 +30,9 @@ fn pattern(text: &str) -> Regex {
 }
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([^{}]+)\}|%%([^%]+)%%"));
-/// The user and password of a URL. A password may hold any character, so it runs to the last `@`.
-static LOGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)(\w+)://([^/:]*):.*@"));
+/// The user and password of a URL. Digits and a slash after the colon are a port, but S3 has none.
+static LOGIN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?s)(s3\w?)://([^/:]*):.*@|(\w+)://([^/:]*):\d*(?:[^\d/].*)?@"));
 static SECRET_QUERY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)([?&])([\w-]*(?:key|token|pass|pwd|secret|sig|auth|credential)[\w-]*)=[^&#]*"));
 static FILE_SCHEME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^file:(?://)?(?:/([a-z]:|\$\{))?"));
@@ -102,7 +103,7 @@ impl<'a> Variables<'a> {
         let path = FILE_SCHEME.replace(&path, "$1").into_owned();
         let own_folder = || relative(self.folder, folder_of(self.file));
         let path = match (leading_variable(&path), path.split_once("://")) {
-            (Some((name, rest)), _) if OWN_FOLDER.contains(&name) => join(&own_folder(), rest.trim_start_matches('/')),
+            (Some((name, rest)), _) if OWN_FOLDER.contains(&name) => join(&own_folder(), rest),
             (Some(_), _) => path,
             (None, Some(_)) => {
                 self.note(format!("{} is a URL, and Kettle's connections are not carried over", quote(&path)), URL);
