@@ -32,10 +32,11 @@ use target::{Staged, Target};
 use text::Text;
 
 use crate::{
-    Error, Result,
+    Error, Result, Step,
     batch::{Port, ROWS},
     error::Kind,
     files::Source,
+    markup::Vocabulary,
     parallel,
     step::{Context, Output},
 };
@@ -56,8 +57,8 @@ pub struct Outputs {
 
 /// What outputs need to know about their run.
 pub struct Job<'a> {
-    /// The step's name, which names sheets and database tables.
-    pub name: &'a str,
+    /// Its name names sheets and database tables. Its own outputs are not looked at.
+    pub step: &'a Step,
     /// The first is `rows`.
     pub ports: &'a [Port],
     pub outputs: &'a [Output],
@@ -192,7 +193,7 @@ fn open(route: &Route, job: &Job, budget: &Arc<parquet::Budget>) -> Result<(Box<
     let schema = route.tables[0].schema.clone();
     // The main table has the step's name, and the others a title made of that and their port's.
     let titled = |title: fn(&str, &str) -> String| -> Vec<_> {
-        let step = if job.name.trim().is_empty() { ROWS } else { job.name };
+        let step = if job.step.name.trim().is_empty() { ROWS } else { &job.step.name };
         let title = |port: usize| if port == 0 { step.into() } else { title(step, &job.ports[port].name) };
         route.tables.iter().map(|table| (title(table.port), table.schema.clone())).collect()
     };
@@ -202,7 +203,10 @@ fn open(route: &Route, job: &Job, budget: &Arc<parquet::Budget>) -> Result<(Box<
             Box::new(Text::new(json::Json::new(schema, route.format == Format::Jsonl), sink))
         }
         Format::Arrow => Box::new(arrow::Arrow::new(&schema, sink)?),
-        Format::Xml => Box::new(Text::new(xml::Xml::new(&schema, &route.settings).map_err(|(_, error)| error)?, sink)),
+        Format::Xml => Box::new(Text::new(
+            xml::Xml::new(&schema, &route.settings, &Vocabulary::of(job.step)).map_err(|(_, error)| error)?,
+            sink,
+        )),
         Format::Parquet => Box::new(parquet::Parquet::new(schema, sink, budget)),
         Format::Xlsx => {
             let folder = staged.as_ref().and_then(|staged| staged.place.parent());

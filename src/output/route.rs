@@ -10,6 +10,7 @@ use crate::{
     batch::{Port, ROWS},
     error::{Setting, nearest, quote},
     files::STANDARD,
+    markup::Vocabulary,
     ops::REST,
     step::{Context, Output},
 };
@@ -163,7 +164,8 @@ impl<'a> Routes<'a> {
         let name = if target == Target::Stdout { "standard output".into() } else { path.display().to_string() };
         let (identity, &Request { index, settings, format, .. }) = (target.identity(), request);
         if format == Format::Xml {
-            Xml::new(&table.schema, settings).map_err(|(key, error)| (key, error.in_file(&name)))?;
+            Xml::new(&table.schema, settings, &Vocabulary::default())
+                .map_err(|(key, error)| (key, error.in_file(&name)))?;
         }
         match self.files.iter_mut().find(|file| identity.is_some() && file.target.identity() == identity) {
             None => {

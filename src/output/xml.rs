@@ -6,34 +6,39 @@ use arrow_schema::Schema;
 use super::text::Encoder;
 use crate::{
     Error, Result,
-    markup::{Layout, check_name},
+    markup::{Layout, Vocabulary, check_name},
     step::Output,
 };
 
 pub struct Xml {
     root: String,
+    declarations: String,
     row: String,
     layout: Layout,
 }
 
 impl Xml {
     /// An error comes with the key that it is about.
-    pub fn new(schema: &Schema, settings: &Output) -> Result<Xml, (&'static str, Error)> {
+    pub fn new(schema: &Schema, settings: &Output, vocabulary: &Vocabulary) -> Result<Xml, (&'static str, Error)> {
         let name = |key, name: &str, usual: &str| match name.trim() {
             "" => Ok(usual.to_owned()),
             name => check_name(name).map(|()| name.to_owned()).map_err(|error| (key, error)),
         };
         Ok(Xml {
             root: name("root", &settings.root, "rows")?,
+            declarations: vocabulary.declarations().map_err(|error| ("format", error))?,
             row: name("row", &settings.row, "row")?,
-            layout: Layout::by_position(schema.fields()).map_err(|error| ("format", error))?,
+            layout: Layout::by_position(schema.fields(), vocabulary).map_err(|error| ("format", error))?,
         })
     }
 }
 
 impl Encoder for Xml {
     fn frame(&self) -> (String, String) {
-        (format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<{}>\n", self.root), format!("</{}>\n", self.root))
+        (
+            format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<{}{}>\n", self.root, self.declarations),
+            format!("</{}>\n", self.root),
+        )
     }
 
     fn encode(&self, records: &RecordBatch, before: u64, out: &mut String) -> Result<()> {
