@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{BooleanArray, RecordBatch};
 use arrow_schema::SchemaRef;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, error::Place};
 
@@ -36,7 +37,7 @@ pub struct Origin {
 }
 
 /// A cell that has no value because something is wrong with it. The cell itself is null.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fault {
     pub row: usize,
     pub column: usize,
@@ -53,15 +54,21 @@ pub struct Batch {
     pub faults: Vec<Fault>,
 }
 
+impl Fault {
+    /// The fault as it stands once only the `kept` rows, which are in order, remain.
+    pub fn among(self, kept: &[usize]) -> Option<Fault> {
+        Some(Fault { row: kept.binary_search(&self.row).ok()?, ..self })
+    }
+}
+
 impl Batch {
     /// The rows for which `keep` is true, with their origins and faults.
     pub fn filter(self, keep: &BooleanArray) -> Result<Batch> {
         let kept: Vec<usize> = keep.values().set_indices().collect();
-        let moved = |fault: Fault| Some(Fault { row: kept.binary_search(&fault.row).ok()?, ..fault });
         Ok(Batch {
             records: arrow_select::filter::filter_record_batch(&self.records, keep)?,
             origins: kept.iter().filter_map(|&row| self.origins.get(row).cloned()).collect(),
-            faults: self.faults.into_iter().filter_map(moved).collect(),
+            faults: self.faults.into_iter().filter_map(|fault| fault.among(&kept)).collect(),
         })
     }
 }

@@ -4,11 +4,13 @@
 
 use std::{fmt, io, ops::Deref};
 
+use serde::{Deserialize, Serialize};
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A place in a text. Both numbers count from 1, and columns count characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Place {
     pub line: u64,
     pub column: u64,
@@ -27,6 +29,15 @@ impl Place {
             },
             None => Place { line: self.line, column: self.column + characters(text) },
         }
+    }
+
+    /// The offset of a later place in `text`, which starts here, if the text reaches that far.
+    pub fn offset_of(self, place: Place, text: &[u8]) -> Option<usize> {
+        let (start, characters) = match place.line.checked_sub(self.line)? {
+            0 => (0, place.column.checked_sub(self.column)?),
+            lines => (memchr::memchr_iter(b'\n', text).nth(lines as usize - 1)? + 1, place.column.checked_sub(1)?),
+        };
+        (start..=text.len()).filter(|&at| text.get(at).is_none_or(|byte| byte & 0xC0 != 0x80)).nth(characters as usize)
     }
 }
 
@@ -62,9 +73,10 @@ pub enum Kind {
 }
 
 /// The parts of an [`Error`].
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Details {
+    #[serde(skip)]
     pub kind: Kind,
     /// What is wrong, starting in lower case and without a full stop.
     pub problem: String,
@@ -75,11 +87,12 @@ pub struct Details {
     pub field: Option<String>,
     /// The whole text that did not convert.
     pub value: Option<String>,
+    #[serde(skip)]
     pub setting: Option<Setting>,
 }
 
 /// A fault in the data, the step or the surroundings. Warnings have the same shape.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Error(Box<Details>);
 
 impl Error {

@@ -21,6 +21,7 @@ mod parallel;
 pub mod progress;
 pub mod run;
 pub mod step;
+pub mod table;
 pub mod value;
 pub mod xml;
 pub mod xsd;

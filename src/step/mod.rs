@@ -115,6 +115,16 @@ pub enum Content {
     FixedWidth(FixedWidth),
 }
 
+impl Content {
+    pub fn encoding(&self) -> &str {
+        match self {
+            Content::Xml(Xml { encoding, .. })
+            | Content::Delimited(Delimited { encoding, .. })
+            | Content::FixedWidth(FixedWidth { encoding, .. }) => encoding,
+        }
+    }
+}
+
 /// How to read XML.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -90,6 +90,16 @@ impl Position {
     }
 }
 
+impl NameTest {
+    /// The name that it asks for, or `*`.
+    pub fn name(&self) -> &str {
+        match self {
+            NameTest::Any => "*",
+            NameTest::Named(name) | NameTest::Spelt(name) | NameTest::Local(name) => name,
+        }
+    }
+}
+
 impl Location {
     pub fn parse(text: &str) -> Result<Location> {
         let text = text.trim();

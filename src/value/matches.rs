@@ -88,6 +88,41 @@ impl Matches {
         self.close(row | NIL as usize, at);
     }
 
+    /// Adds a whole match that is `one` but for its row.
+    #[inline]
+    pub fn push_like(&mut self, one: Match, text: &str, row: usize) {
+        self.push(text, row | (one.row & NIL) as usize, one.at);
+    }
+
+    /// Adds all of `other`'s matches to one row.
+    #[inline]
+    pub fn append(&mut self, other: &Matches, row: usize) {
+        let mut start = 0;
+        for one in &other.list {
+            self.extend_from(other.text(), std::mem::replace(&mut start, one.end as usize), one.end as usize);
+            self.close(row | (one.row & NIL) as usize, one.at);
+        }
+    }
+
+    /// Sorts matches of one row by a key of their places.
+    pub fn sort_by_place<K: Ord>(&mut self, key: impl Fn(u64) -> K) {
+        if !self.list.is_sorted_by_key(|one| key(one.at)) {
+            let unsorted = std::mem::take(self);
+            let mut all: Vec<_> = unsorted.iter().collect();
+            all.sort_by_key(|(one, _)| key(one.at));
+            all.into_iter().for_each(|(one, text)| self.push_like(one, text, one.row()));
+        }
+    }
+
+    pub fn places_mut(&mut self) -> impl Iterator<Item = &mut u64> {
+        self.list.iter_mut().map(|one| &mut one.at)
+    }
+
+    /// Whether it holds more than a batch may.
+    pub fn is_full(&self) -> bool {
+        self.bytes.len() + size_of_val(&self.list[..]) > Matches::CAPACITY
+    }
+
     /// The text of the match that is not yet closed.
     pub fn unclosed(&self) -> &str {
         &self.text()[self.start(self.list.len())..]

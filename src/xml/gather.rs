@@ -38,7 +38,7 @@ pub fn gather<G: Gatherer>(
     deliver: impl FnMut(G::Part) -> Result<Flow>,
 ) -> Result<Flow> {
     progress.start(sources.iter().filter_map(|source| source.size).sum());
-    Gathering { sources, settings, threads, progress, block_size: BLOCK }.run(0..sources.len(), gatherer, deliver)
+    Gathering { sources, settings, threads, progress, block_size: BLOCK }.run(gatherer, deliver)
 }
 
 /// What [`gather`] needs to know.
@@ -61,10 +61,8 @@ struct Attempt<G: Gatherer> {
 }
 
 impl Gathering<'_> {
-    /// Reads the sources with these indices.
     pub fn run<G: Gatherer>(
         self,
-        documents: Range<usize>,
         gatherer: impl Fn() -> G + Sync,
         mut deliver: impl FnMut(G::Part) -> Result<Flow>,
     ) -> Result<Flow> {
@@ -78,11 +76,11 @@ impl Gathering<'_> {
         let threads = parallel::threads(self.threads);
         let is_large = |document| threads > 1 && size(document) > (LARGE * self.block_size) as u64;
 
-        let (mut readers, mut next) = (Vec::new(), documents.start);
-        while next < documents.end {
+        let (mut readers, mut next) = (Vec::new(), 0);
+        while next < self.sources.len() {
             // Small files go in groups of about a block.
             let mut groups: Vec<(Range<usize>, u64)> = Vec::new();
-            for document in (next..documents.end).take_while(|&document| !is_large(document)) {
+            for document in (next..self.sources.len()).take_while(|&document| !is_large(document)) {
                 match groups.last_mut().filter(|(_, total)| threads == 1 || *total < self.block_size as u64) {
                     Some((group, total)) => (group.end, *total) = (document + 1, total.saturating_add(size(document))),
                     None => groups.push((document..document + 1, size(document))),

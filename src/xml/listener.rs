@@ -52,6 +52,7 @@ pub struct Tag<'a> {
 }
 
 /// What an action can see.
+#[derive(Clone)]
 pub struct Scene<'a> {
     pub(super) input: &'a Input<'a>,
     /// The offset in the input just past the tag.
@@ -186,6 +187,11 @@ pub trait Gatherer: Listener + Send {
 
     /// The document has ended, with the number of repairs made, or has proved damaged.
     fn end(&mut self, outcome: Result<u64>, places: &mut Places);
+
+    /// Asked after each block that the scanner has passed: an error counts as the document's damage.
+    fn check(&self, _places: &Places) -> Result<()> {
+        Ok(())
+    }
 
     /// Hands over what has been gathered. Afterwards `places` forgets the text read so far.
     fn take(&mut self, places: &mut Places) -> Self::Part;

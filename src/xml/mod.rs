@@ -8,6 +8,7 @@
 //!
 //! [`gather`] runs readers on several threads.
 
+mod around;
 mod automaton;
 mod blocks;
 mod check;
@@ -27,6 +28,7 @@ mod tags;
 mod tree;
 mod vector;
 
+pub(crate) use around::text_around;
 pub(crate) use blocks::text_of;
 pub use check::check;
 pub(crate) use check::whole_text;

@@ -168,8 +168,10 @@ impl<G: Gatherer> Reader<G> {
                 scanned = offset;
             }
         }
+        self.places.add(Arc::clone(&bytes), scanned, start);
+        let damage =
+            damage.or_else(|| self.scanner.listener.check(&self.places).err().map(|error| Damage::new(0, error)));
         let error = damage.map(|damage| self.place(damage, start, &bytes));
-        self.places.add(bytes, scanned, start);
         if is_last || error.is_some() {
             self.end(error.map_or(Ok(self.scanner.resolver.repairs), Err));
         }

@@ -1,0 +1,194 @@
+//! Gives rows the values that stand outside them, before or after.
+//!
+//! Readers only log what they see outside the rows, so any thread can read any block. Here the logs
+//! are replayed in order. A part whose rows need a value that is yet to come waits in the spool.
+
+use std::{cell::RefCell, iter, mem, ops::Range, rc::Rc};
+
+use arrow_array::{ArrayRef, UInt32Array};
+use arrow_select::{concat::concat, take::take};
+
+use super::{
+    layout::{Column, Table},
+    part::{Event, Part, Rows},
+    spool::Spool,
+};
+use crate::{
+    Error, Result,
+    batch::Fault,
+    step::{
+        Many,
+        position::{Leaf, Start},
+    },
+    value::Matches,
+    xml::Places,
+};
+
+/// What one field has matched from one ancestor.
+#[derive(Default)]
+struct Cell {
+    matches: Matches,
+    /// Whether the value can no longer change.
+    is_settled: bool,
+    is_used: bool,
+}
+
+/// Rows that share a cell.
+struct Run {
+    cell: Rc<RefCell<Cell>>,
+    rows: Range<usize>,
+}
+
+/// A run whose cell was not settled when its part ended, with its table and column.
+type Hole = ((usize, usize), Run);
+
+pub struct Outer<'p> {
+    tables: &'p [Table],
+    /// Whether rows may be rejected. They then wait for a second match that would make them so.
+    rejects: bool,
+    /// For each depth, the cells of the open element there, by their index in `Part::found`.
+    open: Vec<Vec<Option<Rc<RefCell<Cell>>>>>,
+    waiting: Spool<Vec<Hole>>,
+    /// The most rows of one file that are of any use, and how many wait behind the first part.
+    enough: u64,
+    behind: u64,
+}
+
+impl<'p> Outer<'p> {
+    pub fn new(tables: &'p [Table], rejects: bool, enough: u64) -> Outer<'p> {
+        Outer { tables, rejects, open: Vec::new(), waiting: Spool::default(), enough, behind: 0 }
+    }
+
+    pub fn push(&mut self, mut part: Part) -> Result<()> {
+        let holes = if part.found.is_empty() { Vec::new() } else { self.replay(&mut part)? };
+        if self.waiting.is_empty() {
+            self.behind = 0;
+        } else if self.behind >= self.enough && part.stretches.iter().all(|stretch| stretch.end.is_none()) {
+            // The limit will be reached before these rows, so only the value is still looked for.
+            return Ok(());
+        } else {
+            self.behind += part.tables[0].count as u64;
+        }
+        self.waiting.push(part, holes)
+    }
+
+    /// The next part that has all its values.
+    pub fn pop(&mut self) -> Result<Option<Part>> {
+        let is_ready = |holes: &Vec<Hole>| holes.iter().all(|(_, run)| run.cell.borrow().is_settled);
+        let Some((mut part, holes)) = self.waiting.pop_if(is_ready)? else { return Ok(None) };
+        for ((table, column), run) in holes {
+            self.fill(&mut part.tables[table], (table, column), &[run])?;
+        }
+        self.behind = 0;
+        Ok(Some(part))
+    }
+
+    fn replay(&mut self, part: &mut Part) -> Result<Vec<Hole>> {
+        let (found, tables) = (mem::take(&mut part.found), self.tables);
+        let column = |source: usize| &tables[found[source].0.0].columns[found[source].0.1];
+        let mut texts: Vec<_> = found.iter().map(|(_, matches)| matches.iter()).collect();
+        let mut runs: Vec<Vec<Run>> = found.iter().map(|_| Vec::new()).collect();
+        let (nothing, mut rank) = (Rc::new(RefCell::new(Cell { is_settled: true, ..Cell::default() })), 0);
+        for event in mem::take(&mut part.log) {
+            match event {
+                Event::Rows { table, depth, count } => {
+                    rank += count;
+                    for (source, runs) in runs.iter_mut().enumerate().filter(|(source, _)| found[*source].0.0 == table)
+                    {
+                        let position = &column(source).position;
+                        let anchor =
+                            if let Start::Up(levels) = position.start { depth.checked_sub(levels) } else { Some(0) };
+                        let cell = anchor.map_or(&nothing, |depth| self.cell(depth, source));
+                        let mut state = cell.borrow_mut();
+                        state.is_used = true;
+                        state.is_settled |=
+                            position.hops.is_empty() && !matches!(position.leaf, Leaf::Element | Leaf::OwnText);
+                        let start = runs.last().map_or(0, |run| run.rows.end);
+                        match runs.last_mut().filter(|run| Rc::ptr_eq(&run.cell, cell)) {
+                            Some(run) => run.rows.end += count,
+                            None => runs.push(Run { cell: Rc::clone(cell), rows: start..start + count }),
+                        }
+                    }
+                }
+                Event::Found { source, depth } => {
+                    let (rejects, column) = (self.rejects, column(source));
+                    let mut cell = self.cell(depth, source).borrow_mut();
+                    if let Some(error) = texts[source].next().and_then(|text| cell.add(column, text, rejects)) {
+                        part.stop.get_or_insert((rank, error));
+                    }
+                }
+                Event::Leave { depth } => {
+                    let ended = self.open.iter_mut().skip(depth).flat_map(|cells| cells.drain(..)).flatten();
+                    ended.for_each(|cell| cell.borrow_mut().is_settled = true);
+                }
+            }
+        }
+        let mut holes = Vec::new();
+        for (&(place, _), runs) in found.iter().zip(runs) {
+            self.fill(&mut part.tables[place.0], place, &runs)?;
+            holes.extend(runs.into_iter().filter(|run| !run.cell.borrow().is_settled).map(|run| (place, run)));
+        }
+        Ok(holes)
+    }
+
+    fn cell(&mut self, depth: usize, source: usize) -> &Rc<RefCell<Cell>> {
+        self.open.resize(self.open.len().max(depth + 1), Vec::new());
+        let cells = &mut self.open[depth];
+        cells.resize(cells.len().max(source + 1), None);
+        cells[source].get_or_insert_default()
+    }
+
+    /// Converts the settled cells of adjoining runs, each once, and puts them in their rows.
+    fn fill(&self, rows: &mut Rows, (table, column): (usize, usize), runs: &[Run]) -> Result<()> {
+        let (Some(first), Some(last)) = (runs.first(), runs.last()) else { return Ok(()) };
+        let (mut matches, mut indices) = (Matches::default(), Vec::new());
+        for (index, run) in runs.iter().enumerate() {
+            indices.extend(iter::repeat_n(index as u32, run.rows.len()));
+            let cell = run.cell.borrow();
+            if cell.is_settled {
+                matches.append(&cell.matches, index);
+            }
+        }
+        let converted = self.tables[table].columns[column].convert(matches, runs.len(), self.rejects, Places::unpin);
+        let indices = UInt32Array::from(indices);
+        let splice = |old: &mut ArrayRef, cells: &ArrayRef| -> Result<()> {
+            let (new, end) = (take(cells, &indices, None)?, last.rows.end);
+            let is_whole = new.len() == old.len();
+            *old = if is_whole {
+                new
+            } else {
+                concat(&[&old.slice(0, first.rows.start), &new, &old.slice(end, old.len() - end)])?
+            };
+            Ok(())
+        };
+        splice(&mut rows.columns[column], &converted.column)?;
+        converted.text.map_or(Ok(()), |text| splice(&mut rows.texts[column], &text))?;
+        for (run, error) in converted.errors {
+            rows.faults.extend(runs[run].rows.clone().map(|row| Fault { row, column, error: error.clone() }));
+        }
+        Ok(())
+    }
+}
+
+impl Cell {
+    /// Adds a match, keeping only what `many` needs. Gives an error that comes too late for its rows.
+    fn add(&mut self, column: &Column, (one, text): (crate::value::Match, &str), rejects: bool) -> Option<Error> {
+        let count = self.matches.list().len();
+        match column.field.many {
+            Many::First if count > 0 => return None,
+            Many::Error if count > 1 => return None,
+            Many::Error if self.is_settled && self.is_used => {
+                let mut both = self.matches.clone();
+                both.push_like(one, text, 0);
+                return column.convert(both, 1, false, Places::unpin).errors.pop().map(|(_, error)| error);
+            }
+            Many::First => self.is_settled = true,
+            Many::Error => self.is_settled = !rejects,
+            Many::Last => self.matches.clear(),
+            Many::List | Many::Join(_) if self.matches.is_full() => return Some(super::too_many()),
+            Many::List | Many::Join(_) => {}
+        }
+        self.matches.push_like(one, text, 0);
+        None
+    }
+}
