@@ -23,6 +23,8 @@ mod spelling;
 mod survey;
 mod surveyor;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::BTreeMap,
@@ -66,6 +68,7 @@ pub struct Options {
     /// URIs by prefix that the step lists already.
     pub namespaces: BTreeMap<String, String>,
     pub ignore_case: bool,
+    pub exact_names: bool,
     /// Rows at the start of each file that have no say in types. It needs `location`.
     pub skip: u64,
     /// 0 is one for each core.
@@ -85,6 +88,7 @@ impl Default for Options {
             lenient: false,
             namespaces: BTreeMap::new(),
             ignore_case: false,
+            exact_names: false,
             skip: 0,
             threads: 0,
             past_damage: false,
@@ -99,7 +103,7 @@ impl Options {
             Content::Xml(xml) => xml.clone(),
             _ => Xml::default(),
         };
-        let Xml { location, namespaces, ignore_case, xsd, encoding, lenient, .. } = xml;
+        let Xml { location, namespaces, ignore_case, exact_names, xsd, encoding, lenient } = xml;
         let xsd = match context.resolve(&xsd) {
             Ok(path) if !xsd.is_empty() => path.to_string_lossy().into(),
             _ => xsd,
@@ -107,7 +111,18 @@ impl Options {
         let location = context.expand(&location).unwrap_or(location);
         let past_damage = step.outputs.iter().any(|output| output.port == REJECTS);
         let skip = step.skip;
-        Options { location, namespaces, ignore_case, xsd, encoding, lenient, skip, past_damage, ..Options::default() }
+        Options {
+            location,
+            namespaces,
+            ignore_case,
+            exact_names,
+            xsd,
+            encoding,
+            lenient,
+            skip,
+            past_damage,
+            ..Options::default()
+        }
     }
 }
 
@@ -124,9 +139,9 @@ pub struct Discovery {
 
 /// Makes the step that reads these files, folders or URLs; `-` is standard input.
 pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<Discovery> {
-    let Options { encoding, xsd, lenient, ignore_case, skip, .. } = options.clone();
+    let Options { encoding, xsd, lenient, ignore_case, exact_names, skip, .. } = options.clone();
     let is_xml = !options.location.is_empty() || !xsd.is_empty();
-    let content = Content::Xml(Xml { encoding, xsd, lenient, ignore_case, ..Xml::default() });
+    let content = Content::Xml(Xml { encoding, xsd, lenient, ignore_case, exact_names, ..Xml::default() });
     let sources =
         files::select_paths(&paths.iter().map(PathBuf::from).collect::<Vec<_>>(), is_xml.then_some(&content))?;
     let sources = sources.into_iter().map(Source::rereadable).collect::<Result<Vec<_>>>()?;

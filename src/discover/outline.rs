@@ -104,6 +104,9 @@ impl Outline {
     pub(super) fn new(tally: &Tally, options: &Options) -> Outline {
         let (paths, children) = (tally.paths(), tally.children());
         let mut namespaces = options.namespaces.clone();
+        if options.exact_names {
+            spelling::list_prefixed(&mut namespaces, &children, tally);
+        }
         spelling::list_namespaces(&mut namespaces, &children, tally);
         let node = |(index, (path, children)): (usize, (&Path, Vec<usize>))| Node {
             name: spelling::spell(&namespaces, path),

@@ -60,10 +60,13 @@ impl Paths {
             self.key.push_str(name.local);
         }
         if let Some(&index) = self.indices.get(&self.key) {
-            // The least spelling, unlike the first, does not depend on which thread is ahead.
+            // Which spelling comes first depends on which thread is ahead, so they are compared.
             let path = &mut self.list[index];
-            if (name.local, name.prefix()) < (&path.local, &path.prefix) {
-                (path.local, path.prefix) = (name.local.into(), name.prefix().into());
+            if name.local < path.local.as_str() {
+                path.local = name.local.into();
+            }
+            if name.prefix() > path.prefix.as_str() {
+                path.prefix = name.prefix().into();
             }
             return Ok(index);
         }

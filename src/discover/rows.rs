@@ -101,7 +101,7 @@ impl<'a> Ranking<'a> {
     }
 
     fn repeats(&self, node: NodeId) -> bool {
-        node != self.root && self.outline[node].most > 1 && self.bulks[node.0].width > 0
+        node != self.root && self.outline[node].count > self.outline[node].parents && self.bulks[node.0].width > 0
     }
 
     fn may_hold_rows(&self, node: NodeId) -> bool {
@@ -203,15 +203,18 @@ impl<'a> Ranking<'a> {
         if share < 0.6 || self.bulks[inner.0].width < 2 || outline.pair(inner).is_some_and(|pair| pair.is_evident) {
             return None;
         }
-        // A row's cells are small, and hold all sorts of values. Readings hold one sort.
+        // A row's cells have one text each, of any sort. Readings are as small, but of one sort.
         let is_measure = |&node: &NodeId| {
             outline[node].filled as f64 >= 0.9 * members && outline[node].evidence.typed().kind != Default::default()
         };
         let has_measure = outline.walk(&[inner], |_| true).iter().any(is_measure);
-        let are_cells = size < 3.5 && !(has_measure && (own_size >= 0.5 || members_each >= 4.0 * groups));
-        let is_richer = size > own_size && (members_each >= 3.0 || size >= 4.0);
-        let is_many =
-            members_each >= 50.0 || members_each >= groups && members_each >= if size < 8.0 { 10.0 } else { 3.0 };
-        (members_each >= 500.0 || !are_cells && (is_richer || is_many)).then_some(inner)
+        let texts = (self.bulks[inner.0].weight - self.bulks[inner.0].values) / members;
+        let are_cells =
+            size < 3.5 && texts < 1.5 && !(has_measure && (own_size >= 0.5 || members_each >= 4.0 * groups));
+        let is_richer = size > 1.5 * own_size && members_each >= if size < 4.0 { 3.0 } else { 2.0 };
+        let are_few_groups = members_each >= groups.min(50.0);
+        let is_many = if size < 8.0 { share >= 0.85 && members_each >= 10.0 } else { members_each >= 3.0 };
+        let is_vast = share >= 0.95 && members_each >= 500.0;
+        (is_vast || !are_cells && (is_richer || are_few_groups && is_many)).then_some(inner)
     }
 }

@@ -16,7 +16,7 @@ pub fn list_namespaces(listed: &mut BTreeMap<String, String>, children: &[Vec<us
         for namesakes in siblings.chunk_by(|a, b| name(a) == name(b)) {
             let mut bare: Vec<&Path> = namesakes.iter().map(|&path| &paths[path]).collect();
             bare.retain(|path| prefix_of(listed, &path.uri).is_none());
-            bare.sort_by_key(|path| (!path.uri.is_empty(), path.uri != paths[parent].uri, !path.prefix.is_empty()));
+            bare.sort_by_key(|path| (!path.uri.is_empty(), !path.prefix.is_empty(), path.uri != paths[parent].uri));
             let [kept, others @ ..] = &bare[..] else { continue };
             // So do parents that each have one of them, spelt alike, as a wrapper's payload is.
             let parents: u64 = namesakes.iter().map(|&path| tally.facts(path).parents).sum();
@@ -31,8 +31,16 @@ pub fn list_namespaces(listed: &mut BTreeMap<String, String>, children: &[Vec<us
     }
 }
 
+/// Lists every namespace that has a prefix, for a step in which a bare name would not reach it.
+pub fn list_prefixed(listed: &mut BTreeMap<String, String>, children: &[Vec<usize>], tally: &Tally) {
+    let mut paths: Vec<&Path> = children.iter().flatten().map(|&path| &tally.paths()[path]).collect();
+    paths.retain(|path| !path.prefix.is_empty());
+    paths.sort_by_key(|path| (&path.uri, &path.prefix));
+    paths.into_iter().for_each(|path| list(listed, path));
+}
+
 fn list(listed: &mut BTreeMap<String, String>, path: &Path) {
-    if prefix_of(listed, &path.uri).is_none() {
+    if !path.uri.is_empty() && prefix_of(listed, &path.uri).is_none() {
         let stem = if path.prefix.is_empty() { "ns" } else { &path.prefix };
         let mut prefixes = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}{number}")));
         let free = prefixes.find(|prefix| !listed.contains_key(prefix));

@@ -78,7 +78,7 @@ pub fn survey_cells<'a>(cells: impl IntoIterator<Item = &'a str>, options: &Opti
     Ok(survey.finish(Flow::Continue(())))
 }
 
-struct Survey<'a> {
+pub(super) struct Survey<'a> {
     shared: &'a Shared,
     options: &'a Options,
     files: usize,
@@ -86,11 +86,11 @@ struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    fn new(shared: &'a Shared, options: &'a Options, files: usize) -> Survey<'a> {
+    pub fn new(shared: &'a Shared, options: &'a Options, files: usize) -> Survey<'a> {
         Survey { shared, options, files, damage: Vec::new() }
     }
 
-    fn add(&mut self, part: Part) -> Result<Flow> {
+    pub fn add(&mut self, part: Part) -> Result<Flow> {
         self.shared.lock().add(&part);
         for error in part.damage {
             if error.kind == Kind::Cancelled || error.problem == too_many_paths().problem {
@@ -101,7 +101,7 @@ impl<'a> Survey<'a> {
         Ok(if self.damage.is_empty() || self.options.past_damage { Flow::Continue(()) } else { Flow::Break(()) })
     }
 
-    fn outline(&self) -> Outline {
+    pub fn outline(&self) -> Outline {
         let mut outline = Outline::new(&self.shared.lock(), self.options);
         (outline.files, outline.damage) = (self.files, self.damage.clone());
         outline

@@ -1,0 +1,113 @@
+//! Type inference.
+
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use crate::{
+    discover::evidence::Evidence,
+    step::{Field, Type},
+    value::{Converter, Matches, Printer},
+};
+
+fn typed<'a>(values: impl IntoIterator<Item = &'a str>) -> Field {
+    let mut evidence = Evidence::default();
+    values.into_iter().for_each(|value| evidence.observe(value));
+    evidence.typed()
+}
+
+/// The values are separated by `|`.
+#[track_caller]
+fn check(wanted: &str, columns: &[&str]) {
+    for column in columns {
+        let Field { kind, format, precision, .. } = typed(column.split('|'));
+        let precision = precision.map_or(String::new(), |decimals| decimals.to_string());
+        assert_eq!(format!("{kind:?} {format}{precision}").trim(), wanted, "{column}");
+    }
+}
+
+#[test]
+fn numbers() {
+    check("Integer", &["0|1", "-5| 7\n||12", "9223372036854775807|-9223372036854775808"]);
+    check("Decimal 2", &["10.50|3.00", "1.25|-3.75", "0|12.50"]);
+    check("Number", &["1.5|2.25", "1|2.5", "1.5E-3|2", "1e-05", "0.30000000000000004|1.5", "45.120|45.1", ".5|1.25"]);
+    check("Decimal 20", &["0.12345678901234567891|1.5"]);
+}
+
+#[test]
+fn what_only_looks_like_a_number_stays_text() {
+    check("String", &["007|8", "+4930123", "2e4|1e5", "12345678901234567890", "9223372036854775808", "1.10|1.2.3"]);
+    check("String", &["3.9|3.10", "1.250|750", "1,5", "1.", "-", "1.0e999", "NaN|1.5", "0x10", "1|true", "| ", "1 2"]);
+}
+
+#[test]
+fn dates_and_booleans() {
+    check("Boolean", &["true|False"]);
+    check("Date", &["2024-02-29"]);
+    check("Timestamp", &["2024-01-31T10:11:12.123456|2024-01-31 10:11:12"]);
+    check("Instant", &["2024-01-31T10:11:12Z|2024-01-31T10:11:12+00:00"]);
+    check("Date dd/MM/yyyy", &["03/04/2024|13/4/2024"]);
+    check("Date MM/dd/yyyy", &["03/04/2024|04/13/2024"]);
+    check("Timestamp dd.MM.yyyy HH:mm", &["31.01.2024 10:11"]);
+    check("String", &["03/04/2024", "03.04.2024", "13/04/2024|04/13/2024", "13/04/24", "2023-02-29", "Y|N"]);
+    check("String", &["2024-01-31T10:11:12+01:00", "2024-01-31T10:11:12.1234567", "2024-01-31|2024-01-31T10:11:12"]);
+    check("String", &["2024-01-31+02:00", "2024-01-31T10:11:12|2024-01-31T10:11:12Z", "31.01.2024 24:00"]);
+}
+
+/// What a text says, however it is spelt: its sign and significant digits, or a date's parts.
+fn meaning(text: &str, kind: Type) -> Vec<String> {
+    let text = text.trim().to_lowercase();
+    match kind {
+        Type::Integer | Type::Number | Type::Decimal if !text.is_empty() => {
+            let digits = text.split('e').next().unwrap().replace(['-', '.'], "");
+            vec![digits.trim_matches('0').into(), format!("{:e}", text.parse::<f64>().unwrap() + 0.0)]
+        }
+        Type::Date | Type::Timestamp | Type::Instant => {
+            let parts = text.split(|c: char| !c.is_ascii_digit()).map(|part| part.trim_matches('0').to_owned());
+            let mut parts: Vec<String> = parts.filter(|part| !part.is_empty()).collect();
+            parts.sort();
+            parts
+        }
+        _ => vec![text],
+    }
+}
+
+fn column() -> impl Strategy<Value = Vec<String>> {
+    let shapes = [
+        "-?[0-9]{1,21}",
+        " ?-?[0-9]{0,3}(\\.[0-9]{1,3})? ?",
+        "-?[1-9][0-9]{0,24}\\.[0-9]{1,20}",
+        "-?[0-9](\\.[0-9]{1,17})?[eE][-+]?[0-9]{1,3}",
+        "[012]0[0-9]{2}-[01][0-9]-[0-3][0-9]",
+        "20[0-9]{2}-0[1-9]-[012][1-8][T ][012][0-3]:[0-6][0-9](:[0-6]0(\\.[0-9]{1,8})?)?(Z|\\+0[01]:00)?",
+        "[0-3]?[0-9]/[01]?[0-9]/[12][05]0[0-9]( [012][0-9]:[0-6]0(:[0-6]0)?)?",
+        "[0-3][0-9][.-][01][0-9][.-]20[0-9]{2}",
+        "20[0-9]{2}/[01]?[0-9]/[0-3]?[0-9]",
+        "true|FALSE|",
+    ];
+    prop::sample::select(shapes.to_vec()).prop_flat_map(|shape| prop::collection::vec(shape, 1..4))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_chosen_type_loses_nothing(values in column()) {
+        let field = typed(values.iter().map(String::as_str));
+        let (converter, mut matches, mut bad) = (Converter::new(&field).unwrap(), Matches::default(), Vec::new());
+        values.iter().enumerate().for_each(|(row, value)| matches.push(value, row, 0));
+        let cells = converter.convert(matches, values.len(), &mut bad);
+        prop_assert!(bad.is_empty(), "{bad:?}");
+        for (row, value) in values.iter().enumerate() {
+            let mut printed = String::new();
+            Printer::new(&converter.column(), &cells).print(row, &mut printed);
+            prop_assert_eq!(meaning(&printed, field.kind), meaning(value, field.kind), "{:?}", field);
+        }
+
+        let mut sum = Evidence::default();
+        for value in values.iter().rev() {
+            let mut one = Evidence::default();
+            one.observe(value);
+            sum.add(&one);
+        }
+        prop_assert_eq!(sum.typed(), field);
+    }
+}
