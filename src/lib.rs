@@ -13,6 +13,8 @@ pub mod discover;
 pub mod error;
 pub mod files;
 pub mod flat;
+#[cfg(feature = "gui")]
+pub mod gui;
 pub mod kettle;
 pub mod markup;
 pub mod ops;

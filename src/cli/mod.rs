@@ -88,6 +88,12 @@ pub fn main() -> ExitCode {
     }
 }
 
+#[cfg(feature = "gui")]
+fn design(path: Option<PathBuf>) -> Outcome {
+    Ok(crate::gui::run(path)?)
+}
+
+#[cfg(not(feature = "gui"))]
 fn design(path: Option<PathBuf>) -> Outcome {
     use clap::CommandFactory;
     let start = path.map(|path| format!("{} is no command, and ", crate::error::quote(&path.to_string_lossy())));

@@ -2,18 +2,12 @@
 
 use std::path::{Component, Path, PathBuf};
 
+pub(super) use crate::step::moving::is_relative;
+use crate::step::moving::way;
+
 /// The way from one folder to another, with `/` between its parts. Neither need exist.
 pub(super) fn relative(from: &Path, to: &Path) -> String {
-    let (from, to) = (resolved(from), resolved(to));
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    if shared == 0 {
-        // Windows has no relative way to another drive.
-        return to.to_string_lossy().trim_start_matches(r"\\?\").replace('\\', "/");
-    }
-    let ups = from.components().skip(shared).map(|_| "..".into());
-    let parts: Vec<_> =
-        ups.chain(to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy())).collect();
-    if parts.is_empty() { ".".into() } else { parts.join("/") }
+    way(&resolved(from), &resolved(to))
 }
 
 /// The absolute path without links, which is where `..` leads from.
@@ -48,11 +42,6 @@ pub(super) fn join(folder: &str, rest: &str) -> String {
         path if path.starts_with("${") && !folder.starts_with("${") => format!("./{path}"),
         path => path,
     }
-}
-
-/// Whether a path is relative on every system: it starts with no root, drive or URL scheme.
-pub(super) fn is_relative(path: &str) -> bool {
-    !path.starts_with(['/', '\\']) && !path.split(['/', '\\']).next().is_some_and(|first| first.contains(':'))
 }
 
 /// The name of the `${NAME}` that a text starts with, and what follows it.

@@ -111,6 +111,23 @@ pub fn taken(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<bool>
     Routes::new(outputs, ports, context, Target::guess).taken
 }
 
+/// The files that a run would write. It replaces them whole, except for a database.
+pub fn destinations(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<std::path::PathBuf> {
+    let files = Routes::new(outputs, ports, context, Target::find).files.into_iter();
+    files.filter_map(|route| if let Target::File(path) = route.target { Some(path) } else { None }).collect()
+}
+
+/// Writes a file that is not rows, such as a step, all or nothing.
+pub fn write_file(path: &std::path::Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let (mut sink, staged) = Target::find(path).open(&[])?;
+        sink.write_all(bytes).and_then(|()| sink.flush())?;
+        drop(sink);
+        staged.map_or(Ok(()), |staged| staged.put_in_place())
+    };
+    write().map_err(|error| error.in_file(path.display()))
+}
+
 impl Outputs {
     /// Unless an output is for `rows`, that port goes to standard output as CSV.
     pub fn open(job: &Job) -> Result<Outputs> {

@@ -4,6 +4,7 @@
 //! empty text or a zero means "not set", so that a step file needs no `Some(...)`.
 
 mod field;
+pub(crate) mod moving;
 mod operation;
 pub mod position;
 mod ron;
@@ -43,6 +44,9 @@ pub struct Step {
     /// The most rows to read across all files; 0 is no limit.
     #[serde(default, skip_serializing_if = "is_default")]
     pub limit: u64,
+    /// How many rows the designer looks at to find fields and types; 0 is all. A run does not use it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sample: u64,
     /// Whether a run may find no row although other elements stand in their place.
     #[serde(default, skip_serializing_if = "is_default")]
     pub allow_empty: bool,
@@ -69,6 +73,7 @@ impl Default for Step {
             rownum_field: String::new(),
             skip: 0,
             limit: 0,
+            sample: 0,
             allow_empty: false,
             fields: Vec::new(),
             tables: Vec::new(),
@@ -116,12 +121,32 @@ pub enum Content {
 }
 
 impl Content {
-    pub fn encoding(&self) -> &str {
+    /// The same kind of content, with no settings.
+    pub fn blank(&self) -> Content {
         match self {
-            Content::Xml(Xml { encoding, .. })
-            | Content::Delimited(Delimited { encoding, .. })
-            | Content::FixedWidth(FixedWidth { encoding, .. }) => encoding,
+            Content::Xml(_) => Content::Xml(Xml::default()),
+            Content::Delimited(_) => Content::Delimited(Delimited::default()),
+            Content::FixedWidth(_) => Content::FixedWidth(FixedWidth::default()),
         }
+    }
+
+    /// The path to the row element. A flat file has none.
+    pub fn location(&self) -> &str {
+        if let Content::Xml(xml) = self { &xml.location } else { "" }
+    }
+
+    pub fn encoding(&self) -> &str {
+        let (Content::Xml(Xml { encoding, .. })
+        | Content::Delimited(Delimited { encoding, .. })
+        | Content::FixedWidth(FixedWidth { encoding, .. })) = self;
+        encoding
+    }
+
+    pub fn encoding_mut(&mut self) -> &mut String {
+        let (Content::Xml(Xml { encoding, .. })
+        | Content::Delimited(Delimited { encoding, .. })
+        | Content::FixedWidth(FixedWidth { encoding, .. })) = self;
+        encoding
     }
 }
 

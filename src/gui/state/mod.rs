@@ -1,0 +1,26 @@
+//! What the designer knows and does. Nothing here draws, and only workers touch files.
+
+pub mod advice;
+pub mod command;
+mod designer;
+pub mod document;
+pub mod editor;
+pub mod fields;
+pub mod library;
+pub mod opening;
+pub mod picker;
+pub mod problems;
+pub mod process;
+mod proposing;
+pub mod reading;
+mod recovery;
+pub mod ruler;
+pub mod run;
+pub mod saving;
+pub mod sheet;
+pub mod source;
+pub mod survey;
+pub mod task;
+pub mod viewer;
+
+pub use designer::{Designer, Dialog, Intent, Purpose};

@@ -1,0 +1,140 @@
+//! Boxes to type in.
+
+use egui::{
+    Align2, Color32, CompletionPopup, Frame, Margin, RectAlign, Response, RichText, Shape, Stroke, StrokeKind,
+    Suggestion, TextEdit, Ui, epaint::RectShape, vec2,
+};
+
+use super::{CORNER, ROW, body, button::with_tip, colors, mono};
+use crate::{Error, gui::words};
+
+const MOST_COMPLETIONS: usize = 50;
+
+/// A box for one line of text.
+#[must_use]
+pub struct Input<'a> {
+    name: &'a str,
+    hint: &'a str,
+    tip: &'a str,
+    icon: &'a str,
+    /// A grid's cell has no width of its own.
+    width: Option<f32>,
+    mono: bool,
+    problem: Option<&'a Error>,
+    completions: Option<&'a dyn Fn() -> Vec<(String, String)>>,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(name: &'a str, width: f32) -> Self {
+        Input { width: Some(width), ..Input::cell(name) }
+    }
+
+    /// A box that fills a grid's cell, and looks like text until it is pointed at.
+    pub fn cell(name: &'a str) -> Self {
+        Input { name, hint: "", tip: "", icon: "", width: None, mono: false, problem: None, completions: None }
+    }
+
+    pub fn hint(self, hint: &'a str) -> Self {
+        Input { hint, ..self }
+    }
+
+    pub fn tip(self, tip: &'a str) -> Self {
+        Input { tip, ..self }
+    }
+
+    pub fn icon(self, icon: &'a str) -> Self {
+        Input { icon, ..self }
+    }
+
+    pub fn mono(self) -> Self {
+        Input { mono: true, ..self }
+    }
+
+    pub fn problem(self, problem: Option<&'a Error>) -> Self {
+        Input { problem, ..self }
+    }
+
+    /// Offers those of these texts, each with a remark, that hold what has been typed.
+    pub fn complete(self, completions: &'a dyn Fn() -> Vec<(String, String)>) -> Self {
+        Input { completions: Some(completions), ..self }
+    }
+
+    pub fn text(self, ui: &mut Ui, text: &mut String) -> Response {
+        let (c, id) = (colors(ui), ui.auto_id_with("input"));
+        let width = self.width.map_or(ui.available_width(), |width| width.min(ui.available_width()));
+        let background = ui.painter().add(Shape::Noop);
+        let mut edit = TextEdit::singleline(text)
+            .id(id)
+            .font(if self.mono { mono() } else { body() })
+            .hint_text(RichText::new(self.hint).font(body()))
+            .frame(Frame::new().inner_margin(Margin::symmetric(8, 0)))
+            .align(Align2::LEFT_CENTER)
+            .desired_width(width)
+            .min_size(vec2(width, ROW));
+        if !self.icon.is_empty() {
+            edit = edit.prefix(RichText::new(self.icon).font(body()).weak());
+        }
+        let response = match self.completions {
+            None => edit.show(ui).response.response,
+            Some(completions) => {
+                // Tab accepts a completion, so none is offered to someone who is only tabbing through.
+                let wanted = ui.data(|data| data.get_temp(id.with("wanted"))).unwrap_or(false);
+                let popup = CompletionPopup::new(id).word_boundary(|_| false).align(RectAlign::BOTTOM_START);
+                let output =
+                    popup.show(ui, edit, |query| if wanted { offer(query.text, completions()) } else { vec![] });
+                let mut response = output.text_edit.response.response;
+                let stays = (wanted || response.changed() || response.clicked()) && response.has_focus();
+                ui.data_mut(|data| data.insert_temp(id.with("wanted"), stays && output.accepted.is_none()));
+                if let Some(accepted) = output.accepted {
+                    *text = accepted.insert;
+                    response.mark_changed();
+                }
+                response
+            }
+        };
+        let edge = match self.problem {
+            Some(_) => c.error,
+            None if response.has_focus() => c.accent,
+            None if self.width.is_some() || response.hovered() => c.edge,
+            None => Color32::TRANSPARENT,
+        };
+        if edge != Color32::TRANSPARENT {
+            let stroke = Stroke::new(if response.has_focus() { 1.5 } else { 1.0 }, edge);
+            ui.painter().set(background, RectShape::new(response.rect, CORNER, c.surface, stroke, StrokeKind::Inside));
+        }
+        with_tip(response.accessible_name(self.name), &self.problem.map_or(self.tip.into(), words::explain))
+    }
+
+    /// A whole number that may be left out.
+    pub fn number<N: ToString + std::str::FromStr>(self, ui: &mut Ui, number: &mut Option<N>) -> Response {
+        let mut text = number.as_ref().map(N::to_string).unwrap_or_default();
+        let response = self.text(ui, &mut text);
+        if response.changed() && (text.trim().is_empty() || text.trim().parse::<N>().is_ok()) {
+            *number = text.trim().parse().ok();
+        }
+        response
+    }
+
+    /// A count, of which 0 shows as the hint.
+    pub fn count(self, ui: &mut Ui, count: &mut u64) -> Response {
+        let mut number = Some(*count).filter(|&count| count > 0);
+        let response = self.number(ui, &mut number);
+        *count = number.unwrap_or(0);
+        response
+    }
+}
+
+/// The completions that hold `typed`. One that is typed in full comes first, so that Enter keeps it.
+fn offer(typed: &str, mut completions: Vec<(String, String)>) -> Vec<Suggestion> {
+    let lower = typed.to_lowercase();
+    completions.retain(|(text, _)| text.to_lowercase().contains(&lower));
+    completions.sort_by_key(|(text, _)| text != typed);
+    if completions.iter().all(|(text, _)| text == typed) {
+        return Vec::new();
+    }
+    let suggestion = |(text, remark): (String, String)| {
+        let remark = RichText::new(words::shorten(&remark, 32)).small();
+        Suggestion::new(&text).content(RichText::new(&text).font(mono())).description(remark)
+    };
+    completions.into_iter().take(MOST_COMPLETIONS).map(suggestion).collect()
+}

@@ -1,0 +1,193 @@
+//! The Fields tab: the step's tables, Get Fields, and the grid of fields.
+
+use egui::{Key, ScrollArea, Sides, Ui};
+
+use super::field_grid;
+use crate::{
+    error::Setting,
+    gui::{
+        state::{editor::Editor, fields::Owner, problems::about, process::follow_rename},
+        theme::{self, Button, Input, icon},
+        words::{self, Tone},
+    },
+    step::{Content, Field, Operation, Table},
+};
+
+pub fn ui(ui: &mut Ui, editor: &mut Editor) {
+    let owners = Owner::all(&editor.document.step);
+    let spacing = std::mem::replace(&mut ui.spacing_mut().item_spacing.y, 0.0);
+    theme::toolbar(ui, |ui| toolbar_ui(ui, editor));
+    egui::Frame::new().inner_margin(egui::Margin::symmetric(theme::PADDING, 0)).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = spacing;
+        ui.push_id("tables", |ui| {
+            if owners.len() > 1 {
+                tables_ui(ui, editor, owners);
+            }
+        });
+    });
+    let (step, owner) = (&editor.document.step, &editor.selection.owner);
+    if owner.fields(step).is_some_and(|fields| !fields.is_empty()) {
+        egui::Frame::new()
+            .inner_margin(egui::Margin { left: 6, right: 6, top: 2, bottom: 0 })
+            .show(ui, |ui| field_grid::ui(ui, editor));
+    } else if matches!(step.content, Content::Xml(_)) || *owner != Owner::default() {
+        theme::empty(
+            ui,
+            icon::DISCOVER,
+            "No fields yet",
+            "Get Fields finds them all. Or tick nodes in the outline, one by one.",
+        );
+    } else {
+        theme::empty(
+            ui,
+            icon::TABLE,
+            "Every column is read as text",
+            "Get Fields lists them, to give them types or leave some out.",
+        );
+    }
+    if !editor.selection.rows.is_empty() && !ui.text_edit_focused() && ui.input(|input| input.key_pressed(Key::Delete))
+    {
+        remove_selected(editor);
+    }
+}
+
+fn remove_selected(editor: &mut Editor) {
+    if let Some(fields) = editor.selection.owner.fields_mut(&mut editor.document.step) {
+        editor.selection.remove(fields);
+    }
+}
+
+fn toolbar_ui(ui: &mut Ui, editor: &mut Editor) {
+    let why_not = editor.document.step.files.is_empty().then_some("Add a file in the File tab first.");
+    let get = Button::new("Get Fields")
+        .icon(icon::DISCOVER)
+        .tip("Adds what the files hold and the list lacks. Your edits stay.");
+    if get.unless(why_not).clicked(ui) {
+        editor.get_fields();
+    }
+    theme::menu(&Button::new("Add").name("Add a field or table").icon(icon::ADD).show(ui), 320.0, |ui| {
+        add_ui(ui, editor)
+    });
+    Input::new("Filter the fields", 150.0).icon(icon::FILTER).hint("Filter").text(ui, &mut editor.selection.filter);
+    ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+        let all = &mut editor.selection.all_options;
+        *all ^= Button::new("All options")
+            .icon(icon::OPTIONS)
+            .selected(*all)
+            .tip("Shows symbols, sizes, trimming and repeats.")
+            .clicked(ui);
+        let selected = editor.selection.rows.len();
+        if selected == 0 {
+            return;
+        }
+        ui.spacing_mut().item_spacing.x = 0.0;
+        ui.add_space(4.0);
+        if Button::symbol(icon::REMOVE, "Remove the selected fields").clicked(ui) {
+            remove_selected(editor);
+        }
+        for (symbol, name, up) in [(icon::DOWN, "Move down", false), (icon::UP, "Move up", true)] {
+            if Button::symbol(symbol, name).clicked(ui)
+                && let Some(fields) = editor.selection.owner.fields_mut(&mut editor.document.step)
+            {
+                editor.selection.nudge(fields, up);
+            }
+        }
+        ui.add_space(6.0);
+        theme::note(ui, format!("{} selected", words::number(selected)))
+            .on_hover_text("An edit to one of them is made to all.");
+    });
+}
+
+fn add_ui(ui: &mut Ui, editor: &mut Editor) {
+    let (step, owner) = (&mut editor.document.step, editor.selection.owner.clone());
+    let mut added = theme::menu_item(ui, icon::ADD, "Empty field", "").clicked().then(|| Field::new("field", ""));
+    if matches!((&step.content, &owner), (Content::Xml(_), Owner::Table(_)))
+        && theme::menu_item(ui, icon::TABLE, "Empty child table", "").clicked()
+    {
+        let name = crate::gui::state::library::unused("table", |name| Owner::of_port(step, name).is_some());
+        owner
+            .tables_mut(step)
+            .into_iter()
+            .for_each(|tables| tables.push(Table { name: name.clone(), ..Table::default() }));
+        editor.selection.show(Owner::of_port(step, &name).unwrap_or_default());
+    }
+    if let Some(fit) = editor.survey.fit().filter(|_| owner == Owner::default())
+        && let Some((proposal, row)) = fit.proposal.as_ref().zip(fit.row)
+    {
+        let lacking =
+            proposal.headers.iter().filter(|header| step.fields.iter().all(|field| field.position != header.position));
+        for (index, header) in lacking.enumerate() {
+            if index == 0 {
+                theme::menu_title(ui, "Values from outside the rows");
+            }
+            let nodes = fit.outline.read_by(row, &header.position);
+            let sample = nodes.first().and_then(|&node| fit.outline[node].samples.first()).map_or("", String::as_str);
+            if theme::menu_item(ui, icon::of(header.kind), &header.name, sample)
+                .on_hover_text(&header.position)
+                .clicked()
+            {
+                added = Some(header.clone());
+            }
+        }
+    }
+    if let Some((field, fields)) = added.zip(owner.fields_mut(step)) {
+        editor.selection.add(fields, [field]);
+        editor.reveal_column(editor.selection.reveal.unwrap_or(0));
+    }
+}
+
+/// A button for each table, and the settings of a child table.
+fn tables_ui(ui: &mut Ui, editor: &mut Editor, owners: Vec<Owner>) {
+    ScrollArea::horizontal().id_salt("tables").show(ui, |ui| {
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            for owner in owners {
+                let step = &editor.document.step;
+                let (symbol, label) = match &owner {
+                    Owner::Parse(index) => match &step.operations[*index] {
+                        Operation::Parse { column, .. } => (icon::CODE, format!("parsed from {column}")),
+                        _ => continue,
+                    },
+                    Owner::Table(path) if path.is_empty() => (icon::TABLE, owner.port(step).to_owned()),
+                    Owner::Table(_) => (icon::OUTLINE, owner.port(step).to_owned()),
+                };
+                let name = format!("Fields of {label}");
+                if Button::new(&label).name(&name).icon(symbol).selected(editor.selection.owner == owner).clicked(ui) {
+                    editor.viewer.show_port(owner.port(step));
+                    editor.selection.show(owner);
+                }
+            }
+        });
+    });
+    let (step, owner) = (&mut editor.document.step, editor.selection.owner.clone());
+    if let Owner::Parse(index) = owner {
+        let problem = about(&editor.problems, &Setting::Operation(index));
+        problem.into_iter().for_each(|problem| theme::remark(ui, Tone::Error, &words::report(problem)));
+    }
+    let Some(table) = owner.table_mut(step) else { return };
+    let before = table.name.clone();
+    let [name, location] =
+        ["name", "location"].map(|key| about(&editor.problems, &Setting::Table(before.clone(), key)));
+    let settings = |ui: &mut Ui| {
+        ui.weak("Table");
+        Input::new("Table name", 150.0)
+            .tip("The name of its port, sheet or file.")
+            .problem(name)
+            .text(ui, &mut table.name);
+        ui.weak("has a row for each");
+        let input = Input::new("Table location", 240.0).mono().tip("The path from its parent's row.");
+        input.problem(location).text(ui, &mut table.location);
+        table.name.clone()
+    };
+    let (after, removed) = Sides::new()
+        .shrink_left()
+        .show(ui, settings, |ui| Button::symbol(icon::REMOVE, "Remove the table").clicked(ui));
+    name.or(location).into_iter().for_each(|problem| theme::remark(ui, Tone::Error, &words::explain(problem)));
+    if after != before {
+        follow_rename(step, &before, &after);
+        editor.viewer.port = after;
+    }
+    if removed {
+        editor.remove_table(&owner);
+    }
+}

@@ -1,0 +1,195 @@
+//! The pane beside the preview: a column's profile, or why a value is bad and how to read it.
+
+use egui::{Align, Frame, Label, Margin, Rect, RichText, Role, ScrollArea, Sense, Sides, Ui, WidgetInfo, vec2};
+
+use super::field_grid::ways_to_repeat;
+use crate::{
+    batch::REJECTS,
+    gui::{
+        state::{
+            advice::Advice,
+            editor::Editor,
+            fields::retype,
+            run::proposed_path,
+            sheet::{Cell, Only, Sheet},
+            task::Shared,
+            viewer::Topic,
+        },
+        theme::{self, Button, colors, icon},
+        words::{self, Tone},
+    },
+    step::{Field, Output, Type},
+};
+
+const MOST_SUGGESTIONS: usize = 4;
+
+pub fn ui(ui: &mut Ui, editor: &mut Editor, sheet: &Shared<Sheet>, topic: Topic, column: usize) {
+    Frame::new().inner_margin(Margin { left: 12, right: 6, top: 4, bottom: 0 }).show(ui, |ui| {
+        let title = |ui: &mut Ui| {
+            ui.add(Label::new(RichText::new(&sheet.columns[column].name).font(theme::strong())).truncate())
+        };
+        if Sides::new().shrink_left().show(ui, title, |ui| Button::symbol(icon::CLOSE, "Close the pane").clicked(ui)).1
+        {
+            editor.viewer.topic = None;
+        }
+    });
+    let area = ScrollArea::vertical().id_salt(topic as u8).auto_shrink(false);
+    area.content_margin(Margin { left: 12, right: 12, top: 0, bottom: 10 }).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 4.0;
+        match topic {
+            Topic::Profile => profile_ui(ui, editor, sheet, column),
+            Topic::Format => format_ui(ui, editor, sheet, column),
+        }
+    });
+}
+
+/// A label at the left of a line and a value at its right.
+fn line_ui(ui: &mut Ui, label: &str, value: &str, sense: Sense, share: Option<f32>) -> egui::Response {
+    let c = colors(ui);
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 20.0), sense);
+    let role = if share.is_some() { Role::Button } else { Role::ListItem };
+    response.widget_info(|| WidgetInfo {
+        current_text_value: Some(value.into()),
+        ..WidgetInfo::labeled(role, true, label)
+    });
+    let (left, right, mut room) =
+        if share.is_some() { (c.text, c.weak, rect.shrink2(vec2(6.0, 0.0))) } else { (c.weak, c.text, rect) };
+    if let Some(share) = share {
+        ui.painter().rect_filled(
+            rect,
+            4,
+            if response.hovered() || response.has_focus() { c.hover } else { egui::Color32::TRANSPARENT },
+        );
+        ui.painter().rect_filled(rect.with_max_x(rect.left() + (rect.width() * share).max(3.0)), 4, c.accent_soft);
+    }
+    room.max.x = theme::paint_text(ui, room.with_min_x(room.left() + 70.0), Align::Max, value, theme::body(), right)
+        .left()
+        - 8.0;
+    theme::paint_text(ui, room, Align::Min, label, theme::body(), left);
+    response
+}
+
+fn profile_ui(ui: &mut Ui, editor: &mut Editor, sheet: &Sheet, index: usize) {
+    let (column, viewer) = (&sheet.columns[index], &mut editor.viewer);
+    let share = |count: usize| {
+        format!("{} · {}", words::number(count), words::percent(count as f64 / sheet.rows.max(1) as f64))
+    };
+    let mut facts = vec![("Valid", share(sheet.rows - column.missing - column.faults))];
+    facts.extend(
+        [("Missing", column.missing), ("Bad", column.faults)]
+            .into_iter()
+            .filter(|it| it.1 > 0)
+            .map(|it| (it.0, share(it.1))),
+    );
+    let profile = viewer.profile.fresh().and_then(|profile| profile.as_ref().ok());
+    if let Some(profile) = profile {
+        facts.push(("Distinct", words::number(profile.distinct)));
+        facts.extend(
+            profile.range.iter().flat_map(|(least, most)| [("Lowest", least.clone()), ("Highest", most.clone())]),
+        );
+    }
+    ui.spacing_mut().item_spacing.y = 2.0;
+    facts.iter().for_each(|(label, value)| _ = line_ui(ui, label, value, Sense::hover(), None));
+    let Some(top) = profile.map(|profile| &profile.top).filter(|top| !top.is_empty()) else { return };
+    ui.add_space(6.0);
+    theme::note(ui, "Most frequent");
+    for (value, count) in top {
+        let line = line_ui(ui, value, &words::number(count), Sense::click(), Some(*count as f32 / top[0].1 as f32));
+        if line.on_hover_text("Show only these rows").clicked() {
+            viewer.lens.only = Some((column.name.clone(), Only::Value(value.clone())));
+        }
+    }
+}
+
+fn format_ui(ui: &mut Ui, editor: &mut Editor, sheet: &Shared<Sheet>, index: usize) {
+    let column = &sheet.columns[index];
+    let selected = editor
+        .viewer
+        .cell()
+        .filter(|&(on, _, at)| on == sheet && at == index)
+        .map(|(_, row, _)| sheet.cell(row, index));
+    if let Some(Cell::Fault(error)) = selected {
+        let place = words::place(error).map(|place| format!(" ({place})")).unwrap_or_default();
+        theme::remark(ui, Tone::Error, &format!("{}{place}", words::sentence(&error.problem).trim_end_matches('.')));
+    }
+    let Some((owner, field)) = editor.field_of(&sheet.name, &column.name) else { return };
+    let Some(advice) = editor.advice.value().filter(|advice| advice.field.name == column.name) else { return };
+    let (mut changed, as_it_is) = (ways_ui(ui, advice), advice.field.clone());
+    if column.faults > 0 {
+        ui.horizontal_wrapped(|ui| {
+            let tip = "Reads the text as it is, so that nothing is lost.";
+            if as_it_is.kind != Type::String && Button::new("Keep as text").tip(tip).clicked(ui) {
+                retype(changed.insert(as_it_is), Type::String);
+            }
+            let tip = "Lets a run go on, and writes the rows with bad values to a file of their own.";
+            if !editor.keeps_rejects() && Button::new("Set bad rows aside").tip(tip).clicked(ui) {
+                let step = &mut editor.document.step;
+                step.outputs.push(Output {
+                    port: REJECTS.into(),
+                    path: proposed_path(step, REJECTS),
+                    ..Output::default()
+                });
+            }
+        });
+    }
+    if let Some((changed, fields)) = changed.zip(owner.fields_mut(&mut editor.document.step)) {
+        fields[field] = changed;
+    }
+}
+
+/// Offers the other ways to read a field, and gives the one that is picked.
+fn ways_ui(ui: &mut Ui, advice: &Advice) -> Option<Field> {
+    let mut picked = None;
+    if advice.repeats {
+        theme::note(ui, "It stands more than once in some rows.");
+        ui.horizontal_wrapped(|ui| {
+            for (many, label) in ways_to_repeat().into_iter().skip(1) {
+                if Button::new(label).clicked(ui) {
+                    picked = Some(Field { many, ..advice.field.clone() });
+                }
+            }
+        });
+    }
+    let better: Vec<_> =
+        advice.suggestions.iter().filter(|it| it.parsed >= advice.parsed).take(MOST_SUGGESTIONS).collect();
+    let is_ambiguous = advice.complete().len() > 1;
+    match (advice.parsed == advice.samples, is_ambiguous) {
+        (_, true) => theme::remark(ui, Tone::Warning, "These values can be read in more than one way. Which is right?"),
+        (true, _) if !advice.repeats => {
+            theme::remark(ui, Tone::Done, &format!("All {} can be read.", words::count(advice.samples, "value")))
+        }
+        _ => {}
+    }
+    for suggestion in better.iter().filter(|it| is_ambiguous || it.parsed > advice.parsed) {
+        let c = colors(ui);
+        let (name, pair) =
+            (way(&suggestion.field), format!("{}  {}  {}", suggestion.raw, icon::ARROW, suggestion.converted));
+        let score = format!("{} of {}", words::number(suggestion.parsed), words::number(advice.samples));
+        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 44.0), Sense::click());
+        response.widget_info(|| WidgetInfo {
+            current_text_value: Some(format!("{} is {}; reads {score}", suggestion.raw, suggestion.converted)),
+            ..WidgetInfo::labeled(Role::Button, true, format!("Read as {name}"))
+        });
+        let edge = if response.hovered() || response.has_focus() { c.accent } else { c.edge };
+        ui.painter().rect(rect, theme::CORNER, c.surface, egui::Stroke::new(1.0, edge), egui::StrokeKind::Inside);
+        let (top, bottom): (Rect, Rect) = rect.shrink2(vec2(9.0, 4.0)).split_top_bottom_at_fraction(0.5);
+        let ink = if suggestion.parsed == advice.samples { c.good } else { c.warning };
+        let end = theme::paint_text(ui, bottom, Align::Max, &score, theme::small(), ink).left() - 8.0;
+        theme::paint_text(ui, top, Align::Min, &pair, theme::body(), c.text);
+        theme::paint_text(ui, bottom.with_max_x(end), Align::Min, &name, theme::mono(), c.weak);
+        if response.clicked() {
+            picked = Some(suggestion.field.clone());
+        }
+    }
+    picked
+}
+
+/// A field's mask and symbols in a few words.
+fn way(field: &Field) -> String {
+    let symbols = [("decimal", &field.decimal), ("group", &field.group), ("currency", &field.currency)];
+    let symbols =
+        symbols.into_iter().filter(|(_, sign)| !sign.is_empty()).map(|(name, sign)| format!("{name} “{sign}”"));
+    let parts: Vec<String> =
+        Some(field.format.clone()).filter(|mask| !mask.is_empty()).into_iter().chain(symbols).collect();
+    if parts.is_empty() { format!("a plain {}", words::kind(field.kind)) } else { parts.join(" ") }
+}

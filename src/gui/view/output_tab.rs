@@ -1,0 +1,226 @@
+//! The Output tab: where the rows of each port go, and how the last run went.
+
+use egui::{Align, Layout, RichText, Ui};
+
+use super::browse_ui;
+use crate::{
+    batch::{Port, REJECTS, ROWS},
+    error::Setting,
+    gui::{
+        state::{
+            command::Command,
+            editor::Editor,
+            picker::Ask,
+            run::{format_of, proposed_path, reformat},
+        },
+        theme::{self, Button, Choice, Input, colors, icon, switch},
+        words::{self, Tone},
+    },
+    output::{Format, find_port},
+    step::Output,
+};
+
+const NAME_WIDTH: f32 = 110.0;
+
+pub fn ui(ui: &mut Ui, editor: &mut Editor) {
+    let ports: Vec<Port> = editor.last_stage().map(|stage| stage.ports.clone()).unwrap_or_default();
+    theme::form(ui, "output", |ui| {
+        ui.push_id("last run", |ui| last_run_ui(ui, editor));
+        let mut removed = None;
+        for index in 0..editor.document.step.outputs.len() {
+            ui.push_id(index, |ui| {
+                theme::card(ui, false, |ui| removed = removed.or(output_ui(ui, editor, index, &ports)))
+            });
+        }
+        removed.into_iter().for_each(|index| _ = editor.document.step.outputs.remove(index));
+        let taken = editor.taken_ports();
+        for (index, port) in ports.iter().enumerate() {
+            if !editor.document.step.outputs.iter().any(|output| find_port(&output.port, &ports) == Some(index)) {
+                let parent = port.parent.filter(|_| taken[index]).map(|parent| &*ports[parent].name);
+                unassigned_ui(ui, editor, &port.name, parent);
+            }
+        }
+        if ports.is_empty() && editor.document.step.outputs.is_empty() {
+            unassigned_ui(ui, editor, ROWS, None);
+        }
+        ui.horizontal(|ui| {
+            theme::menu(&Button::new("Add an output").icon(icon::ADD).link().show(ui), 200.0, |ui| {
+                for name in ports.iter().map(|port| &*port.name).chain(ports.is_empty().then_some(ROWS)) {
+                    if theme::menu_item(ui, icon::TABLE, &format!("For {name}"), "").clicked() {
+                        add(editor, name, true);
+                    }
+                }
+            });
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if Button::new("Show step file")
+                    .icon(icon::STEP)
+                    .quiet()
+                    .tip("The step as it is saved, to read or copy.")
+                    .clicked(ui)
+                {
+                    editor.command = Some(Command::ShowRon);
+                }
+                let tip = "Copies the line that runs this step without a window, for a script or a scheduler.";
+                if Button::new("Copy command").icon(icon::TERMINAL).quiet().tip(tip).clicked(ui) {
+                    editor.command = Some(Command::CopyCommand);
+                }
+            });
+        });
+    });
+}
+
+fn last_run_ui(ui: &mut Ui, editor: &Editor) {
+    match &editor.run.last {
+        Some(Err(error)) => {
+            theme::remark(ui, Tone::Error, &format!("The run failed, and wrote nothing. {}", words::report(error)))
+        }
+        Some(Ok(finished)) => {
+            let summary = &finished.summary;
+            summary.files_written.iter().for_each(|file| theme::remark(ui, Tone::Done, &format!("Wrote {file}")));
+            summary.warnings.iter().for_each(|warning| theme::remark(ui, Tone::Warning, &words::report(warning)));
+            if summary.repairs > 0 {
+                theme::remark(
+                    ui,
+                    Tone::Warning,
+                    &format!("The files needed {}.", words::count(summary.repairs, "repair")),
+                );
+            }
+        }
+        None => {}
+    }
+}
+
+fn add(editor: &mut Editor, port: &str, written: bool) {
+    let step = &mut editor.document.step;
+    let path = if written { proposed_path(step, port) } else { String::new() };
+    let spreadsheet = Format::of_path(&path) == Some(Format::Csv);
+    step.outputs.push(Output { port: port.into(), path, spreadsheet, ..Output::default() });
+}
+
+fn port_name_ui(ui: &mut Ui, port: &str) {
+    let (rect, response) = ui.allocate_exact_size(egui::vec2(NAME_WIDTH, theme::ROW), egui::Sense::hover());
+    theme::paint_text(ui, rect, Align::Min, port, theme::strong(), colors(ui).text);
+    response.on_hover_text(format!("The rows of port {port}."));
+}
+
+/// A port without an output. It goes with `parent`, if there is one.
+fn unassigned_ui(ui: &mut Ui, editor: &mut Editor, port: &str, parent: Option<&str>) {
+    let mut sheets = editor.last_stage().into_iter().flat_map(|stage| &stage.sheets);
+    let has_rows = sheets.any(|sheet| sheet.name == port && sheet.rows > 0);
+    let (tone, text) = match (parent, port) {
+        (Some(parent), _) => (None, format!("Goes with {parent}.")),
+        (_, REJECTS) => (None, "A bad row or a damaged file stops the run.".into()),
+        (_, ROWS) => (Some(Tone::Warning), "No destination yet.".into()),
+        _ if has_rows => (Some(Tone::Error), "Its rows have nowhere to go.".into()),
+        _ => (Some(Tone::Warning), "A row here would stop the run.".into()),
+    };
+    ui.horizontal(|ui| {
+        ui.add_space(11.0);
+        port_name_ui(ui, port);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            ui.add_space(11.0);
+            if port != ROWS
+                && Button::new("Discard")
+                    .name(&format!("Discard {port}"))
+                    .quiet()
+                    .tip("Drops these rows on purpose.")
+                    .clicked(ui)
+            {
+                add(editor, port, false);
+            }
+            if Button::new("Write to a file").name(&format!("Write {port} to a file")).clicked(ui) {
+                add(editor, port, true);
+            }
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                tone.into_iter().for_each(|tone| tone.mark(ui));
+                ui.add(egui::Label::new(RichText::new(text).weak()).truncate());
+            });
+        });
+    });
+}
+
+/// Gives the output's index if it is to be removed.
+fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &[Port]) -> Option<usize> {
+    let is_about_it = |problem: &&crate::Error| matches!(problem.setting, Some(Setting::Output(at, _)) if at == index);
+    let problem = editor.problems.iter().find(is_about_it).cloned();
+    let outputs = &editor.document.step.outputs;
+    let (port, file) = (outputs[index].port.clone(), words::file_name(&outputs[index].path).to_owned());
+    let earlier = outputs[..index].iter().filter(|output| output.port == port).count();
+    let of = if earlier == 0 { format!("of {port}") } else { format!("{} of {port}", earlier + 1) };
+    let mut removed = false;
+    ui.horizontal(|ui| {
+        port_name_ui(ui, &port);
+        let output = &mut editor.document.step.outputs[index];
+        let format = format_of(output);
+        let shown = format.map_or(if output.path.is_empty() { "Discarded" } else { "Choose a format" }, Format::label);
+        let mut picked = format;
+        let choice = Choice::new(&format!("Format {of}"), shown, 150.0).tip("The kind of file.").of(
+            ui,
+            &mut picked,
+            Format::ALL.map(|it| (Some(it), it.label())),
+        );
+        if let Some(picked) = picked.filter(|_| choice && picked != format) {
+            if output.path.is_empty() {
+                editor.document.step.outputs[index].path = proposed_path(&editor.document.step, &port);
+            }
+            reformat(&mut editor.document.step.outputs[index], picked);
+        }
+        let name = format!("Path {of}");
+        let input =
+            Input::new(&name, ui.available_width() - 68.0).mono().hint("Without a path, the rows are discarded");
+        let input = input.tip("Relative to the step's file. Its ending decides the format.").problem(problem.as_ref());
+        input.text(ui, &mut editor.document.step.outputs[index].path);
+        browse_ui(ui, editor, &format!("Browse for the path {of}"), Ask::Save(&file), move |editor, path| {
+            editor.document.step.outputs.get_mut(index).into_iter().for_each(|output| output.path.clone_from(&path));
+        });
+        removed = Button::symbol(icon::REMOVE, &format!("Remove the output {of}")).clicked(ui);
+    });
+    let output = &mut editor.document.step.outputs[index];
+    let has_children = find_port(&port, ports).is_some_and(|own| ports.iter().any(|port| port.parent == Some(own)));
+    if let Some(format) = format_of(output) {
+        ui.horizontal_top(|ui| {
+            ui.add_space(NAME_WIDTH + 8.0);
+            ui.horizontal_wrapped(|ui| options_ui(ui, output, format, &of, has_children));
+        });
+    }
+    problem.iter().for_each(|problem| theme::remark(ui, Tone::Error, &words::explain(problem)));
+    removed.then_some(index)
+}
+
+fn options_ui(ui: &mut Ui, output: &mut Output, format: Format, of: &str, has_children: bool) {
+    let flag = |ui: &mut Ui, label: &str, tip: &str, on: &mut bool| {
+        switch(ui, on, &format!("{label} {of}")).on_hover_text(tip);
+        ui.add(egui::Label::new(RichText::new(label).weak()).extend()).on_hover_text(tip);
+    };
+    let text = |ui: &mut Ui, [label, hint, tip]: [&str; 3], width: f32, text: &mut String| {
+        ui.add(egui::Label::new(RichText::new(label).weak()).extend());
+        Input::new(&format!("{label} {of}"), width).hint(hint).tip(tip).text(ui, text);
+    };
+    if let Format::Csv | Format::Tsv = format {
+        flag(ui, "Header", "Whether the first line names the columns.", &mut output.header);
+        let tip = "Adds a byte order mark, and keeps text such as =1+1 from becoming a formula.";
+        flag(ui, "For spreadsheets", tip, &mut output.spreadsheet);
+    }
+    if has_children || output.nest {
+        flag(
+            ui,
+            "Nest tables",
+            "Makes each child table a column of its parent, not a table of its own.",
+            &mut output.nest,
+        );
+    }
+    match format {
+        Format::Csv => text(ui, ["Delimiter", ",", "What stands between the values."], 40.0, &mut output.delimiter),
+        Format::Xml => {
+            text(ui, ["Root tag", "rows", "The element around all rows."], 100.0, &mut output.root);
+            text(ui, ["Row tag", "row", "The element around each row."], 100.0, &mut output.row);
+        }
+        _ => {}
+    }
+    if ui.available_size_before_wrap().x < 220.0 {
+        ui.end_row();
+    }
+    let name = format!("Description {of}");
+    let input = Input::new(&name, ui.available_size_before_wrap().x - 68.0).hint("Description (optional)");
+    input.tip("What these rows are.").text(ui, &mut output.description);
+}

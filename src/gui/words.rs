@@ -1,0 +1,129 @@
+//! Numbers, types and errors in the words that the window shows.
+
+use std::time::Duration;
+
+use crate::{Error, step::Type};
+
+/// How much a message matters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tone {
+    Info,
+    Done,
+    Warning,
+    Error,
+}
+
+/// Each type with its name and what it holds.
+pub const TYPES: [(Type, &str, &str); 9] = [
+    (Type::String, "String", "text as it is"),
+    (Type::Integer, "Integer", "whole numbers"),
+    (Type::Number, "Number", "measurements"),
+    (Type::Decimal, "Decimal", "exact amounts"),
+    (Type::Boolean, "Boolean", "true or false"),
+    (Type::Date, "Date", "a day"),
+    (Type::Timestamp, "Timestamp", "a day and time"),
+    (Type::Instant, "Instant", "a time with a zone"),
+    (Type::Xml, "Xml", "the markup"),
+];
+
+pub fn kind(kind: Type) -> &'static str {
+    TYPES.iter().find(|entry| entry.0 == kind).map_or("", |entry| entry.1)
+}
+
+/// `1,234,567`
+pub fn number(number: impl ToString) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// `1 row`, `2,000 rows`
+pub fn count(count: impl ToString, noun: &str) -> String {
+    let count = number(count);
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// A share that reads 0% or 100% only when it is exactly that.
+pub fn percent(share: f64) -> String {
+    let rounded = (share * 100.0).round();
+    format!("{}%", if share > 0.0 && share < 1.0 { rounded.clamp(1.0, 99.0) } else { rounded })
+}
+
+pub fn bytes(bytes: u64) -> String {
+    indicatif::DecimalBytes(bytes).to_string()
+}
+
+pub fn duration(duration: Duration) -> String {
+    match duration.as_secs() {
+        0..10 => format!("{:.1} s", duration.as_secs_f64()),
+        seconds @ 10..120 => format!("{seconds} s"),
+        seconds => format!("{} min", seconds / 60),
+    }
+}
+
+/// The first few names, and how many more there are.
+pub fn list<S: AsRef<str>>(names: &[S]) -> String {
+    let first: Vec<_> = names.iter().take(3).map(S::as_ref).collect();
+    match names.len() - first.len() {
+        0 => first.join(", "),
+        more => format!("{} and {} more", first.join(", "), number(more)),
+    }
+}
+
+/// At most `most` characters on one line. Characters that have no shape show as a mark.
+pub fn shorten(text: &str, most: usize) -> String {
+    let visible = |c: char| match c {
+        '\n' => '↵',
+        '\t' | '\r' => ' ',
+        _ if c.is_control() => '·',
+        _ => c,
+    };
+    let mut characters = text.chars();
+    let mut short: String = characters.by_ref().take(most).map(visible).collect();
+    short.extend(characters.next().map(|_| '…'));
+    short
+}
+
+/// What is wrong and what to change, for a place that already shows what it is about.
+pub fn explain(error: &Error) -> String {
+    format!("{} {}", sentence(&error.problem), error.remedy).trim_end().into()
+}
+
+/// With a capital and a full stop.
+pub fn sentence(clause: &str) -> String {
+    let mut rest = clause.chars();
+    let capital: String = rest.next().into_iter().flat_map(char::to_uppercase).collect();
+    format!("{capital}{}.", rest.as_str())
+}
+
+/// `orders.xml:19`
+pub fn place(error: &Error) -> Option<String> {
+    let file = file_name(error.file.as_deref()?);
+    Some(error.place.map_or(file.into(), |place| format!("{file}:{}", place.line)))
+}
+
+/// An error with its file and field.
+pub fn report(error: &Error) -> String {
+    let about: Vec<_> = error.field.iter().cloned().chain(place(error)).collect();
+    if about.is_empty() { explain(error) } else { format!("{}: {}", about.join(" in "), explain(error)) }
+}
+
+/// The last part of a path or URL.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_share_is_never_rounded_to_all_or_nothing() {
+        assert_eq!([0.0, 0.001, 0.5, 0.999, 1.0].map(percent), ["0%", "1%", "50%", "99%", "100%"]);
+    }
+
+    #[test]
+    fn counts_are_grouped_and_agree_with_their_noun() {
+        assert_eq!([0, 1, 1_234_567].map(|n| count(n, "row")), ["0 rows", "1 row", "1,234,567 rows"]);
+    }
+}

@@ -1,0 +1,88 @@
+//! Keeps a step's relative paths leading to the same files when the step moves to another folder.
+
+use std::path::{Component, Path};
+
+use super::{Content, Context, Operation, Step};
+use crate::files::STANDARD;
+
+impl Step {
+    /// The step as it must be in the folder `to`, having been in `from`. Both are absolute and without links.
+    pub fn moved(&self, from: &Path, to: &Path) -> Step {
+        let (mut step, context) = (self.clone(), Context::new(self, from));
+        for path in step.paths_mut().filter(|path| from != to && !path.is_empty() && *path != STANDARD) {
+            // A leading variable with no default may well stand for an absolute path.
+            let first = context.expand(path).unwrap_or(if path.starts_with("${") { "/".into() } else { path.clone() });
+            if is_relative(&first) {
+                *path = moved(path, from, to);
+            }
+        }
+        step
+    }
+
+    fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let xsd = if let Content::Xml(xml) = &mut self.content { Some(&mut xml.xsd) } else { None };
+        let checks = self.operations.iter_mut().flat_map(|operation| match operation {
+            Operation::Validate { checks } => checks.as_mut_slice(),
+            _ => &mut [],
+        });
+        let files = self.files.iter_mut().map(|entry| &mut entry.path);
+        files.chain(xsd).chain(checks.map(|check| &mut check.xsd)).chain(self.outputs.iter_mut().map(|it| &mut it.path))
+    }
+}
+
+fn moved(path: &str, from: &Path, to: &Path) -> String {
+    // Only a leading `..` is worked out: a later one may follow a link or a variable.
+    let (mut target, mut parts) = (from.to_owned(), Path::new(path).components().peekable());
+    while let Some(part) = parts.next_if(|part| matches!(part, Component::CurDir | Component::ParentDir)) {
+        if part == Component::ParentDir {
+            target.pop();
+        }
+    }
+    target.extend(parts);
+    way(to, &target)
+}
+
+/// The way from one absolute path to another, with `/` between its parts.
+pub(crate) fn way(from: &Path, to: &Path) -> String {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        // Windows has no relative way to another drive.
+        return to.to_string_lossy().trim_start_matches(r"\\?\").replace('\\', "/");
+    }
+    let ups = from.components().skip(shared).map(|_| "..".into());
+    let parts: Vec<_> =
+        ups.chain(to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy())).collect();
+    if parts.is_empty() { ".".into() } else { parts.join("/") }
+}
+
+/// Whether a path is relative on every system: it starts with no root, drive or URL scheme.
+pub(crate) fn is_relative(path: &str) -> bool {
+    !path.starts_with(['/', '\\']) && !path.split(['/', '\\']).next().is_some_and(|first| first.contains(':'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::step::FileEntry;
+
+    #[test]
+    fn only_relative_paths_change() {
+        for (path, expected) in [
+            ("in/a.xml", "../old/in/a.xml"),
+            (".", "../old"),
+            ("../new/a.xml", "a.xml"),
+            ("link/../a.xml", "../old/link/../a.xml"),
+            ("${YEAR}/a.xml", "../old/${YEAR}/a.xml"),
+            ("${DATA}/a.xml", "${DATA}/a.xml"),
+            ("${UNSET}/a.xml", "${UNSET}/a.xml"),
+            ("/data/a.xml", "/data/a.xml"),
+            ("s3://bucket/a.xml", "s3://bucket/a.xml"),
+            ("-", "-"),
+            ("", ""),
+        ] {
+            let variables = [("YEAR", "2026"), ("DATA", "/data")].map(|(name, value)| (name.into(), value.into()));
+            let step = Step { files: vec![FileEntry::new(path)], variables: variables.into(), ..Step::default() };
+            assert_eq!(step.moved(Path::new("/steps/old"), Path::new("/steps/new")).files[0].path, expected);
+        }
+    }
+}
