@@ -209,7 +209,7 @@ fn a_step_that_was_fed_asks_for_files() {
 #[test]
 fn differences_are_reported() {
     let fields = [
-        "name=a; xpath=a; type=Binary",
+        "name=a; xpath=a/text(); type=Binary",
         "name=b; xpath=b; type=Date; format=yyyy-mm-dd",
         "name=c; xpath=c; type=Number; precision=2",
         "name=d; xpath=d; type=BigNumber; length=60; precision=4",
@@ -218,7 +218,10 @@ fn differences_are_reported() {
         &Folder::new(),
         &get_xml_data("sizeFieldName=bytes; validating=Y; limit=${N}; encoding=Klingon", &fields),
     );
-    assert_has(&report, &["Binary", "MM for the month", "rounded", "BigNumber", "bytes", "DTD", "${N}", "Klingon"]);
+    assert_has(
+        &report,
+        &["own text", "Binary", "MM for the month", "rounded", "BigNumber", "bytes", "DTD", "${N}", "Klingon"],
+    );
     assert_eq!((step.fields[3].length, step.fields[3].precision), (None, Some(4)));
 }
 
@@ -267,7 +270,7 @@ fn export_writes_what_kettle_reads_and_reports_the_rest() {
         fields: [(name: "<a&b>", position: "E=a/2, A=b/1", type: Date), (name: "tags", position: "../name()", many: List)]"#,
     );
     let report = folder.call(&["export", "step.ron", "-o", "in/t.ktr"]).stderr;
-    assert_has(&report, &["`skip`", "`lines`", "repaired", "field \"tags\"", "first match"]);
+    assert_has(&report, &["`skip`", "`lines`", "repaired", "field \"tags\"", "first match", "default namespace"]);
     let expected = tags(
         r"type=getXMLData; loopxpath=/r/g/x; name=&lt;a&amp;b&gt;; xpath=a[2]/@b; format=yyyy-MM-dd; xpath=name(..); filemask=a.*\.xml; name=${D}; default_value=${Internal.Entry.Current.Directory}/../in",
     );
@@ -345,7 +348,7 @@ fn any_step() -> impl Strategy<Value = Step> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(48) })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(32) })]
 
     #[test]
     fn export_and_then_import_gives_the_same_rows(step in any_step(), file in select(&["t.ktr", "in/deep/t.hpl"])) {

@@ -59,7 +59,16 @@ fn is_number(field: &Field) -> bool {
 /// Each with its key, its problem and its remedy.
 fn differences(field: &Field) -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
     let has_time = matches!(field.kind, Type::Timestamp | Type::Instant);
+    let xpath = xpath::xpath(&field.position, &field.many);
+    let has_test = xpath.split('[').skip(1).any(|test| !test.starts_with(|c: char| c.is_ascii_digit()));
     [
+        // For a default namespace, Kettle puts a prefix before each part of a path without parsing it.
+        (
+            has_test || xpath.contains('('),
+            "position",
+            "a test or a function may fail in a file that has a default namespace",
+            "There, turn off \"namespace aware\" and write each name as *[name()='a'].",
+        ),
         (matches!(field.many, Many::List | Many::Join(_)), "many", "only the first match is read", ""),
         (
             has_time && field.format.is_empty(),

@@ -59,6 +59,10 @@ impl Importer<'_> {
             let problem = format!("a position has no variables, so {} now has their defaults", quote(written));
             notes.push(("position", Error::new(problem)));
         }
+        if xpath.ends_with("text()") {
+            let problem = "text() gives all of an element's own text, not only the piece before its first child";
+            notes.push(("position", Error::new(problem)));
+        }
         let is_attribute = tag.text("element_type").to_ascii_lowercase().starts_with("attribut");
         xpath::position(&xpath, is_attribute, self.tag.flag("usetoken"))
     }

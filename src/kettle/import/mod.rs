@@ -5,10 +5,10 @@ mod files;
 mod tag;
 mod variables;
 
-use std::{fs::File, io::Read, path::Path};
+use std::{cell::LazyCell, fs::File, io::Read, path::Path};
 
 use foldhash::HashMap;
-use tag::Tag;
+use tag::{Definition, Tag};
 use variables::Variables;
 
 use super::{Dialect, FILE_COLUMNS, xpath};
@@ -33,61 +33,57 @@ pub struct Imported {
 
 /// The XML steps of a `.ktr` or `.hpl` file, at least one. Their relative paths start at `folder`.
 pub fn import(file: &Path, folder: &Path) -> Result<Vec<Imported>> {
-    let steps = || {
-        let text = read(file)?;
-        let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
-        let document = roxmltree::Document::parse_with_options(text.trim_start(), options)
-            .map_err(|error| Error::new(error.to_string()))?;
-        let (mut steps, mut others, mut stems) = (Vec::new(), Vec::new(), Names::default());
-        for tag in document.descendants().map(Tag) {
-            let Some(dialect) = [Dialect::Kettle, Dialect::Hop].into_iter().find(|dialect| tag.is(dialect.step()))
-            else {
-                continue;
-            };
-            let kind = match tag.text("type").to_ascii_lowercase().as_str() {
-                "xmlinput" => Kind::XmlInput,
-                "getxmldata" => Kind::GetXmlData,
-                "xmlinputsax" | "xmlinputstream" => {
-                    others.push(format!("{} ({})", quote(tag.text("name")), tag.text("type")));
-                    continue;
-                }
-                _ => continue,
-            };
-            let definition = Tag(tag.0.parent().unwrap_or(tag.0));
-            let variables = Variables::new(definition, file, folder);
-            let importer = Importer { tag, definition, kind, dialect, variables, report: Vec::new() };
-            steps.push(importer.finish(&stems.unique(&stem(tag.text("name")))));
-        }
-        let others = (!others.is_empty()).then(|| format!("cannot be imported: {}", others.join(", ")));
-        match (steps.last_mut(), others) {
-            (Some(last), others) => {
-                last.report.extend(others.map(|others| Error::new(format!("other XML steps {others}"))))
-            }
-            (None, Some(others)) => return Err(Error::new(format!("its XML steps {others}")).remedy(DISCOVER)),
-            (None, None) => {
-                return Err(Error::new("it has no XMLInput or getXMLData step")
-                    .remedy("Choose a Kettle transformation (.ktr) or a Hop pipeline (.hpl) that reads XML."));
-            }
-        }
-        Ok(steps)
-    };
-    steps().map_err(|error| error.in_file(file.display()))
+    read(file).and_then(|text| steps(&text, file, folder)).map_err(|error| error.in_file(file.display()))
 }
 
-const DISCOVER: &str = "Open their data in the designer, or pass it to `xmlstep discover`.";
+fn steps(text: &str, file: &Path, folder: &Path) -> Result<Vec<Imported>> {
+    let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+    let document = roxmltree::Document::parse_with_options(text.trim_start(), options)
+        .map_err(|error| Error::new(error.to_string()))?;
+    let (mut steps, mut others, mut stems) = (Vec::new(), Vec::new(), Names::default());
+    // An exported repository holds many transformations, and copied steps stand under another root.
+    for parent in document.descendants().filter(|node| node.is_element()).map(Tag) {
+        for dialect in [Dialect::Kettle, Dialect::Hop] {
+            let definition = LazyCell::new(|| Definition::new(parent, dialect));
+            for tag in parent.all(dialect.step()) {
+                let kind = match tag.text("type").to_ascii_lowercase().as_str() {
+                    "xmlinput" => Kind::XmlInput,
+                    "getxmldata" => Kind::GetXmlData,
+                    "xmlinputsax" | "xmlinputstream" => {
+                        others.push(format!("{} ({})", quote(tag.text("name")), tag.text("type")));
+                        continue;
+                    }
+                    _ => continue,
+                };
+                let variables = Variables::new(&definition, file, folder);
+                let importer = Importer { tag, definition: &definition, kind, dialect, variables, report: Vec::new() };
+                steps.push(importer.finish(&stems.unique(&stem(tag.text("name")))));
+            }
+        }
+    }
+    let unread = Error::new(format!("these XML steps of the file cannot be imported: {}", others.join(", ")))
+        .remedy("Open their data in the designer, or pass it to `xmlstep discover`.");
+    match steps.last_mut() {
+        Some(last) => last.report.extend((!others.is_empty()).then_some(unread)),
+        None if others.is_empty() => return Err(Error::new("it has no XMLInput or getXMLData step").remedy(CHOOSE)),
+        None => return Err(unread),
+    }
+    Ok(steps)
+}
+
+const CHOOSE: &str = "Choose a Kettle transformation (.ktr) or a Hop pipeline (.hpl) that reads XML.";
 
 /// Real definitions stay far below this, and it keeps a data file from being loaded whole.
 const MOST_BYTES: u64 = 64 << 20;
 
 fn read(file: &Path) -> Result<String> {
-    let remedy = "Choose a Kettle transformation (.ktr) or a Hop pipeline (.hpl).";
     let mut bytes = Vec::new();
     File::open(file)
         .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| Error::from(error).remedy(remedy))?;
+        .map_err(|error| Error::from(error).remedy(CHOOSE))?;
     if bytes.len() as u64 > MOST_BYTES {
         return Err(
-            Error::new(format!("it is larger than the {} MiB that can be imported", MOST_BYTES >> 20)).remedy(remedy)
+            Error::new(format!("it is larger than the {} MiB that can be imported", MOST_BYTES >> 20)).remedy(CHOOSE)
         );
     }
     xml::whole_text(&Source::from_bytes(&file.to_string_lossy(), bytes))
@@ -102,8 +98,7 @@ enum Kind {
 /// Reads one step.
 struct Importer<'a> {
     tag: Tag<'a>,
-    /// The transformation or pipeline.
-    definition: Tag<'a>,
+    definition: &'a Definition<'a>,
     kind: Kind,
     dialect: Dialect,
     variables: Variables<'a>,
@@ -194,11 +189,7 @@ impl Importer<'_> {
 
     /// The output that stands for an error hop.
     fn rejects(&mut self, stem: &str) -> Option<Output> {
-        let word = self.dialect.step();
-        let hops = self.definition.all(&format!("{word}_error_handling/error"));
-        let hop = hops
-            .into_iter()
-            .find(|hop| hop.text(&format!("source_{word}")) == self.tag.text("name") && hop.flag("is_enabled"))?;
+        let hop = *self.definition.error_hops.get(self.tag.text("name"))?;
         let path = format!("{stem}.rejects.csv");
         let problem = format!("rows that took the error hop go to {path}, with the reason in `errorMessage`");
         self.note(Setting::Output(0, "path"), problem, "");

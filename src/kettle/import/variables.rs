@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, path::Path, sync::LazyLock};
 
 use regex::{Captures, Regex};
 
-use super::Tag;
+use super::Definition;
 use crate::{
     Error,
     error::{Setting, quote},
@@ -46,11 +46,10 @@ enum Role {
 }
 
 pub(super) struct Variables<'a> {
-    definition: Tag<'a>,
+    definition: &'a Definition<'a>,
     file: &'a Path,
     /// Where the step will be saved.
     folder: &'a Path,
-    parameters: BTreeMap<&'a str, &'a str>,
     /// Those that the step uses, with their defaults.
     used: BTreeMap<String, Option<String>>,
     /// Used, but not yet looked up.
@@ -59,19 +58,8 @@ pub(super) struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    pub fn new(definition: Tag<'a>, file: &'a Path, folder: &'a Path) -> Variables<'a> {
-        let parameters = definition.all("info/parameters/parameter").into_iter();
-        let parameters = parameters.map(|tag| (tag.text("name"), tag.text("default_value")));
-        let parameters = parameters.filter(|(_, default)| !default.is_empty()).collect();
-        Variables {
-            definition,
-            file,
-            folder,
-            parameters,
-            used: BTreeMap::new(),
-            pending: Vec::new(),
-            report: Vec::new(),
-        }
+    pub fn new(definition: &'a Definition<'a>, file: &'a Path, folder: &'a Path) -> Variables<'a> {
+        Variables { definition, file, folder, used: BTreeMap::new(), pending: Vec::new(), report: Vec::new() }
     }
 
     /// A text that may keep its variables.
@@ -87,7 +75,8 @@ impl<'a> Variables<'a> {
         if !text.contains("${") {
             return text;
         }
-        let variables = self.parameters.iter().map(|(&name, default)| (name.into(), self.respell(default))).collect();
+        let variables =
+            self.definition.parameters.iter().map(|(&name, default)| (name.into(), self.respell(default))).collect();
         Context { variables, ..Context::default() }.expand(&text).unwrap_or(text)
     }
 
@@ -146,7 +135,7 @@ impl<'a> Variables<'a> {
 
     fn default(&mut self, name: &str, role: Role) -> Option<String> {
         let own_folder = resolved(folder_of(self.file));
-        let guess = match (self.parameters.get(name).copied(), role) {
+        let guess = match (self.definition.parameters.get(name).copied(), role) {
             (Some(default), Role::StartOfPath) => return Some(self.path(default)),
             (Some(default), Role::Other) => return Some(self.keep(default)),
             (Some(default), Role::RestOfPath) => {
@@ -173,7 +162,7 @@ impl<'a> Variables<'a> {
             ["Internal.Transformation.Filename.Name" | "Internal.Pipeline.Filename.Name"] => {
                 self.file.file_name().unwrap_or_default().to_string_lossy().into()
             }
-            ["Internal.Transformation.Name" | "Internal.Pipeline.Name"] => self.definition.text("info/name").into(),
+            ["Internal.Transformation.Name" | "Internal.Pipeline.Name"] => self.definition.name.into(),
             [name] => format!("${{{name}}}"),
         };
         VARIABLE.replace_all(text, respell).into()
