@@ -186,6 +186,7 @@ fn date_masks_read_whole_texts() {
     masked("yyyy-DDD", "2021-366", "!no real");
     masked("yyyy年M月d日", "2021年4月3日", "2021-04-03");
     masked("MMM d yyyy h:mm a", "SEPT  3 2021 12:05\u{202f}am", "2021-09-03T00:05:00");
+    masked("HH:mm:ss.SSSSSS", "01:02:03.004", "1970-01-01T01:02:03.004");
     masked("HH:mm a", "01:00 PM", "!no real");
     masked("HH:mm:ss.SSSSSS", "01:02:03.000004", "1970-01-01T01:02:03.000004");
     masked("EEE, d MMM yyyy HH:mm z", "Sat, 3 Apr 2021 22:00 PDT", "2021-04-04T05:00:00Z");

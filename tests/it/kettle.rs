@@ -160,12 +160,19 @@ fn file_names_lose_kettles_spelling() {
 #[test]
 fn secrets_are_not_copied() {
     let folder = Folder::new();
-    let names =
-        ["sftp://me:hush@1@host.invalid/a.xml", "${URL}", "ftp://me:${PASS}@host.invalid/a", "s3://hush:1/hush@s3/b"];
+    let names = [
+        "sftp://me:hush@1@host.invalid/a.xml",
+        "${URL}",
+        "${P}://me:${PASS}@host.invalid/${Token}",
+        "s3://hush:1/hush@s3/b",
+    ];
     let settings = format!("file={}", names.map(|name| tags(&format!("name={name}"))).concat());
-    let around =
-        parameters(&[("URL", "https://host.invalid/a?day=1&amp;apiKey=hush"), ("PASS", "hush"), ("apiKey", "hush")])
-            + "<connection><password>hush</password></connection>";
+    let around = parameters(&[
+        ("URL", "https://host.invalid/a?day=1&amp;apiKey=hush"),
+        ("PASS", "hush"),
+        ("Token", "hush"),
+        ("apiKey", "hush"),
+    ]) + "<connection><password>hush</password></connection>";
     let (step, report) = import(&folder, &transformation("getXMLData", &settings, &[], &around));
     assert!(!step.to_ron().contains("hush") && !report.contains("hush"), "{} {report}", step.to_ron());
     assert_eq!(step.files[0].path, "sftp://me@host.invalid/a.xml");

@@ -32,9 +32,11 @@ fn pattern(text: &str) -> Regex {
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([^{}]+)\}|%%([^%]+)%%"));
 /// The user and password of a URL. Digits and a slash after the colon are a port, but S3 has none.
 static LOGIN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s)(s3\w?)://([^/:]*):.*@|(\w+)://([^/:]*):\d*(?:[^\d/].*)?@"));
-static SECRET_QUERY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)([?&])([\w-]*(?:key|token|pass|pwd|secret|sig|auth|credential)[\w-]*)=[^&#]*"));
+    LazyLock::new(|| pattern(r"(?s)(s3\w?)://([^/:]*):.*@|([\w}]+)://([^/:]*):\d*(?:[^\d/].*)?@"));
+static SECRET_QUERY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)([?&])([\w-]*(?:key|token|pass|password|pwd|secret|sig|signature|auth|credentials?))=[^&#]*")
+});
+static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)passw|pwd|secret|token|credential"));
 static FILE_SCHEME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^file:(?://)?(?:/([a-z]:|\$\{))?"));
 
 /// What a variable's value is part of.
@@ -136,6 +138,7 @@ impl<'a> Variables<'a> {
     fn default(&mut self, name: &str, role: Role) -> Option<String> {
         let own_folder = resolved(folder_of(self.file));
         let guess = match (self.definition.parameters.get(name).copied(), role) {
+            (Some(default), _) if SECRET_NAME.is_match(name) || default.starts_with("Encrypted ") => return None,
             (Some(default), Role::StartOfPath) => return Some(self.path(default)),
             (Some(default), Role::Other) => return Some(self.keep(default)),
             (Some(default), Role::RestOfPath) => {

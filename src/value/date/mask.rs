@@ -176,7 +176,7 @@ impl DateMask {
                     (Part::Year, self.first_year + (rest.number(2, 2)? + 100 - self.first_year % 100) % 100)
                 }
                 // Java writes milliseconds whatever the count of S.
-                Item::Fraction(1..3) if rest.count_digits(3) == 3 => (Part::Fraction, rest.fraction(3)? as u32),
+                Item::Fraction(_) if rest.count_digits(4) == 3 => (Part::Fraction, rest.fraction(3)? as u32),
                 Item::Fraction(count) => (Part::Fraction, rest.fraction(count)? as u32),
                 Item::MonthName => (Part::Month, 1 + name(&mut rest, &MONTHS)?),
                 Item::Weekday => (Part::Weekday, name(&mut rest, &WEEKDAYS)?),
