@@ -53,7 +53,7 @@ fn settings(source: &Source, encoding: &str) -> Result<Delimited> {
     // A title fills few of the table's columns. Unless a header follows, it may be data, and stays.
     let width = widths.get(widths.len() * 3 / 4).copied().unwrap_or(0);
     let table = rows.iter().position(|row| 2 * row.filled() > width).unwrap_or(0);
-    let top = if table > 0 && is_header(&rows[table]) { table } else { 0 };
+    let top = if table > 0 && table + 1 < rows.len() && is_header(&rows[table]) { table } else { 0 };
     let Some(first) = rows.get(top) else { return Ok(settings) };
     if top > 0 {
         settings.skip_lines = first.line - 1;

@@ -7,7 +7,7 @@ mod rows;
 mod to_xml;
 mod validate;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use arrow_schema::SchemaRef;
 
@@ -40,7 +40,7 @@ pub struct Operations {
 enum Stage {
     Validate(Validate),
     Extract(Extract),
-    Parse(Parse),
+    Parse(Box<Parse>),
     ToXml(ToXml),
 }
 
@@ -98,7 +98,7 @@ impl Operations {
             Operation::Parse { column, location, fields } => {
                 let parse = Parse::new(column, &context.expand(location)?, fields, &rows)?;
                 self.ports[0].schema = parse.columns.clone();
-                (Stage::Parse(parse), Vec::new())
+                (Stage::Parse(Box::new(parse)), Vec::new())
             }
             Operation::ToXml { column, record } => {
                 let to_xml = ToXml::new(column, record, &rows)?;
@@ -113,7 +113,7 @@ impl Operations {
     /// Validates share a port where their columns are the same. Otherwise the next is `invalid2`, and so on.
     fn invalid_port(&mut self, columns: &SchemaRef) -> Result<usize> {
         let validates = self.stages.iter().filter(|(stage, _)| matches!(stage, Stage::Validate(_)));
-        let earlier: std::collections::BTreeSet<usize> = validates.map(|(_, ports)| ports[0]).collect();
+        let earlier: BTreeSet<usize> = validates.map(|(_, ports)| ports[0]).collect();
         match earlier.iter().find(|&&port| self.ports[port].schema == *columns) {
             Some(&port) => Ok(port),
             None if earlier.is_empty() => self.add_port(INVALID, columns),
@@ -134,6 +134,15 @@ impl Operations {
     /// `rows` as it leaves the last operation, then the operations' own ports in their order.
     pub fn ports(&self) -> &[Port] {
         &self.ports
+    }
+
+    /// What has matched nothing in all the rows so far.
+    pub fn warnings(&self) -> Vec<Error> {
+        let of = |(index, (stage, _)): (usize, &(Stage, _))| {
+            let warnings = if let Stage::Parse(parse) = stage { parse.warnings() } else { Vec::new() };
+            warnings.into_iter().map(move |warning| warning.about(Setting::Operation(index)))
+        };
+        self.stages.iter().enumerate().flat_map(of).collect()
     }
 
     pub fn worker(&self) -> Worker<'_> {

@@ -51,6 +51,7 @@ impl Plan {
             return Err(Error::new(format!("everything was rejected, starting with {first}")));
         }
         (summary.files_read, summary.repairs, summary.warnings) = (files_read, repairs, warnings);
+        summary.warnings.extend(self.operations.iter().filter(|_| !stopped).flat_map(Operations::warnings));
         Ok(stopped)
     }
 

@@ -162,7 +162,7 @@ impl<'p> Outer<'p> {
             Ok(())
         };
         splice(&mut rows.columns[column], &converted.column)?;
-        converted.text.map_or(Ok(()), |text| splice(&mut rows.texts[column], &text))?;
+        rows.texts.get_mut(column).zip(converted.text).map_or(Ok(()), |(texts, text)| splice(texts, &text))?;
         for (run, error) in converted.errors {
             rows.faults.extend(runs[run].rows.clone().map(|row| Fault { row, column, error: error.clone() }));
         }

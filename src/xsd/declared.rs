@@ -143,7 +143,7 @@ impl Path {
         }
     }
 
-    /// A valid value may still not fit: an `xs:integer` has no limit, and an `xs:date` may have a zone.
+    /// A valid value may still not fit: an `xs:integer` has no limit, and an `xs:dateTime` may be finer than ours.
     fn try_values(&mut self) {
         let values = std::mem::take(&mut self.untried);
         let converts = |converter: Converter| {
