@@ -3,7 +3,10 @@
 mod all_or_nothing;
 mod cli;
 mod files;
+mod flat;
 mod folder;
 mod kettle;
+mod operations;
 mod outputs;
 mod xml_output;
+mod xsd;

@@ -1,0 +1,223 @@
+//! Delimited and fixed-width files.
+
+use proptest::prelude::*;
+use xmlstep::{
+    Progress,
+    files::Source,
+    flat::Layout,
+    step::{Content, Delimited},
+};
+
+use crate::folder::Folder;
+
+const RUN: &[&str] = &["run", "step.ron"];
+
+fn folder(content: &str, text: impl AsRef<[u8]>) -> Folder {
+    let folder = Folder::new();
+    folder.write("a.csv", text).step(&format!(r#"files: [(path: "a.csv")], content: {content}"#));
+    folder
+}
+
+#[track_caller]
+fn reads(content: &str, text: impl AsRef<[u8]>, csv: &str) {
+    assert_eq!(folder(content, text).succeeds(RUN), csv);
+}
+
+#[track_caller]
+fn refuses(content: &str, text: impl AsRef<[u8]>, words: &[&str]) {
+    folder(content, text).fails(RUN, words);
+}
+
+const HEADER: &str = "Delimited(header: true)";
+
+#[test]
+fn a_file_reads_alike_however_it_was_saved() {
+    let saved = [
+        "part,size\nbolt,\"3,5\"\nnut,8",
+        "\u{feff}part,size\r\nbolt,\"3,5\"\r\nnut,8\r\n",
+        "part,size\rbolt,\"3,5\"\rnut,8\r",
+        "\npart,size\n\nbolt,\"3,5\"\n,\n  \nnut,8\n\x1a",
+        "\"part\" , size \n\"bolt\", \"3,5\" \n\"nut\",\"8\"\n",
+        "part,size,,\nbolt,\"3,5\",,\nnut,8,,\n,,,\n",
+    ];
+    for text in saved {
+        reads(HEADER, text, "part,size\nbolt,\"3,5\"\nnut,8\n");
+    }
+}
+
+#[test]
+fn delimiters_and_quotes_can_be_set() {
+    reads(r#"Delimited(delimiter: "\\t")"#, "a\tb,c\n", "column1,column2\na,\"b,c\"\n");
+    reads(r#"Delimited(delimiter: "||", names: "p,q,r")"#, "a|b||\"c||d\"|||e\n", "p,q,r\na|b,c||d,|e\n");
+    reads(r#"Delimited(delimiter: "§", quote: "'", names: "p,q")"#, "£1§'it''s'\n", "p,q\n£1,it's\n");
+    reads(r#"Delimited(names: "p,q", encoding: "latin1")"#, b"\xe9,\xfc\n", "p,q\né,ü\n");
+}
+
+#[test]
+fn a_quote_inside_a_bare_value_is_text() {
+    reads(r#"Delimited(names: "p,q")"#, "5\" nail,\"Old\" Mill\n", "p,q\n\"5\"\" nail\",\"\"\"Old\"\" Mill\"\n");
+}
+
+#[test]
+fn a_stray_quote_never_merges_rows() {
+    refuses(HEADER, "p,q\n1,\"open\n2,b\n", &["a.csv:2", "never closed"]);
+    refuses(HEADER, "p,q\n1,\"open\n2,\"b\"\n", &["a.csv:2", "quote is missing"]);
+}
+
+#[test]
+fn lines_are_counted_through_blank_ones_and_quoted_line_ends() {
+    for end in ["\n", "\r\n", "\r"] {
+        refuses(HEADER, "p,q\n\n1,\"x\ny\"\n\n1,2,3\n".replace('\n', end), &["a.csv:6", "3 values", "names 2"]);
+    }
+}
+
+#[test]
+fn a_title_is_refused_until_the_step_passes_over_it() {
+    for title in ["Stock", "Stock,,"] {
+        let text = format!("{title}\n\np,q,r\n1,2,3\n");
+        refuses(HEADER, &text, &["a.csv:3", "skip_lines"]);
+        reads("Delimited(header: true, skip_lines: 1)", &text, "p,q,r\n1,2,3\n");
+    }
+}
+
+#[test]
+fn another_delimiter_is_named() {
+    refuses(HEADER, "p;q\n1;2\n", &["a.csv:1", "Set `delimiter` to \";\""]);
+    refuses(r#"Delimited(names: "p,q")"#, "1\t2\n", &["a.csv:1", "`delimiter`"]);
+}
+
+#[test]
+fn a_repeated_header_is_no_row() {
+    refuses(HEADER, "p,q\n1,2\np,q\n3,4\n", &["a.csv:3", "repeats the header"]);
+}
+
+#[test]
+fn a_header_gives_each_column_a_name_of_its_own() {
+    reads(HEADER, ",a,A\n1,2,3\n", "column1,a,A_3\n1,2,3\n");
+    reads(r#"Delimited(header: true, names: "x,y")"#, "a,b\n1,2\n", "x,y\n1,2\n");
+}
+
+#[test]
+fn columns_are_found_by_name_in_each_file() {
+    let folder = Folder::new();
+    folder.write("in/1.csv", "p,q\n1,2\n").write("in/2.csv", "Q,p\n4,3\n");
+    folder.step(r#"files: [(path: "in")], content: Delimited(header: true)"#);
+    assert_eq!(folder.succeeds(RUN), "p,q\n1,2\n3,4\n");
+    folder.write("in/3.csv", "p,q,extra\n5,6,7\n").fails(RUN, &["3.csv", "\"extra\""]);
+    folder.write("in/3.csv", "p,Q.\n5,6\n").fails(RUN, &["3.csv:1", "no column \"q\"", "nearest"]);
+}
+
+#[test]
+fn without_names_a_longer_row_is_not_cut() {
+    refuses("Delimited()", "1,2\n3,4,5\n", &["a.csv:2", "3 values"]);
+    reads(r#"Delimited(), fields: [(name: "n", position: "3", type: Integer)]"#, "1,2,7\n3,4,5,6\n", "n\n7\n5\n");
+}
+
+#[test]
+fn fixed_columns_count_characters() {
+    reads(r#"FixedWidth(columns: "6,1-2,3-5", names: "c,a,b")"#, "😀é 42rest \r\n\n", "c,a,b\nrest,😀é,42\n");
+    reads(r#"FixedWidth(columns: "1,3", trim: false)"#, "a  b\n", "column1,column2\na , b\n");
+}
+
+#[test]
+fn strict_holds_lines_to_their_length() {
+    refuses(r#"FixedWidth(columns: "1-2,3-4")"#, "abcd\nabcde\n", &["a.csv:2", "5 characters", "need 4"]);
+    refuses(r#"FixedWidth(columns: "1,3")"#, "ab\n", &["a.csv:1", "at least 3"]);
+    let loose = folder(r#"FixedWidth(columns: "1-2,3-4", names: "p,q", strict: false)"#, "a\nabcde\n");
+    let rows = loose.succeeds(&["run", "step.ron", "--format", "jsonl"]);
+    assert!(rows.ends_with("{\"p\":\"ab\",\"q\":\"cd\"}\n") && !rows.contains("\"q\":\"\""), "{rows}");
+}
+
+#[test]
+fn wrong_settings_fail_before_the_first_row() {
+    refuses(r#"FixedWidth(columns: "1,3,5", names: "p,q")"#, "", &["3 columns", "names for 2"]);
+    refuses(r#"Delimited(names: "p,p")"#, "", &["named \"p\""]);
+    refuses(r#"Delimited(delimiter: "\"")"#, "", &["holds the quote"]);
+}
+
+#[test]
+fn a_wrong_row_can_be_rejected() {
+    let folder = folder(HEADER, "p,q\n1,2\n3,4,5\n6,7\n");
+    assert_eq!(folder.succeeds(&["run", "step.ron", "-o", "rejects=bad.csv"]), "p,q\n1,2\n6,7\n");
+    assert!(folder.read("bad.csv").contains("a.csv:3"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 12,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(5),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    /// The rows are repeated until they cross the reader's blocks, at a different place in each case.
+    #[test]
+    fn what_a_csv_writer_wrote_is_read_back(rows in prop::collection::vec(["x[aé\u{feff},\" \r\n]{0,40}"; 2], 1..9)) {
+        let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
+        let rows: Vec<_> = rows.iter().cycle().take(12_000).collect();
+        rows.iter().for_each(|&row| writer.write_record(row).unwrap());
+        let source = Source::from_bytes("a.csv", writer.into_inner().unwrap());
+        let (layout, mut expected) = (Layout::new(&Content::Delimited(Delimited::default())).unwrap(), rows.iter());
+        let flow = layout.read(&source, &["1".into(), "2".into()], &Progress::default(), &mut |lines| {
+            assert!(lines.faults.is_empty());
+            for row in 0..lines.lines.len() {
+                assert_eq!(expected.next().unwrap()[..], [lines.columns[0].get(row), lines.columns[1].get(row)]);
+            }
+            std::ops::ControlFlow::Continue(())
+        });
+        prop_assert!(flow.unwrap().is_continue() && expected.next().is_none());
+    }
+}
+
+/// What `convert` makes of a file, as JSON Lines.
+#[track_caller]
+fn converted(name: &str, text: &str) -> String {
+    Folder::new().write(name, text).succeeds(&["convert", name, "--format", "jsonl"])
+}
+
+#[test]
+fn convert_finds_the_table_as_spreadsheets_save_it() {
+    let saved = [
+        "part,code,price\nbolt,007,1.50\nnut,12,20.25\n",
+        "\u{feff}part;code;price\r\nbolt;007;1,50\r\n;;\r\nnut;12;20,25\r\n",
+        "Stock list\t\t\n\t\t\npart\tcode\tprice\nbolt\t007\t1.50\nnut\t12\t20.25\n",
+        "sep=|\npart|code|price\nbolt|007|1.50\nnut|12|20.25\n",
+        "Stock list\n\npart, code, price\nbolt, 007, 1.50\nnut, 12, 20.25\n",
+    ];
+    let rows = r#"{"part":"bolt","code":"007","price":1.50} {"part":"nut","code":"12","price":20.25} "#;
+    for text in saved {
+        assert_eq!(converted("a.csv", text), rows.replace(' ', "\n"), "{text}");
+        assert_eq!(converted("a.txt", text), rows.replace(' ', "\n"), "{text}");
+    }
+}
+
+#[test]
+fn a_header_is_told_from_data() {
+    let cases = [
+        ("name,town\nAda,Bath\n", r#"{"name":"Ada","town":"Bath"}"#),
+        ("town,2030,2031\nBath,5,6\n", r#"{"town":"Bath","2030":5,"2031":6}"#),
+        ("full name\nAda King\n", r#"{"full name":"Ada King"}"#),
+        ("Ada,36\nBob,41\n", r#"{"column1":"Ada","column2":36}"#),
+        ("x;<a>b</a>\ny;<a>c</a>\n", r#"{"column1":"x","column2":"<a>b</a>"}"#),
+        ("name,age,\nAda,36,note\n", r#"{"name":"Ada","age":36,"column3":"note"}"#),
+    ];
+    for (text, first) in cases {
+        assert_eq!(converted("a.csv", text).lines().next(), Some(first), "{text}");
+    }
+}
+
+#[test]
+fn a_short_first_row_of_data_is_no_title() {
+    assert_eq!(converted("a.csv", "01\nD,1,2,3\nD,4,5,6\nD,7,8,9\n").lines().count(), 4);
+}
+
+#[test]
+fn a_number_that_may_have_thousands_stays_text() {
+    assert_eq!(converted("a.csv", "p;q\n1.250;2,500\n"), "{\"p\":\"1.250\",\"q\":\"2,500\"}\n");
+}
+
+#[test]
+fn text_that_is_no_table_is_refused() {
+    Folder::new().write("a.txt", "0001ABC\n0002DEF\n").fails(&["convert", "a.txt"], &["a.txt", "FixedWidth"]);
+    Folder::new().write("a.csv", "").fails(&["convert", "a.csv"], &["a.csv", "no line"]);
+}
