@@ -311,10 +311,9 @@ impl<'p> Collector<'p> {
     }
 }
 
-/// Gives the matches places that outlive the text. Those of earlier parts have them already.
+/// Gives the matches places that outlive the text.
 fn pin(matches: &mut Matches, places: &mut Places) {
-    let pinned = matches.list().partition_point(|one| Places::is_pinned(one.at));
-    matches.places_mut().skip(pinned).for_each(|at| *at = places.pin(*at));
+    matches.new_places().for_each(|at| *at = places.pin(*at));
 }
 
 impl Listener for Collector<'_> {

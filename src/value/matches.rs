@@ -12,6 +12,8 @@ pub struct Matches {
     /// Always UTF-8, with every match ending on a character boundary.
     bytes: Vec<u8>,
     list: Vec<Match>,
+    /// How many matches [`Matches::new_places`] has given.
+    given: usize,
 }
 
 /// One text in [`Matches`].
@@ -47,7 +49,7 @@ impl Matches {
     pub const CAPACITY: usize = 1 << 30;
 
     pub(super) fn with_capacity(matches: usize, bytes: usize) -> Matches {
-        Matches { bytes: Vec::with_capacity(bytes), list: Vec::with_capacity(matches) }
+        Matches { bytes: Vec::with_capacity(bytes), list: Vec::with_capacity(matches), given: 0 }
     }
 
     /// Adds a whole match.
@@ -114,8 +116,10 @@ impl Matches {
         }
     }
 
-    pub fn places_mut(&mut self) -> impl Iterator<Item = &mut u64> {
-        self.list.iter_mut().map(|one| &mut one.at)
+    /// The places of the matches, apart from some that an earlier call has given.
+    pub fn new_places(&mut self) -> impl Iterator<Item = &mut u64> {
+        let given = std::mem::replace(&mut self.given, self.list.len());
+        self.list[given..].iter_mut().map(|one| &mut one.at)
     }
 
     /// Whether it holds more than a batch may.
@@ -158,6 +162,7 @@ impl Matches {
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.list.clear();
+        self.given = 0;
     }
 
     /// Takes the matches of the first `rows` rows. Those that stay count their rows from 0 again.
@@ -181,6 +186,7 @@ impl Matches {
     /// Drops the matches of row `rows` and later ones, and an unclosed match.
     pub fn keep_rows(&mut self, rows: usize) {
         self.list.truncate(self.list.partition_point(|one| one.row() < rows));
+        self.given = self.given.min(self.list.len());
         self.bytes.truncate(self.start(self.list.len()));
     }
 

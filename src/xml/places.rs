@@ -60,7 +60,7 @@ impl Places {
 
     /// A stand-in for `at` that stays good after its text is forgotten.
     pub fn pin(&mut self, at: u64) -> u64 {
-        Places::pack(self.of(at))
+        if Places::is_pinned(at) { at } else { Places::pack(self.of(at)) }
     }
 
     pub fn is_pinned(at: u64) -> bool {

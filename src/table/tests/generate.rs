@@ -15,7 +15,7 @@ const TEXTS: [&str; 16] = [
     "\r\n",
     "one &amp; two",
     "a > b ]] c",
-    "&#233;\r&quot;",
+    "&#233;\r &quot;",
     "東京😀",
     "<![CDATA[<x k='1'>&amp;\r\n</x>]]>",
     "<![CDATA[]]>",

@@ -63,7 +63,7 @@ fn simple_step(location: &str, positions: &[&str]) -> Step {
 
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer or another run.
 fn config() -> ProptestConfig {
-    let config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
+    let config = ProptestConfig { failure_persistence: None, max_shrink_time: 10_000, ..ProptestConfig::default() };
     if config.rng_seed == RngSeed::Random { ProptestConfig { rng_seed: RngSeed::Fixed(1), ..config } } else { config }
 }
 

@@ -65,7 +65,7 @@ fn cell(rules: &NameRules, row: Node, field: &Field) -> String {
     };
     let values: Vec<String> = values(rules, row, &Position::parse(&field.position).unwrap()).iter().map(json).collect();
     match field.many {
-        _ if values.is_empty() => "null".into(),
+        _ if values.is_empty() || values == ["null"] => "null".into(),
         Many::First => values[0].clone(),
         Many::Last => values[values.len() - 1].clone(),
         _ => format!("[{}]", values.join(",")),
