@@ -6,7 +6,7 @@ mod writer;
 pub use layout::{Layout, Vocabulary};
 pub use writer::ElementWriter;
 
-use crate::{Error, Result, error::quote, step::position::is_local_name};
+use crate::{Error, Result, error::quote, step::position::is_local_name, value::find_byte};
 
 /// Fails unless `name` can name an element. A name is never rewritten.
 pub fn check_name(name: &str) -> Result<()> {
@@ -19,33 +19,48 @@ pub fn check_name(name: &str) -> Result<()> {
 
 /// Appends an element's text or an attribute's value. It fails for a character that XML cannot hold.
 pub fn escape(text: &str, in_attribute: bool, out: &mut String) -> Result<()> {
-    // 0xEF starts U+FFFE and U+FFFF. A loop without an early exit runs in vectors.
+    // 0xEF starts U+FFFE and U+FFFF.
     let suspect =
         |byte: u8| (byte < b' ') | (byte == b'<') | (byte == b'>') | (byte == b'&') | (byte == b'"') | (byte == 0xEF);
-    let mut done = 0;
-    if text.bytes().fold(false, |any, byte| any | suspect(byte)) {
-        for (at, _) in text.bytes().enumerate().filter(|&(_, byte)| suspect(byte)) {
-            // A reader would turn a bare carriage return, and white space in an attribute, into something else.
-            let reference = match text[at..].chars().next().unwrap_or_default() {
-                '<' => "&lt;",
-                '>' => "&gt;",
-                '&' => "&amp;",
-                '\r' => "&#13;",
-                '"' if in_attribute => "&quot;",
-                '\n' if in_attribute => "&#10;",
-                '\t' if in_attribute => "&#9;",
-                '\n' | '\t' | ' '..='\u{FFFD}' => continue,
-                forbidden => {
-                    let problem =
-                        format!("XML cannot hold the character U+{:04X} in {}", forbidden as u32, quote(text));
-                    return Err(Error::new(problem).remedy("Remove it from the data, or write another format."));
-                }
-            };
-            out.push_str(&text[done..at]);
-            out.push_str(reference);
-            done = at + 1;
+    let mut rest = text;
+    while let Some(at) = find_byte(rest, suspect) {
+        let character = rest[at..].chars().next().unwrap_or_default();
+        let end = at + character.len_utf8();
+        out.push_str(&rest[..at]);
+        // A reader would turn a bare carriage return, and white space in an attribute, into something else.
+        out.push_str(match character {
+            '<' => "&lt;",
+            '>' => "&gt;",
+            '&' => "&amp;",
+            '\r' => "&#13;",
+            '"' if in_attribute => "&quot;",
+            '\n' if in_attribute => "&#10;",
+            '\t' if in_attribute => "&#9;",
+            '\n' | '\t' | ' '..='\u{FFFD}' => &rest[at..end],
+            _ => {
+                let problem = format!("XML cannot hold the character U+{:04X} in {}", character as u32, quote(text));
+                return Err(Error::new(problem).remedy("Remove it from the data, or write another format."));
+            }
+        });
+        rest = &rest[end..];
+    }
+    out.push_str(rest);
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_character_is_escaped_wherever_it_stands() {
+        for (before, after) in
+            (0..40).flat_map(|before| (0..40).map(move |after| ("a".repeat(before), "é".repeat(after))))
+        {
+            let mut out = String::new();
+            escape(&format!("{before}<{after}"), false, &mut out).unwrap();
+            assert_eq!(out, format!("{before}&lt;{after}"));
+            assert!(escape(&format!("{before}\u{FFFF}{after}"), false, &mut out).is_err());
         }
     }
-    out.push_str(&text[done..]);
-    Ok(())
 }

@@ -20,6 +20,7 @@ pub use column::{length_of, position_of, precision_of, type_of};
 pub use convert::{BadValue, Converter};
 pub use many::raw_text;
 pub use matches::{Match, Matches};
+pub(crate) use print::find_byte;
 pub use print::{Printer, print_json_string};
 pub use suggest::{DATE_MASKS, NUMBER_MASKS, Suggestion, suggest};
 

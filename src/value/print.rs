@@ -167,23 +167,33 @@ pub fn print_json_string(text: &str, out: &mut String) {
     let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
     out.push('"');
     let mut rest = text;
-    // Most texts have nothing to escape, and a loop without an early exit finds that out in vectors.
-    if text.bytes().fold(false, |any, byte| any | is_special(byte)) {
-        while let Some(index) = rest.bytes().position(is_special) {
-            out.push_str(&rest[..index]);
-            match rest.as_bytes()[index] {
-                b'"' => out.push_str("\\\""),
-                b'\\' => out.push_str("\\\\"),
-                b'\n' => out.push_str("\\n"),
-                b'\r' => out.push_str("\\r"),
-                b'\t' => out.push_str("\\t"),
-                control => _ = write!(out, "\\u{control:04x}"),
-            }
-            rest = &rest[index + 1..];
+    while let Some(index) = find_byte(rest, is_special) {
+        out.push_str(&rest[..index]);
+        match rest.as_bytes()[index] {
+            b'"' => out.push_str("\\\""),
+            b'\\' => out.push_str("\\\\"),
+            b'\n' => out.push_str("\\n"),
+            b'\r' => out.push_str("\\r"),
+            b'\t' => out.push_str("\\t"),
+            control => _ = write!(out, "\\u{control:04x}"),
         }
+        rest = &rest[index + 1..];
     }
     out.push_str(rest);
     out.push('"');
+}
+
+/// The offset of the first byte that `is_special`, which must not branch if this is to run in vectors.
+#[inline(always)]
+pub(crate) fn find_byte(text: &str, is_special: impl Fn(u8) -> bool) -> Option<usize> {
+    let any = |block: &[u8; 16]| block.iter().fold(false, |any, &byte| any | is_special(byte));
+    let bytes = text.as_bytes();
+    let clean = 16 * bytes.as_chunks().0.iter().take_while(|block| !any(block)).count();
+    // What is left of a long text lies within its last block.
+    if bytes.len() - clean < 16 && bytes.last_chunk().is_some_and(|block| !any(block)) {
+        return None;
+    }
+    bytes[clean..].iter().position(|&byte| is_special(byte)).map(|at| clean + at)
 }
 
 /// The fewest digits that read back as the same number, with an exponent only where JavaScript has one.
