@@ -1,5 +1,6 @@
 //! The command line. Data goes to standard output and everything else to standard error.
 
+mod allocator;
 mod discover;
 mod kettle;
 mod preview;
@@ -66,6 +67,7 @@ impl From<io::Error> for Faults {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
+    allocator::keep_freed_memory();
     let call = Call::parse();
     let outcome = match call.command {
         None => design(call.path),
