@@ -33,7 +33,7 @@ use super::{
 use crate::{Error, Result, value::Printer};
 
 /// What a run's open row groups may weigh together: their cells' bytes, and [`CELL`] more for each.
-const MOST_WEIGHT: usize = 64 << 20;
+const MOST_WEIGHT: usize = 32 << 20;
 /// What the encoder keeps for a cell until its page is full.
 const CELL: usize = 8;
 /// How many cells of a column decide whether it gets a dictionary.
@@ -57,11 +57,10 @@ pub struct Parquet {
 }
 
 struct File {
-    writer: Relay<SerializedFileWriter<Sink>>,
+    writer: SerializedFileWriter<Sink>,
     factory: ArrowRowGroupWriterFactory,
     /// For each leaf of the Parquet schema, the column that it belongs to.
     owners: Vec<usize>,
-    groups: usize,
     /// Those of the row group that is being written, if any.
     lanes: Vec<Relay<Lane>>,
     weight: usize,
@@ -86,8 +85,7 @@ impl Parquet {
             let (writer, factory) = writer.into_serialized_writer()?;
             let leaves = writer.schema_descr();
             let owners = (0..leaves.num_columns()).map(|leaf| leaves.get_column_root_idx(leaf)).collect();
-            self.file =
-                Some(File { writer: Relay::new(writer), factory, owners, groups: 0, lanes: Vec::new(), weight: 0 });
+            self.file = Some(File { writer, factory, owners, lanes: Vec::new(), weight: 0 });
         }
         self.file.as_mut().ok_or_else(|| Error::new("the file could not be started"))
     }
@@ -119,7 +117,7 @@ impl Writer for Parquet {
     fn finish(mut self: Box<Self>, pool: &Pool) -> Result<Vec<Error>> {
         self.file(&RecordBatch::new_empty(self.schema.clone()))?.end_group(pool)?;
         if let Some(file) = self.file {
-            file.writer.finish()?.close()?;
+            file.writer.close()?;
         }
         Ok(Vec::new())
     }
@@ -129,7 +127,9 @@ impl File {
     /// Gives each column, the largest first, to the lane that has least to do.
     fn start_group(&mut self, sample: &RecordBatch, width: usize) -> Result<()> {
         let mut columns: Vec<_> = (0..sample.num_columns()).map(|column| (column, Vec::new())).collect();
-        for (writer, &owner) in self.factory.create_column_writers(self.groups)?.into_iter().zip(&self.owners) {
+        for (writer, &owner) in
+            self.factory.create_column_writers(self.writer.flushed_row_groups().len())?.into_iter().zip(&self.owners)
+        {
             columns[owner].1.push(writer);
         }
         let sizes: Vec<usize> = sample.columns().iter().map(|array| array_size(array)).collect();
@@ -156,12 +156,11 @@ impl File {
         }
         // The sort is stable, so the leaves of one column stay in order.
         chunks.sort_by_key(|&(column, _)| column);
-        (self.groups, self.weight) = (self.groups + 1, 0);
-        self.writer.then(pool, move |writer| {
-            let mut group = writer.next_row_group()?;
-            chunks.into_iter().try_for_each(|(_, chunk)| chunk.append_to_row_group(&mut group))?;
-            Ok(group.close().map(drop)?)
-        })
+        self.weight = 0;
+        // Writing it before the next one starts keeps only one in memory.
+        let mut group = self.writer.next_row_group()?;
+        chunks.into_iter().try_for_each(|(_, chunk)| chunk.append_to_row_group(&mut group))?;
+        Ok(group.close().map(drop)?)
     }
 }
 

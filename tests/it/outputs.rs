@@ -243,3 +243,15 @@ fn a_run_replaces_its_own_tables_in_a_database_and_keeps_the_others() {
     folder.fails(&["run", "step.ron", "-o", "notes.db"], &["notes.db", "not a database"]);
     folder.fails(&["run", "step.ron", "--format", "sqlite"], &["only be written to a file"]);
 }
+
+#[test]
+fn parquet_rows_stay_in_order_across_row_groups() {
+    let cell = |n: usize| format!("{n:05}").repeat(2000);
+    let rows: String = (0..4000).map(|n| format!("{n},{}\n", cell(n))).collect();
+    let folder = Folder::new();
+    folder.write("a.csv", rows).step(r#"files: [(path: "a.csv")], content: Delimited(names: "n,text")"#);
+    folder.succeeds(&["run", "step.ron", "-o", "out.parquet", "-o", "out.arrow", "--threads", "3"]);
+    let file = ParquetRecordBatchReaderBuilder::try_new(File::open(folder.path("out.parquet")).unwrap()).unwrap();
+    assert!(file.metadata().num_row_groups() > 1);
+    assert!(typed_table(&folder, "out.parquet").columns() == typed_table(&folder, "out.arrow").columns());
+}
