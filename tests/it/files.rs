@@ -179,6 +179,15 @@ fn an_archive_is_like_a_folder() {
     assert!(all[0].beside("names.dtd").is_none());
 }
 
+/// Windows packs files over 2 GB this way. For a short text it differs from Deflate only in its number.
+#[test]
+fn deflate64_is_read() {
+    let (folder, mut bytes) = (Folder::new(), zipped(&[("a.xml", b"<a/>")]));
+    let directory = bytes.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
+    (bytes[8], bytes[directory + 10]) = (9, 9);
+    assert_eq!(text(&sources(folder.write("c.zip", bytes), "c.zip")[0]).unwrap(), "<a/>");
+}
+
 #[test]
 fn an_archive_that_cannot_be_read_is_a_damaged_file() {
     let whole = zipped(&[("a.xml", b"<a>some text</a>")]);
