@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::{Discovery, Options, evidence::Evidence, names::Names, outline::trimmed};
+use super::{Discovery, Options, evidence::Evidence, names::Names};
 use crate::{
     Error, Progress, Result, Step,
     files::{self, Source},
@@ -68,9 +68,6 @@ pub fn flat_fields(
         let error = Error::new("there is no line to find columns in");
         return Err(sources.iter().take(1).fold(error, |error, source| error.in_file(&source.name)));
     };
-    if names.len() > super::MOST_COLUMNS {
-        return Err(Error::new(format!("there are more than the limit of {} columns", super::MOST_COLUMNS)));
-    }
     let semicolons = matches!(content, Content::Delimited(settings) if settings.delimiter == ";");
     let (mut columns, mut rows, mut fault) = (vec![Column::new(semicolons); names.len()], 0, None);
     progress.start(sources.iter().filter_map(|source| source.size).sum());
@@ -101,7 +98,7 @@ pub fn flat_fields(
     }
     let field = |(name, column): (String, Column)| {
         let typed = if options.types { column.typed() } else { Field::default() };
-        Field { position: name.clone(), name, ..trimmed(typed, column.spaced == Some(true)) }
+        Field { position: name.clone(), name, ..typed }
     };
     Ok(names.into_iter().zip(columns).map(field).collect())
 }
@@ -113,14 +110,12 @@ struct Column {
     /// The same with a comma read as the point. Spreadsheets save with semicolons where that is the custom.
     with_comma: Option<Evidence>,
     swapped: String,
-    /// Whether every value follows a space, as in `a, b, c`.
-    spaced: Option<bool>,
 }
 
 impl Column {
     fn new(semicolons: bool) -> Column {
         let with_comma = semicolons.then(Evidence::default);
-        Column { evidence: Evidence::default(), with_comma, swapped: String::new(), spaced: None }
+        Column { evidence: Evidence::default(), with_comma, swapped: String::new() }
     }
 
     fn observe(&mut self, text: &str) {
@@ -133,9 +128,6 @@ impl Column {
                 other => other,
             }));
             evidence.observe(&self.swapped);
-        }
-        if !text.is_empty() {
-            self.spaced = Some(self.spaced != Some(false) && text.starts_with(' '));
         }
     }
 

@@ -12,6 +12,8 @@ pub struct Columns<'a> {
     layout: &'a Layout,
     pub names: Vec<String>,
     header: Option<Record>,
+    /// Whether a space follows each delimiter of the header, as in `a, b, c`, and so belongs to it.
+    spaced: bool,
 }
 
 impl<'a> Columns<'a> {
@@ -22,10 +24,22 @@ impl<'a> Columns<'a> {
         }
         let names = match layout.header {
             _ if !layout.names.is_empty() => layout.names.clone(),
+            true if 2 * first.values() < first.filled() => {
+                return Err(Error::new("most of the header's cells are empty").at(first.place()).remedy(
+                    "If the names are on a later line, pass over this one with `skip_lines`. If not, set `names`.",
+                ));
+            }
             true => unique(first.tokens().take(first.filled())),
             false => (0..first.width()).map(unnamed).collect(),
         };
-        Ok(Columns { layout, names, header: layout.header.then(|| first.clone()) })
+        let spaced = layout.header && first.filled() > 1 && first.tokens().skip(1).all(|name| name.starts_with(' '));
+        Ok(Columns { layout, names, header: layout.header.then(|| first.clone()), spaced })
+    }
+
+    /// A row's text in the column with this index.
+    pub fn value<'r>(&self, row: &'r Record, index: usize) -> Option<&'r str> {
+        let token = row.get(index)?;
+        Some(token.strip_prefix(' ').filter(|_| self.spaced && index > 0).unwrap_or(token))
     }
 
     /// Whether the step or a header says how many columns there are.

@@ -129,7 +129,7 @@ impl Layout {
             let row = lines.lines.len();
             lines.lines.push(record.line);
             for (matches, &index) in lines.columns.iter_mut().zip(&read) {
-                if let Some(token) = record.get(index) {
+                if let Some(token) = columns.value(&record, index) {
                     matches.push(token, row, record.line);
                 }
             }

@@ -9,6 +9,8 @@ use crate::{Error, Progress, Result, error::Place, files};
 pub const BLOCK: usize = 256 << 10;
 /// The longest record.
 const LONGEST: usize = 256 << 20;
+/// The most tokens of a record, which is as many as a spreadsheet has columns.
+const WIDEST: usize = 16_384;
 
 /// The tokens of one line, or of several where a quoted value holds a line end.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +28,10 @@ pub struct Record {
 impl Record {
     /// Adds a token, or `None` for a column that the line does not reach.
     pub fn push(&mut self, token: Option<&str>) {
+        if self.tokens.len() == WIDEST {
+            self.fault.get_or_insert_with(|| Error::new("the row has more than the limit of 16,384 values"));
+            return;
+        }
         let start = self.text.len();
         self.text.push_str(token.unwrap_or_default());
         self.tokens.push(token.map(|_| (start, self.text.len())));
@@ -46,6 +52,11 @@ impl Record {
     /// The number of tokens up to the last that holds something.
     pub fn filled(&self) -> usize {
         (0..self.width()).rfind(|&index| !is_blank(self.get(index).unwrap_or_default())).map_or(0, |last| last + 1)
+    }
+
+    /// The number of tokens that hold something.
+    pub fn values(&self) -> usize {
+        self.tokens().filter(|token| !is_blank(token)).count()
     }
 
     pub fn place(&self) -> Place {

@@ -48,11 +48,11 @@ fn settings(source: &Source, encoding: &str) -> Result<Delimited> {
     };
 
     let rows = first_rows(&settings, source)?;
-    let mut widths: Vec<usize> = rows.iter().map(Record::filled).collect();
+    let mut widths: Vec<usize> = rows.iter().map(Record::values).collect();
     widths.sort_unstable();
     // A title fills few of the table's columns. Unless a header follows, it may be data, and stays.
     let width = widths.get(widths.len() * 3 / 4).copied().unwrap_or(0);
-    let table = rows.iter().position(|row| 2 * row.filled() > width).unwrap_or(0);
+    let table = rows.iter().position(|row| 2 * row.values() > width).unwrap_or(0);
     let top = if table > 0 && table + 1 < rows.len() && is_header(&rows[table]) { table } else { 0 };
     let Some(first) = rows.get(top) else { return Ok(settings) };
     if top > 0 {

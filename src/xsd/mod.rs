@@ -8,11 +8,20 @@ mod player;
 mod tape;
 mod wording;
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::Path,
+    sync::{Arc, mpsc},
+    thread,
+};
 
 pub use declared::Declaration;
 
-use self::{compile::compiled, declared::Observer, player::Player, tape::Recorder};
+use self::{
+    compile::compiled,
+    declared::Observer,
+    player::Player,
+    tape::{Recorder, Tape},
+};
 use crate::{
     Error, Progress, Result,
     files::Source,
@@ -23,6 +32,10 @@ use crate::{
 
 /// How many problems are reported for one text.
 const MOST_PROBLEMS: usize = 10;
+/// From this size on, a file is read on one thread while it is validated on another.
+const LARGE: u64 = 1 << 19;
+/// A short tape stays in the processor's cache.
+const TEXTS_ON_A_TAPE: usize = 16;
 
 /// A schema that is known to compile. Each thread that uses it compiles a copy, once.
 #[derive(Clone, Debug)]
@@ -92,24 +105,40 @@ impl Schema {
         let compiled = compiled(&self.path)?;
         let mut player = Player::new(&compiled, MOST_PROBLEMS);
         let mut reader = Reader::new(Recorder::default(), false);
-        texts.enumerate().for_each(|(index, text)| _ = reader.read_text(index, text));
         let mut verdicts = Vec::new();
+        for (index, text) in texts.enumerate() {
+            reader.read_text(index, text);
+            if (index + 1) % TEXTS_ON_A_TAPE == 0 {
+                player.play(reader.take(), |problems| verdicts.push(problems));
+            }
+        }
         player.play(reader.take(), |problems| verdicts.push(problems));
         Ok(verdicts)
     }
 }
 
+/// Validates one file as far as its first problem.
 fn play(player: &mut Player, source: &Source, settings: &Xml, progress: &Progress) -> Result<()> {
+    let record = |give: &mut dyn FnMut(Tape) -> Flow| {
+        let mut reader = Reader::new(Recorder::default(), settings.lenient);
+        reader.read(0, source, &settings.encoding, progress, give)?;
+        give(reader.take())
+    };
     player.rewind();
     let mut first = None;
-    let mut give = |tape| {
-        player.play(tape, |problems| first = first.take().or(problems.into_iter().next()));
+    let mut play = |tape| {
+        player.play(tape, |problems| first = problems.into_iter().next());
         first = first.take().or_else(|| player.problems.first().cloned());
         if first.is_some() { Flow::Break(()) } else { Flow::Continue(()) }
     };
-    let mut reader = Reader::new(Recorder::default(), settings.lenient);
-    if reader.read(0, source, &settings.encoding, progress, &mut give).is_continue() {
-        _ = give(reader.take());
-    }
+    _ = if source.size.is_some_and(|size| size < LARGE) {
+        record(&mut play)
+    } else {
+        thread::scope(|scope| {
+            let (sender, tapes) = mpsc::sync_channel(2);
+            scope.spawn(move || record(&mut |tape| sender.send(tape).map_or(Flow::Break(()), Flow::Continue)));
+            tapes.into_iter().try_for_each(play)
+        })
+    };
     first.map_or(Ok(()), |problem| Err(problem.in_file(&source.name)))
 }

@@ -38,6 +38,7 @@ fn a_file_reads_alike_however_it_was_saved() {
         "part,size\rbolt,\"3,5\"\rnut,8\r",
         "\npart,size\n\nbolt,\"3,5\"\n,\n  \nnut,8\n\x1a",
         "\"part\" , size \n\"bolt\", \"3,5\" \n\"nut\",\"8\"\n",
+        "part, size\nbolt,\"3,5\"\nnut, 8\n",
         "part,size,,\nbolt,\"3,5\",,\nnut,8,,\n,,,\n",
     ];
     for text in saved {
@@ -78,6 +79,23 @@ fn a_title_is_refused_until_the_step_passes_over_it() {
         refuses(HEADER, &text, &["a.csv:3", "skip_lines"]);
         reads("Delimited(header: true, skip_lines: 1)", &text, "p,q,r\n1,2,3\n");
     }
+}
+
+#[test]
+fn a_row_of_group_names_is_no_header() {
+    let text = "Part,,,,Stock\np,q,r,s,t\n1,2,3,4,5\n";
+    refuses(HEADER, text, &["a.csv:1", "cells are empty", "skip_lines"]);
+    assert_eq!(converted("a.csv", text), "{\"p\":1,\"q\":2,\"r\":3,\"s\":4,\"t\":5}\n");
+}
+
+#[test]
+fn bytes_in_another_encoding_are_placed() {
+    refuses(HEADER, b"p,q\n1,2\n3,\xe9\n", &["a.csv:3:3", "`encoding`"]);
+}
+
+#[test]
+fn a_row_past_the_limit_is_refused() {
+    refuses(HEADER, "a,".repeat(20_000), &["a.csv:1", "16,384"]);
 }
 
 #[test]
