@@ -61,6 +61,7 @@ impl Proposal {
         {
             // The location may need one of the new prefixes.
             xml.location.clone_from(&self.location);
+            xml.ignore_case |= self.ignore_case;
             xml.namespaces.extend(self.namespaces.clone());
         }
         let mut ports = Names::of_ports(step);

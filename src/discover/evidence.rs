@@ -4,7 +4,7 @@
 
 use crate::{
     step::{Field, Type},
-    value::date::{Moment, calendar, iso},
+    value::date::{Moment, calendar, iso, plain_date, plain_timestamp},
 };
 
 /// A text of this many bytes is a String, so no more of it need be kept.
@@ -82,7 +82,7 @@ impl Evidence {
             {
                 fits
             }
-            text => other(text),
+            text => other(text, self.fits),
         };
     }
 
@@ -189,14 +189,20 @@ fn survives_as_float(text: &[u8]) -> bool {
         mantissa[..end].iter().skip_while(move |byte| !is_significant(byte)).filter(|byte| byte.is_ascii_digit())
     }
     fast_float2::parse(text).is_ok_and(|float: f64| {
-        float.is_finite() && digits(text).eq(digits(zmij::Buffer::new().format(float).as_bytes()))
+        let mut buffer = zmij::Buffer::new();
+        let printed = buffer.format(float).as_bytes();
+        float.is_finite() && (printed == text || digits(text).eq(digits(printed)))
     })
 }
 
-/// The readings that fit a text that is no number.
-fn other(text: &[u8]) -> u32 {
-    if text.eq_ignore_ascii_case(b"true") || text.eq_ignore_ascii_case(b"false") {
+/// Those of the `open` readings that fit a text that is no number.
+fn other(text: &[u8], open: u32) -> u32 {
+    if open & BOOLEAN != 0 && (text.eq_ignore_ascii_case(b"true") || text.eq_ignore_ascii_case(b"false")) {
         return BOOLEAN;
+    } else if open == DATE {
+        return plain_date(text).map_or(0, |_| DATE);
+    } else if matches!(open, TIMESTAMP | INSTANT) && plain_timestamp(text, open == INSTANT).is_some() {
+        return open;
     }
     match iso(text) {
         Ok(Moment { time: None, offset: None, .. }) => DATE,
@@ -204,11 +210,11 @@ fn other(text: &[u8]) -> u32 {
         // Any other offset would be lost, and the local date could move.
         Ok(Moment { time: Some(_), offset: Some(0), .. }) => INSTANT,
         Ok(_) => 0,
-        Err(_) => masks(text).unwrap_or(0),
+        Err(_) => masks(text, open).unwrap_or(0),
     }
 }
 
-fn masks(text: &[u8]) -> Option<u32> {
+fn masks(text: &[u8], open: u32) -> Option<u32> {
     let (first, [separator, rest @ ..]) = split_digits(text) else { return None };
     let (second, rest) = split_digits(rest);
     let (third, time) = split_digits(rest.strip_prefix(&[*separator])?);
@@ -223,14 +229,15 @@ fn masks(text: &[u8]) -> Option<u32> {
         _ => return None,
     };
     let parts = [first, second, third];
-    let fits = |&(_, (_, wanted, order)): &(usize, &(&str, u8, [usize; 3]))| {
+    let bit = |index| 1u32 << (FIRST_MASK as usize + time * DATE_MASKS.len() + index);
+    let fits = |&(index, (_, wanted, order)): &(usize, &(&str, u8, [usize; 3]))| {
         let [year, month, day] = order.map(|place| parts[place]);
-        wanted == separator
+        open & bit(index) != 0
+            && wanted == separator
             && matches!((year, month.len(), day.len()), ([b'1'..=b'9', _, _, _], 1..=2, 1..=2))
             && calendar::days(value(year), value(month), value(day)).is_some()
     };
-    let bit = |(index, _)| 1u32 << (FIRST_MASK as usize + time * DATE_MASKS.len() + index);
-    Some(DATE_MASKS.iter().enumerate().filter(fits).map(bit).sum())
+    Some(DATE_MASKS.iter().enumerate().filter(fits).map(|(index, _)| bit(index)).sum())
 }
 
 fn is_below(digits: &[u8], limit: u32) -> bool {

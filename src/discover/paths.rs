@@ -4,7 +4,10 @@ use std::fmt::Write;
 
 use foldhash::HashMap;
 
-use super::{MOST_COLUMNS, Options};
+use super::{
+    MOST_COLUMNS, Options,
+    locate::{local_part, same_name},
+};
 use crate::{
     Error, Result,
     step::position::{Hop, Location, NameTest},
@@ -90,7 +93,7 @@ impl Paths {
         let fits = match &hop.name {
             NameTest::Any => true,
             NameTest::Named(name) | NameTest::Spelt(name) | NameTest::Local(name) => {
-                super::locate::same_name(super::locate::local_part(name), &path.local, self.ignore_case)
+                same_name(local_part(name), &path.local, self.ignore_case)
             }
         };
         let ancestors = std::iter::successors(Some(path.parent), |&at| (at != 0).then(|| self.list[at].parent));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     NodeId, Outline,
     columns::{Collector, Column, MOST_LEVELS, Route, Sheet},
+    locate::same_name,
     names::Names,
 };
 use crate::{
@@ -19,6 +20,8 @@ pub struct Proposal {
     /// How many rows the survey met.
     pub rows: u64,
     pub namespaces: BTreeMap<String, String>,
+    /// Whether the step must ignore letter case, in which some files' locations differ.
+    pub ignore_case: bool,
     pub fields: Vec<Field>,
     pub tables: Vec<Table>,
     pub filename_field: String,
@@ -36,6 +39,7 @@ impl Proposal {
             _ => Xml::default(),
         };
         (xml.location, xml.namespaces) = (self.location.clone(), self.namespaces.clone());
+        xml.ignore_case |= self.ignore_case;
         (step.content, step.fields, step.tables) = (Content::Xml(xml), self.fields.clone(), self.tables.clone());
         if step.filename_field.is_empty() {
             step.filename_field.clone_from(&self.filename_field);
@@ -53,7 +57,10 @@ impl Outline {
     /// Everything in the rows at `location` or, if that is empty, in those of the best candidate.
     pub fn propose(&self, location: &str) -> Result<Proposal> {
         let (location, rows) = match location.trim() {
-            "" => self.resolve(&self.best_location()?)?,
+            "" => match self.best_location()? {
+                best if self.files > 1 && self.is_miscased(&best) => return self.ignoring_case().propose(&best),
+                best => self.resolve(&best)?,
+            },
             location => self.resolve(location)?,
         };
         let depth = |&row: &NodeId| self.lineage(row).count();
@@ -76,7 +83,7 @@ impl Outline {
                 proposal
             }
         };
-        Ok(Proposal { location, namespaces: self.namespaces().clone(), ..proposal })
+        Ok(Proposal { location, namespaces: self.namespaces().clone(), ignore_case: self.ignore_case, ..proposal })
     }
 
     fn best_location(&self) -> Result<String> {
@@ -85,6 +92,19 @@ impl Outline {
         let is_empty = |&child: &NodeId| self.is_apparatus(child);
         let is_empty_export = self.roots() == [best.node] && !node.has_text() && node.children.iter().all(is_empty);
         Ok(if is_empty_export && node.branches == 0 { best.location + "/*" } else { best.location })
+    }
+
+    /// Whether an element would be on the way to these rows but for its letter case.
+    fn is_miscased(&self, location: &str) -> bool {
+        let names: Vec<&str> = location.split('/').collect();
+        let differs = |node: NodeId, name: &str| name != self[node].name && same_name(name, &self[node].name, true);
+        self.ids().any(|node| names.get(self.lineage(node).count() - 1).is_some_and(|name| differs(node, name)))
+    }
+
+    fn ignoring_case(&self) -> Outline {
+        let mut outline = self.clone();
+        outline.ignore_case = true;
+        outline.folded(self.roots(), &[])
     }
 
     /// The outline in which rows of one depth are one node, and so are their ancestors.
@@ -100,7 +120,7 @@ impl Outline {
         let folded = self.folded(self.roots(), &starred);
         let row = names.iter().rev().fold(None, |parent, name| {
             let siblings = parent.map_or(folded.roots(), |parent| &folded[parent].children);
-            siblings.iter().copied().find(|&node| super::locate::same_name(&folded[node].name, name, self.ignore_case))
+            siblings.iter().copied().find(|&node| same_name(&folded[node].name, name, self.ignore_case))
         });
         (folded, row.unwrap_or(NodeId(0)))
     }

@@ -101,6 +101,13 @@ fn files_with_different_roots() {
 }
 
 #[test]
+fn files_whose_rows_differ_by_letter_case() {
+    let documents = ["<r><x a='b'/><x/></r>", "<r><X a='c'/></r>"];
+    let proposal = outline_with(&documents, &Options::default()).propose("").unwrap();
+    assert_eq!((proposal.location.as_str(), proposal.rows, proposal.ignore_case), ("r/x", 3, true));
+}
+
+#[test]
 fn a_location_may_mean_several_elements() {
     let outline = outline("<r><a p='q'/><b><a><q/><a/></a></b></r>");
     assert_eq!(briefly(&outline.propose("//a").unwrap()), "p=@p q a");

@@ -8,8 +8,7 @@ mod mask;
 use std::sync::LazyLock;
 
 use calendar::{DAY, SECOND};
-pub(crate) use iso::iso;
-pub(super) use iso::{plain_date, plain_timestamp};
+pub(crate) use iso::{iso, plain_date, plain_timestamp};
 use mask::DateMask;
 
 use super::{DATE_MASKS, Refusal, bad_mask};
