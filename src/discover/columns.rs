@@ -114,9 +114,9 @@ impl<'a> Collector<'a> {
     /// All that is in a row, below which there may be `levels` of child tables.
     pub fn row(&mut self, row: NodeId, levels: usize) -> Sheet {
         let (node, mut sheet) = (&self.outline[row], Sheet::default());
-        // A row that only opens with a label, and a root with text between its records, has columns.
+        // A row that only opens with a label still has columns.
         let is_prose = self.outline.is_prose(row) && (node.tails > 0 || node.branches < node.count);
-        self.contents(row, &Route::default(), is_prose, levels, &mut sheet);
+        self.contents(row, &Route::default(), is_prose || self.outline.has_others(row), levels, &mut sheet);
         sheet
     }
 

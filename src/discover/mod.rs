@@ -152,7 +152,7 @@ pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<
     {
         return flat::step(Step { content: Content::Delimited(settings), ..step }, sources, options, progress);
     }
-    let outline = survey(&sources, options, progress, |_| {})?;
+    let outline = survey::survey_for(None, &sources, options, progress)?;
     let damage = outline.damage();
     if let Some(error) = damage.first().filter(|_| !options.past_damage || damage.len() == sources.len()) {
         return Err(error.clone());

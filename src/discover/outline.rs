@@ -10,8 +10,8 @@ use foldhash::HashMap;
 use super::{
     Options,
     facts::{CROWD, Facts},
-    paths::Path,
-    spelling,
+    paths::{OTHERS, Path},
+    spelling::Spelling,
     tally::Tally,
 };
 use crate::{
@@ -103,13 +103,13 @@ impl Index<NodeId> for Outline {
 impl Outline {
     pub(super) fn new(tally: &Tally, options: &Options) -> Outline {
         let (paths, children) = (tally.paths(), tally.children());
-        let mut namespaces = options.namespaces.clone();
+        let mut spelling = Spelling::new(options.namespaces.clone(), paths);
         if options.exact_names {
-            spelling::list_prefixed(&mut namespaces, &children, tally);
+            spelling.list_prefixed(&children, tally);
         }
-        spelling::list_namespaces(&mut namespaces, &children, tally);
+        spelling.list_namesakes(&children, tally);
         let node = |(index, (path, children)): (usize, (&Path, Vec<usize>))| Node {
-            name: spelling::spell(&namespaces, path),
+            name: spelling.name(path),
             parent: (path.parent != 0).then_some(NodeId(path.parent)),
             children: children.into_iter().map(NodeId).collect(),
             local: path.local.clone(),
@@ -119,7 +119,8 @@ impl Outline {
             ..Node::default()
         };
         let nodes: Vec<Node> = paths.iter().zip(children).enumerate().map(node).collect();
-        let exact = Outline { nodes, namespaces, ignore_case: options.ignore_case, ..Outline::default() };
+        let exact =
+            Outline { nodes, namespaces: spelling.namespaces, ignore_case: options.ignore_case, ..Outline::default() };
         exact.folded(&exact.nodes[0].children, &[])
     }
 
@@ -276,7 +277,12 @@ impl Outline {
         let texts = node.loose_texts();
         let inline = || self.elements(id).map(|child| self[child].count).sum::<u64>();
         let constant = || self.elements(id).filter(|&child| self[child].parents == node.count).count();
-        texts > 0 && texts * 4 >= inline() && (node.tails > 0 || constant() < 2)
+        texts > 0 && texts * 4 >= inline() && (node.tails > 0 || constant() < 2) || self.has_others(id)
+    }
+
+    /// Whether some of an element's children were not told apart, so that it can only be taken whole.
+    pub(super) fn has_others(&self, id: NodeId) -> bool {
+        self.elements(id).any(|child| self[child].local == OTHERS)
     }
 
     /// A field with the settings for a node's own text or, if `whole`, for all that is in it.

@@ -41,14 +41,14 @@ impl Outline {
         let (node, names) = (&self[id], self[key].keys.len() as u64);
         let mut others = values.iter().copied().filter(|&value| value != key);
         let is_value = |&value: &NodeId| value == id || self.is_called(value, &["value", "val", "v", "content"]);
-        let value = others.clone().filter(is_value).next_back();
+        let value = others.clone().rfind(is_value);
         let density = node.count as f64 / (names * node.parents) as f64;
         // Names recur from one parent to the next, which the ids of a list's items seldom do.
         let is_evident = match value {
             Some(_) if self.is_called(key, &NAMING) => {
                 density >= 0.5 || names <= 16 || names <= 64 && node.count >= 2 * names
             }
-            Some(_) if self.is_called(key, &SORTING) => values.len() <= 3 && density > 0.5,
+            Some(_) if self.is_called(key, &SORTING) => values.len() <= 3 && node.parents > 1 && density > 0.5,
             _ => false,
         };
         let is_regular = values.len() == 2 && node.parents >= 8 && density >= 0.8;

@@ -16,6 +16,11 @@ use crate::{
 
 /// Bounds the memory that markup which never repeats can take.
 const MOST_PATHS: usize = 100_000;
+const MOST_NAME_BYTES: usize = 16 << 20;
+/// Inline markup nests in endless ways but makes no columns. Past this many paths in running text,
+/// all new names there count as [`OTHERS`].
+const MOST_INLINE_PATHS: usize = 2_000;
+pub const OTHERS: &str = "*";
 
 /// An element or attribute, with all its ancestors.
 #[derive(Clone, Debug, Default)]
@@ -26,9 +31,11 @@ pub struct Path {
     pub local: String,
     /// One of the prefixes that the files use for it.
     pub prefix: String,
-    /// Whether it is a row that `skip` counts.
+    /// Whether the location leads to it, or to it or an ancestor.
     pub is_row: bool,
     in_row: bool,
+    /// Whether it has been seen to be running text.
+    pub is_prose: bool,
     children: usize,
 }
 
@@ -38,19 +45,23 @@ pub struct Paths {
     indices: HashMap<String, usize>,
     key: String,
     ignore_case: bool,
-    /// Empty unless some rows are skipped.
+    /// Empty while there is no location.
     rows: Vec<Hop>,
+    name_bytes: usize,
+    inline_paths: usize,
 }
 
 impl Paths {
     pub fn new(options: &Options) -> Paths {
-        let rows = Location::parse(&options.location).ok().filter(|_| options.skip > 0);
+        let rows = Location::parse(&options.location);
         Paths {
             list: vec![Path::default()],
             indices: HashMap::default(),
             key: String::new(),
             ignore_case: options.ignore_case,
             rows: rows.map(|location| location.hops).unwrap_or_default(),
+            name_bytes: 0,
+            inline_paths: 0,
         }
     }
 
@@ -73,18 +84,39 @@ impl Paths {
             }
             return Ok(index);
         }
-        if self.list.len() > MOST_PATHS || self.list[parent].children == MOST_COLUMNS {
+        if name.local != OTHERS && self.is_inline(parent, is_attribute) {
+            self.inline_paths += 1;
+            if self.inline_paths > MOST_INLINE_PATHS {
+                return self.index(parent, &Name { spelt: OTHERS, local: OTHERS, uri: "" }, is_attribute);
+            }
+        }
+        self.name_bytes += self.key.len();
+        if self.list.len() > MOST_PATHS
+            || self.list[parent].children == MOST_COLUMNS
+            || self.name_bytes > MOST_NAME_BYTES
+        {
             return Err(too_many_paths());
         }
         let (index, in_row) = (self.list.len(), self.list[parent].in_row);
         let (uri, local, prefix) = (name.uri.into(), name.local.into(), name.prefix().into());
-        self.list.push(Path { parent, is_attribute, uri, local, prefix, is_row: false, in_row, children: 0 });
+        self.list.push(Path { parent, is_attribute, uri, local, prefix, in_row, ..Path::default() });
         if !is_attribute && !in_row && self.leads_to(&self.rows, index) {
             (self.list[index].is_row, self.list[index].in_row) = (true, true);
         }
         self.list[parent].children += 1;
         self.indices.insert(self.key.clone(), index);
         Ok(index)
+    }
+
+    /// Whether a child of `parent` is markup in running text, where no row is sought.
+    fn is_inline(&self, parent: usize, is_attribute: bool) -> bool {
+        let is_prose = |path: &Path| path.is_prose && path.parent != 0 && (path.in_row || self.rows.is_empty());
+        self.list[parent].local == OTHERS || !is_attribute && self.lineage(parent).any(|at| is_prose(&self.list[at]))
+    }
+
+    /// A path and its ancestors, down to the document.
+    fn lineage(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(index), |&at| (at != 0).then(|| self.list[at].parent))
     }
 
     fn leads_to(&self, hops: &[Hop], index: usize) -> bool {
@@ -96,13 +128,14 @@ impl Paths {
                 same_name(local_part(name), &path.local, self.ignore_case)
             }
         };
-        let ancestors = std::iter::successors(Some(path.parent), |&at| (at != 0).then(|| self.list[at].parent));
-        let mut starts = ancestors.take(if hop.deep { usize::MAX } else { 1 });
+        let mut starts = self.lineage(path.parent).take(if hop.deep { usize::MAX } else { 1 });
         index != 0 && fits && starts.any(|start| self.leads_to(above, start))
     }
 }
 
 pub fn too_many_paths() -> Error {
-    Error::new("the data has too many different names: discovery stops at 16,384 columns or 100,000 paths")
-        .remedy("Write the step's fields by hand; `*` and `name()` read elements whose names vary.")
+    Error::new(
+        "the data has too many different names: discovery stops at 16,384 columns, 100,000 paths or 16 MiB of names",
+    )
+    .remedy("Write the step's fields by hand; `*` and `name()` read elements whose names vary.")
 }

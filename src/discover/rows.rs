@@ -1,7 +1,7 @@
 //! Which element a person would take as the row. Shapes and counts decide, never a format's names.
 //!
 //! 1. Of the outermost elements that repeat, the one that holds the most data wins, and a record
-//!    counts for more than a list of single values.
+//!    counts for more than a list of single values. Definitions that other lists refer to count less.
 //! 2. If it is only a group of richer or far more numerous records, those are the rows.
 //! 3. If what repeats is only a detail of a document that is one record, that record is the row.
 
@@ -10,6 +10,8 @@ use foldhash::HashMap;
 use super::{NodeId, Outline};
 
 const MOST_CANDIDATES: usize = 10;
+/// How many times more data definitions must hold than the list that uses them, to be the rows.
+const DEFINITIONS_DISCOUNT: f64 = 6.0;
 
 /// An element that could be the row.
 #[derive(Clone, Debug, PartialEq)]
@@ -122,7 +124,27 @@ impl<'a> Ranking<'a> {
     }
 
     fn best_of(&self, lists: &[NodeId]) -> Option<NodeId> {
-        lists.iter().rev().copied().max_by(|&a, &b| self.score(a).total_cmp(&self.score(b)))
+        let mut lists = lists.to_vec();
+        lists.sort_by(|&a, &b| self.score(b).total_cmp(&self.score(a)));
+        lists.truncate(MOST_CANDIDATES);
+        let is_used = |&list: &NodeId| {
+            let can_win = |&&user: &&NodeId| user != list && self.score(user) * DEFINITIONS_DISCOUNT > self.score(list);
+            lists.iter().filter(can_win).any(|&user| self.refers_to(user, list))
+        };
+        lists.iter().copied().find(|list| !is_used(list)).or(lists.first().copied())
+    }
+
+    /// Whether the samples show that one list quotes the identifiers with which another's records open.
+    fn refers_to(&self, user: NodeId, definitions: NodeId) -> bool {
+        let outline = self.outline;
+        let Some(id) = outline[definitions].children.first().map(|&first| &outline[first]) else { return false };
+        let is_distinct = (1..id.samples.len()).all(|index| !id.samples[..index].contains(&id.samples[index]));
+        let quotes = |node: &NodeId| {
+            outline[user].children.first() != Some(node)
+                && outline[*node].samples.iter().any(|it| id.samples.contains(it))
+        };
+        // Numbers and dates agree by chance.
+        id.evidence.is_text() && is_distinct && outline.walk(&[user], |_| true).iter().any(quotes)
     }
 
     fn share(&self, inner: NodeId, outer: NodeId) -> f64 {

@@ -2,62 +2,85 @@
 
 use std::collections::BTreeMap;
 
-use super::{paths::Path, tally::Tally};
+use foldhash::HashMap;
+
+use super::{
+    paths::{OTHERS, Path},
+    tally::Tally,
+};
 use crate::step::position::is_local_name;
 
-/// Adds to `listed` the namespaces of siblings that share a local name, all but one each time.
-pub fn list_namespaces(listed: &mut BTreeMap<String, String>, children: &[Vec<usize>], tally: &Tally) {
-    let paths = tally.paths();
-    // Roots are not siblings: files that differ only there hold two versions of one format.
-    for (parent, siblings) in children.iter().enumerate().skip(1).filter(|(_, siblings)| siblings.len() > 1) {
-        let name = |&path: &usize| (paths[path].is_attribute, paths[path].local.to_lowercase());
-        let mut siblings = siblings.clone();
-        siblings.sort_by_cached_key(name);
-        for namesakes in siblings.chunk_by(|a, b| name(a) == name(b)) {
-            let mut bare: Vec<&Path> = namesakes.iter().map(|&path| &paths[path]).collect();
-            bare.retain(|path| prefix_of(listed, &path.uri).is_none());
-            bare.sort_by_key(|path| (!path.uri.is_empty(), !path.prefix.is_empty(), path.uri != paths[parent].uri));
-            let [kept, others @ ..] = &bare[..] else { continue };
-            // So do parents that each have one of them, spelt alike, as a wrapper's payload is.
-            let parents: u64 = namesakes.iter().map(|&path| tally.facts(path).parents).sum();
-            let are_versions = !kept.uri.is_empty()
-                && kept.uri != paths[parent].uri
-                && others.iter().all(|other| other.prefix == kept.prefix)
-                && parents <= tally.facts(parent).count;
-            for other in others.iter().filter(|other| !are_versions && other.uri != kept.uri) {
-                list(listed, other);
+pub struct Spelling {
+    /// URIs by prefix, as the step lists them.
+    pub namespaces: BTreeMap<String, String>,
+    prefixes: HashMap<String, String>,
+    /// For each URI, a prefix that the files use. A wrongly guessed cut may put a prefix on the wrong
+    /// path, but never on the wrong URI.
+    used: HashMap<String, String>,
+}
+
+impl Spelling {
+    pub fn new(namespaces: BTreeMap<String, String>, paths: &[Path]) -> Spelling {
+        let prefixes = namespaces.iter().map(|(prefix, uri)| (uri.clone(), prefix.clone())).collect();
+        let mut used: Vec<_> =
+            paths.iter().map(|path| (&path.uri, &path.prefix)).filter(|it| !it.1.is_empty()).collect();
+        used.sort();
+        let used = used.into_iter().map(|(uri, prefix)| (uri.clone(), prefix.clone())).collect();
+        Spelling { namespaces, prefixes, used }
+    }
+
+    /// Lists the namespaces of siblings that share a local name, all but one each time.
+    pub fn list_namesakes(&mut self, children: &[Vec<usize>], tally: &Tally) {
+        let paths = tally.paths();
+        // Roots are not siblings: files that differ only there hold two versions of one format.
+        for (parent, siblings) in children.iter().enumerate().skip(1).filter(|(_, siblings)| siblings.len() > 1) {
+            let name = |&path: &usize| (paths[path].is_attribute, paths[path].local.to_lowercase());
+            let mut siblings = siblings.clone();
+            siblings.sort_by_cached_key(name);
+            for namesakes in siblings.chunk_by(|a, b| name(a) == name(b)) {
+                let mut bare: Vec<&Path> = namesakes.iter().map(|&path| &paths[path]).collect();
+                bare.retain(|path| !self.prefixes.contains_key(&path.uri));
+                bare.sort_by_key(|path| (!path.uri.is_empty(), !path.prefix.is_empty(), path.uri != paths[parent].uri));
+                let [kept, others @ ..] = &bare[..] else { continue };
+                // So do wrappers that each have one of them, spelt alike.
+                let parents: u64 = namesakes.iter().map(|&path| tally.facts(path).parents).sum();
+                let are_versions = !kept.uri.is_empty()
+                    && kept.uri != paths[parent].uri
+                    && others.iter().all(|other| other.prefix == kept.prefix)
+                    && parents <= tally.facts(parent).count;
+                others.iter().filter(|other| !are_versions && other.uri != kept.uri).for_each(|other| self.list(other));
             }
         }
     }
-}
 
-/// Lists every namespace that has a prefix, for a step in which a bare name would not reach it.
-pub fn list_prefixed(listed: &mut BTreeMap<String, String>, children: &[Vec<usize>], tally: &Tally) {
-    let mut paths: Vec<&Path> = children.iter().flatten().map(|&path| &tally.paths()[path]).collect();
-    paths.retain(|path| !path.prefix.is_empty());
-    paths.sort_by_key(|path| (&path.uri, &path.prefix));
-    paths.into_iter().for_each(|path| list(listed, path));
-}
-
-fn list(listed: &mut BTreeMap<String, String>, path: &Path) {
-    if !path.uri.is_empty() && prefix_of(listed, &path.uri).is_none() {
-        let stem = if path.prefix.is_empty() { "ns" } else { &path.prefix };
-        let mut prefixes = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}{number}")));
-        let free = prefixes.find(|prefix| !listed.contains_key(prefix));
-        listed.extend(free.map(|prefix| (prefix, path.uri.clone())));
+    /// Lists every namespace that has a prefix, for a step in which a bare name would not reach it.
+    pub fn list_prefixed(&mut self, children: &[Vec<usize>], tally: &Tally) {
+        let mut paths: Vec<&Path> = children.iter().flatten().map(|&path| &tally.paths()[path]).collect();
+        paths.retain(|path| !path.prefix.is_empty());
+        paths.sort_by_key(|path| (&path.uri, &path.prefix));
+        paths.into_iter().for_each(|path| self.list(path));
     }
-}
 
-fn prefix_of<'a>(listed: &'a BTreeMap<String, String>, uri: &str) -> Option<&'a str> {
-    listed.iter().find(|(_, listed)| *listed == uri).map(|(prefix, _)| prefix.as_str())
-}
+    fn list(&mut self, path: &Path) {
+        if !path.uri.is_empty() && !self.prefixes.contains_key(&path.uri) {
+            let stem = self.used.get(&path.uri).map_or("ns", String::as_str);
+            let (mut prefix, mut number) = (stem.to_owned(), self.namespaces.len());
+            while self.namespaces.contains_key(&prefix) {
+                number += 1;
+                prefix = format!("{stem}{number}");
+            }
+            self.namespaces.insert(prefix.clone(), path.uri.clone());
+            self.prefixes.insert(path.uri.clone(), prefix);
+        }
+    }
 
-/// The name with which a step that lists these namespaces reaches the path from its parent.
-pub fn spell(listed: &BTreeMap<String, String>, path: &Path) -> String {
-    let (mark, local) = (if path.is_attribute { "@" } else { "" }, &path.local);
-    match prefix_of(listed, &path.uri) {
-        _ if !is_local_name(local) => format!("{mark}*[local-name()='{local}']"),
-        Some(prefix) => format!("{mark}{prefix}:{local}"),
-        None => format!("{mark}{local}"),
+    /// The name with which a step reaches the path from its parent.
+    pub fn name(&self, path: &Path) -> String {
+        let (mark, local) = (if path.is_attribute { "@" } else { "" }, &path.local);
+        match self.prefixes.get(&path.uri) {
+            _ if local != OTHERS && !is_local_name(local) => format!("{mark}*[local-name()='{local}']"),
+            Some(prefix) => format!("{mark}{prefix}:{local}"),
+            None => format!("{mark}{local}"),
+        }
     }
 }

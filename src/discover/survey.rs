@@ -31,6 +31,16 @@ pub fn survey(
     progress: &Progress,
     mut watch: impl FnMut(&Outline),
 ) -> Result<Outline> {
+    survey_for(Some(&mut watch), sources, options, progress)
+}
+
+/// The same, where there may be nobody to make the outlines so far for.
+pub(super) fn survey_for(
+    mut watch: Option<&mut dyn FnMut(&Outline)>,
+    sources: &[Source],
+    options: &Options,
+    progress: &Progress,
+) -> Result<Outline> {
     let xsd = (!options.xsd.is_empty()).then(|| Schema::load(&options.xsd)).transpose()?;
     let shared = Shared::new(options);
     let mut survey = Survey::new(&shared, options, sources.len());
@@ -41,7 +51,7 @@ pub fn survey(
     let deliver = |part| {
         let flow = survey.add(part)?;
         parts += 1;
-        if parts >= FIRST_LOOK && Instant::now() >= next_look {
+        if let Some(watch) = watch.as_mut().filter(|_| parts >= FIRST_LOOK && Instant::now() >= next_look) {
             let start = Instant::now();
             watch(&survey.outline());
             // A vast outline is looked at less often, so that looking takes a tenth of the time at most.

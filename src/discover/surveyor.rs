@@ -307,7 +307,7 @@ impl Listener for Surveyor<'_> {
     fn plan_start(&mut self, parent: Context, tag: &Tag, actions: &mut Vec<Action>) -> Result<Context> {
         let mut tally = self.shared.lock();
         let path = tally.index(parent as usize, &tag.name, false)?;
-        if tally.paths()[path].is_row {
+        if tally.paths()[path].is_row && self.options.skip > 0 {
             actions.push(Action::StartRow);
         }
         actions.push(Action::Start(path as u32));
@@ -324,7 +324,7 @@ impl Listener for Surveyor<'_> {
 
     fn plan_end(&mut self, element: Context, actions: &mut Vec<Action>) {
         actions.push(Action::End(element));
-        if self.records[element as usize].is_row {
+        if self.records[element as usize].is_row && self.options.skip > 0 {
             actions.push(Action::EndRow);
         }
     }
@@ -356,7 +356,7 @@ impl Listener for Surveyor<'_> {
         let text = piece.text();
         if !self.solid {
             let rest = text.trim_ascii_start();
-            self.broken |= text.as_bytes()[..text.len() - rest.len()].iter().any(|&byte| byte == b'\n');
+            self.broken |= text.as_bytes()[..text.len() - rest.len()].contains(&b'\n');
             if !rest.is_empty() {
                 let facts = &mut self.records[self.open].facts;
                 *if self.in_leaf { &mut facts.filled } else { &mut facts.tails } += 1;

@@ -75,10 +75,11 @@ impl Tally {
     }
 
     pub fn add(&mut self, part: &Part) {
-        let paths = &self.paths.list;
+        let paths = &mut self.paths.list;
         for (path, facts) in &part.facts {
             let entry = &mut self.entries[*path];
             entry.facts.add(facts);
+            paths[*path].is_prose |= (1..entry.facts.tails * 2).contains(&entry.facts.branches);
             if paths[*path].is_attribute {
                 (entry.facts.parents, entry.facts.most) = (entry.facts.count, 1);
             }

@@ -316,6 +316,9 @@ impl<G: Gatherer> Reader<G> {
 
     /// A place like one in `block`, which was just read, at which another reader could go on.
     pub(super) fn junction(&self, block: &[u8]) -> Option<Junction> {
+        if self.has_ended() {
+            return None;
+        }
         let Scanner { tree, listener, element, dtd, .. } = &self.scanner;
         let open = tree.ancestry(*element);
         let is_open = |id| open.get((tree.get(id).depth as usize).wrapping_sub(1)) == Some(&id);
@@ -325,7 +328,6 @@ impl<G: Gatherer> Reader<G> {
         let mut junctions = candidates
             .into_iter()
             .take(16)
-            .filter(|_| !self.has_ended())
             .map(|id| Junction::new(Ancestor::all(tree, tree.get(id).parent), tree.name(id), Arc::clone(dtd)));
         junctions.find(|junction| junction.last_in(block).is_some())
     }

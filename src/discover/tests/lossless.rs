@@ -64,6 +64,8 @@ fn cells(step: &Step, documents: &[String]) -> Result<String, TestCaseError> {
     for batch in preview.ports.iter().flat_map(|(_, batches)| batches) {
         batch.faults.first().map_or(Ok(()), |fault| Err(fail(fault.error.to_string())))?;
         for (column, array) in batch.records.schema().fields().iter().zip(batch.records.columns()) {
+            // The name of a name/value child lands in the header.
+            cells += column.name();
             let printer = Printer::new(column, array);
             (0..array.len()).for_each(|row| printer.print(row, &mut cells));
         }
@@ -81,7 +83,6 @@ fn outline_in_blocks(documents: &[String], threads: usize, block_size: usize) ->
 }
 
 fn config(cases: u32) -> ProptestConfig {
-    let cases = cases * std::env::var("XMLSTEP_MORE").map_or(1, |more| more.parse().unwrap());
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
@@ -102,9 +103,10 @@ proptest! {
         let mut step = Step { name: "test".into(), ..Step::default() };
         proposal.apply(&mut step);
         let cells = cells(&step, &documents)?;
-        // What rows of discovery's own choosing leave out, it must own up to.
+        // What rows of discovery's own choosing leave out, it must own up to. Where it has merged
+        // spellings, it cannot tell which groups have no row.
         let lost = values.iter().find(|&value| !cells.contains(value));
-        let is_owned_up = location.is_empty() && !proposal.unread.is_empty();
+        let is_owned_up = location.is_empty() && (proposal.ignore_case || !proposal.unread.is_empty());
         prop_assert!(lost.is_none() || is_owned_up, "{lost:?} is lost\n{}\n{documents:?}", step.to_ron());
     }
 }

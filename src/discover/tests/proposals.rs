@@ -102,7 +102,7 @@ fn files_with_different_roots() {
 
 #[test]
 fn files_whose_rows_differ_by_letter_case() {
-    let documents = ["<r><x a='b'/><x/></r>", "<r><X a='c'/></r>"];
+    let documents = ["<r><x a='b' c='d'/><x a='b'/></r>", "<r><X a='c'/></r>"];
     let proposal = outline_with(&documents, &Options::default()).propose("").unwrap();
     assert_eq!((proposal.location.as_str(), proposal.rows, proposal.ignore_case), ("r/x", 3, true));
 }
@@ -177,6 +177,16 @@ fn too_many_columns_are_refused() {
     for row in [names(16_385), format!("<a>{0}</a><b>{0}</b>", names(8_193))] {
         assert!(propose(row).unwrap_err().to_string().contains("16,384"));
     }
+}
+
+#[test]
+fn inline_markup_may_nest_in_endless_ways() {
+    let nested = |n: u32| {
+        let names = n.to_string().into_bytes().into_iter().rev().map(|digit| char::from(digit - b'0' + b'a'));
+        names.fold("t".to_owned(), |text, name| format!("<{name}>{text}</{name}>"))
+    };
+    let rows: String = (0..110_000).map(|n| format!("<x><p>{} t</p></x>", nested(n))).collect();
+    check(&format!("{rows}<x><p><a><z><y href='u'/></z></a></p><late/></x>"), "p:Xml late");
 }
 
 #[test]

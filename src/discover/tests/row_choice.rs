@@ -81,6 +81,18 @@ fn the_list_with_the_most_data_wins() {
 }
 
 #[test]
+fn definitions_give_way_to_the_list_that_uses_them() {
+    check(
+        1,
+        &[
+            "book(styles(style*3(@id=a|b|c font(@name @size# @colour) fill(@a @b))) sheet(!row*2(cell*2(@style=b|c v(@t .)))))",
+            "shop(properties(property*4(id=a|b|c|d name choice*3(id name))) !product*2(id name price# property=b|d))",
+            "r(!person*30(@id=a|b|c|d|e name born city) note*2(text about=a|b))",
+        ],
+    );
+}
+
+#[test]
 fn a_record_keeps_its_details() {
     check(
         1,
