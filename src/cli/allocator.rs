@@ -6,10 +6,12 @@
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code)]
 pub fn keep_freed_memory() {
-    // SAFETY: these calls only set thresholds, and no other thread has started.
+    // SAFETY: these calls only set limits, and no other thread has started.
     unsafe {
         libc::mallopt(libc::M_TRIM_THRESHOLD, 16 << 20);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+        // Each arena keeps its own freed memory, and by default each thread has one.
+        libc::mallopt(libc::M_ARENA_MAX, 4);
     }
 }
 

@@ -68,7 +68,7 @@ impl Format {
     }
 
     /// Whether one file can hold several ports, as sheets or tables.
-    pub fn holds_several(self) -> bool {
+    pub(super) fn holds_several(self) -> bool {
         matches!(self, Format::Xlsx | Format::Sqlite)
     }
 
