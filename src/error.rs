@@ -70,6 +70,8 @@ pub enum Kind {
     Cancelled,
     /// Whoever read standard output has stopped reading.
     ClosedPipe,
+    /// A run came to its end with nothing but rejects.
+    AllRejected,
 }
 
 /// The parts of an [`Error`].
@@ -102,6 +104,11 @@ impl Error {
 
     pub fn cancelled() -> Error {
         Error::new("cancelled").with(|details| details.kind = Kind::Cancelled)
+    }
+
+    pub fn all_rejected(first: Error) -> Error {
+        Error::new(format!("everything was rejected, starting with {first}"))
+            .with(|details| details.kind = Kind::AllRejected)
     }
 
     pub fn remedy(self, remedy: impl Into<String>) -> Error {

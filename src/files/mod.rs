@@ -8,7 +8,7 @@ mod select;
 mod source;
 
 pub use names::{EXTENSIONS, Pattern, extension, suits};
-pub use select::{Listing, list, select, select_paths};
+pub use select::{Listing, list, select, select_paths, select_paths_in};
 pub use source::Source;
 
 /// The path that stands for standard input or standard output.

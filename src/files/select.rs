@@ -86,14 +86,22 @@ pub fn list(entries: &[FileEntry], content: &Content, context: &Context) -> Vec<
 /// While the content is not known, folders and archives give their XML files or, if they have none,
 /// their flat files.
 pub fn select_paths(paths: &[PathBuf], content: Option<&Content>) -> Result<Vec<Source>> {
+    // The sources stay the same files if the working folder changes before they are read.
+    select_paths_in(&std::env::current_dir().unwrap_or_default(), paths, content)
+}
+
+/// The same, for paths that start at `folder`.
+pub fn select_paths_in(folder: &Path, paths: &[PathBuf], content: Option<&Content>) -> Result<Vec<Source>> {
     let Some(content) = content else {
         let flat = [Content::Delimited(Delimited::default()), Content::FixedWidth(FixedWidth::default())];
-        return select_paths(paths, Some(&Content::Xml(Xml::default())))
-            .or_else(|error| flat.iter().find_map(|content| select_paths(paths, Some(content)).ok()).ok_or(error));
+        let select = |content: &Content| select_paths_in(folder, paths, Some(content));
+        return select(&Content::Xml(Xml::default()))
+            .or_else(|error| flat.iter().find_map(|content| select(content).ok()).ok_or(error));
     };
     let mut chosen = Chosen::default();
     gather(paths.iter().map(|path| {
         let (name, mut search) = (path.to_string_lossy(), Search::new(content, false, &mut chosen));
+        let path = &folder.join(path);
         let error = match search.start(&name, path) {
             Ok(nothing) => nothing.map(|nothing| nothing.explain(&search, "", path).0.in_file(name)),
             Err(error) => Some(error),

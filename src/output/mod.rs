@@ -24,9 +24,10 @@ use arrow_schema::DataType;
 use arrow_select::concat::concat_batches;
 pub use csv::looks_like_formula;
 pub use format::Format;
+pub(crate) use nest::Nest;
 use pool::Pool;
-pub use route::find_port;
 use route::{Route, Routes};
+pub use route::{find_port, no_such_port};
 pub use target::abandon;
 use target::{Staged, Target};
 use text::Text;
@@ -272,7 +273,7 @@ impl File {
 }
 
 /// About how many bytes the cells of a batch take.
-fn stored_size(records: &RecordBatch) -> usize {
+pub(crate) fn stored_size(records: &RecordBatch) -> usize {
     records.columns().iter().map(|array| array_size(array)).sum()
 }
 

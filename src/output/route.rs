@@ -94,7 +94,8 @@ impl<'a> Routes<'a> {
     }
 
     fn add(&mut self, index: Option<usize>, settings: &Output, context: &Context) -> Result<(), (&'static str, Error)> {
-        let port = find_port(&settings.port, self.ports).ok_or_else(|| ("port", self.no_such_port(&settings.port)))?;
+        let port =
+            find_port(&settings.port, self.ports).ok_or_else(|| ("port", no_such_port(&settings.port, self.ports)))?;
         let family = self.family(port);
         family.iter().for_each(|&member| self.taken[member] = true);
         if settings.path.is_empty() {
@@ -187,13 +188,14 @@ impl<'a> Routes<'a> {
         }
         Ok(())
     }
+}
 
-    fn no_such_port(&self, name: &str) -> Error {
-        let names: Vec<_> = self.ports.iter().map(|port| port.name.as_str()).collect();
-        let likely = nearest(name, names.iter().copied()).unwrap_or(ROWS);
-        Error::new(format!("an output is for port {}, which this step does not have", quote(name)))
-            .remedy(format!("Did you mean `{likely}`? The ports are {}.", names.join(", ")))
-    }
+/// The error for a name that [`find_port`] does not find.
+pub fn no_such_port(name: &str, ports: &[Port]) -> Error {
+    let names: Vec<_> = ports.iter().map(|port| port.name.as_str()).collect();
+    let likely = nearest(name, names.iter().copied()).unwrap_or(ROWS);
+    Error::new(format!("this step has no port {}", quote(name)))
+        .remedy(format!("Did you mean `{likely}`? The ports are {}.", names.join(", ")))
 }
 
 /// `out.lines.csv` for table `lines` of `out.csv`. A table's name cannot lead to another folder.

@@ -2,8 +2,11 @@
 
 mod orphans;
 mod stream;
+mod tap;
 
 use std::collections::BTreeMap;
+
+pub use tap::{Choice, Tap};
 
 use crate::{
     Error, Progress, Result, Step,

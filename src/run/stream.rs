@@ -47,12 +47,10 @@ impl Plan {
         };
         outlet.summary.stages.push(outlet.summary.ports[0].1);
         let Report { files_read, repairs, warnings, stopped } = outlet.first_failure.map_or(report, Err)?;
-        if let Some(first) = outlet.first_reject.filter(|_| outlet.accepted == 0) {
-            return Err(Error::new(format!("everything was rejected, starting with {first}")));
-        }
+        let all_rejected = outlet.first_reject.filter(|_| outlet.accepted == 0).map(Error::all_rejected);
         (summary.files_read, summary.repairs, summary.warnings) = (files_read, repairs, warnings);
         summary.warnings.extend(self.operations.iter().filter(|_| !stopped).flat_map(Operations::warnings));
-        Ok(stopped)
+        all_rejected.map_or(Ok(stopped), Err)
     }
 
     /// Reads on one thread while others apply the operations.

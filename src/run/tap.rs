@@ -1,0 +1,107 @@
+//! A run that gives one port's rows to a program, and writes no file.
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+use arrow_select::concat::concat_batches;
+
+use super::{Plan, Summary};
+use crate::{
+    Progress, Result,
+    error::{Kind, quote},
+    output::{Nest, find_port, no_such_port, stored_size},
+    table::{Faults, Options},
+};
+
+/// Batches are joined up to this many bytes, since a query engine pays for each one.
+const BATCH_BYTES: usize = 2 << 20;
+
+/// Which rows a program wants.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    /// The one port to read. Without one it is `rows`, and a row on an operation's port is an error.
+    pub port: Option<String>,
+    /// Whether child tables are columns. If not, rows keep their keys.
+    pub nest: bool,
+    /// Whether faulty rows and damaged files go to `rejects` rather than end the run.
+    pub rejects: bool,
+    /// 0 is one for each core.
+    pub threads: usize,
+}
+
+/// A plan with one of its ports chosen. It can be read any number of times.
+pub struct Tap {
+    plan: Plan,
+    choice: Choice,
+    port: usize,
+    schema: SchemaRef,
+    is_partial: bool,
+}
+
+impl Tap {
+    pub fn new(plan: Plan, choice: Choice) -> Result<Tap> {
+        let find = |name| find_port(name, &plan.ports).ok_or_else(|| no_such_port(name, &plan.ports));
+        let port = choice.port.as_deref().map_or(Ok(0), find)?;
+        let schema = nest(&plan, port, &choice)?.schema();
+        Ok(Tap { plan, choice, port, schema, is_partial: false })
+    }
+
+    /// For a plan that has only some of a run's files, all of which may well be rejects.
+    pub fn partial(self) -> Tap {
+        Tap { is_partial: true, ..self }
+    }
+
+    pub fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    pub fn is_rejects(&self) -> bool {
+        self.port == self.plan.ports.len() - 1
+    }
+
+    /// Whether its rows depend on how many came from earlier files, so that no file can be read apart.
+    pub fn counts_across_files(&self) -> bool {
+        let step = &self.plan.step;
+        let has_keys = !step.tables.is_empty() && !(self.port == 0 && self.choice.nest);
+        step.limit > 0 || !self.is_rejects() && (has_keys || !step.rownum_field.is_empty())
+    }
+
+    /// Reads everything, and gives the rows to `deliver` in order. An error from that ends the run.
+    pub fn read(&self, progress: &Progress, mut deliver: impl FnMut(RecordBatch) -> Result<()>) -> Result<Summary> {
+        let Tap { plan, choice, .. } = self;
+        let faults = if choice.rejects || self.is_rejects() { Faults::Reject } else { Faults::Stop };
+        let invalid = plan.validate(faults, choice.threads, progress)?;
+        let options = Options { faults, invalid, ..Options::new(choice.threads, progress) };
+        let of_operations = plan.tables.ports.len()..plan.ports.len() - 1;
+
+        let mut nest = nest(plan, self.port, choice)?;
+        let (mut summary, mut waiting, mut bytes) = (Summary::default(), Vec::new(), 0);
+        let mut flush = |waiting: &mut Vec<RecordBatch>| match &std::mem::take(waiting)[..] {
+            [] => Ok(()),
+            batches => deliver(concat_batches(&self.schema, batches)?),
+        };
+        let outcome = plan.stream(options, &mut summary, &mut |port, batch| {
+            if choice.port.is_none() && of_operations.contains(&port) {
+                let name = quote(&plan.ports[port].name);
+                let remedy = format!("Read one port at a time, with `port=\"rows\"` and `port={name}`.");
+                return Err(plan.nowhere_to_go(port, &batch).remedy(remedy));
+            }
+            if let Some(records) = nest.push(port, &batch.records)? {
+                bytes += stored_size(&records);
+                waiting.push(records);
+            }
+            if bytes >= BATCH_BYTES {
+                bytes = 0;
+                flush(&mut waiting)?;
+            }
+            Ok(())
+        });
+        match outcome {
+            Err(error) if !(error.kind == Kind::AllRejected && (self.is_partial || self.is_rejects())) => Err(error),
+            _ => flush(&mut waiting).map(|()| summary),
+        }
+    }
+}
+
+fn nest(plan: &Plan, port: usize, choice: &Choice) -> Result<Nest> {
+    Nest::new(port, &plan.ports, &|_| choice.nest, &|_| !choice.nest)
+}
