@@ -1,7 +1,7 @@
 //! xmlstep turns XML into tables.
 //!
 //! A [`Step`] is plain data that may be unfinished. A [`Plan`] is a step that has been checked and
-//! can run. The command line and the designer are thin faces on these two.
+//! can run. The command line, the designer and the Python package are thin faces on these two.
 //!
 //! ```text
 //! step -> files -> xml | flat -> value -> ops -> output
@@ -21,6 +21,8 @@ pub mod ops;
 pub mod output;
 mod parallel;
 pub mod progress;
+#[cfg(feature = "python")]
+mod python;
 pub mod run;
 pub mod step;
 pub mod table;

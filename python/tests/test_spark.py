@@ -1,0 +1,116 @@
+"""The data source on a cluster of two executors. `XMLSTEP_BINARY` names the command to compare it with."""
+
+import datetime
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow
+import pytest
+from conftest import Folder, orders
+from pyspark.sql import DataFrame, SparkSession, functions
+
+BINARY = os.environ.get("XMLSTEP_BINARY", "")
+pytestmark = pytest.mark.skipif(not BINARY, reason="XMLSTEP_BINARY is not set")
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SparkSession]:
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ["SPARK_LOCAL_IP", "SPARK_LOCAL_HOSTNAME"]:
+            patch.setenv(name, "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.chdir(tmp_path_factory.getbasetemp())
+        session = (
+            SparkSession.builder.master("local-cluster[2,1,1024]")
+            .config("spark.driver.host", "127.0.0.1")
+            .config("spark.ui.enabled", "false")
+            .config("spark.master.rest.enabled", "false")
+            .config("spark.scheduler.minRegisteredResourcesRatio", "1")
+            .config("spark.scheduler.maxRegisteredResourcesWaitingTime", "180s")
+            .config("spark.cores.max", "2")
+            .config("spark.task.maxFailures", "1")
+            .getOrCreate()
+        )
+        yield session
+        session.stop()
+
+
+def load(spark: SparkSession, path: str | list[str] | None = None, **options: Any) -> DataFrame:
+    """With one file in each partition. Nothing registers the source: installing the package does."""
+    return spark.read.format("xmlstep").options(partitionBytes=1, **options).load(path)
+
+
+def collect(frame: DataFrame) -> tuple[list[dict[str, Any]], int]:
+    """The rows, and how many partitions they came from."""
+    table = frame.withColumn("partition", functions.spark_partition_id()).toArrow()
+    return table.drop_columns("partition").to_pylist(), len(table["partition"].unique())
+
+
+def run(step: str, *arguments: str) -> Any:
+    """The rows of `xmlstep run`."""
+    output = subprocess.check_output([BINARY, "run", step, "-q", "--format", "arrow", *arguments])
+    return pyarrow.ipc.open_file(output).read_all().to_pylist()
+
+
+def write_orders(folder: Folder) -> None:
+    for number in range(4):
+        folder.write(f"in/{number}.xml", orders(range(100 * number, 100 * number + 50), shop=f"shop {number}"))
+
+
+def test_two_executors_give_the_rows_of_the_command(spark: SparkSession, folder: Folder) -> None:
+    write_orders(folder)
+    # In a run of its own this file would be an error, having other elements in place of rows.
+    folder.write("in/4.xml", "<orders><note/></orders>")
+    step = folder.step('filename_field: "file"')
+    assert collect(load(spark, step=step)) == (run(step), 4)
+    executors = spark.sparkContext.statusTracker().getExecutorInfos()
+    assert len(executors) == 3, "the driver and two executors"
+
+    paths = [os.path.relpath(folder.path / "in" / name) for name in ["3.xml", "0.xml"]]
+    rows = collect(load(spark, paths, step=os.path.relpath(step)))
+    assert rows == (run(step, "-i", paths[0], "-i", paths[1]), 2)
+
+
+@pytest.mark.parametrize("setting", ['rownum_field: "n"', "limit: 70"])
+def test_what_counts_across_files_is_one_task(spark: SparkSession, folder: Folder, setting: str) -> None:
+    write_orders(folder)
+    step = folder.step(setting)
+    assert collect(load(spark, step=step)) == (run(step), 1)
+
+
+def test_keys_count_across_files(spark: SparkSession, folder: Folder) -> None:
+    write_orders(folder)
+    rows, partitions = collect(load(spark, step=folder.step(), port="lines"))
+    assert ([row["_parent"] for row in rows], partitions) == (sorted([*range(1, 201)] * 2), 1)
+
+
+def test_discovery_sees_all_files_and_types_survive(spark: SparkSession, folder: Folder) -> None:
+    folder.write("in/a.xml", '<r><o at="2026-01-02T03:04:05"/><o utc="2026-01-02T03:04:05Z"/></r>')
+    folder.write("in/b.xml", '<r><o ok="true" size="1.5e3"/></r>')
+    frame = load(spark, (folder.path / "in").as_uri(), location="r/o")
+    types = {"at": "timestamp_ntz", "utc": "timestamp", "ok": "boolean", "size": "double", "file": "string"}
+    assert dict(frame.dtypes) == types
+    rows, moment = collect(frame)[0], datetime.datetime.fromisoformat("2026-01-02T03:04:05")
+    assert rows[0]["at"] == moment and rows[1]["utc"] == moment.replace(tzinfo=datetime.timezone.utc)
+    assert (rows[2]["ok"], rows[2]["size"]) == (True, 1500)
+
+
+def test_a_damaged_file_fails_the_job_or_is_a_reject(spark: SparkSession, folder: Folder) -> None:
+    write_orders(folder)
+    folder.write("in/2.xml", orders([1]).replace("</orders>", "</x>"))
+    with pytest.raises(Exception, match=r"2\.xml:3:\d+: "):
+        collect(load(spark, step=folder.step()))
+    assert len(collect(load(spark, step=folder.step(), rejects=True))[0]) == 150
+    [reject], _ = collect(load(spark, step=folder.step(), port="rejects"))
+    assert "2.xml:3:" in reject["errorMessage"]
+
+
+def test_mistakes_are_refused_on_the_driver(spark: SparkSession, folder: Folder) -> None:
+    write_orders(folder)
+    with pytest.raises(Exception, match="the nearest name is <order>"):
+        load(spark, step=folder.step(content='Xml(location: "orders/ordre")')).printSchema()
+    with pytest.raises(Exception, match="no option `rowtag`"):
+        load(spark, step=folder.step(), rowTag="order").printSchema()

@@ -1,0 +1,180 @@
+//! The native part of the Python package, `xmlstep._native`. Its typed face is in `python/xmlstep/`.
+
+mod stream;
+
+use std::{env, path::PathBuf, sync::Arc};
+
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use pyo3::{prelude::*, types::PyCapsule};
+
+use self::stream::{Batches, interruptible, schema_capsule};
+use crate::{
+    Error, Plan, Result, Step,
+    discover::{self, Discovery},
+    files::{self, Source},
+    run::{Choice, Tap},
+    step::{Content, Context},
+};
+
+pyo3::import_exception!(xmlstep._errors, XmlstepError);
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> PyErr {
+        let (line, column) = error.place.map(|place| (place.line, place.column)).unzip();
+        let (file, field, value) = (error.file.clone(), error.field.clone(), error.value.clone());
+        XmlstepError::new_err((error.to_string(), file, line, column, field, value))
+    }
+}
+
+/// A step with its files chosen.
+#[pyclass(frozen)]
+struct Job {
+    step: Step,
+    /// The step's file, for messages. A discovered step has none.
+    origin: Option<PathBuf>,
+    /// Where the step's paths start.
+    #[pyo3(get)]
+    step_folder: PathBuf,
+    /// Where the names of `sources` start.
+    #[pyo3(get)]
+    files_folder: PathBuf,
+    sources: Vec<Source>,
+    #[pyo3(get)]
+    notes: Vec<String>,
+    /// Whether it has only some of a run's files.
+    is_share: bool,
+}
+
+impl Job {
+    fn new(step: Step, sources: Vec<Source>) -> Result<Job> {
+        let here = env::current_dir()?;
+        let (step_folder, files_folder) = (here.clone(), here);
+        Ok(Job { step, origin: None, step_folder, files_folder, sources, notes: Vec::new(), is_share: false })
+    }
+
+    fn open(&self, step: &Step, choice: Choice) -> Result<Tap> {
+        let plan = Plan::new(step, &Context::new(step, &self.step_folder), self.sources.clone());
+        let tap = plan.map_err(|mut errors| errors.swap_remove(0)).and_then(|plan| Tap::new(plan, choice));
+        let tap = tap.map_err(|error| self.origin.iter().fold(error, |error, path| error.in_file(path.display())))?;
+        Ok(if self.is_share { tap.partial() } else { tap })
+    }
+}
+
+#[pymethods]
+impl Job {
+    /// A saved step that reads `paths` or, without any, its own files.
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf, paths: Vec<PathBuf>, variables: Vec<(String, String)>) -> Result<Job> {
+        py.detach(|| {
+            let mut job = Job::new(Step::load(&path)?, Vec::new())?;
+            job.step.variables.extend(variables);
+            job.step_folder.extend(path.parent());
+            let sources = if paths.is_empty() {
+                job.files_folder.clone_from(&job.step_folder);
+                files::select(&job.step.files, &job.step.content, &Context::new(&job.step, &job.step_folder))
+            } else {
+                files::select_paths(&paths, Some(&job.step.content))
+            };
+            // A consumer may ask for the rows twice, and a pipe would be empty the second time.
+            let sources = sources.map_err(|error| error.in_file(path.display()))?.into_iter().map(Source::rereadable);
+            Ok(Job { sources: sources.collect::<Result<_>>()?, origin: Some(path), ..job })
+        })
+    }
+
+    /// The step that discovery makes of `paths`.
+    #[staticmethod]
+    fn discover(py: Python, paths: Vec<String>, settings: Discovering) -> PyResult<Job> {
+        let Discovering { location, xsd, types, encoding, lenient, past_damage, threads } = settings;
+        let options =
+            discover::Options { location, xsd, types, encoding, lenient, past_damage, threads, ..Default::default() };
+        let Discovery { step, sources, notes } =
+            interruptible(py, move |progress| discover::step(&paths, &options, progress))?;
+        Ok(Job { notes, ..Job::new(step, sources)? })
+    }
+
+    /// Some of the `files` of a job in another process, made of that job's properties.
+    #[staticmethod]
+    fn share(py: Python, step: &str, step_folder: PathBuf, files_folder: PathBuf, files: Vec<PathBuf>) -> Result<Job> {
+        py.detach(|| {
+            // Whether a run has rows is for `check_for_rows` to say, which sees all the files.
+            let step = Step { allow_empty: true, ..Step::from_ron(step)? };
+            let sources = files::select_paths_in(&files_folder, &files, Some(&step.content))?;
+            Ok(Job { step_folder, files_folder, is_share: true, ..Job::new(step, sources)? })
+        })
+    }
+
+    /// The text of the step.
+    #[getter]
+    fn step(&self) -> String {
+        self.step.to_ron()
+    }
+
+    /// The name and stored size of each file.
+    #[getter]
+    fn files(&self) -> Vec<(&str, u64)> {
+        self.sources.iter().map(|source| (&*source.name, source.size.unwrap_or(0))).collect()
+    }
+
+    fn reader(&self, py: Python, port: Option<String>, nest: bool, rejects: bool, threads: usize) -> Result<Reader> {
+        py.detach(|| Ok(Reader(Arc::new(self.open(&self.step, Choice { port, nest, rejects, threads })?))))
+    }
+
+    /// Reads as far as the first row, and so fails where a whole run would for want of one.
+    fn check_for_rows(&self, py: Python, rejects: bool) -> PyResult<()> {
+        let mut step = Step { limit: 1, operations: Vec::new(), ..self.step.clone() };
+        if let Content::Xml(xml) = &mut step.content {
+            // A schema would have every file read.
+            xml.xsd.clear();
+        }
+        let tap = py.detach(|| self.open(&step, Choice { port: None, nest: false, rejects, threads: 1 }))?;
+        interruptible(py, move |progress| tap.read(progress, |_| Ok(())).map(drop))
+    }
+}
+
+/// Some of the [`discover::Options`], as a dict.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Discovering {
+    location: String,
+    xsd: String,
+    types: bool,
+    encoding: String,
+    lenient: bool,
+    past_damage: bool,
+    threads: usize,
+}
+
+/// The rows of one port. Each stream of them is a run of its own.
+#[pyclass(frozen)]
+struct Reader(Arc<Tap>);
+
+#[pymethods]
+impl Reader {
+    #[getter]
+    fn columns(&self) -> Vec<String> {
+        self.0.schema().fields().iter().map(|field| field.name().clone()).collect()
+    }
+
+    #[getter]
+    fn counts_across_files(&self) -> bool {
+        self.0.counts_across_files()
+    }
+
+    fn schema<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
+        schema_capsule(py, &self.0.schema())
+    }
+
+    fn stream<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
+        PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(self.batches())), c"arrow_array_stream")
+    }
+
+    fn batches(&self) -> Batches {
+        Batches::new(self.0.clone())
+    }
+}
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<Job>()
+}
