@@ -28,7 +28,8 @@ pub fn sniff(source: &Source, encoding: &str) -> Result<Delimited> {
 
 fn settings(source: &Source, encoding: &str) -> Result<Delimited> {
     let mut sample = Vec::new();
-    files::text::decode(source.open(&Progress::default())?, encoding)?.take(SAMPLE).read_to_end(&mut sample)?;
+    // Reading the rows below meets any error again, and knows its line.
+    _ = files::text::decode(source.open(&Progress::default())?, encoding)?.take(SAMPLE).read_to_end(&mut sample);
     let sample = String::from_utf8_lossy(&sample);
     if sample.contains('\0') {
         return Err(Error::new("the file is not text").remedy("Save it as CSV in UTF-8, or set `encoding`."));
@@ -39,7 +40,9 @@ fn settings(source: &Source, encoding: &str) -> Result<Delimited> {
     let declared = first_line.strip_prefix("sep=").filter(|sign| sign.len() == 1);
     // In a single column the library takes a space or a slash for a delimiter.
     let found = USUAL.into_iter().find(|usual| sniffed.as_ref().is_some_and(|it| usual.as_bytes() == [it.delimiter]));
-    let delimiter = declared.or(found).or_else(|| USUAL.into_iter().find(|&usual| first_line.contains(usual)));
+    let delimiter = declared
+        .or(found.filter(|&found| sample.contains(found)))
+        .or_else(|| USUAL.into_iter().find(|&usual| first_line.contains(usual)));
     let mut settings = Delimited {
         delimiter: delimiter.filter(|&delimiter| delimiter != ",").unwrap_or_default().into(),
         skip_lines: declared.is_some().into(),
@@ -59,8 +62,9 @@ fn settings(source: &Source, encoding: &str) -> Result<Delimited> {
         settings.skip_lines = first.line - 1;
     }
     // The library finds a header only where it differs in type from the row below.
-    let contrasts = sniffed.is_some_and(|it| it.header.has_header_row) && first.tokens().all(|it| !it.contains('<'));
-    settings.header = is_header(first) || contrasts && first.tokens().all(|token| !token.trim().is_empty());
+    let contrasts = sniffed.is_some_and(|it| it.header.has_header_row);
+    let could_be_name = |token: &str| token.contains(char::is_alphabetic) && !token.contains('<');
+    settings.header = is_header(first) || contrasts && first.tokens().all(could_be_name);
     if !settings.header {
         let width = rows.iter().map(Record::width).max().unwrap_or(0);
         if width > first.width() {

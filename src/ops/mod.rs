@@ -58,8 +58,6 @@ type Work<'a> = Box<dyn FnMut(&Rows) -> Result<Outcome> + Send + 'a>;
 pub struct Applied {
     /// One for each of [`Operations::ports`], perhaps without rows.
     pub batches: Vec<Batch>,
-    /// For each of `batches`, the input row that each of its rows came from.
-    pub inputs: Vec<Vec<usize>>,
     /// How many rows went into each operation.
     pub stages: Vec<u64>,
     /// The input rows that an operation could not handle, each once and in order. They are on no port.
@@ -195,13 +193,13 @@ impl Worker<'_> {
         }
         let batch = |rows: Rows| {
             let origins = rows.inputs.iter().filter_map(|&input| origins.get(input).cloned()).collect();
-            (Batch { records: rows.records, origins, faults: rows.faults }, rows.inputs)
+            Batch { records: rows.records, origins, faults: rows.faults }
         };
-        let (batches, inputs) = ports.into_iter().map(batch).unzip();
+        let batches = ports.into_iter().map(batch).collect();
         let placed = |(input, error): (usize, Error)| match origins.get(input) {
             Some(origin) => (input, error.in_file(&origin.file).at(origin.place)),
             None => (input, error),
         };
-        Ok(Applied { batches, inputs, stages, failures: failures.into_iter().map(placed).collect() })
+        Ok(Applied { batches, stages, failures: failures.into_iter().map(placed).collect() })
     }
 }

@@ -2,11 +2,12 @@
 
 use std::{
     cell::RefCell,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
     rc::Rc,
     sync::{Arc, Mutex, Weak},
 };
 
+use percent_encoding::percent_decode_str;
 use xsd_schema::{
     EmbeddedLoader, LocationRequest, SchemaError, SchemaLoader, SchemaResolver, SchemaResult, SchemaSet,
     SchemaSetBuilder,
@@ -59,7 +60,7 @@ fn compile(path: &Path) -> Result<Compiled> {
     let loader = Loader { folder: folder.clone(), unread: Arc::default() };
     let unread = loader.unread.clone();
     let mut builder = SchemaSetBuilder::with_loader(Box::new(loader));
-    builder.set_location_rewriter(move |request: &LocationRequest, _: &SchemaResolver| beside(&folder, request));
+    builder.set_location_rewriter(move |request: &LocationRequest, _: &SchemaResolver| locate(&folder, request));
     let set = builder.add("", &main.to_string_lossy()).and_then(SchemaSetBuilder::compile).map_err(|error| {
         // A file that could not be read is the cause of the names that then do not resolve.
         let unread = unread.lock().ok().and_then(|mut unread| unread.take());
@@ -70,6 +71,13 @@ fn compile(path: &Path) -> Result<Compiled> {
     if let Some(location) = lacking.filter_map(|failure| failure.schema_location()).next() {
         return Err(missing(location));
     }
+    // It also puts off a type that is not declared until a document uses it, and then blames the document.
+    let arenas = &set.schema_set().arenas;
+    let elements = arenas.elements.values().map(|element| &element.deferred_type_error);
+    let lists = arenas.simple_types.values().map(|list| &list.deferred_item_type_error);
+    if let Some(unknown) = elements.chain(lists).flatten().next() {
+        return Err(broken(SchemaError::xml(&unknown.message, set.schema_set().locate(unknown.source.as_ref()))));
+    }
     let flags = ValidationFlags::default() - ValidationFlags::BUILD_PSVI_TYPED_VALUES;
     let compiled = Compiled::new(set.into_schema_set(), |set| SchemaValidator::new(set, flags));
     if let Some((_, reason)) = compiled.borrow_dependent().content_model_failures().first() {
@@ -78,11 +86,28 @@ fn compile(path: &Path) -> Result<Compiled> {
     Ok(compiled)
 }
 
-/// Turns a URL into the file of that name in the schema's folder, which need not exist.
-fn beside(folder: &Path, request: &LocationRequest) -> Option<String> {
-    let (scheme, rest) = request.location.split_once("://")?;
-    let name = rest.rsplit(['/', '\\']).next().filter(|_| scheme != "embedded")?;
-    Some(folder.join(name).to_string_lossy().into())
+/// The file that an include or import means, unless it is a plain path. It need not exist.
+///
+/// A web address means the file of that name in the schema's folder.
+fn locate(folder: &Path, request: &LocationRequest) -> Option<String> {
+    // Editors escape the spaces in a location, and on Windows write it with backslashes.
+    let location = percent_decode_str(request.location).decode_utf8_lossy().replace('\\', "/");
+    let path = match location.split_once("://") {
+        _ if request.kind.is_none() => return None,
+        Some(("embedded", _)) => return None,
+        Some(("file", path)) if path.starts_with('/') => path[usize::from(cfg!(windows))..].into(),
+        Some((_, rest)) => folder.join(rest.rsplit('/').next()?),
+        None if location == request.location => return None,
+        None => Path::new(request.base_uri).parent()?.join(location),
+    };
+    // One file must have one spelling, or it is loaded twice.
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part != Component::ParentDir || !plain.pop() {
+            plain.push(part);
+        }
+    }
+    Some(plain.to_string_lossy().into())
 }
 
 fn missing(location: &str) -> Error {

@@ -215,6 +215,8 @@ fn a_header_is_told_from_data() {
         ("name,town\nAda,Bath\n", r#"{"name":"Ada","town":"Bath"}"#),
         ("town,2030,2031\nBath,5,6\n", r#"{"town":"Bath","2030":5,"2031":6}"#),
         ("full name\nAda King\n", r#"{"full name":"Ada King"}"#),
+        ("1,Ada,none\n2,Bob,5\n", r#"{"column1":1,"column2":"Ada","column3":"none"}"#),
+        ("A100,B200\n1,2\n3,4\n", r#"{"A100":1,"B200":2}"#),
         ("Ada,36\nBob,41\n", r#"{"column1":"Ada","column2":36}"#),
         ("x;<a>b</a>\ny;<a>c</a>\n", r#"{"column1":"x","column2":"<a>b</a>"}"#),
         ("name,age,\nAda,36,note\n", r#"{"name":"Ada","age":36,"column3":"note"}"#),

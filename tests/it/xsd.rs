@@ -110,6 +110,15 @@ fn includes_come_from_beside_the_schema() {
 }
 
 #[test]
+fn a_location_may_be_written_as_editors_write_it() {
+    for location in ["more/my types.xsd", "more/my%20types.xsd", "more\\..\\more\\my types.xsd"] {
+        let both = [location, "more/my types.xsd"].map(|it| format!(r#"<xs:include schemaLocation="{it}"/>"#));
+        let folder = folder(schema(&both.concat()), "<r>1</r>");
+        folder.write("more/my types.xsd", schema(r#"<xs:element name="r" type="xs:int"/>"#)).succeeds(VALIDATE);
+    }
+}
+
+#[test]
 fn a_schema_may_have_any_encoding() {
     let xsd = schema(r#"<xs:element name="r" type="xs:string" fixed="é"/>"#);
     let latin1: Vec<u8> =
@@ -120,6 +129,7 @@ fn a_schema_may_have_any_encoding() {
 #[test]
 fn a_broken_schema_is_named() {
     folder(schema("\n<xs:element nam='r'/>"), "<r/>").fails(VALIDATE, &["s.xsd:2"]);
+    folder(schema("\n<xs:element name='r' type='Gone'/>"), "<r/>").fails(VALIDATE, &["s.xsd:2", "Gone"]);
     folder("<r/>", "<r/>").fails(VALIDATE, &["s.xsd"]);
     Folder::new().write("a.xml", "<r/>").fails(VALIDATE, &["s.xsd", "no such schema"]);
 }
