@@ -151,7 +151,9 @@ fn kettle(text: &str) -> Result<Position, String> {
 
 /// Whether `text` is an XML name, with or without a prefix.
 pub fn is_name(text: &str) -> bool {
-    text.split_once(':').map_or_else(|| is_local_name(text), |(a, b)| is_local_name(a) && is_local_name(b))
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_');
+    text.bytes().all(is_plain) && text.bytes().next().is_some_and(|first| !first.is_ascii_digit())
+        || text.split_once(':').map_or_else(|| is_local_name(text), |(a, b)| is_local_name(a) && is_local_name(b))
 }
 
 /// Whether `text` is an XML name without a colon.

@@ -17,6 +17,7 @@ mod rejects;
 mod repeat;
 mod route;
 mod sift;
+mod slots;
 mod spool;
 #[cfg(test)]
 mod tests;

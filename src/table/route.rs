@@ -19,7 +19,7 @@ use crate::{
         Type,
         position::{Hop, Leaf, NameTest, Position, Start, Test},
     },
-    xml::{Context, DOCUMENT, Name, NameRules, Tag, XSI},
+    xml::{Context, DOCUMENT, Name, NameRules, Tag, XSI, is_same},
 };
 
 /// An index into the collector's slots. The fields of all tables come first, in order.
@@ -56,7 +56,7 @@ struct Wanted<'p> {
 #[derive(Default)]
 pub struct Gate<'p> {
     pub branches: Vec<Branch<'p>>,
-    /// The branches that start by comparing `key`, by the text that they want, and then the others.
+    /// The branches whose first check was that `key` has some text, by that text, and then the others.
     pub key: Option<Slot>,
     pub by_key: HashMap<&'p str, Vec<usize>>,
     pub others: Vec<usize>,
@@ -91,7 +91,8 @@ pub struct Node<'p> {
     trails: Vec<Trail<'p>>,
     index: Index<'p>,
     named: HashMap<String, Vec<(String, Context)>>,
-    unnamed: HashMap<(Vec<usize>, bool), Context>,
+    /// By the trails that they take, and then whether they are miscased.
+    unnamed: HashMap<Vec<usize>, Context>,
     attributes: Vec<(&'p NameTest, Slot)>,
     attribute_index: Index<'p>,
     start: Vec<Action>,
@@ -124,6 +125,8 @@ pub struct Routes<'p> {
     attributes_seen: HashMap<Context, Vec<String>>,
     /// How many more tags may add to `attributes_seen`.
     curiosity: usize,
+    /// Room for a key of `Node::unnamed`.
+    kind: Vec<usize>,
 }
 
 impl<'p> Index<'p> {
@@ -167,6 +170,7 @@ impl<'p> Routes<'p> {
             sights: Vec::new(),
             attributes_seen: HashMap::default(),
             curiosity: 5 * NAMED,
+            kind: Vec::new(),
         };
         routes.settle(Node::default(), vec![Trail::new(&tables[0].location, Goal::Row(0))], None);
         routes
@@ -231,27 +235,27 @@ impl<'p> Routes<'p> {
     fn child(&mut self, parent: Context, name: &Name) -> Context {
         let (rules, next) = (self.rules, self.nodes.len() as Context);
         let above = &mut self.nodes[parent as usize];
-        if let Some((_, known)) =
-            above.named.get(name.spelt).and_then(|all| all.iter().find(|(uri, _)| uri == name.uri))
-        {
+        let same_uri = |(uri, _): &&(String, _)| is_same(uri, name.uri);
+        if let Some((_, known)) = above.named.get(name.spelt).and_then(|all| all.iter().find(same_uri)) {
             return *known;
         }
         let accepts = |&trail: &usize| rules.element(&above.trails[trail].hops[0].name, name);
-        let taken: Vec<usize> = above.index.candidates(name).filter(accepts).collect();
-        let seeking = || above.trails.iter().filter(|trail| matches!(trail.goal, Goal::Row(0)));
-        let miscased = if above.table.is_some() {
-            None
-        } else {
-            seeking().map(|trail| &trail.hops[0].name).find(|test| rules.is_miscased(test, name))
-        };
-        let remaining = if above.table.is_some() { None } else { seeking().map(|trail| trail.hops.len()).min() };
+        let outside = if above.table.is_none() { &above.trails[..] } else { &[] };
+        let seeking = || outside.iter().filter(|trail| matches!(trail.goal, Goal::Row(0)));
+        let miscased = seeking().map(|trail| &trail.hops[0].name).find(|test| rules.is_miscased(test, name));
+        self.kind.clear();
+        self.kind.extend(above.index.candidates(name).filter(accepts));
+        self.kind.push(usize::from(miscased.is_some()));
+        if let Some(&known) = above.unnamed.get(&self.kind) {
+            return known;
+        }
+        let remaining = seeking().map(|trail| trail.hops.len()).min();
         if (next as usize) < NAMED {
             above.named.entry(name.spelt.into()).or_default().push((name.uri.into(), next));
-        } else if let Some(&known) = above.unnamed.get(&(taken.clone(), miscased.is_some())) {
-            return known;
         } else {
-            above.unnamed.insert((taken.clone(), miscased.is_some()), next);
+            above.unnamed.insert(self.kind.clone(), next);
         }
+        let taken = self.kind[..self.kind.len() - 1].to_vec();
 
         let above = &self.nodes[parent as usize];
         let mut node = Node {
@@ -314,6 +318,7 @@ impl<'p> Routes<'p> {
                 let index = gate.branches.len();
                 match branch.checks.first() {
                     Some(&Check::Equals(key, text)) if *gate.key.get_or_insert(key) == key => {
+                        branch.checks.remove(0);
                         gate.by_key.entry(text).or_default().push(index);
                     }
                     _ => gate.others.push(index),

@@ -86,8 +86,12 @@ impl Matches {
 
     /// Closes the match as a null, without whatever pieces it had.
     pub fn close_nil(&mut self, row: usize, at: u64) {
-        self.bytes.truncate(self.start(self.list.len()));
+        self.drop_unclosed();
         self.close(row | NIL as usize, at);
+    }
+
+    pub fn drop_unclosed(&mut self) {
+        self.bytes.truncate(self.start(self.list.len()));
     }
 
     /// Adds a whole match that is `one` but for its row.
@@ -187,7 +191,7 @@ impl Matches {
     pub fn keep_rows(&mut self, rows: usize) {
         self.list.truncate(self.list.partition_point(|one| one.row() < rows));
         self.given = self.given.min(self.list.len());
-        self.bytes.truncate(self.start(self.list.len()));
+        self.drop_unclosed();
     }
 
     /// Whether no two matches share a row.

@@ -20,6 +20,9 @@ pub const UNKNOWN: State = 0;
 
 /// How many edges, blocks of their bytes and actions are remembered.
 const ROOM: (usize, usize, usize) = (60_000, 100_000, 200_000);
+/// A state with this many edges starts afresh, with runs of one tag. Where any of 500 elements may
+/// follow any other, that takes 1,000 edges and not 250,000.
+const CROWD: u32 = 32;
 const NO_EDGE: u32 = u32::MAX;
 
 /// What follows a run.
@@ -68,26 +71,39 @@ pub struct Edge<R> {
 pub struct Automaton<A, R> {
     /// Each state's first edge.
     states: Vec<u32>,
+    /// How many edges each state has had.
+    degrees: Vec<u32>,
     /// Each remembered element's state.
     inside: Vec<State>,
     edges: Vec<Edge<R>>,
     bytes: Vec<[u8; WIDTH]>,
     acts: Vec<Act<A>>,
-    /// The edge to try next, by the edge that did not fit and the offset and byte that differed.
-    forks: HashMap<(u32, u32), u32>,
+    /// The edge to try next, by how the one before did not fit.
+    forks: HashMap<Miss, u32>,
 }
 
-/// Where a search for an edge has given up: after which edge, and at which difference.
-type Miss = (u32, u32);
+/// How an edge did not fit the input.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Miss {
+    edge: u32,
+    /// The offset and the byte that differed.
+    difference: u32,
+    /// Inside a name, its next few bytes, which choose among many names at once.
+    name: u64,
+}
 
 impl<A: Copy, R: Copy> Automaton<A, R> {
     pub fn new() -> Self {
         let (inside, edges, bytes, acts) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        Automaton { states: vec![NO_EDGE], inside, edges, bytes, acts, forks: HashMap::default() }
+        Automaton { states: vec![NO_EDGE], degrees: vec![0], inside, edges, bytes, acts, forks: HashMap::default() }
     }
 
     pub fn is_full(&self) -> bool {
         self.edges.len() >= ROOM.0 || self.bytes.len() >= ROOM.1 || self.acts.len() >= ROOM.2
+    }
+
+    pub fn is_crowded(&self, state: State) -> bool {
+        self.degrees[state as usize] >= CROWD
     }
 
     /// The state inside an element that the tree remembers.
@@ -101,13 +117,14 @@ impl<A: Copy, R: Copy> Automaton<A, R> {
 
     fn new_state(&mut self) -> State {
         self.states.push(NO_EDGE);
+        self.degrees.push(0);
         self.states.len() as State - 1
     }
 
     /// The known run that `input` has at `at`.
     #[inline(always)]
     pub fn follow<S: Simd>(&self, simd: S, state: State, input: &[u8], at: usize) -> Result<&Edge<R>, Miss> {
-        let (mut index, mut miss) = (self.states[state as usize], (NO_EDGE, 0));
+        let (mut index, mut miss) = (self.states[state as usize], Miss { edge: NO_EDGE, difference: 0, name: 0 });
         while let Some(edge) = self.edges.get(index as usize) {
             let (mut same, mut block) = (0, edge.bytes as usize);
             loop {
@@ -119,8 +136,14 @@ impl<A: Copy, R: Copy> Automaton<A, R> {
                     break;
                 }
             }
-            miss = (index, (same as u32) << 8 | u32::from(input.get(at + same).copied().unwrap_or(0)));
-            index = if edge.fork.0 == miss.1 { edge.fork.1 } else { self.forks.get(&miss).copied().unwrap_or(NO_EDGE) };
+            let difference = (same as u32) << 8 | u32::from(input.get(at + same).copied().unwrap_or(0));
+            if edge.fork.0 == difference {
+                index = edge.fork.1;
+            } else {
+                miss =
+                    Miss { edge: index, difference, name: if same > 0 { rest_of_name(input, at + same) } else { 0 } };
+                index = self.forks.get(&miss).copied().unwrap_or(NO_EDGE);
+            }
         }
         Err(miss)
     }
@@ -143,7 +166,7 @@ impl<A: Copy, R: Copy> Automaton<A, R> {
         if from == UNKNOWN || self.is_full() || length > WIDTH * ROOM.1 / 100 {
             return UNKNOWN;
         }
-        let (before, difference) = match dispatch!(level, simd => self.follow(simd, from, input, 0)) {
+        let miss = match dispatch!(level, simd => self.follow(simd, from, input, 0)) {
             Ok(known) => return known.next.state,
             Err(miss) => miss,
         };
@@ -159,11 +182,30 @@ impl<A: Copy, R: Copy> Automaton<A, R> {
         self.acts.extend_from_slice(acts);
         let acts = (first, self.acts.len() as u32);
         self.edges.push(Edge { length: length as u32, next, bytes, acts, fork: (u32::MAX, NO_EDGE) });
-        match self.edges.get_mut(before as usize) {
+        match self.edges.get_mut(miss.edge as usize) {
             None => self.states[from as usize] = index,
-            Some(edge) if edge.fork.1 == NO_EDGE => edge.fork = (difference, index),
-            Some(_) => _ = self.forks.insert((before, difference), index),
+            Some(edge) if edge.fork.1 == NO_EDGE => edge.fork = (miss.difference, index),
+            Some(_) => _ = self.forks.insert(miss, index),
+        }
+        self.degrees[from as usize] += 1;
+        if self.degrees[from as usize] == CROWD {
+            self.states[from as usize] = NO_EDGE;
         }
         next.state
     }
+}
+
+/// If `at` is in a tag's name or an attribute's: up to 8 bytes from there, as far as `>` or `=`.
+#[inline]
+fn rest_of_name(input: &[u8], at: usize) -> u64 {
+    const ONES: u64 = u64::MAX / 0xFF;
+    let Some(&[before, ref bytes @ ..]) = input.get(at - 1..).and_then(<[u8]>::first_chunk::<9>) else { return 0 };
+    if !bytes[0].is_ascii_alphanumeric() || !before.is_ascii_alphanumeric() && before != b'<' {
+        return 0;
+    }
+    // The lowest bit that is set marks the first byte that is zero after the XOR.
+    let word = u64::from_le_bytes(*bytes);
+    let first = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES) & !word & (ONES << 7);
+    let ends = first(b'>') | first(b'=');
+    word & (ends ^ ends.wrapping_sub(1))
 }

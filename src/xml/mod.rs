@@ -37,6 +37,7 @@ pub(crate) use gather::Gathering;
 pub use gather::gather;
 pub use listener::{Context, DOCUMENT, Gatherer, Listener, Name, Scene, Tag, Value, XSI};
 pub use names::NameRules;
+pub(crate) use names::is_same;
 pub use places::Places;
 pub(crate) use reader::BLOCK;
 pub use reader::Reader;

@@ -44,19 +44,33 @@ impl NameRules {
         fn folded(name: &str) -> impl Iterator<Item = char> {
             name.chars().flat_map(char::to_lowercase)
         }
-        let same = |a: &str, b: &str| a == b || any_case && folded(a).eq(folded(b));
+        let same = |a: &str, b: &str| is_same(a, b) || any_case && folded(a).eq(folded(b));
         match test {
             NameTest::Any => true,
             NameTest::Spelt(spelt) => same(spelt, name.spelt),
             NameTest::Local(local) => same(local, name.local),
-            NameTest::Named(wanted) => match wanted.split_once(':') {
-                None if self.exact_names => same(wanted, name.spelt),
-                None => same(wanted, name.local) && !self.namespaces.values().any(|listed| listed == name.uri),
-                Some((prefix, local)) => match self.namespaces.get(prefix) {
+            NameTest::Named(wanted) => match split_name(wanted) {
+                ("", _) if self.exact_names => same(wanted, name.spelt),
+                ("", _) => {
+                    same(wanted, name.local) && !self.namespaces.values().any(|listed| is_same(listed, name.uri))
+                }
+                (prefix, local) => match self.namespaces.get(prefix) {
                     Some(uri) => uri == name.uri && same(local, name.local),
                     None => same(wanted, name.spelt),
                 },
             },
         }
     }
+}
+
+/// `a == b` for short texts that are often empty, on which a call to `memcmp` can take 100 ns.
+#[inline]
+pub fn is_same(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b)
+}
+
+/// A name's prefix, which may be empty, and the rest.
+#[inline]
+pub fn split_name(name: &str) -> (&str, &str) {
+    name.bytes().position(|byte| byte == b':').map_or((&name[..0], name), |colon| (&name[..colon], &name[colon + 1..]))
 }

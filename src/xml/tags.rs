@@ -3,9 +3,9 @@
 //! quick-xml takes a start tag apart. What it leaves unchecked (names, namespaces, the space
 //! between attributes) is checked here.
 
-use std::{ops::Range, sync::Arc};
+use std::{hash::BuildHasher, ops::Range, sync::Arc};
 
-use foldhash::HashSet;
+use foldhash::{HashSet, fast::FixedState};
 use quick_xml::{
     events::attributes::{AttrError, Attributes},
     parser::{ElementParser, Parser},
@@ -15,6 +15,7 @@ use super::{
     automaton::{Act, Next, State, Then, UNKNOWN},
     damage::{CUT_SHORT, Damage, MAX_DEPTH, Scan, is_blank, skip_blanks},
     listener::{Listener, Name, Scene, Span, Tag},
+    names::{is_same, split_name},
     prolog,
     references::unclosed_value,
     scanner::{Input, Scanner},
@@ -78,7 +79,8 @@ impl<L: Listener> Scanner<L> {
             // White space joins the run, unless it is wanted or may be a leaf's value.
             let after = skip_blanks(text, at);
             let goes_on = match text.as_bytes()[after..] {
-                _ if element == TOP || at - run.start >= LONG_RUN.0 || empties >= LONG_RUN.1 => false,
+                _ if element == TOP || self.automaton.is_crowded(run.from) => false,
+                _ if run.from != UNKNOWN && (at - run.start >= LONG_RUN.0 || empties >= LONG_RUN.1) => false,
                 [b'<', b'/' | b'?', ..] if opened => false,
                 [b'<', ..] if after == at => true,
                 [b'<', b'!' | b'?', ..] => false,
@@ -105,7 +107,7 @@ impl<L: Listener> Scanner<L> {
     }
 
     fn remember(&mut self, input: &Input, run: &Run, end: usize, next: Next<L::Reading>) -> State {
-        if end == run.start {
+        if end == run.start || run.from == UNKNOWN {
             return UNKNOWN;
         }
         let bytes = (&input.text.as_bytes()[run.start..], end - run.start);
@@ -157,7 +159,9 @@ impl<L: Listener> Scanner<L> {
         let (values, resolver, tree, dtd) = (&self.values, &self.resolver, &self.tree, &self.dtd);
         for &action in &self.planned {
             self.listener.act(action, &Scene { input, end, element, values, resolver, tree, dtd });
-            self.acts.push(Act { action, end: (end - run.start) as u32, element });
+        }
+        if run.from != UNKNOWN {
+            self.acts.extend(self.planned.iter().map(|&action| Act { action, end: (end - run.start) as u32, element }));
         }
     }
 
@@ -184,6 +188,9 @@ impl<L: Listener> Scanner<L> {
             let prefix = declared_prefix(name);
             let mut span = match value {
                 Ok(_) if prefix.is_none() && names.len() < known => self.values[names.len()],
+                Ok(value) if input.text[value.clone()].bytes().all(|byte| byte >= b' ' && byte != b'&') => {
+                    Span::plain(value.start, value.end)
+                }
                 Ok(value) => self.resolve_value(input, value.start, input.text.as_bytes()[value.end])?.0,
                 Err(default) => {
                     changed = true;
@@ -215,9 +222,13 @@ impl<L: Listener> Scanner<L> {
         }
         let values = written.iter().filter(|one| declared_prefix(one.name).is_none());
         for (index, Attribute { value, .. }) in values.enumerate() {
+            if run.from == UNKNOWN || self.automaton.is_full() {
+                run.from = UNKNOWN;
+                break;
+            }
             let then = Then::Value { quote: input.text.as_bytes()[value.end], index: index as u32 };
             let mut next = Next { state: UNKNOWN, element: parent, then };
-            if index == 0 && run.start < at && run.from != UNKNOWN {
+            if index == 0 && run.start < at {
                 // Whatever comes before the tag, its start leads to the state that it does alone.
                 let (alone, head) = (self.state_in(parent, input), (&input.text.as_bytes()[at..], value.start - at));
                 next.state = self.automaton.remember(self.resolver.level, alone, head, &[], next);
@@ -262,7 +273,10 @@ impl<L: Listener> Scanner<L> {
                     .remedy(format!("Add xmlns:{prefix}=\"...\" to the root element."))
             })
         };
-        let attributes = names.iter().map(|&name| resolve(name, true)).collect::<Result<Vec<_>, _>>()?;
+        let mut attributes = Vec::with_capacity(names.len());
+        for name in names {
+            attributes.push(resolve(name, true)?);
+        }
         if let Some(twice) = duplicate(&attributes) {
             return Err(wrong(format!("<{name}> has the attribute {} twice", quote(twice.spelt))));
         }
@@ -303,7 +317,7 @@ fn split(text: &str, at: usize) -> Scan<(&str, Vec<Attribute<'_>>, usize)> {
 /// `Attribute ::= Name Eq AttValue`
 pub fn attributes(text: &str, from: usize) -> Scan<Vec<Attribute<'_>>> {
     let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
-    let mut found = Vec::new();
+    let mut found = Vec::with_capacity((text.len() - from).min(512) / 8);
     for attribute in Attributes::new(text, from).with_checks(false) {
         let attribute = attribute.map_err(|error| match error {
             AttrError::UnquotedValue(at) => Damage::syntax(at, "an attribute's value needs quotes"),
@@ -327,22 +341,25 @@ fn unclosed_tag(at: usize) -> Damage {
     Damage::new(at, Error::new("the tag is not closed").remedy(CUT_SHORT))
 }
 
-/// A name's prefix, which may be empty, and the rest.
-fn split_name(name: &str) -> (&str, &str) {
-    name.bytes().position(|byte| byte == b':').map_or(("", name), |colon| (&name[..colon], &name[colon + 1..]))
-}
-
 /// The prefix that an attribute of this name declares, if it is a namespace declaration.
 fn declared_prefix(name: &str) -> Option<&str> {
     let rest = name.strip_prefix("xmlns")?;
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix(':') }
 }
 
+/// The first attribute that has the name of an earlier one.
 fn duplicate<'a>(names: &'a [Name<'a>]) -> Option<&'a Name<'a>> {
-    if names.len() > 12 {
-        let mut seen = HashSet::with_capacity_and_hasher(names.len(), Default::default());
+    if names.len() > 100 {
+        let mut seen = HashSet::default();
         return names.iter().find(|name| !seen.insert((name.uri, name.local)));
     }
-    let repeats = |index: usize, name: &Name| names[..index].iter().any(|a| a.local == name.local && a.uri == name.uri);
-    names.iter().enumerate().find(|(index, name)| repeats(*index, name)).map(|(_, name)| name)
+    // A bit for each name's hash spares nearly all comparisons.
+    let mut seen = [0u64; 16];
+    names.iter().enumerate().find_map(|(index, name)| {
+        let hash = FixedState::default().hash_one(name.local) as usize;
+        let (word, bit) = (&mut seen[hash / 64 % 16], 1 << (hash % 64));
+        let may_repeat = std::mem::replace(word, *word | bit) & bit != 0;
+        let is_twin = |other: &Name| is_same(other.local, name.local) && is_same(other.uri, name.uri);
+        (may_repeat && names[..index].iter().any(is_twin)).then_some(name)
+    })
 }

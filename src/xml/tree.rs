@@ -108,7 +108,8 @@ impl Tree {
     pub fn open(&mut self, parent: Id, name: &str, declarations: &[(&str, &str)], context: Context) -> Id {
         let id = self.elements.len() as Id;
         if self.is_kept(parent) {
-            let hash = self.by_hash.hasher().hash_one((parent, context, name, declarations));
+            let hash =
+                self.by_hash.hasher().hash_one((u64::from(parent) << 32 | u64::from(context), name, declarations));
             if let Some(&known) = self.by_hash.get(&hash)
                 && (self.get(known).parent, self.get(known).context, self.name(known)) == (parent, context, name)
                 && self.declarations(known).eq(declarations.iter().copied())
