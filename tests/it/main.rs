@@ -8,5 +8,7 @@ mod folder;
 mod kettle;
 mod operations;
 mod outputs;
+mod positions;
+mod xml_input;
 mod xml_output;
 mod xsd;
