@@ -50,7 +50,10 @@ class Case:
 
 
 SHIPMENTS = xml("data/shipment", SHIPMENT_FIELDS)
-KETTLE = [(name, ", ".join(f"A={p[1:]}/1" if p[0] == "@" else f"E={p}/1" for p in at.split("/")), kind) for name, at, kind in SHIPMENT_FIELDS]
+KETTLE = [
+    (name, ", ".join(f"A={p[1:]}/1" if p[0] == "@" else f"E={p}/1" for p in at.split("/")), kind)
+    for name, at, kind in SHIPMENT_FIELDS
+]
 ITEM = [("code", "@code", "String"), ("label", "label", "String"), ("count", "count", "Integer")]
 ITEMS = f'tables: [(name: "items", location: "{{}}", {fields(ITEM)})]'
 ANCESTORS = [("no", "../@no", "Integer"), ("owner", "../owner", "String"), ("sum", "../sum", "Integer")]
@@ -65,7 +68,10 @@ CELLS = 'content: Delimited(delimiter: "\\t", header: true), operations: [{}]'
 
 CASES = [
     Case("to Arrow", inputs.SHIPMENTS, SHIPMENTS, scales=True),
-    *(Case(f"to {kind}", inputs.SHIPMENTS, SHIPMENTS, f"run -o out.{kind}") for kind in ("csv", "tsv", "jsonl", "json", "parquet", "xml", "sqlite")),
+    *(
+        Case(f"to {kind}", inputs.SHIPMENTS, SHIPMENTS, f"run -o out.{kind}")
+        for kind in ("csv", "tsv", "jsonl", "json", "parquet", "xml", "sqlite")
+    ),
     Case("to xlsx", inputs.SHIPMENTS, SHIPMENTS, "run -o out.xlsx", share=0.25),
     Case("discover", inputs.SHIPMENTS, command="discover"),
     Case("convert", inputs.SHIPMENTS, command="convert -o out.arrow", scales=True),
@@ -76,19 +82,46 @@ CASES = [
     Case("attributes", inputs.READINGS, xml("data/reading", inputs.READING_FIELDS)),
     Case("long text", inputs.REPORTS, xml("data/report", inputs.REPORT_FIELDS)),
     Case("Kettle's positions", inputs.SHIPMENTS, xml("data/shipment", KETTLE)),
-    Case("// positions", inputs.SHIPMENTS, xml("//shipment", [(n, at if at[0] == "@" else f".//{at}", t) for n, at, t in SHIPMENT_FIELDS])),
+    Case(
+        "// positions",
+        inputs.SHIPMENTS,
+        xml("//shipment", [(n, at if at[0] == "@" else f".//{at}", t) for n, at, t in SHIPMENT_FIELDS]),
+    ),
     Case("type Xml", inputs.SHIPMENTS, xml("data/shipment", [("all", ".", "Xml")])),
     Case("with rejects", inputs.SHIPMENTS, SHIPMENTS, "run -o out.arrow -o rejects=out.bad.csv", scales=True),
     Case("masks and dates", inputs.PAYMENTS, xml("data/payment", MASKS)),
-    Case("child tables", inputs.BATCHES, xml("data/batch", [("no", "@no", "Integer")]) + ", " + ITEMS.format("item"), scales=True),
-    Case("children of one row", inputs.BATCHES, xml("data", [("checked", "checked", "String")]) + ", " + ITEMS.format("batch/item"), scales=True),
-    Case("lists", inputs.BATCHES, xml("data/batch", [(name, f"item/{at}", f"{kind}, many: List") for name, at, kind in ITEM])),
+    Case(
+        "child tables",
+        inputs.BATCHES,
+        xml("data/batch", [("no", "@no", "Integer")]) + ", " + ITEMS.format("item"),
+        scales=True,
+    ),
+    Case(
+        "children of one row",
+        inputs.BATCHES,
+        xml("data", [("checked", "checked", "String")]) + ", " + ITEMS.format("batch/item"),
+        scales=True,
+    ),
+    Case(
+        "lists",
+        inputs.BATCHES,
+        xml("data/batch", [(name, f"item/{at}", f"{kind}, many: List") for name, at, kind in ITEM]),
+    ),
     Case("../ fields", inputs.BATCHES, xml("data/batch/item", ITEM + ANCESTORS), scales=True),
-    Case("a value after all rows", inputs.BATCHES, xml("data/batch/item", [*ITEM, ("checked", "/data/checked", "String")]), scales=True),
+    Case(
+        "a value after all rows",
+        inputs.BATCHES,
+        xml("data/batch/item", [*ITEM, ("checked", "/data/checked", "String")]),
+        scales=True,
+    ),
     Case("predicates", inputs.PAIRS, xml("data/row", [(f"k{n}", f"field[@name='k{n}']", "String") for n in range(20)])),
     Case("500 columns", inputs.WIDE, COLUMNS),
     Case("sparse rows", inputs.SPARSE, COLUMNS),
-    Case("sparse attributes", inputs.SPARSE_ATTRIBUTES, xml("data/row", [(f"c{n}", f"@c{n}", "Integer") for n in range(40)])),
+    Case(
+        "sparse attributes",
+        inputs.SPARSE_ATTRIBUTES,
+        xml("data/row", [(f"c{n}", f"@c{n}", "Integer") for n in range(40)]),
+    ),
     Case("CDATA", inputs.PAGES, xml("data/page", [("title", "title", "String"), ("html", "html", "String")])),
     Case("markup that never repeats", inputs.NOVELTIES, xml("data/row", [("v", "v", "Integer")])),
     Case("UTF-16", inputs.UTF_16, SHIPMENTS),
@@ -97,9 +130,20 @@ CASES = [
     Case("delimited", inputs.LINES, f"content: Delimited(header: true), {fields(FLAT)}"),
     Case("fixed width", inputs.CARDS, f'content: FixedWidth(columns: "1,9,39,49"), {fields(FLAT)}'),
     Case("ToXml", inputs.LINES, 'content: Delimited(header: true), operations: [ToXml(column: "xml")]'),
-    Case("Parse", inputs.CELLS, CELLS.format(f'Parse(column: "doc", location: "shipment", {fields(SHIPMENT_FIELDS[1:])})')),
-    Case("Extract", inputs.CELLS, CELLS.format('Extract(column: "doc", ports: [(name: "to", nodes: ["shipment/to"])])'), "run -o out.arrow -o to=out.to.arrow"),
-    Case("Validate", inputs.CELLS, CELLS.format('Validate(checks: [(column: "doc", xsd: "shipments.xsd")])'), share=0.25),
+    Case(
+        "Parse",
+        inputs.CELLS,
+        CELLS.format(f'Parse(column: "doc", location: "shipment", {fields(SHIPMENT_FIELDS[1:])})'),
+    ),
+    Case(
+        "Extract",
+        inputs.CELLS,
+        CELLS.format('Extract(column: "doc", ports: [(name: "to", nodes: ["shipment/to"])])'),
+        "run -o out.arrow -o to=out.to.arrow",
+    ),
+    Case(
+        "Validate", inputs.CELLS, CELLS.format('Validate(checks: [(column: "doc", xsd: "shipments.xsd")])'), share=0.25
+    ),
 ]
 
 
@@ -120,8 +164,13 @@ def table(cases: list[Case], options: argparse.Namespace, scratch: Path) -> None
         one, two = (cost([*large, "--threads", threads], scratch, options.runs) for threads in (1, 2))
         preview = [options.binary, "preview", "-n", 1000, *large[-3:]]
         shown = f"{cost(preview, scratch, options.runs).seconds * 1e3:.0f}" if case.step else ""
-        speeds = " | ".join(f"{length / 1e6 / max(seconds, 1e-3):,.0f}" for seconds in (one.seconds, two.seconds, one.cpu_seconds))
-        print(f"| {case.name} | {small.seconds * 1e3:.1f} | {speeds} | {max(one.peak_mb, two.peak_mb):.0f} | {shown} |", flush=True)
+        speeds = " | ".join(
+            f"{length / 1e6 / max(seconds, 1e-3):,.0f}" for seconds in (one.seconds, two.seconds, one.cpu_seconds)
+        )
+        print(
+            f"| {case.name} | {small.seconds * 1e3:.1f} | {speeds} | {max(one.peak_mb, two.peak_mb):.0f} | {shown} |",
+            flush=True,
+        )
 
 
 def scale(cases: list[Case], options: argparse.Namespace, scratch: Path) -> None:

@@ -12,8 +12,9 @@ from pathlib import Path
 from random import Random
 
 FOLDER = Path(tempfile.gettempdir()) / "xmlstep-inputs"
-WORDS = """amber basin cargo dune ember fjord grove harbour inlet jetty kiln ledge meadow north orchard pier
-quarry ridge summit tide upland vale wharf yard a in to for under café Århus""".split()
+VOCABULARY = """amber basin cargo dune ember fjord grove harbour inlet jetty kiln ledge meadow north orchard pier
+quarry ridge summit tide upland vale wharf yard a in to for under café Århus"""
+WORDS = VOCABULARY.split()
 POOL = 20_000
 
 
@@ -116,7 +117,9 @@ def batch(rng: Random, number: int) -> str:
         f'  <item code="C{rng.randrange(9999)}"><label>{words(rng, 4)}</label><count>{rng.randint(1, 50)}</count></item>\n'
         for _ in range(rng.randint(1, 9))
     )
-    return f'<batch no="{number}">\n  <owner>{words(rng, 2)}</owner>\n{items}  <sum>{rng.randrange(999)}</sum>\n</batch>\n'
+    return (
+        f'<batch no="{number}">\n  <owner>{words(rng, 2)}</owner>\n{items}  <sum>{rng.randrange(999)}</sum>\n</batch>\n'
+    )
 
 
 def pairs(rng: Random, _: int) -> str:
@@ -137,7 +140,11 @@ def page(rng: Random, number: int) -> str:
 
 
 def novelty(rng: Random, number: int) -> str:
-    return f"<row><v>{number}</v>" + "".join(f"<n{number}x{k}>{words(rng, 2)}</n{number}x{k}>" for k in range(8)) + "</row>\n"
+    return (
+        f"<row><v>{number}</v>"
+        + "".join(f"<n{number}x{k}>{words(rng, 2)}</n{number}x{k}>" for k in range(8))
+        + "</row>\n"
+    )
 
 
 def line(rng: Random, number: int) -> str:
@@ -193,7 +200,9 @@ REPORT_FIELDS: Fields = [("no", "no", "Integer"), ("title", "title", "String"), 
 
 def fields(listed: Fields) -> str:
     """The fields as a step file writes them. A type may be followed by more keys."""
-    return "fields: [" + ", ".join(f'(name: "{name}", position: "{at}", type: {kind})' for name, at, kind in listed) + "]"
+    return (
+        "fields: [" + ", ".join(f'(name: "{name}", position: "{at}", type: {kind})' for name, at, kind in listed) + "]"
+    )
 
 
 def xml(location: str, listed: Fields) -> str:

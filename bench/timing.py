@@ -34,7 +34,9 @@ def cost(command: list[object], scratch: Path, runs: int) -> Cost:
             old.unlink()
         timed = ["time", "-f%U %S %M", "-o", "usage", *map(str, command)]
         start = time.perf_counter()
-        done = subprocess.run(timed, cwd=scratch, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False)
+        done = subprocess.run(
+            timed, cwd=scratch, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False
+        )
         seconds = time.perf_counter() - start
         if done.returncode:
             sys.exit(f"{command} failed: {done.stderr}")

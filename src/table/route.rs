@@ -407,6 +407,9 @@ impl<'p> Routes<'p> {
         if let Leaf::Attribute(test) = wanted.leaf {
             node.attribute_index.add(test, false, node.attributes.len());
             return node.attributes.push((test, to));
+        } else if node.depth == 0 && matches!(wanted.leaf, Leaf::Name | Leaf::LocalName) {
+            // The document has no name.
+            return;
         }
         let slot = if wanted.nests { self.new_slot(None) } else { to };
         node.start.extend(wanted.nests.then_some(Action::Mark(slot)));

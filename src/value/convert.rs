@@ -93,7 +93,9 @@ impl Converter {
         let items = self.parser.parse(one_per_row(matches, &Many::List, self.trim, bad), list.len(), bad);
         let mut lengths = vec![0; rows];
         list.iter().for_each(|one| lengths[one.row()] += 1);
+        // One `xsi:nil` alone stands for no list. Several are a list of nulls.
         let mut valid = matches.presence(rows);
+        (0..rows).filter(|&row| lengths[row] > 1).for_each(|row| valid.set_bit(row, true));
         for one in bad {
             one.row = list[one.row].row();
             valid.set_bit(one.row, false);

@@ -178,6 +178,7 @@ pub trait Listener {
 ///
 /// Each thread has a gatherer of its own. The parts arrive in the order of the input. A part that was
 /// gathered from a wrongly guessed cut is thrown away, so no part may count on an earlier one.
+/// And a gatherer that has stopped where a cut may be can be given a later block, with no new `begin`.
 pub trait Gatherer: Listener + Send {
     type Part: Send;
 

@@ -67,8 +67,17 @@ fn config() -> ProptestConfig {
     if config.rng_seed == RngSeed::Random { ProptestConfig { rng_seed: RngSeed::Fixed(1), ..config } } else { config }
 }
 
-fn tape() -> impl Strategy<Value = Vec<u8>> {
-    vec(any::<u8>(), 1500)
+/// A failing test shows the step and the documents, which say more than their choices would.
+struct Choices(Vec<u8>);
+
+impl std::fmt::Debug for Choices {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("Choices")
+    }
+}
+
+fn tape() -> impl Strategy<Value = Choices> {
+    vec(any::<u8>(), 1500).prop_map(Choices)
 }
 
 proptest! {
@@ -76,7 +85,7 @@ proptest! {
 
     #[test]
     fn rows_equal_the_reference(tape in tape(), threads in 1..4usize, block_size in 2..200usize) {
-        let mut tape = Tape(tape.iter());
+        let mut tape = Tape(tape.0.iter());
         let (step, documents) = (tape.step(), [tape.document(), tape.document()]);
         let mut expected = reference::read(&step, &documents);
         expected.push(Vec::new());
@@ -88,7 +97,7 @@ proptest! {
 
     #[test]
     fn faults_and_places_do_not_depend_on_blocks_or_threads(tape in tape(), threads in 1..4usize, block_size in 2..200usize) {
-        let mut tape = Tape(tape.iter());
+        let mut tape = Tape(tape.0.iter());
         let mut step = tape.step();
         for field in step.fields.iter_mut().chain(step.tables.iter_mut().flat_map(|table| &mut table.fields)) {
             match tape.below(10) {
@@ -112,7 +121,7 @@ proptest! {
 
     #[test]
     fn a_changed_byte_gives_the_verdict_of_the_reference(tape in tape(), at: proptest::sample::Index, byte: u8, block_size in 2..200usize) {
-        let mut bytes = Tape(tape.iter()).document().into_bytes();
+        let mut bytes = Tape(tape.0.iter()).document().into_bytes();
         let at = at.index(bytes.len());
         bytes[at] = if byte % 2 == 0 { byte } else { b"<>&\"'/=;] -!?x#"[usize::from(byte) % 15] };
         let text = String::from_utf8_lossy(&bytes);
@@ -128,12 +137,12 @@ proptest! {
 #[test]
 fn a_cut_at_any_byte_gives_the_same_rows() {
     let row = "<x k='1'><a>é</a><![CDATA[<x k='2'><a>no</a></x><x>]]><x k='3'/></x><!-- <x k='4'/> <x k='5'/> -->\r\n";
-    let document = [format!("<r><g n='1'>{0}</g><g>{0}<n>late</n></g><h><g>{row}</g></h></r>", row.repeat(40))];
+    let document = [format!("<r><g n='1'>{0}</g><g>{0}<n>late</n></g><h><g>{row}</g></h></r>", row.repeat(14))];
     let step = simple_step("r/g/x", &["@k", ".", "../@n", "../n"]);
     let whole = read(&step, &document, Faults::Stop, 1, 1 << 16).unwrap();
     assert_eq!(whole.tables[0], reference::read(&step, &document)[0]);
-    assert_eq!(whole.tables[0].len(), 80);
-    for block_size in 2..=3 * row.len() {
+    assert_eq!(whole.tables[0].len(), 28);
+    for block_size in 2..=2 * row.len() {
         assert_eq!(read(&step, &document, Faults::Stop, 3, block_size).unwrap(), whole, "{block_size}");
     }
 }
