@@ -20,6 +20,9 @@ use crate::{
     files::{Source, text},
 };
 
+/// The most bytes from one `<` to the next: the longest value, with room for its tag.
+const LONGEST: usize = MAX_VALUE + (4 << 10);
+
 /// Some of a file's bytes, not yet checked.
 #[derive(Clone)]
 pub struct Block {
@@ -92,13 +95,13 @@ impl Blocks {
                 break (searched + length, true);
             } else if let Some(length) = memchr::memrchr(b'<', &self.rest[searched..wanted]) {
                 break (searched + length, false);
-            } else if wanted > MAX_VALUE + self.size {
+            } else if wanted >= LONGEST {
                 self.end = Some(Err(too_long().at(self.start)));
                 self.rest = Vec::new();
                 break (0, false);
             }
             searched = wanted;
-            wanted += self.size.max(wanted / 8);
+            wanted = LONGEST.min(wanted + self.size.max(wanted / 8));
         };
         let mut rest = Vec::new();
         if length < self.rest.len() {
