@@ -2,6 +2,8 @@
 
 mod all_or_nothing;
 mod cli;
+#[cfg(feature = "gui")]
+mod designer;
 mod files;
 mod flat;
 mod folder;
@@ -10,5 +12,6 @@ mod operations;
 mod outputs;
 mod positions;
 mod xml_input;
+mod saved_steps;
 mod xml_output;
 mod xsd;

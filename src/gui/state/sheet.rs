@@ -38,8 +38,8 @@ pub struct Column {
     /// Nulls and empty texts.
     pub missing: usize,
     pub example: String,
-    /// Of the longest among the first cells.
-    pub characters: usize,
+    /// The start of the longest among the first cells.
+    pub widest: String,
 }
 
 pub enum Cell<'a> {
@@ -100,6 +100,7 @@ impl Sheet {
         for (index, field) in port.schema.fields().iter().enumerate() {
             let first: Vec<Cell> = (0..rows.min(MEASURED_ROWS)).map(|row| sheet.cell(row, index)).collect();
             let blanks: usize = sheet.batches.iter().map(|batch| blanks(batch.records.column(index))).sum();
+            let texts = first.iter().map(|cell| words::shorten(cell.text(), 60));
             let column = Column {
                 name: field.name().clone(),
                 kind: value::type_of(field),
@@ -108,7 +109,7 @@ impl Sheet {
                 faults: faults[index],
                 missing: blanks.saturating_sub(faults[index]),
                 example: first.iter().map(Cell::text).find(|text| !text.is_empty()).unwrap_or_default().into(),
-                characters: first.iter().map(|cell| words::shorten(cell.text(), 100).width()).max().unwrap_or(0),
+                widest: texts.max_by_key(|text| text.width()).unwrap_or_default(),
             };
             sheet.columns.push(column);
         }

@@ -74,6 +74,8 @@ pub struct Viewer {
     pub reveal: Option<(String, bool)>,
     /// By column name, so that they outlast a refresh, and with whether the user has set them.
     pub widths: HashMap<String, (f32, bool)>,
+    /// The sheet that the widths were last fitted to.
+    pub fitted: Option<Shared<Sheet>>,
     pub profile: Derived<(Shared<Sheet>, usize), Profile>,
     order: Derived<(Shared<Sheet>, Lens), Shown>,
     copying: Option<Task<String>>,
@@ -90,6 +92,7 @@ impl Default for Viewer {
             topic: None,
             reveal: None,
             widths: HashMap::new(),
+            fitted: None,
             profile: Derived::default(),
             order: Derived::default(),
             copying: None,

@@ -12,8 +12,8 @@ use std::sync::Arc;
 pub use button::{Button, Count, LIST_ROW, Tab, disclosure, list_row, switch, tick};
 pub use choice::{Choice, menu, menu_item, menu_style, menu_title};
 use egui::{
-    Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Margin, Shadow, Stroke, Style,
-    TextStyle, Theme, Ui, style::ScrollStyle, vec2,
+    Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, FontTweak, Margin, Shadow, Stroke,
+    Style, TextStyle, Theme, Ui, style::ScrollStyle, vec2,
 };
 pub use grid::{Column, Grid};
 pub use input::Input;
@@ -139,7 +139,9 @@ pub fn install(ctx: &Context) {
         ("Inter SemiBold", include_bytes!("../../../assets/fonts/Inter-SemiBold.otf")),
         ("Phosphor", include_bytes!("../../../assets/fonts/Phosphor.ttf")),
     ] {
-        fonts.font_data.insert(name.into(), Arc::new(FontData::from_static(bytes)));
+        // Icons stand on the baseline, which leaves them above the middle of a line.
+        let tweak = FontTweak { y_offset_factor: if name == "Phosphor" { 0.12 } else { 0.0 }, ..FontTweak::default() };
+        fonts.font_data.insert(name.into(), Arc::new(FontData::from_static(bytes).tweak(tweak)));
     }
     ctx.set_fonts(fonts);
     ctx.style_mut_of(Theme::Light, |style| paint(style, &LIGHT));

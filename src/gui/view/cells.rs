@@ -5,7 +5,7 @@ use egui::{
     WidgetInfo, pos2, style::ScrollAnimation, vec2,
 };
 
-use super::header;
+use super::header::{self, PAD};
 use crate::gui::{
     state::{
         editor::{Editor, Side},
@@ -17,7 +17,6 @@ use crate::gui::{
 };
 
 const LINE: f32 = 25.0;
-const PAD: f32 = 10.0;
 
 /// Where the lines and columns are on the screen in this frame.
 struct Geometry {
@@ -52,9 +51,10 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor, shown: &Shown, take_focus: bool) {
         return theme::empty(ui, icon::TABLE, "No columns", "Tick nodes in the outline, or click Get Fields.");
     }
     let gutter = 22.0 + 8.0 * words::number(sheet.rows.max(10)).len() as f32;
+    header::fit_widths(ui, &mut editor.viewer, sheet);
     let mut edges = vec![0.0];
     for column in &sheet.columns {
-        edges.push(edges[edges.len() - 1] + header::width(&mut editor.viewer, column));
+        edges.push(edges[edges.len() - 1] + editor.viewer.widths[&column.name].0);
     }
     let size = vec2(gutter + edges[edges.len() - 1] + PAD, header::HEIGHT + shown.lines() as f32 * LINE + PAD);
     ScrollArea::both().id_salt(&sheet.name).auto_shrink(false).show_viewport(ui, |ui, viewport| {

@@ -1,13 +1,13 @@
 //! The head of a column in the preview: its name, its type and its quality bar.
 
 use egui::{Align, CursorIcon, Rect, Response, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
-use unicode_width::UnicodeWidthStr;
 
 use super::field_grid::types_ui;
 use crate::gui::{
     state::{
         editor::Editor,
-        sheet::{Column, Only},
+        sheet::{Column, Only, Sheet},
+        task::Shared,
         viewer::{Cursor, Shown, Topic, Viewer},
     },
     theme::{self, colors, icon, menu_item},
@@ -15,23 +15,31 @@ use crate::gui::{
 };
 
 pub const HEIGHT: f32 = 56.0;
-const PAD: f32 = 10.0;
+pub const PAD: f32 = 10.0;
+const MOST_WIDTH: f32 = 360.0;
 /// The least width at which the bad part of a quality bar is still seen, and hit.
 const LEAST_PART: f32 = 10.0;
 
 /// A column grows to fit what a refresh brings, but never shrinks, and keeps what the user gave it.
-pub fn width(viewer: &mut Viewer, column: &Column) -> f32 {
-    let fitted =
-        (column.characters as f32 * 7.6 + 24.0).min(340.0).max((column.name.width() as f32 * 7.6 + 40.0).min(260.0));
-    let fitted =
-        fitted.max(words::kind(column.kind).len() as f32 * 6.5 + if column.is_list { 84.0 } else { 50.0 }).round();
-    if !viewer.widths.contains_key(&column.name) {
-        viewer.widths.insert(column.name.clone(), (fitted, false));
+pub fn fit_widths(ui: &Ui, viewer: &mut Viewer, sheet: &Shared<Sheet>) {
+    if viewer.fitted.replace(sheet.clone()).as_ref() == Some(sheet) {
+        return;
     }
-    viewer.widths.get_mut(&column.name).map_or(fitted, |(width, dragged)| {
-        *width = if *dragged { *width } else { width.max(fitted) };
-        *width
-    })
+    let measure =
+        |text: &str, font| ui.painter().layout_no_wrap(text.into(), font, colors(ui).text).size().x + 2.0 * PAD;
+    for column in &sheet.columns {
+        let cells = measure(&column.widest, theme::body()) + if column.faults > 0 { 24.0 } else { 10.0 };
+        let name = measure(&words::shorten(&column.name, 32), theme::strong()) + 16.0;
+        let fitted = cells.min(MOST_WIDTH).max(name).max(measure(&kind_label(column), theme::small()) + 20.0).ceil();
+        let (width, dragged) = viewer.widths.entry(column.name.clone()).or_default();
+        if !*dragged {
+            *width = width.max(fitted);
+        }
+    }
+}
+
+fn kind_label(column: &Column) -> String {
+    format!("{}{}", words::kind(column.kind), if column.is_list { " list" } else { "" })
 }
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor, shown: &Shown, index: usize, rect: Rect) {
@@ -68,7 +76,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor, shown: &Shown, index: usize, rect: R
     theme::menu(&name, 220.0, |ui| menu_ui(ui, editor, shown, index));
     name.on_hover_text(&column.name);
 
-    let label = format!("{}{}", words::kind(column.kind), if column.is_list { " list" } else { "" });
+    let label = kind_label(column);
     let kind = part("Change the type of", strip(25.0, 43.0), Sense::click(), &label);
     lit(&kind);
     theme::paint_text(

@@ -1,0 +1,6 @@
+//! The designer, driven by the labels that a screen reader would find.
+
+mod documents;
+mod scenarios;
+mod tasks;
+mod window;
