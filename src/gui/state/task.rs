@@ -2,7 +2,11 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, mpsc},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+        mpsc,
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -19,8 +23,8 @@ const PROGRESS_REFRESH: Duration = Duration::from_millis(100);
 #[derive(Clone)]
 pub struct Workers {
     window: egui::Context,
-    /// Each thread at work holds a clone.
-    busy: Arc<()>,
+    /// How many threads are at work.
+    busy: Arc<AtomicUsize>,
 }
 
 /// Work whose result has not been collected. Dropping it cancels the work.
@@ -37,7 +41,7 @@ impl Workers {
     }
 
     pub fn are_idle(&self) -> bool {
-        Arc::strong_count(&self.busy) == 1
+        self.busy.load(SeqCst) == 0
     }
 
     /// Has the window drawn again.
@@ -46,6 +50,7 @@ impl Workers {
     }
 
     pub fn start<T: Send + 'static>(&self, work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Task<T> {
+        self.busy.fetch_add(1, SeqCst);
         self.spawn(Some(self.busy.clone()), work)
     }
 
@@ -56,7 +61,7 @@ impl Workers {
 
     fn spawn<T: Send + 'static>(
         &self,
-        busy: Option<Arc<()>>,
+        busy: Option<Arc<AtomicUsize>>,
         work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
     ) -> Task<T> {
         let (sender, result) = mpsc::channel();
@@ -69,7 +74,7 @@ impl Workers {
             if sender.send(result).is_ok() {
                 window.request_repaint();
             }
-            drop(busy);
+            busy.inspect(|busy| _ = busy.fetch_sub(1, SeqCst));
         });
         task
     }

@@ -87,7 +87,7 @@ impl Window {
     pub fn until(&mut self, mut done: impl FnMut(&mut Window) -> bool) -> &mut Window {
         let start = Instant::now();
         while !done(self) {
-            assert!(start.elapsed() < Duration::from_secs(120), "still waiting, with {}", self.texts().join(" | "));
+            assert!(start.elapsed() < Duration::from_secs(60), "still waiting, with {}", self.texts().join(" | "));
             self.frame();
             thread::sleep(Duration::from_millis(2));
         }
@@ -98,11 +98,7 @@ impl Window {
     pub fn settle(&mut self) -> &mut Window {
         let mut quiet = 0;
         self.until(|window| {
-            while !window.harness.state().is_idle() {
-                quiet = 0;
-                thread::sleep(Duration::from_millis(2));
-            }
-            quiet += 1;
+            quiet = if window.harness.state().is_idle() { quiet + 1 } else { 0 };
             quiet > 4
         });
         self.harness.check_accessibility();
