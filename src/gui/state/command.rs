@@ -2,7 +2,10 @@
 
 use egui::{Key, KeyboardShortcut, Modifiers, ThemePreference};
 
-use super::editor::{Side, Tab};
+use super::{
+    editor::{Side, Tab},
+    viewer::LIMITS,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Command {
@@ -29,6 +32,7 @@ pub enum Command {
     GoToPreview,
     NextProblem,
     Refresh,
+    PreviewRows(u64),
     Theme(ThemePreference),
     Shortcuts,
 }
@@ -102,6 +106,11 @@ pub const MENUS: [(&str, &[&[Entry]]); 4] = [
             &[
                 keyed(Command::NextProblem, "Next problem", Modifiers::NONE, Key::F8),
                 keyed(Command::Refresh, "Read the files again", Modifiers::NONE, Key::F5),
+            ],
+            &[
+                plain(Command::PreviewRows(LIMITS[0]), "Preview 1,000 rows"),
+                plain(Command::PreviewRows(LIMITS[1]), "Preview 10,000 rows"),
+                plain(Command::PreviewRows(LIMITS[2]), "Preview 100,000 rows"),
             ],
             &[
                 plain(Command::Theme(ThemePreference::Light), "Light theme"),

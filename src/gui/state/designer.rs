@@ -322,6 +322,7 @@ impl Editor {
             (Command::ShowSide(side), _) => self.side = side,
             (Command::GoToPreview, _) => _ = self.viewer.cursor.get_or_insert(Cursor::at((0, 0))),
             (Command::NextProblem, _) => self.next_problem(),
+            (Command::PreviewRows(rows), _) => self.viewer.limit = rows,
             (Command::Refresh, _) => self.refresh(),
             _ => {}
         }

@@ -77,7 +77,7 @@ pub struct Editor {
     pub(super) wish: Wish,
     /// Whether the step is still being made from dropped files.
     pub(super) from_data: bool,
-    column: Derived<(Shared<Sheet>, String), Shared<Outline>>,
+    pub(super) column: Derived<(Shared<Sheet>, String), Shared<Outline>>,
     /// The step that the problems were last worked out for.
     checked: Shared<Step>,
     /// The step without the settings that rows do not depend on.

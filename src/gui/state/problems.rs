@@ -11,6 +11,7 @@ use crate::{
     batch::{REJECTS, ROWS},
     error::{Setting, quote},
     output,
+    step::Content,
 };
 
 /// The tab on which a setting stands.
@@ -41,6 +42,11 @@ impl Editor {
             None => {}
         }
         let step = &self.document.step;
+        if problems.is_empty() {
+            // Some settings prove wrong only once the files are read, as a location does.
+            let errors = self.stages.iter().filter_map(|stage| stage.error.clone());
+            problems.extend(errors.take(1).filter(|error| error.setting.is_some()));
+        }
         if let Some(stage) = self.last_stage() {
             problems.extend(output::check(&step.outputs, &stage.ports, &self.document.context()));
             for (port, _) in stage.ports.iter().zip(self.taken_ports()).filter(|(_, taken)| !taken) {
@@ -51,7 +57,7 @@ impl Editor {
             }
         }
         if let Some(other) = self.namesake(&step.name) {
-            let error = Error::new(format!("{other} in the same folder has this name too"));
+            let error = Error::new(format!("the step {other} in the same folder has this name too"));
             problems.push(
                 error.remedy("Choose another, or their tables would replace each other.").about(Setting::Step("name")),
             );
@@ -75,6 +81,16 @@ impl Editor {
     /// Whether rows that do not convert have somewhere to go.
     pub fn keeps_rejects(&self) -> bool {
         self.document.step.outputs.iter().any(|output| output.port == REJECTS)
+    }
+
+    /// Has common faults in the XML repaired. What was hidden behind them may then bring its fields.
+    pub fn read_leniently(&mut self) {
+        if let Content::Xml(xml) = &mut self.document.step.content {
+            xml.lenient = true;
+        }
+        if self.is_blank() {
+            self.get_fields();
+        }
     }
 
     /// Goes to the setting and to the line that an error is about.

@@ -48,6 +48,11 @@ impl Editor {
         self.wish = Wish::Parsed(operation);
     }
 
+    /// The search for a flat file's fields, while it runs.
+    pub fn flat_scan(&self) -> Option<&Task<Vec<Field>>> {
+        if let Wish::FlatFields(task) = &self.wish { task.as_ref() } else { None }
+    }
+
     pub fn is_proposing(&self) -> bool {
         !matches!(self.wish, Wish::None)
     }
@@ -197,8 +202,8 @@ impl Editor {
 
     fn find_parsed(&mut self, index: usize) -> Result<()> {
         let outline = match self.column_outline(index) {
-            Some(outline) => outline?,
-            None => return Ok(()),
+            Some(outline) if self.column.task().is_none() => outline?,
+            _ => return Ok(()),
         };
         let Some(Operation::Parse { location, .. }) = self.document.step.operations.get_mut(index) else {
             self.wish = Wish::None;

@@ -100,7 +100,7 @@ impl Sheet {
         for (index, field) in port.schema.fields().iter().enumerate() {
             let first: Vec<Cell> = (0..rows.min(MEASURED_ROWS)).map(|row| sheet.cell(row, index)).collect();
             let blanks: usize = sheet.batches.iter().map(|batch| blanks(batch.records.column(index))).sum();
-            let texts = first.iter().map(|cell| words::shorten(cell.text(), 60));
+            let texts = first.iter().map(|cell| words::shorten(cell.text(), 160));
             let column = Column {
                 name: field.name().clone(),
                 kind: value::type_of(field),

@@ -24,6 +24,11 @@ impl Spot {
         Some(Spot { file: error.file.clone()?, place: error.place?, field: Default::default(), is_wrong: true })
     }
 
+    /// Whether it is only the top of a file, with nothing to point at.
+    pub fn is_start(&self) -> bool {
+        *self == Spot::start(&self.file)
+    }
+
     fn start(file: &str) -> Spot {
         Spot { file: file.into(), place: Place::START, field: Default::default(), is_wrong: false }
     }

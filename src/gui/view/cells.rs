@@ -130,7 +130,7 @@ fn cell_ui(ui: &Ui, shown: &Shown, (line, index): At, rect: Rect) {
     let (c, row, column) = (colors(ui), shown.row(line), &shown.sheet.columns[index]);
     let (cell, room) = (shown.sheet.cell(row, index), rect.shrink2(vec2(PAD, 0.0)));
     let align = if column.is_numeric() { Align::Max } else { Align::Min };
-    let painted = match &cell {
+    match &cell {
         Cell::Null => theme::paint_text(ui, room, align, "null", theme::small(), c.weak.gamma_multiply(0.75)),
         Cell::Text(text) if text.trim().is_empty() => {
             theme::paint_text(ui, room, align, &format!("“{text}”"), theme::body(), c.weak)
@@ -154,11 +154,13 @@ fn cell_ui(ui: &Ui, shown: &Shown, (line, index): At, rect: Rect) {
         ..WidgetInfo::labeled(Role::Cell, true, format!("{}, row {}", column.name, line + 1))
     });
     if response.contains_pointer() {
+        let fits = |text: &str| {
+            let width = ui.painter().layout_no_wrap(words::shorten(text, 500), theme::body(), c.text).size().x;
+            width <= room.width() && !text.contains('\n')
+        };
         let whole = match &cell {
             Cell::Fault(error) => words::explain(error),
-            Cell::Text(text) if painted.width() > room.width() - 12.0 || text.contains('\n') => {
-                text.chars().take(1500).collect()
-            }
+            Cell::Text(text) if !fits(text) => text.chars().take(1500).collect(),
             _ => return,
         };
         response.on_hover_text(whole);

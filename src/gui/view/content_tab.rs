@@ -239,7 +239,7 @@ fn rows_ui(ui: &mut Ui, editor: &mut Editor) {
     count_row(ui, "Limit", "All rows", "The most rows to read, across all files.", &mut step.limit);
     let Content::Xml(xml) = &mut step.content else { return };
     let tip = "Takes a bare & as text, drops forbidden characters, and reads several documents in one file.";
-    switch_row(ui, "Repair common faults", tip, &mut xml.lenient);
+    switch_row(ui, "Lenient", tip, &mut xml.lenient);
     switch_row(ui, "Ignore letter case", "Whether element names match in any letter case.", &mut xml.ignore_case);
     let tip = "Whether a run may find no row although other elements stand in their place.";
     switch_row(ui, "Allow no rows", tip, &mut step.allow_empty);

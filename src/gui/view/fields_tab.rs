@@ -45,8 +45,8 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
             "Get Fields lists them, to give them types or leave some out.",
         );
     }
-    if !editor.selection.rows.is_empty() && !ui.text_edit_focused() && ui.input(|input| input.key_pressed(Key::Delete))
-    {
+    let has_keys = !ui.text_edit_focused() && ui.memory(|memory| memory.top_modal_layer().is_none());
+    if has_keys && ui.input(|input| input.key_pressed(Key::Delete)) {
         remove_selected(editor);
     }
 }

@@ -19,13 +19,13 @@ const WILDCARD: &str = "Chooses files in a folder: a regular expression on the w
                         plain pattern such as *.xml. Without one, the folder gives all files of the right kind.";
 
 const COLUMNS: [Column; 7] = [
-    Column::wide("File or folder", 150.0, "Relative to the step's file. It may hold ${VARIABLES}."),
+    Column::wide("File or folder", 190.0, "Relative to the step's file. It may hold ${VARIABLES}."),
     Column::wide("Wildcard", 100.0, WILDCARD),
-    Column::wide("Exclude", 80.0, "Leaves out the files whose whole name matches this."),
+    Column::wide("Exclude", 64.0, "Leaves out the files whose whole name matches this."),
     Column::fixed("Subfolders", 76.0, "Whether to look in the folders inside it too."),
     Column::fixed("Required", 66.0, "Whether finding no file is an error. Otherwise the entry is skipped."),
-    Column::wide("Matches", 124.0, "The files that the entry chooses, and their size."),
-    Column::fixed("", 26.0, ""),
+    Column::fixed("Matches", 142.0, "The files that the entry chooses, and their size."),
+    Column::fixed("", 28.0, ""),
 ];
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
@@ -44,6 +44,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
         if !editor.document.step.files.is_empty() {
             ui.add_space(4.0);
             let heading = |ui: &mut Ui| ui.label(RichText::new("Selected files").font(theme::strong()));
+            let was_shown = editor.shows_filenames;
             Sides::new().show(ui, heading, |ui| {
                 let button = Button::new("Show Filenames")
                     .icon(icon::LIST)
@@ -55,6 +56,9 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
             remarks_ui(ui, editor);
             if editor.shows_filenames {
                 filenames_ui(ui, editor);
+                if !was_shown {
+                    ui.scroll_to_cursor(None);
+                }
             }
         }
         variables_ui(ui, editor);

@@ -27,10 +27,12 @@ pub fn fit_widths(ui: &Ui, viewer: &mut Viewer, sheet: &Shared<Sheet>) {
     }
     let measure =
         |text: &str, font| ui.painter().layout_no_wrap(text.into(), font, colors(ui).text).size().x + 2.0 * PAD;
+    // Where there are few columns, a long one may take the room that the others leave.
+    let most = MOST_WIDTH.max(ui.available_width() - 110.0 * sheet.columns.len() as f32);
     for column in &sheet.columns {
         let cells = measure(&column.widest, theme::body()) + if column.faults > 0 { 24.0 } else { 10.0 };
         let name = measure(&words::shorten(&column.name, 32), theme::strong()) + 16.0;
-        let fitted = cells.min(MOST_WIDTH).max(name).max(measure(&kind_label(column), theme::small()) + 20.0).ceil();
+        let fitted = cells.min(most).max(name).max(measure(&kind_label(column), theme::small()) + 20.0).ceil();
         let (width, dragged) = viewer.widths.entry(column.name.clone()).or_default();
         if !*dragged {
             *width = width.max(fitted);

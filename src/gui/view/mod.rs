@@ -20,6 +20,8 @@ mod status_bar;
 mod steps;
 mod top_bar;
 
+use std::ops::RangeInclusive;
+
 use egui::{
     Align2, CentralPanel, ColorImage, Event, Frame, Id, LayerId, Order, Panel, Stroke, StrokeKind, TextureHandle,
     TextureOptions, Ui, ViewportCommand,
@@ -42,6 +44,31 @@ pub struct View {
     /// What is typed on the start page.
     path: String,
     title: String,
+    side: Split,
+    preview: Split,
+}
+
+/// The share of its room that a pane takes. It stays the same when the window changes size.
+struct Split {
+    share: f32,
+    room: f32,
+}
+
+impl Split {
+    fn fit(&mut self, panel: Panel, room: f32, sizes: RangeInclusive<f32>) -> Panel {
+        let (least, most) = (*sizes.start(), sizes.end().max(*sizes.start()));
+        match std::mem::replace(&mut self.room, room) == room {
+            true => panel.resizable(true).size_range(least..=most),
+            false => panel.resizable(true).exact_size((room * self.share).clamp(least, most).round()),
+        }
+    }
+
+    /// Keeps the size that the pane has been dragged to.
+    fn note(&mut self, size: f32, ui: &Ui) {
+        if ui.dragged_id().is_some() {
+            self.share = size / self.room;
+        }
+    }
 }
 
 impl View {
@@ -50,7 +77,8 @@ impl View {
             let image = ColorImage::from_rgba_unmultiplied([icon.width as usize, icon.height as usize], &icon.rgba);
             ctx.load_texture("logo", image, TextureOptions::LINEAR.with_mipmap_mode(Some(egui::TextureFilter::Linear)))
         });
-        View { logo, path: String::new(), title: String::new() }
+        let [side, preview] = [0.23, 0.46].map(|share| Split { share, room: 0.0 });
+        View { logo, path: String::new(), title: String::new(), side, preview }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, designer: &mut Designer) {
@@ -69,16 +97,16 @@ impl View {
             },
         );
         if designer.editor.is_some() {
-            let width = (ui.available_width() * 0.23).clamp(270.0, 380.0);
-            let side = Panel::left("side").frame(Frame::new().fill(colors(ui).chrome)).default_size(width);
-            side.size_range(240.0..=ui.available_width() * 0.5).show(ui, |ui| side_ui(ui, designer));
+            let (side, room) = (Panel::left("side").frame(Frame::new().fill(colors(ui).chrome)), ui.available_width());
+            let panel = self.side.fit(side, room, 260.0..=room * 0.5).show(ui, |ui| side_ui(ui, designer));
+            self.side.note(panel.response.rect.width(), ui);
         }
         match &mut designer.editor {
             Some(editor) => {
-                let height = ui.available_height();
-                let preview = Panel::bottom("preview").frame(surface).resizable(true).default_size(height * 0.47);
-                let focus = std::mem::take(&mut designer.focus_preview);
-                preview.size_range(150.0..=(height - 130.0).max(150.0)).show(ui, |ui| preview::ui(ui, editor, focus));
+                let (room, focus) = (ui.available_height(), std::mem::take(&mut designer.focus_preview));
+                let preview = self.preview.fit(Panel::bottom("preview").frame(surface), room, 150.0..=room - 130.0);
+                let panel = preview.show(ui, |ui| preview::ui(ui, editor, focus));
+                self.preview.note(panel.response.rect.height(), ui);
                 CentralPanel::default().frame(surface).show(ui, |ui| tabs_ui(ui, editor));
             }
             None => _ = CentralPanel::default().frame(surface).show(ui, |ui| start::ui(ui, designer, &mut self.path)),

@@ -217,7 +217,7 @@ fn options_ui(ui: &mut Ui, output: &mut Output, format: Format, of: &str, has_ch
         }
         _ => {}
     }
-    if ui.available_size_before_wrap().x < 220.0 {
+    if ui.available_size_before_wrap().x < 200.0 {
         ui.end_row();
     }
     let name = format!("Description {of}");

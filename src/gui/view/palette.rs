@@ -2,7 +2,7 @@
 
 use egui::{Align2, Id, Key, Modal, Modifiers, Ui, vec2};
 
-use super::dialogs;
+use super::{dialogs, top_bar};
 use crate::gui::{
     state::{
         Designer, Dialog,
@@ -78,7 +78,7 @@ fn hits(ui: &Ui, designer: &Designer, query: &str) -> Vec<Hit> {
     let commands = command::entries().filter(|entry| usable(entry.command) && matches(entry.label));
     let mut hits = Vec::from_iter(commands.map(|entry| Hit {
         target: Target::Command(entry.command),
-        symbol: icon::COLLAPSED,
+        symbol: top_bar::icon_of(entry.command),
         label: entry.label.into(),
         remark: entry.shortcut.map(|keys| ui.format_shortcut(&keys)).unwrap_or_default(),
     }));

@@ -6,7 +6,11 @@ use super::{cells, inspector, tab_strip};
 use crate::{
     discover::ChangeKind,
     gui::{
-        state::{editor::Editor, sheet::Only, viewer::LIMITS},
+        state::{
+            editor::{Editor, Tab},
+            sheet::Only,
+            viewer::LIMITS,
+        },
         theme::{self, Button, Count, Input, colors, icon},
         words::{self, Tone},
     },
@@ -113,6 +117,13 @@ fn banners_ui(ui: &mut Ui, editor: &mut Editor) {
             |ui| {
                 if (error.place.is_some() || error.setting.is_some()) && Button::new("Go there").clicked(ui) {
                     editor.show_problem(&error);
+                }
+                // A remedy names the key that would help, as the step file spells it.
+                if error.remedy.contains("`lenient") && Button::new("Read leniently").clicked(ui) {
+                    editor.read_leniently();
+                }
+                if error.remedy.contains("`encoding") && Button::new("Set the encoding").clicked(ui) {
+                    editor.tab = Tab::Content;
                 }
             },
         );

@@ -154,7 +154,7 @@ fn validate_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
     const COLUMNS: [Column; 3] = [
         Column::wide("Column", 110.0, "The column that holds the XML."),
         Column::wide("XSD file", 240.0, "The schema that it must fit."),
-        Column::fixed("", 56.0, ""),
+        Column::fixed("", 58.0, ""),
     ];
     fn checks(editor: &mut Editor, index: usize) -> Option<&mut Vec<Check>> {
         if let Operation::Validate { checks } = editor.document.step.operations.get_mut(index)? {

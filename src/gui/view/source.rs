@@ -40,7 +40,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     ui.add_space(-10.0);
     let (scroll, is_xml) =
         (std::mem::take(&mut editor.source.is_new), matches!(editor.document.step.content, Content::Xml(_)));
-    let area = ScrollArea::vertical().id_salt("source").auto_shrink(false).animated(false);
+    let area = ScrollArea::new([!is_xml, true]).id_salt("source").auto_shrink(false).animated(false);
     area.content_margin(Margin { right: 8, ..Margin::ZERO }).show(ui, |ui| lines_ui(ui, spot, excerpt, is_xml, scroll));
 }
 
@@ -57,7 +57,7 @@ fn lines_ui(ui: &mut Ui, spot: &Spot, excerpt: &Excerpt, is_xml: bool, scroll: b
     let (c, text, focus) = (colors(ui), excerpt.text.as_str(), focus_line(excerpt));
     let (ink, tint) = if spot.is_wrong { (c.error, c.error_soft) } else { (c.accent, c.accent_soft) };
     let gutter = 18.0 + 7.0 * (focus + 100).to_string().len() as f32;
-    let (mut start, mut syntax) = (0, Syntax::Text);
+    let (width, mut start, mut syntax) = (ui.available_width(), 0, Syntax::Text);
     ui.spacing_mut().item_spacing.y = 0.0;
     for (whole, number) in text.split_inclusive('\n').zip(excerpt.first.line..) {
         let line = whole.trim_end_matches(['\r', '\n']);
@@ -68,19 +68,24 @@ fn lines_ui(ui: &mut Ui, spot: &Spot, excerpt: &Excerpt, is_xml: bool, scroll: b
         start += whole.len();
 
         let mut job = colored(text, range.clone(), &excerpt.marks, is_xml.then_some(&mut syntax), c, ink);
-        (job.wrap.max_width, job.wrap.break_anywhere) = (ui.available_width() - gutter - indent, true);
+        if is_xml {
+            (job.wrap.max_width, job.wrap.break_anywhere) = (width - gutter - indent, true);
+        }
         let galley = ui.painter().layout_job(job);
-        let (rect, _) =
-            ui.allocate_exact_size(vec2(ui.available_width(), galley.size().y.max(15.0) + 3.0), Sense::hover());
+        let (rect, _) = ui.allocate_exact_size(
+            vec2(width.max(gutter + galley.size().x), galley.size().y.max(15.0) + 3.0),
+            Sense::hover(),
+        );
         let corner = rect.min + vec2(gutter + indent, 1.5);
-        if number == focus {
+        let is_focus = number == focus && !spot.is_start();
+        if is_focus {
             // A file without line ends is one long line, in which only a part is of interest.
             let before = text.get(range.start..self::focus(excerpt)).map_or(0, |before| before.chars().count());
             let at = galley.pos_from_cursor(egui::text::CCursor::new(before)).translate(corner.to_vec2());
             let band = if galley.rows.len() > 4 { Rect::from_x_y_ranges(rect.x_range(), at.y_range()) } else { rect };
             ui.painter().rect_filled(band.with_max_x(band.right() + 8.0), 0, tint);
             if scroll {
-                ui.scroll_to_rect(band, Some(Align::Center));
+                ui.scroll_to_rect(band.with_max_x(band.left() + width), Some(Align::Center));
             }
             let marked = excerpt.marks.first().map_or(body, |mark| &text[mark.clone()]);
             let info = || WidgetInfo {
@@ -89,7 +94,7 @@ fn lines_ui(ui: &mut Ui, spot: &Spot, excerpt: &Excerpt, is_xml: bool, scroll: b
             };
             ui.interact(band, ui.scope_id().with("mark"), Sense::hover()).widget_info(info);
         }
-        let ink = if number == focus { ink } else { c.weak };
+        let ink = if is_focus { ink } else { c.weak };
         ui.painter().text(pos2(rect.left() + gutter - 10.0, corner.y), Align2::RIGHT_TOP, number, theme::small(), ink);
         ui.place(Rect::from_min_size(corner, galley.size()), Label::new(galley).selectable(true));
     }

@@ -39,7 +39,9 @@ fn message(editor: &Editor) -> (Option<(Tone, String)>, bool) {
         let warning = stage.and_then(|stage| stage.warnings.first());
         return (warning.map(|warning| (Tone::Warning, words::report(warning))), false);
     };
-    let count = editor.problems.len() + faults + usize::from(editor.data_error().is_some());
+    let count = editor.problems.len()
+        + faults
+        + usize::from(editor.data_error().is_some_and(|it| !editor.problems.contains(it)));
     let of = if count > 1 { format!("{}. ", words::count(count, "problem")) } else { String::new() };
     let tone = if editor.problems.is_empty() && editor.keeps_rejects() { Tone::Warning } else { Tone::Error };
     (Some((tone, of + &words::report(first))), true)
@@ -53,6 +55,8 @@ fn work_ui(ui: &mut Ui, editor: &mut Editor) {
             editor.run.cancel();
         }
         progress_ui(ui, task.share(), format!("Running · {}", pace(task)));
+    } else if let Some(task) = editor.flat_scan().filter(|task| task.is_slow()) {
+        progress_ui(ui, task.share(), "Finding the columns' types".into());
     } else if let Some(task) = editor.survey.task().filter(|task| task.is_slow()) {
         let share = task.share();
         if Button::symbol(icon::CLOSE, "Stop the scan").clicked(ui) {

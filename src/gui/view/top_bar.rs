@@ -43,10 +43,22 @@ fn menus_ui(ui: &mut Ui, designer: &mut Designer) {
                 }
                 for entry in *group {
                     let keys = entry.shortcut.map(|keys| ui.format_shortcut(&keys)).unwrap_or_default();
-                    let chosen = entry.command == Command::Theme(ui.options(|options| options.theme_preference));
+                    let chosen = match entry.command {
+                        Command::Theme(theme) => theme == ui.options(|options| options.theme_preference),
+                        Command::PreviewRows(rows) => {
+                            designer.editor.as_ref().is_some_and(|it| it.viewer.limit == rows)
+                        }
+                        _ => false,
+                    };
                     let why_not = designer.why_not(entry.command);
-                    let item =
-                        |ui: &mut Ui| theme::menu_item(ui, if chosen { icon::CHECK } else { "" }, entry.label, &keys);
+                    let item = |ui: &mut Ui| {
+                        theme::menu_item(
+                            ui,
+                            if chosen { icon::CHECK } else { icon_of(entry.command) },
+                            entry.label,
+                            &keys,
+                        )
+                    };
                     let item = ui.add_enabled_ui(why_not.is_none(), item).inner;
                     if item.on_disabled_hover_text(why_not.unwrap_or_default()).clicked() {
                         designer.perform(entry.command);
@@ -54,6 +66,27 @@ fn menus_ui(ui: &mut Ui, designer: &mut Designer) {
                 }
             }
         });
+    }
+}
+
+pub fn icon_of(command: Command) -> &'static str {
+    match command {
+        Command::New | Command::AddField => icon::ADD,
+        Command::Open => icon::FOLDER,
+        Command::Save => icon::SAVE,
+        Command::Run => icon::RUN,
+        Command::CopyCommand => icon::TERMINAL,
+        Command::ShowRon => icon::STEP,
+        Command::Close => icon::CLOSE,
+        Command::Undo => icon::UNDO,
+        Command::Redo => icon::REDO,
+        Command::GetFields => icon::DISCOVER,
+        Command::RemoveFields => icon::REMOVE,
+        Command::MoveUp => icon::UP,
+        Command::MoveDown => icon::DOWN,
+        Command::Palette => icon::SEARCH,
+        Command::NextProblem => icon::ERROR,
+        _ => "",
     }
 }
 

@@ -233,6 +233,7 @@ fn the_preview_follows_edits_and_keeps_its_rows_while_a_setting_is_wrong() {
     assert_eq!([window.column("id"), window.column("row")], [["008", "009"], ["1", "2"]]);
     window.fill("Location", "shop/order[").shows("cannot be read");
     assert_eq!((&*window.value("Content"), window.column("id").len()), ("1 wrong", 2));
+    assert_eq!(window.fill("Location", "Shop/order").value("Content"), "1 wrong");
 }
 
 #[test]
@@ -277,6 +278,14 @@ fn broken_xml_keeps_the_rows_before_the_break() {
     let mut window = Window::open(folder.write("a.xml", "<all>\n<r n='1'/>\n<r n='2'/>\n<r n='3'></all>"), "a.xml");
     assert_eq!(window.shows("a.xml:4").column("n"), ["1", "2"]);
     assert_eq!(window.click("Go there").value("Marked source"), "<r n='3'></all>");
+}
+
+#[test]
+fn a_fault_that_can_be_repaired_offers_that() {
+    let folder = Folder::new();
+    let mut window = Window::open(folder.write("a.xml", "<all><r n='1'/><r n='2'/><r n='A & B'/></all>"), "a.xml");
+    window.clicks(&["Read leniently", "Update the fields"]);
+    assert_eq!(window.column("n"), ["1", "2", "A & B"]);
 }
 
 #[test]
