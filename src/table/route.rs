@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    error::quote,
+    error::{Setting, quote},
     step::{
         Type,
         position::{Hop, Leaf, NameTest, Position, Start, Test},
@@ -229,7 +229,8 @@ impl<'p> Routes<'p> {
         }
         let problem =
             format!("the root element is <{}>, but the location starts with {}", root.spelt, quote(first.name.name()));
-        Err(Error::new(problem).remedy(format!("Start it with {}, or with `//` for any depth.", quote(root.spelt))))
+        let remedy = format!("Start it with {}, or with `//` for any depth.", quote(root.spelt));
+        Err(Error::new(problem).remedy(remedy).about(Setting::Content("location")))
     }
 
     fn child(&mut self, parent: Context, name: &Name) -> Context {

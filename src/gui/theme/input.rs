@@ -2,7 +2,10 @@
 
 use egui::{
     Align2, Color32, CompletionPopup, Frame, Margin, RectAlign, Response, RichText, Shape, Stroke, StrokeKind,
-    Suggestion, TextEdit, Ui, epaint::RectShape, vec2,
+    Suggestion, TextBuffer, TextEdit, Ui,
+    epaint::RectShape,
+    text::{LayoutJob, TextWrapping},
+    vec2,
 };
 
 use super::{CORNER, ROW, body, button::with_tip, colors, mono};
@@ -63,9 +66,22 @@ impl<'a> Input<'a> {
         let (c, id) = (colors(ui), ui.auto_id_with("input"));
         let width = self.width.map_or(ui.available_width(), |width| width.min(ui.available_width()));
         let background = ui.painter().add(Shape::Noop);
+        let (font, focused, mut is_cut) =
+            (if self.mono { mono() } else { body() }, ui.memory(|it| it.has_focus(id)), false);
+        // Text that is not being edited ends in an ellipsis where it does not fit.
+        let mut layouter = |ui: &Ui, text: &dyn TextBuffer, _| {
+            let mut job = LayoutJob::simple_singleline(text.as_str().into(), font.clone(), c.text);
+            if !focused {
+                job.wrap = TextWrapping::truncate_at_width(width - if self.icon.is_empty() { 16.0 } else { 34.0 });
+            }
+            let galley = ui.painter().layout_job(job);
+            is_cut = galley.elided;
+            galley
+        };
         let mut edit = TextEdit::singleline(text)
             .id(id)
-            .font(if self.mono { mono() } else { body() })
+            .font(font.clone())
+            .layouter(&mut layouter)
             .hint_text(RichText::new(self.hint).font(body()))
             .frame(Frame::new().inner_margin(Margin::symmetric(8, 0)))
             .align(Align2::LEFT_CENTER)
@@ -102,7 +118,8 @@ impl<'a> Input<'a> {
             let stroke = Stroke::new(if response.has_focus() { 1.5 } else { 1.0 }, edge);
             ui.painter().set(background, RectShape::new(response.rect, CORNER, c.surface, stroke, StrokeKind::Inside));
         }
-        with_tip(response.accessible_name(self.name), &self.problem.map_or(self.tip.into(), words::explain))
+        let tip = if is_cut { text.as_str() } else { self.tip };
+        with_tip(response.accessible_name(self.name), &self.problem.map_or(tip.into(), words::explain))
     }
 
     /// A whole number that may be left out.

@@ -241,6 +241,8 @@ fn rows_ui(ui: &mut Ui, editor: &mut Editor) {
     let tip = "Takes a bare & as text, drops forbidden characters, and reads several documents in one file.";
     switch_row(ui, "Lenient", tip, &mut xml.lenient);
     switch_row(ui, "Ignore letter case", "Whether element names match in any letter case.", &mut xml.ignore_case);
+    let tip = "Whether a name without a prefix matches only where the file has none either, as in Kettle.";
+    switch_row(ui, "Exact names", tip, &mut xml.exact_names);
     let tip = "Whether a run may find no row although other elements stand in their place.";
     switch_row(ui, "Allow no rows", tip, &mut step.allow_empty);
     namespaces_ui(ui, xml);

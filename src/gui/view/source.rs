@@ -17,6 +17,8 @@ use crate::{
     table::Excerpt,
 };
 
+const LONG_LINE: usize = 400;
+
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     let (spot, excerpt) = match editor.source.excerpt.result() {
         Some(Ok(found)) => found,
@@ -40,7 +42,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     ui.add_space(-10.0);
     let (scroll, is_xml) =
         (std::mem::take(&mut editor.source.is_new), matches!(editor.document.step.content, Content::Xml(_)));
-    let area = ScrollArea::new([!is_xml, true]).id_salt("source").auto_shrink(false).animated(false);
+    let area = ScrollArea::both().id_salt("source").auto_shrink(false).animated(false);
     area.content_margin(Margin { right: 8, ..Margin::ZERO }).show(ui, |ui| lines_ui(ui, spot, excerpt, is_xml, scroll));
 }
 
@@ -68,22 +70,23 @@ fn lines_ui(ui: &mut Ui, spot: &Spot, excerpt: &Excerpt, is_xml: bool, scroll: b
         start += whole.len();
 
         let mut job = colored(text, range.clone(), &excerpt.marks, is_xml.then_some(&mut syntax), c, ink);
-        if is_xml {
+        let is_focus = number == focus && !spot.is_start();
+        // Lines keep their shape, except where that would hide the mark or a file has no line ends.
+        if is_xml && (is_focus || body.len() > LONG_LINE) {
             (job.wrap.max_width, job.wrap.break_anywhere) = (width - gutter - indent, true);
         }
         let galley = ui.painter().layout_job(job);
         let (rect, _) = ui.allocate_exact_size(
-            vec2(width.max(gutter + galley.size().x), galley.size().y.max(15.0) + 3.0),
+            vec2(width.max(gutter + indent + galley.size().x), galley.size().y.max(15.0) + 3.0),
             Sense::hover(),
         );
         let corner = rect.min + vec2(gutter + indent, 1.5);
-        let is_focus = number == focus && !spot.is_start();
         if is_focus {
             // A file without line ends is one long line, in which only a part is of interest.
             let before = text.get(range.start..self::focus(excerpt)).map_or(0, |before| before.chars().count());
             let at = galley.pos_from_cursor(egui::text::CCursor::new(before)).translate(corner.to_vec2());
             let band = if galley.rows.len() > 4 { Rect::from_x_y_ranges(rect.x_range(), at.y_range()) } else { rect };
-            ui.painter().rect_filled(band.with_max_x(band.right() + 8.0), 0, tint);
+            ui.painter().rect_filled(band.with_max_x(ui.clip_rect().right()), 0, tint);
             if scroll {
                 ui.scroll_to_rect(band.with_max_x(band.left() + width), Some(Align::Center));
             }

@@ -40,7 +40,7 @@ fn nodes_are_extracted_to_two_ports() {
     ]);
     window.fill("Name of port 2", "towns").click("Extract supplier/site/town to port 2");
     let rest = r#"<supplier><company/><site country="KE"></site><terms days="30">net</terms></supplier>"#;
-    assert_eq!(window.column("profile")[0], rest, "{:?}", window.step());
+    assert_eq!(window.column("profile")[0], rest);
     assert_eq!(window.click("towns").column("profile")[0], "<town>Nyeri</town>");
 
     assert_eq!(window.value("Output"), "2 wrong");

@@ -146,7 +146,7 @@ impl Window {
     #[track_caller]
     pub fn click(&mut self, label: &str) -> &mut Window {
         self.get(label).scroll_to_me();
-        (0..2).for_each(|_| self.frame());
+        (0..4).for_each(|_| self.frame());
         self.get(label).click();
         self.settle()
     }
