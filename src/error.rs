@@ -72,6 +72,10 @@ pub enum Kind {
     ClosedPipe,
     /// A run came to its end with nothing but rejects.
     AllRejected,
+    /// A remote store failed, which says nothing against the file.
+    Connection,
+    /// A remote store knows who is asking, and does not allow it.
+    Denied,
 }
 
 /// The parts of an [`Error`].
@@ -103,12 +107,15 @@ impl Error {
     }
 
     pub fn cancelled() -> Error {
-        Error::new("cancelled").with(|details| details.kind = Kind::Cancelled)
+        Error::new("cancelled").of_kind(Kind::Cancelled)
+    }
+
+    pub(crate) fn of_kind(self, kind: Kind) -> Error {
+        self.with(|details| details.kind = kind)
     }
 
     pub fn all_rejected(first: Error) -> Error {
-        Error::new(format!("everything was rejected, starting with {first}"))
-            .with(|details| details.kind = Kind::AllRejected)
+        Error::new(format!("everything was rejected, starting with {first}")).of_kind(Kind::AllRejected)
     }
 
     pub fn remedy(self, remedy: impl Into<String>) -> Error {
@@ -174,7 +181,7 @@ impl From<io::Error> for Error {
         match error.downcast::<Error>() {
             Ok(error) => error,
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
-                Error::new(error.to_string()).with(|details| details.kind = Kind::ClosedPipe)
+                Error::new(error.to_string()).of_kind(Kind::ClosedPipe)
             }
             Err(error) => Error::new(error.to_string()),
         }

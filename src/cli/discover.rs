@@ -78,6 +78,9 @@ pub struct Convert {
 impl Discover {
     pub fn run(self) -> Outcome {
         let discovery = self.discover(self.sample, false)?;
+        if discovery.step.without_secrets() != discovery.step {
+            say("The step has a ${VARIABLE} for each key in a URL: give its value with --var.");
+        }
         Ok(io::stdout().write_all(discovery.step.to_ron().as_bytes())?)
     }
 

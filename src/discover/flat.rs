@@ -5,6 +5,7 @@ use std::io::Read;
 use super::{Discovery, Options, evidence::Evidence, names::Names};
 use crate::{
     Error, Progress, Result, Step,
+    error::Kind,
     files::{self, Source},
     flat::{self, Layout},
     parallel::Flow,
@@ -92,7 +93,7 @@ pub fn flat_fields(
         match (fault.take(), flow) {
             (Some((_, error)), _) => return Err(error),
             (None, Ok(Flow::Break(()))) => break,
-            (None, Err(error)) if !options.past_damage => return Err(error),
+            (None, Err(error)) if !options.past_damage || error.kind != Kind::Fault => return Err(error),
             _ => progress.check()?,
         }
     }

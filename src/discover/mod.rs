@@ -164,7 +164,10 @@ pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<
 
 /// The first path's name, without its extensions.
 fn step_name(paths: &[String]) -> String {
-    let name = paths.first().and_then(|path| Path::new(path).file_prefix()).filter(|&name| name != files::STANDARD);
+    let name = paths
+        .first()
+        .and_then(|path| Path::new(files::remote::without_query(path)).file_prefix())
+        .filter(|&name| name != files::STANDARD);
     name.map_or(ROWS.into(), |name| name.to_string_lossy().into())
 }
 

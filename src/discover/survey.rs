@@ -103,7 +103,7 @@ impl<'a> Survey<'a> {
     pub fn add(&mut self, part: Part) -> Result<Flow> {
         self.shared.lock().add(&part);
         for error in part.damage {
-            if error.kind == Kind::Cancelled || error.problem == too_many_paths().problem {
+            if error.kind != Kind::Fault || error.problem == too_many_paths().problem {
                 return Err(error);
             }
             self.damage.push(error);

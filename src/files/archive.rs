@@ -2,8 +2,8 @@
 
 use std::{
     fs::File,
-    io::{self, BufReader, Read},
-    path::{Path, PathBuf},
+    io::{self, BufReader, Read, Seek},
+    path::PathBuf,
     sync::Arc,
 };
 
@@ -14,15 +14,35 @@ use zip::{
     result::ZipError,
 };
 
-use super::{names::is_junk, source::Counted};
+use super::{names::is_junk, remote::Seekable, source::Counted};
 use crate::{Error, Progress, Result};
 
 #[derive(Debug)]
 pub(super) struct Archive {
-    pub path: PathBuf,
+    pub holder: Holder,
     /// Its files, in name order.
     pub members: Vec<Member>,
     directory: Arc<ZipArchiveMetadata>,
+}
+
+/// Where an archive's own bytes are.
+#[derive(Debug)]
+pub(super) enum Holder {
+    File(PathBuf),
+    Remote(Seekable),
+}
+
+trait Bytes: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Bytes for T {}
+
+impl Holder {
+    fn open(&self) -> io::Result<Box<dyn Bytes>> {
+        Ok(match self {
+            Holder::File(path) => Box::new(File::open(path)?),
+            Holder::Remote(file) => Box::new(file.clone()),
+        })
+    }
 }
 
 #[derive(Debug)]
@@ -33,12 +53,12 @@ pub(super) struct Member {
     index: usize,
 }
 
-type Unpacker<'a> = ZipFile<'a, Counted<File>>;
+type Unpacker<'a> = ZipFile<'a, Counted<Box<dyn Bytes>>>;
 
 self_cell!(
     /// The library's reader of a member, together with the file that it borrows.
     struct MemberReader {
-        owner: (Arc<ZipArchiveMetadata>, MutBorrow<Counted<File>>),
+        owner: (Arc<ZipArchiveMetadata>, MutBorrow<Counted<Box<dyn Bytes>>>),
         #[not_covariant]
         dependent: Unpacker,
     }
@@ -51,8 +71,8 @@ impl Read for MemberReader {
 }
 
 impl Archive {
-    pub fn open(path: &Path) -> Result<Archive> {
-        let directory = ZipArchive::new(BufReader::new(File::open(path)?)).map_err(explain)?.metadata();
+    pub fn open(holder: Holder) -> Result<Archive> {
+        let directory = ZipArchive::new(BufReader::new(holder.open()?)).map_err(explain)?.metadata();
         if directory.has_duplicate_names() {
             return Err(Error::new("two members of the archive have one name").remedy("Unpack it, keeping both."));
         }
@@ -66,7 +86,7 @@ impl Archive {
             }
         }
         members.sort_by(|a, b| a.name.split('/').cmp(b.name.split('/')));
-        Ok(Archive { path: path.into(), members, directory })
+        Ok(Archive { holder, members, directory })
     }
 
     /// The number of the member with this path.
@@ -76,7 +96,7 @@ impl Archive {
 
     pub fn read(&self, member: usize, progress: &Progress) -> Result<impl Read + Send + use<>> {
         let index = self.members[member].index;
-        let file = MutBorrow::new(Counted::new(File::open(&self.path)?, progress));
+        let file = MutBorrow::new(Counted::new(self.holder.open()?, progress));
         MemberReader::try_new((self.directory.clone(), file), |(directory, file)| {
             directory.entry(index)?.with_reader(file.borrow_mut(), ZipReadOptions::new())
         })

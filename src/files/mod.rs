@@ -1,5 +1,6 @@
 //! Which files a step reads, and their bytes.
 
+pub mod remote;
 pub mod text;
 
 mod archive;

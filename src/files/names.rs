@@ -2,6 +2,7 @@
 
 use regex::Regex;
 
+use super::remote::without_query;
 use crate::{Error, Result, error::quote, step::Content};
 
 const XML: &[&str] = &["xml", "rss", "atom", "gpx", "kml", "gml", "osm", "xbrl"];
@@ -20,6 +21,7 @@ pub(super) enum Compression {
 
 /// A name without the ending that says how it is compressed, and that compression.
 pub(super) fn split_compression(name: &str) -> (&str, Option<Compression>) {
+    let name = without_query(name);
     [(".gz", Compression::Gzip), (".bz2", Compression::Bzip2), (".zst", Compression::Zstd)]
         .into_iter()
         .find_map(|(ending, compression)| Some((without(name, ending)?, Some(compression))))
@@ -32,7 +34,7 @@ fn without<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
 }
 
 pub(super) fn is_zip(name: &str) -> bool {
-    without(name, ".zip").is_some()
+    without(without_query(name), ".zip").is_some()
 }
 
 /// The extension of what a file holds: `XML` for `in/a.XML.gz`. Empty when it has none.

@@ -9,15 +9,16 @@ use std::{
 
 use super::{
     STANDARD,
-    archive::Archive,
+    archive::{Archive, Holder},
     names::{Compression, split_compression},
+    remote::Grouped,
 };
 use crate::{Error, Progress, Result};
 
 /// How many compressed bytes are read at a time.
 const PACKED_BLOCK: usize = 64 << 10;
 
-/// One stream of bytes to read: a file, a member of an archive or standard input.
+/// One stream of bytes to read: a file here or elsewhere, a member of an archive or standard input.
 #[derive(Clone, Debug)]
 pub struct Source {
     /// As `xmlstep files` shows it.
@@ -32,6 +33,7 @@ pub struct Source {
 enum Store {
     File(PathBuf),
     Member(Arc<Archive>, usize),
+    Remote(Grouped),
     Stdin,
     Bytes(Arc<[u8]>),
     /// A copy of what could be read only once.
@@ -55,6 +57,10 @@ impl Source {
     pub(super) fn member(name: &str, archive: &Arc<Archive>, member: usize) -> Source {
         let size = Some(archive.members[member].stored_size);
         Source { name: name.into(), size, store: Store::Member(archive.clone(), member) }
+    }
+
+    pub(super) fn remote(file: Grouped) -> Source {
+        Source { name: file.file().url.to_string().into(), size: file.file().entry.size, store: Store::Remote(file) }
     }
 
     pub(super) fn stdin() -> Source {
@@ -84,6 +90,7 @@ impl Source {
         Ok(match &self.store {
             Store::File(path) => Box::new(Counted::new(File::open(path)?, progress)),
             Store::Member(archive, member) => Box::new(Unpacked("zip", archive.read(*member, progress)?)),
+            Store::Remote(file) => Box::new(Counted::new(file.open(progress)?, progress)),
             Store::Stdin => Box::new(Counted::new(io::stdin(), progress)),
             Store::Bytes(bytes) => Box::new(Counted::new(Cursor::new(bytes.clone()), progress)),
             Store::Kept(file) => Box::new(Counted::new(Shared { file: file.clone(), offset: 0 }, progress)),
@@ -121,15 +128,20 @@ impl Source {
                 let member = archive.find(&sibling(&archive.members[*member].name))?;
                 Some(Source::member(&sibling(&self.name), archive, member))
             }
+            Store::Remote(file) => file.beside(name),
             _ => None,
         }
+    }
+
+    pub(crate) fn is_remote(&self) -> bool {
+        matches!(self.store, Store::Remote(_))
     }
 
     /// The file on this machine that holds the source, if any. For a member, that is its archive.
     pub fn path(&self) -> Option<&Path> {
         match &self.store {
             Store::File(path) => Some(path),
-            Store::Member(archive, _) => Some(&archive.path),
+            Store::Member(archive, _) if let Holder::File(path) = &archive.holder => Some(path),
             _ => None,
         }
     }
@@ -139,7 +151,7 @@ impl Source {
         let own = match &self.store {
             // Comparing sizes first spares opening thousands of files.
             Store::File(path) if self.size == Some(length) => same_file::Handle::from_path(path),
-            Store::Member(archive, _) => same_file::Handle::from_path(&archive.path),
+            Store::Member(..) if let Some(path) = self.path() => same_file::Handle::from_path(path),
             Store::Stdin => same_file::Handle::stdin(),
             _ => return false,
         };

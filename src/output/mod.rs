@@ -10,6 +10,7 @@ mod json;
 mod nest;
 mod parquet;
 mod pool;
+mod remote;
 mod route;
 mod sqlite;
 mod target;
@@ -33,7 +34,7 @@ use target::{Staged, Target};
 use text::Text;
 
 use crate::{
-    Error, Result, Step,
+    Error, Progress, Result, Step,
     batch::{Port, ROWS},
     error::Kind,
     files::Source,
@@ -164,15 +165,19 @@ impl Outputs {
     }
 
     /// Puts every file in its place.
-    pub fn commit(self) -> Result<Written> {
-        let (mut written, mut finished) = (Written::default(), Vec::new());
+    pub fn commit(self, progress: &Progress) -> Result<Written> {
+        let (mut written, mut finished, mut sent) = (Written::default(), Vec::new(), Vec::new());
         for file in self.files {
-            let (name, format) = (file.route.name.clone(), file.route.format);
+            let (name, format, target) = (file.route.name.clone(), file.route.format, file.route.target.clone());
             let (warnings, staged) = file.finish(&self.pool).map_err(|error| blame(&name, self.keeps_rows, error))?;
             written.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&name)));
-            finished.extend(staged.map(|staged| (name, format, staged)));
+            let Some(staged) = staged else { continue };
+            written.files.push(name.clone());
+            match target {
+                Target::Remote(url) => sent.push(remote::Sent::new(url, format, staged, progress)?),
+                _ => finished.push((name, format, staged)),
+            }
         }
-        written.files = finished.iter().map(|(name, ..)| name.clone()).collect();
 
         // Whatever is likely to fail comes before the first change that cannot be undone.
         let _uninterrupted = target::hold();
@@ -180,10 +185,12 @@ impl Outputs {
         for (name, format, staged) in &finished {
             target::check_replaceable(&staged.place).map_err(|error| error.in_file(name))?;
             match *format == Format::Sqlite && staged.place.exists() {
-                true => merges.push((name, sqlite::Merge::begin(staged).map_err(|error| error.in_file(name))?)),
+                true => merges
+                    .push((name, sqlite::Merge::begin(staged, &staged.place).map_err(|error| error.in_file(name))?)),
                 false => renames.push((name, staged)),
             }
         }
+        sent.iter().try_for_each(remote::Sent::commit)?;
         merges.into_iter().try_for_each(|(name, merge)| merge.commit().map_err(|error| error.in_file(name)))?;
         renames
             .into_iter()

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use arrow_schema::SchemaRef;
 
-use super::{Format, csv, nest::Nest, target::Target, xml::Xml};
+use super::{Format, csv, nest::Nest, remote, target::Target, xml::Xml};
 use crate::{
     Error, Result,
     batch::{Port, ROWS},
     error::{Setting, nearest, quote},
-    files::STANDARD,
+    files::{STANDARD, remote::is_url},
     markup::Vocabulary,
     ops::REST,
     step::{Context, Output},
@@ -102,9 +102,12 @@ impl<'a> Routes<'a> {
             return Ok(());
         }
         let spelt = context.expand(&settings.path).map_err(|error| ("path", error))?;
-        let path = context.folder.join(&spelt);
+        if is_url(&spelt) {
+            remote::check_url(&spelt).map_err(|error| ("path", error))?;
+        }
+        let path = context.locate(&spelt);
         let target = if spelt == STANDARD { Target::Stdout } else { (self.locate)(&path) };
-        let is_file = matches!(target, Target::File(_));
+        let is_file = matches!(target, Target::File(_) | Target::Remote(_));
         let format = match (settings.format.as_str(), Format::of_path(&spelt)) {
             ("", Some(format)) => format,
             ("", None) if !is_file => Format::Csv,
@@ -206,5 +209,9 @@ fn beside(path: &Path, table: &str) -> PathBuf {
         name.push(".");
         name.push(part);
     }
-    path.with_file_name(name)
+    match path.to_str().filter(|path| is_url(path)) {
+        // Windows would join the two with a backslash.
+        Some(url) => [url.trim_end_matches(|c| c != '/'), &name.to_string_lossy()].concat().into(),
+        None => path.with_file_name(name),
+    }
 }

@@ -117,8 +117,8 @@ fn value<'a>(array: &'a dyn Array, printer: &Printer, row: usize, printed: &'a m
 pub struct Merge(Connection);
 
 impl Merge {
-    pub fn begin(staged: &Staged) -> Result<Merge> {
-        let database = open(&staged.place)?;
+    pub fn begin(staged: &Staged, earlier: &Path) -> Result<Merge> {
+        let database = open(earlier)?;
         let hidden = ValueRef::Text(staged.hidden.as_os_str().as_encoded_bytes());
         database.execute("ATTACH ? AS run", [hidden])?;
         // With foreign keys on, dropping a table could delete rows from the tables that refer to it.

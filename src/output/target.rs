@@ -7,7 +7,11 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use crate::{Error, Result, files::Source};
+use super::remote;
+use crate::{
+    Error, Result,
+    files::{self, Source, remote::Url},
+};
 
 /// The bytes of one output.
 pub type Sink = Box<dyn Write + Send>;
@@ -19,11 +23,15 @@ pub enum Target {
     /// A pipe or a device, which is written as the run goes.
     Stream(PathBuf),
     File(PathBuf),
+    Remote(Url),
 }
 
 impl Target {
     /// Judges by the path's spelling alone.
     pub fn guess(path: &Path) -> Target {
+        if let Ok(url) = Url::parse(&path.to_string_lossy()) {
+            return Target::Remote(url);
+        }
         let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
         match path.to_str() {
             Some("/dev/stdout" | "/dev/fd/1") => Target::Stdout,
@@ -60,6 +68,7 @@ impl Target {
                 Some(path.to_string_lossy().to_lowercase().into())
             }
             Target::Stream(path) | Target::File(path) => Some(path.clone()),
+            Target::Remote(url) => Some(url.to_string().into()),
         }
     }
 
@@ -70,6 +79,11 @@ impl Target {
             Target::Stream(path) => (Box::new(OpenOptions::new().append(true).open(path)?), None),
             Target::File(path) => {
                 let (file, staged) = Staged::create(path, inputs)?;
+                (Box::new(file), Some(staged))
+            }
+            Target::Remote(url) => {
+                remote::check_place(url, inputs)?;
+                let (file, staged) = Staged::temporary()?;
                 (Box::new(file), Some(staged))
             }
         })
@@ -88,6 +102,7 @@ pub fn hold() -> MutexGuard<'static, Vec<PathBuf>> {
 pub fn abandon(status: i32) -> ! {
     let hidden = hold();
     hidden.iter().for_each(|path| _ = fs::remove_file(path));
+    files::remote::abandon();
     std::process::exit(status)
 }
 
@@ -104,8 +119,7 @@ impl Staged {
             && let Ok(handle) = same_file::Handle::from_path(place)
             && let Some(input) = inputs.iter().find(|input| input.is_in(&handle, earlier.len()))
         {
-            let error = Error::new(format!("the output is also an input ({})", input.name));
-            return Err(error.remedy("Write to another file, or leave this one out with `exclude`."));
+            return Err(also_an_input(input));
         }
         check_replaceable(place)?;
 
@@ -140,6 +154,15 @@ impl Staged {
         Ok((file, Staged { hidden, place: place.into() }))
     }
 
+    /// A private file in the folder for temporary ones, which is its own place.
+    pub fn temporary() -> Result<(File, Staged)> {
+        let mut all = hold();
+        let (file, hidden) =
+            tempfile::Builder::new().prefix(".xmlstep-").tempfile()?.keep().map_err(io::Error::from)?;
+        all.push(hidden.clone());
+        Ok((file, Staged { place: hidden.clone(), hidden }))
+    }
+
     pub fn put_in_place(&self) -> Result<()> {
         Ok(fs::rename(&self.hidden, &self.place)?)
     }
@@ -153,10 +176,19 @@ impl Drop for Staged {
     }
 }
 
+pub fn also_an_input(input: &Source) -> Error {
+    Error::new(format!("the output is also an input ({})", input.name))
+        .remedy("Write to another file, or leave this one out with `exclude`.")
+}
+
+pub fn is_a_folder() -> Error {
+    Error::new("the output is a folder").remedy("Add a file name to the path.")
+}
+
 /// Fails for a folder, a write-protected file, and a file that Windows has locked for another program.
 pub fn check_replaceable(place: &Path) -> Result<()> {
     match OpenOptions::new().write(true).open(place) {
-        Err(_) if place.is_dir() => Err(Error::new("the output is a folder").remedy("Add a file name to the path.")),
+        Err(_) if place.is_dir() => Err(is_a_folder()),
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
             Err(Error::new(format!("the file cannot be replaced: {error}"))
                 .remedy("Close it in other programs and check its permissions, or write to another file."))

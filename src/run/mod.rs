@@ -119,7 +119,7 @@ impl Plan {
             }
         })?;
         progress.check()?;
-        let written = outputs.commit()?;
+        let written = outputs.commit(progress)?;
         summary.files_written = written.files;
         summary.warnings.extend(written.warnings);
         Ok(summary)

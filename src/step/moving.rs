@@ -3,7 +3,7 @@
 use std::path::{Component, Path};
 
 use super::{Content, Context, Operation, Step};
-use crate::files::STANDARD;
+use crate::files::{STANDARD, remote::without_secrets};
 
 impl Step {
     /// The step as it must be in the folder `to`, having been in `from`. Both are absolute and without links.
@@ -19,7 +19,15 @@ impl Step {
         step
     }
 
-    fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
+    /// The step as it may be written down, with no password or key in any URL.
+    pub fn without_secrets(&self) -> Step {
+        let mut step = self.clone();
+        step.paths_mut().for_each(|path| *path = without_secrets(path));
+        step.variables.values_mut().for_each(|value| *value = without_secrets(value));
+        step
+    }
+
+    pub(crate) fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let xsd = if let Content::Xml(xml) = &mut self.content { Some(&mut xml.xsd) } else { None };
         let checks = self.operations.iter_mut().flat_map(|operation| match operation {
             Operation::Validate { checks } => checks.as_mut_slice(),

@@ -47,10 +47,11 @@ impl Step {
         }
     }
 
-    /// The text of the step's file, with defaults left out.
+    /// The text of the step's file, with defaults and the secrets in URLs left out.
     pub fn to_ron(&self) -> String {
         let layout = PrettyConfig::new().depth_limit(2).new_line("\n");
-        let body = options().to_string_pretty(self, layout).expect("a step holds only what RON can write");
+        let body =
+            options().to_string_pretty(&self.without_secrets(), layout).expect("a step holds only what RON can write");
         format!("Step{body}\n")
     }
 }

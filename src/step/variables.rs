@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::Step;
-use crate::{Error, Result};
+use crate::{Error, Result, files::remote::is_url};
 
 /// How many variables one text may lead to.
 const MOST_VARIABLES: usize = 100;
@@ -52,6 +52,11 @@ impl Context {
 
     /// Where a path that the step spells this way leads.
     pub fn resolve(&self, path: &str) -> Result<PathBuf> {
-        Ok(self.folder.join(self.expand(path)?))
+        Ok(self.locate(&self.expand(path)?))
+    }
+
+    /// Where a path without variables leads. A URL stays as it is.
+    pub fn locate(&self, path: &str) -> PathBuf {
+        if is_url(path) { path.into() } else { self.folder.join(path) }
     }
 }

@@ -114,7 +114,12 @@ impl Gathering<'_> {
         give: &mut dyn FnMut(G::Part) -> Flow,
     ) -> Flow {
         for document in group {
-            reader.read(document, &self.sources[document], &self.settings.encoding, self.progress, give)?;
+            let source = &self.sources[document];
+            reader.read(document, source, &self.settings.encoding, self.progress, give)?;
+            // The next file would cost a request, and these rows may be all that is wanted.
+            if source.is_remote() && reader.has_part() {
+                give(reader.take())?;
+            }
         }
         if reader.has_part() { give(reader.take()) } else { Flow::Continue(()) }
     }

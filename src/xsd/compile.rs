@@ -1,4 +1,4 @@
-//! Compiles a schema from files on this machine, once for each thread that uses it.
+//! Compiles a schema from its files, once for each thread that uses it.
 
 use std::{
     cell::RefCell,
@@ -14,10 +14,14 @@ use xsd_schema::{
     validation::{SchemaValidator, ValidationFlags},
 };
 
+use super::remote::Mount;
 use crate::{
     Error, Result,
     error::{Place, quote},
-    files::Source,
+    files::{
+        Source,
+        remote::{is_url, without_secrets},
+    },
     xml::text_of,
 };
 
@@ -45,26 +49,42 @@ pub fn compiled(path: &Arc<Path>) -> Result<Rc<Compiled>> {
         if let Some((_, compiled)) = cache.iter().find(|(other, _)| other.ptr_eq(&key)) {
             return Ok(compiled.clone());
         }
-        let compiled = Rc::new(compile(path).map_err(|error| error.in_file(path.display()))?);
+        let compiled = Rc::new(compile(path).map_err(|error| error.in_file(without_secrets(&path.to_string_lossy())))?);
         cache.push((key, compiled.clone()));
         Ok(compiled)
     })
 }
 
 fn compile(path: &Path) -> Result<Compiled> {
-    let main = std::path::absolute(path)?;
-    if !main.is_file() {
-        return Err(Error::new("there is no such schema file").remedy("Give the path of an `.xsd` file."));
-    }
+    let Some(url) = path.to_str().filter(|path| is_url(path)) else {
+        let main = Some(std::path::absolute(path)?).filter(|main| main.is_file()).ok_or_else(no_such_schema)?;
+        return compile_from(&main, None);
+    };
+    let mount = Arc::new(Mount::new(url)?.ok_or_else(no_such_schema)?);
+    let compiled = compile_from(mount.main(), Some(mount.clone()));
+    mount.failure().map_or(compiled, Err)
+}
+
+fn no_such_schema() -> Error {
+    Error::new("there is no such schema file").remedy("Give the path of an `.xsd` file.")
+}
+
+fn compile_from(main: &Path, mount: Option<Arc<Mount>>) -> Result<Compiled> {
     let folder = main.parent().map(PathBuf::from).unwrap_or_default();
-    let loader = Loader { folder: folder.clone(), unread: Arc::default() };
+    let loader = Loader { folder: folder.clone(), mount: mount.clone(), unread: Arc::default() };
     let unread = loader.unread.clone();
     let mut builder = SchemaSetBuilder::with_loader(Box::new(loader));
     builder.set_location_rewriter(move |request: &LocationRequest, _: &SchemaResolver| locate(&folder, request));
+    let shown = |location: &str| {
+        mount.as_ref().and_then(|mount| mount.url(location)).map_or(location.into(), |url| url.to_string())
+    };
+    let missing = |location: &str| missing(&shown(location));
     let set = builder.add("", &main.to_string_lossy()).and_then(SchemaSetBuilder::compile).map_err(|error| {
         // A file that could not be read is the cause of the names that then do not resolve.
         let unread = unread.lock().ok().and_then(|mut unread| unread.take());
-        unread.filter(|_| error.to_string().contains("src-resolve")).map_or_else(|| broken(error), |it| missing(&it))
+        unread
+            .filter(|_| error.to_string().contains("src-resolve"))
+            .map_or_else(|| broken(error, shown), |it| missing(&it))
     })?;
     // To the validator a missing file is no error, although what it declares would go unchecked.
     let lacking = set.directive_failures().iter().filter(|failure| !failure.namespace_supplied());
@@ -76,7 +96,10 @@ fn compile(path: &Path) -> Result<Compiled> {
     let elements = arenas.elements.values().map(|element| &element.deferred_type_error);
     let lists = arenas.simple_types.values().map(|list| &list.deferred_item_type_error);
     if let Some(unknown) = elements.chain(lists).flatten().next() {
-        return Err(broken(SchemaError::xml(&unknown.message, set.schema_set().locate(unknown.source.as_ref()))));
+        return Err(broken(
+            SchemaError::xml(&unknown.message, set.schema_set().locate(unknown.source.as_ref())),
+            shown,
+        ));
     }
     let flags = ValidationFlags::default() - ValidationFlags::BUILD_PSVI_TYPED_VALUES;
     let compiled = Compiled::new(set.into_schema_set(), |set| SchemaValidator::new(set, flags));
@@ -115,7 +138,7 @@ fn missing(location: &str) -> Error {
         .remedy("Put that file beside the schema: nothing is fetched from the network.")
 }
 
-fn broken(error: SchemaError) -> Error {
+fn broken(error: SchemaError, shown: impl Fn(&str) -> String) -> Error {
     let location = error.location().cloned();
     let why = match error {
         SchemaError::XmlError { message, .. }
@@ -127,15 +150,16 @@ fn broken(error: SchemaError) -> Error {
     };
     let error = Error::new(format!("this is no valid XSD 1.0 schema: {why}"));
     match location {
-        Some(it) => error.in_file(it.base_uri).at(Place { line: it.line as u64, column: it.column as u64 }),
+        Some(it) => error.in_file(shown(&it.base_uri)).at(Place { line: it.line as u64, column: it.column as u64 }),
         None => error,
     }
 }
 
-/// Reads local files and the schemas built into the validator, and nothing else.
+/// Reads local files, or those of a remote schema's own store, and the schemas built into the validator, and nothing else.
 #[derive(Debug)]
 struct Loader {
     folder: PathBuf,
+    mount: Option<Arc<Mount>>,
     /// The first location that could not be read.
     unread: Arc<Mutex<Option<String>>>,
 }
@@ -148,14 +172,18 @@ impl SchemaLoader for Loader {
         let path = PathBuf::from(location);
         // Windows takes two leading slashes for another machine.
         let remote = matches!(location.as_bytes(), [b'/' | b'\\', b'/' | b'\\', ..]) && !path.starts_with(&self.folder);
-        if remote || !path.is_file() {
+        let source = match &self.mount {
+            Some(mount) => mount.read(location),
+            None if remote || !path.is_file() => None,
+            None => Some(Source::from_bytes(location, std::fs::read(path)?)),
+        };
+        let Some(source) = source else {
             if let Ok(mut unread) = self.unread.lock() {
                 unread.get_or_insert_with(|| location.into());
             }
             return Err(SchemaError::resolution(format!("there is no file {}", quote(location))));
-        }
-        text_of(&Source::from_bytes(location, std::fs::read(path)?))
-            .map_err(|error| SchemaError::xml(format!("{location}: {}", error.problem), None))
+        };
+        text_of(&source).map_err(|error| SchemaError::xml(format!("{location}: {}", error.problem), None))
     }
 
     fn can_load(&self, _: &str) -> bool {

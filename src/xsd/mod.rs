@@ -5,6 +5,7 @@
 mod compile;
 mod declared;
 mod player;
+mod remote;
 mod tape;
 mod wording;
 
@@ -44,7 +45,7 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// Compiles a schema with what it includes and imports, all from files on this machine.
+    /// Compiles a schema with what it includes and imports, from this machine or, for a URL, from that store alone.
     pub fn load(path: impl AsRef<Path>) -> Result<Schema> {
         let schema = Schema { path: path.as_ref().into() };
         compiled(&schema.path).map(|_| schema)

@@ -11,7 +11,9 @@ mod kettle;
 mod operations;
 mod outputs;
 mod positions;
-mod xml_input;
+#[cfg(feature = "remote")]
+mod remote;
 mod saved_steps;
+mod xml_input;
 mod xml_output;
 mod xsd;

@@ -1,5 +1,7 @@
 //! Which files the entries of a step choose.
 
+mod remote;
+
 use std::{
     fs, io,
     path::{Path, PathBuf},
@@ -10,12 +12,13 @@ use foldhash::HashSet;
 
 use super::{
     Pattern, STANDARD, Source,
-    archive::Archive,
+    archive::{Archive, Holder},
     names::{extensions, is_junk, is_zip, suits},
+    remote::{is_url, without_secrets},
 };
 use crate::{
     Error, Result,
-    error::{Setting, quote},
+    error::{Kind, Setting, quote},
     step::{Content, Context, Delimited, FileEntry, FixedWidth, Xml},
 };
 
@@ -67,10 +70,10 @@ pub fn list(entries: &[FileEntry], content: &Content, context: &Context) -> Vec<
             let pattern = |text: &str| (!text.is_empty()).then(|| Pattern::new(text)).transpose();
             search.wildcard = pattern(&wildcard).map_err(about("wildcard"))?;
             search.exclude = pattern(&exclude).map_err(about("exclude"))?;
-            match search.start(&path, &context.folder.join(&path)).map_err(about("path"))? {
+            match search.start(&path, &context.locate(&path)).map_err(about("path"))? {
                 Some(nothing) if entry.required => {
-                    let (error, key) = nothing.explain(&search, &wildcard, &context.folder.join(&path));
-                    Err(about(key)(error.in_file(path)))
+                    let (error, key) = nothing.explain(&search, &wildcard, &context.locate(&path));
+                    Err(about(key)(error.in_file(without_secrets(&path))))
                 }
                 _ => Ok(()),
             }
@@ -95,15 +98,16 @@ pub fn select_paths_in(folder: &Path, paths: &[PathBuf], content: Option<&Conten
     let Some(content) = content else {
         let flat = [Content::Delimited(Delimited::default()), Content::FixedWidth(FixedWidth::default())];
         let select = |content: &Content| select_paths_in(folder, paths, Some(content));
-        return select(&Content::Xml(Xml::default()))
-            .or_else(|error| flat.iter().find_map(|content| select(content).ok()).ok_or(error));
+        return select(&Content::Xml(Xml::default())).or_else(|error| {
+            flat.iter().filter(|_| error.kind == Kind::Fault).find_map(|content| select(content).ok()).ok_or(error)
+        });
     };
     let mut chosen = Chosen::default();
     gather(paths.iter().map(|path| {
         let (name, mut search) = (path.to_string_lossy(), Search::new(content, false, &mut chosen));
-        let path = &folder.join(path);
+        let path = &if is_url(&name) { path.clone() } else { folder.join(path) };
         let error = match search.start(&name, path) {
-            Ok(nothing) => nothing.map(|nothing| nothing.explain(&search, "", path).0.in_file(name)),
+            Ok(nothing) => nothing.map(|nothing| nothing.explain(&search, "", path).0.in_file(without_secrets(&name))),
             Err(error) => Some(error),
         };
         Listing { error, ..search.listing }
@@ -151,15 +155,26 @@ impl<'a> Search<'a> {
         if name.is_empty() {
             return Err(Error::new("a file entry has no path").remedy("Choose a file or folder, or remove the entry."));
         }
-        let nothing = match fs::metadata(path) {
+        let nothing = if is_url(name) { self.remote(name)? } else { self.local(name, path)? };
+        self.listing.missing = self.listing.sources.is_empty() && self.listing.repeated == 0;
+        Ok(self.listing.missing.then_some(nothing))
+    }
+
+    fn local(&mut self, name: &str, path: &Path) -> Result<Nothing> {
+        Ok(match fs::metadata(path) {
             _ if name == STANDARD => {
                 self.choose(STANDARD.into(), Source::stdin());
-                return Ok(None);
+                Nothing::NoMatch
             }
             Ok(metadata) if metadata.is_dir() => self.folder(name, path).map(|()| Nothing::NoMatch)?,
             Ok(metadata) => {
                 match is_zip(name) {
-                    true => self.archive(name, path, &resolved(path), self.wildcard.clone().as_ref()),
+                    true => self.archive(
+                        name,
+                        Ok(Holder::File(path.into())),
+                        &resolved(path),
+                        self.wildcard.clone().as_ref(),
+                    ),
                     false => self.choose(resolved(path), Source::file(name, path.into(), &metadata)),
                 }
                 Nothing::NoMatch
@@ -168,9 +183,7 @@ impl<'a> Search<'a> {
                 self.named_member(name, path).map(|()| Nothing::NoSuchPath).map_err(|error| error.in_file(name))?
             }
             Err(error) => return Err(Error::from(error).in_file(name)),
-        };
-        self.listing.missing = self.listing.sources.is_empty() && self.listing.repeated == 0;
-        Ok(self.listing.missing.then_some(nothing))
+        })
     }
 
     fn folder(&mut self, name: &str, path: &Path) -> Result<()> {
@@ -198,7 +211,7 @@ impl<'a> Search<'a> {
             } else if (kind.is_file() || kind.is_symlink()) && self.wants(&name, &bare, wildcard.as_ref()) {
                 let real = if linked.is_some() { resolved(&path) } else { real.join(&file_name) };
                 match linked.unwrap_or_else(|| entry.metadata()) {
-                    Ok(_) if is_zip(&bare) => self.archive(&name, &path, &real, None),
+                    Ok(_) if is_zip(&bare) => self.archive(&name, Ok(Holder::File(path)), &real, None),
                     Ok(metadata) => self.choose(real, Source::file(&name, path, &metadata)),
                     Err(error) => self.choose(real, Source::damaged(&name, error.into())),
                 }
@@ -208,8 +221,8 @@ impl<'a> Search<'a> {
     }
 
     /// Chooses among the members, in whichever of the archive's folders they are.
-    fn archive(&mut self, name: &str, path: &Path, real: &Path, wildcard: Option<&Pattern>) {
-        let archive = match Archive::open(path) {
+    fn archive(&mut self, name: &str, holder: Result<Holder>, real: &Path, wildcard: Option<&Pattern>) {
+        let archive = match holder.and_then(Archive::open) {
             Ok(archive) => Arc::new(archive),
             Err(error) => return self.choose(real.into(), Source::damaged(name, error)),
         };
@@ -224,7 +237,7 @@ impl<'a> Search<'a> {
     /// Chooses the member that a path such as `c.zip/export/data.xml` names, if there is one.
     fn named_member(&mut self, name: &str, path: &Path) -> Result<()> {
         if let Some(holder) = path.ancestors().find(|above| is_zip(&above.to_string_lossy()) && above.is_file()) {
-            let archive = Arc::new(Archive::open(holder)?);
+            let archive = Arc::new(Archive::open(Holder::File(holder.into()))?);
             let inside = path.strip_prefix(holder).unwrap_or(path).to_string_lossy().replace('\\', "/");
             if let Some(number) = archive.find(&inside) {
                 self.member(name, &resolved(holder), &archive, number);
@@ -267,14 +280,16 @@ impl Nothing {
         let others = search.passed_over.as_ref().map(|name| format!(" (there is {})", quote(name))).unwrap_or_default();
         let (problem, remedy, key) = match self {
             Nothing::NoSuchPath => {
-                let sought = std::path::absolute(path).unwrap_or_else(|_| path.into());
+                let local = std::path::absolute(path).ok().filter(|_| !is_url(&path.to_string_lossy()));
+                let sought = local.map(|path| format!(" (looked for {})", path.display())).unwrap_or_default();
                 let remedy = match path.to_string_lossy() {
                     text if text.contains('*') => {
                         "Give the folder as the path, and the pattern as a step's `wildcard`."
                     }
+                    text if text.contains("%20") && !text.starts_with("http") => "Write a space for each %20.",
                     _ => "Correct the path.",
                 };
-                (format!("there is no such file or folder (looked for {})", sought.display()), remedy, "path")
+                (format!("there is no such file or folder{sought}"), remedy, "path")
             }
             Nothing::NoMatch if !search.listing.excluded.is_empty() => {
                 ("every file that matches is excluded".into(), "Change `exclude`.", "exclude")
@@ -295,6 +310,7 @@ impl Nothing {
 }
 
 fn join(folder: &str, name: &str) -> String {
+    let folder = super::remote::without_query(folder);
     [folder, if folder.ends_with(std::path::is_separator) { "" } else { "/" }, name].concat()
 }
 

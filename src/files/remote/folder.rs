@@ -1,0 +1,54 @@
+//! What remote folders hold.
+
+use foldhash::HashSet;
+
+use super::{Entry, Remote};
+use crate::{
+    Result,
+    files::names::is_junk,
+    parallel::{self, Flow},
+};
+
+/// How many folders are listed side by side.
+const AT_ONCE: usize = 8;
+
+impl Remote {
+    /// The files and folders in this one, in name order. The URL of a folder ends in `/`.
+    pub fn children(&self) -> Result<Vec<Remote>> {
+        let path = &self.url.path;
+        let folder = if path.is_empty() || path.ends_with('/') { path.clone() } else { format!("{path}/") };
+        let mut entries = self.store.list(&folder).map_err(|error| error.in_file(&self.url))?;
+        entries.retain(|entry| !is_junk(&entry.name));
+        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        let child = |entry: Entry| {
+            let url =
+                self.url.with_path([folder.as_str(), &entry.name, if entry.is_folder { "/" } else { "" }].concat());
+            Remote { url, entry, store: self.store.clone() }
+        };
+        Ok(entries.into_iter().map(child).collect())
+    }
+
+    /// The files in this folder, and perhaps in all below it, in the order that local ones have.
+    pub(in crate::files) fn files(&self, subfolders: bool) -> Result<Vec<Remote>> {
+        let (mut files, mut level) = (Vec::new(), vec![self.clone()]);
+        // This ends loops of links.
+        let mut entered = HashSet::from_iter([self.identity()]);
+        while !level.is_empty() {
+            let folders = std::mem::take(&mut level);
+            let sort = |children: Result<Vec<Remote>>| {
+                for child in children? {
+                    if !child.entry.is_folder {
+                        files.push(child);
+                    } else if subfolders && entered.insert(child.identity()) {
+                        level.push(child);
+                    }
+                }
+                Ok(Flow::Continue(()))
+            };
+            let workers = &mut [(); AT_ONCE][..folders.len().min(AT_ONCE)];
+            _ = parallel::in_order(workers, folders.iter(), |(), folder, give| _ = give(folder.children()), sort)?;
+        }
+        files.sort_by(|a, b| a.url.path.split('/').cmp(b.url.path.split('/')));
+        Ok(files)
+    }
+}

@@ -1,0 +1,278 @@
+//! `sharepoint://` and `onedrive://`: drives, through Microsoft Graph v1.0.
+//!
+//! The host in a SharePoint URL is only a name that Graph is asked about. It is never contacted.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use foldhash::HashMap;
+use serde_json::Value;
+use ureq::http::Method;
+
+use super::{
+    bearer::{Api, Login, secure_address},
+    http::{self, Account, Request},
+    pages, part_of, variable,
+};
+use crate::{
+    Error, Progress, Result,
+    error::quote,
+    files::remote::{Body, Entry, Service, Store, Upload, Url, failure, lock},
+};
+
+/// Fragments must be multiples of 320 KiB, and 10 MiB is advised.
+const FRAGMENT: u64 = 32 * (320 << 10);
+
+const CREDENTIALS: &str = "Set AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET to those of an app \
+                           registration, or XMLSTEP_GRAPH_TOKEN to an access token.";
+
+pub struct Graph {
+    api: Api,
+    root: Url,
+    /// The document libraries of the sites met so far, by the site's path.
+    sites: Mutex<HashMap<String, Vec<Library>>>,
+}
+
+#[derive(Clone)]
+struct Library {
+    name: String,
+    /// As in its web address: `Shared Documents` for `Documents`.
+    alias: String,
+    id: String,
+}
+
+/// What a path leads to.
+enum Place {
+    Site(Vec<Library>),
+    /// The address of a file or folder, to which `/children` or `/content` can be added.
+    Item(String),
+}
+
+impl Graph {
+    pub fn new(url: &Url) -> Result<Graph> {
+        let address = |name, usual: &str| secure_address(name, variable(name).as_deref().unwrap_or(usual));
+        let graph = address("XMLSTEP_GRAPH_HOST", "graph.microsoft.com")?;
+        let needed = |name| variable(name).ok_or_else(|| failure(format!("{name} is not set")).remedy(CREDENTIALS));
+        let login = match variable("XMLSTEP_GRAPH_TOKEN") {
+            Some(token) => Login::Token(token),
+            None => {
+                let authority = address("AZURE_AUTHORITY_HOST", "login.microsoftonline.com")?;
+                let url = format!("{authority}/{}/oauth2/v2.0/token", http::encode(&needed("AZURE_TENANT_ID")?));
+                let (id, secret) = (needed("AZURE_CLIENT_ID")?, needed("AZURE_CLIENT_SECRET")?);
+                Login::Application { url, id, secret, scope: format!("{graph}/.default"), basic: false }
+            }
+        };
+        let api = Api::new(format!("{graph}/v1.0"), login, CREDENTIALS);
+        Ok(Graph { api, root: url.with_path(""), sites: Mutex::default() })
+    }
+
+    fn place(&self, path: &str) -> Result<Place> {
+        let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
+        let (drive, inside) = match (self.root.service, self.root.authority.as_str()) {
+            (Service::OneDrive, "me") => ("/me/drive".into(), &parts[..]),
+            (Service::OneDrive, user) => (format!("/users/{}/drive", http::encode(user)), &parts[..]),
+            _ => {
+                let (site, rest) = match &parts[..] {
+                    [] => {
+                        let remedy = format!("Write it as {}.", Service::SharePoint.form());
+                        return Err(Error::new("the URL names no site").remedy(remedy));
+                    }
+                    ["-", rest @ ..] => (String::new(), rest),
+                    [kind @ ("sites" | "teams"), site, rest @ ..] => (format!("/{kind}/{site}"), rest),
+                    [site, rest @ ..] => (format!("/sites/{site}"), rest),
+                };
+                let libraries = self.libraries(&site)?;
+                let [library, inside @ ..] = rest else { return Ok(Place::Site(libraries)) };
+                (format!("/drives/{}", http::encode(&choose(&libraries, library)?.id)), inside)
+            }
+        };
+        Ok(Place::Item(match inside {
+            [] => format!("{drive}/root"),
+            _ => format!("{drive}/root:/{}:", http::encode_path(&inside.join("/"))),
+        }))
+    }
+
+    fn item(&self, path: &str) -> Result<String> {
+        match self.place(path)? {
+            Place::Item(item) => Ok(item),
+            Place::Site(_) => Err(Error::new("the URL names no document library")),
+        }
+    }
+
+    fn libraries(&self, site: &str) -> Result<Vec<Library>> {
+        if let Some(known) = lock(&self.sites).get(site) {
+            return Ok(known.clone());
+        }
+        let path = if site.is_empty() { String::new() } else { format!(":{}", http::encode_path(site)) };
+        let found = self.api.find(Request::new(Method::GET, format!("/sites/{}{path}", self.root.authority)))?;
+        let missing = || failure(format!("there is no site {}{site}", self.root.authority));
+        let found = found.ok_or_else(|| missing().remedy("Write its name as in its web address."))?;
+        let id = text(&found, "id")?.split(',').map(http::encode).collect::<Vec<_>>().join(",");
+        let mut libraries = Vec::new();
+        self.each(format!("/sites/{id}/drives"), |drive, _| {
+            let alias = http::decode(drive["webUrl"].as_str().and_then(|it| it.rsplit('/').next()).unwrap_or_default());
+            libraries.push(Library {
+                name: text(drive, "name")?.into(),
+                alias: alias.into(),
+                id: text(drive, "id")?.into(),
+            });
+            Ok(())
+        })?;
+        lock(&self.sites).insert(site.into(), libraries.clone());
+        Ok(libraries)
+    }
+
+    /// Visits the items on every page of a collection.
+    fn each(&self, first: String, mut visit: impl FnMut(&Value, &mut Vec<Entry>) -> Result<()>) -> Result<Vec<Entry>> {
+        pages(|next, entries| {
+            let page = self.api.call(Request::new(Method::GET, next.unwrap_or(&first)))?;
+            page["value"].as_array().ok_or_else(http::unexpected)?.iter().try_for_each(|item| visit(item, entries))?;
+            let own = |link: &str| {
+                let target = link.strip_prefix(&self.api.address()).filter(|target| target.starts_with('/'));
+                let foreign = || failure("the listing goes on at another address than Microsoft Graph's");
+                target.map(|target| http::escape(target).into()).ok_or_else(foreign)
+            };
+            page["@odata.nextLink"].as_str().map(own).transpose()
+        })
+    }
+}
+
+fn choose<'a>(libraries: &'a [Library], wanted: &str) -> Result<&'a Library> {
+    let is_wanted = |name: &str| name.to_lowercase() == wanted.to_lowercase();
+    let found = libraries.iter().find(|it| is_wanted(&it.name)).or(libraries.iter().find(|it| is_wanted(&it.alias)));
+    found.ok_or_else(|| {
+        let names: Vec<_> = libraries.iter().map(|library| quote(&library.name)).collect();
+        failure(format!("the site has no library {}", quote(wanted))).remedy(format!("It has {}.", names.join(", ")))
+    })
+}
+
+fn text<'a>(value: &'a Value, key: &str) -> Result<&'a str> {
+    value[key].as_str().ok_or_else(http::unexpected)
+}
+
+/// A notebook or a shortcut is neither a file nor a folder.
+fn entry(item: &Value) -> Option<Entry> {
+    let file = item.get("file").map(|_| Entry::file(item["size"].as_u64()));
+    file.or_else(|| item.get("folder").map(|_| Entry::folder()))
+}
+
+impl Store for Graph {
+    fn find(&self, url: &Url) -> Result<Option<Entry>> {
+        Ok(match self.place(&url.path)? {
+            Place::Site(_) => Some(Entry::folder()),
+            Place::Item(item) => {
+                self.api.find(Request::new(Method::GET, item.trim_end_matches(':')))?.as_ref().and_then(entry)
+            }
+        })
+    }
+
+    fn list(&self, folder: &str) -> Result<Vec<Entry>> {
+        match self.place(folder)? {
+            Place::Site(libraries) => {
+                Ok(libraries.iter().map(|library| Entry::folder().named(&library.name)).collect())
+            }
+            Place::Item(item) => self.each(item + "/children?$select=name,size,file,folder", |child, entries| {
+                let name = text(child, "name")?;
+                entries.extend(entry(child).map(|entry| entry.named(name)));
+                Ok(())
+            }),
+        }
+    }
+
+    fn read(&self, url: &Url, from: u64, progress: &Progress) -> Result<Body> {
+        self.api.download(self.item(&url.path)? + "/content", from, progress)
+    }
+
+    fn write(self: Arc<Self>, path: &str, local: &Path, size: u64) -> Result<Arc<dyn Upload>> {
+        let item = self.item(path)?;
+        if size == 0 {
+            return Ok(Arc::new(Empty { graph: self, item }));
+        }
+        let request =
+            Request::new(Method::POST, item + "/createUploadSession").header("content-type", "application/json");
+        let session = self.api.call(request.bytes(br#"{"item":{"@microsoft.graph.conflictBehavior":"replace"}}"#))?;
+        let url = text(&session, "uploadUrl")?.into();
+        Ok(Arc::new(Session { graph: self, url, local: local.into(), size, sent: AtomicU64::new(0) }))
+    }
+}
+
+/// An upload session. The file shows with its last fragment, so that is kept for the commit.
+struct Session {
+    graph: Arc<Graph>,
+    /// It is signed, and gets no token.
+    url: String,
+    local: PathBuf,
+    size: u64,
+    sent: AtomicU64,
+}
+
+impl Session {
+    /// Sends fragments until at most `keep` bytes are left.
+    fn send_but(&self, keep: u64, progress: &Progress) -> Result<()> {
+        while let start = self.sent.load(Relaxed)
+            && self.size - start > keep
+        {
+            progress.check()?;
+            let fragment = part_of(&self.local, start, FRAGMENT)?;
+            let end = start + fragment.len() as u64;
+            let range = format!("bytes {start}-{}/{}", end - 1, self.size);
+            let request = Request::new(Method::PUT, &self.url).header("content-range", range).within(progress);
+            let response = http::exchange(&request.bytes(&fragment), None)?;
+            let next = match response.status().as_u16() {
+                200 | 201 if end == self.size => end,
+                202 if end < self.size => end,
+                // The fragment had arrived before, and only the answer was lost.
+                416 => self
+                    .expected(progress)?
+                    .filter(|&next| start < next && next < self.size)
+                    .ok_or_else(http::unexpected)?,
+                _ => return Err(self.graph.api.explain(response.status(), response.body())),
+            };
+            self.sent.store(next, Relaxed);
+        }
+        Ok(())
+    }
+
+    fn expected(&self, progress: &Progress) -> Result<Option<u64>> {
+        let state = http::json(http::exchange(&Request::new(Method::GET, &self.url).within(progress), None)?.body())?;
+        Ok(state["nextExpectedRanges"][0].as_str().and_then(|range| range.split('-').next()?.parse().ok()))
+    }
+}
+
+impl Upload for Session {
+    fn send(&self, progress: &Progress) -> Result<()> {
+        self.send_but(FRAGMENT, progress)
+    }
+
+    fn commit(&self) -> Result<()> {
+        self.send_but(0, &Progress::default())
+    }
+
+    fn abort(&self) {
+        _ = Request::new(Method::DELETE, &self.url).once().send(None);
+    }
+}
+
+/// A session cannot take a file of no bytes.
+struct Empty {
+    graph: Arc<Graph>,
+    item: String,
+}
+
+impl Upload for Empty {
+    fn send(&self, _: &Progress) -> Result<()> {
+        Ok(())
+    }
+
+    fn commit(&self) -> Result<()> {
+        let request = Request::new(Method::PUT, format!("{}/content", self.item));
+        self.graph.api.call(request.header("content-type", "application/octet-stream")).map(drop)
+    }
+
+    fn abort(&self) {}
+}

@@ -1,0 +1,277 @@
+//! One SFTP session, carried by the system's OpenSSH client.
+//!
+//! OpenSSH checks the host's key and signs in as `sftp` would, with the user's own config, keys and
+//! agent. Only the packets of SFTP version 3 (draft-ietf-secsh-filexfer-02) are made here. Requests
+//! from any number of threads may be under way at once.
+
+use std::{
+    io::{self, BufReader, Read, Write},
+    process::{Child, Command, Stdio},
+    sync::{Arc, Mutex, mpsc},
+    thread,
+};
+
+use foldhash::HashMap;
+
+use super::{http::SILENCE, variable};
+use crate::{
+    Error, Result,
+    files::remote::{failure, lock, url::split_authority},
+};
+
+const INIT: u8 = 1;
+const VERSION: u8 = 2;
+
+/// No server's packet is longer, but the start of a login script's text reads as such a length.
+const LONGEST: usize = 4 << 20;
+
+const PASSWORD: &str = "XMLSTEP_SFTP_PASSWORD";
+const PASSWORD_HOST: &str = "XMLSTEP_SFTP_HOST";
+
+/// Who waits for the answer to each request. There is none once the connection has ended.
+type Waiting = Arc<Mutex<Option<HashMap<u32, mpsc::Sender<Answer>>>>>;
+
+pub struct Session {
+    child: Child,
+    /// The last id used, and the way to the thread that writes.
+    requests: Mutex<(u32, mpsc::Sender<Vec<u8>>)>,
+    waiting: Waiting,
+    /// Whether the server can rename a file over another.
+    pub replaces: bool,
+}
+
+/// A packet that is being made.
+pub struct Packet(Vec<u8>);
+
+impl Packet {
+    /// The length and the id are filled in when it is sent.
+    pub fn new(kind: u8) -> Packet {
+        Packet(vec![0, 0, 0, 0, kind, 0, 0, 0, 0])
+    }
+
+    pub fn u32(mut self, value: u32) -> Packet {
+        self.0.extend(value.to_be_bytes());
+        self
+    }
+
+    pub fn u64(self, value: u64) -> Packet {
+        self.u32((value >> 32) as u32).u32(value as u32)
+    }
+
+    pub fn string(self, bytes: impl AsRef<[u8]>) -> Packet {
+        let mut packet = self.u32(bytes.as_ref().len() as u32);
+        packet.0.extend_from_slice(bytes.as_ref());
+        packet
+    }
+
+    fn framed(mut self, id: u32) -> Vec<u8> {
+        let length = self.0.len() as u32 - 4;
+        self.0[..4].copy_from_slice(&length.to_be_bytes());
+        self.0[5..9].copy_from_slice(&id.to_be_bytes());
+        self.0
+    }
+}
+
+/// A packet that is being read.
+pub struct Answer {
+    pub kind: u8,
+    bytes: Vec<u8>,
+    at: usize,
+}
+
+impl Answer {
+    /// The next packet, and its id.
+    fn read(from: &mut impl Read) -> io::Result<(u32, Answer)> {
+        let mut head = [0; 9];
+        from.read_exact(&mut head)?;
+        let [a, b, c, d, kind, id @ ..] = head;
+        let length = (u32::from_be_bytes([a, b, c, d]) as usize).checked_sub(5).filter(|&length| length <= LONGEST);
+        let mut bytes = vec![0; length.ok_or(io::ErrorKind::InvalidData)?];
+        from.read_exact(&mut bytes)?;
+        Ok((u32::from_be_bytes(id), Answer { kind, bytes, at: 0 }))
+    }
+
+    pub fn take(&mut self, length: usize) -> Result<&[u8]> {
+        let taken = self.bytes[self.at..].get(..length).ok_or_else(not_sftp)?;
+        self.at += length;
+        Ok(taken)
+    }
+
+    pub fn u32(&mut self) -> Result<u32> {
+        Ok(self.take(4)?.iter().fold(0, |value, &byte| value << 8 | u32::from(byte)))
+    }
+
+    pub fn u64(&mut self) -> Result<u64> {
+        Ok(u64::from(self.u32()?) << 32 | u64::from(self.u32()?))
+    }
+
+    pub fn string(&mut self) -> Result<&[u8]> {
+        let length = self.u32()?;
+        self.take(length as usize)
+    }
+
+    pub fn text(&mut self) -> Result<String> {
+        Ok(String::from_utf8_lossy(self.string()?).into())
+    }
+}
+
+pub fn not_sftp() -> Error {
+    failure("the server's answer is not SFTP").remedy("Check that it offers SFTP, and that no login script prints.")
+}
+
+/// An answer to come.
+pub struct Awaited(mpsc::Receiver<Answer>, Waiting);
+
+impl Awaited {
+    pub fn wait(self) -> Result<Answer> {
+        self.0.recv_timeout(SILENCE).map_err(|_| {
+            // A silent session is given up, so that the next request makes a new one.
+            *lock(&self.1) = None;
+            failure("the connection was lost").remedy("Check the network, and run the step again.")
+        })
+    }
+}
+
+impl Session {
+    pub fn open(authority: &str) -> Result<Session> {
+        // It must be there for as long as signing in takes.
+        let folder = tempfile::tempdir()?;
+        let mut child = command(authority, folder.path())?.spawn().map_err(|error| {
+            failure(format!("the program `ssh` cannot be started: {error}")).remedy("Install the OpenSSH client.")
+        })?;
+        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (Some(mut input), Some(output), Some(mut errors)) = pipes else { unreachable!("all three are piped") };
+
+        let ((requests, to_write), (greeting, greeted), (complaint, complained)) =
+            (mpsc::channel::<Vec<u8>>(), mpsc::channel(), mpsc::channel());
+        let waiting = Waiting::new(Mutex::new(Some(HashMap::default())));
+        let answered = waiting.clone();
+        thread::spawn(move || to_write.into_iter().try_for_each(|packet| input.write_all(&packet)));
+        thread::spawn(move || {
+            let mut text = Vec::new();
+            _ = errors.by_ref().take(1 << 16).read_to_end(&mut text).and(io::copy(&mut errors, &mut io::sink()));
+            complaint.send(String::from_utf8_lossy(&text).into_owned())
+        });
+        thread::spawn(move || {
+            let mut output = BufReader::new(output);
+            _ = greeting.send(Answer::read(&mut output));
+            while let Ok((id, answer)) = Answer::read(&mut output) {
+                _ = lock(&answered).as_mut().and_then(|waiting| waiting.remove(&id)).map(|to| to.send(answer));
+            }
+            *lock(&answered) = None;
+        });
+
+        // The first packet of each side has the version where others have an id.
+        _ = requests.send(Packet::new(INIT).framed(3));
+        let mut session = Session { child, requests: Mutex::new((0, requests)), waiting, replaces: false };
+        match greeted.recv_timeout(SILENCE) {
+            Ok(Ok((3, mut version))) if version.kind == VERSION => {
+                while let Ok(extension) = version.string() {
+                    session.replaces |= extension == b"posix-rename@openssh.com";
+                }
+                Ok(session)
+            }
+            Ok(Err(error)) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                Err(explain(authority, &complained.recv_timeout(SILENCE / 30).unwrap_or_default()))
+            }
+            Ok(_) => Err(not_sftp()),
+            Err(_) => Err(failure("the server did not answer").remedy("Check the host, the port and the network.")),
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        lock(&self.waiting).is_some()
+    }
+
+    pub fn send(&self, packet: Packet) -> Awaited {
+        let ((sender, receiver), mut requests) = (mpsc::channel(), lock(&self.requests));
+        requests.0 = requests.0.wrapping_add(1);
+        if let Some(waiting) = lock(&self.waiting).as_mut() {
+            waiting.insert(requests.0, sender);
+            _ = requests.1.send(packet.framed(requests.0));
+        }
+        Awaited(receiver, self.waiting.clone())
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+fn command(authority: &str, folder: &std::path::Path) -> Result<Command> {
+    let (user, host, port) = split_authority(authority);
+    let mut command = Command::new("ssh");
+    let given =
+        [("-F", variable("XMLSTEP_SSH_CONFIG")), ("-l", user.map(String::from)), ("-p", port.map(String::from))];
+    command.args(given.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
+    // The first value of an option counts, so no config file can undo these.
+    command.args(["-oStrictHostKeyChecking=yes", "-oForwardAgent=no", "-oForwardX11=no", "-oClearAllForwardings=yes"]);
+    command.args(["-oPermitLocalCommand=no", "-oRemoteCommand=none", "-oRequestTTY=no", "-oControlMaster=no"]);
+    command.args(["-oConnectTimeout=15", "-oServerAliveInterval=15", "-oLogLevel=ERROR"]);
+    if has_password(authority) {
+        command.args(["-oBatchMode=no", "-oNumberOfPasswordPrompts=1"]);
+        command.env("SSH_ASKPASS", askpass(folder)?).env("SSH_ASKPASS_REQUIRE", "force");
+    } else {
+        command.arg("-oBatchMode=yes").env_remove(PASSWORD);
+    }
+    command.args(["-s", "--", host, "sftp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    // Ctrl-C must not end it before an unfinished file is removed. It ends when its input does.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    // No console window opens for it.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0000);
+    Ok(command)
+}
+
+/// Whether there is a password that the environment says is for this host and port.
+fn has_password(authority: &str) -> bool {
+    let is_for = |meant: String| {
+        let ((user, host, port), (own_user, own_host, own_port)) =
+            (split_authority(authority), split_authority(&meant));
+        host.eq_ignore_ascii_case(own_host)
+            && port.unwrap_or("22") == own_port.unwrap_or("22")
+            && (own_user.is_none() || own_user == user)
+    };
+    variable(PASSWORD).is_some() && variable(PASSWORD_HOST).is_some_and(is_for)
+}
+
+/// Makes a program that prints the password from its environment, so that it is never on a disk or a command line.
+fn askpass(folder: &std::path::Path) -> Result<std::path::PathBuf> {
+    let (name, script) = match cfg!(windows) {
+        true => ("askpass.cmd", format!("@powershell -NoProfile -Command \"$env:{PASSWORD}\"\r\n")),
+        false => ("askpass", format!("#!/bin/sh\nprintf '%s\\n' \"${PASSWORD}\"\n")),
+    };
+    let path = folder.join(name);
+    std::fs::write(&path, script)?;
+    #[cfg(unix)]
+    std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    Ok(path)
+}
+
+/// The error for what `ssh` printed before it ended.
+fn explain(authority: &str, said: &str) -> Error {
+    let (user, host, port) = split_authority(authority);
+    if said.contains("IDENTIFICATION HAS CHANGED") || said.contains("REVOKED") {
+        failure(format!("the host key of {host} is not the one in known_hosts"))
+            .remedy("Someone may be posing as the server. Ask its owner before you remove the old key.")
+    } else if said.contains("Host key verification failed") {
+        let port = port.map(|port| format!("-P {port} ")).unwrap_or_default();
+        let user = user.map(|user| format!("{user}@")).unwrap_or_default();
+        failure(format!("the host key of {host} is not known")).remedy(format!(
+            "Run `sftp {port}{user}{host}` once, and accept the key if its owner confirms the fingerprint."
+        ))
+    } else if said.contains("Permission denied (") && has_password(authority) {
+        failure("the server refused the password").remedy(format!("Check the user and {PASSWORD}."))
+    } else if said.contains("Permission denied (") {
+        failure("the server accepted no key, and no password is set for it").remedy(format!(
+            "Put your key in ~/.ssh or in the SSH agent, or set {PASSWORD} and {PASSWORD_HOST}={authority}."
+        ))
+    } else {
+        let last = said.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("ssh ended without a word");
+        failure(format!("the server cannot be reached: {}", crate::error::quote(last.trim())))
+            .remedy("Check the host, the port and the network.")
+    }
+}

@@ -1,0 +1,272 @@
+//! How a step names a file on another machine.
+
+use std::{fmt, sync::LazyLock};
+
+use regex::Regex;
+
+use crate::{Error, Result};
+
+/// A kind of connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Service {
+    S3,
+    Sftp,
+    SharePoint,
+    OneDrive,
+    Databricks,
+    Https,
+}
+
+impl Service {
+    pub const ALL: [Service; 6] =
+        [Service::S3, Service::Sftp, Service::SharePoint, Service::OneDrive, Service::Databricks, Service::Https];
+
+    /// How its URLs are written.
+    pub fn form(self) -> &'static str {
+        match self {
+            Service::S3 => "s3://bucket/key",
+            Service::Sftp => "sftp://user@host:port/path",
+            Service::SharePoint => "sharepoint://host/site/library/path",
+            Service::OneDrive => "onedrive://user/path",
+            Service::Databricks => "databricks://Volumes/catalog/schema/volume/path",
+            Service::Https => "https://host/path",
+        }
+    }
+
+    pub fn scheme(self) -> &'static str {
+        self.form().split(':').next().unwrap_or_default()
+    }
+}
+
+/// A checked URL. It is always shown without its secrets.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Url {
+    pub service: Service,
+    /// The bucket, host or user.
+    pub(super) authority: String,
+    /// Without the first `/`. Only that of `https` is percent-encoded: the others spell names as they are.
+    pub(super) path: String,
+    /// Only `https` has one. It starts with `?`.
+    pub(super) query: String,
+}
+
+/// Whether a path is meant as a URL. One letter before the colon is a Windows drive.
+pub fn is_url(text: &str) -> bool {
+    text.split_once("://").is_some_and(|(scheme, _)| {
+        scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'+')
+    })
+}
+
+impl Url {
+    /// An error never repeats the text, which may hold a password.
+    pub fn parse(text: &str) -> Result<Url> {
+        let (scheme, rest) = text.split_once("://").filter(|_| is_url(text)).unwrap_or_default();
+        let Some(service) = Service::ALL.into_iter().find(|it| it.scheme().eq_ignore_ascii_case(scheme)) else {
+            let known = Service::ALL.map(|service| format!("{}://", service.scheme())).join(", ");
+            let error = Error::new(format!("a URL that starts with {scheme}:// cannot be used"));
+            return Err(error.remedy(format!("Write a path on this machine, or use one of {known}.")));
+        };
+        let (rest, query) = match service {
+            Service::Https => split_query(rest.split('#').next().unwrap_or_default()),
+            _ => (rest, ""),
+        };
+        let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+        let is_name = |name: &str, more: &str| {
+            name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c) || more.contains(c))
+        };
+        let (user, host, port) = split_authority(authority);
+        let is_host = (is_name(host, "") || host.parse::<std::net::Ipv6Addr>().is_ok())
+            && port.is_none_or(|port| port.parse::<u16>().is_ok());
+        let is_valid = match service {
+            Service::S3 | Service::SharePoint => is_name(authority, ""),
+            Service::Sftp => is_host && user.is_none_or(|user| is_name(user, "@+")),
+            Service::OneDrive => is_name(authority, "@+'"),
+            Service::Databricks => authority.eq_ignore_ascii_case("Volumes"),
+            Service::Https => is_host && user.is_none(),
+        };
+        let fault = |problem: &str| Error::new(format!("the {}:// URL {problem}", service.scheme()));
+        if !is_valid && rest.rsplit_once('@').is_some_and(|(login, _)| login.contains(':')) {
+            return Err(fault("holds a password, which a step must not")
+                .remedy("Take it out: credentials come from the environment (see docs/connections.md)."));
+        } else if !is_valid {
+            return Err(fault("does not start as it should").remedy(format!("Write it as {}.", service.form())));
+        }
+        // A web service would resolve these, which would lead a signed request to another part of its API.
+        if !matches!(service, Service::Sftp | Service::Https) && path.split('/').any(|it| it == "." || it == "..") {
+            return Err(fault("has `.` or `..` in its path").remedy("Write the whole path."));
+        }
+        Ok(Url { service, authority: authority.into(), path: path.into(), query: query.into() })
+    }
+
+    /// The URL up to its path, such as `s3://bucket`.
+    pub fn origin(&self) -> String {
+        format!("{}://{}", self.service.scheme(), self.authority)
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// Another path on the same connection. The query stays behind, as it may be one file's key.
+    pub fn with_path(&self, path: impl Into<String>) -> Url {
+        Url { service: self.service, authority: self.authority.clone(), path: path.into(), query: String::new() }
+    }
+
+    /// The last part of the path.
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The path up to and with its last `/`.
+    pub fn folder(&self) -> &str {
+        &self.path[..self.path.len() - self.name().len()]
+    }
+}
+
+impl fmt::Display for Url {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}{}", self.origin(), self.path, replace_secrets(&self.query, |_| "***".into()))
+    }
+}
+
+impl fmt::Debug for Url {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// The user, the host and the port.
+pub(super) fn split_authority(authority: &str) -> (Option<&str>, &str, Option<&str>) {
+    let (user, rest) = authority.rsplit_once('@').map_or((None, authority), |(user, rest)| (Some(user), rest));
+    let with_port = rest.rsplit_once(':').filter(|_| !rest.ends_with(']'));
+    let (host, port) = with_port.map_or((rest, None), |(host, port)| (host, Some(port)));
+    (user, host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host), port)
+}
+
+fn split_query(text: &str) -> (&str, &str) {
+    text.split_at(text.find('?').unwrap_or(text.len()))
+}
+
+fn is_web(path: &str) -> bool {
+    is_url(path) && path.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("http"))
+}
+
+/// A path without the query that it has if it is a web address.
+pub fn without_query(path: &str) -> &str {
+    if is_web(path) { split_query(path).0 } else { path }
+}
+
+/// A path as it may be written down: with no password, and with a `${VARIABLE}` for each key in its query.
+pub fn without_secrets(path: &str) -> String {
+    static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
+        // Digits alone before a slash are a port.
+        Regex::new(r"(?s)^(?:(?i)(s3\w?://)[^/:]*:.*@|(\w+://[^/:\[]*):\d*(?:[^\d/$].*)?(@))").expect("it is valid")
+    });
+    if !is_url(path) {
+        return path.into();
+    }
+    let (start, query) = path.split_at(without_query(path).len());
+    let variable = |name: &str| {
+        let name = name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        format!("${{{}}}", if name.is_empty() { "KEY" } else { &name })
+    };
+    PASSWORD.replace(start, "$1$2$3").into_owned() + &replace_secrets(query, variable)
+}
+
+/// A query with something else, made from the parameter's name, for each value that may be a secret.
+fn replace_secrets(query: &str, replacement: impl Fn(&str) -> String) -> String {
+    let Some(parameters) = query.strip_prefix('?') else { return String::new() };
+    let replace = |parameter: &str| {
+        let (name, value) = parameter.split_once('=').unwrap_or(("", parameter));
+        match is_secret(&name.to_ascii_lowercase(), value) {
+            true => [&parameter[..parameter.len() - value.len()], &replacement(name)].concat(),
+            false => parameter.into(),
+        }
+    };
+    format!("?{}", parameters.split('&').map(replace).collect::<Vec<_>>().join("&"))
+}
+
+/// Judges by the parameter's name, and by whether its value has a long run of letters and digits.
+fn is_secret(name: &str, value: &str) -> bool {
+    const ENDINGS: [&str; 12] = [
+        "key",
+        "token",
+        "secret",
+        "sig",
+        "signature",
+        "password",
+        "passwd",
+        "pass",
+        "pwd",
+        "auth",
+        "credential",
+        "jwt",
+    ];
+    let is_random = |run: &str| {
+        run.len() >= 16 && run.contains(|c: char| c.is_ascii_digit()) && run.contains(|c: char| !c.is_ascii_digit())
+    };
+    let is_variable = value.starts_with("${") && value.ends_with('}');
+    let is_named = ENDINGS.iter().any(|ending| name.ends_with(ending));
+    !value.is_empty() && !is_variable && (is_named || value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_taken_as_they_are() {
+        for url in [
+            "s3://bucket/a b/100%?#.xml",
+            "sftp://ann@corp.example@[::1]:2222/~/../a@b:c.xml",
+            "onedrive://ann@corp.example/a.xml",
+            "https://host:8443/feed?page=2&since=2026-01-31T00%3A00%3A00Z",
+        ] {
+            assert_eq!(Url::parse(url).unwrap().to_string(), url);
+            assert_eq!(without_secrets(url), url);
+        }
+        assert_eq!(without_secrets("sftp://${USER}@host:${PORT}/a@b"), "sftp://${USER}@host:${PORT}/a@b");
+        assert!(!is_url("C://data") && !is_url("in/a://b"));
+    }
+
+    #[test]
+    fn passwords_are_refused_and_never_repeated() {
+        for (url, clean) in [
+            ("sftp://ann:hunter2@host/a", "sftp://ann@host/a"),
+            ("sftp://ann:hunter2/@x@host/a", "sftp://ann@host/a"),
+            ("s3://ID:hunter2/x@bucket/a", "s3://bucket/a"),
+            ("https://ann:hunter2@host/a", "https://ann@host/a"),
+        ] {
+            let message = Url::parse(url).unwrap_err().to_string();
+            assert!(message.contains("holds a password") && !message.contains("hunter2"), "{message}");
+            assert_eq!(without_secrets(url), clean);
+        }
+    }
+
+    #[test]
+    fn keys_in_a_query_are_hidden() {
+        let url = "https://host/a.xml?page=2&X-Amz-Signature=s&id=0123456789abcdef0&token=${MINE}";
+        assert_eq!(
+            without_secrets(url),
+            "https://host/a.xml?page=2&X-Amz-Signature=${X_AMZ_SIGNATURE}&id=${ID}&token=${MINE}"
+        );
+        assert!(Url::parse(url).unwrap().to_string().contains("?page=2&X-Amz-Signature=***&id=***&"));
+    }
+
+    #[test]
+    fn nothing_else_passes_for_a_host_or_leaves_the_volumes() {
+        for url in [
+            "sftp://-oProxyCommand=x/a",
+            "sftp://a`b`@host/a",
+            "sftp:///a",
+            "s3://other.example#/a",
+            "sharepoint://host:443/a",
+            "databricks://other.example/a",
+            "databricks://Volumes/../../a",
+            "http://host/a",
+        ] {
+            assert!(Url::parse(url).is_err(), "{url}");
+        }
+    }
+}
