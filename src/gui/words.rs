@@ -110,6 +110,7 @@ pub fn report(error: &Error) -> String {
 
 /// The last part of a path or URL.
 pub fn file_name(path: &str) -> &str {
+    let path = crate::files::remote::without_query(path);
     path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
 }
 

@@ -37,7 +37,7 @@ use crate::{
     Error, Progress, Result, Step,
     batch::{Port, ROWS},
     error::Kind,
-    files::Source,
+    files::{Source, remote::Remote},
     markup::Vocabulary,
     parallel,
     step::{Context, Output},
@@ -116,7 +116,20 @@ pub fn taken(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<bool>
 /// The files that a run would write. It replaces them whole, except for a database.
 pub fn destinations(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<std::path::PathBuf> {
     let files = Routes::new(outputs, ports, context, Target::find).files.into_iter();
-    files.filter_map(|route| if let Target::File(path) = route.target { Some(path) } else { None }).collect()
+    let place = |route: Route| match route.target {
+        Target::File(path) => Some(path),
+        Target::Remote(url) => Some(url.to_string().into()),
+        _ => None,
+    };
+    files.filter_map(place).collect()
+}
+
+/// Whether something is known to be at one of the [`destinations`].
+pub fn is_occupied(destination: &std::path::Path) -> bool {
+    match Target::guess(destination) {
+        Target::Remote(url) => Remote::find(&url).is_ok_and(|found| found.is_some()),
+        _ => destination.exists(),
+    }
 }
 
 /// Writes a file that is not rows, such as a step, all or nothing.

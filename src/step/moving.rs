@@ -27,7 +27,17 @@ impl Step {
         step
     }
 
-    pub(crate) fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
+    /// The paths of its files and schemas.
+    pub fn read_paths(&self) -> impl Iterator<Item = &String> {
+        let xsd = if let Content::Xml(xml) = &self.content { Some(&xml.xsd) } else { None };
+        let checks = self.operations.iter().flat_map(|operation| match operation {
+            Operation::Validate { checks } => checks.as_slice(),
+            _ => &[],
+        });
+        self.files.iter().map(|entry| &entry.path).chain(xsd).chain(checks.map(|check| &check.xsd))
+    }
+
+    fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let xsd = if let Content::Xml(xml) = &mut self.content { Some(&mut xml.xsd) } else { None };
         let checks = self.operations.iter_mut().flat_map(|operation| match operation {
             Operation::Validate { checks } => checks.as_mut_slice(),

@@ -104,6 +104,15 @@ impl Url {
         format!("{}://{}", self.service.scheme(), self.authority)
     }
 
+    pub fn authority(&self) -> &str {
+        &self.authority
+    }
+
+    /// The user, the host and the port.
+    pub fn login(&self) -> (Option<&str>, &str, Option<&str>) {
+        split_authority(&self.authority)
+    }
+
     pub fn path(&self) -> &str {
         &self.path
     }

@@ -156,8 +156,8 @@ impl Designer {
             let draft = edited.map(|it| Draft {
                 path: it.path.clone(),
                 folder: it.folder.clone(),
-                step: it.step.clone(),
-                saved: Step::clone(&it.last_saved()),
+                step: it.step.without_secrets(),
+                saved: it.last_saved().without_secrets(),
             });
             self.keeper.keep(draft, replaced);
         }

@@ -159,7 +159,7 @@ impl Document {
         }
         self.restore(self.settled.clone());
         (self.path, self.folder) = (Some(path), folder);
-        (self.seen, self.on_disk, self.watch) = (Ok(Step::clone(&self.saved)), None, None);
+        (self.seen, self.on_disk, self.watch) = (Ok(self.saved.without_secrets()), None, None);
     }
 
     /// Looks out for changes to the step's file, and tells whether it has just taken one over.

@@ -5,6 +5,8 @@ use std::{path::PathBuf, sync::Arc};
 use super::{
     advice::{self, Advice},
     command::Command,
+    connection::Connection,
+    consent::Consent,
     document::Document,
     fields::{Owner, Selection, retype},
     library::{self, Listed},
@@ -52,6 +54,9 @@ pub struct Editor {
     pub side: Side,
     /// What Add would put in the list of files.
     pub new_entry: FileEntry,
+    /// The dialog that connects to a store, while it is open.
+    pub connection: Option<Connection>,
+    pub(super) consent: Consent,
     pub shows_filenames: bool,
     pub selection: Selection,
     /// The operation that the Process tab shows.
@@ -97,6 +102,8 @@ impl Editor {
             },
             side: Side::Outline,
             new_entry: FileEntry::default(),
+            connection: None,
+            consent: Consent::default(),
             shows_filenames: false,
             selection: Selection::default(),
             operation: step.operations.len().saturating_sub(1),
@@ -173,7 +180,11 @@ impl Editor {
             self.operation = self.operation.min(step.operations.len().saturating_sub(1));
         }
         let key = (step.files.clone(), step.content.blank(), context.clone());
-        changed |= self.files.follow(&self.workers, key, reading::list);
+        if self.consent.allows_reading(&step, &context) {
+            changed |= self.files.follow(&self.workers, key, reading::list);
+        } else {
+            (self.files, self.reading, self.stages, self.survey, self.wish) = Default::default();
+        }
         changed |=
             self.neighbours.follow(&self.workers, self.document.folder.clone(), |it, _| Ok(library::steps_in(&it)));
         if let Some(request) = self.request() {
@@ -215,8 +226,9 @@ impl Editor {
 
     /// What the rows would be read from, once the files are listed.
     pub(super) fn request(&self) -> Option<Request> {
-        let files = self.files.fresh()?.as_ref().ok()?.clone();
-        Some(Request { step: self.readable.clone(), context: self.document.context(), files, rows: self.viewer.limit })
+        let (files, context) = (self.files.fresh()?.as_ref().ok()?.clone(), self.document.context());
+        let request = Request { step: self.readable.clone(), context, files, rows: self.viewer.limit };
+        self.consent.allows_reading(&request.step, &request.context).then_some(request)
     }
 
     /// Whether nothing has been said yet about what to read in the files.
@@ -343,7 +355,7 @@ impl Editor {
     /// Adds entries to the step's files. The first ones of a blank step bring their rows along.
     pub fn add_files(&mut self, entries: impl IntoIterator<Item = FileEntry>) {
         let first = self.document.step.files.is_empty();
-        self.document.step.files.extend(entries);
+        self.document.step.files.extend(entries.into_iter().inspect(|entry| self.consent.give(&entry.path)));
         self.document.settle(None);
         if first && self.is_blank() {
             self.propose();
@@ -351,6 +363,9 @@ impl Editor {
     }
 
     pub fn start_run(&mut self) {
+        if !self.strangers().is_empty() {
+            return self.say(Tone::Warning, "Allow the step's connections first, then run again.");
+        }
         let step = &mut self.document.step;
         if !step.outputs.iter().any(|output| [ROWS, crate::ops::REST].contains(&&*output.port)) {
             step.outputs.push(Output { path: run::proposed_path(step, ROWS), ..Output::default() });

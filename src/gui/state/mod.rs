@@ -2,6 +2,8 @@
 
 pub mod advice;
 pub mod command;
+pub mod connection;
+mod consent;
 mod designer;
 pub mod document;
 pub mod editor;

@@ -110,6 +110,7 @@ impl Designer {
                 self.edit(document);
                 if let Some(editor) = &mut self.editor {
                     editor.from_data = true;
+                    editor.agree(editor.strangers());
                     editor.propose();
                 }
             }

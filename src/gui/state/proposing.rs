@@ -31,6 +31,9 @@ pub enum Wish {
 impl Editor {
     /// Proposes content, rows, fields and an output for the step's files.
     pub fn propose(&mut self) {
+        if !self.may_read() {
+            return;
+        }
         let (step, context) = (self.document.step.clone(), self.document.context());
         self.wish = Wish::Content(Some(self.workers.start(move |_| content_of(&step, &context))));
     }

@@ -38,6 +38,7 @@ pub fn list((entries, content, context): (Vec<FileEntry>, Content, Context), _: 
     for source in &sources {
         let modified = source.path().and_then(|path| path.metadata().ok()?.modified().ok());
         (words::file_name(&source.name), source.size, modified).hash(&mut stamp);
+        source.path().is_none().then_some(&source.name).hash(&mut stamp);
     }
     Ok(Arc::new(Files { listings, sources, stamp: stamp.finish() }))
 }

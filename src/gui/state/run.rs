@@ -53,7 +53,7 @@ impl Run {
             let plan = Plan::new(&step, &context, sources).map_err(|mut errors| errors.swap_remove(0))?;
             let replaced = output::destinations(&step.outputs, plan.ports(), &context);
             let in_the_way: Vec<_> =
-                replaced.iter().filter(|path| !own.contains(*path) && path.exists()).cloned().collect();
+                replaced.iter().filter(|path| !own.contains(*path) && output::is_occupied(path)).cloned().collect();
             if !in_the_way.is_empty() {
                 return Ok(Outcome::InTheWay(in_the_way));
             }

@@ -85,12 +85,14 @@ impl Designer {
             fs::create_dir_all(path.parent().unwrap_or(&folder)).map_err(in_file)?;
             let path = real_path(&path)?;
             // Its own file is in the way too, once someone else has changed it.
-            let is_own = own.is_some_and(|(own, saved)| own == path && Step::load(&path).is_ok_and(|it| it == *saved));
+            let is_own = own.is_some_and(|(own, saved)| {
+                own == path && Step::load(&path).is_ok_and(|it| it == *saved || it == saved.without_secrets())
+            });
             if !replace && !is_own && path.exists() {
                 return Ok(Saved::InTheWay(purpose, path));
             }
             if purpose == Purpose::Export {
-                let exported = kettle::export(&step, &folder, &path)?;
+                let exported = kettle::export(&step.without_secrets(), &folder, &path)?;
                 output::write_file(&path, exported.text.as_bytes())?;
                 return Ok(Saved::Export(path, exported.report));
             }

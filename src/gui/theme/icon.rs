@@ -8,6 +8,7 @@ pub const ASCENDING: &str = "\u{E444}"; // sort-ascending
 pub const BOOLEAN: &str = "\u{E674}"; // toggle-left
 pub const CHECK: &str = "\u{E182}"; // check
 pub const CLOSE: &str = "\u{E4F6}"; // x
+pub const CLOUD: &str = "\u{E1AA}"; // cloud
 pub const CODE: &str = "\u{E1BC}"; // code
 pub const COLLAPSED: &str = "\u{E13A}"; // caret-right
 pub const COPY: &str = "\u{E1CA}"; // copy

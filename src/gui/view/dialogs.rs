@@ -2,7 +2,7 @@
 
 use egui::{Align, Frame, Id, Key, Label, Layout, Modal, RichText, ScrollArea, Ui, vec2};
 
-use super::palette;
+use super::{connection, palette};
 use crate::{
     Error,
     gui::{
@@ -23,6 +23,7 @@ type Answer = Box<dyn FnOnce(&mut Designer)>;
 pub fn ui(ui: &mut Ui, designer: &mut Designer) {
     if let Some(editor) = &mut designer.editor {
         overwrite_ui(ui, editor);
+        connection::ui(ui, editor);
     }
     let Some(mut dialog) = designer.dialog.take() else { return };
     let name = designer.editor.as_ref().map(|editor| editor.document.title()).unwrap_or_default();
@@ -83,7 +84,7 @@ pub fn frame(ui: &Ui, id: &str) -> Modal {
 }
 
 /// Tells whether it was dismissed, by Escape, a click outside or `content` saying so.
-fn modal(ui: &Ui, title: &str, width: f32, content: impl FnOnce(&mut Ui) -> bool) -> bool {
+pub fn modal(ui: &Ui, title: &str, width: f32, content: impl FnOnce(&mut Ui) -> bool) -> bool {
     let response = frame(ui, title).show(ui, |ui| {
         ui.set_width(width);
         ui.heading(title);
@@ -94,7 +95,7 @@ fn modal(ui: &Ui, title: &str, width: f32, content: impl FnOnce(&mut Ui) -> bool
 }
 
 /// A dialog's buttons, from the right, and then the one that dismisses it.
-fn buttons(ui: &mut Ui, dismiss: &str, others: impl FnOnce(&mut Ui)) -> bool {
+pub fn buttons(ui: &mut Ui, dismiss: &str, others: impl FnOnce(&mut Ui)) -> bool {
     ui.add_space(12.0);
     let row = ui.allocate_ui_with_layout(
         vec2(ui.available_width(), theme::ROW),

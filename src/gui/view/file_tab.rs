@@ -6,9 +6,15 @@ use egui::{Align, Key, RichText, ScrollArea, Sense, Sides, Ui, vec2};
 
 use crate::{
     error::Setting,
-    files::Listing,
+    files::{Listing, remote::without_secrets},
     gui::{
-        state::{editor::Editor, opening::typed_path, picker::Ask, problems::about},
+        state::{
+            connection::{Aim, Connection},
+            editor::Editor,
+            opening::typed_path,
+            picker::Ask,
+            problems::about,
+        },
         theme::{self, Button, Column, Grid, Input, colors, form_row, icon},
         words::{self, Tone},
     },
@@ -70,7 +76,7 @@ fn add_ui(ui: &mut Ui, editor: &mut Editor) {
         |ui: &Ui, typed: egui::Response| typed.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
     let mut add = false;
     form_row(ui, "File or folder", "A file, a folder or a zip archive to add. You can also drop files here.", |ui| {
-        let input = Input::new("File or folder to add", (ui.available_width() - 110.0).min(480.0));
+        let input = Input::new("File or folder to add", (ui.available_width() - 226.0).min(480.0));
         let typed = input.mono().hint("Type a path, browse, or drop files here").text(ui, &mut editor.new_entry.path);
         add |= entered(ui, typed);
         theme::menu(&Button::new("Browse…").icon(icon::FOLDER).show(ui), 150.0, |ui| {
@@ -84,6 +90,13 @@ fn add_ui(ui: &mut Ui, editor: &mut Editor) {
                 });
             }
         });
+        if Button::new("Connect…")
+            .icon(icon::CLOUD)
+            .tip("S3, SFTP, SharePoint, OneDrive, Databricks or the web.")
+            .clicked(ui)
+        {
+            editor.connection = Some(Connection::new(Aim::Entry, &editor.new_entry.path));
+        }
     });
     let blank = editor.new_entry.path.trim().is_empty();
     form_row(ui, "Wildcard", WILDCARD, |ui| {
@@ -146,6 +159,15 @@ fn remarks_ui(ui: &mut Ui, editor: &Editor) {
         let globs = [(listing.wildcard_is_glob, &entry.wildcard), (listing.exclude_is_glob, &entry.exclude)];
         for (_, glob) in globs.iter().filter(|(is_glob, _)| *is_glob) {
             theme::remark(ui, Tone::Info, &format!("{glob} works as a plain pattern, in which * stands for any text."));
+        }
+        if let saved = without_secrets(&entry.path)
+            && saved != entry.path
+        {
+            theme::remark(
+                ui,
+                Tone::Warning,
+                &format!("The secret in a URL is not saved. The step's file will have {saved}."),
+            );
         }
         listing.error.iter().for_each(|error| theme::remark(ui, Tone::Error, &words::report(error)));
     }

@@ -1,6 +1,7 @@
 //! The drawing of the window, one file to a pane.
 
 mod cells;
+mod connection;
 mod content_tab;
 mod dialogs;
 mod field_grid;
@@ -129,7 +130,9 @@ impl View {
 
 /// Shortcuts, drops and pastes, which belong to no pane.
 fn take_input(ui: &Ui, designer: &mut Designer) {
-    if designer.dialog.is_some() || designer.editor.as_ref().is_some_and(|editor| !editor.run.in_the_way.is_empty()) {
+    if designer.dialog.is_some()
+        || designer.editor.as_ref().is_some_and(|it| !it.run.in_the_way.is_empty() || it.connection.is_some())
+    {
         return;
     }
     if let Some(command) = command::pressed(ui) {
@@ -169,6 +172,7 @@ fn banners_ui(ui: &mut Ui, designer: &mut Designer) {
         });
     }
     let Some(editor) = &mut designer.editor else { return };
+    connection::consent_ui(ui, editor);
     if let Some(on_disk) = &editor.document.on_disk {
         let text = match on_disk {
             Ok(_) => "Another program has changed the step's file.".into(),

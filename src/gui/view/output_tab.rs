@@ -9,6 +9,7 @@ use crate::{
     gui::{
         state::{
             command::Command,
+            connection::{Aim, Connection},
             editor::Editor,
             picker::Ask,
             run::{format_of, proposed_path, reformat},
@@ -167,12 +168,15 @@ fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &[Port]) -> 
         }
         let name = format!("Path {of}");
         let input =
-            Input::new(&name, ui.available_width() - 68.0).mono().hint("Without a path, the rows are discarded");
+            Input::new(&name, ui.available_width() - 102.0).mono().hint("Without a path, the rows are discarded");
         let input = input.tip("Relative to the step's file. Its ending decides the format.").problem(problem.as_ref());
         input.text(ui, &mut editor.document.step.outputs[index].path);
         browse_ui(ui, editor, &format!("Browse for the path {of}"), Ask::Save(&file), move |editor, path| {
             editor.document.step.outputs.get_mut(index).into_iter().for_each(|output| output.path.clone_from(&path));
         });
+        if Button::symbol(icon::CLOUD, &format!("Browse a store for the path {of}")).clicked(ui) {
+            editor.connection = Some(Connection::new(Aim::Output(index), &editor.document.step.outputs[index].path));
+        }
         removed = Button::symbol(icon::REMOVE, &format!("Remove the output {of}")).clicked(ui);
     });
     let output = &mut editor.document.step.outputs[index];

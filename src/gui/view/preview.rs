@@ -166,6 +166,7 @@ fn nothing_ui(ui: &mut Ui, editor: &Editor) {
         None if editor.document.step.files.is_empty() => {
             ("No rows yet", "Drop a file on the window, or add one in the File tab.".into())
         }
+        None if !editor.may_read() => ("No rows yet", "Allow the step's connections to see them.".into()),
         None if editor.is_blank() => ("No rows yet", "Choose the rows in the outline, or click Get Fields.".into()),
         None => ("No rows", "The step's entries choose no file.".into()),
     };

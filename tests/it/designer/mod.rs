@@ -3,4 +3,4 @@
 mod documents;
 mod scenarios;
 mod tasks;
-mod window;
+pub mod window;

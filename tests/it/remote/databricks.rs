@@ -55,7 +55,7 @@ fn answer(call: &Call, store: &PathBuf) -> Reply {
     }
 }
 
-fn signed_out() -> Bench {
+pub fn signed_out() -> Bench {
     Bench::new(VOLUME, |store| StandIn::unreliable(move |call| answer(call, &store)))
 }
 

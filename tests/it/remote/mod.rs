@@ -1,6 +1,8 @@
 //! Remote stores. Those that need a real server are ignored unless `.ci/remote` runs them.
 
 mod databricks;
+#[cfg(feature = "gui")]
+mod designer;
 mod graph;
 mod s3;
 #[cfg(unix)]

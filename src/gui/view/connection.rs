@@ -1,0 +1,157 @@
+//! The dialog that connects to a store, and the question before a step's own hosts are contacted.
+
+use egui::{Align, Event, Key, Label, RichText, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+
+use super::dialogs::{buttons, modal};
+use crate::{
+    files::remote::{Remote, Service, Url},
+    gui::{
+        state::{
+            connection::{Aim, Connection, KINDS},
+            editor::Editor,
+            task::Workers,
+        },
+        theme::{self, Button, Input, colors, form_row, icon},
+        words::{self, Tone},
+    },
+};
+
+const LINE: f32 = 24.0;
+
+pub fn consent_ui(ui: &mut Ui, editor: &mut Editor) {
+    let strangers = editor.strangers();
+    if strangers.is_empty() {
+        return;
+    }
+    let names: Vec<_> = strangers.iter().collect();
+    let text = format!("This step uses {}. Nothing there is contacted until you agree.", words::list(&names));
+    theme::banner(ui, Tone::Info, &text, |ui| {
+        if Button::new("Allow").tip("Connects with your credentials, for as long as this step is open.").clicked(ui) {
+            editor.agree(strangers);
+        }
+    });
+}
+
+pub fn ui(ui: &Ui, editor: &mut Editor) {
+    let Some(form) = &mut editor.connection else { return };
+    form.update();
+    let (aim, mut chosen) = (form.aim, None);
+    let dismissed = modal(ui, if aim == Aim::Entry { "Read from a store" } else { "Write to a store" }, 640.0, |ui| {
+        boxes_ui(ui, form, &editor.workers);
+        let url = form.url();
+        let why_not = url.as_ref().err().map(words::explain);
+        form_row(ui, "URL", "What the step will hold.", |ui| {
+            let shown = url.as_deref().ok().and_then(|url| Url::parse(url).ok());
+            let text = shown.map(|url| RichText::new(url.to_string()).font(theme::mono()));
+            ui.add(Label::new(text.unwrap_or(RichText::new(why_not.as_deref().unwrap_or_default()).weak())).truncate());
+        });
+        ui.add_space(4.0);
+        theme::card(ui, false, |ui| {
+            ui.set_height((ui.content_rect().height() - 460.0).clamp(3.0 * LINE, 10.0 * LINE));
+            found_ui(ui, form, &editor.workers);
+        });
+        buttons(ui, "Cancel", |ui| {
+            let accept = Button::new(if aim == Aim::Entry { "Add" } else { "Use" }).name("Use this URL").primary();
+            if accept.unless(why_not.as_deref()).clicked(ui) {
+                chosen = url.ok();
+            }
+            if Button::new("Test and browse").icon(icon::CLOUD).unless(why_not.as_deref()).clicked(ui) {
+                form.test(&editor.workers);
+            }
+        })
+    });
+    if dismissed || chosen.is_some() {
+        editor.connection = None;
+    }
+    chosen.into_iter().for_each(|url| editor.use_connection(aim, url));
+}
+
+fn boxes_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
+    ui.horizontal(|ui| {
+        for kind in
+            KINDS.iter().filter(|kind| form.aim == Aim::Entry || kind.service != Service::Https).collect::<Vec<_>>()
+        {
+            let is_chosen = kind.service == form.service;
+            if Button::new(kind.name).selected(is_chosen).clicked(ui) && !is_chosen {
+                form.choose(kind.service);
+            }
+        }
+    });
+    ui.add_space(4.0);
+    for (index, part) in form.kind().parts.iter().enumerate() {
+        let label = if part.label == "Path" && form.aim != Aim::Entry { "Folder" } else { part.label };
+        form_row(ui, label, "You can also paste a whole URL here.", |ui| {
+            let typed =
+                Input::new(label, ui.available_width()).mono().hint(part.example).text(ui, &mut form.texts[index]);
+            if typed.changed() {
+                form.edited(index, ui.input(|input| input.events.iter().any(|it| matches!(it, Event::Paste(_)))));
+            } else if typed.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
+                form.test(workers);
+            }
+        });
+    }
+    if form.aim != Aim::Entry {
+        form_row(ui, "File name", "Its ending decides the format.", |ui| {
+            Input::new("File name", ui.available_width()).mono().text(ui, &mut form.file);
+        });
+    }
+}
+
+fn found_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
+    let found = match (&form.task, &form.found) {
+        (Some(_), _) => return theme::remark(ui, Tone::Info, "Connecting…"),
+        (_, None) => return theme::remark(ui, Tone::Info, form.kind().credentials),
+        (_, Some(Err(error))) => return theme::remark(ui, Tone::Error, &words::explain(error)),
+        (_, Some(Ok(found))) => found,
+    };
+    let mut wanted = None;
+    ui.horizontal(|ui| {
+        let (parent, folders) = (form.parent(), found.children.partition_point(|child| child.entry.is_folder));
+        let up = Button::symbol(icon::UP, "Up one folder");
+        if up.unless(parent.is_none().then_some("There is no folder above.")).clicked(ui) {
+            wanted = parent;
+        }
+        let holds = match found.place.entry.is_folder {
+            true => format!(
+                "{} and {}",
+                words::count(folders, "folder"),
+                words::count(found.children.len() - folders, "file")
+            ),
+            false => found.place.entry.size.map_or("a file".into(), |size| format!("a file of {}", words::bytes(size))),
+        };
+        theme::remark(ui, Tone::Done, &format!("Connected: {holds}."));
+    });
+    ui.spacing_mut().item_spacing.y = 0.0;
+    let (list, url) = (ScrollArea::vertical().id_salt(found.place.url.path()).auto_shrink(false), form.url().ok());
+    list.min_scrolled_height(LINE).show_rows(ui, LINE, found.children.len(), |ui, range| {
+        for child in &found.children[range] {
+            if line_ui(ui, child, url == Some(child.url.to_string())) {
+                wanted = Some(child.url.clone());
+            }
+        }
+    });
+    wanted.iter().for_each(|url| form.go_to(url, workers));
+}
+
+/// Tells whether it was clicked.
+fn line_ui(ui: &mut Ui, child: &Remote, is_chosen: bool) -> bool {
+    let (c, entry) = (colors(ui), &child.entry);
+    let (rect, line) = ui.allocate_exact_size(vec2(ui.available_width(), LINE), Sense::click());
+    line.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, &entry.name));
+    if is_chosen || line.hovered() || line.has_focus() {
+        ui.painter().rect_filled(rect, theme::CORNER, if is_chosen { c.accent_soft } else { c.hover });
+    }
+    let (rect, symbol) = (rect.shrink2(vec2(6.0, 0.0)), if entry.is_folder { icon::FOLDER } else { icon::FILE });
+    theme::paint_text(ui, rect, Align::Min, symbol, theme::icons(), c.weak);
+    let size = entry.size.map(words::bytes).unwrap_or_default();
+    let end = theme::paint_text(ui, rect, Align::Max, &size, theme::small(), c.weak).left() - 8.0;
+    theme::paint_text(
+        ui,
+        rect.with_min_x(rect.left() + 24.0).with_max_x(end),
+        Align::Min,
+        &entry.name,
+        theme::mono(),
+        c.text,
+    );
+    line.clicked()
+}
