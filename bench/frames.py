@@ -1,11 +1,11 @@
 """Times the Python package beside `pandas.read_xml`, and its Spark source beside Spark's own.
 
     pip install . lxml pandas pyarrow pyspark psutil
-    python bench/frames.py pandas FOLDER [--runs 3]
-    python bench/frames.py spark FOLDER [--runs 3] [--cores 2]
+    python bench/frames.py pandas posts FOLDER [--runs 5]
+    python bench/frames.py spark posts|orders FOLDER [--runs 5] [--cores 2]
 
-FOLDER holds the posts input: `<posts><row Id="1" .../></posts>`. Both sides read the same files
-into the same columns, which are compared. Runs alternate, and the best of each side counts.
+FOLDER holds XML files of that shape, at any depth. Both sides read the same files into the same
+columns, which are compared. Runs alternate, and the best of each side counts.
 """
 
 from __future__ import annotations
@@ -27,8 +27,44 @@ import xmlstep
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-INTEGERS = ["Id", "PostTypeId", "ViewCount", "ParentId", "Score", "OwnerUserId", "CommentCount"]
-STRINGS = ["CreationDate", "Body", "Title", "ContentLicense"]
+
+@dataclass
+class Shape:
+    location: str
+    # Each column's position and type.
+    fields: dict[str, tuple[str, str]]
+    # For Spark's source, which cannot flatten: a column is then selected by its position.
+    spark_schema: str
+
+
+POST = {
+    **dict.fromkeys(["Id", "PostTypeId", "ViewCount", "ParentId", "Score", "OwnerUserId", "CommentCount"], "Integer"),
+    **dict.fromkeys(["CreationDate", "Body", "Title", "ContentLicense"], "String"),
+}
+SHAPES = {
+    "posts": Shape(
+        "posts/row",
+        {name: (f"@{name}", kind) for name, kind in POST.items()},
+        ", ".join(f"_{name} {'long' if kind == 'Integer' else 'string'}" for name, kind in POST.items()),
+    ),
+    "orders": Shape(
+        "orders/order",
+        {
+            "id": ("@id", "Integer"),
+            "status": ("@status", "String"),
+            "placed": ("placed", "Date"),
+            **{name: (f"customer/{name}", "String") for name in ["name", "city", "zip"]},
+            "sku": ("sku", "String"),
+            "quantity": ("quantity", "Integer"),
+            "price": ("price/text()", "Number"),
+            "currency": ("price/@currency", "String"),
+            "gift": ("gift", "Boolean"),
+            "note": ("note", "String"),
+        },
+        "_id long, _status string, placed date, customer struct<name: string, city: string, zip: string>,"
+        " sku string, quantity long, price struct<_VALUE: double, _currency: string>, gift boolean, note string",
+    ),
+}
 
 
 @dataclass(order=True)
@@ -82,31 +118,32 @@ def beside_pandas(files: list[Path], step: Path, runs: int) -> None:
     compare(jobs, runs)
 
 
-def beside_spark(files: list[Path], step: Path, runs: int, cores: int) -> None:
+def beside_spark(shape: Shape, files: list[Path], step: Path, runs: int, cores: int) -> None:
     from pyspark.sql import SparkSession, functions
 
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
     settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.driver.memory": "2g"}
     spark = SparkSession.builder.master(f"local[{cores}]").config(map=dict(settings)).getOrCreate()
     paths = [str(file) for file in files]
-    schema = ", ".join([f"{name} long" for name in INTEGERS] + [f"{name} string" for name in STRINGS])
+    columns = [at.replace("@", "_").replace("/", ".").replace("text()", "_VALUE") for at, _ in shape.fields.values()]
 
     def theirs() -> DataFrame:
-        return spark.read.format("xml").options(rowTag="row", attributePrefix="").schema(schema).load(paths)
+        reader = spark.read.format("xml").options(rowTag=shape.location.split("/")[-1], ignoreSurroundingSpaces=False)
+        return reader.schema(shape.spark_schema).load(paths).select(*columns).toDF(*shape.fields)
 
     def ours() -> DataFrame:
         return spark.read.format("xmlstep").option("step", str(step)).load(paths)
 
     def digest(frame: DataFrame) -> object:
-        hashes = functions.xxhash64(*INTEGERS, *STRINGS).cast("decimal(38)")
-        return frame.schema, frame.select(functions.count("*"), functions.sum(hashes)).collect()
+        hashes = functions.xxhash64(*shape.fields).cast("decimal(38)")
+        return frame.dtypes, frame.select(functions.count("*"), functions.sum(hashes)).collect()
 
     def drain(frame: DataFrame) -> None:
         frame.write.format("noop").mode("overwrite").save()
 
     # This also warms up both sides.
-    if digest(ours()) != digest(theirs()):
-        sys.exit("the rows differ")
+    if (own := digest(ours())) != (other := digest(theirs())):
+        sys.exit(f"the rows differ:\n{own}\n{other}")
     compare({"Spark's XML source": lambda: drain(theirs()), "xmlstep": lambda: drain(ours())}, runs)
     spark.stop()
 
@@ -114,21 +151,24 @@ def beside_spark(files: list[Path], step: Path, runs: int, cores: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("peer", choices=["pandas", "spark"])
+    parser.add_argument("shape", choices=SHAPES)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--cores", type=int, default=os.cpu_count(), help="for Spark")
     args = parser.parse_args()
+    if args.peer == "pandas" and args.shape != "posts":
+        parser.error("pandas.read_xml cannot read nested values")
+    shape = SHAPES[args.shape]
     files = sorted(args.folder.resolve().rglob("*.xml"))
     print(f"{len(files)} file(s), {sum(file.stat().st_size for file in files) / 1e6:.0f} MB", flush=True)
-    kinds = dict.fromkeys(INTEGERS, "Integer") | dict.fromkeys(STRINGS, "String")
-    fields = ", ".join(f'(name: "{name}", position: "@{name}", type: {kind})' for name, kind in kinds.items())
+    fields = ", ".join(f'(name: "{name}", position: "{at}", type: {kind})' for name, (at, kind) in shape.fields.items())
     with tempfile.TemporaryDirectory() as scratch:
-        step = Path(scratch, "posts.ron")
-        step.write_text(f'Step(version: 1, name: "posts", content: Xml(location: "posts/row"), fields: [{fields}])')
+        step = Path(scratch, "step.ron")
+        step.write_text(f'Step(version: 1, name: "", content: Xml(location: "{shape.location}"), fields: [{fields}])')
         if args.peer == "pandas":
             beside_pandas(files, step, args.runs)
         else:
-            beside_spark(files, step, args.runs, args.cores)
+            beside_spark(shape, files, step, args.runs, args.cores)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ from pyspark.sql.types import StructType
 
 from xmlstep import Rows, XmlstepError, _native, read
 
-_PARTITION_BYTES = 64 << 20
+# As for Spark's own file sources.
+_PARTITION_BYTES = 128 << 20
 # What opening a file costs, as so many bytes of reading.
 _OPENING_BYTES = 16 << 10
 
