@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     Pattern, STANDARD, Source,
@@ -122,8 +122,23 @@ fn gather(listings: impl IntoIterator<Item = Listing>) -> Result<Vec<Source>> {
     Ok(sources)
 }
 
-/// The files chosen so far, by their paths with all links resolved.
-type Chosen = HashSet<PathBuf>;
+/// What the searches so far have found.
+#[derive(Default)]
+struct Chosen {
+    /// By their paths with all links resolved.
+    files: HashSet<PathBuf>,
+    /// The archives whose members were named, so that naming thousands reads a directory once.
+    archives: HashMap<PathBuf, Arc<Archive>>,
+}
+
+impl Chosen {
+    fn archive(&mut self, real: &Path, holder: impl FnOnce() -> Result<Holder>) -> Result<Arc<Archive>> {
+        if !self.archives.contains_key(real) {
+            self.archives.insert(real.into(), Arc::new(Archive::open(holder()?)?));
+        }
+        Ok(self.archives[real].clone())
+    }
+}
 
 /// The search for one entry's files.
 struct Search<'a> {
@@ -237,10 +252,11 @@ impl<'a> Search<'a> {
     /// Chooses the member that a path such as `c.zip/export/data.xml` names, if there is one.
     fn named_member(&mut self, name: &str, path: &Path) -> Result<()> {
         if let Some(holder) = path.ancestors().find(|above| is_zip(&above.to_string_lossy()) && above.is_file()) {
-            let archive = Arc::new(Archive::open(Holder::File(holder.into()))?);
+            let real = resolved(holder);
+            let archive = self.chosen.archive(&real, || Ok(Holder::File(holder.into())))?;
             let inside = path.strip_prefix(holder).unwrap_or(path).to_string_lossy().replace('\\', "/");
             if let Some(number) = archive.find(&inside) {
-                self.member(name, &resolved(holder), &archive, number);
+                self.member(name, &real, &archive, number);
             }
         }
         Ok(())
@@ -267,7 +283,7 @@ impl<'a> Search<'a> {
     }
 
     fn choose(&mut self, real: PathBuf, source: Source) {
-        match self.chosen.insert(real) {
+        match self.chosen.files.insert(real) {
             true => self.listing.sources.push(source),
             false => self.listing.repeated += 1,
         }

@@ -1,13 +1,13 @@
 //! The same search, in a remote store.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
 use super::{Nothing, Search};
 use crate::{
     Result,
     files::{
         Source,
-        archive::{Archive, Holder},
+        archive::Holder,
         names::is_zip,
         remote::{Grouped, Remote, Seekable, Url},
     },
@@ -40,7 +40,7 @@ impl Search<'_> {
         let path = url.path();
         if let Some((end, _)) = path.match_indices('/').find(|(end, _)| is_zip(&path[..*end]))
             && let Some(file) = Remote::find(&url.with_path(&path[..end]))?.filter(|file| !file.entry.is_folder)
-            && let archive = Arc::new(Archive::open(holder(&file)?)?)
+            && let archive = self.chosen.archive(Path::new(&file.identity()), || holder(&file))?
             && let Some(number) = archive.find(&path[end + 1..])
         {
             self.member(&url.to_string(), Path::new(&file.identity()), &archive, number);
