@@ -22,6 +22,8 @@ from typing import TYPE_CHECKING
 
 import psutil
 
+import inputs
+import timing
 import xmlstep
 
 if TYPE_CHECKING:
@@ -161,10 +163,9 @@ def main() -> None:
     shape = SHAPES[args.shape]
     files = sorted(args.folder.resolve().rglob("*.xml"))
     print(f"{len(files)} file(s), {sum(file.stat().st_size for file in files) / 1e6:.0f} MB", flush=True)
-    fields = ", ".join(f'(name: "{name}", position: "{at}", type: {kind})' for name, (at, kind) in shape.fields.items())
+    fields = [(name, at, kind) for name, (at, kind) in shape.fields.items()]
     with tempfile.TemporaryDirectory() as scratch:
-        step = Path(scratch, "step.ron")
-        step.write_text(f'Step(version: 1, name: "", content: Xml(location: "{shape.location}"), fields: [{fields}])')
+        step = timing.write_step(Path(scratch), inputs.xml(shape.location, fields))
         if args.peer == "pandas":
             beside_pandas(files, step, args.runs)
         else:

@@ -4,6 +4,7 @@ import datetime
 import os
 import subprocess
 import sys
+import zipfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -64,8 +65,11 @@ def test_two_executors_give_the_rows_of_the_command(spark: SparkSession, folder:
     write_orders(folder)
     # In a run of its own this file would be an error, having other elements in place of rows.
     folder.write("in/4.xml", "<orders><note/></orders>")
+    with zipfile.ZipFile(folder.path / "in/5.zip", "w") as archive:
+        archive.writestr("a.xml", orders([500]))
+        archive.writestr("deep/b.xml", orders([600]))
     step = folder.step('filename_field: "file"')
-    assert collect(load(spark, step=step)) == (run(step), 4)
+    assert collect(load(spark, step=step)) == (run(step), 6)
     executors = spark.sparkContext.statusTracker().getExecutorInfos()
     assert len(executors) == 3, "the driver and two executors"
 

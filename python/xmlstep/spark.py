@@ -36,6 +36,10 @@ class XmlstepSource(DataSource):
         partition_bytes = arguments.pop("partitionbytes", _PARTITION_BYTES)
         rows = read([_local(path) for path in paths] or None, **arguments)
         job, port, rejects = rows._job, arguments.get("port"), arguments.get("rejects", False)
+        for name, _ in job.files:
+            # Tasks find files by their names, and a name hides the keys in a query.
+            if name.startswith("https://") and "***" in name:
+                raise XmlstepError(f"{name}: a URL with a key in it cannot go to tasks. Download the file first.", name)
         if port != "rejects":
             job.check_for_rows(rejects)
         if rows._reader.counts_across_files:
