@@ -2,15 +2,11 @@
 
 use std::{
     fmt,
-    fs::File,
-    io::{self, Read, Seek, SeekFrom, Write},
-    sync::{Arc, Mutex},
+    io::{self, Read},
 };
 
-use foldhash::HashSet;
-
-use super::{MOST_FAILURES, Remote, backoff, failure, lock, pause};
-use crate::{Error, Progress, Result};
+use super::{MOST_FAILURES, Remote, backoff, failure, pause};
+use crate::{Progress, Result};
 
 /// A stream that goes on where it was when its connection breaks.
 pub struct Download {
@@ -49,8 +45,22 @@ impl Download {
         .map_err(|error| error.remedy("Run the step again."))
     }
 
-    fn size(&self) -> Option<u64> {
+    /// Of the whole file, once the server has told it.
+    pub(super) fn size(&self) -> Option<u64> {
         self.first.as_ref()?.0
+    }
+
+    pub(super) fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    pub(super) fn can_resume(&self) -> bool {
+        self.first.as_ref().is_none_or(|(_, version)| version.is_some())
+    }
+
+    /// Closes the stream. The next read opens one at this offset.
+    pub(super) fn restart_at(&mut self, offset: u64) {
+        (self.offset, self.stream) = (offset, None);
     }
 
     fn read_on(&mut self, buffer: &mut [u8]) -> Result<usize> {
@@ -88,89 +98,5 @@ impl fmt::Debug for Download {
 impl Read for Download {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.read_on(buffer).map_err(io::Error::other)
-    }
-}
-
-/// How much of an archive is fetched at a time.
-const BLOCK: u64 = 256 << 10;
-
-/// Reading on through this many bytes costs less than a new request.
-const NEAR: u64 = 16 * BLOCK;
-
-/// A remote file that can be read in any order, as an archive must. Clones share what has been fetched.
-#[derive(Clone, Debug)]
-pub struct Seekable {
-    blocks: Arc<Mutex<Blocks>>,
-    size: u64,
-    offset: u64,
-}
-
-/// The blocks fetched so far, at their own offsets in a temporary file.
-#[derive(Debug)]
-struct Blocks {
-    download: Download,
-    copy: File,
-    fetched: HashSet<u64>,
-}
-
-impl Seekable {
-    pub fn new(file: &Remote) -> Result<Seekable> {
-        let (download, copy) = (file.download(&Progress::default()), tempfile::tempfile()?);
-        let mut blocks = Blocks { download, copy, fetched: HashSet::default() };
-        // Only the download's own size is sure to be that of the version being read.
-        blocks.fetch(0)?;
-        let size = blocks.download.size();
-        if size.is_none() {
-            while blocks.fetch(blocks.download.offset)? == BLOCK {}
-        }
-        Ok(Seekable { size: size.unwrap_or(blocks.download.offset), blocks: Arc::new(Mutex::new(blocks)), offset: 0 })
-    }
-}
-
-impl Blocks {
-    /// Fetches the block at this offset, and gives its length.
-    fn fetch(&mut self, start: u64) -> Result<u64> {
-        let download = &mut self.download;
-        if start != download.offset {
-            (download.offset, download.stream) = (start, None);
-        }
-        let mut block = Vec::with_capacity(BLOCK as usize);
-        download.take(BLOCK).read_to_end(&mut block)?;
-        self.copy.seek(SeekFrom::Start(start))?;
-        self.copy.write_all(&block)?;
-        self.fetched.insert(start);
-        Ok(block.len() as u64)
-    }
-}
-
-impl Read for Seekable {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.offset >= self.size {
-            return Ok(0);
-        }
-        let (mut blocks, start) = (lock(&self.blocks), self.offset - self.offset % BLOCK);
-        while !blocks.fetched.contains(&start) {
-            let next = blocks.download.offset;
-            // A stream that cannot be resumed must not be left.
-            let is_pinned = blocks.download.first.as_ref().is_some_and(|(_, version)| version.is_none());
-            let reads_on = next % BLOCK == 0 && next <= start && (is_pinned || start - next <= NEAR);
-            blocks.fetch(if reads_on { next } else { start }).map_err(io::Error::other)?;
-        }
-        blocks.copy.seek(SeekFrom::Start(self.offset))?;
-        let count = (&blocks.copy).take(start + BLOCK - self.offset).read(buffer)?;
-        self.offset += count as u64;
-        Ok(count)
-    }
-}
-
-impl Seek for Seekable {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let offset = match to {
-            SeekFrom::Start(offset) => Some(offset),
-            SeekFrom::End(by) => self.size.checked_add_signed(by),
-            SeekFrom::Current(by) => self.offset.checked_add_signed(by),
-        };
-        self.offset = offset.ok_or_else(|| io::Error::other(Error::new("the archive is damaged")))?;
-        Ok(self.offset)
     }
 }

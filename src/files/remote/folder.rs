@@ -2,15 +2,12 @@
 
 use foldhash::HashSet;
 
-use super::{Entry, Remote};
+use super::{AT_ONCE, Entry, Remote};
 use crate::{
     Result,
     files::names::is_junk,
     parallel::{self, Flow},
 };
-
-/// How many folders are listed side by side.
-const AT_ONCE: usize = 8;
 
 impl Remote {
     /// The files and folders in this one, in name order. The URL of a folder ends in `/`.

@@ -6,6 +6,7 @@
 mod download;
 mod folder;
 mod group;
+mod seekable;
 #[cfg(feature = "remote")]
 mod services;
 mod upload;
@@ -21,12 +22,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(super) use download::Seekable;
 pub(super) use group::Grouped;
+pub(super) use seekable::{Scratch, Seekable};
 pub use upload::{Pending, abandon};
 pub use url::{Service, Url, is_url, without_query, without_secrets};
 
 use crate::{Error, Progress, Result, error::Kind};
+
+/// How many folders or archives are listed side by side.
+pub(super) const AT_ONCE: usize = 8;
 
 /// One service, signed in to. Paths are those of a [`Url`].
 pub trait Store: Send + Sync {

@@ -186,7 +186,7 @@ impl<'a> Search<'a> {
                 match is_zip(name) {
                     true => self.archive(
                         name,
-                        Ok(Holder::File(path.into())),
+                        Archive::open(Holder::File(path.into())),
                         &resolved(path),
                         self.wildcard.clone().as_ref(),
                     ),
@@ -226,7 +226,7 @@ impl<'a> Search<'a> {
             } else if (kind.is_file() || kind.is_symlink()) && self.wants(&name, &bare, wildcard.as_ref()) {
                 let real = if linked.is_some() { resolved(&path) } else { real.join(&file_name) };
                 match linked.unwrap_or_else(|| entry.metadata()) {
-                    Ok(_) if is_zip(&bare) => self.archive(&name, Ok(Holder::File(path)), &real, None),
+                    Ok(_) if is_zip(&bare) => self.archive(&name, Archive::open(Holder::File(path)), &real, None),
                     Ok(metadata) => self.choose(real, Source::file(&name, path, &metadata)),
                     Err(error) => self.choose(real, Source::damaged(&name, error.into())),
                 }
@@ -236,8 +236,8 @@ impl<'a> Search<'a> {
     }
 
     /// Chooses among the members, in whichever of the archive's folders they are.
-    fn archive(&mut self, name: &str, holder: Result<Holder>, real: &Path, wildcard: Option<&Pattern>) {
-        let archive = match holder.and_then(Archive::open) {
+    fn archive(&mut self, name: &str, archive: Result<Archive>, real: &Path, wildcard: Option<&Pattern>) {
+        let archive = match archive {
             Ok(archive) => Arc::new(archive),
             Err(error) => return self.choose(real.into(), Source::damaged(name, error)),
         };

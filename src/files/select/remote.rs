@@ -5,12 +5,14 @@ use std::path::Path;
 use super::{Nothing, Search};
 use crate::{
     Result,
+    error::Kind,
     files::{
         Source,
-        archive::Holder,
+        archive::{Archive, Holder},
         names::is_zip,
-        remote::{Grouped, Remote, Seekable, Url},
+        remote::{AT_ONCE, Grouped, Remote, Scratch, Seekable, Url},
     },
+    parallel::{self, Flow},
 };
 
 impl Search<'_> {
@@ -25,11 +27,12 @@ impl Search<'_> {
             Some(file) => vec![file],
             None => return self.remote_member(&url).map(|()| Nothing::NoSuchPath).map_err(|error| error.in_file(&url)),
         };
+        let mut archives = archives(&files)?.into_iter();
         for grouped in Grouped::all(files) {
             let (file, identity) = (grouped.file(), grouped.file().identity());
-            match is_zip(file.url.name()) {
-                true => self.archive(&file.url.to_string(), holder(file), Path::new(&identity), wildcard.as_ref()),
-                false => self.choose(identity.into(), Source::remote(grouped)),
+            match is_zip(file.url.name()).then(|| archives.next()).flatten() {
+                Some(archive) => self.archive(&file.url.to_string(), archive, Path::new(&identity), wildcard.as_ref()),
+                None => self.choose(identity.into(), Source::remote(grouped)),
             }
         }
         Ok(Nothing::NoMatch)
@@ -40,7 +43,7 @@ impl Search<'_> {
         let path = url.path();
         if let Some((end, _)) = path.match_indices('/').find(|(end, _)| is_zip(&path[..*end]))
             && let Some(file) = Remote::find(&url.with_path(&path[..end]))?.filter(|file| !file.entry.is_folder)
-            && let archive = self.chosen.archive(Path::new(&file.identity()), || holder(&file))?
+            && let archive = self.chosen.archive(Path::new(&file.identity()), || holder(&file, &scratch()?))?
             && let Some(number) = archive.find(&path[end + 1..])
         {
             self.member(&url.to_string(), Path::new(&file.identity()), &archive, number);
@@ -49,6 +52,29 @@ impl Search<'_> {
     }
 }
 
-fn holder(file: &Remote) -> Result<Holder> {
-    Seekable::new(file).map(Holder::Remote)
+fn scratch() -> Result<Scratch> {
+    Ok(Scratch::new(tempfile::tempfile()?.into()))
+}
+
+fn holder(file: &Remote, scratch: &Scratch) -> Result<Holder> {
+    Seekable::new(file, scratch).map(Holder::Remote)
+}
+
+/// Opens those of the files that are archives, side by side.
+fn archives(files: &[Remote]) -> Result<Vec<Result<Archive>>> {
+    let (zips, mut opened) = (files.iter().filter(|file| is_zip(file.url.name())).collect::<Vec<_>>(), Vec::new());
+    if !zips.is_empty() {
+        let scratch = scratch()?;
+        let keep = |archive: Result<Archive>| match archive {
+            Err(error) if error.kind != Kind::Fault => Err(error),
+            _ => {
+                opened.push(archive);
+                Ok(Flow::Continue(()))
+            }
+        };
+        let open =
+            |file: &Remote| holder(file, &scratch).and_then(Archive::open).map_err(|error| error.in_file(&file.url));
+        _ = parallel::in_order(&mut [(); AT_ONCE], zips.into_iter(), |(), file, give| _ = give(open(file)), keep)?;
+    }
+    Ok(opened)
 }

@@ -85,7 +85,8 @@ fn boxes_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
                 Input::new(label, ui.available_width()).mono().hint(part.example).text(ui, &mut form.texts[index]);
             if typed.changed() {
                 form.edited(index, ui.input(|input| input.events.iter().any(|it| matches!(it, Event::Paste(_)))));
-            } else if typed.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
+            }
+            if typed.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
                 form.test(workers);
             }
         });

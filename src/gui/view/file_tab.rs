@@ -91,6 +91,7 @@ fn add_ui(ui: &mut Ui, editor: &mut Editor) {
             }
         });
         if Button::new("Connect…")
+            .name("Connect: Browse a store")
             .icon(icon::CLOUD)
             .tip("S3, SFTP, SharePoint, OneDrive, Databricks or the web.")
             .clicked(ui)

@@ -125,3 +125,19 @@ fn small_files_are_fetched_side_by_side() {
     assert_eq!(bench.step(ROWS).succeeds("run step.ron -i URL --threads 1"), table(0..9));
     assert_eq!(bench.server.calls().iter().filter(|call| call.path.contains("/files/")).count(), 9);
 }
+
+#[cfg(unix)]
+#[test]
+fn archives_keep_no_file_or_connection_open() {
+    let bench = Bench::new(VOLUME, |store| StandIn::start(move |call| answer(call, &store)));
+    let bench = bench.set("DATABRICKS_TOKEN", "token-secret");
+    for number in 0..60 {
+        let padded = document(number..number + 1) + &" ".repeat(600_000);
+        bench.put(&format!("{number:02}.zip"), super::suite::archive(&[("a.xml", padded)]));
+    }
+    let (run, mut limited) =
+        (bench.step(ROWS).command("run step.ron -i URL --threads 2"), std::process::Command::new("sh"));
+    limited.args(["-c", r#"ulimit -n 40; exec "$0" "$@""#]).arg(run.get_program()).args(run.get_args());
+    let output = limited.env_clear().envs(&bench.environment).current_dir(bench.local.path("")).output().unwrap();
+    assert!(output.stdout == table(0..60).as_bytes(), "{output:?}");
+}

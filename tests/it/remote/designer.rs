@@ -65,7 +65,7 @@ fn the_form_names_a_missing_credential_browses_and_builds_urls() {
     let (folder, store) = (Folder::new(), databricks::signed_out());
     store.put("in/a.xml", document(0..2)).put("in/b.xml", document(2..4)).put("out/rows.csv", "earlier");
     let mut window = Window::open(folder.step(r#"files: [], content: Xml(location: "")"#), "step.ron");
-    window.clicks(&["Connect…", "Databricks"]).shows("The catalog is missing");
+    window.clicks(&["Connect: Browse a store", "Databricks"]).shows("The catalog is missing");
     window.fill("Catalog", "main").fill("Schema", "sales").fill("Volume", "drop").shows(&store.url);
     window.click("Test and browse").shows("DATABRICKS_HOST is not set");
 
