@@ -61,7 +61,8 @@ impl Tap {
     /// Whether its rows depend on how many came from earlier files, so that no file can be read apart.
     pub fn counts_across_files(&self) -> bool {
         let step = &self.plan.step;
-        let has_keys = !step.tables.is_empty() && !(self.port == 0 && self.choice.nest);
+        let is_all_nested = self.port == 0 && self.choice.nest;
+        let has_keys = !(step.tables.is_empty() || is_all_nested);
         step.limit > 0 || !self.is_rejects() && (has_keys || !step.rownum_field.is_empty())
     }
 
