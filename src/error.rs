@@ -208,5 +208,10 @@ pub fn quote(text: &str) -> String {
 /// The candidate that `wanted` is most likely a misspelling of.
 pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let wanted = wanted.to_lowercase();
-    candidates.into_iter().min_by_key(|candidate| strsim::osa_distance(&wanted, &candidate.to_lowercase()))
+    candidates.into_iter().min_by_key(|candidate| {
+        let candidate = candidate.to_lowercase();
+        let distance = strsim::osa_distance(&wanted, &candidate);
+        // A name that was cut short, such as `Int`, is two slips away however much is missing.
+        if wanted.len() >= 3 && candidate.starts_with(&wanted) { distance.min(2) } else { distance }
+    })
 }

@@ -11,6 +11,7 @@ use super::{Faults, Outcome, report::say};
 use crate::{
     Error, Step,
     kettle::{self, Dialect},
+    output,
 };
 
 /// Write a step for each XMLInput or getXMLData step of a Kettle or Hop file
@@ -77,9 +78,7 @@ fn check_free(paths: &[PathBuf], force: bool) -> Outcome {
 }
 
 fn save(path: &Path, text: &str, report: &[Error]) -> Outcome {
-    fs::write(path, text).map_err(|error| {
-        Error::from(error).in_file(path.display()).remedy("Choose a folder that is there and that you may write to.")
-    })?;
+    output::write_file(path, text.as_bytes())?;
     say(format_args!("Wrote {}{}", path.display(), if report.is_empty() { "." } else { ", with these differences:" }));
     report.iter().for_each(|item| say(format_args!("  - {item}")));
     Ok(())

@@ -7,10 +7,6 @@ use crate::{
     step::position::{Hop, Leaf, Location, NameTest, Position, Start},
 };
 
-pub(super) fn local_part(name: &str) -> &str {
-    name.split_once(':').map_or(name, |(_, local)| local)
-}
-
 pub(super) fn same_name(a: &str, b: &str, ignore_case: bool) -> bool {
     a == b || ignore_case && a.to_lowercase() == b.to_lowercase()
 }

@@ -4,13 +4,10 @@ use std::fmt::Write;
 
 use foldhash::HashMap;
 
-use super::{
-    MOST_COLUMNS, Options,
-    locate::{local_part, same_name},
-};
+use super::{MOST_COLUMNS, Options, locate::same_name};
 use crate::{
     Error, Result,
-    step::position::{Hop, Location, NameTest},
+    step::position::{Hop, Location, NameTest, local_part},
     xml::Name,
 };
 

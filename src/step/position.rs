@@ -149,6 +149,11 @@ fn kettle(text: &str) -> Result<Position, String> {
     Ok(position)
 }
 
+/// A name without its prefix.
+pub fn local_part(name: &str) -> &str {
+    name.split_once(':').map_or(name, |(_, local)| local)
+}
+
 /// Whether `text` is an XML name, with or without a prefix.
 pub fn is_name(text: &str) -> bool {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_');

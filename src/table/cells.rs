@@ -67,7 +67,12 @@ impl CellReader<'_> {
             errors.extend(stretch.end.and_then(Result::err).or(miscased).map(|error| (stretch.document, error)));
             cells.resize(stretch.ends[0], stretch.document);
         }
-        Repeat::default().apply(&self.layout.tables[0].columns, &mut rows.columns, &cells, &rows.faults)?;
+        Repeat::default().apply(
+            &self.layout.tables[0].columns,
+            &mut rows.columns,
+            |row| cells.get(row).copied(),
+            &rows.faults,
+        )?;
         rows.faults.sort_by_key(|fault| fault.row);
         errors.extend(rows.faults.into_iter().map(|fault| (cells[fault.row], fault.error)));
         errors.sort_by_key(|(cell, _)| *cell);

@@ -6,8 +6,12 @@ use super::{layout::Table, part::Part};
 use crate::{
     Error,
     error::{Setting, nearest, quote},
-    step::position::{Leaf, Start},
+    step::position::{Leaf, Start, local_part},
 };
+
+/// For a name that is right but for its namespace.
+pub const MIND_NAMESPACES: &str =
+    "Write the prefix that `namespaces` lists for it, or no prefix if it is not listed there.";
 
 /// Something that a reader has come across.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -52,11 +56,28 @@ impl<'p> Hints<'p> {
             _ => None,
         });
         let wanted = location.get(location.len() - nearest_miss)?.name.name();
-        let (wanted, found) = (quote(wanted), nearest(wanted, strays)?);
+        let namesake = strays.clone().find(|stray| local_part(stray) == local_part(wanted));
+        let (wanted, found) = (quote(wanted), namesake.or_else(|| nearest(wanted, strays))?);
         let error =
             Error::new(format!("no row was found: where the location has {wanted}, the nearest name is <{found}>"));
-        let error = error.remedy("Correct the location, or set `allow_empty: true` if there may be no rows.");
+        let error = error.remedy(match namesake {
+            Some(_) => format!("Its namespace differs. {MIND_NAMESPACES}"),
+            None => "Correct the location, or set `allow_empty: true` if there may be no rows.".into(),
+        });
         Some(error.about(Setting::Content("location")))
+    }
+
+    /// The error for a child table that has no row only because of its location's letter case.
+    pub fn miscased_table(&self, rows: &[u64]) -> Option<Error> {
+        self.tables.iter().zip(rows).filter(|(_, rows)| **rows == 0).find_map(|(table, _)| {
+            let (parent, wanted) = (table.parent?, path_of(table));
+            let differs = |path: &&str| *path != wanted && path.to_lowercase() == wanted.to_lowercase();
+            let found = quote(self.paths(Some(parent)).find(differs)?);
+            let (name, wanted) = (quote(&table.name), quote(&wanted));
+            let error = Error::new(format!("the location of table {name} has {wanted} where the data has {found}"));
+            let error = error.remedy("Correct the letter case, or set `ignore_case`.");
+            Some(error.about(Setting::Table(table.name.clone(), "location")))
+        })
     }
 
     /// A warning for each child table and field that matched nothing, given each table's rows.
@@ -66,10 +87,9 @@ impl<'p> Hints<'p> {
         let mut warnings = Vec::new();
         for (index, table) in self.tables.iter().enumerate() {
             if let Some(parent) = table.parent.filter(|&parent| rows[index] == 0 && rows[parent] > 0) {
-                let wanted = table.location.iter().map(|hop| hop.name.name()).collect::<Vec<_>>().join("/");
                 let error = Error::new(format!("the location of table {} matched nothing", quote(&table.name)));
                 let setting = Setting::Table(table.name.clone(), "location");
-                warnings.push(error.remedy(self.suggest(Some(parent), &wanted)).about(setting));
+                warnings.push(error.remedy(self.suggest(Some(parent), &path_of(table))).about(setting));
             }
             for (number, column) in table.columns.iter().enumerate() {
                 if rows[index] == 0 || self.matched[index][number] {
@@ -97,17 +117,25 @@ impl<'p> Hints<'p> {
         warnings
     }
 
-    fn suggest(&self, within: Option<usize>, wanted: &str) -> String {
-        fn leaf(path: &str) -> &str {
-            path.rsplit(['/', '@']).next().unwrap_or(path)
-        }
-        let paths = self.sights.iter().filter_map(|sight| match sight {
+    fn paths(&self, within: Option<usize>) -> impl Iterator<Item = &str> + Clone {
+        self.sights.iter().filter_map(move |sight| match sight {
             Sight::Node(table, path) if *table == within => Some(path.as_str()),
             _ => None,
-        });
+        })
+    }
+
+    fn suggest(&self, within: Option<usize>, wanted: &str) -> String {
+        fn leaf(path: &str) -> &str {
+            path.rsplit(['/', '@', ':']).next().unwrap_or(path)
+        }
+        let paths = self.paths(within);
         // The right name in another place is likelier than a path of similar letters.
         let name = nearest(leaf(wanted), paths.clone().map(leaf));
         let path = nearest(wanted, paths.filter(|path| Some(leaf(path)) == name));
         path.map_or_else(String::new, |path| format!("The nearest in the data is {}.", quote(path)))
     }
+}
+
+fn path_of(table: &Table) -> String {
+    table.location.iter().map(|hop| hop.name.name()).collect::<Vec<_>>().join("/")
 }

@@ -208,6 +208,7 @@ impl Tables {
         if sift.found[0] == 0 && !self.allow_empty {
             hints.no_rows().map_or(Ok(()), Err)?;
         }
+        hints.miscased_table(&sift.found).map_or(Ok(()), Err)?;
         let warnings = hints.warnings(&sift.found);
         Ok(Report { files_read: sift.files_read, repairs: sift.repairs, warnings, stopped: flow.is_break() })
     }

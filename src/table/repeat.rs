@@ -15,14 +15,15 @@ pub struct Repeat {
 }
 
 impl Repeat {
+    /// `document` gives each row's, or `None` for a skipped row, whose values are not handed down.
     pub fn apply(
         &mut self,
         columns: &[Column],
         arrays: &mut [ArrayRef],
-        documents: &[usize],
+        document: impl Fn(usize) -> Option<usize>,
         faults: &[Fault],
     ) -> Result<()> {
-        let Some(&last) = documents.last() else { return Ok(()) };
+        let Some(last) = arrays.first().and_then(|array| array.len().checked_sub(1)) else { return Ok(()) };
         for (index, array) in arrays.iter_mut().enumerate().filter(|(index, _)| columns[*index].field.repeat) {
             let faulty: HashSet<usize> =
                 faults.iter().filter(|fault| fault.column == index).map(|fault| fault.row).collect();
@@ -31,17 +32,19 @@ impl Repeat {
             let is_empty = |row| array.is_null(row) || offsets.is_some_and(|offsets| offsets[row] == offsets[row + 1]);
 
             // Each cell comes from a row of this batch (0), or is the one before the batch (1).
-            let mut previous = self.document.map(|document| (document, (1, 0)));
-            let source = |(row, &document): (usize, &usize)| {
-                let earlier =
-                    previous.filter(|&(other, _)| other == document && is_empty(row) && !faulty.contains(&row));
-                previous.insert(earlier.unwrap_or((document, (0, row)))).1
+            let mut previous = (self.document, (1, 0));
+            let source = |row| {
+                let own = document(row);
+                if own.is_none() || own != previous.0 || !is_empty(row) || faulty.contains(&row) {
+                    previous = (own, (0, row));
+                }
+                previous.1
             };
-            let sources: Vec<(usize, usize)> = documents.iter().enumerate().map(source).collect();
+            let sources: Vec<(usize, usize)> = (0..=last).map(source).collect();
             *array = interleave(&[array, self.cells.get(&index).unwrap_or(array)], &sources)?;
-            self.cells.insert(index, array.slice(array.len() - 1, 1));
+            self.cells.insert(index, array.slice(last, 1));
         }
-        self.document = Some(last);
+        self.document = document(last);
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::{
     collect::{Action, Reading},
-    hints::Sight,
+    hints::{MIND_NAMESPACES, Sight},
     layout::{Column, Table},
 };
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
     error::{Setting, quote},
     step::{
         Type,
-        position::{Hop, Leaf, NameTest, Position, Start, Test},
+        position::{Hop, Leaf, NameTest, Position, Start, Test, local_part},
     },
     xml::{Context, DOCUMENT, Name, NameRules, Tag, XSI, is_same},
 };
@@ -229,7 +229,10 @@ impl<'p> Routes<'p> {
         }
         let problem =
             format!("the root element is <{}>, but the location starts with {}", root.spelt, quote(first.name.name()));
-        let remedy = format!("Start it with {}, or with `//` for any depth.", quote(root.spelt));
+        let remedy = match local_part(first.name.name()) == root.local {
+            true => format!("The root's namespace is {}. {MIND_NAMESPACES}", quote(root.uri)),
+            false => format!("Start it with {}, or with `//` for any depth.", quote(root.spelt)),
+        };
         Err(Error::new(problem).remedy(remedy).about(Setting::Content("location")))
     }
 

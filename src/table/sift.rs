@@ -20,8 +20,9 @@ use crate::{
     xml::Places,
 };
 
-/// The key of a row that is not passed on.
-const DROPPED: i64 = 0;
+/// The keys of rows that are not passed on. Only a rejected one has a say in what `repeat` fills in.
+const REJECTED: i64 = 0;
+const SKIPPED: i64 = -1;
 
 pub struct Sift<'p> {
     layout: &'p Tables,
@@ -125,15 +126,16 @@ impl<'p> Sift<'p> {
             let mut faults =
                 rows.faults[rows.faults.partition_point(|fault| fault.row < range.start)..].iter().peekable();
             // A main row has no parent, but is let in or not in the same way.
-            let admit =
-                |this: &Self| i64::from(!is_damaged && this.file.rows >= this.layout.skip && !this.is_at_limit());
+            let admit = |this: &Self| {
+                if is_damaged || this.file.rows < this.layout.skip || this.is_at_limit() { SKIPPED } else { 1 }
+            };
             for row in range.clone() {
                 let parent_key = match parent {
                     Some(parent) => parent.keys.get(rows.parents[row] as usize).copied().unwrap_or(parent.open),
                     None => admit(self),
                 };
                 self.file.rows += u64::from(parent.is_none());
-                let mut is_kept = parent_key != DROPPED && rows.rank(row) < stop;
+                let mut is_kept = parent_key > 0 && rows.rank(row) < stop;
                 if let Some(fault) = faults.next_if(|fault| fault.row == row) {
                     while faults.next_if(|fault| fault.row == row).is_some() {}
                     if is_kept && self.faults != Faults::Show {
@@ -143,14 +145,14 @@ impl<'p> Sift<'p> {
                     }
                 }
                 self.kept[table] += i64::from(is_kept);
-                own.keys.push(if is_kept { self.kept[table] } else { DROPPED });
+                own.keys.push(if is_kept { self.kept[table] } else { parent_key.min(REJECTED) });
                 own.parents.extend(parent.map(|_| parent_key));
             }
             own.documents.resize(range.end, document);
             self.found[table] += range.len() as u64;
-            let is_let_in = parent.map_or(admit(self), |parent| parent.open) != DROPPED;
-            let is_kept = is_let_in && !hindsight.faulty.contains(&(table, self.found[table]));
-            own.open = if is_kept { self.kept[table] + 1 } else { DROPPED };
+            let parent_key = parent.map_or(admit(self), |parent| parent.open);
+            let is_kept = parent_key > 0 && !hindsight.faulty.contains(&(table, self.found[table]));
+            own.open = if is_kept { self.kept[table] + 1 } else { parent_key.min(REJECTED) };
         }
         faulty
     }
@@ -173,9 +175,11 @@ impl<'p> Sift<'p> {
     fn finish(&mut self, index: usize, rows: Rows, mut fates: Fates) -> Result<(Batch, Vec<ArrayRef>)> {
         let (layout, table) = (self.layout, &self.layout.tables[index]);
         let Rows { count, mut columns, mut texts, mut places, mut faults, .. } = rows;
-        fates.keys.resize(count, DROPPED);
-        if fates.keys.contains(&DROPPED) {
-            let keep: BooleanArray = fates.keys.iter().map(|&key| key != DROPPED).collect::<Vec<_>>().into();
+        fates.keys.resize(count, SKIPPED);
+        let document = |row: usize| (fates.keys[row] != SKIPPED).then(|| fates.documents[row]);
+        self.repeats[index].apply(&table.columns, &mut columns, document, &faults)?;
+        if fates.keys.iter().any(|&key| key <= 0) {
+            let keep: BooleanArray = fates.keys.iter().map(|&key| key > 0).collect::<Vec<_>>().into();
             for array in columns.iter_mut().chain(&mut texts) {
                 *array = filter(array, &keep)?;
             }
@@ -185,7 +189,6 @@ impl<'p> Sift<'p> {
             (fates.documents, places) = (pick(&fates.documents, &kept), pick(&places, &kept));
         }
         let Fates { keys, parents, documents, .. } = fates;
-        self.repeats[index].apply(&table.columns, &mut columns, &documents, &faults)?;
 
         let file = |row: usize| &self.sources[documents[row]].name;
         let (count, keys): (usize, ArrayRef) = (keys.len(), Arc::new(Int64Array::from(keys)));

@@ -173,3 +173,34 @@ fn a_wrong_step_file_is_explained() {
     folder.step(r#"content: Xml(location: "r"), rownum_field: "v", fields: [(name: "v", position: ".")]"#);
     folder.fails(&RUN, &["duplicate", "\"v\""]);
 }
+
+#[test]
+fn repeat_takes_from_a_rejected_row_and_not_from_a_skipped_one() {
+    let folder = Folder::new();
+    folder.write("a.xml", "<r><o k='title'/><o n='1'/><o k='a' n='2'/><o k='b' n='x'/><o n='4'/></r>").step(
+        r#"content: Xml(location: "r/o"), skip: 1,
+        fields: [(name: "k", position: "@k", repeat: true), (name: "n", position: "@n", type: Integer)]"#,
+    );
+    assert_eq!(folder.succeeds(&["run", "step.ron", "-o", "-", "-o", "rejects="]), "k,n\n,1\na,2\nb,4\n");
+}
+
+#[test]
+fn a_child_tables_location_in_the_wrong_letter_case_is_an_error() {
+    let folder = Folder::new();
+    folder.write("a.xml", "<r><o id='1'><lines><line>a</line></lines></o></r>").step(
+        r#"content: Xml(location: "r/o"), fields: [(name: "id", position: "@id")],
+        tables: [(name: "l", location: "lines/Line", fields: [(name: "v", position: ".")])]"#,
+    );
+    folder.fails(&RUN, &["lines/Line", "lines/line", "ignore_case"]);
+}
+
+#[test]
+fn a_bare_name_in_a_listed_namespace_is_told_to_take_the_prefix() {
+    for location in ["r/d:o", "d:r/o"] {
+        let folder = Folder::new();
+        folder.write("a.xml", "<r xmlns='urn:d'><o>1</o></r>").step(&format!(
+            r#"content: Xml(location: "{location}", namespaces: {{"d": "urn:d"}}), fields: [(name: "v", position: ".")]"#
+        ));
+        folder.fails(&RUN, &["Write the prefix that `namespaces` lists"]);
+    }
+}
