@@ -27,7 +27,7 @@ mod tally;
 mod tests;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -152,10 +152,17 @@ pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<
     {
         return flat::step(Step { content: Content::Delimited(settings), ..step }, sources, options, progress);
     }
-    let outline = survey::survey_for(None, &sources, options, progress)?;
+    let mut outline = survey::survey_for(None, &sources, options, progress)?;
     let damage = outline.damage();
     if let Some(error) = damage.first().filter(|_| !options.past_damage || damage.len() == sources.len()) {
         return Err(error.clone());
+    }
+    if !damage.is_empty() {
+        // A damaged file gives no rows, so what stood before the damage must not shape the step.
+        let damaged: HashSet<&str> = damage.iter().filter_map(|error| error.file.as_deref()).collect();
+        let sound: Vec<Source> = sources.iter().filter(|source| !damaged.contains(&*source.name)).cloned().collect();
+        outline = survey::survey_for(None, &sound, options, progress)?;
+        outline.files = sources.len();
     }
     let proposal = outline.propose(&options.location)?;
     proposal.apply(&mut step);

@@ -291,7 +291,9 @@ impl Outline {
         let typed = match &node.declared {
             _ if whole => {
                 let inline = self.walk(&self.elements(id).collect::<Vec<_>>(), |_| true);
-                let is_text = self.is_prose(id) && !inline.iter().any(|&node| self[node].is_attribute());
+                // As text, attributes would be lost, and so would the break in `a<br/>b`.
+                let is_markup = |node: &Node| node.is_attribute() || node.children.is_empty() && !node.has_text();
+                let is_text = self.is_prose(id) && !inline.iter().any(|&node| is_markup(&self[node]));
                 Field { kind: if is_text { Type::String } else { Type::Xml }, ..Field::default() }
             }
             _ if node.loose_texts() > 0 => Field::default(),

@@ -56,7 +56,7 @@ impl Outline {
     }
 
     /// Whether a node's name ends in one of these words, as `FieldName` and `field_name` do.
-    fn is_called(&self, node: NodeId, words: &[&str]) -> bool {
+    pub(super) fn is_called(&self, node: NodeId, words: &[&str]) -> bool {
         let name = self[node].local.to_lowercase();
         words.iter().any(|word| if word.len() > 2 { name.ends_with(word) } else { name == *word })
     }

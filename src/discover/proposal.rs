@@ -13,6 +13,9 @@ use crate::{
     step::{Content, Field, Table, Xml},
 };
 
+/// Up to this many unread values are named one by one.
+const FEW_UNREAD: usize = 20;
+
 /// The part of a step that reads all that is in some rows.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Proposal {
@@ -27,7 +30,7 @@ pub struct Proposal {
     pub filename_field: String,
     /// Values outside the rows that stand once and could be added to `fields`.
     pub headers: Vec<Field>,
-    /// The outermost paths outside the rows whose values no field reads.
+    /// The paths outside the rows whose values no field reads or, if they are many, the outermost.
     pub unread: Vec<String>,
 }
 
@@ -183,7 +186,7 @@ impl Outline {
         if self.files > 1 { Names::of_columns(&proposal.fields, &proposal.tables).claim("file") } else { String::new() }
     }
 
-    /// The outermost paths that have values, none of which is among those taken.
+    /// The paths of the values that are not among those taken or, if they are many, what holds them.
     fn unread(&self, taken: &[(NodeId, bool)]) -> Vec<String> {
         #[derive(Clone, Copy, Default)]
         struct Marks {
@@ -206,6 +209,12 @@ impl Outline {
                 marks[parent.0].some_taken |= some_taken;
                 marks[parent.0].some_missed |= some_missed;
             }
+        }
+        let mut missed = self.walk(self.roots(), |node| marks[node.0].some_missed);
+        missed.retain(|&node| marks[node.0].some_missed && !marks[node.0].own && self[node].has_text());
+        if missed.len() <= FEW_UNREAD {
+            let end = |node: NodeId| if self.elements(node).next().is_some() { "/text()" } else { "" };
+            return missed.into_iter().map(|node| self.location(node) + end(node)).collect();
         }
         let path = |node: NodeId| match marks[node.0] {
             Marks { some_missed: false, .. } => None,

@@ -1,9 +1,12 @@
-//! Which element a person would take as the row. Shapes and counts decide, never a format's names.
+//! Which element a person would take as the row. Shapes, counts and plain words decide, never a
+//! format's names.
 //!
 //! 1. Of the outermost elements that repeat, the one that holds the most data wins, and a record
 //!    counts for more than a list of single values. Definitions that other lists refer to count less.
 //! 2. If it is only a group of richer or far more numerous records, those are the rows.
 //! 3. If what repeats is only a detail of a document that is one record, that record is the row.
+//! 4. A list may have one member, as the lines of an invoice do, or members that each have a name of
+//!    their own.
 
 use foldhash::HashMap;
 
@@ -12,6 +15,10 @@ use super::{NodeId, Outline};
 const MOST_CANDIDATES: usize = 10;
 /// How many times more data definitions must hold than the list that uses them, to be the rows.
 const DEFINITIONS_DISCOUNT: f64 = 6.0;
+/// Words for a member of a list.
+const MEMBERS: [&str; 6] = ["line", "item", "entry", "record", "row", "transaction"];
+/// The longest list that may be part of a header, and the fewest siblings that are a list by their shape.
+const FEW: usize = 4;
 
 /// An element that could be the row.
 #[derive(Clone, Debug, PartialEq)]
@@ -84,7 +91,7 @@ impl<'a> Ranking<'a> {
         let (outline, record) = (self.outline, self.record());
         let outermost = self.lists_in(self.root);
         let best = self.best_of(&outermost).filter(|&list| !self.is_detail(list, record));
-        let best = best.map_or(record, |list| self.settle(list));
+        let best = best.map_or(record, |list| self.after_header(list, record).unwrap_or_else(|| self.settle(list)));
 
         let mut others = outline.walk(&[self.root], |node| self.may_hold_rows(node));
         others.retain(|&node| self.repeats(node) && (self.bulks[node.0].width > 1 || outermost.contains(&node)));
@@ -94,7 +101,8 @@ impl<'a> Ranking<'a> {
         let namesakes = outline.outermost(outline.ids().filter(is_namesake).collect());
         let is_scattered = namesakes.len() > 1 && namesakes.contains(&best);
 
-        let mut locations = vec![outline.location(best)];
+        let mut locations = Vec::from_iter(self.named_apart().map(|list| outline.location(list) + "/*"));
+        locations.push(outline.location(best));
         locations.extend(is_scattered.then(|| format!("//{}", outline[best].name)));
         locations.extend(others.iter().filter(|&&node| node != best).map(|&node| outline.location(node)));
         locations.truncate(MOST_CANDIDATES - 1);
@@ -186,6 +194,38 @@ impl<'a> Ranking<'a> {
         } else {
             width <= 2 && share < 0.4 || width <= 3 && share < 0.25
         }
+    }
+
+    /// The row of a document in which a short list is only part of the header before a single record:
+    /// that record if it is called a member of a list, or else the whole document.
+    fn after_header(&self, list: NodeId, record: NodeId) -> Option<NodeId> {
+        let outline = self.outline;
+        let is_member = |node: NodeId| outline.is_called(node, &MEMBERS);
+        let is_short = outline[list].count <= FEW as u64 && self.share(list, record) < 0.6;
+        if !is_short || outline[record].count > 1 || is_member(list) || self.is_listed(list) {
+            return None;
+        }
+        let size = self.bulks[list.0].values / outline[list].count as f64;
+        let last_in = |parent| outline.elements(parent).filter(|child| self.bulks[child.0].width > 0).last();
+        let is_body = |&last: &NodeId| !self.repeats(last) && self.bulks[last.0].values > size;
+        let lasts = || outline.lineage(list).skip(1).filter_map(last_in).filter(is_body);
+        let member = lasts().find(|&last| is_member(last));
+        member.or(lasts().find(|&last| outline[last].parent == outline[list].parent).map(|_| record))
+    }
+
+    /// The element whose children hold most of the data and are alike in all but their names
+    /// (`item1`, `item2`).
+    fn named_apart(&self) -> Option<NodeId> {
+        let outline = self.outline;
+        let parts = |node: NodeId| outline[node].children.iter().map(|&part| &outline[part].name);
+        let holds_most = |node: NodeId| self.share(node, self.root) >= 0.6 && !self.repeats(node);
+        outline.walk(&[self.root], holds_most).into_iter().filter(|&node| holds_most(node)).find(|&list| {
+            let members: Vec<NodeId> = outline.elements(list).collect();
+            let is_alike = |&&member: &&NodeId| parts(member).len() > 1 && parts(member).eq(parts(members[0]));
+            members.len() >= FEW
+                && !members.iter().any(|&member| self.repeats(member))
+                && members.iter().filter(is_alike).count() * 5 >= members.len() * 4
+        })
     }
 
     /// Goes down from a list through the groups to the rows.

@@ -42,12 +42,13 @@ impl Spelling {
                 bare.retain(|path| !self.prefixes.contains_key(&path.uri));
                 bare.sort_by_key(|path| (!path.uri.is_empty(), !path.prefix.is_empty(), path.uri != paths[parent].uri));
                 let [kept, others @ ..] = &bare[..] else { continue };
-                // So do wrappers that each have one of them, spelt alike.
+                // So do records that are spelt alike, and wrappers that each have one such name.
                 let parents: u64 = namesakes.iter().map(|&path| tally.facts(path).parents).sum();
-                let are_versions = !kept.uri.is_empty()
-                    && kept.uri != paths[parent].uri
-                    && others.iter().all(|other| other.prefix == kept.prefix)
-                    && parents <= tally.facts(parent).count;
+                let is_wrapped =
+                    !kept.uri.is_empty() && kept.uri != paths[parent].uri && parents <= tally.facts(parent).count;
+                let are_records = namesakes.iter().all(|&path| tally.facts(path).branches > 0);
+                let are_versions =
+                    (is_wrapped || are_records) && others.iter().all(|other| other.prefix == kept.prefix);
                 others.iter().filter(|other| !are_versions && other.uri != kept.uri).for_each(|other| self.list(other));
             }
         }

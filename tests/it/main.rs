@@ -2,6 +2,7 @@
 
 mod all_or_nothing;
 mod cli;
+mod convert;
 #[cfg(feature = "gui")]
 mod designer;
 mod files;

@@ -89,7 +89,9 @@ fn groups_come_along_and_the_header_is_offered() {
     let proposal = outline(xml).propose("r/g/x").unwrap();
     assert_eq!(briefly(&proposal), "g_id=../@id id=@id sum=../sum:Integer");
     assert_eq!(brief(&proposal.headers, &[]), "v=../../@v head_id=../../head/id");
-    assert_eq!(proposal.unread, ["r/@v", "r/head", "r/g/y", "r/g (1 with no row)"]);
+    assert_eq!(proposal.unread, ["r/@v", "r/head/id", "r/g/y/@a", "r/g (1 with no row)"]);
+    let many: String = (0..21).map(|number| format!("<h{number}>a</h{number}>")).collect();
+    assert_eq!(outline(&format!("<r><head>{many}</head><x/></r>")).propose("r/x").unwrap().unread, ["r/head"]);
 }
 
 #[test]

@@ -153,6 +153,28 @@ fn a_document_can_be_one_record() {
 }
 
 #[test]
+fn a_short_list_in_the_header_gives_way_to_a_single_record() {
+    check(
+        1,
+        &[
+            "bill(id day party(name city) tax(part*2(base# rate# amt# kind)) !BillLine(id qty# price# item(name sku)))",
+            "feed(title id link*2(@rel @href @type @lang) !entry(title id updated summary author(name)))",
+            "!stmt(id iban bal*2(type amt# sign day) booking(amt# sign day ref name text))",
+            "project(id dependencies(!dependency*3(group name version scope)) build(a b c d e))",
+            "bill(id !LineItem*2(id qty# price# name) totals(a b c d e f))",
+        ],
+    );
+}
+
+#[test]
+fn records_that_differ_only_in_their_names_are_a_list() {
+    let best = |shape| outline(&document(shape)).candidates().remove(0).location;
+    assert_eq!(best("r(day rates(usd(a b) gbp(a b) chf(a b) jpy(a b)))"), "r/rates/*");
+    assert_eq!(best("r(billing(a b) shipping(a b))"), "r");
+    assert_eq!(best("r(a b c d e)"), "r");
+}
+
+#[test]
 fn each_of_several_files_can_be_one_record() {
     check(
         3,

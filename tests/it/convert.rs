@@ -1,0 +1,50 @@
+//! Files to tables with no step.
+
+use crate::folder::Folder;
+
+#[track_caller]
+fn converted(xml: &str) -> String {
+    Folder::new().write("a.xml", xml).succeeds(&["convert", "a.xml"])
+}
+
+#[test]
+fn a_line_break_in_running_text_is_kept() {
+    let xml = "<r><o><a>x<br/>y</a><b>H<sub>2</sub>O</b></o><o><a>z</a></o></r>";
+    assert_eq!(converted(xml), "a,b\n<a>x<br/>y</a>,H2O\n<a>z</a>,\n");
+}
+
+#[test]
+fn rows_in_two_versions_of_a_namespace_are_all_read() {
+    let xml = "<r><o xmlns='v1'><a>1</a></o><o xmlns='v1'><a>2</a></o><o xmlns='v2'><a>3</a></o></r>";
+    assert_eq!(converted(xml), "a\n1\n2\n3\n");
+}
+
+#[test]
+fn records_with_names_of_their_own_keep_them() {
+    let xml = "<r><a x='1' y='2'/><b x='3' y='4'/><c x='5' y='6'/><d x='7' y='8'/></r>";
+    assert_eq!(converted(xml), "element,x,y\na,1,2\nb,3,4\nc,5,6\nd,7,8\n");
+}
+
+#[test]
+fn a_rejected_file_has_no_say_in_the_columns() {
+    let folder = Folder::new();
+    folder.write("a.xml", "<r><x>1</x><x>2</x></r>").write("b.xml", "<r><x>one</x><y>2</y><x");
+    assert_eq!(folder.succeeds(&["convert", "a.xml", "b.xml", "-o", "rejects="]), "x,file\n1,a.xml\n2,a.xml\n");
+}
+
+#[test]
+fn the_summary_names_each_unread_value() {
+    let folder = Folder::new();
+    folder.write("a.xml", "<r><head v='1'><id>7</id></head><o a='1' b='2'/><o a='3' b='4'/></r>");
+    assert!(folder.call(&["convert", "a.xml"]).stderr.contains("not read: r/head/@v, r/head/id."));
+}
+
+#[test]
+fn mistaken_paths_and_names_get_the_right_remedy() {
+    let folder = Folder::new();
+    folder.write("a.xml", "<r><x>1</x></r>");
+    folder.step(r#"content: Xml(location: "r"), fields: [(name: "x", position: "x", type: Int)]"#);
+    folder.fails(&["run", "step.ron"], &["Did you mean `Integer`?"]);
+    folder.fails(&["run", "a.xml"], &["not a step", "xmlstep convert"]);
+    folder.fails(&["convert", "a.xml", "-o", "a.xml/out.csv"], &["Correct the path", "folder"]);
+}
