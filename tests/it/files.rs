@@ -210,3 +210,9 @@ fn only_a_bare_name_is_beside_a_file() {
     let absolute = folder.path("private.dtd").display().to_string();
     assert!(["../private.dtd", &absolute, "..", "", "gone.dtd"].iter().all(|name| source.beside(name).is_none()));
 }
+
+#[cfg(not(feature = "remote"))]
+#[test]
+fn a_url_needs_a_build_with_connections() {
+    Folder::new().fails(&["convert", "s3://bucket/a.xml"], &["s3://bucket/a.xml", "--features remote"]);
+}

@@ -120,7 +120,8 @@ fn found_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
             ),
             false => found.place.entry.size.map_or("a file".into(), |size| format!("a file of {}", words::bytes(size))),
         };
-        theme::remark(ui, Tone::Done, &format!("Connected: {holds}."));
+        Tone::Done.mark(ui);
+        ui.label(format!("Connected: {holds}."));
     });
     ui.spacing_mut().item_spacing.y = 0.0;
     let (list, url) = (ScrollArea::vertical().id_salt(found.place.url.path()).auto_shrink(false), form.url().ok());

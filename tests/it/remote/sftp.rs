@@ -113,3 +113,11 @@ fn a_download_resumes_on_a_new_connection() {
         bench.put("a.xml", document(0..80_000)).step(ROWS).succeeds("run step.ron -i URL/a.xml") == table(0..80_000)
     );
 }
+
+#[test]
+#[ignore = "needs a server"]
+fn files_are_replaced_on_a_server_without_posix_rename() {
+    let bench = with_key().0;
+    configure(&bench, "plain", "server/host");
+    super::suite::writes_all_or_nothing(&bench);
+}
