@@ -134,9 +134,8 @@ impl<'p> Collector<'p> {
     fn act_otherwise(&mut self, action: Action, scene: &Scene) {
         let slots = &mut self.slots;
         match action {
-            Action::Attribute { .. } | Action::Close(_) | Action::EndRow { .. } | Action::Gate(_) => {
-                self.act(action, scene)
-            }
+            Action::Attribute { .. } | Action::Close(_) | Action::EndRow { .. } => self.act(action, scene),
+            Action::Gate(gate) => slots.decide(&self.routes.gates[gate as usize]),
             Action::StartRow(table) => self.rows[table as usize].places.push(scene.at()),
             Action::CloseIfAny(slot) => {
                 if slots.get(slot).has_text() {
@@ -231,7 +230,6 @@ impl Listener for Collector<'_> {
         match action {
             Action::Close(slot) => self.slots.close(slot, scene),
             Action::Attribute { index, slot } => self.slots.push(slot, &scene.attribute(index as usize)),
-            Action::Gate(gate) => self.slots.decide(&self.routes.gates[gate as usize]),
             Action::EndRow { table, depth } => {
                 if self.relates {
                     self.relate(table as usize, depth as usize);

@@ -4,13 +4,13 @@
 //! `" Score="`. A state is a place in the structure, inside an element or inside a start tag. An
 //! edge is a run that may come next, with all that it calls for.
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 use foldhash::HashMap;
 
-use super::{
-    tree::Id,
-    vector::{self, WIDTH},
-};
+use super::tree::Id;
+
+/// How many bytes are compared at a time.
+const WIDTH: usize = 64;
 
 /// An index into the states.
 pub type State = u32;
@@ -18,8 +18,8 @@ pub type State = u32;
 /// The state from which no run is known or will be remembered.
 pub const UNKNOWN: State = 0;
 
-/// How many edges, blocks of their bytes and actions are remembered.
-const ROOM: (usize, usize, usize) = (60_000, 100_000, 200_000);
+/// How many bytes the edges may take together.
+const ROOM: usize = 6 << 20;
 /// A state with this many edges starts afresh, with runs of one tag. Where any of 500 elements may
 /// follow any other, that takes 1,000 edges and not 250,000.
 const CROWD: u32 = 32;
@@ -58,12 +58,14 @@ pub struct Act<A> {
     pub element: Id,
 }
 
-pub struct Edge<R> {
+pub struct Edge<A, R> {
+    /// The run's first bytes, and a bit for each of them. Most runs have no more.
+    head: [u8; WIDTH],
+    mask: u64,
+    rest: Box<[[u8; WIDTH]]>,
     pub length: u32,
+    pub acts: Box<[Act<A>]>,
     pub next: Next<R>,
-    /// Its first block in `bytes`.
-    bytes: u32,
-    acts: (u32, u32),
     /// The first of its forks, kept here to save a look-up.
     fork: (u32, u32),
 }
@@ -75,9 +77,9 @@ pub struct Automaton<A, R> {
     degrees: Vec<u32>,
     /// Each remembered element's state.
     inside: Vec<State>,
-    edges: Vec<Edge<R>>,
-    bytes: Vec<[u8; WIDTH]>,
-    acts: Vec<Act<A>>,
+    edges: Vec<Edge<A, R>>,
+    /// The bytes that they take.
+    size: usize,
     /// The edge to try next, by how the one before did not fit.
     forks: HashMap<Miss, u32>,
 }
@@ -94,12 +96,12 @@ pub struct Miss {
 
 impl<A: Copy, R: Copy> Automaton<A, R> {
     pub fn new() -> Self {
-        let (inside, edges, bytes, acts) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        Automaton { states: vec![NO_EDGE], degrees: vec![0], inside, edges, bytes, acts, forks: HashMap::default() }
+        let (inside, edges, forks) = (Vec::new(), Vec::new(), HashMap::default());
+        Automaton { states: vec![NO_EDGE], degrees: vec![0], inside, edges, size: 0, forks }
     }
 
     pub fn is_full(&self) -> bool {
-        self.edges.len() >= ROOM.0 || self.bytes.len() >= ROOM.1 || self.acts.len() >= ROOM.2
+        self.size >= ROOM
     }
 
     pub fn is_crowded(&self, state: State) -> bool {
@@ -123,16 +125,21 @@ impl<A: Copy, R: Copy> Automaton<A, R> {
 
     /// The known run that `input` has at `at`.
     #[inline(always)]
-    pub fn follow<S: Simd>(&self, simd: S, state: State, input: &[u8], at: usize) -> Result<&Edge<R>, Miss> {
+    pub fn follow<S: Simd>(&self, simd: S, state: State, input: &[u8], at: usize) -> Result<&Edge<A, R>, Miss> {
         let (mut index, mut miss) = (self.states[state as usize], Miss { edge: NO_EDGE, difference: 0, name: 0 });
+        let start = load(simd, input, at);
         while let Some(edge) = self.edges.get(index as usize) {
-            let (mut same, mut block) = (0, edge.bytes as usize);
-            loop {
-                let agreed = vector::agreement(simd, input, at + same, &self.bytes[block]);
-                (same, block) = (same + agreed, block + 1);
+            let differs = differences(start, &edge.head) & edge.mask;
+            if differs == 0 && edge.rest.is_empty() {
+                return Ok(edge);
+            }
+            let mut same = differs.trailing_zeros() as usize;
+            for block in if differs == 0 { &edge.rest[..] } else { &[] } {
+                let differs = differences(load(simd, input, at + same), block);
+                same += differs.trailing_zeros() as usize;
                 if same >= edge.length as usize {
                     return Ok(edge);
-                } else if agreed < WIDTH {
+                } else if differs != 0 {
                     break;
                 }
             }
@@ -148,11 +155,6 @@ impl<A: Copy, R: Copy> Automaton<A, R> {
         Err(miss)
     }
 
-    #[inline(always)]
-    pub fn acts(&self, edge: &Edge<R>) -> &[Act<A>] {
-        &self.acts[edge.acts.0 as usize..edge.acts.1 as usize]
-    }
-
     /// Remembers that the first `length` bytes of `input` may follow `from`, and gives the state
     /// after them. A `next` whose state is not known gets a new one.
     pub fn remember(
@@ -163,7 +165,7 @@ impl<A: Copy, R: Copy> Automaton<A, R> {
         acts: &[Act<A>],
         mut next: Next<R>,
     ) -> State {
-        if from == UNKNOWN || self.is_full() || length > WIDTH * ROOM.1 / 100 {
+        if from == UNKNOWN || self.is_full() || length > ROOM / 100 {
             return UNKNOWN;
         }
         let miss = match dispatch!(level, simd => self.follow(simd, from, input, 0)) {
@@ -173,15 +175,17 @@ impl<A: Copy, R: Copy> Automaton<A, R> {
         if next.state == UNKNOWN {
             next.state = self.new_state();
         }
-        let (index, bytes, first) = (self.edges.len() as u32, self.bytes.len() as u32, self.acts.len() as u32);
-        self.bytes.extend(input[..length].chunks(WIDTH).map(|part| {
-            let mut block = [0; WIDTH];
-            block[..part.len()].copy_from_slice(part);
-            block
-        }));
-        self.acts.extend_from_slice(acts);
-        let acts = (first, self.acts.len() as u32);
-        self.edges.push(Edge { length: length as u32, next, bytes, acts, fork: (u32::MAX, NO_EDGE) });
+        let (index, (head, rest)) = (self.edges.len() as u32, input[..length].split_at(length.min(WIDTH)));
+        self.size += size_of::<Edge<A, R>>() + rest.len() + size_of_val(acts);
+        self.edges.push(Edge {
+            head: padded(head, 0),
+            mask: u64::MAX >> (WIDTH - head.len()),
+            rest: rest.chunks(WIDTH).map(|block| padded(block, 0)).collect(),
+            length: length as u32,
+            acts: acts.into(),
+            next,
+            fork: (u32::MAX, NO_EDGE),
+        });
         match self.edges.get_mut(miss.edge as usize) {
             None => self.states[from as usize] = index,
             Some(edge) if edge.fork.1 == NO_EDGE => edge.fork = (miss.difference, index),
@@ -193,6 +197,29 @@ impl<A: Copy, R: Copy> Automaton<A, R> {
         }
         next.state
     }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, input: &[u8], at: usize) -> u8x64<S> {
+    match input.get(at..).and_then(<[u8]>::first_chunk) {
+        Some(block) => u8x64::load_array_ref(simd, block),
+        None => u8x64::load_array(simd, padded(input, at)),
+    }
+}
+
+/// The bytes from `at` on, and then zeros. No run holds one, so none reaches past the end of the input.
+#[cold]
+#[inline(never)]
+fn padded(bytes: &[u8], at: usize) -> [u8; WIDTH] {
+    let (mut block, rest) = ([0; WIDTH], bytes.get(at..).unwrap_or_default());
+    block[..rest.len()].copy_from_slice(rest);
+    block
+}
+
+/// A bit for each byte that is not as in `known`.
+#[inline(always)]
+fn differences<S: Simd>(block: u8x64<S>, known: &[u8; WIDTH]) -> u64 {
+    !block.simd_eq(u8x64::load_array_ref(block.simd, known)).to_bitmask()
 }
 
 /// If `at` is in a tag's name or an attribute's: up to 8 bytes from there, as far as `>` or `=`.

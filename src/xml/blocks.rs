@@ -5,14 +5,13 @@
 use std::{
     io::{Cursor, ErrorKind, Read},
     mem,
+    ops::Range,
     sync::Arc,
 };
 
-use fearless_simd::{Level, dispatch};
-
 use super::{
     damage::{Damage, MAX_VALUE, too_long},
-    prolog, vector,
+    prolog,
 };
 use crate::{
     Error, Progress, Result,
@@ -145,7 +144,9 @@ pub fn text_of(source: &Source) -> Result<String> {
 }
 
 /// The text that `bytes` start with, as far as it is UTF-8 and XML allows its characters.
-pub fn check(level: Level, bytes: &[u8]) -> (&str, Option<Damage>) {
+///
+/// Forbidden ones are only looked for if `is_suspect`.
+pub fn check(bytes: &[u8], is_suspect: bool) -> (&str, Option<Damage>) {
     let (text, misfit) = match simdutf8::basic::from_utf8(bytes) {
         Ok(text) => (text, None),
         Err(_) => {
@@ -153,34 +154,31 @@ pub fn check(level: Level, bytes: &[u8]) -> (&str, Option<Damage>) {
             (text, Some(Damage::new(text.len(), text::misfit(encoding_rs::UTF_8))))
         }
     };
-    match forbidden(level, text.as_bytes(), 0) {
-        Some((at, _)) => {
-            let code = text[at..].chars().next().map_or(0, u32::from);
+    match is_suspect.then(|| forbidden(text.as_bytes()).next()).flatten() {
+        Some(Range { start, .. }) => {
+            let code = text[start..].chars().next().map_or(0, u32::from);
             let problem = format!("the control character U+{code:04X} is not allowed in XML");
-            (&text[..at], Some(Damage::repairable(at, problem, "drop such characters")))
+            (&text[..start], Some(Damage::repairable(start, problem, "drop such characters")))
         }
         None => (text, misfit),
     }
 }
 
-/// `bytes` without the characters that XML forbids, and how many there were, if there were any.
-pub fn repair(level: Level, bytes: &[u8]) -> Option<(Vec<u8>, u64)> {
-    let (mut kept, mut from, mut count) = (Vec::new(), 0, 0);
-    while let Some((at, length)) = forbidden(level, bytes, from) {
-        kept.extend_from_slice(&bytes[from..at]);
-        (from, count) = (at + length, count + 1);
+/// `bytes` without the characters that XML forbids, and how many there were.
+pub fn repair(bytes: &[u8]) -> (Vec<u8>, u64) {
+    let (mut kept, mut from, mut count) = (Vec::with_capacity(bytes.len()), 0, 0);
+    for Range { start, end } in forbidden(bytes) {
+        kept.extend_from_slice(&bytes[from..start]);
+        (from, count) = (end, count + 1);
     }
-    (count > 0).then(|| ([&kept, &bytes[from..]].concat(), count))
+    kept.extend_from_slice(&bytes[from..]);
+    (kept, count)
 }
 
-/// The offset and length of the next character that XML forbids.
-fn forbidden(level: Level, bytes: &[u8], mut from: usize) -> Option<(usize, usize)> {
-    loop {
-        let at = dispatch!(level, simd => vector::suspect(simd, bytes, from))?;
-        match bytes[at..] {
-            [0xEF, 0xBF, 0xBE | 0xBF, ..] => return Some((at, 3)),
-            [0xEF, ..] => from = at + 1,
-            _ => return Some((at, 1)),
-        }
-    }
+fn forbidden(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    (0..bytes.len()).filter_map(|at| match bytes[at..] {
+        [0..=8 | 0x0B | 0x0C | 0x0E..0x20, ..] => Some(at..at + 1),
+        [0xEF, 0xBF, 0xBE | 0xBF, ..] => Some(at..at + 3),
+        _ => None,
+    })
 }

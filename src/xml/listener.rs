@@ -145,7 +145,7 @@ impl<'a> Scene<'a> {
 
     /// Whether the tag stands in an entity's text, and so not in the document itself.
     pub fn in_entity(&self) -> bool {
-        self.input.entity.is_some()
+        self.input.home.is_some()
     }
 }
 

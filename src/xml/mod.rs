@@ -24,9 +24,9 @@ mod prolog;
 mod reader;
 mod references;
 mod scanner;
+mod stops;
 mod tags;
 mod tree;
-mod vector;
 
 pub(crate) use around::text_around;
 pub(crate) use blocks::text_of;

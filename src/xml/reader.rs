@@ -12,6 +12,7 @@ use super::{
     listener::Gatherer,
     prolog,
     scanner::{Input, Scanner, comment},
+    stops::Stops,
     tree::{TOP, Tree},
 };
 use crate::{Error, Progress, Result, error::Place, files::Source, parallel::Flow};
@@ -35,6 +36,8 @@ enum Phase {
 pub struct Reader<G: Gatherer> {
     scanner: Scanner<G>,
     places: Places,
+    /// Kept for its memory.
+    stops: Stops,
     pub(super) block_size: usize,
     source: Option<Source>,
     phase: Phase,
@@ -54,6 +57,7 @@ impl<G: Gatherer> Reader<G> {
             no_dtd: Arc::clone(&scanner.dtd),
             scanner,
             places: Places::default(),
+            stops: Stops::default(),
             block_size: BLOCK,
             source: None,
             phase: Phase::Ended,
@@ -133,10 +137,6 @@ impl<G: Gatherer> Reader<G> {
     pub(super) fn feed(&mut self, Block { mut bytes, mut start, mut end }: Block) {
         let resolver = &mut self.scanner.resolver;
         resolver.begin_block(bytes.len());
-        if let Some((repaired, count)) = resolver.lenient.then(|| blocks::repair(resolver.level, &bytes)).flatten() {
-            bytes = Arc::new(repaired);
-            resolver.repairs += count;
-        }
         if let (rest, place, tried) = &mut self.rest
             && !rest.is_empty()
         {
@@ -148,16 +148,25 @@ impl<G: Gatherer> Reader<G> {
             (bytes, start) = (Arc::new(mem::take(rest)), *place);
         }
 
-        let (mut text, mut damage) = blocks::check(resolver.level, &bytes);
+        let (level, mut stops) = (resolver.level, mem::take(&mut self.stops));
+        let mut is_suspect = stops.index(level, &bytes);
+        if is_suspect && resolver.lenient {
+            let (repaired, count) = blocks::repair(&bytes);
+            resolver.repairs += count;
+            is_suspect = stops.index(level, &repaired);
+            bytes = Arc::new(repaired);
+        }
+        let (mut text, mut damage) = blocks::check(&bytes, is_suspect);
         if let Some(Err(error)) = end.take_if(|end| end.is_err()) {
             damage.get_or_insert(Damage::new(text.len(), error));
         }
         if damage.is_some() {
             text = &text[..text.rfind('<').unwrap_or(0)];
+            stops.index(level, text.as_bytes());
         }
         let is_last = end.is_some() && damage.is_none();
         let mut scanned = text.len();
-        match self.scan(&Input { text, base: self.places.end(), entity: None }) {
+        match self.scan(&Input::block(text, &stops, self.places.end())) {
             Ok(()) if is_last => damage = self.check_end(text.len()).err(),
             Ok(()) => {}
             Err(wrong) if is_last || !wrong.cut_short => damage = Some(wrong),
@@ -168,6 +177,7 @@ impl<G: Gatherer> Reader<G> {
                 scanned = offset;
             }
         }
+        self.stops = stops;
         self.places.add(Arc::clone(&bytes), scanned, start);
         let damage =
             damage.or_else(|| self.scanner.listener.check(&self.places).err().map(|error| Damage::new(0, error)));

@@ -1,11 +1,11 @@
 //! Resolves references and line ends in text and in attribute values.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::{
     damage::{Damage, MAX_VALUE, Scan, too_long},
     dtd::{Dtd, Entity},
-    vector,
+    stops::{Stops, View},
 };
 use crate::{Error, step::position::is_name_char};
 
@@ -25,19 +25,31 @@ pub enum Reference<'a> {
     Repair(&'static str),
 }
 
-/// Reads the reference at `at`, and gives the offset after it.
+/// An entity's name and replacement text.
+type Named<'a> = (&'a str, &'a str);
+
+/// The character and the length of a common reference, from the bytes after its `&`.
 #[inline(always)]
+fn usual(bytes: &[u8]) -> Option<(u8, usize)> {
+    Some(match *bytes {
+        // One branch for both, since they alternate in escaped markup.
+        [letter @ (b'l' | b'g'), b't', b';', ..] => (if letter == b'l' { b'<' } else { b'>' }, 4),
+        [b'a', b'm', b'p', b';', ..] => (b'&', 5),
+        [b'q', b'u', b'o', b't', b';', ..] => (b'"', 6),
+        [b'a', b'p', b'o', b's', b';', ..] => (b'\'', 6),
+        [b'#', b'x', b'A', b';', ..] | [b'#', b'1', b'0', b';', ..] => (b'\n', 5),
+        _ => return None,
+    })
+}
+
+/// Reads the reference at `at`, and gives the offset after it.
+#[inline(never)]
 pub fn reference<'a>(text: &'a str, at: usize, dtd: &'a Dtd, lenient: bool) -> Scan<(Reference<'a>, usize)> {
-    let (c, length) = match text.as_bytes()[at + 1..] {
-        [b'l', b't', b';', ..] => ('<', 4),
-        [b'g', b't', b';', ..] => ('>', 4),
-        [b'a', b'm', b'p', b';', ..] => ('&', 5),
-        [b'q', b'u', b'o', b't', b';', ..] => ('"', 6),
-        [b'a', b'p', b'o', b's', b';', ..] => ('\'', 6),
-        [b'#', ..] => return character(text, at, lenient),
-        _ => return entity(text, at, dtd, lenient),
-    };
-    Ok((Reference::Char(c), at + length))
+    match usual(&text.as_bytes()[at + 1..]) {
+        Some((c, length)) => Ok((Reference::Char(c.into()), at + length)),
+        None if text[at + 1..].starts_with('#') => character(text, at, lenient),
+        None => entity(text, at, dtd, lenient),
+    }
 }
 
 /// `CharRef ::= '&#' [0-9]+ ';' | '&#x' [0-9a-fA-F]+ ';'`
@@ -146,61 +158,92 @@ impl Resolver {
     }
 
     /// Appends the text that starts at `from`, and gives the offset at which it stopped.
-    pub fn text<'a>(&mut self, text: &'a str, mut from: usize, dtd: &'a Dtd) -> Scan<(Stop<'a>, usize)> {
+    pub fn text<'a>(&mut self, text: &'a str, stops: View, mut from: usize, dtd: &'a Dtd) -> Scan<(Stop<'a>, usize)> {
         let (bytes, start) = (text.as_bytes(), from);
-        dispatch!(self.level, simd => loop {
-            let at = vector::text_stop(simd, bytes, from);
-            self.resolved.push_str(&text[from..at]);
+        loop {
+            let at = stops.in_text(from);
+            self.copy(text, from, at);
             from = at + 1;
             match bytes.get(at) {
+                Some(b'&') => {
+                    let entity;
+                    (entity, from) = self.append(text, at, dtd, &['<', '&', '>'])?;
+                    if let Some((name, replacement)) = entity {
+                        return Ok((Stop::Entity(name, replacement, from), at));
+                    }
+                }
                 None | Some(b'<') => return Ok((Stop::End, at)),
                 Some(b'>') if bytes[start..at].ends_with(b"]]") => {
                     return Err(Damage::syntax(at - 2, "`]]>` in text must be written `]]&gt;`"));
                 }
                 Some(b'>') => self.resolved.push('>'),
-                Some(b'&') => {
-                    let found;
-                    (found, from) = reference(text, at, dtd, self.lenient)?;
-                    if let Some((name, replacement)) = self.append(found, at, &['<', '&', '>'])? {
-                        return Ok((Stop::Entity(name, replacement, from), at));
-                    }
-                }
                 Some(_) if self.in_entity() => self.resolved.push('\r'),
                 Some(_) if bytes.get(from) == Some(&b'\n') => {}
                 Some(_) => self.resolved.push('\n'),
             }
-        })
+        }
     }
 
-    /// Appends the attribute value that starts at `from`, and gives the offset of its closing
-    /// `quote`. With a `quote` of 0 the value is all the rest of `text`.
-    pub fn value(&mut self, text: &str, mut from: usize, quote: u8, dtd: &Dtd) -> Scan<usize> {
+    /// Appends the attribute value that starts at `from`, and gives the offset of its closing `quote`.
+    pub fn value(&mut self, text: &str, stops: View, mut from: usize, quote: u8, dtd: &Dtd) -> Scan<usize> {
         let bytes = text.as_bytes();
-        dispatch!(self.level, simd => loop {
-            let at = vector::value_stop(simd, bytes, from, quote);
-            self.resolved.push_str(&text[from..at]);
+        loop {
+            let at = stops.in_value(from);
+            self.copy(text, from, at);
             from = at + 1;
             match bytes.get(at).copied().unwrap_or(0) {
                 b'&' => {
-                    let found;
-                    (found, from) = reference(text, at, dtd, self.lenient)?;
-                    if let Some((name, replacement)) = self.append(found, at, &['<', '&', '\t', '\n', '\r'])? {
+                    let entity;
+                    (entity, from) = self.append(text, at, dtd, &['<', '&', '\t', '\n', '\r'])?;
+                    if let Some((name, replacement)) = entity {
                         self.enter(name, at)?;
-                        self.value(replacement, 0, 0, dtd).map_err(|damage| Damage::new(at, damage.error))?;
+                        self.whole_value(replacement, dtd).map_err(|damage| Damage::new(at, damage.error))?;
                         self.leave();
                     }
                 }
                 byte if byte == quote => return Ok(at),
                 0 | b'<' => return Err(unclosed_value(at)),
+                other @ (b'"' | b'\'' | b'>') => self.resolved.push(other.into()),
                 b'\r' if !self.in_entity() && bytes.get(from) == Some(&b'\n') => {}
                 _ => self.resolved.push(' '),
             }
-        })
+        }
     }
 
-    /// Appends what a reference stands for, unless it is an entity that holds one of `special`.
+    /// Appends all of `text` as an attribute's value.
+    #[cold]
+    pub fn whole_value(&mut self, text: &str, dtd: &Dtd) -> Scan<()> {
+        self.value(text, Stops::new(self.level, text).view(), 0, 0, dtd).map(drop)
+    }
+
+    /// Appends `text[from..to]`. What stands between references is mostly short, and copied as a block.
     #[inline(always)]
-    fn append<'a>(&mut self, found: Reference<'a>, at: usize, special: &[char]) -> Scan<Option<(&'a str, &'a str)>> {
+    fn copy(&mut self, text: &str, from: usize, to: usize) {
+        match text.get(from..from + 16) {
+            Some(block) if to - from <= 16 => {
+                let length = self.resolved.len() + to - from;
+                self.resolved.push_str(block);
+                self.resolved.truncate(length);
+            }
+            _ => self.resolved.push_str(&text[from..to]),
+        }
+    }
+
+    /// Appends what the reference at `at` stands for, and gives the offset after it. An entity that holds
+    /// one of `special` is given back instead.
+    #[inline(always)]
+    fn append<'a>(
+        &mut self,
+        text: &'a str,
+        at: usize,
+        dtd: &'a Dtd,
+        special: &[char],
+    ) -> Scan<(Option<Named<'a>>, usize)> {
+        if let Some((c, length)) = usual(&text.as_bytes()[at + 1..]) {
+            self.resolved.push(char::from(c & 0x7F));
+            return Ok((None, at + length));
+        }
+        let (found, end) = reference(text, at, dtd, self.lenient)?;
         match found {
             Reference::Char(c) => self.resolved.push(c),
             Reference::Text(text) => self.resolved.push_str(text),
@@ -211,12 +254,12 @@ impl Resolver {
             Reference::Entity(name, replacement) => {
                 self.spend(replacement.len(), at)?;
                 if replacement.contains(special) {
-                    return Ok(Some((name, replacement)));
+                    return Ok((Some((name, replacement)), end));
                 }
                 self.resolved.push_str(replacement);
             }
         }
-        Ok(None)
+        Ok((None, end))
     }
 
     /// Counts bytes that the DTD adds to the document.

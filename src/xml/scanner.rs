@@ -14,23 +14,30 @@ use super::{
     dtd::Dtd,
     listener::{Listener, Scene, Span, Value},
     references::{Resolver, Stop, push_lines},
+    stops::Stops,
     tree::{Id, TOP, Tree},
-    vector,
 };
 
 /// The text being scanned: a block of the document, or an entity's replacement text.
 pub struct Input<'a> {
     pub text: &'a str,
-    /// What turns an offset in `text` into one that `Places` knows.
+    pub stops: &'a Stops,
+    /// What turns an offset in a block into one that `Places` knows, or where the entity's reference stands.
     pub base: u64,
-    /// For an entity: where its reference stands, and the element that it stands in.
-    pub entity: Option<(u64, Id)>,
+    /// Masks the offsets in an entity, which all count as its reference.
+    mask: u64,
+    /// For an entity: the element that its reference stands in.
+    pub home: Option<Id>,
 }
 
-impl Input<'_> {
+impl<'a> Input<'a> {
+    pub fn block(text: &'a str, stops: &'a Stops, base: u64) -> Input<'a> {
+        Input { text, stops, base, mask: u64::MAX, home: None }
+    }
+
     #[inline(always)]
     pub fn locate(&self, offset: usize) -> u64 {
-        self.entity.map_or(self.base + offset as u64, |(reference, _)| reference)
+        self.base + (offset as u64 & self.mask)
     }
 }
 
@@ -69,70 +76,63 @@ impl<L: Listener> Scanner<L> {
     }
 
     /// Scans from `at` to the end of the input or of the root element, and gives that offset.
-    pub fn scan(&mut self, input: &Input, at: usize) -> Scan<usize> {
-        dispatch!(self.resolver.level, simd => self.scan_with(simd, input, at))
-    }
-
-    #[inline(always)]
-    fn scan_with<S: Simd>(&mut self, simd: S, input: &Input, mut at: usize) -> Scan<usize> {
-        let bytes = input.text.as_bytes();
+    pub fn scan(&mut self, input: &Input, mut at: usize) -> Scan<usize> {
         let mut next = self.text_in(self.element, input);
         loop {
+            let missed;
+            (at, next, missed) = dispatch!(self.resolver.level, simd => self.replay(simd, input, at, next))?;
+            self.element = next.element;
             match next.then {
-                Then::Text(reading) => {
-                    let stop = vector::text_stop(simd, bytes, at);
-                    if bytes.get(stop).is_some_and(|&byte| byte != b'<') {
-                        at = self.resolve_text(input, at, next.element, reading)?;
-                    } else if stop > at {
-                        if let Some(reading) = reading {
-                            self.listener
-                                .read(reading, Value { source: input.text, range: at..stop, at: input.locate(at) });
-                        }
-                        at = stop;
-                    }
-                    if at == bytes.len() {
-                        self.element = next.element;
-                        return Ok(at);
-                    }
-                }
-                Then::Value { quote, index } => {
-                    if index == 0 {
-                        self.resolver.resolved.clear();
-                    }
-                    let stop = vector::value_stop(simd, bytes, at, quote);
-                    (self.values[index as usize], at) = if bytes.get(stop) == Some(&quote) {
-                        (Span::plain(at, stop), stop)
-                    } else {
-                        self.resolve_value(input, at, quote)?
-                    };
-                }
-                Then::Cdata(reading) => {
-                    self.element = next.element;
-                    (at, next.then) = (self.cdata(input, at, reading)?, Then::Text(reading));
-                    continue;
-                }
-                Then::Comment(reading) => {
-                    self.element = next.element;
-                    (at, next.then) = (comment(input.text, at)?, Then::Text(reading));
-                    continue;
-                }
-                Then::Outside => {
-                    self.element = TOP;
-                    return Ok(at);
-                }
+                Then::Outside => return Ok(at),
+                Then::Text(_) if at == input.text.len() => return Ok(at),
+                Then::Text(reading) if !missed => at = self.resolve_text(input, at, next.element, reading)?,
+                Then::Text(_) | Then::Value { .. } => (at, next) = self.parse(input, at, next)?,
+                Then::Cdata(reading) => (at, next.then) = (self.cdata(input, at, reading)?, Then::Text(reading)),
+                Then::Comment(reading) => (at, next.then) = (comment(input.text, at)?, Then::Text(reading)),
             }
-            let Ok(edge) = self.automaton.follow(simd, next.state, bytes, at) else {
-                (at, next) = self.parse(input, at, next)?;
-                continue;
-            };
-            for act in self.automaton.acts(edge) {
-                let (values, resolver, tree, dtd) = (&self.values, &self.resolver, &self.tree, &self.dtd);
-                let scene =
-                    Scene { input, end: at + act.end as usize, element: act.element, values, resolver, tree, dtd };
-                self.listener.act(act.action, &scene);
+        }
+    }
+
+    /// Follows known runs and reads the plain values between them. Gives where it has stopped, what was
+    /// to come there, and whether it has read that and then missed a run.
+    #[inline(always)]
+    fn replay<S: Simd>(
+        &mut self,
+        simd: S,
+        input: &Input,
+        mut at: usize,
+        first: Next<L::Reading>,
+    ) -> Scan<(usize, Next<L::Reading>, bool)> {
+        let Scanner { listener, tree, automaton, resolver, dtd, values, .. } = self;
+        let (bytes, stops, mut next) = (input.text.as_bytes(), input.stops.view(), &first);
+        loop {
+            if let Then::Text(reading) = next.then {
+                let stop = stops.in_text(at);
+                if bytes.get(stop).is_some_and(|&byte| byte != b'<') {
+                    return Ok((at, *next, false));
+                } else if let Some(reading) = reading.filter(|_| stop > at) {
+                    listener.read(reading, Value { source: input.text, range: at..stop, at: input.locate(at) });
+                }
+                at = stop;
+            } else if let Then::Value { quote, index } = next.then {
+                if index == 0 {
+                    resolver.resolved.clear();
+                }
+                let stop = stops.in_value(at);
+                (values[index as usize], at) = if bytes.get(stop) == Some(&quote) {
+                    (Span::plain(at, stop), stop)
+                } else {
+                    resolve_value(resolver, dtd, input, at, quote)?
+                };
+            } else {
+                return Ok((at, *next, false));
+            }
+            let Ok(edge) = automaton.follow(simd, next.state, bytes, at) else { return Ok((at, *next, true)) };
+            for &Act { action, end, element } in &edge.acts {
+                listener.act(action, &Scene { input, end: at + end as usize, element, values, resolver, tree, dtd });
             }
             at += edge.length as usize;
-            next = edge.next;
+            next = &edge.next;
         }
     }
 
@@ -144,7 +144,7 @@ impl<L: Listener> Scanner<L> {
 
     /// An entity must close what it opens and no more, which a remembered run would not notice.
     pub fn state_in(&mut self, element: Id, input: &Input) -> State {
-        if input.entity.is_none() && self.tree.is_kept(element) { self.automaton.inside(element) } else { UNKNOWN }
+        if input.home.is_none() && self.tree.is_kept(element) { self.automaton.inside(element) } else { UNKNOWN }
     }
 
     /// Reads text that holds references or carriage returns, and gives its end.
@@ -152,7 +152,7 @@ impl<L: Listener> Scanner<L> {
     fn resolve_text(&mut self, input: &Input, mut at: usize, element: Id, reading: Option<L::Reading>) -> Scan<usize> {
         loop {
             self.resolver.resolved.clear();
-            let (stop, end) = self.resolver.text(input.text, at, &self.dtd)?;
+            let (stop, end) = self.resolver.text(input.text, input.stops.view(), at, &self.dtd)?;
             let source = self.resolver.resolved.as_str();
             if let Some(reading) = reading.filter(|_| !source.is_empty()) {
                 self.listener.read(reading, Value { source, range: 0..source.len(), at: input.locate(at) });
@@ -161,7 +161,9 @@ impl<L: Listener> Scanner<L> {
             let (name, replacement) = (name.to_owned(), replacement.to_owned());
             self.resolver.enter(&name, end)?;
             self.element = element;
-            let entity = Input { text: &replacement, base: 0, entity: Some((input.locate(end), element)) };
+            let stops = Stops::new(self.resolver.level, &replacement);
+            let entity =
+                Input { text: &replacement, stops: &stops, base: input.locate(end), mask: 0, home: Some(element) };
             self.scan(&entity, 0).map_err(|damage| Damage::new(end, damage.error))?;
             if self.element != element {
                 return Err(Damage::syntax(end, format!("the entity &{name}; leaves an element open")));
@@ -171,14 +173,6 @@ impl<L: Listener> Scanner<L> {
         }
     }
 
-    /// Reads an attribute's value that may hold references or line ends, and gives its end.
-    #[inline(never)]
-    pub fn resolve_value(&mut self, input: &Input, at: usize, quote: u8) -> Scan<(Span, usize)> {
-        let start = self.resolver.resolved.len();
-        let end = self.resolver.value(input.text, at, quote, &self.dtd)?;
-        Ok((Span::resolved(start, self.resolver.resolved.len(), at), end))
-    }
-
     /// Reads the CDATA section whose text starts at `at`, and gives its end.
     #[inline(never)]
     fn cdata(&mut self, input: &Input, at: usize, reading: Option<L::Reading>) -> Scan<usize> {
@@ -186,7 +180,7 @@ impl<L: Listener> Scanner<L> {
         let end = at + length.ok_or_else(|| Damage::unclosed(at - "<![CDATA[".len(), "the CDATA section"))?;
         if let Some(reading) = reading.filter(|_| end > at) {
             let mut piece = Value { source: input.text, range: at..end, at: input.locate(at) };
-            if input.entity.is_none() && memchr::memchr(b'\r', piece.text().as_bytes()).is_some() {
+            if input.home.is_none() && memchr::memchr(b'\r', piece.text().as_bytes()).is_some() {
                 self.resolver.resolved.clear();
                 push_lines(&mut self.resolver.resolved, piece.text());
                 (piece.source, piece.range) = (&self.resolver.resolved, 0..self.resolver.resolved.len());
@@ -195,6 +189,14 @@ impl<L: Listener> Scanner<L> {
         }
         Ok(end + "]]>".len())
     }
+}
+
+/// Reads an attribute's value that may hold references or line ends, and gives its end.
+#[inline(never)]
+pub fn resolve_value(resolver: &mut Resolver, dtd: &Dtd, input: &Input, at: usize, quote: u8) -> Scan<(Span, usize)> {
+    let start = resolver.resolved.len();
+    let end = resolver.value(input.text, input.stops.view(), at, quote, dtd)?;
+    Ok((Span::resolved(start, resolver.resolved.len(), at), end))
 }
 
 /// Passes over the comment whose text starts at `at`, and gives its end.

@@ -18,7 +18,7 @@ use super::{
     names::{is_same, split_name},
     prolog,
     references::unclosed_value,
-    scanner::{Input, Scanner},
+    scanner::{Input, Scanner, resolve_value},
     tree::{Id, TOP, XML},
 };
 use crate::{Error, error::quote, step::position::is_name};
@@ -132,7 +132,7 @@ impl<L: Listener> Scanner<L> {
     /// `ETag ::= '</' Name S? '>'`
     fn end_tag(&self, input: &Input, at: usize, element: Id) -> Scan<usize> {
         let (text, name) = (input.text, self.tree.name(element));
-        if input.entity.is_some_and(|(_, home)| home == element) {
+        if input.home == Some(element) {
             return Err(Damage::syntax(at, "an entity closes an element that it did not open"));
         } else if text[at + 2..].starts_with(name) {
             let end = skip_blanks(text, at + 2 + name.len());
@@ -188,10 +188,13 @@ impl<L: Listener> Scanner<L> {
             let prefix = declared_prefix(name);
             let mut span = match value {
                 Ok(_) if prefix.is_none() && names.len() < known => self.values[names.len()],
-                Ok(value) if input.text[value.clone()].bytes().all(|byte| byte >= b' ' && byte != b'&') => {
+                Ok(value) if input.stops.view().in_value(value.start) == value.end => {
                     Span::plain(value.start, value.end)
                 }
-                Ok(value) => self.resolve_value(input, value.start, input.text.as_bytes()[value.end])?.0,
+                Ok(value) => {
+                    let quote = input.text.as_bytes()[value.end];
+                    resolve_value(&mut self.resolver, &self.dtd, input, value.start, quote)?.0
+                }
                 Err(default) => {
                     changed = true;
                     self.resolver.spend(default.len(), at)?;

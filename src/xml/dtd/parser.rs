@@ -81,7 +81,7 @@ impl Parser<'_> {
             }
         }
         let placed = |damage: Damage| -> Error { damage.error.at(Place::START.after(&bytes[..damage.offset])) };
-        let (text, damage) = blocks::check(self.resolver.level, &bytes);
+        let (text, damage) = blocks::check(&bytes, true);
         damage.map_or(Ok(()), Err).map_err(placed)?;
         self.external = true;
         self.resolver.begin_block(text.len());
@@ -221,7 +221,7 @@ impl Parser<'_> {
                 }
                 let (at, literal) = (cursor.at, cursor.literal()?);
                 self.resolver.resolved.clear();
-                self.resolver.value(literal, 0, 0, &self.dtd).map_err(|damage| Damage::new(at, damage.error))?;
+                self.resolver.whole_value(literal, &self.dtd).map_err(|damage| Damage::new(at, damage.error))?;
                 default = Some((name.into(), self.resolver.resolved.clone()));
             }
             // The first declaration of an attribute is the one that counts.
