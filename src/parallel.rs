@@ -1,8 +1,12 @@
-//! Work on several threads whose results arrive in the order of its jobs.
+//! Work on several threads whose results are delivered in the order of its jobs.
+//!
+//! Each thread delivers its own results when their turn has come. So a block is read, scanned and
+//! written on one core: moving it to another core's cache can cost as much as scanning it.
 
 use std::{
+    collections::VecDeque,
     ops::ControlFlow,
-    sync::{Mutex, mpsc},
+    sync::{Condvar, Mutex, PoisonError},
     thread,
 };
 
@@ -11,64 +15,128 @@ use crate::Result;
 /// Whether the receiver of results wants more of them.
 pub type Flow = ControlFlow<()>;
 
-/// How many results one job may have waiting.
-const WAITING: usize = 8;
+/// How many results and ends of jobs a thread may hold before it waits for its turn.
+const HELD: usize = 4;
+/// Delivery takes turns, and more threads than these would only wait for it.
+const MOST_THREADS: usize = 16;
 
 /// The number of threads that a setting stands for: 0 is one for each core.
 pub fn threads(setting: usize) -> usize {
-    if setting == 0 { thread::available_parallelism().map_or(1, usize::from) } else { setting }
+    if setting == 0 { thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS) } else { setting }
 }
 
-/// Does `jobs` on one thread for each of `workers`, and delivers the results in order on this one.
+/// Does `jobs` on one thread for each of `workers`, this one among them, and delivers the results in order.
 ///
 /// A job gives any number of results, and should end when giving one returns `Break`. Few results
-/// wait at a time, so memory stays flat. A single worker works on the calling thread.
-pub fn in_order<W: Send, J, R: Send>(
+/// wait at a time, so memory stays flat.
+pub fn in_order<W: Send, J, R>(
     workers: &mut [W],
     jobs: impl Iterator<Item = J> + Send,
     work: impl Fn(&mut W, J, &mut dyn FnMut(R) -> Flow) + Sync,
-    mut deliver: impl FnMut(R) -> Result<Flow>,
+    deliver: impl FnMut(R) -> Result<Flow> + Send,
 ) -> Result<Flow> {
-    if let [worker] = workers {
-        let mut outcome = Ok(Flow::Continue(()));
-        for job in jobs {
-            work(worker, job, &mut |result| {
-                if goes_on(&outcome) {
-                    outcome = deliver(result);
+    let (jobs, turns) =
+        (Mutex::new(jobs.fuse().enumerate()), Turns { job: Mutex::new(Some(0)), changed: Condvar::new() });
+    let delivery = Mutex::new((deliver, Ok(Flow::Continue(()))));
+
+    // Delivers what it can of a thread's results, and waits for its turn while more than `most` are held.
+    let hand_in = |held: &mut VecDeque<(usize, Option<R>)>, most: usize| {
+        while turns.has_come(held.front().map(|(job, _)| *job), held.len() > most)? {
+            match held.pop_front() {
+                Some((_, Some(result))) => {
+                    let (deliver, outcome) = &mut *delivery.lock().unwrap_or_else(PoisonError::into_inner);
+                    *outcome = deliver(result);
+                    if !matches!(outcome, Ok(Flow::Continue(()))) {
+                        turns.change(|_| None);
+                    }
                 }
-                if goes_on(&outcome) { Flow::Continue(()) } else { Flow::Break(()) }
-            });
-            if !goes_on(&outcome) {
-                break;
+                _ => turns.change(|job| Some(job + 1)),
             }
         }
-        return outcome;
-    }
-
-    // Each job has a channel of its own, and those channels queue up in the order of the jobs.
-    let (queue, queued) = mpsc::sync_channel(2 * workers.len());
-    let jobs = Mutex::new(jobs.fuse());
-    thread::scope(|scope| {
-        for worker in workers {
-            let (queue, jobs, work) = (queue.clone(), &jobs, &work);
-            let next = move || {
-                let mut jobs = jobs.lock().ok()?;
-                let job = jobs.next()?;
-                let (sender, receiver) = mpsc::sync_channel(WAITING);
-                queue.send(receiver).ok()?;
-                Some((job, sender))
-            };
-            scope.spawn(move || {
-                while let Some((job, sender)) = next() {
-                    work(worker, job, &mut |result| sender.send(result).map_or(Flow::Break(()), Flow::Continue));
-                }
+        Flow::Continue(())
+    };
+    let run = |worker: &mut W| {
+        let (_guard, mut held) = (StopOnPanic(&turns), VecDeque::new());
+        while let Some((number, job)) = jobs.lock().ok().and_then(|mut jobs| jobs.next()) {
+            work(worker, job, &mut |result| {
+                held.push_back((number, Some(result)));
+                hand_in(&mut held, HELD)
             });
+            held.push_back((number, None));
+            hand_in(&mut held, HELD)?;
         }
-        drop(queue);
-        queued.into_iter().flatten().map(deliver).find(|outcome| !goes_on(outcome)).unwrap_or(Ok(Flow::Continue(())))
-    })
+        hand_in(&mut held, 0)
+    };
+    if let [own, others @ ..] = workers {
+        thread::scope(|scope| {
+            others.iter_mut().for_each(|worker| _ = scope.spawn(|| run(worker)));
+            _ = run(own);
+        });
+    }
+    delivery.into_inner().unwrap_or_else(PoisonError::into_inner).1
 }
 
-fn goes_on(outcome: &Result<Flow>) -> bool {
-    matches!(outcome, Ok(Flow::Continue(())))
+struct Turns {
+    /// The job whose results are due, until the work is stopped.
+    job: Mutex<Option<usize>>,
+    changed: Condvar,
+}
+
+impl Turns {
+    /// Whether it is the turn of `job`. Breaks once the work has been stopped.
+    fn has_come(&self, job: Option<usize>, wait: bool) -> ControlFlow<(), bool> {
+        let due = self.job.lock().unwrap_or_else(PoisonError::into_inner);
+        let due = self.changed.wait_while(due, |due| wait && due.is_some() && *due != job);
+        match *due.unwrap_or_else(PoisonError::into_inner) {
+            None => ControlFlow::Break(()),
+            due => ControlFlow::Continue(due == job),
+        }
+    }
+
+    fn change(&self, next: impl FnOnce(usize) -> Option<usize>) {
+        let mut due = self.job.lock().unwrap_or_else(PoisonError::into_inner);
+        *due = due.and_then(next);
+        self.changed.notify_all();
+    }
+}
+
+/// Keeps the other threads from waiting for one that has panicked.
+struct StopOnPanic<'a>(&'a Turns);
+
+impl Drop for StopOnPanic<'_> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.0.change(|_| None);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Error;
+
+    /// Job `n` gives `n % 11` results, and delivery ends with `last` after `wanted` of them.
+    fn delivered(threads: usize, wanted: usize, last: Result<Flow>) -> (Vec<(usize, usize)>, Result<Flow>) {
+        let work = |(): &mut (), job: usize, give: &mut dyn FnMut(_) -> Flow| {
+            _ = (0..job % 11).try_for_each(|n| give((job, n)))
+        };
+        let mut results = Vec::new();
+        let outcome = in_order(&mut vec![(); threads], 0..300, work, |result| {
+            results.push(result);
+            if results.len() == wanted { last.clone() } else { Ok(Flow::Continue(())) }
+        });
+        (results, outcome)
+    }
+
+    #[test]
+    fn results_arrive_in_order_until_delivery_stops() {
+        let all: Vec<_> = (0..300).flat_map(|job| (0..job % 11).map(move |n| (job, n))).collect();
+        for threads in [1, 2, 7] {
+            assert_eq!(delivered(threads, usize::MAX, Ok(Flow::Break(()))), (all.clone(), Ok(Flow::Continue(()))));
+            for last in [Ok(Flow::Break(())), Err(Error::new("no"))] {
+                assert_eq!(delivered(threads, 100, last.clone()), (all[..100].to_vec(), last));
+            }
+        }
+    }
 }

@@ -29,14 +29,14 @@ pub fn survey(
     sources: &[Source],
     options: &Options,
     progress: &Progress,
-    mut watch: impl FnMut(&Outline),
+    mut watch: impl FnMut(&Outline) + Send,
 ) -> Result<Outline> {
     survey_for(Some(&mut watch), sources, options, progress)
 }
 
 /// The same, where there may be nobody to make the outlines so far for.
 pub(super) fn survey_for(
-    mut watch: Option<&mut dyn FnMut(&Outline)>,
+    mut watch: Option<&mut (dyn FnMut(&Outline) + Send)>,
     sources: &[Source],
     options: &Options,
     progress: &Progress,

@@ -1,36 +1,37 @@
 //! The Arrow IPC file format, also called Feather.
 
-use std::io::BufWriter;
+use std::{io::Write, mem};
 
 use arrow_array::RecordBatch;
 use arrow_ipc::writer::FileWriter;
 use arrow_schema::Schema;
 
-use super::{
-    Writer,
-    pool::{Pool, Relay},
-    target::Sink,
-};
+use super::{Writer, pool::Pool, target::Sink};
 use crate::{Error, Result};
 
-/// Gathers a batch's many small buffers into few writes, and stays in the processor's cache.
-const BUFFER: usize = 256 << 10;
-
-pub struct Arrow(Relay<FileWriter<BufWriter<Sink>>>);
+/// Encodes each batch into a buffer, whose many small parts then take one write.
+pub struct Arrow {
+    encoder: FileWriter<Vec<u8>>,
+    sink: Sink,
+}
 
 impl Arrow {
     pub fn new(schema: &Schema, sink: Sink) -> Result<Arrow> {
-        Ok(Arrow(Relay::new(FileWriter::try_new(BufWriter::with_capacity(BUFFER, sink), schema)?)))
+        Ok(Arrow { encoder: FileWriter::try_new(Vec::new(), schema)?, sink })
     }
 }
 
 impl Writer for Arrow {
-    fn write(&mut self, _: usize, records: RecordBatch, pool: &Pool) -> Result<()> {
-        self.0.then(pool, move |file| Ok(file.write(&records)?))
+    /// Handing a batch to another thread would cost more than it saves, and so would a shared buffer.
+    fn write(&mut self, _: usize, records: RecordBatch, _: &Pool) -> Result<()> {
+        self.encoder.get_mut().reserve(records.get_array_memory_size().min(1 << 20));
+        self.encoder.write(&records)?;
+        Ok(self.sink.write_all(&mem::take(self.encoder.get_mut()))?)
     }
 
-    fn finish(self: Box<Self>, _: &Pool) -> Result<Vec<Error>> {
-        self.0.finish()?.finish()?;
+    fn finish(mut self: Box<Self>, _: &Pool) -> Result<Vec<Error>> {
+        self.sink.write_all(&self.encoder.into_inner()?)?;
+        self.sink.flush()?;
         Ok(Vec::new())
     }
 }

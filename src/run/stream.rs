@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Receives the batches that have rows, with the indices of their ports.
-type Sink<'a> = &'a mut dyn FnMut(usize, Batch) -> Result<()>;
+type Sink<'a> = &'a mut (dyn FnMut(usize, Batch) -> Result<()> + Send);
 
 /// The last stage, which sees everything in order.
 struct Outlet<'a> {

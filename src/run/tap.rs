@@ -67,7 +67,11 @@ impl Tap {
     }
 
     /// Reads everything, and gives the rows to `deliver` in order. An error from that ends the run.
-    pub fn read(&self, progress: &Progress, mut deliver: impl FnMut(RecordBatch) -> Result<()>) -> Result<Summary> {
+    pub fn read(
+        &self,
+        progress: &Progress,
+        mut deliver: impl FnMut(RecordBatch) -> Result<()> + Send,
+    ) -> Result<Summary> {
         let Tap { plan, choice, .. } = self;
         let faults = if choice.rejects || self.is_rejects() { Faults::Reject } else { Faults::Stop };
         let invalid = plan.validate(faults, choice.threads, progress)?;

@@ -165,7 +165,7 @@ impl Tables {
         &self,
         sources: &[Source],
         mut options: Options,
-        deliver: &mut dyn FnMut(Slice) -> Result<Flow>,
+        deliver: &mut (dyn FnMut(Slice) -> Result<Flow> + Send),
     ) -> Result<Report> {
         let Options { faults, origins, threads, progress, block_size, trace, .. } = options;
         let (limit, rejects) = (self.limit.min(options.limit), faults == Faults::Reject);

@@ -3,7 +3,11 @@
 //! Readers only log what they see outside the rows, so any thread can read any block. Here the logs
 //! are replayed in order. A part whose rows need a value that is yet to come waits in the spool.
 
-use std::{cell::RefCell, iter, mem, ops::Range, rc::Rc};
+use std::{
+    iter, mem,
+    ops::Range,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 
 use arrow_array::{ArrayRef, UInt32Array};
 use arrow_select::{concat::concat, take::take};
@@ -33,9 +37,19 @@ struct Cell {
     is_used: bool,
 }
 
+/// A cell that its open element and the rows that use it both hold.
+#[derive(Clone, Default)]
+struct Shared(Arc<Mutex<Cell>>);
+
+impl Shared {
+    fn get(&self) -> MutexGuard<'_, Cell> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 /// Rows that share a cell.
 struct Run {
-    cell: Rc<RefCell<Cell>>,
+    cell: Shared,
     rows: Range<usize>,
 }
 
@@ -47,7 +61,7 @@ pub struct Outer<'p> {
     /// Whether rows may be rejected. They then wait for a second match that would make them so.
     rejects: bool,
     /// For each depth, the cells of the open element there, by their index in `Part::found`.
-    open: Vec<Vec<Option<Rc<RefCell<Cell>>>>>,
+    open: Vec<Vec<Option<Shared>>>,
     waiting: Spool<Vec<Hole>>,
     /// The most rows of one file that are of any use, and how many wait behind the first part.
     enough: u64,
@@ -74,7 +88,7 @@ impl<'p> Outer<'p> {
 
     /// The next part that has all its values.
     pub fn pop(&mut self) -> Result<Option<Part>> {
-        let is_ready = |holes: &Vec<Hole>| holes.iter().all(|(_, run)| run.cell.borrow().is_settled);
+        let is_ready = |holes: &Vec<Hole>| holes.iter().all(|(_, run)| run.cell.get().is_settled);
         let Some((mut part, holes)) = self.waiting.pop_if(is_ready)? else { return Ok(None) };
         for ((table, column), run) in holes {
             self.fill(&mut part.tables[table], (table, column), &[run])?;
@@ -88,7 +102,7 @@ impl<'p> Outer<'p> {
         let column = |source: usize| &tables[found[source].0.0].columns[found[source].0.1];
         let mut texts: Vec<_> = found.iter().map(|(_, matches)| matches.iter()).collect();
         let mut runs: Vec<Vec<Run>> = found.iter().map(|_| Vec::new()).collect();
-        let (nothing, mut rank) = (Rc::new(RefCell::new(Cell { is_settled: true, ..Cell::default() })), 0);
+        let (nothing, mut rank) = (Shared(Arc::new(Mutex::new(Cell { is_settled: true, ..Cell::default() }))), 0);
         for event in mem::take(&mut part.log) {
             match event {
                 Event::Rows { table, depth, count } => {
@@ -99,39 +113,39 @@ impl<'p> Outer<'p> {
                         let anchor =
                             if let Start::Up(levels) = position.start { depth.checked_sub(levels) } else { Some(0) };
                         let cell = anchor.map_or(&nothing, |depth| self.cell(depth, source));
-                        let mut state = cell.borrow_mut();
+                        let mut state = cell.get();
                         state.is_used = true;
                         state.is_settled |=
                             position.hops.is_empty() && !matches!(position.leaf, Leaf::Element | Leaf::OwnText);
                         let start = runs.last().map_or(0, |run| run.rows.end);
-                        match runs.last_mut().filter(|run| Rc::ptr_eq(&run.cell, cell)) {
+                        match runs.last_mut().filter(|run| Arc::ptr_eq(&run.cell.0, &cell.0)) {
                             Some(run) => run.rows.end += count,
-                            None => runs.push(Run { cell: Rc::clone(cell), rows: start..start + count }),
+                            None => runs.push(Run { cell: cell.clone(), rows: start..start + count }),
                         }
                     }
                 }
                 Event::Found { source, depth } => {
                     let (rejects, column) = (self.rejects, column(source));
-                    let mut cell = self.cell(depth, source).borrow_mut();
+                    let mut cell = self.cell(depth, source).get();
                     if let Some(error) = texts[source].next().and_then(|text| cell.add(column, text, rejects)) {
                         part.stop.get_or_insert((rank, error));
                     }
                 }
                 Event::Leave { depth } => {
                     let ended = self.open.iter_mut().skip(depth).flat_map(|cells| cells.drain(..)).flatten();
-                    ended.for_each(|cell| cell.borrow_mut().is_settled = true);
+                    ended.for_each(|cell| cell.get().is_settled = true);
                 }
             }
         }
         let mut holes = Vec::new();
         for (&(place, _), runs) in found.iter().zip(runs) {
             self.fill(&mut part.tables[place.0], place, &runs)?;
-            holes.extend(runs.into_iter().filter(|run| !run.cell.borrow().is_settled).map(|run| (place, run)));
+            holes.extend(runs.into_iter().filter(|run| !run.cell.get().is_settled).map(|run| (place, run)));
         }
         Ok(holes)
     }
 
-    fn cell(&mut self, depth: usize, source: usize) -> &Rc<RefCell<Cell>> {
+    fn cell(&mut self, depth: usize, source: usize) -> &Shared {
         self.open.resize(self.open.len().max(depth + 1), Vec::new());
         let cells = &mut self.open[depth];
         cells.resize(cells.len().max(source + 1), None);
@@ -144,7 +158,7 @@ impl<'p> Outer<'p> {
         let (mut matches, mut indices) = (Matches::default(), Vec::new());
         for (index, run) in runs.iter().enumerate() {
             indices.extend(iter::repeat_n(index as u32, run.rows.len()));
-            let cell = run.cell.borrow();
+            let cell = run.cell.get();
             if cell.is_settled {
                 matches.append(&cell.matches, index);
             }

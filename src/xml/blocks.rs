@@ -34,8 +34,10 @@ pub struct Block {
 pub struct Blocks {
     stream: Box<dyn Read + Send>,
     size: usize,
-    /// What has been read but not given.
-    rest: Vec<u8>,
+    /// The block being read.
+    block: Vec<u8>,
+    /// What was read after the last block's end.
+    tail: Vec<u8>,
     start: Place,
     end: Option<Result<()>>,
     done: bool,
@@ -45,9 +47,10 @@ impl Blocks {
     /// Opens a file, to read about `size` bytes at a time. A failure to open it ends the first block.
     pub fn open(source: &Source, encoding: &str, size: usize, progress: &Progress) -> Blocks {
         let stream = Box::new(std::io::empty());
-        let mut blocks = Blocks { stream, size, rest: Vec::new(), start: Place::START, end: None, done: false };
+        let mut blocks =
+            Blocks { stream, size, block: Vec::new(), tail: Vec::new(), start: Place::START, end: None, done: false };
         if let Err(error) = blocks.start(source, encoding, progress) {
-            blocks.rest.clear();
+            blocks.block.clear();
             blocks.end = Some(Err(error));
         }
         blocks
@@ -57,16 +60,16 @@ impl Blocks {
         self.stream = source.open(progress)?;
         // One byte more than a small file has finds its end without a large buffer.
         self.fill(source.size.map_or(self.size, |size| self.size.min(size as usize + 1)).max(1024));
-        let label = match self.rest[..] {
+        let label = match self.block[..] {
             [0xEF, 0xBB, 0xBF, ..] => {
-                self.rest.drain(..3);
+                self.block.drain(..3);
                 return Ok(());
             }
             [0xFF, 0xFE, ..] | [b'<', 0, ..] => "UTF-16LE",
             [0xFE, 0xFF, ..] | [0, b'<', ..] => "UTF-16BE",
             _ if !encoding.is_empty() => encoding,
             // Bytes in which the declaration can be read as ASCII are not UTF-16, whatever it says.
-            _ => match prolog::declared_encoding(&self.rest) {
+            _ => match prolog::declared_encoding(&self.block) {
                 Some(label) if text::encoding(label)?.is_ascii_compatible() || label.contains("2022") => label,
                 _ => "",
             },
@@ -75,7 +78,7 @@ impl Blocks {
             let label = label.to_owned();
             self.end.take().unwrap_or(Ok(()))?;
             let stream = mem::replace(&mut self.stream, Box::new(std::io::empty()));
-            self.stream = Box::new(text::decode(Cursor::new(mem::take(&mut self.rest)).chain(stream), &label)?);
+            self.stream = Box::new(text::decode(Cursor::new(mem::take(&mut self.block)).chain(stream), &label)?);
         }
         Ok(())
     }
@@ -85,30 +88,30 @@ impl Blocks {
         if self.done {
             return None;
         }
+        if !self.tail.is_empty() {
+            self.block.reserve(self.size);
+            self.block.append(&mut self.tail);
+        }
         let (mut searched, mut wanted) = (1, self.size);
         let (length, as_asked) = loop {
             self.fill(wanted);
-            if self.end.is_some() && self.rest.len() <= wanted {
-                break (self.rest.len(), false);
-            } else if let Some(length) = cut(&self.rest[searched..wanted]) {
+            if self.end.is_some() && self.block.len() <= wanted {
+                break (self.block.len(), false);
+            } else if let Some(length) = cut(&self.block[searched..wanted]) {
                 break (searched + length, true);
-            } else if let Some(length) = memchr::memrchr(b'<', &self.rest[searched..wanted]) {
+            } else if let Some(length) = memchr::memrchr(b'<', &self.block[searched..wanted]) {
                 break (searched + length, false);
             } else if wanted >= LONGEST {
                 self.end = Some(Err(too_long().at(self.start)));
-                self.rest = Vec::new();
+                self.block = Vec::new();
                 break (0, false);
             }
             searched = wanted;
             wanted = LONGEST.min(wanted + self.size.max(wanted / 8));
         };
-        let mut rest = Vec::new();
-        if length < self.rest.len() {
-            rest.reserve(self.size);
-            rest.extend(self.rest.drain(length..));
-        }
-        let (bytes, start) = (mem::replace(&mut self.rest, rest), self.start);
-        self.done = self.rest.is_empty();
+        self.tail.extend(self.block.drain(length..));
+        let (bytes, start) = (mem::take(&mut self.block), self.start);
+        self.done = self.tail.is_empty();
         if !self.done {
             self.start = start.after(&bytes);
         }
@@ -117,18 +120,18 @@ impl Blocks {
 
     /// Reads until `length` bytes are at hand or the file has ended.
     fn fill(&mut self, length: usize) {
-        let mut filled = self.rest.len();
+        let mut filled = self.block.len();
         if self.end.is_none() && filled < length {
-            self.rest.resize(length, 0);
+            self.block.resize(length, 0);
             while self.end.is_none() && filled < length {
-                match self.stream.read(&mut self.rest[filled..]) {
+                match self.stream.read(&mut self.block[filled..]) {
                     Ok(0) => self.end = Some(Ok(())),
                     Ok(count) => filled += count,
                     Err(error) if error.kind() == ErrorKind::Interrupted => {}
                     Err(error) => self.end = Some(Err(Error::from(error))),
                 }
             }
-            self.rest.truncate(filled);
+            self.block.truncate(filled);
         }
     }
 }

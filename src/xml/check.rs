@@ -9,7 +9,7 @@ pub fn check(
     settings: &Xml,
     threads: usize,
     progress: &Progress,
-    mut report: impl FnMut(&Source, Result<u64>),
+    mut report: impl FnMut(&Source, Result<u64>) + Send,
 ) -> Result<()> {
     let deliver = |verdicts: Vec<(usize, Result<u64>)>| {
         verdicts.into_iter().for_each(|(document, verdict)| report(&sources[document], verdict));

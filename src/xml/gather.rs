@@ -35,7 +35,7 @@ pub fn gather<G: Gatherer>(
     threads: usize,
     progress: &Progress,
     gatherer: impl Fn() -> G + Sync,
-    deliver: impl FnMut(G::Part) -> Result<Flow>,
+    deliver: impl FnMut(G::Part) -> Result<Flow> + Send,
 ) -> Result<Flow> {
     progress.start(sources.iter().filter_map(|source| source.size).sum());
     Gathering { sources, settings, threads, progress, block_size: BLOCK }.run(gatherer, deliver)
@@ -64,19 +64,20 @@ impl Gathering<'_> {
     pub fn run<G: Gatherer>(
         self,
         gatherer: impl Fn() -> G + Sync,
-        mut deliver: impl FnMut(G::Part) -> Result<Flow>,
+        mut deliver: impl FnMut(G::Part) -> Result<Flow> + Send,
     ) -> Result<Flow> {
         let reader = || {
             let mut reader = Reader::new(gatherer(), self.settings.lenient);
             reader.block_size = self.block_size;
-            reader
+            Box::new(reader)
         };
         let mut deliver = |part| self.progress.check().and_then(|()| deliver(part));
         let size = |document: usize| self.sources[document].size.unwrap_or(u64::MAX);
         let threads = parallel::threads(self.threads);
         let is_large = |document| threads > 1 && size(document) > (LARGE * self.block_size) as u64;
 
-        let (mut readers, mut next) = (Vec::new(), 0);
+        // Each is made on its own thread. Made side by side, they would share cache lines that both write.
+        let (mut readers, mut next): (Vec<Option<Box<Reader<G>>>>, _) = (Vec::new(), 0);
         while next < self.sources.len() {
             // Small files go in groups of about a block.
             let mut groups: Vec<(Range<usize>, u64)> = Vec::new();
@@ -87,12 +88,14 @@ impl Gathering<'_> {
                 }
             }
             let wanted = if groups.is_empty() { threads } else { threads.min(groups.len()) };
-            readers.resize_with(readers.len().max(wanted), reader);
+            readers.resize_with(readers.len().max(wanted), || None);
             let flow = match groups.last() {
                 Some((last, _)) => {
                     next = last.end;
-                    let work =
-                        |reader: &mut _, (group, _), give: &mut dyn FnMut(_) -> _| _ = self.group(reader, group, give);
+                    let work = |own: &mut Option<_>, (group, _), give: &mut dyn FnMut(_) -> _| {
+                        let own: &mut Box<Reader<G>> = own.get_or_insert_with(reader);
+                        _ = self.group(own, group, give);
+                    };
                     parallel::in_order(&mut readers[..wanted], groups.into_iter(), work, &mut deliver)?
                 }
                 None => {
@@ -127,9 +130,9 @@ impl Gathering<'_> {
     fn large<G: Gatherer>(
         self,
         document: usize,
-        helpers: &mut [Reader<G>],
-        new_reader: &(impl Fn() -> Reader<G> + Sync),
-        deliver: &mut impl FnMut(G::Part) -> Result<Flow>,
+        helpers: &mut [Option<Box<Reader<G>>>],
+        new_reader: &(impl Fn() -> Box<Reader<G>> + Sync),
+        deliver: &mut (impl FnMut(G::Part) -> Result<Flow> + Send),
     ) -> Result<Flow> {
         let source = &self.sources[document];
         let guess: Mutex<Option<Arc<Junction>>> = Mutex::new(None);
@@ -142,21 +145,18 @@ impl Gathering<'_> {
             let (block, is_at_junction) = blocks.next(|bytes| junction.as_ref()?.last_in(bytes))?;
             Some((block, mem::replace(&mut starts_at, junction.filter(|_| is_at_junction))))
         });
-        let work = |reader: &mut Reader<G>,
+        let work = |own: &mut Option<Box<Reader<G>>>,
                     (block, junction): (Block, Option<Arc<Junction>>),
                     give: &mut dyn FnMut(_) -> _| {
             let attempt = junction.filter(|_| block.end.is_none()).and_then(|junction| {
+                let reader = own.get_or_insert_with(new_reader);
                 reader.resume(document, source, &junction).ok()?;
                 reader.feed(block.clone());
                 let (part, repairs) = (reader.take(), *reader.repairs());
-                let reader = (!reader.is_at(&junction)).then(|| Box::new(mem::replace(reader, new_reader())));
                 // How a document ends is left to the reader that knows all of it.
-                reader.as_ref().is_none_or(|reader| !reader.has_ended()).then_some(Attempt {
-                    junction,
-                    part,
-                    repairs,
-                    reader,
-                })
+                let has_ended = reader.has_ended();
+                let reader = own.take_if(|reader| !reader.is_at(&junction));
+                (!has_ended).then_some(Attempt { junction, part, repairs, reader })
             });
             _ = give((block, attempt));
         };
@@ -169,7 +169,7 @@ impl Gathering<'_> {
                 Some(Attempt { part, repairs, reader, .. }) => {
                     let repairs = repairs + *lead.repairs();
                     if let Some(reader) = reader {
-                        lead = *reader;
+                        lead = reader;
                     }
                     *lead.repairs() = repairs;
                     part

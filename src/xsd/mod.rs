@@ -65,7 +65,7 @@ impl Schema {
         settings: &Xml,
         threads: usize,
         progress: &Progress,
-        mut report: impl FnMut(&Source, Result<u64>),
+        mut report: impl FnMut(&Source, Result<u64>) + Send,
     ) -> Result<()> {
         progress.start(sources.iter().filter_map(|source| source.size).sum());
         let check = |source| {
