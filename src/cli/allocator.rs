@@ -10,8 +10,9 @@ pub fn keep_freed_memory() {
     unsafe {
         libc::mallopt(libc::M_TRIM_THRESHOLD, 16 << 20);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
-        // Each arena keeps its own freed memory, and by default each thread has one.
-        libc::mallopt(libc::M_ARENA_MAX, 4);
+        // Each arena keeps its own freed memory, so there are few. But two readers in one would write to
+        // the same cache lines, which slows both by a third.
+        libc::mallopt(libc::M_ARENA_MAX, crate::parallel::threads(0) as libc::c_int + 3);
     }
 }
 

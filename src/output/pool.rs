@@ -18,45 +18,47 @@ type Task = Box<dyn FnOnce() + Send>;
 
 /// The threads that all outputs of a run share. Tasks start in the order given, and few of them wait.
 pub struct Pool {
-    queue: Option<SyncSender<Task>>,
-    workers: Vec<JoinHandle<()>>,
+    width: usize,
+    /// Started by the first task, since many runs have none.
+    threads: OnceLock<(SyncSender<Task>, Vec<JoinHandle<()>>)>,
 }
 
 impl Pool {
     /// With one thread, tasks run at once on the caller's.
     pub fn new(threads: usize) -> Pool {
-        if threads <= 1 {
-            return Pool { queue: None, workers: Vec::new() };
-        }
-        let threads = threads.min(MOST_THREADS);
-        let (queue, tasks) = sync_channel::<Task>(threads);
-        let tasks = Arc::new(Mutex::new(tasks));
-        let worker = |_| {
-            let tasks = tasks.clone();
-            let next = move || tasks.lock().ok()?.recv().ok();
-            thread::spawn(move || std::iter::from_fn(next).for_each(|task| task()))
-        };
-        Pool { queue: Some(queue), workers: (0..threads).map(worker).collect() }
+        Pool { width: threads.clamp(1, MOST_THREADS), threads: OnceLock::new() }
     }
 
     /// How many tasks can run at once.
     pub fn width(&self) -> usize {
-        self.workers.len().max(1)
+        self.width
     }
 
     fn run(&self, task: impl FnOnce() + Send + 'static) {
-        match &self.queue {
-            // A task that no worker is left to take breaks its relay, which reports it.
-            Some(queue) => _ = queue.send(Box::new(task)),
-            None => task(),
+        if self.width == 1 {
+            return task();
         }
+        let (queue, _) = self.threads.get_or_init(|| {
+            let (queue, tasks) = sync_channel::<Task>(self.width);
+            let tasks = Arc::new(Mutex::new(tasks));
+            let worker = |_| {
+                let tasks = tasks.clone();
+                let next = move || tasks.lock().ok()?.recv().ok();
+                thread::spawn(move || std::iter::from_fn(next).for_each(|task| task()))
+            };
+            (queue, (0..self.width).map(worker).collect())
+        });
+        // A task that no worker is left to take breaks its relay, which reports it.
+        _ = queue.send(Box::new(task));
     }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        self.queue = None;
-        self.workers.drain(..).for_each(|worker| _ = worker.join());
+        if let Some((queue, workers)) = self.threads.take() {
+            drop(queue);
+            workers.into_iter().for_each(|worker| _ = worker.join());
+        }
     }
 }
 

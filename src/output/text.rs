@@ -45,6 +45,8 @@ impl<E: Encoder> Writer for Text<E> {
             text.reserve(stored_size(&records));
             encoder.encode(&records, before, &mut text).map(|()| text)
         };
+        // Two readers that take turns at encoding keep each other busy, and no batch changes cores.
+        let pool = if pool.width() > 2 { pool } else { &Pool::new(1) };
         self.sink.prepare_then(pool, encode, |sink, text| Ok(sink.write_all(text.as_bytes())?))
     }
 

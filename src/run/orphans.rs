@@ -34,7 +34,7 @@ impl<'p> Orphans<'p> {
             for batch in self.waiting[port].extract_if(.., |_| parents_known.is_some()).collect::<Vec<_>>() {
                 let parents = keys(&batch, PARENT_KEY);
                 let decided = parents.partition_point(|&parent| Some(parent) <= *parents_known);
-                known = known.max(keys(&batch, ROW_KEY).iter().take(decided).last().copied());
+                known = known.max(keys(&batch, ROW_KEY).iter().take(decided).next_back().copied());
                 let rows = |keep: &dyn Fn(usize) -> bool| {
                     BooleanArray::from_iter((0..parents.len()).map(|row| Some(keep(row))))
                 };

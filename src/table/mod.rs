@@ -1,8 +1,8 @@
 //! Turns files into a step's tables: typed, numbered rows with their keys.
 //!
 //! ```text
-//! route -> collect  \                                     on any thread
-//!          flat     -> Part -> outer -> hold -> sift -> Slice     in order
+//!       side by side        |             in order
+//! route -> collect, or flat -> Part -> outer -> hold -> sift -> Slice
 //! ```
 
 mod cells;

@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// A file of more than this many blocks is cut up.
-const LARGE: usize = 8;
+const LARGE: usize = 4;
 
 /// Reads `sources` with one gatherer for each thread, and delivers their parts in order.
 ///

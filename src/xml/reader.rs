@@ -18,7 +18,7 @@ use super::{
 use crate::{Error, Progress, Result, error::Place, files::Source, parallel::Flow};
 
 /// How many bytes are read at a time: few enough to stay in the processor's cache.
-pub const BLOCK: usize = 256 << 10;
+pub const BLOCK: usize = 512 << 10;
 /// After this many bytes with no room to learn, what was learnt is forgotten.
 const PATIENCE: usize = 64 << 20;
 

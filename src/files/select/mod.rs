@@ -126,7 +126,7 @@ fn gather(listings: impl IntoIterator<Item = Listing>) -> Result<Vec<Source>> {
 #[derive(Default)]
 struct Chosen {
     /// By their paths with all links resolved.
-    files: HashSet<PathBuf>,
+    files: foldhash::HashSet<std::ffi::OsString>,
     /// The archives whose members were named, so that naming thousands reads a directory once.
     archives: HashMap<PathBuf, Arc<Archive>>,
 }
@@ -283,7 +283,7 @@ impl<'a> Search<'a> {
     }
 
     fn choose(&mut self, real: PathBuf, source: Source) {
-        match self.chosen.files.insert(real) {
+        match self.chosen.files.insert(real.into()) {
             true => self.listing.sources.push(source),
             false => self.listing.repeated += 1,
         }
