@@ -218,7 +218,7 @@ impl<'a> Ranking<'a> {
     fn named_apart(&self) -> Option<NodeId> {
         let outline = self.outline;
         let parts = |node: NodeId| outline[node].children.iter().map(|&part| &outline[part].name);
-        let holds_most = |node: NodeId| self.share(node, self.root) >= 0.6 && !self.repeats(node);
+        let holds_most = |node: NodeId| outline[node].count == 1 && self.share(node, self.root) >= 0.6;
         outline.walk(&[self.root], holds_most).into_iter().filter(|&node| holds_most(node)).find(|&list| {
             let members: Vec<NodeId> = outline.elements(list).collect();
             let is_alike = |&&member: &&NodeId| parts(member).len() > 1 && parts(member).eq(parts(members[0]));

@@ -189,8 +189,8 @@ pub fn is_a_folder() -> Error {
 pub fn check_replaceable(place: &Path) -> Result<()> {
     match OpenOptions::new().write(true).open(place) {
         Err(_) if place.is_dir() => Err(is_a_folder()),
-        Err(error) if error.kind() == io::ErrorKind::NotADirectory => {
-            Err(Error::new("a folder in this path is a file").remedy("Correct the path."))
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotADirectory | io::ErrorKind::InvalidFilename) => {
+            Err(Error::new(format!("no file can have this path: {error}")).remedy("Correct the path."))
         }
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
             Err(Error::new(format!("the file cannot be replaced: {error}"))

@@ -46,5 +46,5 @@ fn mistaken_paths_and_names_get_the_right_remedy() {
     folder.step(r#"content: Xml(location: "r"), fields: [(name: "x", position: "x", type: Int)]"#);
     folder.fails(&["run", "step.ron"], &["Did you mean `Integer`?"]);
     folder.fails(&["run", "a.xml"], &["not a step", "xmlstep convert"]);
-    folder.fails(&["convert", "a.xml", "-o", "a.xml/out.csv"], &["Correct the path", "folder"]);
+    folder.fails(&["convert", "a.xml", "-o", "a.xml/out.csv"], &["Correct the path"]);
 }
