@@ -81,7 +81,8 @@ fn long_file(path: &Path) -> std::io::Result<()> {
     write(path, 5_600_000, |n| {
         let (day, cents) = (n % 28 + 1, n % 100);
         format!(
-            "<order id=\"{n}\"><placed>2026-03-{day:02}</placed><customer>Customer {}</customer><total>{}.{cents:02}</total>\
+            "<order id=\"{n}\"><placed>2026-03-{day:02}</placed><customer>Customer {}</customer>\
+             <total>{}.{cents:02}</total>\
              <line sku=\"A{cents}\"><count>1</count></line><line sku=\"B{day}\"/></order>",
             n % 977,
             n % 5003
@@ -120,7 +121,13 @@ fn wide_file(path: &Path) -> std::io::Result<()> {
     window.frame(vec![Event::PointerMoved(pos2(900.0, 750.0))]);
     // So fast that no cell is seen twice.
     let (unit, delta) = (MouseWheelUnit::Point, vec2(-60.0, -4000.0));
-    let wheel = Event::MouseWheel { unit, delta, phase: TouchPhase::Move, modifiers: Modifiers::NONE };
+    let wheel = Event::MouseWheel {
+        unit,
+        delta,
+        phase: TouchPhase::Move,
+        source: egui::MouseWheelSource::Trackpad,
+        modifiers: Modifiers::NONE,
+    };
     let mut frames = Vec::from_iter((0..SCROLLED_FRAMES).map(|_| window.frame(vec![wheel.clone()])));
     frames.sort();
     let [median, slow] = [50, 99].map(|percent| frames[SCROLLED_FRAMES * percent / 100]);

@@ -92,6 +92,13 @@ pub fn main() -> ExitCode {
 
 #[cfg(feature = "gui")]
 fn design(path: Option<PathBuf>) -> Outcome {
+    use std::path::Path;
+    // A mistyped command is better answered where it was typed than in a window.
+    let is_mistyped = |word: &&str| word.chars().all(|c| c.is_ascii_lowercase()) && !Path::new(word).exists();
+    if let Some(word) = path.as_deref().and_then(Path::to_str).filter(is_mistyped) {
+        let problem = format!("{} is no command, and no file or folder", crate::error::quote(word));
+        <Call as clap::CommandFactory>::command().error(clap::error::ErrorKind::InvalidSubcommand, problem).exit()
+    }
     Ok(crate::gui::run(path)?)
 }
 

@@ -1,8 +1,13 @@
 //! Numbers, types and errors in the words that the window shows.
 
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
-use crate::{Error, step::Type};
+use regex::{Captures, Regex};
+
+use crate::{
+    Error,
+    step::{Field, Type},
+};
 
 /// How much a message matters.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,7 +91,22 @@ pub fn shorten(text: &str, most: usize) -> String {
 
 /// What is wrong and what to change, for a place that already shows what it is about.
 pub fn explain(error: &Error) -> String {
-    format!("{} {}", sentence(&error.problem), error.remedy).trim_end().into()
+    static FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(r" \((or )?`-[^`]*`\)|, or pass `-[^`]*`"));
+    static CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"("(\\.|[^"\\])*")|`([^`]+)`"#));
+    // A terminal's flags are of no use here, and its backticks become quotes, except in a user's own text.
+    let text = format!("{} {}", sentence(&error.problem), FLAG.replace_all(&error.remedy, ""));
+    let requote = |found: &Captures| found.get(3).map_or(found[0].to_owned(), |code| format!("“{}”", code.as_str()));
+    CODE.replace_all(text.trim_end(), requote).into()
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a test uses each pattern")
+}
+
+/// Those of a field's symbols that are set.
+pub fn symbols(field: &Field) -> impl Iterator<Item = String> {
+    let symbols = [("decimal", &field.decimal), ("group", &field.group), ("currency", &field.currency)];
+    symbols.into_iter().filter(|(_, sign)| !sign.is_empty()).map(|(name, sign)| format!("{name} “{sign}”"))
 }
 
 /// With a capital and a full stop.
@@ -121,6 +141,12 @@ mod tests {
     #[test]
     fn a_share_is_never_rounded_to_all_or_nothing() {
         assert_eq!([0.0, 0.001, 0.5, 0.999, 1.0].map(percent), ["0%", "1%", "50%", "99%", "100%"]);
+    }
+
+    #[test]
+    fn a_message_loses_what_is_meant_for_a_terminal() {
+        let error = Error::new(r#""a`b`" has a bare `&`"#).remedy("Set `lenient` (`--lenient`) to take it.");
+        assert_eq!(explain(&error), r#""a`b`" has a bare “&”. Set “lenient” to take it."#);
     }
 
     #[test]

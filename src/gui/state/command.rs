@@ -15,7 +15,7 @@ pub enum Command {
     SaveAs,
     Export,
     Run,
-    CopyCommand,
+    CopyLine,
     ShowRon,
     Close,
     Quit,
@@ -68,7 +68,7 @@ pub const MENUS: [(&str, &[&[Entry]]); 4] = [
             ],
             &[
                 keyed(Command::Run, "Run", CTRL, Key::R),
-                plain(Command::CopyCommand, "Copy command"),
+                plain(Command::CopyLine, "Copy command"),
                 plain(Command::ShowRon, "Show step file"),
             ],
             &[keyed(Command::Close, "Close", CTRL, Key::W), keyed(Command::Quit, "Quit", CTRL, Key::Q)],

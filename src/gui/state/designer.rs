@@ -223,6 +223,8 @@ impl Designer {
 
     pub(super) fn edit(&mut self, document: Document) {
         document.path.iter().for_each(|path| self.remember(path));
+        // A save that is under way still ends, but it is not this step's.
+        self.saving = None;
         self.editor = Some(Editor::new(self.workers.clone(), document));
     }
 
@@ -258,7 +260,7 @@ impl Designer {
             Redo => (!document.can_redo(), "There is nothing to redo."),
             Run if editor.run.task().is_some() => (true, "The step is running."),
             Run | GetFields => (document.step.files.is_empty(), "Add a file in the File tab first."),
-            CopyCommand => (document.path.is_none(), "Save the step first, since the command names its file."),
+            CopyLine => (document.path.is_none(), "Save the step first, since the command names its file."),
             RemoveFields | MoveUp | MoveDown => (
                 editor.tab != Tab::Fields || editor.selection.rows.is_empty(),
                 "Select fields in the Fields tab first.",
@@ -310,7 +312,7 @@ impl Editor {
             }
             (Command::Redo, _) => document.redo(),
             (Command::Run, _) => self.start_run(),
-            (Command::CopyCommand, _) => self.attempt(|editor| {
+            (Command::CopyLine, _) => self.attempt(|editor| {
                 let line = run::command_line(editor.document.path.as_deref().unwrap_or(Path::new("")))?;
                 let caution = if editor.document.is_edited() { " It runs the step as last saved." } else { "" };
                 editor.say(Tone::Done, format!("Copied {}.{caution}", words::shorten(&line, 100)));

@@ -46,7 +46,10 @@ fn xml_column(sheet: &Sheet) -> Option<String> {
 
 /// An extract port with a name that no other has.
 pub fn new_port(step: &Step) -> ExtractPort {
-    let has = |operation: &Operation, name: &str| matches!(operation, Operation::Extract { ports, .. } if ports.iter().any(|port| port.name == name));
+    let has = |operation: &Operation, name: &str| match operation {
+        Operation::Extract { ports, .. } => ports.iter().any(|port| port.name == name),
+        _ => false,
+    };
     let name = unused("extract", |name| step.operations.iter().any(|operation| has(operation, name)));
     ExtractPort { name, ..ExtractPort::default() }
 }

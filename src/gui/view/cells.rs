@@ -131,7 +131,8 @@ fn cell_ui(ui: &Ui, shown: &Shown, (line, index): At, rect: Rect) {
     let (cell, room) = (shown.sheet.cell(row, index), rect.shrink2(vec2(PAD, 0.0)));
     let align = if column.is_numeric() { Align::Max } else { Align::Min };
     match &cell {
-        Cell::Null => theme::paint_text(ui, room, align, "null", theme::small(), c.weak.gamma_multiply(0.75)),
+        Cell::Null => theme::paint_text(ui, room, align, "null", theme::small(), c.weak),
+        Cell::Text(text) if text.is_empty() => theme::paint_text(ui, room, align, "empty", theme::small(), c.weak),
         Cell::Text(text) if text.trim().is_empty() => {
             theme::paint_text(ui, room, align, &format!("“{text}”"), theme::body(), c.weak)
         }

@@ -38,10 +38,12 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
             reading_ui(ui, editor);
             rows_ui(ui, editor);
         } else {
-            ui.columns_const(|[left, right]| {
-                left.set_max_width(left.available_width() - 24.0);
-                left.vertical(|ui| reading_ui(ui, editor));
-                right.vertical(|ui| rows_ui(ui, editor));
+            let gap = std::mem::replace(&mut ui.spacing_mut().item_spacing.x, 40.0);
+            ui.columns(2, |columns| {
+                for (ui, part) in columns.iter_mut().zip([reading_ui, rows_ui]) {
+                    ui.spacing_mut().item_spacing.x = gap;
+                    ui.vertical(|ui| part(ui, editor));
+                }
             });
         }
     });

@@ -1,5 +1,7 @@
 //! The grid of fields. An edit to one of several selected fields is made to all of them.
 
+use std::mem::discriminant;
+
 use egui::{Align, CursorIcon, DragAndDrop, Label, Rect, RichText, Sense, Stroke, Ui, vec2};
 
 use crate::{
@@ -46,19 +48,22 @@ const PARTS: [(Part, &str, Column); 15] = [
     (Part::Select, "", Column::fixed("", 40.0, "")),
     (Part::Name, "name", Column::wide("Name", 116.0, "The column's name.")),
     (Part::Position, "position", Column::wide("Position", 140.0,
-        "Where the value stands in the row: a/b, @x, b[2], ../@x, or E=b/1, A=x/1. In a flat file, a column's name or number.")),
+        "Where the value stands: a/b, @x, b[2], ../@x, or E=b/1, A=x/1. In a flat file, a column's name or number.")),
     (Part::Type, "type", Column::fixed("Type", 120.0, "What the text is turned into.")),
-    (Part::Format, "format", Column::wide("Format", 88.0, "A mask, such as dd.MM.yyyy or #,##0.00. Plain numbers and ISO dates need none.")),
+    (Part::Format, "format", Column::wide("Format", 88.0,
+        "A mask, such as dd.MM.yyyy or #,##0.00. Plain numbers and ISO dates need none.")),
     (Part::Example, "", Column::wide("Example", 120.0, "The first value in the preview.")),
     (Part::Filled, "", Column::fixed("Filled", 50.0, "The share of previewed rows that have a value.")),
-    (Part::Many, "many", Column::fixed("If repeated", 124.0, "What to do when the position matches more than once in a row.")),
+    (Part::Many, "many", Column::fixed("If repeated", 124.0,
+        "What to do when the position matches more than once in a row.")),
     (Part::Trim, "trim", Column::fixed("Trim", 72.0, "Which ends of the text lose their white space.")),
     (Part::Repeat, "repeat", Column::fixed("Repeat", 54.0, "Whether an empty value takes the previous row's.")),
     (Part::Decimal, "decimal", Column::fixed("Decimal", 58.0, "The decimal sign: . in 10,000.00 and , in 5.000,00.")),
-    (Part::Group, "group", Column::fixed("Group", 50.0, "The sign between thousands: , in 10,000.00 and . in 5.000,00.")),
+    (Part::Group, "group", Column::fixed("Group", 50.0,
+        "The sign between thousands: , in 10,000.00 and . in 5.000,00.")),
     (Part::Currency, "currency", Column::fixed("Currency", 64.0, "The symbol beside an amount, such as $ or €.")),
     (Part::Length, "length", Column::fixed("Length", 54.0,
-        "The significant figures of a printed Number, the characters of a printed Date, or the digits of a Decimal.")),
+        "The significant figures of a printed Number, the characters of a printed Date, or a Decimal's digits.")),
     (Part::Precision, "precision", Column::fixed("Precision", 66.0, "The decimals of a printed Number or of a Decimal.")),
 ];
 
@@ -157,7 +162,8 @@ fn cell_ui(ui: &mut Ui, editor: &mut Editor, table: &Table, row: usize, part: Pa
         }
         Part::Format => {
             let masks = || masks(before.kind).iter().map(|&mask| (mask.to_owned(), String::new())).collect();
-            Some(input.mono().complete(&masks).text(ui, &mut field.format))
+            let folded = if editor.selection.all_options { String::new() } else { folded_options(&before) };
+            Some(input.mono().hint(&folded).complete(&masks).text(ui, &mut field.format))
         }
         Part::Decimal => Some(input.mono().text(ui, &mut field.decimal)),
         Part::Group => Some(input.mono().text(ui, &mut field.group)),
@@ -185,6 +191,14 @@ fn cell_ui(ui: &mut Ui, editor: &mut Editor, table: &Table, row: usize, part: Pa
         let Some(fields) = table.owner.fields_mut(&mut editor.document.step) else { return };
         rows.into_iter().for_each(|row| copy(part, &field, &mut fields[row]));
     }
+}
+
+/// The options that are set, for when their columns are out of sight.
+fn folded_options(field: &Field) -> String {
+    let many = ways_to_repeat().into_iter().skip(1).find(|(way, _)| discriminant(way) == discriminant(&field.many));
+    let flags = [(field.trim != Trim::None, "trimmed"), (field.repeat, "repeated")];
+    let flags = flags.into_iter().filter(|(on, _)| *on).map(|(_, word)| word.to_owned());
+    Vec::from_iter(words::symbols(field).chain(many.map(|(_, way)| way.to_lowercase())).chain(flags)).join(", ")
 }
 
 fn copy(part: Part, from: &Field, to: &mut Field) {
@@ -285,7 +299,10 @@ fn select_ui(ui: &mut Ui, editor: &mut Editor, table: &Table, row: usize, field:
 fn example_ui(ui: &mut Ui, editor: &mut Editor, table: &Table, row: usize, field: &Field) {
     let (c, key) = (colors(ui), (table.port.clone(), field.name.clone()));
     let column = table.sheet.as_ref().and_then(|sheet| Some(&sheet.columns[sheet.column(&field.name)?]));
-    let is_about_it = |it: &&Error| matches!(&it.setting, Some(Setting::Field { table, index, .. }) if *table == key.0 && *index == row);
+    let is_about_it = |problem: &&Error| match &problem.setting {
+        Some(Setting::Field { table, index, .. }) => (table, *index) == (&key.0, row),
+        _ => false,
+    };
     ui.add_space(8.0);
     if editor.selection.new.contains(&key) {
         theme::tag(ui, "new", c.accent, c.accent_soft).accessible_name(format!("{} is new", field.name));

@@ -21,8 +21,8 @@ use crate::{
     step::{Content, FileEntry},
 };
 
-const WILDCARD: &str = "Chooses files in a folder: a regular expression on the whole name, such as orders.*\\.xml, or a \
-                        plain pattern such as *.xml. Without one, the folder gives all files of the right kind.";
+const WILDCARD: &str = "Chooses files in a folder: a regular expression on the whole name, such as \
+    orders.*\\.xml, or a plain pattern such as *.xml. Without one, the folder gives all files of the right kind.";
 
 const COLUMNS: [Column; 7] = [
     Column::wide("File or folder", 190.0, "Relative to the step's file. It may hold ${VARIABLES}."),

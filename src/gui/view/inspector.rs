@@ -186,10 +186,7 @@ fn ways_ui(ui: &mut Ui, advice: &Advice) -> Option<Field> {
 
 /// A field's mask and symbols in a few words.
 fn way(field: &Field) -> String {
-    let symbols = [("decimal", &field.decimal), ("group", &field.group), ("currency", &field.currency)];
-    let symbols =
-        symbols.into_iter().filter(|(_, sign)| !sign.is_empty()).map(|(name, sign)| format!("{name} “{sign}”"));
     let parts: Vec<String> =
-        Some(field.format.clone()).filter(|mask| !mask.is_empty()).into_iter().chain(symbols).collect();
+        Some(field.format.clone()).filter(|mask| !mask.is_empty()).into_iter().chain(words::symbols(field)).collect();
     if parts.is_empty() { format!("a plain {}", words::kind(field.kind)) } else { parts.join(" ") }
 }

@@ -133,7 +133,8 @@ fn node_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit, id: NodeId, depth: usize
     let could_be_row = !is_row && !node.is_attribute() && (!node.children.is_empty() || node.most > 1);
     let ink = if is_row { c.accent } else { c.weak };
     rest.max.x = theme::paint_text(ui, rest, Align::Max, &figure, theme::small(), ink).left() - 6.0;
-    if could_be_row && (pointed || is_candidate && node.most > 1) {
+    let has_room = rest.width() > 90.0 + 8.0 * node.name.chars().count() as f32;
+    if could_be_row && (pointed || is_candidate && node.most > 1 && has_room) {
         let button = make_row_ui(ui, rest, &location);
         rest.max.x = button.rect.left() - 2.0;
         if button.clicked() {

@@ -63,7 +63,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
                 }
                 let tip = "Copies the line that runs this step without a window, for a script or a scheduler.";
                 if Button::new("Copy command").icon(icon::TERMINAL).quiet().tip(tip).clicked(ui) {
-                    editor.command = Some(Command::CopyCommand);
+                    editor.command = Some(Command::CopyLine);
                 }
             });
         });

@@ -10,7 +10,7 @@ use crate::gui::{
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     let frame = Frame::new().fill(colors(ui).chrome).inner_margin(Margin::symmetric(theme::PADDING, 2));
-    Panel::bottom("status bar").frame(frame).resizable(false).show(ui, |ui| {
+    Panel::bottom("status bar").frame(frame).resizable(false).exact_size(theme::ROW + 5.0).show(ui, |ui| {
         let (message, leads_on) = message(editor);
         let text = |ui: &mut Ui| {
             let Some((tone, text)) = message else { return };

@@ -75,7 +75,7 @@ pub fn icon_of(command: Command) -> &'static str {
         Command::Open => icon::FOLDER,
         Command::Save => icon::SAVE,
         Command::Run => icon::RUN,
-        Command::CopyCommand => icon::TERMINAL,
+        Command::CopyLine => icon::TERMINAL,
         Command::ShowRon => icon::STEP,
         Command::Close => icon::CLOSE,
         Command::Undo => icon::UNDO,

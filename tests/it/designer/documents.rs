@@ -103,7 +103,7 @@ fn what_cannot_be_opened_or_saved_says_why_and_costs_nothing() {
     folder.write("bad.ron", "Step(version: 1,\n nme: 3)");
     let mut window = Window::open(&folder, "missing.xml");
     window.shows("no such file").fill("Path", "step.ron").key(Key::Enter);
-    window.drop_file(folder.path("bad.ron")).shows("bad.ron:2").shows("Did you mean `name`?");
+    window.drop_file(folder.path("bad.ron")).shows("bad.ron:2").shows("Did you mean “name”?");
     window.fill("Format of n", "'").save_as("a.xml/inside.ron");
     assert!(window.find("Save step").is_some() && window.field("n").format == "'");
 }

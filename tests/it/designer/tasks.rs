@@ -331,7 +331,10 @@ fn a_cancelled_run_leaves_nothing_and_editing_goes_on_meanwhile() {
     };
     folder
         .write("a.xml.gz", [gzip("<all>"), gzip(&"<r n='1'/>".repeat(100_000)).repeat(2000), gzip("</all>")].concat());
-    folder.step(r#"files: [(path: "a.xml.gz")], content: Xml(location: "all/r"), sample: 1, fields: [(name: "n", position: "@n")], outputs: [(path: "out/a.csv")]"#);
+    folder.step(
+        r#"files: [(path: "a.xml.gz")], content: Xml(location: "all/r"), sample: 1,
+        fields: [(name: "n", position: "@n")], outputs: [(path: "out/a.csv")]"#,
+    );
     folder.write("out/a.csv", "earlier");
     let mut window = Window::open(&folder, "step.ron");
     window.click("Run").get("Replace").click();
