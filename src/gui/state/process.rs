@@ -41,7 +41,7 @@ impl Editor {
 }
 
 fn xml_column(sheet: &Sheet) -> Option<String> {
-    Some(sheet.columns.iter().find(|column| column.example.trim_start().starts_with('<'))?.name.clone())
+    Some(sheet.columns.iter().find(|column| column.example.starts_with('<'))?.name.clone())
 }
 
 /// An extract port with a name that no other has.

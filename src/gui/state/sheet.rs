@@ -1,6 +1,6 @@
 //! The previewed rows of one port, and ways to look at them: sorted, filtered and profiled.
 
-use std::{collections::HashMap, ops::RangeInclusive};
+use std::{borrow::Cow, collections::HashMap, ops::RangeInclusive};
 
 use arrow_array::{Array, ArrayRef, cast::AsArray};
 use arrow_schema::{DataType, SortOptions};
@@ -44,7 +44,7 @@ pub struct Column {
 
 pub enum Cell<'a> {
     Null,
-    Text(String),
+    Text(Cow<'a, str>),
     Fault(&'a Error),
 }
 
@@ -100,6 +100,7 @@ impl Sheet {
         for (index, field) in port.schema.fields().iter().enumerate() {
             let first: Vec<Cell> = (0..rows.min(MEASURED_ROWS)).map(|row| sheet.cell(row, index)).collect();
             let blanks: usize = sheet.batches.iter().map(|batch| blanks(batch.records.column(index))).sum();
+            let example = first.iter().map(|cell| cell.text().trim()).find(|text| !text.is_empty());
             let texts = first.iter().map(|cell| words::shorten(cell.text(), 160));
             let column = Column {
                 name: field.name().clone(),
@@ -108,7 +109,7 @@ impl Sheet {
                 position: value::position_of(field).map(String::from),
                 faults: faults[index],
                 missing: blanks.saturating_sub(faults[index]),
-                example: first.iter().map(Cell::text).find(|text| !text.is_empty()).unwrap_or_default().into(),
+                example: words::shorten(example.unwrap_or_default(), 200),
                 widest: texts.max_by_key(|text| text.width()).unwrap_or_default(),
             };
             sheet.columns.push(column);
@@ -127,10 +128,13 @@ impl Sheet {
             return Cell::Fault(&batch.faults[index].error);
         } else if array.is_null(row) {
             return Cell::Null;
+        } else if let Some(texts) = array.as_string_opt::<i32>() {
+            // One text may be vast, and a cell is asked for in every frame.
+            return Cell::Text(texts.value(row).into());
         }
         let mut text = String::new();
         Printer::new(batch.records.schema_ref().field(column), array).print(row, &mut text);
-        Cell::Text(text)
+        Cell::Text(text.into())
     }
 
     pub fn origin(&self, row: usize) -> Option<&Origin> {

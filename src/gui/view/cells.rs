@@ -269,7 +269,7 @@ fn menu_ui(editor: &mut Editor, response: &Response) {
         if theme::menu_item(ui, icon::FILTER, "Only rows like this", "").clicked() {
             let only = match sheet.cell(row, column) {
                 Cell::Fault(_) => Only::Faults,
-                Cell::Text(text) if !text.is_empty() => Only::Value(text),
+                Cell::Text(text) if !text.is_empty() => Only::Value(text.into()),
                 _ => Only::Missing,
             };
             editor.viewer.lens.only = Some((sheet.columns[column].name.clone(), only));

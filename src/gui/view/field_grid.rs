@@ -64,7 +64,8 @@ const PARTS: [(Part, &str, Column); 15] = [
     (Part::Currency, "currency", Column::fixed("Currency", 64.0, "The symbol beside an amount, such as $ or €.")),
     (Part::Length, "length", Column::fixed("Length", 54.0,
         "The significant figures of a printed Number, the characters of a printed Date, or a Decimal's digits.")),
-    (Part::Precision, "precision", Column::fixed("Precision", 66.0, "The decimals of a printed Number or of a Decimal.")),
+    (Part::Precision, "precision", Column::fixed("Precision", 66.0,
+        "The decimals of a printed Number or of a Decimal.")),
 ];
 
 /// What is being dragged: the selected fields.
@@ -318,7 +319,7 @@ fn example_ui(ui: &mut Ui, editor: &mut Editor, table: &Table, row: usize, field
         (_, Some(column)) if column.faults > 0 => {
             (format!("{} {}", icon::ERROR, words::count(column.faults, "bad value")), c.error)
         }
-        (_, column) => (column.map(|column| words::shorten(&column.example, 200)).unwrap_or_default(), c.weak),
+        (_, column) => (column.map(|column| column.example.clone()).unwrap_or_default(), c.weak),
     };
     ui.add(Label::new(RichText::new(text).color(color)).truncate());
 }

@@ -4,3 +4,5 @@ mod documents;
 mod scenarios;
 mod tasks;
 pub mod window;
+mod wandering;
+mod window;
