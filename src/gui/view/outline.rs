@@ -127,7 +127,7 @@ fn node_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit, id: NodeId, depth: usize
     let figure = match node.most {
         _ if is_row => words::count(node.count, "row"),
         2.. => format!("×{}", words::number(node.count)),
-        _ if has_value => words::percent(outline.fill(id)),
+        _ if has_value => fill(outline, id),
         _ => String::new(),
     };
     let could_be_row = !is_row && !node.is_attribute() && (!node.children.is_empty() || node.most > 1);
@@ -207,11 +207,17 @@ fn tick_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit, node: NodeId, location: 
     });
 }
 
+fn fill(outline: &Outline, node: NodeId) -> String {
+    // A scan that is under way has stopped in the middle of a row, whose later nodes are not missing.
+    let share = outline.fill(node);
+    words::percent(if share > 0.995 && !outline.is_complete() { 1.0 } else { share })
+}
+
 fn summary(outline: &Outline, id: NodeId) -> String {
     let node = &outline[id];
     let mut parts = vec![format!("{} in all", words::number(node.count))];
     if let Some(parent) = node.parent.map(|parent| &outline[parent].name) {
-        parts.push(format!("in {} of {parent}", words::percent(outline.fill(id))));
+        parts.push(format!("in {} of {parent}", fill(outline, id)));
         parts.extend((node.most > 1).then(|| format!("up to {} in one", words::number(node.most))));
     }
     parts.extend(outline.kind(id).map(|kind| words::kind(kind).into()));

@@ -139,10 +139,11 @@ fn banners_ui(ui: &mut Ui, editor: &mut Editor) {
             ChangeKind::Vanished(_) => {}
         }
     }
-    let parts =
-        [("more to read", new), ("values that do not fit", wider)].into_iter().filter(|(_, names)| !names.is_empty());
+    let parts = [("new fields", new), ("values that need a wider type", wider)]
+        .into_iter()
+        .filter(|(_, names)| !names.is_empty());
     let parts: Vec<_> = parts.map(|(what, names)| format!("{what} ({})", words::list(&names))).collect();
-    theme::banner(ui, Tone::Warning, &format!("Further on, the files have {}.", parts.join(" and ")), |ui| {
+    theme::banner(ui, Tone::Warning, &format!("The scan has found {}.", parts.join(" and ")), |ui| {
         let details: Vec<_> = fit.late.iter().take(20).map(ToString::to_string).collect();
         if Button::new("Update the fields").tip(&details.join("\n")).clicked(ui) {
             editor.merge(proposal.clone(), &fit.late);

@@ -97,7 +97,7 @@ fn what_the_scan_finds_late_is_offered() {
     // A quick machine may have finished the scan before the first proposal.
     if window.find("Update the fields").is_some() {
         assert_eq!(window.field("n").kind, Type::Integer);
-        window.shows("more to read (late) and values that do not fit (n)").click("Update the fields");
+        window.shows("new fields (late) and values that need a wider type (n)").click("Update the fields");
     }
     assert_eq!((window.names(), window.field("n").kind), (vec!["n", "text", "late"], Type::String));
     assert!(window.find("Update the fields").is_none());
@@ -112,7 +112,7 @@ fn a_sample_can_be_extended_to_a_full_scan() {
         .step(r#"content: Xml(location: "all/r"), sample: 5"#);
     let mut window = Window::open(&folder, "step.ron");
     assert_eq!(window.click("Get Fields").names(), ["text"]);
-    window.click("Scan all").shows("more to read (late)").click("Update the fields");
+    window.click("Scan all").shows("new fields (late)").click("Update the fields");
     assert_eq!(window.names(), ["text", "late"]);
 }
 
