@@ -95,7 +95,7 @@ pub fn explain(error: &Error) -> String {
     static CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"("(\\.|[^"\\])*")|`([^`]+)`"#));
     // A terminal's flags are of no use here, and its backticks become quotes, except in a user's own text.
     let text = format!("{} {}", sentence(&error.problem), FLAG.replace_all(&error.remedy, ""));
-    let requote = |found: &Captures| found.get(3).map_or(found[0].to_owned(), |code| format!("“{}”", code.as_str()));
+    let requote = |found: &Captures| found.get(3).map_or(found[0].to_owned(), |it| format!("“{}”", it.as_str()));
     CODE.replace_all(text.trim_end(), requote).into()
 }
 
@@ -124,7 +124,7 @@ pub fn place(error: &Error) -> Option<String> {
 
 /// An error with its file and field.
 pub fn report(error: &Error) -> String {
-    let about: Vec<_> = error.field.iter().cloned().chain(place(error)).collect();
+    let about: Vec<_> = error.field.iter().map(|field| format!("Field {field}")).chain(place(error)).collect();
     if about.is_empty() { explain(error) } else { format!("{}: {}", about.join(" in "), explain(error)) }
 }
 

@@ -3,6 +3,7 @@
 use egui::{Align2, Color32, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2, vec2};
 
 use super::{CORNER, ROW, body, colors, icon, icons, small, strong, title};
+use crate::gui::words;
 
 /// A button with a label, an icon or both.
 #[must_use]
@@ -139,7 +140,7 @@ impl Tab<'_> {
         let badge = match &self.count {
             Count::None => None,
             Count::Of(count) => Some((count.clone(), c.weak, c.hover)),
-            Count::Wrong(count) => Some((format!("{} {count}", icon::ERROR), c.error, c.error_soft)),
+            Count::Wrong(count) => Some((format!("{} {}", icon::ERROR, words::number(count)), c.error, c.error_soft)),
         };
         let badge = badge.map(|(text, ink, fill)| (ui.painter().layout_no_wrap(text, small(), ink), fill));
         let badge_room = badge.as_ref().map_or(0.0, |(text, _)| text.size().x + 18.0);

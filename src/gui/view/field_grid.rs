@@ -317,7 +317,7 @@ fn example_ui(ui: &mut Ui, editor: &mut Editor, table: &Table, row: usize, field
             (format!("{} Not in the files", icon::WARNING), c.warning)
         }
         (_, Some(column)) if column.faults > 0 => {
-            (format!("{} {}", icon::ERROR, words::count(column.faults, "bad value")), c.error)
+            (format!("{} {} bad", icon::ERROR, words::number(column.faults)), c.error)
         }
         (_, column) => (column.map(|column| column.example.clone()).unwrap_or_default(), c.weak),
     };
