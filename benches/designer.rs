@@ -34,9 +34,9 @@ impl Window {
         Window { app: App::new(&creation, folder.join("settings"), folder, Some(path.into())), ctx, opened }
     }
 
-    /// Draws a frame, gives the time that took, and waits as a display would.
+    /// Draws a frame, waits as a display would, and gives the frame's CPU time where the system tells it.
     fn frame(&mut self, events: Vec<Event>) -> Duration {
-        let (start, frame) = (Instant::now(), &mut eframe::Frame::_new_kittest());
+        let (start, cpu, frame) = (Instant::now(), cpu_time(), &mut eframe::Frame::_new_kittest());
         let screen_rect = Some(Rect::from_min_size(pos2(0.0, 0.0), vec2(1440.0, 900.0)));
         let input =
             RawInput { screen_rect, events, time: Some(self.opened.elapsed().as_secs_f64()), ..RawInput::default() };
@@ -47,8 +47,8 @@ impl Window {
         std::hint::black_box(self.ctx.tessellate(std::mem::take(&mut output.shapes), 1.0));
         output.drop_without_applying_deltas();
         let took = start.elapsed();
-        thread::sleep(FRAME.saturating_sub(took));
-        took
+        thread::sleep(FRAME.saturating_sub(took).max(Duration::from_millis(1)));
+        cpu.zip(cpu_time()).map_or(took, |(before, after)| after - before)
     }
 
     fn until(&mut self, done: impl Fn(&App) -> bool) {
@@ -69,6 +69,12 @@ impl Window {
     }
 }
 
+/// This thread's time on a processor, as of when it last slept. Only Linux has the file.
+fn cpu_time() -> Option<Duration> {
+    let figures = std::fs::read_to_string("/proc/thread-self/schedstat").ok()?;
+    figures.split(' ').next()?.parse().ok().map(Duration::from_nanos)
+}
+
 fn write(path: &Path, rows: usize, row: impl Fn(usize) -> String) -> std::io::Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
     writeln!(file, "<all>")?;
@@ -78,7 +84,7 @@ fn write(path: &Path, rows: usize, row: impl Fn(usize) -> String) -> std::io::Re
 }
 
 fn long_file(path: &Path) -> std::io::Result<()> {
-    write(path, 5_600_000, |n| {
+    write(path, 6_100_000, |n| {
         let (day, cents) = (n % 28 + 1, n % 100);
         format!(
             "<order id=\"{n}\"><placed>2026-03-{day:02}</placed><customer>Customer {}</customer>\
@@ -119,6 +125,8 @@ fn wide_file(path: &Path) -> std::io::Result<()> {
     println!("reading 100,000 rows by 500 columns: {:.1?}", asked.elapsed());
 
     window.frame(vec![Event::PointerMoved(pos2(900.0, 750.0))]);
+    window.rest();
+    println!("a frame that shows them: {:.1?}", window.frame(Vec::new()));
     // So fast that no cell is seen twice.
     let (unit, delta) = (MouseWheelUnit::Point, vec2(-60.0, -4000.0));
     let wheel = Event::MouseWheel {

@@ -3,6 +3,5 @@
 mod documents;
 mod scenarios;
 mod tasks;
-pub mod window;
 mod wandering;
-mod window;
+pub mod window;
