@@ -34,7 +34,11 @@ pub fn run(path: Option<PathBuf>) -> Result<()> {
     let options = eframe::NativeOptions { viewport, ..eframe::NativeOptions::default() };
     let create = |context: &eframe::CreationContext| Ok(Box::new(App::new(context, home, folder, path)) as _);
     eframe::run_native(NAME, options, Box::new(create)).map_err(|error| {
-        Error::new(format!("no window can be opened: {error}"))
+        let why = match error {
+            eframe::Error::WinitEventLoop(_) => "no display answers".into(),
+            other => other.to_string(),
+        };
+        Error::new(format!("no window can be opened: {why}"))
             .remedy("Without a desktop, use `xmlstep convert` or `xmlstep run`; `xmlstep --help` lists all commands.")
     })
 }

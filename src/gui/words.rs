@@ -128,6 +128,11 @@ pub fn report(error: &Error) -> String {
     if about.is_empty() { explain(error) } else { format!("{}: {}", about.join(" in "), explain(error)) }
 }
 
+/// A name that can be seen, and read aloud, even if it is blank.
+pub fn visible(name: &str) -> &str {
+    if name.trim().is_empty() { "(blank)" } else { name }
+}
+
 /// The last part of a path or URL.
 pub fn file_name(path: &str) -> &str {
     let path = crate::files::remote::without_query(path);

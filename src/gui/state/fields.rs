@@ -4,8 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::library::unused;
 use crate::{
-    Step,
+    Error, Result, Step,
     batch::ROWS,
+    error::quote,
+    gui::words::TYPES,
     step::{Field, Operation, Table, Type},
 };
 
@@ -211,7 +213,7 @@ pub fn retype(field: &mut Field, kind: Type) {
 }
 
 /// Fields from a spreadsheet's rows of name, position, type and format. Only the name is needed.
-pub fn pasted(text: &str) -> crate::Result<Vec<Field>> {
+pub fn pasted(text: &str) -> Result<Vec<Field>> {
     let mut reader = csv::ReaderBuilder::new();
     reader.delimiter(b'\t').has_headers(false).flexible(true).trim(csv::Trim::All);
     let mut fields = Vec::new();
@@ -223,9 +225,9 @@ pub fn pasted(text: &str) -> crate::Result<Vec<Field>> {
         {
             continue;
         }
-        let mut types = crate::gui::words::TYPES.iter();
+        let mut types = TYPES.iter();
         let Some(&(kind, ..)) = types.find(|known| kind.is_empty() || known.1.eq_ignore_ascii_case(kind)) else {
-            return Err(crate::Error::new(format!("{} is no type", crate::error::quote(kind)))
+            return Err(Error::new(format!("{} is no type", quote(kind)))
                 .remedy("Paste columns in the order name, position, type, format."));
         };
         let position = if position.is_empty() { name } else { position };

@@ -3,15 +3,19 @@
 use super::{
     editor::{Editor, Tab},
     fields::Owner,
+    run::proposed_path,
+    sheet::Sheet,
     survey::Fit,
     task::{Shared, Task},
 };
 use crate::{
     Error, Progress, Result, Step,
+    batch::ROWS,
     discover::{self, Change, ChangeKind, NodeId, Options, Outline, Proposal, Way},
+    error::quote,
     files,
     gui::words::{self, Tone},
-    step::{Content, Context, Field, Operation, Output},
+    step::{Content, Context, Field, Many, Operation, Output, Table, Type},
 };
 
 /// A Get Fields that waits for a worker.
@@ -98,8 +102,7 @@ impl Editor {
             step.name = name.split('.').find(|part| !part.is_empty()).unwrap_or("rows").into();
         }
         if step.outputs.is_empty() {
-            step.outputs
-                .push(Output { path: super::run::proposed_path(step, crate::batch::ROWS), ..Output::default() });
+            step.outputs.push(Output { path: proposed_path(step, ROWS), ..Output::default() });
         }
         self.document.amend();
         self.wish = Wish::Fields;
@@ -228,7 +231,7 @@ impl Editor {
         self.selection.add(fields, found);
         self.selection.rows.clear();
         let new = fields[first..].iter().filter(|_| first > 0);
-        self.selection.new = new.map(|field| (crate::batch::ROWS.into(), field.name.clone())).collect();
+        self.selection.new = new.map(|field| (ROWS.into(), field.name.clone())).collect();
         self.report_merge([(added, "added")]);
     }
 
@@ -306,17 +309,13 @@ fn parsed_fields(outline: &Outline, location: &str) -> Result<(String, Vec<Field
     let root = outline.roots().first().map(|&root| outline.location(root)).unwrap_or_default();
     let location = if location.is_empty() { root } else { location.into() };
     let Proposal { mut fields, tables, .. } = outline.propose(&location)?;
-    let kept = |table: crate::step::Table| Field {
-        kind: crate::step::Type::Xml,
-        many: crate::step::Many::List,
-        ..Field::new(table.name, table.location)
-    };
+    let kept = |table: Table| Field { kind: Type::Xml, many: Many::List, ..Field::new(table.name, table.location) };
     fields.extend(tables.into_iter().map(kept));
     Ok((location, fields))
 }
 
 /// The outline of the XML in a previewed column.
-pub fn outline_of((sheet, column): (Shared<super::sheet::Sheet>, String), _: &Progress) -> Result<Shared<Outline>> {
+pub fn outline_of((sheet, column): (Shared<Sheet>, String), _: &Progress) -> Result<Shared<Outline>> {
     let none = || Error::new("no column is chosen").remedy("Choose the column that holds the XML.");
     let mut cells = Vec::new();
     sheet.each_value(sheet.column(&column).ok_or_else(none)?, |_, text| cells.push(text.to_owned()));
@@ -324,9 +323,7 @@ pub fn outline_of((sheet, column): (Shared<super::sheet::Sheet>, String), _: &Pr
     let outline =
         discover::survey_cells(cells.iter().map(String::as_str).filter(|it| !it.trim().is_empty()), &options)?;
     if outline.roots().is_empty() {
-        return Err(
-            Error::new(format!("the column {} holds no XML", crate::error::quote(&column))).remedy("Choose another.")
-        );
+        return Err(Error::new(format!("the column {} holds no XML", quote(&column))).remedy("Choose another."));
     }
     Ok(Shared::new(outline))
 }

@@ -224,7 +224,7 @@ pub const LIST_ROW: f32 = 44.0;
 
 /// A full-width entry of a list: an icon, a name, and a line about it below.
 pub fn list_row(ui: &mut Ui, symbol: &str, name: &str, about: &str) -> Response {
-    let c = colors(ui);
+    let (c, name) = (colors(ui), words::visible(name));
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), LIST_ROW), Sense::click());
     response.widget_info(|| WidgetInfo {
         current_text_value: Some(about.into()),

@@ -10,7 +10,7 @@ use super::{
     button::{focus_ring, with_tip},
     colors, icon, icons, paint_text, small,
 };
-use crate::Error;
+use crate::{Error, gui::words};
 
 /// A box that shows a value and opens a menu.
 #[must_use]
@@ -69,7 +69,7 @@ impl<'a> Choice<'a> {
         paint_text(ui, text, Align::Min, self.shown, body(), c.text);
         focus_ring(ui, &response, rect);
         menu(&response, rect.width().max(170.0), items);
-        with_tip(response, &self.problem.map_or(self.tip.into(), crate::gui::words::explain))
+        with_tip(response, &self.problem.map_or(self.tip.into(), words::explain))
     }
 
     /// Offers each of `options`, and tells whether one was picked.
@@ -106,7 +106,7 @@ pub fn menu(button: &Response, width: f32, items: impl FnOnce(&mut Ui)) {
 
 /// A line of a menu, with a shortcut or a remark at its right end.
 pub fn menu_item(ui: &mut Ui, symbol: &str, label: &str, remark: &str) -> Response {
-    let c = colors(ui);
+    let (c, label) = (colors(ui), words::visible(label));
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::click());
     response.widget_info(|| WidgetInfo {
         current_text_value: Some(remark.into()),

@@ -5,6 +5,7 @@ use egui::{Id, Ui};
 use super::{browse_ui, ruler};
 use crate::{
     Error,
+    discover::{NodeId, Outline},
     error::Setting,
     gui::{
         state::{editor::Editor, library::unused, picker::Ask, problems::about, survey::walk},
@@ -143,7 +144,7 @@ fn delimiter_ui(ui: &mut Ui, problems: &[Error], delimiter: &mut String) {
 
 fn xml_ui(ui: &mut Ui, editor: &mut Editor) {
     let fit = editor.survey.fit();
-    let elements = |spell: fn(&crate::discover::Outline, crate::discover::NodeId) -> String| {
+    let elements = |spell: fn(&Outline, NodeId) -> String| {
         let Some(outline) = fit.as_ref().map(|fit| &*fit.outline) else { return Vec::new() };
         let nodes =
             walk(outline, outline.roots(), |_, _| true).into_iter().filter(|(it, _)| !outline[*it].is_attribute());

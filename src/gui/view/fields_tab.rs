@@ -6,7 +6,7 @@ use super::field_grid;
 use crate::{
     error::Setting,
     gui::{
-        state::{editor::Editor, fields::Owner, problems::about, process::follow_rename},
+        state::{editor::Editor, fields::Owner, library::unused, problems::about, process::follow_rename},
         theme::{self, Button, Input, icon},
         words::{self, Tone},
     },
@@ -104,7 +104,7 @@ fn add_ui(ui: &mut Ui, editor: &mut Editor) {
     if matches!((&step.content, &owner), (Content::Xml(_), Owner::Table(_)))
         && theme::menu_item(ui, icon::TABLE, "Empty child table", "").clicked()
     {
-        let name = crate::gui::state::library::unused("table", |name| Owner::of_port(step, name).is_some());
+        let name = unused("table", |name| Owner::of_port(step, name).is_some());
         owner
             .tables_mut(step)
             .into_iter()
@@ -152,7 +152,12 @@ fn tables_ui(ui: &mut Ui, editor: &mut Editor, owners: Vec<Owner>) {
                     Owner::Table(_) => (icon::OUTLINE, owner.port(step).to_owned()),
                 };
                 let name = format!("Fields of {label}");
-                if Button::new(&label).name(&name).icon(symbol).selected(editor.selection.owner == owner).clicked(ui) {
+                if Button::new(words::visible(&label))
+                    .name(&name)
+                    .icon(symbol)
+                    .selected(editor.selection.owner == owner)
+                    .clicked(ui)
+                {
                     editor.viewer.show_port(owner.port(step));
                     editor.selection.show(owner);
                 }

@@ -94,7 +94,13 @@ fn profile_ui(ui: &mut Ui, editor: &mut Editor, sheet: &Sheet, index: usize) {
     ui.add_space(6.0);
     theme::note(ui, "Most frequent");
     for (value, count) in top {
-        let line = line_ui(ui, value, &words::number(count), Sense::click(), Some(*count as f32 / top[0].1 as f32));
+        let line = line_ui(
+            ui,
+            words::visible(value),
+            &words::number(count),
+            Sense::click(),
+            Some(*count as f32 / top[0].1 as f32),
+        );
         if line.on_hover_text("Show only these rows").clicked() {
             viewer.lens.only = Some((column.name.clone(), Only::Value(value.clone())));
         }

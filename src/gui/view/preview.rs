@@ -56,7 +56,10 @@ fn ports_ui(ui: &mut Ui, editor: &mut Editor) {
                 0 => Count::Of(words::number(sheet.rows)),
                 faults => Count::Wrong(faults),
             };
-            if (theme::Tab { label: &sheet.name, count, selected: sheet.name == shown.sheet.name }).show(ui).clicked() {
+            if (theme::Tab { label: words::visible(&sheet.name), count, selected: sheet.name == shown.sheet.name })
+                .show(ui)
+                .clicked()
+            {
                 editor.viewer.show_port(&sheet.name);
             }
         }
