@@ -137,12 +137,17 @@ pub fn format_of(output: &Output) -> Option<Format> {
 }
 
 /// Gives an output another format, and its path the extension of that format.
-pub fn reformat(output: &mut Output, format: Format) {
-    let Output { port, path, description, nest, .. } = std::mem::take(output);
+pub fn reformat(step: &mut Step, index: usize, format: Format) {
+    let Output { port, path, description, nest, .. } = std::mem::take(&mut step.outputs[index]);
+    let path = if path.is_empty() { proposed_path(step, &port) } else { path };
     let stem = path.rsplit_once('.').filter(|_| Format::of_path(&path).is_some()).map_or(&*path, |(stem, _)| stem);
+    let mut path = format!("{stem}.{format}");
+    if step.files.iter().any(|entry| entry.path.eq_ignore_ascii_case(&path)) {
+        path = format!("{stem}-{}.{format}", file_stem(&port, ROWS));
+    }
     // Whoever picks CSV in a window will most likely open it in a spreadsheet.
     let spreadsheet = format == Format::Csv;
-    *output = Output { port, path: format!("{stem}.{format}"), description, nest, spreadsheet, ..Output::default() };
+    step.outputs[index] = Output { port, path, description, nest, spreadsheet, ..Output::default() };
 }
 
 /// The line that runs a saved step from a shell.

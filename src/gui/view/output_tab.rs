@@ -161,10 +161,7 @@ fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &[Port]) -> 
             Format::ALL.map(|it| (Some(it), it.label())),
         );
         if let Some(picked) = picked.filter(|_| choice && picked != format) {
-            if output.path.is_empty() {
-                editor.document.step.outputs[index].path = proposed_path(&editor.document.step, &port);
-            }
-            reformat(&mut editor.document.step.outputs[index], picked);
+            reformat(&mut editor.document.step, index, picked);
         }
         let name = format!("Path {of}");
         let input =

@@ -16,9 +16,9 @@ fn a_validated_source_is_written_as_xml() {
     assert_eq!((step.content.location(), step.sample, &*step.description), ("//station", 3, "In service"));
     assert_eq!(window.field("latitude").kind, Type::Number);
 
-    window.clicks(&["Output", "Format of rows", "XML"]).fill("Path of rows", "out.xml");
+    window.clicks(&["Output", "Format of rows", "XML"]);
     window.fill("Root tag of rows", "all").fill("Row tag of rows", "one").click("Run");
-    let written = folder.read("assets/samples/out.xml");
+    let written = folder.read("assets/samples/stations-rows.xml");
     assert!(written.contains("<all>") && written.contains(r#"<one code="005">"#), "{written}");
 
     let name = "assets/samples/stations.xml";
