@@ -1,7 +1,7 @@
 //! Splits a line at its delimiters.
 //!
-//! `csv-core` finds where each token ends. It forgives any misplaced quote, which can merge rows
-//! unseen, so each quoted token is compared with the text that it came from.
+//! `csv-core` reads the quoted tokens. It forgives any misplaced quote, which can merge rows unseen,
+//! so each is compared with the text that it came from.
 
 use csv_core::ReadFieldResult;
 
@@ -61,12 +61,6 @@ impl<'a> Splitter<'a> {
     /// Reads the first record of `text`, which is whole lines, and gives the offset of its line end.
     /// `None` means that a quote is still open at the end of `text`.
     pub fn split(&mut self, text: &str, record: &mut Record) -> Option<usize> {
-        if self.unquoted.len() < text.len() {
-            self.unquoted.resize(text.len(), 0);
-        }
-        // A first token that is passed over keeps the parser from dropping a byte order mark in the data.
-        self.parser.reset();
-        self.parser.read_field(&self.dialect.delimiter.as_bytes()[..1], &mut self.unquoted);
         record.blank = true;
         let mut start = 0;
         loop {
@@ -83,8 +77,21 @@ impl<'a> Splitter<'a> {
         let (delimiter, mark) = (self.dialect.delimiter.as_str(), self.dialect.quote);
         // People type a space between the delimiter and an opening quote.
         let opened = if delimiter.starts_with(' ') { text } else { text.trim_start_matches(' ') };
-        let quoted = opened.as_bytes().first() == Some(&mark);
-        let (mut read, mut written) = (if quoted { text.len() - opened.len() } else { 0 }, 0);
+        if opened.as_bytes().first() != Some(&mark) {
+            let bytes = text.as_bytes();
+            let is_end = |&at: &usize| {
+                delimiter.len() == 1 || text[at..].starts_with(['\r', '\n']) || text[at..].starts_with(delimiter)
+            };
+            let raw = &text[..memchr::memchr3_iter(delimiter.as_bytes()[0], b'\r', b'\n', bytes).find(is_end)?];
+            record.blank = record.blank && is_blank(raw);
+            record.push(Some(raw));
+            return Some(raw.len());
+        }
+        if self.unquoted.len() < text.len() {
+            self.unquoted.resize(text.len(), 0);
+        }
+        self.parser.reset();
+        let (mut read, mut written) = (text.len() - opened.len(), 0);
         let end = loop {
             let (outcome, input, output) =
                 self.parser.read_field(&text.as_bytes()[read..], &mut self.unquoted[written..]);
@@ -96,11 +103,7 @@ impl<'a> Splitter<'a> {
             }
         };
         let raw = &text[..end];
-        record.blank = record.blank && is_blank(raw);
-        if !quoted {
-            record.push(Some(raw));
-            return Some(end);
-        }
+        record.blank = false;
         let bare = raw.trim_matches(' ');
         let value = &self.unquoted[..written - (raw.len() - raw.trim_end_matches(' ').len())];
         let closed = bare.ends_with(char::from(mark));

@@ -49,6 +49,9 @@ use crate::{
     xml::{self, NameRules, Places},
 };
 
+/// The most columns at which a block of short rows still fits in modest memory.
+const NARROW: usize = 512;
+
 /// The tables of a step, checked.
 pub struct Tables {
     /// The main table first.
@@ -200,6 +203,9 @@ impl Tables {
         let flow = match &self.flat {
             Some(layout) => self.read_flat(layout, sources, wants, progress, &mut take)?,
             None => {
+                // A short row still costs a cell in every column, so very wide tables get smaller blocks.
+                let widest = self.tables.iter().map(|table| table.columns.len()).fold(NARROW, usize::max);
+                let block_size = (block_size * NARROW / widest).max(2);
                 let gathering = xml::Gathering { sources, settings: &self.xml, threads, progress, block_size };
                 gathering.run(|| Collector::new(self, wants), take)?
             }
