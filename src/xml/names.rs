@@ -40,6 +40,12 @@ impl NameRules {
         self.accepts(test, name, true) && !self.element(test, name)
     }
 
+    /// Whether a namespace is listed, and not under the empty prefix.
+    fn needs_prefix(&self, uri: &str) -> bool {
+        // The empty prefix sorts first.
+        self.namespaces.iter().find(|(_, listed)| is_same(listed, uri)).is_some_and(|(prefix, _)| !prefix.is_empty())
+    }
+
     fn accepts(&self, test: &NameTest, name: &Name, any_case: bool) -> bool {
         fn folded(name: &str) -> impl Iterator<Item = char> {
             name.chars().flat_map(char::to_lowercase)
@@ -51,9 +57,7 @@ impl NameRules {
             NameTest::Local(local) => same(local, name.local),
             NameTest::Named(wanted) => match split_name(wanted) {
                 ("", _) if self.exact_names => same(wanted, name.spelt),
-                ("", _) => {
-                    same(wanted, name.local) && !self.namespaces.values().any(|listed| is_same(listed, name.uri))
-                }
+                ("", _) => same(wanted, name.local) && !self.needs_prefix(name.uri),
                 (prefix, local) => match self.namespaces.get(prefix) {
                     Some(uri) => uri == name.uri && same(local, name.local),
                     None => same(wanted, name.spelt),

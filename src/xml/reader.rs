@@ -157,6 +157,9 @@ impl<G: Gatherer> Reader<G> {
             bytes = Arc::new(repaired);
         }
         let (mut text, mut damage) = blocks::check(&bytes, is_suspect);
+        if damage.is_some() && self.phase == Phase::Start && !matches!(bytes.trim_ascii_start(), [b'<' | 0xEF, ..]) {
+            (text, damage) = ("", Some(not_xml(0)));
+        }
         if let Some(Err(error)) = end.take_if(|end| end.is_err()) {
             damage.get_or_insert(Damage::new(text.len(), error));
         }
@@ -253,10 +256,7 @@ impl<G: Gatherer> Reader<G> {
                 _ if self.phase == Phase::HasRoot => {
                     return Err(Damage::syntax(at, "text stands after the root element"));
                 }
-                _ => {
-                    let error = Error::new("this is not XML: text stands before the first element");
-                    return Err(Damage::new(at, error.remedy("Check that it is the right file, or remove that text.")));
-                }
+                _ => return Err(not_xml(at)),
             };
         }
     }
@@ -370,4 +370,9 @@ impl<G: Gatherer> Reader<G> {
     pub(super) fn repairs(&mut self) -> &mut u64 {
         &mut self.scanner.resolver.repairs
     }
+}
+
+fn not_xml(at: usize) -> Damage {
+    let remedy = "Check that it is the right file. A compressed one needs a name that ends in .gz, .bz2, .zst or .zip.";
+    Damage::new(at, Error::new("this is not XML: something else stands before the first element").remedy(remedy))
 }

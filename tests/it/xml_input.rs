@@ -84,6 +84,19 @@ fn damage_is_found_in_markup_that_has_been_learnt() {
 }
 
 #[test]
+fn what_is_not_xml_is_called_so() {
+    for bytes in [&b"\x1F\x8B\x08<"[..], b"PK\x03\x04", b"id,name\n"] {
+        with(bytes).fails(&RUN, &["a.xml:1:1", "not XML"]);
+    }
+}
+
+#[test]
+fn a_namespace_listed_without_a_prefix_is_that_of_bare_names() {
+    let folder = with("<r xmlns='urn:d'><x k='1'>a</x></r>");
+    reads(folder.step(&STEP.replace("Xml(", r#"Xml(namespaces: {"": "urn:d", "d": "urn:d"}, "#)), &[("1", "a")]);
+}
+
+#[test]
 fn lenient_repairs_and_counts() {
     let folder =
         with("\u{FEFF}\u{FEFF}<r><x k='R&D'>a\u{1}&#2;b&nbsp;</x></r>\n<?xml version='1.0'?><r><x k=''>&c;</x></r>");
