@@ -6,7 +6,7 @@ use super::{
     Tables,
     layout::Table,
     part::{Event, Part, Rows, Stretch},
-    route::{Routes, Slot},
+    route::{Action, Reading, Routes},
     slots::{Slots, pin},
 };
 use crate::{
@@ -14,62 +14,6 @@ use crate::{
     error::quote,
     xml::{Context, Gatherer, Listener, Places, Scene, Tag, Value},
 };
-
-#[derive(Clone, Copy)]
-pub enum Action {
-    Attribute {
-        index: u32,
-        slot: Slot,
-    },
-    /// Ends the text that a slot has been reading.
-    Close(Slot),
-    EndRow {
-        table: u32,
-        depth: u32,
-    },
-    StartRow(u32),
-    /// Ends it, unless there was none.
-    CloseIfAny(Slot),
-    Nil {
-        index: u32,
-        slot: Slot,
-    },
-    Name {
-        slot: Slot,
-        local: bool,
-    },
-    /// Takes the tag as the place of a slot's next match.
-    Mark(Slot),
-    OpenMarkup(Slot),
-    CloseMarkup(Slot),
-    Move {
-        from: Slot,
-        to: Slot,
-    },
-    /// Moves matches in the order of the document.
-    Sort {
-        from: Slot,
-        to: Slot,
-    },
-    Gate(u32),
-    /// Sets counters back to zero.
-    Reset {
-        from: u32,
-        to: u32,
-    },
-    /// Logs the matches in the slot of an ancestor of rows.
-    Report(Slot),
-    /// Logs the end of an ancestor of rows.
-    Leave(u32),
-    Miscased(Context),
-}
-
-#[derive(Clone, Copy)]
-pub enum Reading {
-    Into(Slot),
-    /// Into all the slots that this kind of element lists.
-    AllOf(Context),
-}
 
 /// What a run wants to know about rows besides their values.
 #[derive(Clone, Copy, Default)]

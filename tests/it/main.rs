@@ -12,9 +12,11 @@ mod kettle;
 mod operations;
 mod outputs;
 mod positions;
+mod readme;
 #[cfg(feature = "remote")]
 mod remote;
 mod saved_steps;
+mod step_file;
 mod xml_input;
 mod xml_output;
 mod xsd;

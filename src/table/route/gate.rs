@@ -1,0 +1,85 @@
+//! Predicates. One is only decided when its element ends, so what is found under it waits in the slots
+//! of that element's gate, and is then moved on or dropped.
+
+use foldhash::HashMap;
+
+use super::{
+    Routes, Slot,
+    trail::{Goal, Trail, Wanted},
+};
+use crate::step::position::{Hop, Test};
+
+/// The predicates that one kind of element is tested by.
+#[derive(Default)]
+pub struct Gate<'p> {
+    pub branches: Vec<Branch<'p>>,
+    /// The branches whose first check was that `key` has some text, by that text, and then the others.
+    pub key: Option<Slot>,
+    pub by_key: HashMap<&'p str, Vec<usize>>,
+    pub others: Vec<usize>,
+    pub slots: Vec<Slot>,
+}
+
+#[derive(Default)]
+pub struct Branch<'p> {
+    pub checks: Vec<Check<'p>>,
+    /// Whether a pass replaces what an earlier one moved.
+    pub is_last: bool,
+    pub moves: Vec<(Slot, Slot)>,
+}
+
+pub enum Check<'p> {
+    Nth { counter: u32, n: u32 },
+    Equals(Slot, &'p str),
+    Has(Slot),
+}
+
+impl<'p> Routes<'p> {
+    /// Takes trails one hop further, and gives the gate for the predicates of that hop.
+    pub(super) fn advance(&mut self, taken: &[Trail<'p>], trails: &mut Vec<Trail<'p>>) -> Option<Gate<'p>> {
+        let (mut gate, mut branches) = (Gate::default(), HashMap::default());
+        let mut channels: HashMap<(&'p [Hop], Wanted<'p>), Slot> = HashMap::default();
+        for trail in taken {
+            let (hop, rest) = (&trail.hops[0], &trail.hops[1..]);
+            let (Goal::Value(wanted, slot), false) = (trail.goal, hop.tests.is_empty()) else {
+                trails.push(Trail::new(rest, trail.goal));
+                continue;
+            };
+            let mut channel = |hops, wanted| {
+                *channels.entry((hops, wanted)).or_insert_with(|| {
+                    let slot = self.new_slot(None);
+                    trails.push(Trail::new(hops, Goal::Value(wanted, slot)));
+                    slot
+                })
+            };
+            let branch = *branches.entry((hop, trail.counters)).or_insert_with(|| {
+                let (mut branch, mut counters) = (Branch::default(), trail.counters..);
+                for test in &hop.tests {
+                    match test {
+                        Test::Nth(n) => {
+                            branch.checks.extend(counters.next().map(|counter| Check::Nth { counter, n: *n }))
+                        }
+                        Test::Last => branch.is_last = true,
+                        Test::Equals(key, text) => {
+                            branch.checks.push(Check::Equals(channel(&key.hops, Wanted::new(key, false)), text));
+                        }
+                        Test::Has(key) => branch.checks.push(Check::Has(channel(&key.hops, Wanted::new(key, false)))),
+                    }
+                }
+                let index = gate.branches.len();
+                match branch.checks.first() {
+                    Some(&Check::Equals(key, text)) if *gate.key.get_or_insert(key) == key => {
+                        branch.checks.remove(0);
+                        gate.by_key.entry(text).or_default().push(index);
+                    }
+                    _ => gate.others.push(index),
+                }
+                gate.branches.push(branch);
+                index
+            });
+            gate.branches[branch].moves.push((channel(rest, wanted), trail.held.unwrap_or(slot)));
+        }
+        gate.slots = channels.into_values().collect();
+        (!gate.branches.is_empty()).then_some(gate)
+    }
+}
