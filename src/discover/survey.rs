@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The parts that make about a megabyte.
-const FIRST_LOOK: u64 = 4;
+const FIRST_LOOK: u64 = 2;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
 
 /// Reads `sources` once. `watch` sees the outline so far: after the first megabyte, and then a few
