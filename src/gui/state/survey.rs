@@ -28,6 +28,8 @@ pub struct Survey {
     /// The nodes, by location, that the user has opened or closed.
     pub toggled: HashSet<String>,
     pub filter: String,
+    /// Whether the outline has been scrolled to the row element.
+    pub has_shown_row: bool,
     key: Option<(Arc<Files>, Options)>,
     task: Option<Task<Outline>>,
     partial: Option<mpsc::Receiver<Outline>>,

@@ -1,14 +1,14 @@
 //! Boxes to type in.
 
 use egui::{
-    Align2, Color32, CompletionPopup, Frame, Margin, RectAlign, Response, RichText, Shape, Stroke, StrokeKind,
+    Align2, Color32, CompletionPopup, Frame, Margin, Painter, RectAlign, Response, RichText, Shape, Stroke, StrokeKind,
     Suggestion, TextBuffer, TextEdit, Ui,
     epaint::RectShape,
     text::{LayoutJob, TextWrapping},
     vec2,
 };
 
-use super::{CORNER, ROW, body, button::with_tip, colors, mono};
+use super::{CORNER, Colors, ROW, body, button::with_tip, colors, mono, small};
 use crate::{Error, gui::words};
 
 const MOST_COMPLETIONS: usize = 50;
@@ -90,24 +90,27 @@ impl<'a> Input<'a> {
         if !self.icon.is_empty() {
             edit = edit.prefix(RichText::new(self.icon).font(body()).weak());
         }
-        let response = match self.completions {
-            None => edit.show(ui).response.response,
-            Some(completions) => {
-                // Tab accepts a completion, so none is offered to someone who is only tabbing through.
-                let wanted = ui.data(|data| data.get_temp(id.with("wanted"))).unwrap_or(false);
-                let popup = CompletionPopup::new(id).word_boundary(|_| false).align(RectAlign::BOTTOM_START);
-                let output =
-                    popup.show(ui, edit, |query| if wanted { offer(query.text, completions()) } else { vec![] });
-                let mut response = output.text_edit.response.response;
-                let stays = (wanted || response.changed() || response.clicked()) && response.has_focus();
-                ui.data_mut(|data| data.insert_temp(id.with("wanted"), stays && output.accepted.is_none()));
-                if let Some(accepted) = output.accepted {
-                    *text = accepted.insert;
-                    response.mark_changed();
+        let response =
+            match self.completions {
+                None => edit.show(ui).response.response,
+                Some(completions) => {
+                    // Tab accepts a completion, so none is offered to someone who is only tabbing through.
+                    let wanted = ui.data(|data| data.get_temp(id.with("wanted"))).unwrap_or(false);
+                    let painter = ui.painter().clone();
+                    let popup = CompletionPopup::new(id).word_boundary(|_| false).align(RectAlign::BOTTOM_START);
+                    let output = popup.show(ui, edit, |query| {
+                        if wanted { offer(&painter, c, query.text, completions()) } else { vec![] }
+                    });
+                    let mut response = output.text_edit.response.response;
+                    let stays = (wanted || response.changed() || response.clicked()) && response.has_focus();
+                    ui.data_mut(|data| data.insert_temp(id.with("wanted"), stays && output.accepted.is_none()));
+                    if let Some(accepted) = output.accepted {
+                        *text = accepted.insert;
+                        response.mark_changed();
+                    }
+                    response
                 }
-                response
-            }
-        };
+            };
         let edge = match self.problem {
             Some(_) => c.error,
             None if response.has_focus() => c.accent,
@@ -142,7 +145,7 @@ impl<'a> Input<'a> {
 }
 
 /// The completions that hold `typed`. One that is typed in full comes first, so that Enter keeps it.
-fn offer(typed: &str, mut completions: Vec<(String, String)>) -> Vec<Suggestion> {
+fn offer(painter: &Painter, c: &Colors, typed: &str, mut completions: Vec<(String, String)>) -> Vec<Suggestion> {
     let lower = typed.to_lowercase();
     completions.retain(|(text, _)| text.to_lowercase().contains(&lower));
     completions.sort_by_key(|(text, _)| text != typed);
@@ -150,8 +153,9 @@ fn offer(typed: &str, mut completions: Vec<(String, String)>) -> Vec<Suggestion>
         return Vec::new();
     }
     let suggestion = |(text, remark): (String, String)| {
-        let remark = RichText::new(words::shorten(&remark, 32)).small();
-        Suggestion::new(&text).content(RichText::new(&text).font(mono())).description(remark)
+        // Text that is laid out already widens the list, where other text would wrap to the width of the box.
+        let remark = painter.layout_no_wrap(words::shorten(&remark, 32), small(), c.weak);
+        Suggestion::new(&text).content(painter.layout_no_wrap(text, mono(), c.text)).description(remark)
     };
     completions.into_iter().take(MOST_COMPLETIONS).map(suggestion).collect()
 }

@@ -38,7 +38,14 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     });
     let nodes = visible(editor, &fit);
     ui.spacing_mut().item_spacing = vec2(0.0, 0.0);
-    let list = ScrollArea::vertical().id_salt("outline").auto_shrink(false).content_margin(Margin::symmetric(6, 0));
+    let mut list = ScrollArea::vertical().id_salt("outline").auto_shrink(false).content_margin(Margin::symmetric(6, 0));
+    // The row element is brought into sight when it is first known, and not again while the user works.
+    if let Some(index) = nodes.iter().position(|&(node, _)| Some(node) == fit.row)
+        && !std::mem::replace(&mut editor.survey.has_shown_row, true)
+    {
+        let (top, height) = (index as f32 * ROW, ui.available_height());
+        list = list.vertical_scroll_offset(if top > height * 0.7 { top - height * 0.3 } else { 0.0 });
+    }
     list.show_rows(ui, ROW, nodes.len(), |ui, range| {
         for index in range {
             let (node, depth) = nodes[index];
