@@ -8,6 +8,7 @@ pub(crate) mod moving;
 mod operation;
 pub mod position;
 mod ron;
+mod secrets;
 mod variables;
 
 use std::collections::BTreeMap;

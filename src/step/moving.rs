@@ -3,7 +3,7 @@
 use std::path::{Component, Path};
 
 use super::{Content, Context, Operation, Step};
-use crate::files::{STANDARD, remote::without_secrets};
+use crate::files::STANDARD;
 
 impl Step {
     /// The step as it must be in the folder `to`, having been in `from`. Both are absolute and without links.
@@ -19,14 +19,6 @@ impl Step {
         step
     }
 
-    /// The step as it may be written down, with no password or key in any URL.
-    pub fn without_secrets(&self) -> Step {
-        let mut step = self.clone();
-        step.paths_mut().for_each(|path| *path = without_secrets(path));
-        step.variables.values_mut().for_each(|value| *value = without_secrets(value));
-        step
-    }
-
     /// The paths of its files and schemas.
     pub fn read_paths(&self) -> impl Iterator<Item = &String> {
         let xsd = if let Content::Xml(xml) = &self.content { Some(&xml.xsd) } else { None };
@@ -37,7 +29,7 @@ impl Step {
         self.files.iter().map(|entry| &entry.path).chain(xsd).chain(checks.map(|check| &check.xsd))
     }
 
-    fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
+    pub(super) fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let xsd = if let Content::Xml(xml) = &mut self.content { Some(&mut xml.xsd) } else { None };
         let checks = self.operations.iter_mut().flat_map(|operation| match operation {
             Operation::Validate { checks } => checks.as_mut_slice(),

@@ -25,7 +25,7 @@ use std::{
 pub(super) use group::Grouped;
 pub(super) use seekable::{Scratch, Seekable};
 pub use upload::{Pending, abandon};
-pub use url::{Service, Url, is_url, without_query, without_secrets};
+pub use url::{Service, Url, is_url, with_variables, without_query, without_secrets};
 
 use crate::{Error, Progress, Result, error::Kind};
 

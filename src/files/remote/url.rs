@@ -135,7 +135,7 @@ impl Url {
 
 impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}{}", self.origin(), self.path, replace_secrets(&self.query, |_| "***".into()))
+        write!(f, "{}/{}{}", self.origin(), self.path, replace_secrets(&self.query, |_, _| "***".into()))
     }
 }
 
@@ -168,28 +168,36 @@ pub fn without_query(path: &str) -> &str {
 
 /// A path as it may be written down: with no password, and with a `${VARIABLE}` for each key in its query.
 pub fn without_secrets(path: &str) -> String {
-    static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
-        // Digits alone before a slash are a port.
-        Regex::new(r"(?s)^(?:(?i)(s3\w?://)[^/:]*:.*@|(\w+://[^/:\[]*):\d*(?:[^\d/$].*)?(@))").expect("it is valid")
-    });
-    if !is_url(path) {
-        return path.into();
-    }
-    let (start, query) = path.split_at(without_query(path).len());
-    let variable = |name: &str| {
-        let name = name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        format!("${{{}}}", if name.is_empty() { "KEY" } else { &name })
-    };
-    PASSWORD.replace(start, "$1$2$3").into_owned() + &replace_secrets(query, variable)
+    with_variables(path, |name, _| name)
 }
 
-/// A query with something else, made from the parameter's name, for each value that may be a secret.
-fn replace_secrets(query: &str, replacement: impl Fn(&str) -> String) -> String {
+/// Like [`without_secrets`]. `choose` names each variable, given its usual name and the key.
+pub fn with_variables(path: &str, mut choose: impl FnMut(String, &str) -> String) -> String {
+    static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
+        let port_and_query = r"(https?://[^/:]*:\d+\?)";
+        let keys = r"(s3\w?://)[^/:]*:.*@";
+        // Digits alone before a slash are a port, and so is a variable.
+        let login = r"(\w+://[^/:\[?]*):\d*(?:[^\d/$].*|\$(?:[^{].*)?)?(@)";
+        Regex::new(&format!("(?si)^(?:{port_and_query}|{keys}|{login})")).expect("it is valid")
+    });
+    // A leading variable may stand for the start of a web address.
+    let (start, query) = if is_web(path) || path.starts_with("${") { split_query(path) } else { (path, "") };
+    let variable = |name: &str, key: &str| {
+        let name = name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        format!("${{{}}}", choose(if name.is_empty() { "KEY".into() } else { name }, key))
+    };
+    let without_password = |text: &str| PASSWORD.replace(text, "$1$2$3$4").into_owned();
+    // What looked like the query may have begun inside a password.
+    without_password(&(without_password(start) + &replace_secrets(query, variable)))
+}
+
+/// A query with something else, made from the parameter's name and value, for each value that may be a secret.
+fn replace_secrets(query: &str, mut replacement: impl FnMut(&str, &str) -> String) -> String {
     let Some(parameters) = query.strip_prefix('?') else { return String::new() };
     let replace = |parameter: &str| {
         let (name, value) = parameter.split_once('=').unwrap_or(("", parameter));
         match is_secret(&name.to_ascii_lowercase(), value) {
-            true => [&parameter[..parameter.len() - value.len()], &replacement(name)].concat(),
+            true => [&parameter[..parameter.len() - value.len()], &replacement(name, value)].concat(),
             false => parameter.into(),
         }
     };
@@ -231,11 +239,15 @@ mod tests {
             "sftp://ann@corp.example@[::1]:2222/~/../a@b:c.xml",
             "onedrive://ann@corp.example/a.xml",
             "https://host:8443/feed?page=2&since=2026-01-31T00%3A00%3A00Z",
+            "https://host:8443/?at=10:30&for=ann@corp.example",
         ] {
             assert_eq!(Url::parse(url).unwrap().to_string(), url);
             assert_eq!(without_secrets(url), url);
         }
         assert_eq!(without_secrets("sftp://${USER}@host:${PORT}/a@b"), "sftp://${USER}@host:${PORT}/a@b");
+        for url in ["https://host:8443?for=ann@corp.example", "https://host?at=10:30&for=ann@corp.example"] {
+            assert_eq!(without_secrets(url), url);
+        }
         assert!(!is_url("C://data") && !is_url("in/a://b"));
     }
 
@@ -244,6 +256,8 @@ mod tests {
         for (url, clean) in [
             ("sftp://ann:hunter2@host/a", "sftp://ann@host/a"),
             ("sftp://ann:hunter2/@x@host/a", "sftp://ann@host/a"),
+            ("sftp://ann:$hunter2@host/a", "sftp://ann@host/a"),
+            ("sftp://ann:1$hunter2@host/a", "sftp://ann@host/a"),
             ("s3://ID:hunter2/x@bucket/a", "s3://bucket/a"),
             ("https://ann:hunter2@host/a", "https://ann@host/a"),
         ] {
@@ -251,6 +265,7 @@ mod tests {
             assert!(message.contains("holds a password") && !message.contains("hunter2"), "{message}");
             assert_eq!(without_secrets(url), clean);
         }
+        assert_eq!(without_secrets("https://ann:hunter?2@host/a"), "https://ann@host/a");
     }
 
     #[test]

@@ -161,14 +161,8 @@ fn remarks_ui(ui: &mut Ui, editor: &Editor) {
         for (_, glob) in globs.iter().filter(|(is_glob, _)| *is_glob) {
             theme::remark(ui, Tone::Info, &format!("{glob} works as a plain pattern, in which * stands for any text."));
         }
-        if let saved = without_secrets(&entry.path)
-            && saved != entry.path
-        {
-            theme::remark(
-                ui,
-                Tone::Warning,
-                &format!("The secret in a URL is not saved. The step's file will have {saved}."),
-            );
+        if without_secrets(&entry.path) != entry.path {
+            theme::remark(ui, Tone::Warning, "The secret in a URL is not saved: a key becomes a variable.");
         }
         listing.error.iter().for_each(|error| theme::remark(ui, Tone::Error, &words::report(error)));
     }
@@ -234,7 +228,7 @@ fn variables_ui(ui: &mut Ui, editor: &mut Editor) {
         theme::section(ui, "Variables");
     }
     for name in names {
-        form_row(ui, &name, "Its default. A headless run can set another with --var.", |ui| {
+        form_row(ui, &name, "Its default, unless it is a URL's key. A run can set another with --var.", |ui| {
             let mut value = step.variables.get(&name).cloned().unwrap_or_default();
             if Input::new(&format!("Variable {name}"), 360.0).mono().text(ui, &mut value).changed() {
                 step.variables.insert(name.clone(), value);
