@@ -15,7 +15,7 @@ class Login(asyncssh.SSHServer):
         return True
 
     def validate_password(self, username: str, password: str) -> bool:
-        (self.offers / f"offered-by-{username}").touch()
+        (self.offers / f"offered-by-{username}").write_text(password, encoding="utf-8")
         return password == "sftp-secret $HOME 'é\" %s"
 
 

@@ -2,10 +2,11 @@
 
 use std::{
     env, fs,
-    io::{self, Read},
+    io::{self, Read, Write},
     net::{Shutdown, TcpListener, TcpStream},
     os::unix::fs::{PermissionsExt, symlink},
     path::PathBuf,
+    process::Stdio,
     thread,
 };
 
@@ -120,4 +121,31 @@ fn files_are_replaced_on_a_server_without_posix_rename() {
     let bench = with_key().0;
     configure(&bench, "plain", "server/host");
     super::suite::writes_all_or_nothing(&bench);
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn a_jump_host_is_not_sent_the_password() {
+    let (jump, bench) = (given("XMLSTEP_TEST_ASYNCSSH").replace("ann", "dan"), with_password("eve"));
+    let config = format!("{}Match user eve\nProxyJump {jump}\n", bench.local.read("config"));
+    bench.local.write("config", config);
+    assert_eq!(bench.call("convert URL").status, 1);
+    assert_eq!(fs::read_to_string(work().join("offered-by-dan")).unwrap(), "");
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn a_file_that_is_written_over_while_it_is_read_fails_the_run() {
+    let (bench, store) = with_key();
+    let rows = |letter: &str, count| format!("<r>{}</r>", format!("<x>{}</x>", letter.repeat(4000)).repeat(count));
+    bench.put("a.xml", rows("a", 10_000)).step(&ROWS.replace(", type: Integer", ""));
+    let mut command = bench.command("run step.ron -i URL/a.xml --threads 1");
+    let mut run = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // The run waits for its rows to be taken.
+    run.stdout.as_mut().unwrap().read_exact(&mut [0; 100]).unwrap();
+    let mut file = fs::OpenOptions::new().write(true).open(store.join("a.xml")).unwrap();
+    file.write_all((rows("b", 10_000) + "\n").as_bytes()).unwrap();
+    let output = run.wait_with_output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && message.contains("the file changed"), "{message}");
 }

@@ -62,7 +62,7 @@ pub struct Server {
     session: Mutex<Option<Arc<Session>>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Attributes {
     size: Option<u64>,
     mode: Option<u32>,
@@ -166,6 +166,10 @@ impl Handle {
         self.session.send(rest(Packet::new(kind).string(self.id.as_deref().unwrap_or_default())))
     }
 
+    fn stat(&self) -> Result<Attributes> {
+        Attributes::read(&mut expect(self.send(FSTAT, |packet| packet), ATTRS)?)
+    }
+
     /// A server may report a failed write only now.
     fn close(mut self) -> Result<()> {
         let closed = self.send(CLOSE, |packet| packet);
@@ -213,7 +217,9 @@ impl Store for Server {
             let (real, mut entries) = (session.real(&folder)?, Vec::new());
             let handle = Handle::open(session.clone(), Packet::new(OPENDIR).string(&folder))?;
             while let Some(mut names) = optional(handle.send(READDIR, |packet| packet), NAME, END)? {
-                for _ in 0..names.u32()? {
+                // OpenSSH's client too takes an empty answer for the end.
+                let count @ 1.. = names.u32()? else { break };
+                for _ in 0..count {
                     let (name, _long, found) = (names.text()?, names.text()?, Attributes::read(&mut names)?);
                     let own = found.entry(format!("{real}/{name}"));
                     entries.push(match found.kind() {
@@ -232,14 +238,15 @@ impl Store for Server {
     fn read(&self, url: &Url, from: u64, _: &Progress) -> Result<Body> {
         self.surely(|session| {
             let handle = Handle::open(session.clone(), Packet::new(OPEN).string(spelt(&url.path)).u32(TO_READ).u32(0))?;
-            let found = match expect(handle.send(FSTAT, |packet| packet), ATTRS) {
-                Ok(mut answer) => Attributes::read(&mut answer)?,
+            let opened = handle.stat().ok();
+            let found = match opened {
+                Some(found) => found,
                 // Some servers tell of a file only by its path.
-                Err(_) => session.stat(&spelt(&url.path))?.unwrap_or_default(),
+                None => session.stat(&spelt(&url.path))?.unwrap_or_default(),
             };
             let (size, version) = (found.size, found.modified.map(|time| time.to_string()));
             let (asked, chunk) = Default::default();
-            let bytes = Reader { handle, next: from, end: size.unwrap_or(u64::MAX), window: 2, asked, chunk };
+            let bytes = Reader { handle, opened, next: from, end: size.unwrap_or(u64::MAX), window: 2, asked, chunk };
             Ok(Body { bytes: Box::new(bytes), start: from, size, version })
         })
     }
@@ -260,6 +267,8 @@ impl Store for Server {
 /// Reads ahead, further as the reading goes on.
 struct Reader {
     handle: Handle,
+    /// What the handle told of the file at first.
+    opened: Option<Attributes>,
     /// The first byte not asked for yet, and the file's size.
     next: u64,
     end: u64,
@@ -274,6 +283,13 @@ impl Reader {
         (offset, length, self.handle.send(READ, |packet| packet.u64(offset).u32(length as u32)))
     }
 
+    fn check_unchanged(&self) -> Result<()> {
+        let Some(opened) = self.opened else { return Ok(()) };
+        let now = self.handle.stat()?;
+        let is_same = (now.size, now.modified) == (opened.size, opened.modified);
+        if is_same { Ok(()) } else { Err(failure("the file changed while it was being read")) }
+    }
+
     /// The next bytes, of which there are none at the end.
     fn next_chunk(&mut self) -> Result<Vec<u8>> {
         while self.asked.len() < self.window && self.next < self.end {
@@ -286,6 +302,8 @@ impl Reader {
         let Some(mut data) = optional(awaited, DATA, END)? else { return Ok(Vec::new()) };
         let chunk = data.string()?;
         match length.checked_sub(chunk.len() as u64).filter(|_| !chunk.is_empty()).ok_or_else(not_sftp)? {
+            // A file that was written over meanwhile has given some of each version.
+            0 if offset > 0 && offset + length == self.end => self.check_unchanged()?,
             0 => {}
             // A server may send less than it was asked for.
             rest => self.asked.push_front(self.ask(offset + length - rest, rest)),

@@ -139,6 +139,7 @@ impl Session {
         let mut child = command(authority, folder.path())?.spawn().map_err(|error| {
             failure(format!("the program `ssh` cannot be started: {error}")).remedy("Install the OpenSSH client.")
         })?;
+        std::fs::write(folder.path().join("askpass.pid"), child.id().to_string())?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (Some(mut input), Some(output), Some(mut errors)) = pipes else { unreachable!("all three are piped") };
 
@@ -239,10 +240,14 @@ fn has_password(authority: &str) -> bool {
 }
 
 /// Makes a program that prints the password from its environment, so that it is never on a disk or a command line.
+///
+/// The `ssh` of a jump host asks it too, so it answers only the process that `askpass.pid` names.
 fn askpass(folder: &std::path::Path) -> Result<std::path::PathBuf> {
+    const ONLY_OUR_SSH: &str =
+        r#"while [ -e "$0" ] && [ ! -s "$0.pid" ]; do sleep 1; done; [ "$PPID" = "$(cat "$0.pid")" ]"#;
     let (name, script) = match cfg!(windows) {
         true => ("askpass.cmd", format!("@powershell -NoProfile -Command \"$env:{PASSWORD}\"\r\n")),
-        false => ("askpass", format!("#!/bin/sh\nprintf '%s\\n' \"${PASSWORD}\"\n")),
+        false => ("askpass", format!("#!/bin/sh\n{ONLY_OUR_SSH} && printf '%s\\n' \"${PASSWORD}\"\n")),
     };
     let path = folder.join(name);
     std::fs::write(&path, script)?;
