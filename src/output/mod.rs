@@ -203,7 +203,7 @@ impl Outputs {
                 false => renames.push((name, staged)),
             }
         }
-        sent.iter().try_for_each(remote::Sent::commit)?;
+        remote::Sent::commit_all(&mut sent)?;
         merges.into_iter().try_for_each(|(name, merge)| merge.commit().map_err(|error| error.in_file(name)))?;
         renames
             .into_iter()

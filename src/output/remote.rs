@@ -56,8 +56,14 @@ impl Sent {
         send().map_err(|error: Error| error.in_file(&url))
     }
 
-    pub fn commit(&self) -> Result<()> {
-        self.upload.commit().map_err(|error| error.in_file(&self.url))
+    /// Makes them all show. Those with the most left to send, which are the likeliest to fail, go first.
+    pub fn commit_all(all: &mut [Sent]) -> Result<()> {
+        all.sort_by_key(|sent| match sent.url.service {
+            Service::Databricks => 0,
+            Service::SharePoint | Service::OneDrive => 1,
+            _ => 2,
+        });
+        all.iter().try_for_each(|sent| sent.upload.commit().map_err(|error| error.in_file(&sent.url)))
     }
 }
 

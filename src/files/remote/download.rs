@@ -30,15 +30,18 @@ impl Remote {
 impl Download {
     fn open(&mut self) -> Result<(Box<dyn Read + Send>, u64)> {
         let body = self.file.store.read(&self.file.url, self.offset, &self.progress)?;
-        let found = (body.size, body.version);
+        // A first answer in chunks has no size, which a later part of the same version tells.
+        let is_same = |(size, version): &(Option<u64>, Option<String>)| {
+            *version == body.version && size.is_none_or(|size| Some(size) == body.size)
+        };
         match self.first.as_ref().filter(|_| self.offset > 0) {
             Some((_, None)) => Err(failure("the download broke off, and the server gives no safe way to resume it")),
-            Some(first) if *first != found => Err(failure("the file changed while it was being read")),
+            Some(first) if !is_same(first) => Err(failure("the file changed while it was being read")),
             _ if body.start > self.offset => {
                 Err(failure("the server sent another part of the file than was asked for"))
             }
             _ => {
-                self.first = Some(found);
+                self.first = Some((body.size, body.version));
                 Ok((body.bytes, body.start))
             }
         }

@@ -37,8 +37,8 @@ fn error(status: u16, message: &str) -> Reply {
 }
 
 fn item(path: &Path) -> Value {
-    let facet = if path.is_dir() { "folder" } else { "file" };
-    json!({"name": path.file_name().unwrap().to_str(), "size": path.metadata().unwrap().len(), facet: {}})
+    let (facet, other) = if path.is_dir() { ("folder", "file") } else { ("file", "folder") };
+    json!({"name": path.file_name().unwrap().to_str(), "size": path.metadata().unwrap().len(), facet: {}, other: null})
 }
 
 /// Two items a page.
@@ -113,6 +113,7 @@ impl Graph {
             ("GET", "/children") => {
                 page(call, &fs::read_dir(file).unwrap().map(|it| item(&it.unwrap().path())).collect::<Vec<_>>())
             }
+            ("GET", "/content") if !call.header("range").is_empty() => error(400, "a range is for the signed URL"),
             ("GET", "/content") => Reply::new(302).header("location", url),
             _ => error(400, "invalid request"),
         }
@@ -220,4 +221,13 @@ fn no_output_shows_if_a_later_one_is_refused() {
     bench.step(ROWS).local.write("a.xml", document(0..2));
     bench.fails("run step.ron -o local.csv -o URL/a.csv -o URL/locked.csv", "URL/locked.csv: the server answered 423");
     assert!(bench.shelf.names("").is_empty() && !bench.local.path("local.csv").exists());
+}
+
+#[test]
+fn a_store_that_takes_its_whole_file_last_goes_first() {
+    let databricks = StandIn::start(|call| Reply::new(if call.method == "PUT" { 403 } else { 404 }));
+    let bench = bench(LIBRARY).set("DATABRICKS_HOST", &databricks.address).set("DATABRICKS_TOKEN", "token-secret");
+    bench.step(ROWS).local.write("a.xml", document(0..2));
+    bench.fails("run step.ron -o URL/a.csv -o databricks://Volumes/main/sales/drop/a.csv", "403");
+    assert!(bench.shelf.names("").is_empty());
 }

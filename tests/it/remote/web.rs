@@ -144,3 +144,18 @@ fn a_preview_of_an_archive_skips_most_of_it() {
     bench.succeeds("preview step.ron -i URL/a.zip");
     assert!(bench.server.calls().len() <= 5, "{:?}", bench.server.calls());
 }
+
+#[test]
+fn a_body_in_chunks_resumes_only_with_a_part_that_tells_the_size() {
+    let resumed = |range: &'static str| {
+        bench(move |call, _, _| {
+            match call.header("range") {
+                "" => Reply::new(200).header("transfer-encoding", "chunked").text("4\r\nv\n1\n\r\n2").cut_after(9),
+                _ => Reply::new(206).header("content-range", range).text("2\n"),
+            }
+            .header("etag", 1)
+        })
+    };
+    assert_eq!(resumed("bytes 4-5/6").succeeds("convert URL/a.csv"), "v\n1\n2\n");
+    resumed("bytes 4-5/*").fails("convert URL/a.csv", "not one that this service gives");
+}

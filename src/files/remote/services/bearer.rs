@@ -10,7 +10,7 @@ use ureq::http::{Method, StatusCode, request::Parts};
 
 use super::http::{self, Account, Request, Response};
 use crate::{
-    Error, Progress, Result,
+    Error, Result,
     files::remote::{Body, failure, lock},
 };
 
@@ -65,9 +65,8 @@ impl Api {
         self.find(request)?.ok_or_else(|| http::refused(StatusCode::NOT_FOUND, "").remedy("Check the path."))
     }
 
-    pub fn download(&self, target: String, from: u64, progress: &Progress) -> Result<Body> {
-        let response = Request::download(target, from, progress).send(Some(self))?;
-        http::body(response, |status, text| self.explain(status, text))
+    pub fn download(&self, request: Request) -> Result<Body> {
+        http::body(request.send(Some(self))?, |status, text| self.explain(status, text))
     }
 
     pub fn explain(&self, status: StatusCode, text: &str) -> Error {

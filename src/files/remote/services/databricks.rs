@@ -117,7 +117,7 @@ impl Store for Workspace {
     }
 
     fn read(&self, url: &Url, from: u64, progress: &Progress) -> Result<Body> {
-        self.0.download(target("files", &url.path), from, progress)
+        self.0.download(Request::download(target("files", &url.path), from, progress))
     }
 
     fn write(self: Arc<Self>, path: &str, local: &Path, size: u64) -> Result<Arc<dyn Upload>> {

@@ -157,8 +157,8 @@ fn text<'a>(value: &'a Value, key: &str) -> Result<&'a str> {
 
 /// A notebook or a shortcut is neither a file nor a folder.
 fn entry(item: &Value) -> Option<Entry> {
-    let file = item.get("file").map(|_| Entry::file(item["size"].as_u64()));
-    file.or_else(|| item.get("folder").map(|_| Entry::folder()))
+    let file = item["file"].is_object().then(|| Entry::file(item["size"].as_u64()));
+    file.or_else(|| item["folder"].is_object().then(Entry::folder))
 }
 
 impl Store for Graph {
@@ -185,7 +185,7 @@ impl Store for Graph {
     }
 
     fn read(&self, url: &Url, from: u64, progress: &Progress) -> Result<Body> {
-        self.api.download(self.item(&url.path)? + "/content", from, progress)
+        self.api.download(Request::download(self.item(&url.path)? + "/content", from, progress).deferring_range())
     }
 
     fn write(self: Arc<Self>, path: &str, local: &Path, size: u64) -> Result<Arc<dyn Upload>> {

@@ -55,6 +55,8 @@ pub struct Request<'a> {
     headers: Vec<(&'static str, String)>,
     payload: Payload<'a>,
     is_download: bool,
+    /// Whether the account's own address is asked for the whole file.
+    defers_range: bool,
     progress: Progress,
 }
 
@@ -68,7 +70,7 @@ impl<'a> Request<'a> {
     pub fn new(method: Method, target: impl Into<String>) -> Request<'a> {
         let payload = if [Method::POST, Method::PUT].contains(&method) { Payload::Bytes(&[]) } else { Payload::None };
         let (target, progress) = (target.into(), Progress::default());
-        Request { method, target, headers: Vec::new(), payload, is_download: false, progress }
+        Request { method, target, headers: Vec::new(), payload, is_download: false, defers_range: false, progress }
     }
 
     /// Asks for a file from an offset.
@@ -76,6 +78,11 @@ impl<'a> Request<'a> {
         let request = Request { is_download: true, ..Request::new(Method::GET, target) };
         let request = request.header("accept-encoding", "identity").within(progress);
         if from == 0 { request } else { request.header("range", format!("bytes={from}-")) }
+    }
+
+    /// Keeps the range for the address that the account redirects to.
+    pub fn deferring_range(self) -> Request<'a> {
+        Request { defers_range: true, ..self }
     }
 
     pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Request<'a> {
@@ -142,7 +149,9 @@ impl<'a> Request<'a> {
         let mut url = address(account);
         for _ in 0..=MOST_REDIRECTS {
             let request = http::Request::builder().method(&self.method).uri(&url);
-            let request = self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+            let is_deferred = |name| name == "range" && self.defers_range && account.is_some();
+            let headers = self.headers.iter().filter(|(name, _)| !is_deferred(*name));
+            let request = headers.fold(request, |request, (name, value)| request.header(*name, value));
             let (mut parts, ()) = request.body(()).map_err(|_| malformed())?.into_parts();
             match account {
                 Some(account) => account.sign(&mut parts)?,
@@ -303,9 +312,10 @@ pub fn refused(status: http::StatusCode, said: &str) -> Error {
 
 /// The bytes of an answer to [`Request::download`]. `explain` makes the error of a refusal from its text.
 pub fn body(mut response: Response, explain: impl FnOnce(http::StatusCode, &str) -> Error) -> Result<Body> {
+    // A part must tell the whole size, or its own end would pass for the file's.
     let range = || -> Option<(u64, Option<u64>)> {
         let (range, size) = header(&response, "content-range")?.strip_prefix("bytes ")?.split_once('/')?;
-        Some((range.split_once('-')?.0.parse().ok()?, size.parse().ok()))
+        Some((range.split_once('-')?.0.parse().ok()?, Some(size.parse().ok()?)))
     };
     let (start, size) = match status(&response) {
         200 => (0, length(&response)),
