@@ -31,7 +31,7 @@ pub struct Source {
 /// Where the bytes are.
 #[derive(Clone, Debug)]
 enum Store {
-    File(PathBuf),
+    File(Arc<Path>),
     Member(Arc<Archive>, usize),
     Remote(Grouped),
     Stdin,
@@ -51,7 +51,11 @@ impl Source {
 
     /// A pipe or a device has no size.
     pub(super) fn file(name: &str, path: PathBuf, metadata: &fs::Metadata) -> Source {
-        Source { name: name.into(), size: metadata.is_file().then_some(metadata.len()), store: Store::File(path) }
+        Source {
+            name: name.into(),
+            size: metadata.is_file().then_some(metadata.len()),
+            store: Store::File(path.into()),
+        }
     }
 
     pub(super) fn member(name: &str, archive: &Arc<Archive>, member: usize) -> Source {

@@ -9,6 +9,9 @@ use arrow_schema::Schema;
 use super::{Writer, pool::Pool, target::Sink};
 use crate::{Error, Result};
 
+/// Writes are multiples of this, which lets the system cache the file in large pages.
+const PIECE: usize = 64 << 10;
+
 /// Encodes each batch into a buffer, whose many small parts then take one write.
 pub struct Arrow {
     encoder: FileWriter<Vec<u8>>,
@@ -26,7 +29,9 @@ impl Writer for Arrow {
     fn write(&mut self, _: usize, records: RecordBatch, _: &Pool) -> Result<()> {
         self.encoder.get_mut().reserve(records.get_array_memory_size().min(1 << 20));
         self.encoder.write(&records)?;
-        Ok(self.sink.write_all(&mem::take(self.encoder.get_mut()))?)
+        let buffer = self.encoder.get_mut();
+        let rest = buffer.split_off(buffer.len() - buffer.len() % PIECE);
+        Ok(self.sink.write_all(&mem::replace(buffer, rest))?)
     }
 
     fn finish(mut self: Box<Self>, _: &Pool) -> Result<Vec<Error>> {

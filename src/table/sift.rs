@@ -129,7 +129,15 @@ impl<'p> Sift<'p> {
             let admit = |this: &Self| {
                 if is_damaged || this.file.rows < this.layout.skip || this.is_at_limit() { SKIPPED } else { 1 }
             };
-            for row in range.clone() {
+            // As a rule all main rows are let in, and none needs a look of its own.
+            let (count, first) = (range.len() as u64, self.kept[table] + 1);
+            let is_plain = parent.is_none() && admit(self) > 0 && rows.faults.is_empty() && part.stop.is_none();
+            if is_plain && self.kept[table] as u64 + count <= self.limit {
+                own.keys.extend(first..first + count as i64);
+                self.kept[table] += count as i64;
+                self.file.rows += count;
+            }
+            for row in own.keys.len()..range.end {
                 let parent_key = match parent {
                     Some(parent) => parent.keys.get(rows.parents[row] as usize).copied().unwrap_or(parent.open),
                     None => admit(self),
@@ -149,7 +157,7 @@ impl<'p> Sift<'p> {
                 own.parents.extend(parent.map(|_| parent_key));
             }
             own.documents.resize(range.end, document);
-            self.found[table] += range.len() as u64;
+            self.found[table] += count;
             let parent_key = parent.map_or(admit(self), |parent| parent.open);
             let is_kept = parent_key > 0 && !hindsight.faulty.contains(&(table, self.found[table]));
             own.open = if is_kept { self.kept[table] + 1 } else { parent_key.min(REJECTED) };

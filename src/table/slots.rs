@@ -15,7 +15,8 @@ use crate::{
 
 const NOWHERE: u64 = u64::MAX;
 
-/// The contents of one slot.
+/// The contents of one slot. Its size is a power of two, which makes it quicker to find.
+#[repr(align(128))]
 pub struct Store {
     pub matches: Matches,
     /// Where the match that is being read starts.

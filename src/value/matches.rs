@@ -68,14 +68,14 @@ impl Matches {
     /// Adds the piece `source[start..end]`. A short one is copied without a call.
     #[inline(always)]
     pub fn extend_from(&mut self, source: &str, start: usize, end: usize) {
-        let piece = &source[start..end];
-        match source.as_bytes()[start..].first_chunk::<32>() {
-            Some(block) if piece.len() <= 32 => {
-                let length = self.bytes.len() + piece.len();
+        let (length, starts_character) = (end.wrapping_sub(start), |byte: u8| byte & 0xC0 != 0x80);
+        match source.as_bytes().get(start..).and_then(<[u8]>::first_chunk::<32>) {
+            Some(block) if length < 32 && starts_character(block[0]) & starts_character(block[length]) => {
+                let total = self.bytes.len() + length;
                 self.bytes.extend_from_slice(block);
-                self.bytes.truncate(length);
+                self.bytes.truncate(total);
             }
-            _ => self.extend(piece),
+            _ => self.extend(&source[start..end]),
         }
     }
 
@@ -202,8 +202,8 @@ impl Matches {
 
     /// A bit for each of `rows` rows, set where the row has a match that is not a null.
     pub(super) fn presence(&self, rows: usize) -> BooleanBufferBuilder {
-        let differences = self.list.iter().zip(0..).fold(0, |bits, (one, row)| bits | (one.row ^ row));
-        let is_full = differences == 0 && self.list.len() == rows;
+        let differences = || self.list.iter().zip(0..).fold(0, |bits, (one, row)| bits | (one.row ^ row));
+        let is_full = self.list.len() == rows && differences() == 0;
         let mut bits = BooleanBufferBuilder::new(rows);
         bits.append_n(rows, is_full);
         if !is_full {

@@ -58,13 +58,13 @@ pub struct Act<A> {
     pub element: Id,
 }
 
+#[repr(C, align(64))]
 pub struct Edge<A, R> {
-    /// The run's first bytes, and a bit for each of them. Most runs have no more.
+    /// The run's first bytes, in one cache line. Most runs have no more.
     head: [u8; WIDTH],
-    mask: u64,
     rest: Box<[[u8; WIDTH]]>,
-    pub length: u32,
     pub acts: Box<[Act<A>]>,
+    pub length: u32,
     pub next: Next<R>,
     /// The first of its forks, kept here to save a look-up.
     fork: (u32, u32),
@@ -129,17 +129,16 @@ impl<A: Copy, R: Copy> Automaton<A, R> {
         let (mut index, mut miss) = (self.states[state as usize], Miss { edge: NO_EDGE, difference: 0, name: 0 });
         let start = load(simd, input, at);
         while let Some(edge) = self.edges.get(index as usize) {
-            let differs = differences(start, &edge.head) & edge.mask;
-            if differs == 0 && edge.rest.is_empty() {
+            let mut same = agreement(start, &edge.head);
+            if same >= edge.length as usize {
                 return Ok(edge);
             }
-            let mut same = differs.trailing_zeros() as usize;
-            for block in if differs == 0 { &edge.rest[..] } else { &[] } {
-                let differs = differences(load(simd, input, at + same), block);
-                same += differs.trailing_zeros() as usize;
+            for block in if same == WIDTH { &edge.rest[..] } else { &[] } {
+                let more = agreement(load(simd, input, at + same), block);
+                same += more;
                 if same >= edge.length as usize {
                     return Ok(edge);
-                } else if differs != 0 {
+                } else if more < WIDTH {
                     break;
                 }
             }
@@ -179,7 +178,6 @@ impl<A: Copy, R: Copy> Automaton<A, R> {
         self.size += size_of::<Edge<A, R>>() + rest.len() + size_of_val(acts);
         self.edges.push(Edge {
             head: padded(head, 0),
-            mask: u64::MAX >> (WIDTH - head.len()),
             rest: rest.chunks(WIDTH).map(|block| padded(block, 0)).collect(),
             length: length as u32,
             acts: acts.into(),
@@ -216,10 +214,10 @@ fn padded(bytes: &[u8], at: usize) -> [u8; WIDTH] {
     block
 }
 
-/// A bit for each byte that is not as in `known`.
+/// How many bytes at the start are as in `known`.
 #[inline(always)]
-fn differences<S: Simd>(block: u8x64<S>, known: &[u8; WIDTH]) -> u64 {
-    !block.simd_eq(u8x64::load_array_ref(block.simd, known)).to_bitmask()
+fn agreement<S: Simd>(block: u8x64<S>, known: &[u8; WIDTH]) -> usize {
+    block.simd_eq(u8x64::load_array_ref(block.simd, known)).to_bitmask().trailing_ones() as usize
 }
 
 /// If `at` is in a tag's name or an attribute's: up to 8 bytes from there, as far as `>` or `=`.

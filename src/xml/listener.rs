@@ -71,23 +71,30 @@ pub(super) struct Span {
     end: u32,
     /// Its offset in the input.
     pub at: u32,
-    /// Whether `start` and `end` are in the resolver's buffer and not in the input.
-    resolved: bool,
+    holder: Holder,
+}
+
+/// What `start` and `end` count in. As wide as they are, so that no padding is copied.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u32)]
+enum Holder {
+    Input,
+    Resolver,
 }
 
 impl Span {
     #[inline(always)]
     pub fn plain(start: usize, end: usize) -> Span {
-        Span { start: start as u32, end: end as u32, at: start as u32, resolved: false }
+        Span { start: start as u32, end: end as u32, at: start as u32, holder: Holder::Input }
     }
 
     pub fn resolved(start: usize, end: usize, at: usize) -> Span {
-        Span { start: start as u32, end: end as u32, at: at as u32, resolved: true }
+        Span { start: start as u32, end: end as u32, at: at as u32, holder: Holder::Resolver }
     }
 
     #[inline(always)]
     pub fn value<'a>(self, input: &Input<'a>, resolver: &'a Resolver) -> Value<'a> {
-        let source = if self.resolved { resolver.resolved.as_str() } else { input.text };
+        let source = if self.holder == Holder::Resolver { resolver.resolved.as_str() } else { input.text };
         Value { source, range: self.start as usize..self.end as usize, at: input.locate(self.at as usize) }
     }
 }

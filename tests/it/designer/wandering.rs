@@ -10,8 +10,9 @@ use crate::saved_steps::examples;
 const MOVES: usize = 40;
 const TEXTS: [&str; 9] = ["", "x", "3", "rows", "@id", "a[", "${V}", "dd.MM.yyyy", "99999999999999999999"];
 const KEYS: [Key; 6] = [Key::Escape, Key::Enter, Key::F8, Key::Delete, Key::ArrowDown, Key::End];
-/// These lead out of the window, or away from the step.
-const AVOIDED: [&str; 10] = ["Browse", "Files…", "Folder…", "Quit", "Close", "New", "Open", ".ron", "Save", "Export"];
+/// These lead out of the window, to a remote store, or away from the step.
+const AVOIDED: [&str; 12] =
+    ["Browse", "Connect", "Allow", "Files…", "Folder…", "Quit", "Close", "New", "Open", ".ron", "Save", "Export"];
 
 fn wander(step: &str, mut seed: u64) {
     let mut below = |limit: usize| {
