@@ -116,7 +116,8 @@ def yardsticks(binary: Path, length: int, scratch: Path) -> None:
     step = write_step(scratch, inputs.xml("data/shipment", inputs.SHIPMENT_FIELDS))
     ours = cost([binary, "run", step, "-i", packed, "-o", "out.arrow"], scratch, 3).seconds
     alone = cost([binary.parent / "examples/yardstick", packed], scratch, 3).seconds
-    print(f"\nGzip takes {ours / alone:.2f} times as long as decompressing alone.")
+    tool = cost(["gzip", "-t", packed], scratch, 3).seconds
+    print(f"\nGzipped input takes {ours / alone:.2f} times as long as zlib-rs alone, and {ours / tool:.2f} as gzip -t.")
     step = write_step(scratch, inputs.xml("data/row", [("v", "v", "Integer")]))
     ours = cost([binary, "run", step, "-i", novel, "-o", "out.arrow", "--threads", 1], scratch, 3).seconds
     alone = cost([binary.parent / "examples/yardstick", novel], scratch, 3).seconds

@@ -61,7 +61,7 @@ pub enum Setting {
 }
 
 /// What callers may want to treat apart.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Kind {
     /// Something is wrong with the data, the step or the surroundings.
@@ -82,7 +82,6 @@ pub enum Kind {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Details {
-    #[serde(skip)]
     pub kind: Kind,
     /// What is wrong, starting in lower case and without a full stop.
     pub problem: String,

@@ -142,6 +142,7 @@ impl<'p> Outer<'p> {
             self.fill(&mut part.tables[place.0], place, &runs)?;
             holes.extend(runs.into_iter().filter(|run| !run.cell.get().is_settled).map(|run| (place, run)));
         }
+        holes.shrink_to_fit();
         Ok(holes)
     }
 

@@ -1,6 +1,7 @@
 //! What a reader makes of a stretch of input, before its rows are numbered.
 
 use arrow_array::ArrayRef;
+use serde::{Deserialize, Serialize};
 
 use super::{hints::Sight, layout::Column};
 use crate::{
@@ -46,6 +47,7 @@ pub struct Rows {
 }
 
 /// The share that one file has of a part.
+#[derive(Serialize, Deserialize)]
 pub struct Stretch {
     pub document: usize,
     /// How many rows of each table the part has up to the end of this stretch.

@@ -4,7 +4,6 @@ use std::{
     collections::VecDeque,
     fs::File,
     io::{Read, Seek, SeekFrom, Write},
-    mem,
     sync::Arc,
 };
 
@@ -15,7 +14,9 @@ use arrow_array::{
 };
 use arrow_ipc::{reader::StreamReader, writer::StreamWriter};
 
-use super::part::{Part, Rows};
+use serde::{Deserialize, Serialize};
+
+use super::part::{Part, Rows, Stretch};
 use crate::{Error, Result, batch::Fault};
 
 /// How many bytes of rows wait in memory.
@@ -23,7 +24,7 @@ const MEMORY: usize = if cfg!(test) { 1 << 10 } else { 8 << 20 };
 
 /// Parts in order, each with a note that stays in memory.
 pub struct Spool<T> {
-    queue: VecDeque<(Part, T, Kept)>,
+    queue: VecDeque<(T, Kept)>,
     in_memory: usize,
     file: Option<File>,
     /// Where the file is read and written next.
@@ -33,9 +34,25 @@ pub struct Spool<T> {
 
 enum Kept {
     /// With about this many bytes.
-    InMemory(usize),
-    /// For each table: how many of its arrays are columns and texts, and the lengths on file.
-    OnFile(Vec<((usize, usize), (usize, usize))>),
+    InMemory(Box<Part>, usize),
+    /// Each table's arrays as an Arrow stream, and then a [`Label`].
+    OnFile { arrays: usize, label: usize },
+}
+
+/// What a waiting part has besides its arrays.
+#[derive(Serialize, Deserialize)]
+struct Label {
+    stretches: Vec<Stretch>,
+    stop: Option<(usize, Error)>,
+    tables: Vec<TableLabel>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct TableLabel {
+    count: usize,
+    faults: Vec<Fault>,
+    /// The length of its Arrow stream.
+    bytes: usize,
 }
 
 impl<T> Default for Spool<T> {
@@ -49,39 +66,33 @@ impl<T> Spool<T> {
         self.queue.is_empty()
     }
 
-    pub fn push(&mut self, mut part: Part, note: T) -> Result<()> {
+    pub fn push(&mut self, part: Part, note: T) -> Result<()> {
         let size = |rows: &Rows| {
-            let arrays: usize =
-                rows.columns.iter().chain(&rows.texts).map(|array| array.get_buffer_memory_size()).sum();
-            arrays + 16 * rows.count + 400 * rows.faults.len()
+            let arrays = rows.columns.iter().chain(&rows.texts).map(|array| array.get_buffer_memory_size());
+            arrays.sum::<usize>() + 16 * rows.count + 400 * (1 + rows.faults.len())
         };
         // Most parts leave at once, and are not worth measuring.
         let size = if self.is_empty() { 0 } else { part.tables.iter().map(size).sum() };
         let kept = if self.in_memory + size <= MEMORY {
             self.in_memory += size;
-            Kept::InMemory(size)
+            Kept::InMemory(Box::new(part), size)
         } else {
-            Kept::OnFile(part.tables.iter_mut().map(|rows| self.spill(rows)).collect::<Result<_>>().map_err(explain)?)
+            self.spill(part).map_err(explain)?
         };
-        self.queue.push_back((part, note, kept));
+        self.queue.push_back((note, kept));
         Ok(())
     }
 
     /// The first part, if its note says that it is ready.
     pub fn pop_if(&mut self, is_ready: impl FnOnce(&T) -> bool) -> Result<Option<(Part, T)>> {
-        let Some((mut part, note, kept)) = self.queue.pop_front_if(|(_, note, _)| is_ready(note)) else {
-            return Ok(None);
-        };
-        match kept {
-            Kept::InMemory(size) => self.in_memory -= size,
-            Kept::OnFile(sizes) => {
-                let mut tables = part.tables.iter_mut().zip(sizes);
-                tables
-                    .try_for_each(|(rows, (counts, lengths))| self.restore(rows, counts, lengths))
-                    .map_err(explain)?;
+        Ok(match self.queue.pop_front_if(|(note, _)| is_ready(note)) {
+            None => None,
+            Some((note, Kept::InMemory(part, size))) => {
+                self.in_memory -= size;
+                Some((*part, note))
             }
-        }
-        Ok(Some((part, note)))
+            Some((note, Kept::OnFile { arrays, label })) => Some((self.restore(arrays, label).map_err(explain)?, note)),
+        })
     }
 
     fn file(&mut self, at: u64) -> Result<&mut File> {
@@ -93,61 +104,71 @@ impl<T> Spool<T> {
         Ok(file)
     }
 
-    /// Moves all that grows with the number of rows to the file.
-    fn spill(&mut self, rows: &mut Rows) -> Result<((usize, usize), (usize, usize))> {
-        let counts = (rows.columns.len(), rows.texts.len());
-        let mut arrays: Vec<(String, ArrayRef)> = Vec::new();
-        arrays.extend(rows.columns.drain(..).chain(rows.texts.drain(..)).map(|array| (String::new(), array)));
-        let numbers: [(&str, ArrayRef); 3] = [
-            ("parents", Arc::new(UInt32Array::from(mem::take(&mut rows.parents)))),
-            ("ranks", Arc::new(UInt32Array::from(mem::take(&mut rows.ranks)))),
-            ("places", Arc::new(UInt64Array::from(mem::take(&mut rows.places)))),
-        ];
-        arrays.extend(
-            numbers.into_iter().filter(|(_, array)| !array.is_empty()).map(|(name, array)| (name.into(), array)),
-        );
-        (rows.columns, rows.texts) = (Vec::new(), Vec::new());
-
+    fn spill(&mut self, Part { tables, stretches, stop, .. }: Part) -> Result<Kept> {
         let mut bytes = Vec::new();
-        if !arrays.is_empty() {
-            let records = RecordBatch::try_from_iter(arrays)?;
-            let mut writer = StreamWriter::try_new(&mut bytes, records.schema_ref())?;
-            writer.write(&records)?;
-            writer.finish()?;
-        }
-        let faults = ron::to_string(&mem::take(&mut rows.faults)).map_err(|error| Error::new(error.to_string()))?;
-        let lengths = (bytes.len(), faults.len());
-        bytes.extend(faults.into_bytes());
+        let tables = tables.into_iter().map(|rows| pack(rows, &mut bytes)).collect::<Result<_>>()?;
+        let label =
+            ron::to_string(&Label { stretches, stop, tables }).map_err(|error| Error::new(error.to_string()))?;
+        let kept = Kept::OnFile { arrays: bytes.len(), label: label.len() };
+        bytes.extend(label.into_bytes());
         self.file(self.written)?.write_all(&bytes)?;
         self.written += bytes.len() as u64;
-        Ok((counts, lengths))
+        Ok(kept)
     }
 
-    fn restore(&mut self, rows: &mut Rows, (columns, texts): (usize, usize), lengths: (usize, usize)) -> Result<()> {
-        let mut bytes = vec![0; lengths.0 + lengths.1];
+    fn restore(&mut self, arrays: usize, label: usize) -> Result<Part> {
+        let mut bytes = vec![0; arrays + label];
         self.file(self.read)?.read_exact(&mut bytes)?;
         self.read += bytes.len() as u64;
         if self.read == self.written {
             (self.read, self.written) = (0, 0);
         }
-        let (arrays, faults) = bytes.split_at(lengths.0);
-        rows.faults = ron::de::from_bytes::<Vec<Fault>>(faults).map_err(|error| Error::new(error.to_string()))?;
-        if arrays.is_empty() {
-            return Ok(());
-        }
-        for records in StreamReader::try_new(arrays, None)? {
-            let records = records?;
-            rows.columns = records.columns()[..columns].to_vec();
-            rows.texts = records.columns()[columns..][..texts].to_vec();
-            let numbers =
-                |name| records.column_by_name(name).map(|array| array.as_primitive::<UInt32Type>().values().to_vec());
-            (rows.parents, rows.ranks) = (numbers("parents").unwrap_or_default(), numbers("ranks").unwrap_or_default());
-            let places =
-                records.column_by_name("places").map(|array| array.as_primitive::<UInt64Type>().values().to_vec());
-            rows.places = places.unwrap_or_default();
-        }
-        Ok(())
+        let (mut arrays, label) = bytes.split_at(arrays);
+        let Label { stretches, stop, tables } =
+            ron::de::from_bytes(label).map_err(|error| Error::new(error.to_string()))?;
+        let tables = tables.into_iter().map(|label| unpack(arrays.split_off(..label.bytes).unwrap_or_default(), label));
+        Ok(Part { tables: tables.collect::<Result<_>>()?, stretches, stop, ..Part::default() })
     }
+}
+
+/// Appends the rows' arrays, each named for what it is.
+fn pack(rows: Rows, bytes: &mut Vec<u8>) -> Result<TableLabel> {
+    let numbers: [(&str, ArrayRef); 3] = [
+        ("parents", Arc::new(UInt32Array::from(rows.parents))),
+        ("ranks", Arc::new(UInt32Array::from(rows.ranks))),
+        ("places", Arc::new(UInt64Array::from(rows.places))),
+    ];
+    let mut arrays: Vec<_> = numbers.into_iter().filter(|(_, array)| !array.is_empty()).collect();
+    arrays.extend(rows.columns.into_iter().map(|array| ("column", array)));
+    arrays.extend(rows.texts.into_iter().map(|array| ("text", array)));
+    let start = bytes.len();
+    if !arrays.is_empty() {
+        let records = RecordBatch::try_from_iter(arrays)?;
+        let mut writer = StreamWriter::try_new(&mut *bytes, records.schema_ref())?;
+        writer.write(&records)?;
+        writer.finish()?;
+    }
+    Ok(TableLabel { count: rows.count, faults: rows.faults, bytes: bytes.len() - start })
+}
+
+fn unpack(bytes: &[u8], label: TableLabel) -> Result<Rows> {
+    let mut rows = Rows { count: label.count, faults: label.faults, ..Rows::default() };
+    if bytes.is_empty() {
+        return Ok(rows);
+    }
+    for records in StreamReader::try_new(bytes, None)? {
+        let (schema, arrays, _) = records?.into_parts();
+        for (column, array) in schema.fields().iter().zip(arrays) {
+            match column.name().as_str() {
+                "parents" => rows.parents = array.as_primitive::<UInt32Type>().values().to_vec(),
+                "ranks" => rows.ranks = array.as_primitive::<UInt32Type>().values().to_vec(),
+                "places" => rows.places = array.as_primitive::<UInt64Type>().values().to_vec(),
+                "column" => rows.columns.push(array),
+                _ => rows.texts.push(array),
+            }
+        }
+    }
+    Ok(rows)
 }
 
 fn explain(error: Error) -> Error {

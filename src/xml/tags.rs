@@ -13,7 +13,7 @@ use quick_xml::{
 
 use super::{
     automaton::{Act, Next, State, Then, UNKNOWN},
-    damage::{CUT_SHORT, Damage, MAX_DEPTH, Scan, is_blank, skip_blanks},
+    damage::{Damage, MAX_DEPTH, Scan, is_blank, skip_blanks},
     listener::{Listener, Name, Scene, Span, Tag},
     names::{is_same, split_name},
     prolog,
@@ -140,8 +140,8 @@ impl<L: Listener> Scanner<L> {
                 return Ok(end + 1);
             }
         }
-        Err(match text[at..].split_inclusive('>').next().filter(|tag| tag.ends_with('>')) {
-            Some(tag) => Damage::syntax(at, format!("{} stands where </{name}> should", quote(tag))),
+        Err(match text[at + 1..].split_inclusive(['<', '>']).next().filter(|tag| tag.ends_with('>')) {
+            Some(tag) => Damage::syntax(at, format!("{} stands where </{name}> should", quote(&format!("<{tag}")))),
             None => unclosed_tag(at),
         })
     }
@@ -296,7 +296,7 @@ impl<L: Listener> Scanner<L> {
 fn split(text: &str, at: usize) -> Scan<(&str, Vec<Attribute<'_>>, usize)> {
     let rest = &text.as_bytes()[at + 1..];
     let length = rest.iter().position(|&byte| is_blank(byte) || matches!(byte, b'>' | b'/' | b'<'));
-    let name_end = at + 1 + length.ok_or_else(|| unclosed_tag(at))?;
+    let name_end = at + 1 + length.filter(|&length| rest[length] != b'<').ok_or_else(|| unclosed_tag(at))?;
     let name = &text[at + 1..name_end];
     if !is_name(name) {
         let error = Error::new(format!("{} is no XML name", quote(name)));
@@ -341,7 +341,8 @@ pub fn attributes(text: &str, from: usize) -> Scan<Vec<Attribute<'_>>> {
 }
 
 fn unclosed_tag(at: usize) -> Damage {
-    Damage::new(at, Error::new("the tag is not closed").remedy(CUT_SHORT))
+    let remedy = "Close it, or write `&lt;` for a `<` in text; or the file was cut short.";
+    Damage::new(at, Error::new("the tag is not closed").remedy(remedy))
 }
 
 /// The prefix that an attribute of this name declares, if it is a namespace declaration.
