@@ -28,7 +28,8 @@ def repeated(file: Path, location: str, size: int) -> bytes | None:
     if not rows or rows[0].getparent() is None:
         return None
     parents = [row.getparent() for row in rows]
-    siblings = [row for row in rows if row.getparent() is max(set(parents), key=parents.count)]
+    fullest = max(set(parents), key=parents.count)
+    siblings = [row for row in rows if row.getparent() is fullest]
     siblings[0].addprevious(etree.PI("cut"))
     siblings[-1].addnext(etree.PI("cut"))
     head, body, tail = re.split(rb"<\?cut ?\?>", etree.tostring(tree.getroot(), encoding="utf-8"))

@@ -127,8 +127,8 @@ proptest! {
         let text = String::from_utf8_lossy(&bytes);
         let is_whole = str::from_utf8(&bytes).is_ok_and(|text| roxmltree::Document::parse(text).is_ok());
         let outcome = read(&simple_step("//x", &["@k", "a"]), &[&bytes], Faults::Stop, 2, block_size);
-        // roxmltree is laxer than the standard about instructions and about characters given by number.
-        let is_lax = |problem: &str| ["declaration", "instruction", "the character &#"].iter().any(|it| problem.contains(it));
+        // roxmltree is laxer than the standard about instructions, characters given by number, and `:name`.
+        let is_lax = |problem: &str| ["declaration", "instruction", "the character &#", "\":"].iter().any(|it| problem.contains(it));
         prop_assume!(!outcome.as_ref().is_err_and(|error| is_lax(&error.problem) || error.problem.contains("letter case")));
         prop_assert_eq!(outcome.is_ok(), is_whole, "{:?}\n{}", outcome.err(), text);
     }
