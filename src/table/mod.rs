@@ -269,6 +269,10 @@ fn flat_layout(content: &Content, fields: &mut Vec<Field>, sources: &[Source]) -
             break;
         }
     }
+    if let Some(empty) = sources.first().filter(|_| fields.is_empty()) {
+        let error = Error::new("the file is empty, so its columns are not known").in_file(&empty.name);
+        return Err(error.remedy("Set `names` or `fields`, if it may be empty.").about(Setting::Content("names")));
+    }
     Ok(layout.every_column())
 }
 

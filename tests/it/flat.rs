@@ -241,3 +241,12 @@ fn text_that_is_no_table_is_refused() {
     Folder::new().write("a.txt", "0001ABC\n0002DEF\n").fails(&["convert", "a.txt"], &["a.txt", "FixedWidth"]);
     Folder::new().write("a.csv", "").fails(&["convert", "a.csv"], &["a.csv", "no line"]);
 }
+
+#[test]
+fn an_empty_file_needs_the_step_to_name_its_columns() {
+    let folder = Folder::new();
+    folder.write("a.csv", "").step(r#"files: [(path: "a.csv")], content: Delimited(header: true)"#);
+    folder.fails(&["run", "step.ron"], &["a.csv", "empty", "`names`"]);
+    folder.step(r#"files: [(path: "a.csv")], content: Delimited(header: true, names: "a,b")"#);
+    assert_eq!(folder.succeeds(&["run", "step.ron"]), "a,b\n");
+}
