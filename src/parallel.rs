@@ -6,7 +6,7 @@
 use std::{
     collections::VecDeque,
     ops::ControlFlow,
-    sync::{Condvar, Mutex, PoisonError},
+    sync::{Condvar, Mutex, MutexGuard, PoisonError},
     thread,
 };
 
@@ -23,6 +23,11 @@ const MOST_THREADS: usize = 16;
 /// The number of threads that a setting stands for: 0 is one for each core.
 pub fn threads(setting: usize) -> usize {
     if setting == 0 { thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS) } else { setting }
+}
+
+/// Locks a mutex even if a thread has panicked with it, since that panic is reported by itself.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Does `jobs` on one thread for each of `workers`, this one among them, and delivers the results in order.
@@ -44,7 +49,7 @@ pub fn in_order<W: Send, J, R>(
         while turns.has_come(held.front().map(|(job, _)| *job), held.len() > most)? {
             match held.pop_front() {
                 Some((_, Some(result))) => {
-                    let (deliver, outcome) = &mut *delivery.lock().unwrap_or_else(PoisonError::into_inner);
+                    let (deliver, outcome) = &mut *lock(&delivery);
                     *outcome = deliver(result);
                     if !matches!(outcome, Ok(Flow::Continue(()))) {
                         turns.change(|_| None);
@@ -85,7 +90,7 @@ struct Turns {
 impl Turns {
     /// Whether it is the turn of `job`. Breaks once the work has been stopped.
     fn has_come(&self, job: Option<usize>, wait: bool) -> ControlFlow<(), bool> {
-        let due = self.job.lock().unwrap_or_else(PoisonError::into_inner);
+        let due = lock(&self.job);
         let due = self.changed.wait_while(due, |due| wait && due.is_some() && *due != job);
         match *due.unwrap_or_else(PoisonError::into_inner) {
             None => ControlFlow::Break(()),
@@ -94,7 +99,7 @@ impl Turns {
     }
 
     fn change(&self, next: impl FnOnce(usize) -> Option<usize>) {
-        let mut due = self.job.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut due = lock(&self.job);
         *due = due.and_then(next);
         self.changed.notify_all();
     }

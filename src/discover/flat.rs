@@ -71,7 +71,7 @@ pub fn flat_fields(
     };
     let semicolons = matches!(content, Content::Delimited(settings) if settings.delimiter == ";");
     let (mut columns, mut rows, mut fault) = (vec![Column::new(semicolons); names.len()], 0, None);
-    progress.start(sources.iter().filter_map(|source| source.size).sum());
+    progress.start(Source::total_size(sources));
     for source in sources {
         let mut skip = options.skip as usize;
         let flow = layout.read(source, &names, progress, &mut |lines| {

@@ -1,6 +1,6 @@
 //! Adds up the parts of a survey, so that the sum is the same wherever the input was cut.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use foldhash::HashMap;
 
@@ -9,7 +9,7 @@ use super::{
     facts::Facts,
     paths::{Path, Paths},
 };
-use crate::{Error, Result, xml::Name};
+use crate::{Error, Result, parallel::lock, xml::Name};
 
 /// What a surveyor has learnt since its last part.
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl Shared {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Tally> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

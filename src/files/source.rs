@@ -4,7 +4,7 @@ use std::{
     fs::{self, File},
     io::{self, BufReader, Cursor, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use super::{
@@ -13,7 +13,7 @@ use super::{
     names::{Compression, split_compression},
     remote::Grouped,
 };
-use crate::{Error, Progress, Result};
+use crate::{Error, Progress, Result, parallel::lock};
 
 /// How many compressed bytes are read at a time.
 const PACKED_BLOCK: usize = 64 << 10;
@@ -43,6 +43,11 @@ enum Store {
 }
 
 impl Source {
+    /// The stored size of some sources together, as far as it is known.
+    pub(crate) fn total_size(sources: &[Source]) -> u64 {
+        sources.iter().filter_map(|source| source.size).sum()
+    }
+
     /// A source whose bytes are at hand.
     pub fn from_bytes(name: &str, bytes: impl Into<Arc<[u8]>>) -> Source {
         let bytes = bytes.into();
@@ -211,7 +216,7 @@ struct Shared {
 
 impl Read for Shared {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut file = lock(&self.file);
         file.seek(SeekFrom::Start(self.offset))?;
         file.read(buffer).inspect(|&count| self.offset += count as u64)
     }

@@ -4,13 +4,14 @@ use std::{
     fs::{self, File, OpenOptions},
     io::{self, Write},
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
 };
 
 use super::remote;
 use crate::{
     Error, Result,
     files::{self, Source, remote::Url},
+    parallel::lock,
 };
 
 /// The bytes of one output.
@@ -95,7 +96,7 @@ static HIDDEN: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// While this is held, [`abandon`] waits.
 pub fn hold() -> MutexGuard<'static, Vec<PathBuf>> {
-    HIDDEN.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&HIDDEN)
 }
 
 /// Removes every unfinished file and ends the process. Files that are being put in place all get there first.

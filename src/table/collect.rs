@@ -12,6 +12,7 @@ use super::{
 use crate::{
     Error, Result,
     error::quote,
+    step::position::local_part,
     xml::{Context, Gatherer, Listener, Places, Scene, Tag, Value},
 };
 
@@ -90,7 +91,7 @@ impl<'p> Collector<'p> {
                 slots.get(slot).is_nil = matches!(scene.attribute(index as usize).text().trim(), "true" | "1");
             }
             Action::Name { slot, local } => {
-                let name = scene.name().split_once(':').filter(|_| local).map_or(scene.name(), |(_, local)| local);
+                let name = if local { local_part(scene.name()) } else { scene.name() };
                 slots.get(slot).matches.extend(name);
                 slots.close(slot, scene);
             }

@@ -199,7 +199,7 @@ impl Tables {
             Ok(Flow::Continue(()))
         };
         let wants = Wants { places: origins, texts: rejects, trace };
-        progress.start(sources.iter().filter_map(|source| source.size).sum());
+        progress.start(Source::total_size(sources));
         let flow = match &self.flat {
             Some(layout) => self.read_flat(layout, sources, wants, progress, &mut take)?,
             None => {

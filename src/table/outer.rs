@@ -6,7 +6,7 @@
 use std::{
     iter, mem,
     ops::Range,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use arrow_array::{ArrayRef, UInt32Array};
@@ -20,6 +20,7 @@ use super::{
 use crate::{
     Error, Result,
     batch::Fault,
+    parallel::lock,
     step::{
         Many,
         position::{Leaf, Start},
@@ -43,7 +44,7 @@ struct Shared(Arc<Mutex<Cell>>);
 
 impl Shared {
     fn get(&self) -> MutexGuard<'_, Cell> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Checks that documents are well-formed, and keeps nothing of them.
 
-use super::{BLOCK, Context, DOCUMENT, Gatherer, Listener, Places, Scene, Tag, Value, blocks::Blocks, gather};
+use super::{Context, DOCUMENT, Gatherer, Listener, Places, Scene, Tag, Value, gather, text_of};
 use crate::{Progress, Result, files::Source, parallel::Flow, step::Xml};
 
 /// Reads `sources` to their ends. Each is reported in turn, with its number of repairs or its damage.
@@ -23,12 +23,7 @@ pub(crate) fn whole_text(source: &Source) -> Result<String> {
     let (source, progress, mut verdict) = (source.clone().rereadable()?, Progress::default(), Ok(0));
     check(std::slice::from_ref(&source), &Xml::default(), 1, &progress, |_, outcome| verdict = outcome)?;
     verdict?;
-    let (mut blocks, mut text) = (Blocks::open(&source, "", BLOCK, &progress), String::new());
-    while let Some((block, _)) = blocks.next(|_| None) {
-        text.push_str(&String::from_utf8_lossy(&block.bytes));
-        block.end.transpose()?;
-    }
-    Ok(text)
+    text_of(&source)
 }
 
 #[derive(Default)]

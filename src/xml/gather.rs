@@ -7,7 +7,7 @@
 use std::{
     iter, mem,
     ops::Range,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use super::{
@@ -19,7 +19,7 @@ use super::{
 use crate::{
     Progress, Result,
     files::Source,
-    parallel::{self, Flow},
+    parallel::{self, Flow, lock},
     step::Xml,
 };
 
@@ -37,7 +37,7 @@ pub fn gather<G: Gatherer>(
     gatherer: impl Fn() -> G + Sync,
     deliver: impl FnMut(G::Part) -> Result<Flow> + Send,
 ) -> Result<Flow> {
-    progress.start(sources.iter().filter_map(|source| source.size).sum());
+    progress.start(Source::total_size(sources));
     Gathering { sources, settings, threads, progress, block_size: BLOCK }.run(gatherer, deliver)
 }
 
@@ -136,7 +136,7 @@ impl Gathering<'_> {
     ) -> Result<Flow> {
         let source = &self.sources[document];
         let guess: Mutex<Option<Arc<Junction>>> = Mutex::new(None);
-        let guess = || guess.lock().unwrap_or_else(PoisonError::into_inner);
+        let guess = || lock(&guess);
 
         let mut blocks = Blocks::open(source, &self.settings.encoding, self.block_size, self.progress);
         let mut starts_at = None;

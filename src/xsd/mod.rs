@@ -67,7 +67,7 @@ impl Schema {
         progress: &Progress,
         mut report: impl FnMut(&Source, Result<u64>) + Send,
     ) -> Result<()> {
-        progress.start(sources.iter().filter_map(|source| source.size).sum());
+        progress.start(Source::total_size(sources));
         let check = |source| {
             let compiled = compiled(&self.path)?;
             let mut player = Player::new(&compiled, 1);
@@ -91,7 +91,7 @@ impl Schema {
         past_problems: bool,
         progress: &Progress,
     ) -> Result<(Vec<Declaration>, Vec<Error>)> {
-        progress.start(sources.iter().filter_map(|source| source.size).sum());
+        progress.start(Source::total_size(sources));
         let compiled = compiled(&self.path)?;
         let mut player = Player::new(&compiled, 1);
         player.observer = Some(Observer::new(&compiled));

@@ -17,7 +17,7 @@ use std::{
     fmt,
     io::Read,
     path::Path,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{Arc, Mutex, Weak},
     thread,
     time::{Duration, Instant},
 };
@@ -27,7 +27,7 @@ pub(super) use seekable::{Scratch, Seekable};
 pub use upload::{Pending, abandon};
 pub use url::{Service, Url, is_url, with_variables, without_query, without_secrets};
 
-use crate::{Error, Progress, Result, error::Kind};
+use crate::{Error, Progress, Result, error::Kind, parallel::lock};
 
 /// How many folders or archives are listed side by side.
 pub(super) const AT_ONCE: usize = 8;
@@ -130,10 +130,6 @@ mod services {
         let error = Error::new("this xmlstep was built without connections");
         Err(error.remedy("Build it with `--features remote`, or copy the files to this machine."))
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// An error that says nothing against the file itself.
