@@ -22,7 +22,9 @@ pub const ERROR_MESSAGE: &str = "errorMessage";
 /// A named stream of rows that can be given an output.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Port {
+    /// `rows`, `rejects`, a child table's or one of an operation's.
     pub name: String,
+    /// Its columns.
     pub schema: SchemaRef,
     /// For a child table, the index of its parent's port, which comes before it.
     pub parent: Option<usize>,
@@ -33,20 +35,25 @@ pub struct Port {
 pub struct Origin {
     /// As `xmlstep files` shows it.
     pub file: Arc<str>,
+    /// Where in that file.
     pub place: Place,
 }
 
 /// A cell that has no value because something is wrong with it. The cell itself is null.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fault {
+    /// Its index in the batch.
     pub row: usize,
+    /// Its index among the port's columns.
     pub column: usize,
+    /// What is wrong.
     pub error: Error,
 }
 
 /// Some rows of one port.
 #[derive(Clone, Debug)]
 pub struct Batch {
+    /// The values.
     pub records: RecordBatch,
     /// One for each row in a preview and in a step with operations; otherwise it may be empty.
     pub origins: Vec<Origin>,
@@ -56,14 +63,14 @@ pub struct Batch {
 
 impl Fault {
     /// The fault as it stands once only the `kept` rows, which are in order, remain.
-    pub fn among(self, kept: &[usize]) -> Option<Fault> {
+    pub(crate) fn among(self, kept: &[usize]) -> Option<Fault> {
         Some(Fault { row: kept.binary_search(&self.row).ok()?, ..self })
     }
 }
 
 impl Batch {
     /// The rows for which `keep` is true, with their origins and faults.
-    pub fn filter(self, keep: &BooleanArray) -> Result<Batch> {
+    pub(crate) fn filter(self, keep: &BooleanArray) -> Result<Batch> {
         let kept: Vec<usize> = keep.values().set_indices().collect();
         Ok(Batch {
             records: arrow_select::filter::filter_record_batch(&self.records, keep)?,

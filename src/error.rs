@@ -12,15 +12,17 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// A place in a text. Both numbers count from 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Place {
+    /// The line.
     pub line: u64,
+    /// The character in that line.
     pub column: u64,
 }
 
 impl Place {
-    pub const START: Place = Place { line: 1, column: 1 };
+    pub(crate) const START: Place = Place { line: 1, column: 1 };
 
     /// The place reached by reading `text`, which is UTF-8, from here.
-    pub fn after(self, text: &[u8]) -> Place {
+    pub(crate) fn after(self, text: &[u8]) -> Place {
         let characters = |line: &[u8]| bytecount::num_chars(line) as u64;
         match memchr::memrchr(b'\n', text) {
             Some(last) => Place {
@@ -32,7 +34,7 @@ impl Place {
     }
 
     /// The offset of a later place in `text`, which starts here, if the text reaches that far.
-    pub fn offset_of(self, place: Place, text: &[u8]) -> Option<usize> {
+    pub(crate) fn offset_of(self, place: Place, text: &[u8]) -> Option<usize> {
         let (start, characters) = match place.line.checked_sub(self.line)? {
             0 => (0, place.column.checked_sub(self.column)?),
             lines => (memchr::memchr_iter(b'\n', text).nth(lines as usize - 1)? + 1, place.column.checked_sub(1)?),
@@ -46,17 +48,24 @@ impl Place {
 pub enum Setting {
     /// A key of the step itself, such as `name` or `rownum_field`.
     Step(&'static str),
+    /// A key of the entry of `files` with this index.
     File(usize, &'static str),
+    /// A key of `content`.
     Content(&'static str),
     /// A key of the child table with this name.
     Table(String, &'static str),
     /// A key of a field, in the table with this name (`rows` for the main one).
     Field {
+        /// The table's name.
         table: String,
+        /// The field's place among those of its table, from 0.
         index: usize,
+        /// The key.
         key: &'static str,
     },
+    /// The operation with this index.
     Operation(usize),
+    /// A key of the output with this index.
     Output(usize, &'static str),
 }
 
@@ -67,6 +76,7 @@ pub enum Kind {
     /// Something is wrong with the data, the step or the surroundings.
     #[default]
     Fault,
+    /// [`Progress::cancel`](crate::Progress::cancel) was called.
     Cancelled,
     /// Whoever read standard output has stopped reading.
     ClosedPipe,
@@ -82,16 +92,21 @@ pub enum Kind {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Details {
+    /// What sort of failure it is.
     pub kind: Kind,
     /// What is wrong, starting in lower case and without a full stop.
     pub problem: String,
     /// What to change, as a sentence. Empty when there is nothing to suggest.
     pub remedy: String,
+    /// The file that it is in, as `xmlstep files` shows it.
     pub file: Option<String>,
+    /// Where in that file.
     pub place: Option<Place>,
+    /// The name of the field that it is about.
     pub field: Option<String>,
     /// The whole text that did not convert.
     pub value: Option<String>,
+    /// The setting to change.
     #[serde(skip)]
     pub setting: Option<Setting>,
 }
@@ -101,11 +116,12 @@ pub struct Details {
 pub struct Error(Box<Details>);
 
 impl Error {
+    /// A fault with this [`Details::problem`].
     pub fn new(problem: impl Into<String>) -> Error {
         Error(Box::new(Details { problem: problem.into(), ..Details::default() }))
     }
 
-    pub fn cancelled() -> Error {
+    pub(crate) fn cancelled() -> Error {
         Error::new("cancelled").of_kind(Kind::Cancelled)
     }
 
@@ -113,32 +129,33 @@ impl Error {
         self.with(|details| details.kind = kind)
     }
 
-    pub fn all_rejected(first: Error) -> Error {
+    pub(crate) fn all_rejected(first: Error) -> Error {
         Error::new(format!("everything was rejected, starting with {first}")).of_kind(Kind::AllRejected)
     }
 
+    /// Says what to change, in place of any earlier remedy.
     pub fn remedy(self, remedy: impl Into<String>) -> Error {
         self.with(|details| details.remedy = remedy.into())
     }
 
     /// Names the file, unless one is named already.
-    pub fn in_file(self, file: impl fmt::Display) -> Error {
+    pub(crate) fn in_file(self, file: impl fmt::Display) -> Error {
         self.with(|details| _ = details.file.get_or_insert_with(|| file.to_string()))
     }
 
-    pub fn at(self, place: Place) -> Error {
+    pub(crate) fn at(self, place: Place) -> Error {
         self.with(|details| details.place = Some(place))
     }
 
-    pub fn in_field(self, field: impl Into<String>) -> Error {
+    pub(crate) fn in_field(self, field: impl Into<String>) -> Error {
         self.with(|details| details.field = Some(field.into()))
     }
 
-    pub fn with_value(self, value: impl Into<String>) -> Error {
+    pub(crate) fn with_value(self, value: impl Into<String>) -> Error {
         self.with(|details| details.value = Some(value.into()))
     }
 
-    pub fn about(self, setting: Setting) -> Error {
+    pub(crate) fn about(self, setting: Setting) -> Error {
         self.with(|details| details.setting = Some(setting))
     }
 
@@ -197,7 +214,7 @@ impl From<arrow_schema::ArrowError> for Error {
 }
 
 /// A user's text as messages show it: in quotes, with escapes, and shortened.
-pub fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     match text.char_indices().nth(120) {
         Some((cut, _)) => format!("{:?}…", &text[..cut]),
         None => format!("{text:?}"),
@@ -205,7 +222,7 @@ pub fn quote(text: &str) -> String {
 }
 
 /// The candidate that `wanted` is most likely a misspelling of.
-pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let wanted = wanted.to_lowercase();
     candidates.into_iter().min_by_key(|candidate| {
         let candidate = candidate.to_lowercase();

@@ -3,34 +3,91 @@
 //! A [`Step`] is plain data that may be unfinished. A [`Plan`] is a step that has been checked and
 //! can run. The command line, the designer and the Python package are thin faces on these two.
 //!
-//! ```text
-//! step -> files -> xml | flat -> value -> ops -> output
+//! # Running a saved step
+//!
+//! ```
+//! use xmlstep::{Plan, Progress, Step, step::{Context, Output}};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("orders.parquet").display().to_string();
+//! let step = Step::load("saved_steps/orders.ron".as_ref())?;
+//! let context = Context::new(&step, "saved_steps");
+//! let outputs = [Output { path, ..Output::default() }];
+//! let summary = Plan::open(&step, &context)?.run(&outputs, &context, 0, &Progress::default())?;
+//! assert_eq!(summary.files_written.len(), 2, "the orders, and their lines");
+//! # Ok::<(), xmlstep::Error>(())
+//! ```
+//!
+//! # Taking rows as Arrow batches
+//!
+//! ```
+//! use xmlstep::{Choice, Plan, Progress, Step, Tap, files::Source, step::Context};
+//!
+//! let step = Step::from_ron(r#"Step(
+//!     version: 1,
+//!     name: "Stock",
+//!     content: Xml(location: "stock/item"),
+//!     fields: [(name: "count", position: "@count", type: Integer)],
+//! )"#)?;
+//! let source = Source::from_bytes("stock.xml", *b"<stock><item count='3'/><item count='4'/></stock>");
+//! let plan = Plan::new(&step, &Context::default(), vec![source]).expect("the step is right");
+//!
+//! let mut rows = 0;
+//! Tap::new(plan, Choice::default())?.read(&Progress::default(), |batch| {
+//!     rows += batch.num_rows();
+//!     Ok(())
+//! })?;
+//! assert_eq!(rows, 2);
+//! # Ok::<(), xmlstep::Error>(())
+//! ```
+//!
+//! # Discovering a step
+//!
+//! ```
+//! use xmlstep::{DiscoveryOptions, Progress};
+//!
+//! let paths = ["assets/samples/orders.xml".into()];
+//! let found = xmlstep::discover(&paths, &DiscoveryOptions::default(), &Progress::default())?;
+//! assert!(found.step.content.location().ends_with("/order"));
+//! println!("{}", found.step.to_ron());
+//! # Ok::<(), xmlstep::Error>(())
 //! ```
 
-pub mod batch;
-pub mod cli;
-pub mod discover;
+#![warn(missing_docs)]
+// Some of the engine serves only one face, so what is unused shows only when all are built.
+#![cfg_attr(not(all(feature = "gui", feature = "python", feature = "remote")), allow(dead_code, unused_imports))]
+
 pub mod error;
 pub mod files;
-pub mod flat;
-#[cfg(feature = "gui")]
-pub mod gui;
 pub mod kettle;
-pub mod markup;
-pub mod ops;
-pub mod output;
-mod parallel;
-pub mod progress;
+pub mod step;
+
+// The faces. They are public only for the binary, its tests and its benchmarks.
+#[doc(hidden)]
+pub mod cli;
+#[cfg(feature = "gui")]
+#[doc(hidden)]
+pub mod gui;
 #[cfg(feature = "python")]
 mod python;
-pub mod run;
-pub mod step;
-pub mod table;
-pub mod value;
-pub mod xml;
-pub mod xsd;
 
+mod batch;
+mod discover;
+mod flat;
+mod markup;
+mod ops;
+mod output;
+mod parallel;
+mod progress;
+mod run;
+mod table;
+mod value;
+mod xml;
+mod xsd;
+
+pub use batch::{Batch, Fault, Origin, Port};
+pub use discover::{Discovery, Options as DiscoveryOptions, step as discover};
 pub use error::{Error, Result};
 pub use progress::Progress;
-pub use run::Plan;
+pub use run::{Choice, Plan, Preview, Summary, Tap};
 pub use step::Step;

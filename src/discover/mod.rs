@@ -32,9 +32,8 @@ use std::{
 };
 
 pub use changes::{Change, ChangeKind};
-pub use facts::Facts;
 pub use flat::{delimited, flat_fields};
-pub use outline::{Declared, Node, NodeId, Outline};
+pub use outline::{Declared, NodeId, Outline};
 pub use picks::{Addition, Way};
 pub use proposal::Proposal;
 pub use rows::Candidate;
@@ -60,14 +59,19 @@ pub struct Options {
     pub location: String,
     /// Stop after about this many rows; 0 reads everything. A step that is to run at once needs 0.
     pub sample: u64,
+    /// The path of a schema, whose types win.
     pub xsd: String,
     /// Whether fields get types. If not, they are Strings. True by default.
     pub types: bool,
+    /// As [`Xml::encoding`].
     pub encoding: String,
+    /// As [`Xml::lenient`].
     pub lenient: bool,
     /// URIs by prefix that the step lists already.
     pub namespaces: BTreeMap<String, String>,
+    /// As [`Xml::ignore_case`].
     pub ignore_case: bool,
+    /// As [`Xml::exact_names`].
     pub exact_names: bool,
     /// Rows at the start of each file that have no say in types. It needs `location`.
     pub skip: u64,

@@ -4,7 +4,6 @@ mod layout;
 mod writer;
 
 pub use layout::{Layout, Vocabulary};
-pub use writer::ElementWriter;
 
 use crate::{Error, Result, error::quote, step::position::is_local_name, value::find_byte};
 

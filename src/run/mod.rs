@@ -12,7 +12,7 @@ use crate::{
     Error, Progress, Result, Step,
     batch::{Batch, Port},
     error::{Setting, quote},
-    files::Source,
+    files::{self, Source},
     ops::Operations,
     output::{Job, Outputs},
     step::{Content, Context, Output, Xml},
@@ -41,10 +41,13 @@ pub struct Summary {
     pub ports: Vec<(String, u64)>,
     /// The rows that went into each operation, and then those that left the last.
     pub stages: Vec<u64>,
+    /// How many files were read, wholly or in part.
     pub files_read: usize,
+    /// The paths of the outputs.
     pub files_written: Vec<String>,
     /// How many repairs `lenient` made.
     pub repairs: u64,
+    /// What the user should know, such as a field that matched nothing.
     pub warnings: Vec<Error>,
 }
 
@@ -57,10 +60,17 @@ pub struct Preview {
     pub error: Option<Error>,
     /// Whether these are all the rows that a run would give.
     pub complete: bool,
+    /// What it took to get them.
     pub summary: Summary,
 }
 
 impl Plan {
+    /// Checks a step that is to read its own files. The error is the first of those that [`Plan::new`] gives.
+    pub fn open(step: &Step, context: &Context) -> Result<Plan> {
+        let sources = files::select(&step.files, &step.content, context)?;
+        Plan::new(step, context, sources).map_err(|mut errors| errors.swap_remove(0))
+    }
+
     /// Checks a step that is to read `sources`. Each error names its setting.
     ///
     /// Schemas are compiled here, and a flat file with no fields is opened to find its columns.

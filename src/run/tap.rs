@@ -16,7 +16,7 @@ use crate::{
 const BATCH_BYTES: usize = 2 << 20;
 
 /// Which rows a program wants.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Choice {
     /// The one port to read. Without one it is `rows`, and a row on an operation's port is an error.
     pub port: Option<String>,
@@ -38,6 +38,7 @@ pub struct Tap {
 }
 
 impl Tap {
+    /// Fails if the plan has no such port.
     pub fn new(plan: Plan, choice: Choice) -> Result<Tap> {
         let find = |name| find_port(name, &plan.ports).ok_or_else(|| no_such_port(name, &plan.ports));
         let port = choice.port.as_deref().map_or(Ok(0), find)?;
@@ -46,20 +47,21 @@ impl Tap {
     }
 
     /// For a plan that has only some of a run's files, all of which may well be rejects.
-    pub fn partial(self) -> Tap {
+    pub(crate) fn partial(self) -> Tap {
         Tap { is_partial: true, ..self }
     }
 
+    /// The columns of the batches.
     pub fn schema(&self) -> SchemaRef {
         self.schema.clone()
     }
 
-    pub fn is_rejects(&self) -> bool {
+    pub(crate) fn is_rejects(&self) -> bool {
         self.port == self.plan.ports.len() - 1
     }
 
     /// Whether its rows depend on how many came from earlier files, so that no file can be read apart.
-    pub fn counts_across_files(&self) -> bool {
+    pub(crate) fn counts_across_files(&self) -> bool {
         let step = &self.plan.step;
         let is_all_nested = self.port == 0 && self.choice.nest;
         let has_keys = !(step.tables.is_empty() || is_all_nested);

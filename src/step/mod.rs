@@ -6,7 +6,7 @@
 mod field;
 pub(crate) mod moving;
 mod operation;
-pub mod position;
+pub(crate) mod position;
 mod ron;
 mod secrets;
 mod variables;
@@ -25,18 +25,25 @@ pub const VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
+    /// The version of the file format; [`VERSION`] for a new step.
     pub version: u32,
+    /// Names the main sheet or database table.
     pub name: String,
+    /// Free text.
     #[serde(default, skip_serializing_if = "is_default")]
     pub description: String,
     /// Defaults for `${NAME}` in paths, wildcards and locations.
     #[serde(default, skip_serializing_if = "is_default")]
     pub variables: BTreeMap<String, String>,
+    /// What to read, in order.
     #[serde(default, skip_serializing_if = "is_default")]
     pub files: Vec<FileEntry>,
+    /// How to read it.
     pub content: Content,
+    /// The name of a column for each row's file.
     #[serde(default, skip_serializing_if = "is_default")]
     pub filename_field: String,
+    /// The name of a column that counts rows from 1, across files.
     #[serde(default, skip_serializing_if = "is_default")]
     pub rownum_field: String,
     /// Rows to drop from the start of each file.
@@ -51,12 +58,16 @@ pub struct Step {
     /// Whether a run may find no row although other elements stand in their place.
     #[serde(default, skip_serializing_if = "is_default")]
     pub allow_empty: bool,
+    /// The columns of the main table.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fields: Vec<Field>,
+    /// Its child tables.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tables: Vec<Table>,
+    /// What is done to its rows, in order.
     #[serde(default, skip_serializing_if = "is_default")]
     pub operations: Vec<Operation>,
+    /// Where the ports go.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outputs: Vec<Output>,
 }
@@ -88,19 +99,25 @@ impl Default for Step {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct FileEntry {
+    /// A file, a folder, an archive or a URL. A relative one starts at the step's folder.
     #[serde(skip_serializing_if = "is_default")]
     pub path: String,
+    /// A regular expression or a glob for the whole names of a folder's files.
     #[serde(skip_serializing_if = "is_default")]
     pub wildcard: String,
+    /// The same, for files to leave out.
     #[serde(skip_serializing_if = "is_default")]
     pub exclude: String,
+    /// Whether to look in the folder's folders.
     #[serde(skip_serializing_if = "is_default")]
     pub subfolders: bool,
+    /// Whether finding nothing is an error. True by default.
     #[serde(skip_serializing_if = "is_true")]
     pub required: bool,
 }
 
 impl FileEntry {
+    /// An entry with a path and no other setting.
     pub fn new(path: impl Into<String>) -> FileEntry {
         FileEntry { path: path.into(), ..FileEntry::default() }
     }
@@ -116,8 +133,11 @@ impl Default for FileEntry {
 /// What the files hold.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Content {
+    /// XML documents.
     Xml(Xml),
+    /// Lines of separated values.
     Delimited(Delimited),
+    /// Lines whose columns stand at fixed places.
     FixedWidth(FixedWidth),
 }
 
@@ -136,6 +156,7 @@ impl Content {
         if let Content::Xml(xml) = self { &xml.location } else { "" }
     }
 
+    /// The `encoding` of any kind of content.
     pub fn encoding(&self) -> &str {
         let (Content::Xml(Xml { encoding, .. })
         | Content::Delimited(Delimited { encoding, .. })
@@ -143,6 +164,7 @@ impl Content {
         encoding
     }
 
+    /// The same, to change it.
     pub fn encoding_mut(&mut self) -> &mut String {
         let (Content::Xml(Xml { encoding, .. })
         | Content::Delimited(Delimited { encoding, .. })
@@ -167,10 +189,13 @@ pub struct Xml {
     /// Whether a name without a prefix matches only where the file has none either, as in Kettle.
     #[serde(skip_serializing_if = "is_default")]
     pub exact_names: bool,
+    /// The path of a schema that each file must fit.
     #[serde(skip_serializing_if = "is_default")]
     pub xsd: String,
+    /// Overrides what a file declares. A byte order mark overrides both.
     #[serde(skip_serializing_if = "is_default")]
     pub encoding: String,
+    /// Whether to repair common damage, such as a bare `&`.
     #[serde(skip_serializing_if = "is_default")]
     pub lenient: bool,
 }
@@ -188,11 +213,13 @@ pub struct Delimited {
     /// Lines to pass over at the top of each file, such as a title.
     #[serde(skip_serializing_if = "is_default")]
     pub skip_lines: u64,
+    /// Whether each file's first line names the columns.
     #[serde(skip_serializing_if = "is_default")]
     pub header: bool,
     /// Column names, separated by commas.
     #[serde(skip_serializing_if = "is_default")]
     pub names: String,
+    /// UTF-8 when not set.
     #[serde(skip_serializing_if = "is_default")]
     pub encoding: String,
 }
@@ -210,10 +237,13 @@ pub struct FixedWidth {
     /// Column names, separated by commas.
     #[serde(skip_serializing_if = "is_default")]
     pub names: String,
+    /// Whether a line must have the length that the ranges give. True by default.
     #[serde(skip_serializing_if = "is_true")]
     pub strict: bool,
+    /// Whether values lose their padding. True by default.
     #[serde(skip_serializing_if = "is_true")]
     pub trim: bool,
+    /// UTF-8 when not set.
     #[serde(skip_serializing_if = "is_default")]
     pub encoding: String,
 }
@@ -229,13 +259,16 @@ impl Default for FixedWidth {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Table {
+    /// Also the name of its port.
     #[serde(skip_serializing_if = "is_default")]
     pub name: String,
     /// Relative to the parent's row.
     #[serde(skip_serializing_if = "is_default")]
     pub location: String,
+    /// Its columns.
     #[serde(skip_serializing_if = "is_default")]
     pub fields: Vec<Field>,
+    /// Its own child tables.
     #[serde(skip_serializing_if = "is_default")]
     pub tables: Vec<Table>,
 }
@@ -244,6 +277,7 @@ pub struct Table {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Output {
+    /// `rows` by default.
     #[serde(skip_serializing_if = "is_rows")]
     pub port: String,
     /// `-` is standard output, and an empty path discards the port on purpose.
@@ -251,13 +285,16 @@ pub struct Output {
     /// Taken from the path's extension when not set.
     #[serde(skip_serializing_if = "is_default")]
     pub format: String,
+    /// Free text.
     #[serde(skip_serializing_if = "is_default")]
     pub description: String,
     /// Whether child tables are columns of their parent.
     #[serde(skip_serializing_if = "is_default")]
     pub nest: bool,
+    /// For CSV; a comma when not set.
     #[serde(skip_serializing_if = "is_default")]
     pub delimiter: String,
+    /// Whether CSV starts with the names of the columns. True by default.
     #[serde(skip_serializing_if = "is_true")]
     pub header: bool,
     /// Whether CSV gets a byte order mark and has its formulas guarded.

@@ -10,27 +10,34 @@ use super::{Field, is_default};
 pub enum Operation {
     /// Sends rows whose XML does not fit a schema to port `invalid`.
     Validate {
+        /// A row must pass all of them.
         #[serde(default, skip_serializing_if = "is_default")]
         checks: Vec<Check>,
     },
     /// Moves nodes out of an XML column to ports of their own.
     Extract {
+        /// The column of XML.
         #[serde(default, skip_serializing_if = "is_default")]
         column: String,
+        /// Which nodes go where.
         #[serde(default, skip_serializing_if = "is_default")]
         ports: Vec<ExtractPort>,
     },
     /// Replaces an XML column with fields read from it.
     Parse {
+        /// The column of XML.
         #[serde(default, skip_serializing_if = "is_default")]
         column: String,
+        /// The path to the row element in each cell.
         #[serde(default, skip_serializing_if = "is_default")]
         location: String,
+        /// The columns that take its place.
         #[serde(default, skip_serializing_if = "is_default")]
         fields: Vec<Field>,
     },
     /// Replaces all columns with one XML column.
     ToXml {
+        /// The name of the new column.
         #[serde(default, skip_serializing_if = "is_default")]
         column: String,
         /// The element's name; `record` when not set.
@@ -43,7 +50,9 @@ pub enum Operation {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Check {
+    /// The column's name.
     pub column: String,
+    /// The schema's path.
     pub xsd: String,
 }
 
@@ -51,7 +60,9 @@ pub struct Check {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExtractPort {
+    /// The port's name.
     pub name: String,
+    /// Paths from the root of the XML in a cell, such as `root/a`.
     pub nodes: Vec<String>,
     /// Whether an extracted element leaves its empty tag behind.
     #[serde(skip_serializing_if = "is_default")]

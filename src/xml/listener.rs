@@ -134,11 +134,6 @@ impl<'a> Scene<'a> {
         self.tree.name(self.element)
     }
 
-    /// The tag as it is written. An empty-element tag is both a start tag and an end tag.
-    pub fn tag(&self) -> &'a str {
-        self.text_from(self.tag_start())
-    }
-
     /// Where the tag starts in the text that holds it, which is the document's or an entity's.
     pub fn tag_start(&self) -> u64 {
         // No `<` can stand inside a tag.

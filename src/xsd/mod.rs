@@ -51,14 +51,9 @@ impl Schema {
         compiled(&schema.path).map(|_| schema)
     }
 
-    /// Checks that a whole file is well-formed and valid, and stops at its first problem.
+    /// Checks files side by side. Each is reported in turn, with its number of repairs or its first problem.
     ///
     /// Of `settings`, only `encoding` and `lenient` apply.
-    pub fn check(&self, source: &Source, settings: &Xml, progress: &Progress) -> Result<()> {
-        play(&mut Player::new(&*compiled(&self.path)?, 1), source, settings, progress)
-    }
-
-    /// Checks files side by side. Each is reported in turn, with its number of repairs or its first problem.
     pub fn check_all(
         &self,
         sources: &[Source],

@@ -9,16 +9,15 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-use xmlstep::output::Format;
-
 use crate::folder::Folder;
 
+const FORMATS: [&str; 9] = ["xlsx", "csv", "tsv", "parquet", "arrow", "json", "jsonl", "sqlite", "xml"];
 const KEYS: &str = r#"content: Xml(location: "r/x"), fields: [(name: "v", position: ".", type: Integer)]"#;
 
 /// A folder whose step has written every format into `out`.
 fn after_a_run() -> Folder {
     let folder = Folder::new();
-    let outputs = Format::ALL.map(|format| format!(r#"(path: "out/a.{format}")"#)).join(", ");
+    let outputs = FORMATS.map(|format| format!(r#"(path: "out/a.{format}")"#)).join(", ");
     fs::create_dir(folder.path("out")).unwrap();
     folder
         .write("a.xml", "<r><x>1</x></r>")
@@ -51,7 +50,7 @@ fn waiting(setup: &str, folder: &Folder) -> Child {
     write!(child.stdin.as_ref().unwrap(), "<r>{}", many_rows()).unwrap();
     assert_eq!(
         (child.try_wait().unwrap(), fs::read_dir(folder.path("out")).unwrap().count()),
-        (None, 2 * Format::ALL.len())
+        (None, 2 * FORMATS.len())
     );
     child
 }
@@ -102,7 +101,7 @@ fn a_full_disk_changes_nothing() {
     let folder = after_a_run();
     let before = outputs(&folder);
     folder.write("a.xml", format!("<r>{}</r>", many_rows()));
-    for (format, threads) in Format::ALL.into_iter().flat_map(|format| [(format, "1"), (format, "2")]) {
+    for (format, threads) in FORMATS.into_iter().flat_map(|format| [(format, "1"), (format, "2")]) {
         let path = format!("out/a.{format}");
         let output =
             after("ulimit -f 64", &folder, &["run", "step.ron", "-o", &path, "--threads", threads]).output().unwrap();

@@ -1,11 +1,11 @@
 //! Delimited and fixed-width files.
 
+use arrow_array::cast::AsArray;
 use proptest::prelude::*;
 use xmlstep::{
-    Progress,
+    Choice, Plan, Progress, Step, Tap,
     files::Source,
-    flat::Layout,
-    step::{Content, Delimited},
+    step::{Content, Context, Delimited},
 };
 
 use crate::folder::Folder;
@@ -175,15 +175,17 @@ proptest! {
         let rows: Vec<_> = rows.iter().cycle().take(12_000).collect();
         rows.iter().for_each(|&row| writer.write_record(row).unwrap());
         let source = Source::from_bytes("a.csv", writer.into_inner().unwrap());
-        let (layout, mut expected) = (Layout::new(&Content::Delimited(Delimited::default())).unwrap(), rows.iter());
-        let flow = layout.read(&source, &["1".into(), "2".into()], &Progress::default(), &mut |lines| {
-            assert!(lines.faults.is_empty());
-            for row in 0..lines.lines.len() {
-                assert_eq!(expected.next().unwrap()[..], [lines.columns[0].get(row), lines.columns[1].get(row)]);
+        let step = Step { content: Content::Delimited(Delimited::default()), ..Step::default() };
+        let plan = Plan::new(&step, &Context::default(), vec![source]).unwrap();
+        let mut expected = rows.iter();
+        let read = Tap::new(plan, Choice::default()).unwrap().read(&Progress::default(), |batch| {
+            for row in 0..batch.num_rows() {
+                let cell = |column| batch.column(column).as_string::<i32>().value(row);
+                assert_eq!(expected.next().unwrap()[..], [cell(0), cell(1)]);
             }
-            std::ops::ControlFlow::Continue(())
+            Ok(())
         });
-        prop_assert!(flow.unwrap().is_continue() && expected.next().is_none());
+        prop_assert!(read.is_ok() && expected.next().is_none());
     }
 }
 

@@ -33,7 +33,9 @@ pub struct Listing {
     pub excluded: Vec<String>,
     /// Whether it found no file. That is an error too if the entry is required.
     pub missing: bool,
+    /// Whether `wildcard` was taken as a glob.
     pub wildcard_is_glob: bool,
+    /// Whether `exclude` was.
     pub exclude_is_glob: bool,
     /// What would stop a run.
     pub error: Option<Error>,

@@ -22,6 +22,7 @@ use crate::{
 /// The text of a `.ktr` or `.hpl` file.
 #[derive(Clone, Debug)]
 pub struct Exported {
+    /// The whole file.
     pub text: String,
     /// What was not carried over, or will behave differently.
     pub report: Vec<Error>,

@@ -24,6 +24,7 @@ use crate::{
 /// One step of a Kettle or Hop file.
 #[derive(Clone, Debug)]
 pub struct Imported {
+    /// Its paths start at the folder that it was imported for.
     pub step: Step,
     /// A name for the step's file, which no other step of the same import has.
     pub file_name: String,
