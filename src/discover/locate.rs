@@ -54,7 +54,7 @@ impl Outline {
             reached = Some(found);
         }
         let rows = self.outermost(reached.unwrap_or_default());
-        Ok((if hops == typed { location.trim().into() } else { spelt(&hops) }, rows))
+        Ok((if hops == typed { location.trim().into() } else { Location { hops }.to_string() }, rows))
     }
 
     fn missing(&self, location: &str, test: &NameTest, options: &[NodeId]) -> Error {
@@ -138,24 +138,4 @@ impl Outline {
             },
         }
     }
-}
-
-fn spelt(hops: &[Hop]) -> String {
-    let mut location = String::new();
-    for hop in hops {
-        location += if hop.deep {
-            "//"
-        } else if location.is_empty() {
-            ""
-        } else {
-            "/"
-        };
-        location += &match &hop.name {
-            NameTest::Any => "*".into(),
-            NameTest::Named(name) => name.clone(),
-            NameTest::Spelt(name) => format!("*[name()='{name}']"),
-            NameTest::Local(name) => format!("*[local-name()='{name}']"),
-        };
-    }
-    location
 }

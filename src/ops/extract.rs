@@ -48,16 +48,17 @@ impl Extract {
 const NODE_HELP: &str = "Write a path from the root, such as `order/line`, `order/@id` or `//line`.";
 
 fn path(port: usize, node: &str) -> Result<Path> {
-    if !node.contains('@') {
-        let location = Location::parse(node).map_err(|error| error.remedy(NODE_HELP))?;
-        return Ok(Path { port, hops: location.hops, attribute: None });
-    }
-    match Position::parse(node).map_err(|error| error.remedy(NODE_HELP))? {
-        Position { start: Start::Up(0) | Start::Document, hops, leaf: Leaf::Attribute(name) }
-            if !hops.is_empty() && hops.iter().all(|hop| hop.tests.is_empty()) =>
-        {
-            Ok(Path { port, hops, attribute: Some(name) })
+    let parsed = match node.contains('@') {
+        true => Position::parse(node),
+        false => {
+            Location::parse(node).map(|it| Position { start: Start::Document, hops: it.hops, leaf: Leaf::Element })
         }
+    };
+    let Position { start, hops, leaf } = parsed.map_err(|error| error.remedy(NODE_HELP))?;
+    let is_plain = !matches!(start, Start::Up(1..)) && !hops.is_empty() && hops.iter().all(|hop| hop.tests.is_empty());
+    match leaf {
+        Leaf::Element if is_plain => Ok(Path { port, hops, attribute: None }),
+        Leaf::Attribute(name) if is_plain => Ok(Path { port, hops, attribute: Some(name) }),
         _ => Err(Error::new(format!("the node {} is no plain path without predicates", quote(node))).remedy(NODE_HELP)),
     }
 }

@@ -1,6 +1,7 @@
 //! Reads rows from documents that stand in the cells of a column.
 
-use arrow_array::{Array, ArrayRef, StringArray};
+use arrow_array::{Array, ArrayRef, BooleanArray, StringArray};
+use arrow_select::filter::filter;
 
 use super::{
     Tables,
@@ -59,7 +60,10 @@ impl CellReader<'_> {
         let mut outer = Outer::new(&self.layout.tables, true, u64::MAX);
         outer.push(self.reader.take())?;
         let mut part = outer.pop()?.expect("nothing waits once every document has ended");
-        let mut rows = part.tables.swap_remove(0);
+        let (table, mut rows) = (&self.layout.tables[0], part.tables.swap_remove(0));
+        let passes: Vec<bool> = (0..rows.count).map(|row| rows.passes(table, row)).collect();
+        rows.columns.truncate(table.fields().len());
+        rows.faults.retain(|fault| passes[fault.row]);
 
         let (mut cells, mut errors) = (Vec::new(), Vec::new());
         for stretch in part.stretches {
@@ -67,16 +71,17 @@ impl CellReader<'_> {
             errors.extend(stretch.end.and_then(Result::err).or(miscased).map(|error| (stretch.document, error)));
             cells.resize(stretch.ends[0], stretch.document);
         }
-        Repeat::default().apply(
-            &self.layout.tables[0].columns,
-            &mut rows.columns,
-            |row| cells.get(row).copied(),
-            &rows.faults,
-        )?;
+        let cell = |row: usize| passes[row].then(|| cells[row]);
+        Repeat::default().apply(&table.columns, &mut rows.columns, cell, &rows.faults)?;
         rows.faults.sort_by_key(|fault| fault.row);
         errors.extend(rows.faults.into_iter().map(|fault| (cells[fault.row], fault.error)));
         errors.sort_by_key(|(cell, _)| *cell);
         errors.dedup_by_key(|(cell, _)| *cell);
+        if table.is_guarded() {
+            cells = cells.into_iter().zip(&passes).filter_map(|(cell, passes)| passes.then_some(cell)).collect();
+            let passes = BooleanArray::from(passes);
+            rows.columns = rows.columns.iter().map(|column| filter(column, &passes)).collect::<Result<_, _>>()?;
+        }
         Ok(Parsed { columns: rows.columns, cells, errors })
     }
 }

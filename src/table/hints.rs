@@ -13,6 +13,8 @@ use crate::{
 pub const MIND_NAMESPACES: &str =
     "Write the prefix that `namespaces` lists for it, or no prefix if it is not listed there.";
 
+const MAY_BE_EMPTY: &str = "Correct the location, or set `allow_empty: true` if there may be no rows.";
+
 /// Something that a reader has come across.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sight {
@@ -46,8 +48,12 @@ impl<'p> Hints<'p> {
         }
     }
 
-    /// For a run that found no row: the error, if other elements stood in their place.
-    pub fn no_rows(&self) -> Option<Error> {
+    /// For a run in which no row passed of so many `found`: the error, if other elements stood in their place.
+    pub fn no_rows(&self, found: u64) -> Option<Error> {
+        if found > 0 {
+            let error = Error::new(format!("no row was found: the location's predicates hold for none of {found}"));
+            return Some(error.remedy(MAY_BE_EMPTY).about(Setting::Content("location")));
+        }
         let location = &self.tables[0].location;
         let reached = |sight: &Sight| if let Sight::Reached { remaining } = sight { Some(*remaining) } else { None };
         let nearest_miss = self.sights.iter().filter_map(reached).min().unwrap_or(location.len());
@@ -62,7 +68,7 @@ impl<'p> Hints<'p> {
             Error::new(format!("no row was found: where the location has {wanted}, the nearest name is <{found}>"));
         let error = error.remedy(match namesake {
             Some(_) => format!("Its namespace differs. {MIND_NAMESPACES}"),
-            None => "Correct the location, or set `allow_empty: true` if there may be no rows.".into(),
+            None => MAY_BE_EMPTY.into(),
         });
         Some(error.about(Setting::Content("location")))
     }
@@ -76,22 +82,25 @@ impl<'p> Hints<'p> {
             let (name, wanted) = (quote(&table.name), quote(&wanted));
             let error = Error::new(format!("the location of table {name} has {wanted} where the data has {found}"));
             let error = error.remedy("Correct the letter case, or set `ignore_case`.");
-            Some(error.about(Setting::Table(table.name.clone(), "location")))
+            Some(error.about(table.setting("location")))
         })
     }
 
-    /// A warning for each child table and field that matched nothing, given each table's rows.
-    pub fn warnings(&self, rows: &[u64]) -> Vec<Error> {
+    /// A warning for each child table and field that matched nothing, given each table's rows before and after its guards.
+    pub fn warnings(&self, found: &[u64], rows: &[u64]) -> Vec<Error> {
         // Each suggestion compares with every path, which is too slow for thousands of them.
         const SUGGESTIONS: usize = 50;
         let mut warnings = Vec::new();
         for (index, table) in self.tables.iter().enumerate() {
             if let Some(parent) = table.parent.filter(|&parent| rows[index] == 0 && rows[parent] > 0) {
                 let error = Error::new(format!("the location of table {} matched nothing", quote(&table.name)));
-                let setting = Setting::Table(table.name.clone(), "location");
-                warnings.push(error.remedy(self.suggest(Some(parent), &path_of(table))).about(setting));
+                let remedy = match found[index] {
+                    0 => self.suggest(Some(parent), &path_of(table)),
+                    found => format!("Its predicates hold for none of {found}."),
+                };
+                warnings.push(error.remedy(remedy).about(table.setting("location")));
             }
-            for (number, column) in table.columns.iter().enumerate() {
+            for (number, column) in table.fields().iter().enumerate() {
                 if rows[index] == 0 || self.matched[index][number] {
                     continue;
                 }

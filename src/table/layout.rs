@@ -9,7 +9,7 @@ use crate::{
     batch::{PARENT_KEY, Port, REJECTS, ROW_KEY, ROWS},
     error::{Setting, quote},
     step::{
-        self, Context, Field,
+        self, Context, Field, Many,
         position::{Hop, Leaf, Location, Position, Start},
     },
     value::Converter,
@@ -22,6 +22,7 @@ pub struct Table {
     pub parent: Option<usize>,
     pub has_children: bool,
     pub location: Vec<Hop>,
+    /// One for each field, and then the guards.
     pub columns: Vec<Column>,
 }
 
@@ -29,9 +30,41 @@ pub struct Column {
     pub field: Field,
     pub position: Position,
     pub converter: Converter,
+    /// A guard is no field. It stands for the predicates of one hop of the location, and has a value
+    /// in the rows that pass them. Its position leads up to the element that is tested.
+    pub is_guard: bool,
+}
+
+impl Table {
+    /// The columns that are not guards.
+    pub fn fields(&self) -> &[Column] {
+        &self.columns[..self.columns.partition_point(|column| !column.is_guard)]
+    }
+
+    /// One of its keys, or of `content` for the main table.
+    pub fn setting(&self, key: &'static str) -> Setting {
+        if self.parent.is_none() { Setting::Content(key) } else { Setting::Table(self.name.clone(), key) }
+    }
+
+    pub fn is_guarded(&self) -> bool {
+        self.columns.last().is_some_and(|column| column.is_guard)
+    }
 }
 
 impl Column {
+    fn guard(hop: &Hop, levels: usize) -> Column {
+        let field = Field { many: Many::First, ..Field::default() };
+        // The leaf tells when the verdict is in: with the start tag, or at the element's end.
+        let leaf = if hop.is_decided_by_tag() { Leaf::Name } else { Leaf::Element };
+        let converter = Converter::new(&field).expect("a String needs no setting");
+        Column {
+            field,
+            position: Position { start: Start::Up(levels), hops: Vec::new(), leaf },
+            converter,
+            is_guard: true,
+        }
+    }
+
     /// Whether its value stands outside the row.
     pub fn is_outer(&self) -> bool {
         self.position.start != Start::Up(0)
@@ -85,6 +118,8 @@ impl Checker<'_> {
                 }
             }
         }
+        let guarded = location.iter().rev().enumerate().filter(|(_, hop)| !hop.tests.is_empty());
+        columns.extend(guarded.map(|(levels, hop)| Column::guard(hop, levels)));
         self.tables.push(Table { name: name.clone(), parent, has_children: !tables.is_empty(), location, columns });
         let index = self.tables.len() - 1;
         tables.iter().for_each(|child| self.add(child, Some(index)));
@@ -106,7 +141,7 @@ impl Checker<'_> {
         } else {
             Position::parse(&field.position).map_err(|error| ("position", error))?
         };
-        Ok(Column { field: field.clone(), position, converter: Converter::new(field)? })
+        Ok(Column { field: field.clone(), position, converter: Converter::new(field)?, is_guard: false })
     }
 
     /// Checks the names of the columns that come after the main table's fields.
@@ -142,7 +177,7 @@ pub fn port(table: &Table, step: &Step) -> Port {
     let mut columns = Vec::new();
     columns.extend(table.has_children.then(|| column(ROW_KEY, DataType::Int64)));
     columns.extend(table.parent.map(|_| column(PARENT_KEY, DataType::Int64)));
-    columns.extend(table.columns.iter().map(|column| column.converter.column()));
+    columns.extend(table.fields().iter().map(|column| column.converter.column()));
     for (name, kind) in [(&step.filename_field, DataType::Utf8), (&step.rownum_field, DataType::Int64)] {
         columns.extend((is_main && !name.is_empty()).then(|| column(name, kind)));
     }

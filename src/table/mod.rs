@@ -173,9 +173,10 @@ impl Tables {
         let Options { faults, origins, threads, progress, block_size, trace, .. } = options;
         let (limit, rejects) = (self.limit.min(options.limit), faults == Faults::Reject);
         let mut hints = Hints::new(&self.tables);
+        let all_count = !rejects && !self.tables[0].is_guarded();
         let mut outer =
-            Outer::new(&self.tables, rejects, if rejects { u64::MAX } else { limit.saturating_add(self.skip) });
-        let mut hold = Hold::default();
+            Outer::new(&self.tables, rejects, if all_count { limit.saturating_add(self.skip) } else { u64::MAX });
+        let mut hold = Hold::new(&self.tables, rejects);
         let mut sift = Sift::new(self, sources, faults, limit);
 
         let mut take = |mut part: Part| {
@@ -185,15 +186,14 @@ impl Tables {
             }
             outer.push(part)?;
             while let Some(part) = outer.pop()? {
-                let mut next = if rejects { hold.push(part).and_then(|()| hold.pop())? } else { Some(part) };
-                while let Some(part) = next {
+                hold.push(part)?;
+                while let Some(part) = hold.pop()? {
                     let (slice, error) = sift.sift(part, &hold.hindsight)?;
                     progress.add_rows(slice.tables[0].records.num_rows() as u64);
                     if deliver(slice)?.is_break() || sift.is_at_limit() {
                         return Ok(Flow::Break(()));
                     }
                     error.map_or(Ok(()), Err)?;
-                    next = hold.pop()?;
                 }
             }
             Ok(Flow::Continue(()))
@@ -211,11 +211,11 @@ impl Tables {
             }
         };
 
-        if sift.found[0] == 0 && !self.allow_empty {
-            hints.no_rows().map_or(Ok(()), Err)?;
+        if sift.passed[0] == 0 && !self.allow_empty {
+            hints.no_rows(sift.found[0]).map_or(Ok(()), Err)?;
         }
         hints.miscased_table(&sift.found).map_or(Ok(()), Err)?;
-        let warnings = hints.warnings(&sift.found);
+        let warnings = hints.warnings(&sift.found, &sift.passed);
         Ok(Report { files_read: sift.files_read, repairs: sift.repairs, warnings, stopped: flow.is_break() })
     }
 

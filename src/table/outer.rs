@@ -21,10 +21,7 @@ use crate::{
     Error, Result,
     batch::Fault,
     parallel::lock,
-    step::{
-        Many,
-        position::{Leaf, Start},
-    },
+    step::{Many, position::Start},
     value::Matches,
     xml::Places,
 };
@@ -116,8 +113,7 @@ impl<'p> Outer<'p> {
                         let cell = anchor.map_or(&nothing, |depth| self.cell(depth, source));
                         let mut state = cell.get();
                         state.is_used = true;
-                        state.is_settled |=
-                            position.hops.is_empty() && !matches!(position.leaf, Leaf::Element | Leaf::OwnText);
+                        state.is_settled |= position.is_in_tag();
                         let start = runs.last().map_or(0, |run| run.rows.end);
                         match runs.last_mut().filter(|run| Arc::ptr_eq(&run.cell.0, &cell.0)) {
                             Some(run) => run.rows.end += count,

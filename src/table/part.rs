@@ -3,7 +3,10 @@
 use arrow_array::ArrayRef;
 use serde::{Deserialize, Serialize};
 
-use super::{hints::Sight, layout::Column};
+use super::{
+    hints::Sight,
+    layout::{Column, Table},
+};
 use crate::{
     Error, Result,
     batch::Fault,
@@ -30,7 +33,7 @@ pub struct Part {
 #[derive(Default)]
 pub struct Rows {
     pub count: usize,
-    /// One for each field.
+    /// One for each field and guard.
     pub columns: Vec<ArrayRef>,
     /// The same as text, when rows may be rejected.
     pub texts: Vec<ArrayRef>,
@@ -99,6 +102,11 @@ impl Rows {
         self.columns.push(column);
         self.texts.extend(text);
         self.matched.push(matched);
+    }
+
+    /// Whether a row passes the predicates of its table's location.
+    pub fn passes(&self, table: &Table, row: usize) -> bool {
+        !table.is_guarded() || self.columns[table.fields().len()..].iter().all(|guard| guard.is_valid(row))
     }
 
     pub fn rank(&self, row: usize) -> usize {

@@ -30,7 +30,7 @@ pub fn port(tables: &[Table], filename_field: &str) -> Port {
     let mut names: Vec<String> = Vec::new();
     for table in tables {
         let name = |field: &str| if table.parent.is_none() { field.into() } else { format!("{}.{field}", table.name) };
-        names.extend(table.columns.iter().map(|column| name(&column.field.name)));
+        names.extend(table.fields().iter().map(|column| name(&column.field.name)));
     }
     names.extend((!filename_field.is_empty()).then(|| filename_field.into()));
     // The message keeps its documented name, and a field that has it too gives way.
@@ -48,7 +48,7 @@ impl Tables {
         for (index, table) in self.tables.iter().enumerate() {
             let own = |reject: &Reject| reject.row.filter(|(table, _)| *table == index).map(|(_, row)| row as u32);
             let rows: UInt32Array = rejects.iter().map(own).collect();
-            for column in 0..table.columns.len() {
+            for column in 0..table.fields().len() {
                 columns.push(
                     match texts.get(index).and_then(|texts| texts.get(column)).filter(|text| !text.is_empty()) {
                         Some(text) => take(text, &rows, None)?,

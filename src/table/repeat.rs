@@ -23,7 +23,8 @@ impl Repeat {
         document: impl Fn(usize) -> Option<usize>,
         faults: &[Fault],
     ) -> Result<()> {
-        let Some(last) = arrays.first().and_then(|array| array.len().checked_sub(1)) else { return Ok(()) };
+        let count = arrays.first().map_or(0, |array| array.len());
+        let Some(last) = (0..count).rfind(|&row| document(row).is_some()) else { return Ok(()) };
         for (index, array) in arrays.iter_mut().enumerate().filter(|(index, _)| columns[*index].field.repeat) {
             let faulty: HashSet<usize> =
                 faults.iter().filter(|fault| fault.column == index).map(|fault| fault.row).collect();
@@ -35,12 +36,14 @@ impl Repeat {
             let mut previous = (self.document, (1, 0));
             let source = |row| {
                 let own = document(row);
-                if own.is_none() || own != previous.0 || !is_empty(row) || faulty.contains(&row) {
+                if own.is_none() {
+                    return (0, row);
+                } else if own != previous.0 || !is_empty(row) || faulty.contains(&row) {
                     previous = (own, (0, row));
                 }
                 previous.1
             };
-            let sources: Vec<(usize, usize)> = (0..=last).map(source).collect();
+            let sources: Vec<(usize, usize)> = (0..count).map(source).collect();
             *array = interleave(&[array, self.cells.get(&index).unwrap_or(array)], &sources)?;
             self.cells.insert(index, array.slice(last, 1));
         }

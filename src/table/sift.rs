@@ -1,4 +1,4 @@
-//! Decides each row's fate, in order: skipped, rejected, past the limit, or numbered and passed on.
+//! Decides each row's fate, in order: unwanted, skipped, rejected, past the limit, or numbered and passed on.
 
 use std::sync::Arc;
 
@@ -29,8 +29,9 @@ pub struct Sift<'p> {
     sources: &'p [Source],
     faults: Faults,
     limit: u64,
-    /// For each table: how many rows it has found, and how many it has passed on.
+    /// For each table: how many rows it has found, how many passed its guards, and how many it has passed on.
     pub found: Vec<u64>,
+    pub passed: Vec<u64>,
     kept: Vec<i64>,
     repeats: Vec<Repeat>,
     file: File,
@@ -60,7 +61,8 @@ impl<'p> Sift<'p> {
     pub fn new(layout: &'p Tables, sources: &'p [Source], faults: Faults, limit: u64) -> Sift<'p> {
         let count = layout.tables.len();
         let (found, kept, repeats) = (vec![0; count], vec![0; count], vec![Repeat::default(); count]);
-        Sift { layout, sources, faults, limit, found, kept, repeats, file: File::default(), files_read: 0, repairs: 0 }
+        let (passed, file) = (found.clone(), File::default());
+        Sift { layout, sources, faults, limit, found, passed, kept, repeats, file, files_read: 0, repairs: 0 }
     }
 
     pub fn is_at_limit(&self) -> bool {
@@ -121,7 +123,8 @@ impl<'p> Sift<'p> {
         let mut faulty = Vec::new();
         for (table, rows) in part.tables.iter().enumerate() {
             let (above, [own, ..]) = fates.split_at_mut(table) else { break };
-            let parent = self.layout.tables[table].parent.map(|parent| &above[parent]);
+            let layout = &self.layout.tables[table];
+            let parent = layout.parent.map(|parent| &above[parent]);
             let range = own.keys.len()..stretch.ends[table];
             let mut faults =
                 rows.faults[rows.faults.partition_point(|fault| fault.row < range.start)..].iter().peekable();
@@ -132,17 +135,21 @@ impl<'p> Sift<'p> {
             // As a rule all main rows are let in, and none needs a look of its own.
             let (count, first) = (range.len() as u64, self.kept[table] + 1);
             let is_plain = parent.is_none() && admit(self) > 0 && rows.faults.is_empty() && part.stop.is_none();
-            if is_plain && self.kept[table] as u64 + count <= self.limit {
+            if is_plain && !layout.is_guarded() && self.kept[table] as u64 + count <= self.limit {
                 own.keys.extend(first..first + count as i64);
                 self.kept[table] += count as i64;
+                self.passed[table] += count;
                 self.file.rows += count;
             }
             for row in own.keys.len()..range.end {
+                let passes = rows.passes(layout, row);
                 let parent_key = match parent {
+                    _ if !passes => SKIPPED,
                     Some(parent) => parent.keys.get(rows.parents[row] as usize).copied().unwrap_or(parent.open),
                     None => admit(self),
                 };
-                self.file.rows += u64::from(parent.is_none());
+                self.passed[table] += u64::from(passes);
+                self.file.rows += u64::from(passes && parent.is_none());
                 let mut is_kept = parent_key > 0 && rows.rank(row) < stop;
                 if let Some(fault) = faults.next_if(|fault| fault.row == row) {
                     while faults.next_if(|fault| fault.row == row).is_some() {}
@@ -158,8 +165,13 @@ impl<'p> Sift<'p> {
             }
             own.documents.resize(range.end, document);
             self.found[table] += count;
-            let parent_key = parent.map_or(admit(self), |parent| parent.open);
-            let is_kept = parent_key > 0 && !hindsight.faulty.contains(&(table, self.found[table]));
+            let open = (table, self.found[table]);
+            let parent_key = if hindsight.unwanted.contains(&open) {
+                SKIPPED
+            } else {
+                parent.map_or(admit(self), |parent| parent.open)
+            };
+            let is_kept = parent_key > 0 && !hindsight.faulty.contains(&open);
             own.open = if is_kept { self.kept[table] + 1 } else { parent_key.min(REJECTED) };
         }
         faulty
@@ -184,6 +196,8 @@ impl<'p> Sift<'p> {
         let (layout, table) = (self.layout, &self.layout.tables[index]);
         let Rows { count, mut columns, mut texts, mut places, mut faults, .. } = rows;
         fates.keys.resize(count, SKIPPED);
+        columns.truncate(table.fields().len());
+        texts.truncate(table.fields().len());
         let document = |row: usize| (fates.keys[row] != SKIPPED).then(|| fates.documents[row]);
         self.repeats[index].apply(&table.columns, &mut columns, document, &faults)?;
         if fates.keys.iter().any(|&key| key <= 0) {

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     Result,
+    step::position::number,
     value::Matches,
     xml::{self, Places, Scene, Value},
 };
@@ -185,6 +186,9 @@ impl Slots {
                     *counter == n
                 }
                 Check::Equals(slot, wanted) => self.get(slot).matches.iter().any(|(_, text)| text == wanted),
+                Check::EqualsNumber(slot, wanted) => {
+                    self.get(slot).matches.iter().any(|(_, text)| number(text) == Some(wanted))
+                }
                 Check::Has(slot) => !self.get(slot).matches.list().is_empty(),
             });
             for &(from, to) in if passes { &branch.moves[..] } else { &[] } {

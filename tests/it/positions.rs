@@ -47,6 +47,58 @@ fn other_xpath_is_refused_by_name() {
 }
 
 #[test]
+fn a_locations_predicates_choose_rows() {
+    let xml = "<dump><table name='a'><row><id>1</id></row></table>\
+        <table name='b'><row on='y'><id>2</id></row><row><id>03</id></row><note>late</note></table></dump>";
+    for (location, expected) in [
+        ("dump/table[@name='b']/row", "2\n03\n"),
+        ("dump/table[1]/row", "1\n"),
+        ("dump/table[note='late']/row[2]", "03\n"),
+        ("//row[@on]", "2\n"),
+        ("//table[@name='b']/row[id=3]", "03\n"),
+    ] {
+        assert_eq!(rows(xml, location, &["id"]), expected, "{location}");
+    }
+}
+
+#[test]
+fn rows_that_a_predicate_leaves_out_have_no_faults_and_do_not_count() {
+    let folder = Folder::new();
+    folder.write("a.xml", "<r><x k='' n='1'/><x n='oops'/><x k='' n='2'/><x n='9'/><x k=''/><x k='' n='4'/></r>").step(
+        r#"content: Xml(location: "r/x[@k]"), skip: 1, limit: 2, rownum_field: "row",
+        fields: [(name: "n", position: "@n", type: Integer, repeat: true)]"#,
+    );
+    assert_eq!(folder.succeeds(&RUN), "n,row\n2,1\n2,2\n");
+}
+
+#[test]
+fn a_predicate_never_loses_rows_silently() {
+    let folder = Folder::new();
+    folder.write("a.xml", "<r><x k='1'><x k='2'/></x><x k='1'/></r>");
+    for (location, words) in [
+        ("r/x[@k='3']", ["none of 2", "allow_empty"]),
+        ("//x[@k='2']", ["a.xml:1:", "rows that nest"]),
+        ("r/x[last()]", ["last()", "not supported"]),
+        ("r[1]//x", ["`//` after a predicate", "not supported"]),
+    ] {
+        folder.step(&format!(r#"content: Xml(location: {location:?}), fields: [(name: "k", position: "@k")]"#));
+        folder.fails(&RUN, &words);
+    }
+}
+
+#[test]
+fn predicates_choose_rows_in_discovery_and_in_cells() {
+    let folder = Folder::new();
+    folder.write("a.xml", "<r><x k='1'><n>5</n></x><x k='2'><n>6</n></x></r>");
+    assert_eq!(folder.succeeds(&["convert", "a.xml", "--location", "r/x[@k='2']"]), "k,n\n2,6\n");
+    folder.step(
+        r#"content: Xml(location: "r/x"), fields: [(name: "x", position: ".", type: Xml)],
+        operations: [Parse(column: "x", location: "x[@k=2]/n", fields: [(name: "n", position: "."), (name: "k", position: "../@k")])]"#,
+    );
+    assert_eq!(folder.succeeds(&RUN), "n,k\n,\n6,2\n");
+}
+
+#[test]
 fn values_outside_the_row_may_come_before_or_after_it() {
     let xml = "<fleet><ship id='A'><leg>1</leg><flag>NO</flag><leg>2</leg></ship><ship><leg>3</leg></ship><by>me</by></fleet>";
     let positions = [".", "../@id", "../flag", "/fleet/by", "../../../../none"];

@@ -39,7 +39,13 @@ pub struct Node<'p> {
     attributes: Vec<(&'p NameTest, Slot)>,
     attribute_index: Index<'p>,
     start: Vec<Action>,
+    /// The gate for the locations' predicates that its start tag decides. Rows need not wait for its end.
+    early: Option<Action>,
     end: Vec<Action>,
+    /// Whether rows below it take a value or a verdict from it.
+    is_anchor: bool,
+    /// The table of which it could be a row, although it stands in one.
+    inner_row: Option<usize>,
     /// The slots that take all text inside it, and those that take the text directly in it.
     capturing: Vec<Slot>,
     pub reading: Vec<Slot>,
@@ -98,6 +104,9 @@ impl<'p> Routes<'p> {
         }
         let context = self.child(parent, &tag.name);
         let node = &self.nodes[context as usize];
+        if let Some(table) = node.inner_row {
+            return Err(self.rows_nest(table, &tag.name));
+        }
         actions.extend(&node.start);
         for (name, index) in tag.attributes.iter().zip(0..) {
             if name.local == "nil" && name.uri == XSI {
@@ -118,6 +127,7 @@ impl<'p> Routes<'p> {
                 }
             }
         }
+        actions.extend(node.early);
         Ok(context)
     }
 
@@ -149,6 +159,16 @@ impl<'p> Routes<'p> {
             false => format!("Start it with {}, or with `//` for any depth.", quote(root.spelt)),
         };
         Err(Error::new(problem).remedy(remedy).about(Setting::Content("location")))
+    }
+
+    fn rows_nest(&self, table: usize, inner: &Name) -> Error {
+        let problem = format!(
+            "<{}> stands in another possible row, and a predicate cannot choose among rows that nest",
+            inner.spelt
+        );
+        Error::new(problem)
+            .remedy("Write the location's whole path in place of `//`.")
+            .about(self.tables[table].setting("location"))
     }
 
     fn child(&mut self, parent: Context, name: &Name) -> Context {
@@ -197,8 +217,11 @@ impl<'p> Routes<'p> {
             }
         }
         let mut trails: Vec<Trail> = above.trails.iter().filter(|trail| trail.hops[0].deep).copied().collect();
-        let taken: Vec<Trail> = taken.into_iter().map(|trail| above.trails[trail]).collect();
-        let gate = self.advance(&taken, &mut trails);
+        let is_early = |trail: &Trail| matches!(trail.goal, Goal::Row(_)) && trail.hops[0].is_decided_by_tag();
+        let (early, late): (Vec<Trail>, Vec<Trail>) =
+            taken.into_iter().map(|trail| above.trails[trail]).partition(is_early);
+        node.early = self.advance(&mut node, &early, &mut trails);
+        let gate = self.advance(&mut node, &late, &mut trails);
         self.settle(node, trails, gate);
         next
     }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{
-    Action, Gate, Node, Routes, Slot,
+    Action, Node, Routes, Slot,
     trail::{Goal, Trail, Wanted},
 };
 use crate::{
@@ -16,15 +16,19 @@ use crate::{
 
 impl<'p> Routes<'p> {
     /// Finishes a node at which `trails` stand: those that end here get their actions.
-    pub(super) fn settle(&mut self, mut node: Node<'p>, mut trails: Vec<Trail<'p>>, gate: Option<Gate<'p>>) {
+    pub(super) fn settle(&mut self, mut node: Node<'p>, mut trails: Vec<Trail<'p>>, gate: Option<Action>) {
         let (tables, depth) = (self.tables, node.depth);
         let (mut sorts, mut last) = (Vec::new(), Vec::new());
         let is_row =
             |trail: &Trail| if let (Goal::Row(table), []) = (trail.goal, trail.hops) { Some(table) } else { None };
         for table in trails.iter().filter_map(is_row).collect::<Vec<_>>() {
             // Where rows nest, the outermost is the row.
-            trails.retain(|trail| !matches!(trail.goal, Goal::Row(other) if other == table));
-            for (slot, column) in self.columns(table).filter(|(_, column)| !column.is_outer()) {
+            trails.retain_mut(|trail| {
+                let is_own = matches!(trail.goal, Goal::Row(other) if other == table);
+                trail.goal = if is_own { Goal::InnerRow(table) } else { trail.goal };
+                !is_own || tables[table].is_guarded() && !trail.hops.is_empty()
+            });
+            for (slot, column) in self.columns(table).filter(|(_, column)| !column.is_outer() && !column.is_guard) {
                 trails.push(self.set_out(column, slot, &mut sorts));
             }
             let children = tables.iter().enumerate().filter(|(_, child)| child.parent == Some(table));
@@ -32,10 +36,10 @@ impl<'p> Routes<'p> {
             node.start.extend(self.wants_places.then_some(Action::StartRow(table as u32)));
             last.push(Action::EndRow { table: table as u32, depth });
             (node.table, node.path) = (Some(table), String::new());
-            node.may_cut_before |= table == 0 && !node.waits && gate.is_none();
+            node.may_cut_before |= table == 0 && !node.waits;
         }
         let outer = self.anchored(&trails, depth);
-        last.extend((!outer.is_empty()).then_some(Action::Leave(depth)));
+        last.extend((node.is_anchor || !outer.is_empty()).then_some(Action::Leave(depth)));
         for (own, column) in outer {
             let slot = self.new_slot(Some((own, depth)));
             trails.push(self.set_out(column, slot, &mut sorts));
@@ -45,14 +49,17 @@ impl<'p> Routes<'p> {
         let mut flushes = Vec::new();
         for mut trail in trails {
             let Some(hop) = trail.hops.first() else {
-                if let Goal::Value(wanted, slot) = trail.goal {
-                    self.arrive(&mut node, wanted, slot);
+                match trail.goal {
+                    Goal::Value(wanted, slot) => self.arrive(&mut node, wanted, slot),
+                    Goal::InnerRow(table) => node.inner_row = Some(table),
+                    Goal::Row(_) => {}
                 }
                 continue;
             };
             let count = hop.tests.iter().filter(|test| matches!(test, Test::Nth(_))).count() as u32;
             if count > 0 {
-                trail.counters = *counters.entry(hop).or_insert_with(|| {
+                // A location's predicates may have a gate of their own, which counts apart.
+                trail.counters = *counters.entry((hop, matches!(trail.goal, Goal::Row(_)))).or_insert_with(|| {
                     self.counters += count;
                     self.counters - count
                 });
@@ -67,11 +74,7 @@ impl<'p> Routes<'p> {
         if self.counters > first_counter {
             node.start.push(Action::Reset { from: first_counter, to: self.counters });
         }
-        node.end.extend(flushes.into_iter().chain(sorts));
-        if let Some(gate) = gate {
-            node.end.push(Action::Gate(self.gates.len() as u32));
-            self.gates.push(gate);
-        }
+        node.end.extend(flushes.into_iter().chain(sorts).chain(gate));
         node.waits |= !node.end.is_empty() || self.counters > first_counter;
         node.end.extend(last);
         node.reading.extend(&node.capturing);
@@ -132,6 +135,7 @@ impl<'p> Routes<'p> {
             own.extend(table.parent.iter().flat_map(|&parent| &ways[parent]).map(|&way| further(way, &table.location)));
             if !own.is_empty() {
                 anchored.extend(self.columns(index).filter(|(_, column)| match column.position.start {
+                    _ if column.is_guard => false,
                     Start::Document => depth == 0,
                     Start::Up(levels) => own.iter().any(|&(hops, deep)| levels == hops || deep && levels > hops),
                 }));
@@ -141,7 +145,7 @@ impl<'p> Routes<'p> {
         anchored
     }
 
-    fn columns(&self, table: usize) -> impl Iterator<Item = (Slot, &'p Column)> + use<'p> {
+    pub(super) fn columns(&self, table: usize) -> impl Iterator<Item = (Slot, &'p Column)> + use<'p> {
         let first: usize = self.tables[..table].iter().map(|table| table.columns.len()).sum();
         (first as Slot..).zip(&self.tables[table].columns)
     }

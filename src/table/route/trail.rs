@@ -21,6 +21,8 @@ pub struct Trail<'p> {
 #[derive(Clone, Copy)]
 pub enum Goal<'p> {
     Row(usize),
+    /// An element inside a row of this table that could be a row too, if the outer one fails its guards.
+    InnerRow(usize),
     Value(Wanted<'p>, Slot),
 }
 

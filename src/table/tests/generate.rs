@@ -68,7 +68,7 @@ impl Tape<'_> {
 
     /// A step whose fields are text, with any `many` but `Error`.
     pub fn step(&mut self) -> Step {
-        let location = self.pick(&["r/x", "//x", "r/*", "r/g/x", "r/*/*", "r", "r//a", "r/x", "//g/x"]).into();
+        let location = self.location(&["r/x", "//x", "r/*", "r/g/x", "r/*/*", "r", "r//a", "r/x", "//g/x"]);
         let namespaces = (self.below(4) == 3).then(|| ("n".into(), "urn:p".into())).into_iter().collect();
         Step {
             content: Content::Xml(Xml { location, namespaces, ..Xml::default() }),
@@ -84,7 +84,15 @@ impl Tape<'_> {
     fn table(&mut self, name: String) -> Table {
         let tables =
             if name.len() < 4 && self.below(3) == 2 { vec![self.table(format!("{name}c"))] } else { Vec::new() };
-        Table { name, location: self.pick(&["*", "a", "x", "*/*", ".//a"]).into(), fields: self.fields(), tables }
+        Table { name, location: self.location(&["*", "a", "x", "*/*", ".//a"]), fields: self.fields(), tables }
+    }
+
+    /// Under `//` there are no predicates, since these documents' rows nest.
+    fn location(&mut self, paths: &[&str]) -> String {
+        let (path, is_guarded) = (self.pick(paths), self.below(3) == 2);
+        let tests = ["", "", "", "[1]", "[2]", "[@k='1']", "[@k]", "[a]", "[*=1]", "[@v][2]", "[.//x/@k]"];
+        let hop = |name| format!("{name}{}", if is_guarded && !path.contains("//") { self.pick(&tests) } else { "" });
+        path.split('/').map(hop).collect::<Vec<_>>().join("/")
     }
 
     fn fields(&mut self) -> Vec<Field> {
@@ -100,7 +108,8 @@ impl Tape<'_> {
         let deep = self.below(8);
         for hop in 0..self.below(3) {
             let name = self.pick(&["*", "a", "x", "b", "*", "p:a", "n:a", "*[name()='a']", "*[local-name()='a']"]);
-            let tests = ["", "", "", "", "[1]", "[2]", "[last()]", "[@k='1']", "[a='1']", "[@v][2]", "[*][last()]"];
+            let tests =
+                ["", "", "", "", "[1]", "[2]", "[last()]", "[@k='1']", "[a='1']", "[@k=2]", "[@v][2]", "[*][last()]"];
             parts.push(format!("{}{name}{}", if hop == deep { "/" } else { "" }, self.pick(&tests)));
         }
         parts.push(self.pick(&[".", ".", ".", "@k", "@v", "@p:w", "text()", "name()"]).into());

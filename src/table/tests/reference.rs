@@ -5,7 +5,7 @@ use roxmltree::{Document, Node};
 use crate::{
     step::{
         Content, Field, Many, Step, Table,
-        position::{Hop, Leaf, Location, Position, Start, Test},
+        position::{Hop, Leaf, Location, Position, Start, Test, number},
     },
     value::print_json_string,
     xml::{Name, NameRules, XSI},
@@ -120,6 +120,9 @@ fn follow<'a>(rules: &NameRules, from: Node<'a, 'a>, hops: &[Hop]) -> Vec<Node<'
             match test {
                 Test::Nth(n) => nodes = nodes.get(*n as usize - 1).copied().into_iter().collect(),
                 Test::Last => nodes = nodes.pop().into_iter().collect(),
+                Test::EqualsNumber(key, text) => nodes.retain(|&node| {
+                    values(rules, node, key).iter().flatten().any(|value| number(value) == number(text))
+                }),
                 Test::Has(key) => nodes.retain(|&node| !values(rules, node, key).is_empty()),
                 Test::Equals(key, text) => nodes.retain(|&node| values(rules, node, key).contains(&Some(text.clone()))),
             }

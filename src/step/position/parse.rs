@@ -1,79 +1,7 @@
-//! The syntax of locations and positions: Kettle's `E=a/1, A=b/1`, and the XPath people write.
+//! Reads locations and positions: Kettle's `E=a/1, A=b/1`, and the XPath people write.
 
+use super::{Hop, Leaf, Location, NameTest, Position, Start, Test, is_name, is_name_char, number};
 use crate::{Error, Result, error::quote};
-
-/// The way from a row to a value.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Position {
-    pub start: Start,
-    pub hops: Vec<Hop>,
-    pub leaf: Leaf,
-}
-
-/// The way from the document, or from a parent's row, to a row element.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Location {
-    /// At least one, and none has tests.
-    pub hops: Vec<Hop>,
-}
-
-/// Where a position sets out from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Start {
-    /// So many elements above the row; 0 is the row itself.
-    Up(usize),
-    /// Above the root element.
-    Document,
-}
-
-/// A move down to an element.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Hop {
-    /// Written `//`: the element may be at any depth.
-    pub deep: bool,
-    pub name: NameTest,
-    pub tests: Vec<Test>,
-}
-
-/// The names that a hop or an attribute accepts.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum NameTest {
-    /// `*`
-    Any,
-    /// `b` or `p:b`, under the step's rules for namespaces.
-    Named(String),
-    /// `*[name()='p:b']`: as the file spells it.
-    Spelt(String),
-    /// `*[local-name()='b']`: in any namespace.
-    Local(String),
-}
-
-/// A predicate.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Test {
-    /// `[2]`
-    Nth(u32),
-    /// `[last()]`
-    Last,
-    /// `[@k='v']` or `[c='v']`
-    Equals(Position, String),
-    /// `[@k]` or `[c]`
-    Has(Position),
-}
-
-/// What is read from the element that the hops lead to.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Leaf {
-    /// All the text inside it.
-    Element,
-    /// `text()`: its text without that of its children.
-    OwnText,
-    Attribute(NameTest),
-    /// `name()`
-    Name,
-    /// `local-name()`
-    LocalName,
-}
 
 impl Position {
     pub fn parse(text: &str) -> Result<Position> {
@@ -90,16 +18,6 @@ impl Position {
     }
 }
 
-impl NameTest {
-    /// The name that it asks for, or `*`.
-    pub fn name(&self) -> &str {
-        match self {
-            NameTest::Any => "*",
-            NameTest::Named(name) | NameTest::Spelt(name) | NameTest::Local(name) => name,
-        }
-    }
-}
-
 impl Location {
     pub fn parse(text: &str) -> Result<Location> {
         let text = text.trim();
@@ -109,8 +27,13 @@ impl Location {
         let location = match (Parser { rest: path, nesting: 0 }).whole() {
             _ if path.is_empty() => Err("it is empty".into()),
             Ok(Position { start: Start::Up(1..), .. }) => Err("it cannot lead upwards".into()),
-            Ok(Position { hops, .. }) if hops.iter().any(|hop| !hop.tests.is_empty()) => {
-                Err("a predicate that chooses among rows is not supported".into())
+            Ok(Position { hops, .. }) if hops.iter().any(|hop| hop.tests.contains(&Test::Last)) => {
+                Err("`[last()]` is not supported in a location".into())
+            }
+            Ok(Position { hops, .. })
+                if hops.iter().skip_while(|hop| hop.tests.is_empty()).skip(1).any(|hop| hop.deep) =>
+            {
+                Err("`//` after a predicate is not supported".into())
             }
             Ok(Position { hops, leaf: Leaf::Element, .. }) if !hops.is_empty() => Ok(Location { hops }),
             Ok(_) => Err("it must lead to an element".into()),
@@ -147,36 +70,6 @@ fn kettle(text: &str) -> Result<Position, String> {
         }
     }
     Ok(position)
-}
-
-/// A name without its prefix.
-pub fn local_part(name: &str) -> &str {
-    name.split_once(':').map_or(name, |(_, local)| local)
-}
-
-/// Whether `text` is an XML name, with or without a prefix.
-pub fn is_name(text: &str) -> bool {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_');
-    text.bytes().all(is_plain) && text.bytes().next().is_some_and(|first| !first.is_ascii_digit())
-        || text.split_once(':').map_or_else(|| is_local_name(text), |(a, b)| is_local_name(a) && is_local_name(b))
-}
-
-/// Whether `text` is an XML name without a colon.
-pub fn is_local_name(text: &str) -> bool {
-    text.starts_with(is_name_start) && text.chars().all(|c| c != ':' && is_name_char(c))
-}
-
-/// XML's `NameStartChar`.
-pub fn is_name_start(c: char) -> bool {
-    matches!(c, 'a'..='z' | 'A'..='Z' | '_' | ':' | '\u{C0}'..='\u{D6}' | '\u{D8}'..='\u{F6}' | '\u{F8}'..='\u{2FF}'
-        | '\u{370}'..='\u{37D}' | '\u{37F}'..='\u{1FFF}' | '\u{200C}'..='\u{200D}' | '\u{2070}'..='\u{218F}'
-        | '\u{2C00}'..='\u{2FEF}' | '\u{3001}'..='\u{D7FF}' | '\u{F900}'..='\u{FDCF}' | '\u{FDF0}'..='\u{FFFD}'
-        | '\u{10000}'..='\u{EFFFF}')
-}
-
-/// XML's `NameChar`.
-pub fn is_name_char(c: char) -> bool {
-    matches!(c, '0'..='9' | '-' | '.' | '\u{B7}' | '\u{300}'..='\u{36F}' | '\u{203F}'..='\u{2040}') || is_name_start(c)
 }
 
 /// Reads XPath. Its errors say what is not supported, by name.
@@ -300,7 +193,16 @@ impl<'a> Parser<'a> {
         if key.start != Start::Up(0) {
             return Err("a predicate that looks outside its element is not supported".into());
         }
-        Ok(if self.eat("=") { Test::Equals(key, self.literal()?.into()) } else { Test::Has(key) })
+        if !self.eat("=") {
+            return Ok(Test::Has(key));
+        }
+        self.rest = self.rest.trim_start();
+        let (word, rest) = self.rest.split_at(self.rest.find([']', ' ']).unwrap_or(0));
+        if number(word).is_none() {
+            return Ok(Test::Equals(key, self.literal()?.into()));
+        }
+        self.rest = rest;
+        Ok(Test::EqualsNumber(key, word.into()))
     }
 
     fn literal(&mut self) -> Result<&'a str, String> {

@@ -1,0 +1,117 @@
+//! Locations and positions: the ways to rows, and from a row to its values.
+
+mod names;
+mod parse;
+mod spell;
+
+pub use names::{is_local_name, is_name, is_name_char, is_name_start, local_part};
+
+/// The way from a row to a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Position {
+    pub start: Start,
+    pub hops: Vec<Hop>,
+    pub leaf: Leaf,
+}
+
+/// The way from the document, or from a parent's row, to a row element.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// At least one. None has `[last()]`, and no `//` follows a predicate.
+    pub hops: Vec<Hop>,
+}
+
+/// Where a position sets out from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Start {
+    /// So many elements above the row; 0 is the row itself.
+    Up(usize),
+    /// Above the root element.
+    Document,
+}
+
+/// A move down to an element.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Hop {
+    /// Written `//`: the element may be at any depth.
+    pub deep: bool,
+    pub name: NameTest,
+    pub tests: Vec<Test>,
+}
+
+/// The names that a hop or an attribute accepts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum NameTest {
+    /// `*`
+    Any,
+    /// `b` or `p:b`, under the step's rules for namespaces.
+    Named(String),
+    /// `*[name()='p:b']`: as the file spells it.
+    Spelt(String),
+    /// `*[local-name()='b']`: in any namespace.
+    Local(String),
+}
+
+/// A predicate.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    /// `[2]`
+    Nth(u32),
+    /// `[last()]`
+    Last,
+    /// `[@k='v']` or `[c='v']`
+    Equals(Position, String),
+    /// `[@k=1]`, which `1.0` and ` 01` pass too.
+    EqualsNumber(Position, String),
+    /// `[@k]` or `[c]`
+    Has(Position),
+}
+
+/// What is read from the element that the hops lead to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Leaf {
+    /// All the text inside it.
+    Element,
+    /// `text()`: its text without that of its children.
+    OwnText,
+    Attribute(NameTest),
+    /// `name()`
+    Name,
+    /// `local-name()`
+    LocalName,
+}
+
+impl NameTest {
+    /// The name that it asks for, or `*`.
+    pub fn name(&self) -> &str {
+        match self {
+            NameTest::Any => "*",
+            NameTest::Named(name) | NameTest::Spelt(name) | NameTest::Local(name) => name,
+        }
+    }
+}
+
+impl Hop {
+    /// Whether an element's start tag is enough to tell if it passes the predicates.
+    pub fn is_decided_by_tag(&self) -> bool {
+        self.tests.iter().all(|test| match test {
+            Test::Nth(_) => true,
+            Test::Last => false,
+            Test::Equals(key, _) | Test::EqualsNumber(key, _) | Test::Has(key) => key.is_in_tag(),
+        })
+    }
+}
+
+impl Position {
+    /// Whether it reads only the start tag of the element that it sets out from.
+    pub fn is_in_tag(&self) -> bool {
+        self.hops.is_empty() && !matches!(self.leaf, Leaf::Element | Leaf::OwnText)
+    }
+}
+
+/// XPath's `Number`, with an optional minus and white space around it.
+pub fn number(text: &str) -> Option<f64> {
+    let text = text.trim_ascii();
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.').then(|| text.parse().ok())?
+}

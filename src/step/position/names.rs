@@ -1,0 +1,31 @@
+//! What XML allows in a name.
+
+/// A name without its prefix.
+pub fn local_part(name: &str) -> &str {
+    name.split_once(':').map_or(name, |(_, local)| local)
+}
+
+/// Whether `text` is an XML name, with or without a prefix.
+pub fn is_name(text: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_');
+    text.bytes().all(is_plain) && text.bytes().next().is_some_and(|first| !first.is_ascii_digit())
+        || text.split_once(':').map_or_else(|| is_local_name(text), |(a, b)| is_local_name(a) && is_local_name(b))
+}
+
+/// Whether `text` is an XML name without a colon.
+pub fn is_local_name(text: &str) -> bool {
+    text.starts_with(is_name_start) && text.chars().all(|c| c != ':' && is_name_char(c))
+}
+
+/// XML's `NameStartChar`.
+pub fn is_name_start(c: char) -> bool {
+    matches!(c, 'a'..='z' | 'A'..='Z' | '_' | ':' | '\u{C0}'..='\u{D6}' | '\u{D8}'..='\u{F6}' | '\u{F8}'..='\u{2FF}'
+        | '\u{370}'..='\u{37D}' | '\u{37F}'..='\u{1FFF}' | '\u{200C}'..='\u{200D}' | '\u{2070}'..='\u{218F}'
+        | '\u{2C00}'..='\u{2FEF}' | '\u{3001}'..='\u{D7FF}' | '\u{F900}'..='\u{FDCF}' | '\u{FDF0}'..='\u{FFFD}'
+        | '\u{10000}'..='\u{EFFFF}')
+}
+
+/// XML's `NameChar`.
+pub fn is_name_char(c: char) -> bool {
+    matches!(c, '0'..='9' | '-' | '.' | '\u{B7}' | '\u{300}'..='\u{36F}' | '\u{203F}'..='\u{2040}') || is_name_start(c)
+}

@@ -1,0 +1,65 @@
+//! Writes locations and positions as XPath that reads back the same.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{Hop, Leaf, Location, NameTest, Position, Start, Test};
+
+impl Display for Location {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let starts_deep = self.hops.first().is_some_and(|hop| hop.deep);
+        let start = if starts_deep { Start::Document } else { Start::Up(0) };
+        Position { start, hops: self.hops.clone(), leaf: Leaf::Element }.fmt(f)
+    }
+}
+
+impl Display for Position {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let mut parts = match self.start {
+            Start::Document => vec![String::new()],
+            Start::Up(0) if self.hops.first().is_some_and(|hop| hop.deep) => vec![".".into()],
+            Start::Up(levels) => vec!["..".into(); levels],
+        };
+        parts.extend(self.hops.iter().map(Hop::to_string));
+        parts.extend(match &self.leaf {
+            Leaf::Element => parts.iter().all(String::is_empty).then(|| ".".into()),
+            Leaf::OwnText => Some("text()".into()),
+            Leaf::Attribute(name) => Some(format!("@{name}")),
+            Leaf::Name => Some("name()".into()),
+            Leaf::LocalName => Some("local-name()".into()),
+        });
+        f.write_str(&parts.join("/"))
+    }
+}
+
+impl Display for Hop {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "{}{}", if self.deep { "/" } else { "" }, self.name)?;
+        self.tests.iter().try_for_each(|test| match test {
+            Test::Nth(n) => write!(f, "[{n}]"),
+            Test::Last => write!(f, "[last()]"),
+            Test::Equals(key, text) => write!(f, "[{key}={}]", Literal(text)),
+            Test::EqualsNumber(key, number) => write!(f, "[{key}={number}]"),
+            Test::Has(key) => write!(f, "[{key}]"),
+        })
+    }
+}
+
+impl Display for NameTest {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            NameTest::Any | NameTest::Named(_) => f.write_str(self.name()),
+            NameTest::Spelt(name) => write!(f, "*[name()={}]", Literal(name)),
+            NameTest::Local(name) => write!(f, "*[local-name()={}]", Literal(name)),
+        }
+    }
+}
+
+/// XPath has no escapes, so a text holds at most one kind of quote.
+struct Literal<'a>(&'a str);
+
+impl Display for Literal<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let quote = if self.0.contains('\'') { '"' } else { '\'' };
+        write!(f, "{quote}{}{quote}", self.0)
+    }
+}
