@@ -240,7 +240,7 @@ impl Outline {
     }
 
     /// The node and then its ancestors.
-    pub(super) fn lineage(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+    pub fn lineage(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(Some(node), |&node| self[node].parent)
     }
 

@@ -75,12 +75,12 @@ pub(super) fn survey_for(
 }
 
 /// Surveys documents that are text already, such as the cells of a column.
-pub fn survey_cells<'a>(cells: impl IntoIterator<Item = &'a str>, options: &Options) -> Result<Outline> {
+pub fn survey_cells(cells: impl IntoIterator<Item = impl AsRef<str>>, options: &Options) -> Result<Outline> {
     let shared = Shared::new(options);
     let mut survey = Survey::new(&shared, options, 0);
     let mut reader = Reader::new(Surveyor::new(&shared, options), options.lenient);
-    for (index, cell) in cells.into_iter().filter(|cell| !cell.trim().is_empty()).enumerate() {
-        reader.read_text(index, cell);
+    for (index, cell) in cells.into_iter().filter(|cell| !cell.as_ref().trim().is_empty()).enumerate() {
+        reader.read_text(index, cell.as_ref());
         if survey.add(reader.take())?.is_break() {
             return Ok(survey.finish(Flow::Break(())));
         }

@@ -42,6 +42,7 @@ enum Stage {
     Extract(Extract),
     Parse(Box<Parse>),
     ToXml(ToXml),
+    Off,
 }
 
 /// Applies the operations on one thread. No batch depends on those before it.
@@ -80,25 +81,28 @@ impl Operations {
     fn add(&mut self, operation: &Operation, context: &Context) -> Result<()> {
         let rows = self.ports[0].schema.clone();
         let stage = match operation {
-            Operation::Validate { checks } => {
-                let validate = Validate::new(checks, &rows, context)?;
+            // An operation that is off keeps its ports, so that their outputs stay right.
+            Operation::Validate { checks, off } => {
+                let validate = if *off { Validate::passing(&rows) } else { Validate::new(checks, &rows, context) }?;
                 let port = self.invalid_port(&validate.invalid)?;
                 (Stage::Validate(validate), vec![port])
             }
-            Operation::Extract { column, ports } => {
-                let extract = Extract::new(column, ports, &rows, context)?;
+            Operation::Extract { column, ports, off } => {
+                let stage =
+                    if *off { Stage::Off } else { Stage::Extract(Extract::new(column, ports, &rows, context)?) };
                 if let Some(port) = ports.iter().find(|port| [REST, INVALID, REJECTS].contains(&port.name.as_str())) {
                     return Err(name_taken(&port.name));
                 }
                 let ports = ports.iter().map(|port| self.add_port(&port.name, &rows));
-                (Stage::Extract(extract), ports.collect::<Result<_>>()?)
+                (stage, ports.collect::<Result<_>>()?)
             }
-            Operation::Parse { column, location, fields } => {
+            _ if operation.is_off() => (Stage::Off, Vec::new()),
+            Operation::Parse { column, location, fields, .. } => {
                 let parse = Parse::new(column, &context.expand(location)?, fields, &rows)?;
                 self.ports[0].schema = parse.columns.clone();
                 (Stage::Parse(Box::new(parse)), Vec::new())
             }
-            Operation::ToXml { column, record } => {
+            Operation::ToXml { column, record, .. } => {
                 let to_xml = ToXml::new(column, record, &rows)?;
                 self.ports[0].schema = to_xml.columns.clone();
                 (Stage::ToXml(to_xml), Vec::new())
@@ -165,6 +169,9 @@ impl Stage {
                 Box::new(move |rows| parser.apply(rows))
             }
             Stage::ToXml(to_xml) => Box::new(|rows| to_xml.apply(rows)),
+            Stage::Off => {
+                Box::new(|rows| Ok(Outcome { onward: rows.clone(), aside: Vec::new(), failures: Vec::new() }))
+            }
         }
     }
 }

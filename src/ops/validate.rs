@@ -41,13 +41,18 @@ impl Validate {
             ready.push((index, schema));
         }
         ready.sort_by_key(|&(column, _)| column);
+        Ok(Validate { checks: ready, ..Validate::passing(rows)? })
+    }
+
+    /// One with no checks, which every row passes.
+    pub fn passing(rows: &SchemaRef) -> Result<Validate> {
         // Rows that were invalid once, and are checked again, keep their earlier message.
         let mut name = ERROR_MESSAGE.to_string();
         while rows.column_with_name(&name).is_some() {
             name.push_str("_2");
         }
         let columns = rows.fields().iter().cloned().chain([new_column(&name, Type::String)?]);
-        Ok(Validate { checks: ready, invalid: Arc::new(Columns::new(columns.collect::<Vec<_>>())) })
+        Ok(Validate { checks: Vec::new(), invalid: Arc::new(Columns::new(columns.collect::<Vec<_>>())) })
     }
 
     pub fn apply(&self, rows: &Rows) -> Result<Outcome> {

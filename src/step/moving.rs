@@ -23,7 +23,7 @@ impl Step {
     pub fn read_paths(&self) -> impl Iterator<Item = &String> {
         let xsd = if let Content::Xml(xml) = &self.content { Some(&xml.xsd) } else { None };
         let checks = self.operations.iter().flat_map(|operation| match operation {
-            Operation::Validate { checks } => checks.as_slice(),
+            Operation::Validate { checks, .. } => checks.as_slice(),
             _ => &[],
         });
         self.files.iter().map(|entry| &entry.path).chain(xsd).chain(checks.map(|check| &check.xsd))
@@ -32,7 +32,7 @@ impl Step {
     pub(super) fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let xsd = if let Content::Xml(xml) = &mut self.content { Some(&mut xml.xsd) } else { None };
         let checks = self.operations.iter_mut().flat_map(|operation| match operation {
-            Operation::Validate { checks } => checks.as_mut_slice(),
+            Operation::Validate { checks, .. } => checks.as_mut_slice(),
             _ => &mut [],
         });
         let files = self.files.iter_mut().map(|entry| &mut entry.path);

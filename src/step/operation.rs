@@ -13,6 +13,9 @@ pub enum Operation {
         /// A row must pass all of them.
         #[serde(default, skip_serializing_if = "is_default")]
         checks: Vec<Check>,
+        /// Whether rows pass it untouched.
+        #[serde(default, skip_serializing_if = "is_default")]
+        off: bool,
     },
     /// Moves nodes out of an XML column to ports of their own.
     Extract {
@@ -22,6 +25,9 @@ pub enum Operation {
         /// Which nodes go where.
         #[serde(default, skip_serializing_if = "is_default")]
         ports: Vec<ExtractPort>,
+        /// Whether rows pass it untouched.
+        #[serde(default, skip_serializing_if = "is_default")]
+        off: bool,
     },
     /// Replaces an XML column with fields read from it.
     Parse {
@@ -34,6 +40,9 @@ pub enum Operation {
         /// The columns that take its place.
         #[serde(default, skip_serializing_if = "is_default")]
         fields: Vec<Field>,
+        /// Whether rows pass it untouched.
+        #[serde(default, skip_serializing_if = "is_default")]
+        off: bool,
     },
     /// Replaces all columns with one XML column.
     ToXml {
@@ -43,7 +52,21 @@ pub enum Operation {
         /// The element's name; `record` when not set.
         #[serde(default, skip_serializing_if = "is_default")]
         record: String,
+        /// Whether rows pass it untouched.
+        #[serde(default, skip_serializing_if = "is_default")]
+        off: bool,
     },
+}
+
+impl Operation {
+    /// Whether it is switched off. Its settings are then not checked, and its ports get no rows.
+    pub fn is_off(&self) -> bool {
+        let (Self::Validate { off, .. }
+        | Self::Extract { off, .. }
+        | Self::Parse { off, .. }
+        | Self::ToXml { off, .. }) = self;
+        *off
+    }
 }
 
 /// A column of XML and the schema that it must fit.

@@ -35,6 +35,16 @@ fn validate_sends_each_row_one_way() {
 }
 
 #[test]
+fn an_operation_that_is_off_is_not_checked_and_passes_every_row() {
+    let operations = r#"Validate(checks: [(column: "doc", xsd: "gone.xsd")], off: true), Parse(off: true),
+        Extract(column: "doc", ports: [(name: "out", nodes: ["m/n"])], off: true), ToXml(column: "x", off: true)"#;
+    let folder = folder("1|<m><n/></m>\n2|<\n", operations, &["rows", "invalid", "out"]);
+    folder.succeeds(RUN);
+    assert_eq!(rows(&folder, "rows"), ["1|<m><n/></m>", "2|<"]);
+    assert_eq!([folder.read("invalid.csv"), folder.read("out.csv")], ["id,doc,errorMessage\n", "id,doc\n"]);
+}
+
+#[test]
 fn validate_lists_each_problem_once_and_only_so_many() {
     let cell = |inner: &str| format!("1|<l>{inner}</l>\n");
     let lines = cell("<n>a</n><m><n/></m><m/><n>b</n>") + &cell(&"<n>c</n>".repeat(50));

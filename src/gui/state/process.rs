@@ -12,8 +12,8 @@ impl Editor {
         let likely = self.last_stage().and_then(|stage| xml_column(stage.sheets.first()?)).unwrap_or_default();
         let step = &mut self.document.step;
         match &mut operation {
-            Operation::Validate { checks } => checks.push(Check { column: likely, xsd: String::new() }),
-            Operation::Extract { column, ports } => (*column, *ports) = (likely, vec![new_port(step)]),
+            Operation::Validate { checks, .. } => checks.push(Check { column: likely, xsd: String::new() }),
+            Operation::Extract { column, ports, .. } => (*column, *ports) = (likely, vec![new_port(step)]),
             Operation::Parse { column, .. } => *column = likely,
             Operation::ToXml { column, .. } => *column = "xml".into(),
         }

@@ -38,10 +38,10 @@ pub fn describe(operation: &Operation) -> (&'static str, &'static str, &'static 
 fn blanks() -> [Operation; 4] {
     let none = String::new;
     [
-        Operation::Validate { checks: Vec::new() },
-        Operation::Extract { column: none(), ports: Vec::new() },
-        Operation::Parse { column: none(), location: none(), fields: Vec::new() },
-        Operation::ToXml { column: none(), record: none() },
+        Operation::Validate { checks: Vec::new(), off: false },
+        Operation::Extract { column: none(), ports: Vec::new(), off: false },
+        Operation::Parse { column: none(), location: none(), fields: Vec::new(), off: false },
+        Operation::ToXml { column: none(), record: none(), off: false },
     ]
 }
 
@@ -82,6 +82,7 @@ fn list_ui(ui: &mut Ui, editor: &mut Editor) {
     for (index, operation) in editor.document.step.operations.iter().enumerate() {
         let (mut symbol, name, _) = describe(operation);
         let counts = match (about(&editor.problems, &Setting::Operation(index)), rows(index).zip(rows(index + 1))) {
+            (None, _) if operation.is_off() => "Switched off".into(),
             (None, Some((entering, leaving))) => format!("{entering} in, {leaving} out"),
             (None, None) => "No rows reach it".into(),
             (Some(_), _) => {
@@ -129,6 +130,14 @@ fn heading_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
                 editor.operation = to;
             }
         }
+        let (Operation::Validate { off, .. }
+        | Operation::Extract { off, .. }
+        | Operation::Parse { off, .. }
+        | Operation::ToXml { off, .. }) = &mut operations[index];
+        ui.add_space(6.0);
+        *off ^= switch(ui, &mut !*off, "Do the operation")
+            .on_hover_text("Switched off, it lets all rows pass untouched.")
+            .changed();
     });
     ui.push_id("problem", |ui| {
         let problem = about(&editor.problems, &Setting::Operation(index));
@@ -157,7 +166,7 @@ fn validate_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
         Column::fixed("", 58.0, ""),
     ];
     fn checks(editor: &mut Editor, index: usize) -> Option<&mut Vec<Check>> {
-        if let Operation::Validate { checks } = editor.document.step.operations.get_mut(index)? {
+        if let Operation::Validate { checks, .. } = editor.document.step.operations.get_mut(index)? {
             Some(checks)
         } else {
             None
@@ -213,7 +222,7 @@ fn extract_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
             nodes.push(Offer { path: outline.location(node), name: outline[node].name.clone(), depth, sample });
         }
     }
-    let Operation::Extract { column, ports } = &mut editor.document.step.operations[index] else { return };
+    let Operation::Extract { column, ports, .. } = &mut editor.document.step.operations[index] else { return };
     column_row(ui, column, columns);
     let (mut renamed, mut number) = (None, 0);
     ports.retain_mut(|port| {
@@ -288,7 +297,7 @@ fn port_ui(ui: &mut Ui, port: &mut ExtractPort, number: usize, offers: &[Offer])
 
 fn parse_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let (columns, outline) = (columns(editor, index), editor.column_outline(index));
-    let Operation::Parse { column, location, fields } = &mut editor.document.step.operations[index] else { return };
+    let Operation::Parse { column, location, fields, .. } = &mut editor.document.step.operations[index] else { return };
     column_row(ui, column, columns);
     form_row(
         ui,
@@ -321,7 +330,7 @@ fn parse_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
 }
 
 fn to_xml_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
-    let Operation::ToXml { column, record } = &mut editor.document.step.operations[index] else { return };
+    let Operation::ToXml { column, record, .. } = &mut editor.document.step.operations[index] else { return };
     form_row(ui, "New column", "The name of the one column that replaces all others.", |ui| {
         Input::new("New column", 200.0).text(ui, column);
     });

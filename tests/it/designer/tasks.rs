@@ -297,6 +297,10 @@ fn an_operation_previews_up_to_itself_and_undo_reaches_across_tabs() {
     assert!(window.click("1. Validate").column("parcel")[0].starts_with("<parcel>"));
 
     let saved = window.step().clone();
+    window.click("Do the operation");
+    assert_eq!((&*window.value("1. Validate"), window.column("parcel").len()), ("Switched off", 5));
+    assert!(window.step().operations[0].is_off() && window.value("Output") == "2");
+    window.click("Do the operation");
     window.click("Remove the operation").click("Content").fill("Limit", "1");
     assert_eq!((window.step().operations.len(), window.step().outputs.len()), (1, 1));
     assert_eq!(window.clicks(&["Undo", "Undo"]).step(), &saved);
