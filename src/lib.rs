@@ -80,6 +80,7 @@ mod output;
 mod parallel;
 mod progress;
 mod run;
+mod samples;
 mod table;
 mod value;
 mod xml;

@@ -1,10 +1,13 @@
 """A folder of orders, and steps that read it."""
 
+import re
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 import pytest
 
+ROOT = Path(__file__).parents[2]
 FIELDS = """fields: [
     (name: "id", position: "@id", type: Integer), (name: "shop", position: "../@shop"),
     (name: "total", position: "total", type: Decimal, precision: 2),
@@ -32,6 +35,15 @@ class Folder:
         """A step in a folder of its own, which reads the folder `in`."""
         keys = ", ".join(filter(None, ['files: [(path: "../in")]', f"content: {content}", fields, more]))
         return self.write("steps/orders.ron", f'Step(version: 1, name: "Orders", {keys})')
+
+
+@pytest.fixture
+def examples(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> list[str]:
+    """The code in the manual's page. The working folder has the samples that it reads."""
+    for name in ["assets/samples", "saved_steps"]:
+        shutil.copytree(ROOT / name, tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    return re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.fixture

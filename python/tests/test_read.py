@@ -33,6 +33,12 @@ def column(rows: xmlstep.Rows, name: str = "id") -> Any:
     return rows.to_arrow()[name].to_pylist()
 
 
+def test_the_manuals_examples_run(examples: list[str]) -> None:
+    names: dict[str, Any] = {}
+    exec("".join(example for example in examples if "spark" not in example), names)
+    assert set(names["lines"]["_parent"].to_pylist()) == set(names["orders"]["_row"].to_pylist())
+
+
 def test_a_step_gives_typed_rows_with_nested_children_and_writes_nothing(folder: Folder) -> None:
     folder.write("in/a.xml", orders([7]))
     rows = xmlstep.read(step=folder.step('filename_field: "file", outputs: [(path: "out.csv")]'))
@@ -172,6 +178,22 @@ def test_variables_replace_the_steps_defaults(folder: Folder) -> None:
     folder.write("in/a.xml", orders([1]))
     step = folder.step('variables: {"ROW": "other"}', content='Xml(location: "orders/${ROW}")')
     assert column(xmlstep.read(step=step, variables={"ROW": "order"})) == [1]
+
+
+def test_advice_names_arguments_and_not_flags(folder: Folder) -> None:
+    path = folder.write("in/a.xml", orders([1, 2]))
+    assert "pass `location`" in repr(xmlstep.read(path))
+    calls: list[tuple[dict[str, Any], str]] = [
+        ({"step": folder.step(content='Xml(location: "${ROW}")')}, 'Pass `variables={"ROW": ...}`,'),
+        ({"step": folder.write("a.ron", 'Step(version: 1, name: "a", content: Xml())')}, "or pass `path`."),
+        ({"step": path}, "`read(path)`"),
+        ({"path": folder.path / "a.ron"}, "`read(step=...)`"),
+        ({"path": folder.write("b.xml", "<r>&</r>")}, "set `lenient` to"),
+    ]
+    for arguments, advice in calls:
+        with pytest.raises(xmlstep.XmlstepError) as raised:
+            xmlstep.read(**arguments)
+        assert advice in str(raised.value)
 
 
 def test_a_pipe_can_be_read_twice(folder: Folder) -> None:

@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -110,6 +111,14 @@ def test_a_damaged_file_fails_the_job_or_is_a_reject(spark: SparkSession, folder
     assert len(collect(load(spark, step=folder.step(), rejects=True))[0]) == 150
     [reject], _ = collect(load(spark, step=folder.step(), port="rejects"))
     assert "2.xml:3:" in reject["errorMessage"]
+
+
+def test_the_manuals_example_runs(spark: SparkSession, examples: list[str]) -> None:
+    # Spark's processes have a working folder of their own.
+    [example] = [re.sub(r'"(?=\w+/)', f'"{os.getcwd()}/', example) for example in examples if "spark" in example]
+    names: dict[str, Any] = {"spark": spark}
+    exec(example, names)
+    assert collect(names["orders"])[0] == run("saved_steps/orders.ron", "-o", "-")
 
 
 def test_mistakes_are_refused_on_the_driver(spark: SparkSession, folder: Folder) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
@@ -34,7 +33,7 @@ class Rows:
 
     @property
     def notes(self) -> list[str]:
-        """What discovery chose, the runners-up, and the paths outside the rows that it leaves unread."""
+        """What discovery chose, the runners-up, and the files and the paths outside the rows that are left unread."""
         return self._job.notes
 
     def batches(self) -> Iterator[pyarrow.RecordBatch]:
@@ -100,7 +99,7 @@ def read(
         raise ValueError("there is nothing to read: give a path, or only a step that names its files")
     if not 0 <= threads <= _MOST_THREADS:
         raise ValueError(f"`threads` must be from 0 to {_MOST_THREADS}")
-    paths = [match for one in given for match in _matches(os.fspath(one))]
+    paths = [os.path.expanduser(one) for one in given]
     if step is not None:
         if location or xsd or encoding or lenient or not types:
             raise ValueError("`location`, `xsd`, `types`, `encoding` and `lenient` are for discovery: edit the step")
@@ -121,11 +120,3 @@ def read(
             },
         )
     return Rows(job, job.reader(port, nest, rejects, threads))
-
-
-def _matches(path: str) -> list[str]:
-    """Does for a path what a shell does for the command line. A file that has the very name comes first."""
-    if "://" in path or os.path.lexists(path):
-        return [path]
-    path = os.path.expanduser(path)
-    return sorted(glob.glob(path, recursive=True)) or [path]

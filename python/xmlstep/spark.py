@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -47,7 +47,7 @@ class XmlstepSource(DataSource):
         else:
             self._groups = _group(job.files, partition_bytes)
         self._task = _Task(
-            step=job.step,
+            step=job.shared_step,
             step_folder=job.step_folder,
             files_folder=job.files_folder,
             port=port,
@@ -74,7 +74,7 @@ class XmlstepSource(DataSource):
 class _Task:
     """All that a task needs but its files. Spark pickles it, so it holds nothing native."""
 
-    step: str
+    step: str = field(repr=False)
     step_folder: Path
     files_folder: Path
     port: str | None

@@ -1,48 +1,52 @@
 //! `xmlstep import` and `xmlstep export`.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::{Faults, Outcome, report::say};
+use super::{
+    Outcome,
+    report::say,
+    save::{Saving, make_folder},
+    step,
+};
 use crate::{
-    Error, Step,
+    Error,
     kettle::{self, Dialect},
     output,
 };
 
+const IMPORT_EXAMPLES: &str = "\
+Examples:
+  xmlstep export saved_steps/stations.ron -o nightly.ktr
+  xmlstep import nightly.ktr -o steps";
+
 /// Write a step for each XMLInput or getXMLData step of a Kettle or Hop file
 #[derive(Args)]
-#[command(after_help = "Example:\n  xmlstep import nightly.ktr -o steps")]
+#[command(after_help = IMPORT_EXAMPLES)]
 pub struct Import {
     /// A transformation (.ktr) or a pipeline (.hpl)
     file: PathBuf,
     /// The folder for the steps, which is made if need be
     #[arg(short, long, value_name = "FOLDER", default_value = ".")]
     output: PathBuf,
-    /// Replace steps that are there
-    #[arg(short, long)]
-    force: bool,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 impl Import {
     pub fn run(self) -> Outcome {
         let steps = kettle::import(&self.file, &self.output)?;
         let paths: Vec<_> = steps.iter().map(|step| self.output.join(&step.file_name)).collect();
-        check_free(&paths, self.force)?;
-        fs::create_dir_all(&self.output).map_err(|error| {
-            Error::from(error).in_file(self.output.display()).remedy("Give `-o` a folder that you may write to.")
-        })?;
+        self.saving.check_free(&paths)?;
+        make_folder(&self.output)?;
         steps.iter().zip(&paths).try_for_each(|(step, path)| save(path, &step.step.to_ron(), &step.report))
     }
 }
 
 /// Write a step as a getXMLData step for Kettle or Hop
 #[derive(Args)]
-#[command(after_help = "Example:\n  xmlstep export orders.ron -o orders.hpl")]
+#[command(after_help = "Example:\n  xmlstep export saved_steps/stations.ron -o stations.hpl")]
 pub struct Export {
     /// The step file
     #[arg(value_name = "STEP.ron")]
@@ -50,9 +54,8 @@ pub struct Export {
     /// A transformation (.ktr) or a pipeline (.hpl)
     #[arg(short, long, value_name = "FILE", value_parser = definition)]
     output: PathBuf,
-    /// Replace the file if it is there
-    #[arg(short, long)]
-    force: bool,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 fn definition(text: &str) -> Result<PathBuf, &'static str> {
@@ -61,20 +64,12 @@ fn definition(text: &str) -> Result<PathBuf, &'static str> {
 
 impl Export {
     pub fn run(self) -> Outcome {
-        let (step, folder) = (Step::load(&self.step)?, self.step.parent().unwrap_or(Path::new("")));
+        let (step, folder) = (step::load(&self.step)?, self.step.parent().unwrap_or(Path::new("")));
         let exported =
             kettle::export(&step, folder, &self.output).map_err(|error| error.in_file(self.step.display()))?;
-        check_free(std::slice::from_ref(&self.output), self.force)?;
+        self.saving.check_free([&self.output])?;
         save(&self.output, &exported.text, &exported.report)
     }
-}
-
-fn check_free(paths: &[PathBuf], force: bool) -> Outcome {
-    let taken = paths.iter().filter(|path| !force && path.symlink_metadata().is_ok()).map(|path| {
-        let error = Error::new("this file is there already, so nothing was written").in_file(path.display());
-        error.remedy("Pass `--force` to replace it, or change `-o`.")
-    });
-    Some(taken.collect::<Vec<_>>()).filter(|taken| !taken.is_empty()).map_or(Ok(()), |taken| Err(Faults(taken)))
 }
 
 fn save(path: &Path, text: &str, report: &[Error]) -> Outcome {

@@ -1,11 +1,16 @@
 //! The command line. Data goes to standard output and everything else to standard error.
 
 mod allocator;
+mod design;
 mod discover;
+mod generate;
 mod kettle;
+mod mistakes;
 mod preview;
 mod report;
 mod run;
+mod samples;
+mod save;
 mod signals;
 mod step;
 mod validate;
@@ -19,16 +24,17 @@ use crate::{Error, error::Kind};
 
 const EXAMPLES: &str = "\
 Examples:
-  xmlstep orders.xml                           Open the designer, with rows on screen
-  xmlstep convert orders.xml -o orders.xlsx    Make a workbook, with no settings
-  xmlstep discover exports/ > orders.ron       Write a step that can be edited
-  xmlstep run orders.ron -o orders.parquet     Run it
+  xmlstep samples                                           # write the files that all examples use
+  xmlstep assets/samples/orders.xml                         # open the designer, with rows on screen
+  xmlstep convert assets/samples/orders.xml -o orders.xlsx  # make a workbook, with no settings
+  xmlstep discover assets/samples/statements -o bank.ron    # write a step that can be edited
+  xmlstep run bank.ron -o bank.parquet                      # run it
 
 Exit status: 0 done, 1 a fault in the data or the step, 2 a wrong call.";
 
 /// Turns XML into tables: design a step by pointing and clicking, then run it headless.
 #[derive(Parser)]
-#[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+#[command(version, bin_name = "xmlstep", args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 struct Call {
     /// A step, a data file or a folder to open in the designer
     path: Option<PathBuf>,
@@ -38,29 +44,35 @@ struct Call {
 
 #[derive(Subcommand)]
 enum Command {
-    Run(run::Run),
-    Files(step::Files),
-    Preview(preview::Preview),
-    Discover(discover::Discover),
     Convert(discover::Convert),
+    Discover(discover::Discover),
+    Run(run::Run),
+    Preview(preview::Preview),
+    Files(step::Files),
     Validate(validate::Validate),
     Import(kettle::Import),
     Export(kettle::Export),
+    Samples(samples::Samples),
+    Generate(generate::Generate),
 }
 
-/// Why a command failed. It is empty when the command has said so itself.
-struct Faults(Vec<Error>);
+/// Why a command failed.
+enum Failure {
+    /// There are none when the command has said so itself.
+    Faults(Vec<Error>),
+    WrongCall(clap::Error),
+}
 
-type Outcome<T = ()> = Result<T, Faults>;
+type Outcome<T = ()> = Result<T, Failure>;
 
-impl From<Error> for Faults {
-    fn from(error: Error) -> Faults {
-        Faults(vec![error])
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure::Faults(vec![error])
     }
 }
 
-impl From<io::Error> for Faults {
-    fn from(error: io::Error) -> Faults {
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Failure {
         Error::from(error).into()
     }
 }
@@ -68,47 +80,31 @@ impl From<io::Error> for Faults {
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     allocator::keep_freed_memory();
-    let call = Call::parse();
-    let outcome = match call.command {
-        None => design(call.path),
-        Some(Command::Run(command)) => command.run(),
-        Some(Command::Files(command)) => command.run(),
-        Some(Command::Preview(command)) => command.run(),
-        Some(Command::Discover(command)) => command.run(),
-        Some(Command::Convert(command)) => command.run(),
-        Some(Command::Validate(command)) => command.run(),
-        Some(Command::Import(command)) => command.run(),
-        Some(Command::Export(command)) => command.run(),
-    };
-    match outcome {
+    match Call::try_parse().map_err(mistakes::explain).and_then(Call::run) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(Faults(errors)) if errors.iter().any(|error| error.kind == Kind::ClosedPipe) => ExitCode::SUCCESS,
-        Err(Faults(errors)) => {
+        Err(Failure::WrongCall(error)) => error.exit(),
+        Err(Failure::Faults(errors)) if errors.iter().any(|error| error.kind == Kind::ClosedPipe) => ExitCode::SUCCESS,
+        Err(Failure::Faults(errors)) => {
             errors.iter().for_each(|error| say(format_args!("error: {error}")));
             ExitCode::FAILURE
         }
     }
 }
 
-#[cfg(feature = "gui")]
-fn design(path: Option<PathBuf>) -> Outcome {
-    use std::path::Path;
-    // A mistyped command is better answered where it was typed than in a window.
-    let is_mistyped = |word: &&str| word.chars().all(|c| c.is_ascii_lowercase()) && !Path::new(word).exists();
-    if let Some(word) = path.as_deref().and_then(Path::to_str).filter(is_mistyped) {
-        let problem = format!("{} is no command, and no file or folder", crate::error::quote(word));
-        <Call as clap::CommandFactory>::command().error(clap::error::ErrorKind::InvalidSubcommand, problem).exit()
+impl Call {
+    fn run(self) -> Outcome {
+        match self.command {
+            None => design::run(self.path),
+            Some(Command::Convert(command)) => command.run(),
+            Some(Command::Discover(command)) => command.run(),
+            Some(Command::Run(command)) => command.run(),
+            Some(Command::Preview(command)) => command.run(),
+            Some(Command::Files(command)) => command.run(),
+            Some(Command::Validate(command)) => command.run(),
+            Some(Command::Import(command)) => command.run(),
+            Some(Command::Export(command)) => command.run(),
+            Some(Command::Samples(command)) => command.run(),
+            Some(Command::Generate(command)) => command.run(),
+        }
     }
-    Ok(crate::gui::run(path)?)
-}
-
-#[cfg(not(feature = "gui"))]
-fn design(path: Option<PathBuf>) -> Outcome {
-    use clap::CommandFactory;
-    let start = path.map(|path| format!("{} is no command, and ", crate::error::quote(&path.to_string_lossy())));
-    let problem = format!(
-        "{}this build has no designer. Use a command such as `run` or `convert`, or build with the `gui` feature.",
-        start.unwrap_or_default()
-    );
-    Call::command().error(clap::error::ErrorKind::MissingSubcommand, problem).exit()
 }

@@ -20,7 +20,8 @@ const WIDEST: usize = 40;
 
 /// Show a step's first rows as a table, and write no file
 #[derive(Args)]
-#[command(after_help = "Example:\n  xmlstep preview orders.ron -n 5 -i today.xml")]
+#[command(override_usage = "xmlstep preview [OPTIONS] <STEP.ron>")]
+#[command(after_help = "Example:\n  xmlstep preview saved_steps/orders.ron -n 5")]
 pub struct Preview {
     #[command(flatten)]
     step: StepArgs,
@@ -31,9 +32,9 @@ pub struct Preview {
 
 impl Preview {
     pub fn run(self) -> Outcome {
-        let (mut step, context, sources) = self.step.load()?;
-        step.outputs.clear();
-        let plan = self.step.plan(&step, &context, sources)?;
+        let mut loaded = self.step.load(false)?;
+        loaded.step.outputs.clear();
+        let plan = loaded.plan()?;
         let preview = watch("Reading", true, |progress| plan.preview(self.rows, progress));
 
         let mut out = BufWriter::new(io::stdout().lock());

@@ -5,7 +5,7 @@ use std::{
     time::Instant,
 };
 
-use clap::Args;
+use clap::{Args, ValueEnum, builder::PossibleValue};
 
 use super::{
     Outcome,
@@ -17,20 +17,21 @@ use crate::{
     Error, Plan,
     batch::{REJECTS, ROWS},
     files::STANDARD,
-    output::{Format, find_port},
+    ops::REST,
+    output::{Format, try_place},
     step::{Context, Output},
 };
 
 const EXAMPLES: &str = "\
 Examples:
-  xmlstep run orders.ron
-  xmlstep run orders.ron -i today.xml.gz -o orders.parquet
-  xmlstep run orders.ron -o orders.csv -o rejects=bad.csv
-  cat orders.xml | xmlstep run orders.ron -i - --format jsonl";
+  xmlstep run saved_steps/orders.ron
+  xmlstep run saved_steps/orders.ron -o orders.parquet -o rejects=bad.csv
+  xmlstep run saved_steps/statements.ron -i assets/samples/statements/*-01.xml -o january.csv
+  cat assets/samples/orders.xml | xmlstep run saved_steps/orders.ron -i - -o - --format jsonl";
 
 /// Run a step
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(override_usage = "xmlstep run [OPTIONS] <STEP.ron>", after_help = EXAMPLES)]
 pub struct Run {
     #[command(flatten)]
     step: StepArgs,
@@ -43,13 +44,12 @@ pub struct Run {
 impl Run {
     pub fn run(self) -> Outcome {
         let started = Instant::now();
-        let (mut step, context, sources) = self.step.load()?;
+        let mut loaded = self.step.load(self.manner.quiet)?;
         // Outputs that are replaced need not be right, nor their variables set.
         if !self.outputs.outputs.is_empty() {
-            step.outputs.clear();
+            loaded.step.outputs.clear();
         }
-        let plan = self.step.plan(&step, &context, sources)?;
-        self.outputs.run(&plan, step.outputs, context, &self.manner, started)
+        self.outputs.run(&loaded.plan()?, loaded.step.outputs, loaded.context, &self.manner, started)
     }
 }
 
@@ -72,13 +72,22 @@ impl Manner {
 
 #[derive(Args)]
 pub struct OutputArgs {
-    /// Write here instead of to the step's outputs; - is standard output, and PORT= discards a port (repeatable)
-    #[arg(short, long = "output", value_name = "[PORT=]PATH", value_parser = output)]
+    /// Where to write, in place of a step's own outputs; - is standard output, and PORT= discards a port (repeatable)
+    #[arg(short, long = "output", value_name = "[PORT=]PATH", value_parser = output, value_hint = clap::ValueHint::FilePath)]
     outputs: Vec<Output>,
-    /// The format of port `rows`, and of any output whose extension names none: csv, tsv, jsonl, json, parquet,
-    /// arrow, xlsx, sqlite or xml
-    #[arg(long)]
+    /// The format of port `rows`, and of any output whose extension names none
+    #[arg(long, ignore_case = true)]
     format: Option<Format>,
+}
+
+impl ValueEnum for Format {
+    fn value_variants<'a>() -> &'a [Format] {
+        &Format::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()).aliases(&self.extensions()[1..]))
+    }
 }
 
 fn output(text: &str) -> Result<Output, &'static str> {
@@ -96,42 +105,54 @@ impl OutputArgs {
         self.outputs.iter().any(|output| output.port == REJECTS)
     }
 
+    /// Fails now for a path that would fail once the ports are known.
+    pub fn try_places(&self) -> Outcome {
+        let (outputs, context) = self.given();
+        Ok(outputs.iter().try_for_each(|output| try_place(output, &context))?)
+    }
+
     /// Runs a plan to these outputs or, if there are none, to the step's `own`, whose paths start at `context`.
-    pub fn run(
-        self,
-        plan: &Plan,
-        own: Vec<Output>,
-        mut context: Context,
-        manner: &Manner,
-        started: Instant,
-    ) -> Outcome {
-        let given = !self.outputs.is_empty();
-        let mut outputs = if given { self.outputs } else { own };
-        let is_rows = |output: &Output| find_port(&output.port, plan.ports()) == Some(0);
+    pub fn run(self, plan: &Plan, own: Vec<Output>, context: Context, manner: &Manner, started: Instant) -> Outcome {
+        let (mut outputs, context) = if self.outputs.is_empty() { self.own(own, context) } else { self.given() };
         if !outputs.iter().any(is_rows) {
-            outputs.push(Output { path: STANDARD.into(), ..Output::default() });
-        }
-        if let Some(format) = self.format {
-            for output in &mut outputs {
-                let path = context.expand(&output.path).unwrap_or_else(|_| output.path.clone());
-                let known = output.format.parse().ok().or(Format::of_path(&path));
-                if known.is_none() || (is_rows(output) && (given || path == STANDARD)) {
-                    output.format = format.name().into();
-                } else if is_rows(output) && known != Some(format) {
-                    let ignored = Error::new("`--format` does not change an output that the step names").in_file(path);
-                    warn(&ignored.remedy("Pass `-o` too."));
-                }
-            }
+            let format = self.format.map(Format::name).unwrap_or_default().into();
+            outputs.push(Output { path: STANDARD.into(), format, ..Output::default() });
         }
         let rows_on_screen = io::stdout().is_terminal() && outputs.iter().any(|output| output.path == STANDARD);
-        if given {
-            // A `${` on the command line is part of a name. As a value by itself, it starts no variable.
-            context = Context { variables: [("start".into(), "${".into())].into(), ..Context::default() };
-            outputs.iter_mut().for_each(|output| output.path = output.path.replace("${", "${start}"));
-        }
         signals::clean_up_when_stopped();
         let run = |progress: &_| plan.run(&outputs, &context, manner.threads(), progress);
         summarize(&watch("Reading", !manner.quiet && !rows_on_screen, run)?, started.elapsed(), manner.quiet);
         Ok(())
     }
+
+    /// The outputs on the command line with their formats, and a context in which their paths are literal.
+    fn given(&self) -> (Vec<Output>, Context) {
+        let settle = |output: &Output| {
+            let format = self.format.filter(|_| is_rows(output) || Format::of_path(&output.path).is_none());
+            // As a value by itself, a `${` starts no variable.
+            let path = output.path.replace("${", "${start}");
+            Output { path, format: format.map(Format::name).unwrap_or_default().into(), ..output.clone() }
+        };
+        let context = Context { variables: [("start".into(), "${".into())].into(), ..Context::default() };
+        (self.outputs.iter().map(settle).collect(), context)
+    }
+
+    /// A step's own outputs, with `--format` for those that leave it open.
+    fn own(&self, mut outputs: Vec<Output>, context: Context) -> (Vec<Output>, Context) {
+        for (output, format) in outputs.iter_mut().filter_map(|output| Some((output, self.format?))) {
+            let path = context.expand(&output.path).unwrap_or_else(|_| output.path.clone());
+            let known = output.format.parse().ok().or(Format::of_path(&path));
+            if known.is_none() || (is_rows(output) && path == STANDARD) {
+                output.format = format.name().into();
+            } else if is_rows(output) && known != Some(format) {
+                let ignored = Error::new("`--format` does not change an output that the step names").in_file(path);
+                warn(&ignored.remedy("Pass `-o` too."));
+            }
+        }
+        (outputs, context)
+    }
+}
+
+fn is_rows(output: &Output) -> bool {
+    output.port == ROWS || output.port == REST
 }

@@ -5,24 +5,29 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{
-    Faults, Outcome,
+    Failure, Outcome,
     discover::Reading,
     report::{count, say, watch},
     run::Manner,
 };
 use crate::{
     Result,
-    files::{self, Source},
+    files::{Listing, Source},
     step::{Content, Xml},
     xml::check,
     xsd::Schema,
 };
 
+const EXAMPLES: &str = "\
+Examples:
+  xmlstep validate assets/samples/statements
+  xmlstep validate --xsd assets/samples/stations.xsd assets/samples/stations.xml";
+
 /// Check that files are well-formed XML and, with a schema, valid
 #[derive(Args)]
-#[command(after_help = "Examples:\n  xmlstep validate exports/\n  xmlstep validate --xsd orders.xsd orders.xml")]
+#[command(after_help = EXAMPLES)]
 pub struct Validate {
-    /// Files, folders or archives; - is standard input
+    /// Files, folders, archives, patterns or URLs; - is standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// A schema that each file must fit
@@ -37,8 +42,9 @@ pub struct Validate {
 impl Validate {
     pub fn run(self) -> Outcome {
         let settings = Xml { encoding: self.reading.encoding, lenient: self.reading.lenient, ..Xml::default() };
-        let sources = files::select_paths(&self.paths, Some(&Content::Xml(settings.clone())))?;
-        let schema = self.xsd.map(Schema::load).transpose()?;
+        let listing = Listing::of_paths(&self.paths, Some(&Content::Xml(settings.clone())))?;
+        listing.note().filter(|_| !self.manner.quiet).into_iter().for_each(say);
+        let (sources, schema) = (listing.sources, self.xsd.map(Schema::load).transpose()?);
         let (mut errors, mut repairs) = (Vec::new(), 0);
         let report = |_: &Source, outcome: Result<u64>| match outcome {
             Ok(made) => repairs += made,
@@ -55,6 +61,6 @@ impl Validate {
             let repairs = if repairs == 0 { String::new() } else { format!(", {}", count(repairs, "repair")) };
             say(format_args!("Checked {}: {verdict}{repairs}.", count(sources.len() as u64, "file")));
         }
-        if errors.is_empty() { Ok(()) } else { Err(Faults(Vec::new())) }
+        if errors.is_empty() { Ok(()) } else { Err(Failure::Faults(Vec::new())) }
     }
 }

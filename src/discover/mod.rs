@@ -42,7 +42,7 @@ pub use survey::{survey, survey_cells};
 use crate::{
     Progress, Result, Step,
     batch::{REJECTS, ROWS},
-    files::{self, Source},
+    files::{self, Listing, Source},
     step::{Content, Context, FileEntry, Xml},
 };
 
@@ -146,15 +146,17 @@ pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<
     let Options { encoding, xsd, lenient, ignore_case, exact_names, skip, .. } = options.clone();
     let is_xml = !options.location.is_empty() || !xsd.is_empty();
     let content = Content::Xml(Xml { encoding, xsd, lenient, ignore_case, exact_names, ..Xml::default() });
-    let sources =
-        files::select_paths(&paths.iter().map(PathBuf::from).collect::<Vec<_>>(), is_xml.then_some(&content))?;
-    let sources = sources.into_iter().map(Source::rereadable).collect::<Result<Vec<_>>>()?;
+    let listing = Listing::of_paths(&paths.iter().map(PathBuf::from).collect::<Vec<_>>(), is_xml.then_some(&content))?;
+    let passed_over = listing.note();
+    let sources = listing.sources.into_iter().map(Source::rereadable).collect::<Result<Vec<_>>>()?;
     let files = paths.iter().map(FileEntry::new).collect();
     let mut step = Step { name: step_name(paths), files, content, skip, ..Step::default() };
     if let Some(first) = sources.first().filter(|_| !is_xml)
         && let Some(settings) = delimited(first, &options.encoding)?
     {
-        return flat::step(Step { content: Content::Delimited(settings), ..step }, sources, options, progress);
+        let mut found = flat::step(Step { content: Content::Delimited(settings), ..step }, sources, options, progress)?;
+        found.notes.extend(passed_over);
+        return Ok(found);
     }
     let mut outline = survey::survey_for(None, &sources, options, progress)?;
     let damage = outline.damage();
@@ -170,14 +172,16 @@ pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<
     }
     let proposal = outline.propose(&options.location)?;
     proposal.apply(&mut step);
-    Ok(Discovery { step, sources, notes: notes(&outline, &proposal, options) })
+    Ok(Discovery { step, sources, notes: notes(&outline, &proposal, options).into_iter().chain(passed_over).collect() })
 }
 
-/// The first path's name, without its extensions.
+/// The name of the first path, or of the folder of its pattern, without its extensions.
 fn step_name(paths: &[String]) -> String {
     let name = paths
         .first()
-        .and_then(|path| Path::new(files::remote::without_query(path)).file_prefix())
+        .and_then(|path| {
+            Path::new(files::glob_folder(path).unwrap_or(files::remote::without_query(path))).file_prefix()
+        })
         .filter(|&name| name != files::STANDARD);
     name.map_or(ROWS.into(), |name| name.to_string_lossy().into())
 }

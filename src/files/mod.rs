@@ -4,12 +4,14 @@ pub(crate) mod remote;
 pub(crate) mod text;
 
 mod archive;
+mod glob;
 mod names;
+mod scratch;
 mod select;
 mod source;
 
-pub(crate) use names::{EXTENSIONS, Pattern, extension, suits};
-pub(crate) use select::select_paths_in;
+pub(crate) use glob::glob_folder;
+pub(crate) use names::{EXTENSIONS, Pattern, extension, is_compressed, is_step, suits};
 pub use select::{Listing, list, select, select_paths};
 pub use source::Source;
 

@@ -1,5 +1,7 @@
 //! What a file's name says about it.
 
+use std::path::Path;
+
 use regex::Regex;
 
 use super::remote::without_query;
@@ -33,6 +35,14 @@ fn without<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
     end.eq_ignore_ascii_case(ending).then_some(start)
 }
 
+pub fn is_compressed(name: &str) -> bool {
+    split_compression(name).1.is_some()
+}
+
+pub fn is_step(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron"))
+}
+
 pub(super) fn is_zip(name: &str) -> bool {
     without(without_query(name), ".zip").is_some()
 }
@@ -57,6 +67,11 @@ pub fn suits(name: &str, content: &Content) -> bool {
     extensions(content).iter().any(|usual| usual.eq_ignore_ascii_case(extension))
 }
 
+/// Whether a file that does not suit is worth a word: it is neither hidden nor a schema or a step.
+pub(super) fn may_be_data(name: &str) -> bool {
+    !name.starts_with('.') && !["xsd", "dtd", "ron"].iter().any(|other| other.eq_ignore_ascii_case(extension(name)))
+}
+
 /// Whether a file or folder is something that macOS, Windows or Office leaves beside the data.
 pub(super) fn is_junk(name: &str) -> bool {
     name.starts_with("._")
@@ -66,7 +81,10 @@ pub(super) fn is_junk(name: &str) -> bool {
 
 /// A `wildcard` or `exclude`: a test of a whole file name.
 #[derive(Clone, Debug)]
-pub struct Pattern(Regex);
+pub struct Pattern {
+    text: String,
+    whole: Regex,
+}
 
 impl Pattern {
     /// Whether a pattern is plainly a glob, and so is not taken as a regular expression.
@@ -77,28 +95,38 @@ impl Pattern {
 
     /// The pattern as a regular expression.
     pub fn expression(text: &str) -> String {
-        match Pattern::is_glob(text) {
-            true => regex::escape(text).replace(r"\*", ".*").replace(r"\?", "."),
-            false => text.into(),
-        }
+        if Pattern::is_glob(text) { glob_expression(text) } else { text.into() }
     }
 
     pub fn new(text: &str) -> Result<Pattern> {
         let expression = Pattern::expression(text);
         // It is compiled alone first, since `a)(b` would pass once it is wrapped.
-        Regex::new(&expression).and_then(|_| Regex::new(&format!("^(?s:{expression})$"))).map(Pattern).map_err(
-            |error| {
-                let report = error.to_string();
-                let reason = report.rsplit("error: ").next().unwrap_or_default().trim_end_matches('.');
-                Error::new(format!("the pattern {} is not a regular expression: {reason}", quote(text)))
-                    .remedy(r"Write one such as `orders.*\.xml`, or a plain glob such as `orders*.xml`.")
-            },
-        )
+        let whole = Regex::new(&expression).and_then(|_| Regex::new(&format!("^(?s:{expression})$")));
+        whole.map(|whole| Pattern { text: text.into(), whole }).map_err(|error| {
+            let report = error.to_string();
+            let reason = report.rsplit("error: ").next().unwrap_or_default().trim_end_matches('.');
+            Error::new(format!("the pattern {} is not a regular expression: {reason}", quote(text)))
+                .remedy(r"Write one such as `orders.*\.xml`, or a plain glob such as `orders*.xml`.")
+        })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        self.0.is_match(name)
+        self.whole.is_match(name)
     }
+}
+
+/// The regular expression for a name with `*` and `?`.
+pub(super) fn glob_expression(glob: &str) -> String {
+    let part = |c: char| match c {
+        '*' => ".*".into(),
+        '?' => ".".into(),
+        _ => regex::escape(c.encode_utf8(&mut [0; 4])),
+    };
+    glob.chars().map(part).collect()
 }
 
 #[cfg(test)]

@@ -4,16 +4,17 @@ use std::{
     fs::{self, File},
     io::{self, BufReader, Cursor, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::Arc,
 };
 
 use super::{
     STANDARD,
     archive::{Archive, Holder},
     names::{Compression, split_compression},
-    remote::Grouped,
+    remote::{Grouped, LocalCopy},
+    scratch::Region,
 };
-use crate::{Error, Progress, Result, parallel::lock};
+use crate::{Error, Progress, Result};
 
 /// How many compressed bytes are read at a time.
 const PACKED_BLOCK: usize = 64 << 10;
@@ -33,11 +34,12 @@ pub struct Source {
 enum Store {
     File(Arc<Path>),
     Member(Arc<Archive>, usize),
-    Remote(Grouped),
+    /// It has a copy if it is to be read more than once.
+    Remote(Grouped, Option<LocalCopy>),
     Stdin,
     Bytes(Arc<[u8]>),
     /// A copy of what could be read only once.
-    Kept(Arc<Mutex<File>>),
+    Kept(Region),
     /// Found unreadable while listing. It fails when it is opened, as any damaged file does.
     Damaged(Error),
 }
@@ -69,7 +71,11 @@ impl Source {
     }
 
     pub(super) fn remote(file: Grouped) -> Source {
-        Source { name: file.file().url.to_string().into(), size: file.file().entry.size, store: Store::Remote(file) }
+        Source {
+            name: file.file().url.to_string().into(),
+            size: file.file().entry.size,
+            store: Store::Remote(file, None),
+        }
     }
 
     pub(super) fn stdin() -> Source {
@@ -99,26 +105,25 @@ impl Source {
         Ok(match &self.store {
             Store::File(path) => Box::new(Counted::new(File::open(path)?, progress)),
             Store::Member(archive, member) => Box::new(Unpacked("zip", archive.read(*member, progress)?)),
-            Store::Remote(file) => Box::new(Counted::new(file.open(progress)?, progress)),
+            Store::Remote(file, None) => Box::new(Counted::new(file.open(progress)?, progress)),
+            Store::Remote(file, Some(copy)) => Box::new(Counted::new(copy.open(file, progress)?, progress)),
             Store::Stdin => Box::new(Counted::new(io::stdin(), progress)),
             Store::Bytes(bytes) => Box::new(Counted::new(Cursor::new(bytes.clone()), progress)),
-            Store::Kept(file) => Box::new(Counted::new(Shared { file: file.clone(), offset: 0 }, progress)),
+            Store::Kept(copy) => Box::new(Counted::new(copy.clone(), progress)),
             Store::Damaged(error) => return Err(error.clone()),
         })
     }
 
-    /// A source that can be opened again and again: standard input or a pipe is kept in a temporary file.
-    pub fn rereadable(self) -> Result<Source> {
-        if self.size.is_some() {
-            return Ok(self);
+    /// A source for several passes: standard input, a pipe or a remote file is kept in a temporary file.
+    pub fn rereadable(mut self) -> Result<Source> {
+        if self.size.is_none() {
+            let stored = self.stored(&Progress::default()).map(|it| BufReader::with_capacity(PACKED_BLOCK, it));
+            let copy = stored.and_then(|it| Ok(Region::copy_of(it)?)).map_err(|error| error.in_file(&self.name))?;
+            (self.size, self.store) = (Some(copy.left()), Store::Kept(copy));
+        } else if let Store::Remote(_, copy) = &mut self.store {
+            copy.get_or_insert_default();
         }
-        let keep = || -> Result<_> {
-            let mut file = tempfile::tempfile()?;
-            let mut stored = BufReader::with_capacity(PACKED_BLOCK, self.stored(&Progress::default())?);
-            Ok((io::copy(&mut stored, &mut file)?, file))
-        };
-        let (size, file) = keep().map_err(|error| error.in_file(&self.name))?;
-        Ok(Source { name: self.name, size: Some(size), store: Store::Kept(Arc::new(Mutex::new(file))) })
+        Ok(self)
     }
 
     /// The file with this bare name in the same folder, if there is one.
@@ -137,13 +142,13 @@ impl Source {
                 let member = archive.find(&sibling(&archive.members[*member].name))?;
                 Some(Source::member(&sibling(&self.name), archive, member))
             }
-            Store::Remote(file) => file.beside(name),
+            Store::Remote(file, _) => file.beside(name),
             _ => None,
         }
     }
 
     pub(crate) fn is_remote(&self) -> bool {
-        matches!(self.store, Store::Remote(_))
+        matches!(self.store, Store::Remote(..))
     }
 
     /// The file on this machine that holds the source, if any. For a member, that is its archive.
@@ -205,19 +210,5 @@ impl<R: Read> Read for Unpacked<R> {
             let damaged = Error::new(format!("the {} data is damaged or cut short ({error})", self.0));
             io::Error::other(damaged.remedy("Fetch the file again, or rename it if it is not compressed."))
         })
-    }
-}
-
-/// One of several readers of an open file.
-struct Shared {
-    file: Arc<Mutex<File>>,
-    offset: u64,
-}
-
-impl Read for Shared {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = lock(&self.file);
-        file.seek(SeekFrom::Start(self.offset))?;
-        file.read(buffer).inspect(|&count| self.offset += count as u64)
     }
 }

@@ -1,51 +1,61 @@
 //! Writes the ports of a run, all or nothing.
 //!
-//! [`route`] decides which port goes into which file, [`target`] stages each file, and each format
-//! is a [`Writer`] whose work runs on the [`pool`].
+//! [`route`] decides which port goes into which [`file`], and each format is a [`Writer`] whose work
+//! runs on the [`pool`]. Files are [`staged`] until the [`commit`].
 
-mod arrow;
-mod csv;
+mod commit;
+mod file;
 mod format;
-mod json;
 mod nest;
-mod parquet;
 mod pool;
 mod remote;
 mod route;
-mod sqlite;
+mod size;
+mod staged;
 mod target;
+
+// The formats.
+mod arrow;
+mod csv;
+mod json;
+mod parquet;
+mod sqlite;
 mod text;
 mod xlsx;
 mod xml;
 
-use std::{io::IsTerminal, sync::Arc};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use arrow_array::{Array, RecordBatch, cast::AsArray};
-use arrow_schema::DataType;
-use arrow_select::concat::concat_batches;
-pub use csv::looks_like_formula;
-pub use format::Format;
-pub(crate) use nest::Nest;
-use pool::Pool;
-use route::{Route, Routes};
-pub use route::{find_port, no_such_port};
-pub use target::abandon;
-use target::{Staged, Target};
-use text::Text;
+use arrow_array::RecordBatch;
 
+use self::{
+    commit::Finished,
+    file::File,
+    pool::Pool,
+    remote::Sent,
+    route::{Request, Route, Routes},
+    target::Target,
+};
+pub use self::{
+    csv::looks_like_formula,
+    format::Format,
+    nest::Nest,
+    route::{find_port, no_such_port},
+    size::stored_size,
+    staged::abandon,
+};
 use crate::{
     Error, Progress, Result, Step,
-    batch::{Port, ROWS},
+    batch::Port,
     error::Kind,
     files::{Source, remote::Remote},
-    markup::Vocabulary,
     parallel,
     step::{Context, Output},
 };
-
-/// Batches with fewer rows and bytes than these are joined, since each costs a task and a write.
-const FEW_ROWS: usize = 512;
-const FEW_BYTES: usize = 128 << 10;
 
 /// The open outputs of one run. Dropping them leaves earlier files as they were.
 pub struct Outputs {
@@ -87,25 +97,19 @@ trait Writer: Send {
     fn finish(self: Box<Self>, pool: &Pool) -> Result<Vec<Error>>;
 }
 
-struct File {
-    route: Route,
-    /// For each table.
-    small: Vec<Small>,
-    writer: Box<dyn Writer>,
-    staged: Option<Staged>,
-}
-
-/// Batches that are too small to write yet.
-#[derive(Clone, Default)]
-struct Small {
-    batches: Vec<RecordBatch>,
-    rows: usize,
-    bytes: usize,
-}
-
 /// What is wrong with a step's outputs, found without touching a file.
 pub fn check(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<Error> {
     Routes::new(outputs, ports, context, Target::guess).errors
+}
+
+/// Tries an output's place before its ports are known, so that a slip costs no long reading.
+pub fn try_place(output: &Output, context: &Context) -> Result<()> {
+    match Request::new(None, output, context, Target::find).map_err(|(_, error)| error)? {
+        Some(Request { target: target @ (Target::File(_) | Target::Remote(_)), path, .. }) => {
+            target.open(&[]).map(drop).map_err(|error| error.in_file(path.display()))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// For each port, whether its rows have somewhere to go or are discarded on purpose.
@@ -114,7 +118,7 @@ pub fn taken(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<bool>
 }
 
 /// The files that a run would write. It replaces them whole, except for a database.
-pub fn destinations(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<std::path::PathBuf> {
+pub fn destinations(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<PathBuf> {
     let files = Routes::new(outputs, ports, context, Target::find).files.into_iter();
     let place = |route: Route| match route.target {
         Target::File(path) => Some(path),
@@ -125,7 +129,7 @@ pub fn destinations(outputs: &[Output], ports: &[Port], context: &Context) -> Ve
 }
 
 /// Whether something is known to be at one of the [`destinations`].
-pub fn is_occupied(destination: &std::path::Path) -> bool {
+pub fn is_occupied(destination: &Path) -> bool {
     match Target::guess(destination) {
         Target::Remote(url) => Remote::find(&url).is_ok_and(|found| found.is_some()),
         _ => destination.exists(),
@@ -133,12 +137,15 @@ pub fn is_occupied(destination: &std::path::Path) -> bool {
 }
 
 /// Writes a file that is not rows, such as a step, all or nothing.
-pub fn write_file(path: &std::path::Path, bytes: &[u8]) -> Result<()> {
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         let (mut sink, staged) = Target::find(path).open(&[])?;
         sink.write_all(bytes).and_then(|()| sink.flush())?;
         drop(sink);
-        staged.map_or(Ok(()), |staged| staged.put_in_place())
+        let Some(staged) = staged else { return Ok(()) };
+        // Unlike rows, it cannot be made again after a power cut. Not every file system can sync.
+        _ = fs::File::options().write(true).open(&staged.hidden).and_then(|file| file.sync_all());
+        staged.put_in_place()
     };
     write().map_err(|error| error.in_file(path.display()))
 }
@@ -151,12 +158,7 @@ impl Outputs {
             return Err(error);
         }
         let budget = Arc::default();
-        let open = |route: Route| {
-            let (writer, staged) =
-                open(&route, job, &budget).map_err(|error| route.about("path", error.in_file(&route.name)))?;
-            Ok(File { small: vec![Small::default(); route.tables.len()], route, writer, staged })
-        };
-        let files: Vec<File> = files.into_iter().map(open).collect::<Result<_>>()?;
+        let files = files.into_iter().map(|route| File::open(route, job, &budget)).collect::<Result<Vec<_>>>()?;
         let keeps_rows =
             files.iter().any(|file| file.staged.is_some() && file.route.tables.iter().any(|table| table.port == 0));
         Ok(Outputs { pool: Pool::new(parallel::threads(job.threads)), files, taken, keeps_rows })
@@ -187,28 +189,11 @@ impl Outputs {
             let Some(staged) = staged else { continue };
             written.files.push(name.clone());
             match target {
-                Target::Remote(url) => sent.push(remote::Sent::new(url, format, staged, progress)?),
-                _ => finished.push((name, format, staged)),
+                Target::Remote(url) => sent.push(Sent::new(url, format, staged, progress)?),
+                _ => finished.push(Finished { name, format, staged }),
             }
         }
-
-        // Whatever is likely to fail comes before the first change that cannot be undone.
-        let _uninterrupted = target::hold();
-        let (mut merges, mut renames) = (Vec::new(), Vec::new());
-        for (name, format, staged) in &finished {
-            target::check_replaceable(&staged.place).map_err(|error| error.in_file(name))?;
-            match *format == Format::Sqlite && staged.place.exists() {
-                true => merges
-                    .push((name, sqlite::Merge::begin(staged, &staged.place).map_err(|error| error.in_file(name))?)),
-                false => renames.push((name, staged)),
-            }
-        }
-        remote::Sent::commit_all(&mut sent)?;
-        merges.into_iter().try_for_each(|(name, merge)| merge.commit().map_err(|error| error.in_file(name)))?;
-        renames
-            .into_iter()
-            .try_for_each(|(name, staged)| staged.put_in_place().map_err(|error| error.in_file(name)))?;
-        Ok(written)
+        commit::commit(&finished, &mut sent).map(|()| written)
     }
 }
 
@@ -222,104 +207,9 @@ fn blame(name: &str, keeps_rows: bool, error: Error) -> Error {
     .in_file(name)
 }
 
-fn open(route: &Route, job: &Job, budget: &Arc<parquet::Budget>) -> Result<(Box<dyn Writer>, Option<Staged>)> {
-    if route.target == Target::Stdout && !route.format.is_text() && std::io::stdout().is_terminal() {
-        let error = Error::new(format!("a terminal cannot show the format {}", route.format));
-        return Err(error.remedy(format!("Write to a file, as with `-o out.{}`.", route.format)));
-    }
-    let (sink, staged) = route.target.open(job.inputs)?;
-    let schema = route.tables[0].schema.clone();
-    // The main table has the step's name, and the others a title made of that and their port's.
-    let titled = |title: fn(&str, &str) -> String| -> Vec<_> {
-        let step = if job.step.name.trim().is_empty() { ROWS } else { &job.step.name };
-        let title = |port: usize| if port == 0 { step.into() } else { title(step, &job.ports[port].name) };
-        route.tables.iter().map(|table| (title(table.port), table.schema.clone())).collect()
-    };
-    let writer: Box<dyn Writer> = match route.format {
-        Format::Csv | Format::Tsv => Box::new(Text::new(csv::Csv::new(schema, route.format, &route.settings), sink)),
-        Format::Json | Format::Jsonl => {
-            Box::new(Text::new(json::Json::new(schema, route.format == Format::Jsonl), sink))
-        }
-        Format::Arrow => Box::new(arrow::Arrow::new(&schema, sink)?),
-        Format::Xml => Box::new(Text::new(
-            xml::Xml::new(&schema, &route.settings, &Vocabulary::of(job.step)).map_err(|(_, error)| error)?,
-            sink,
-        )),
-        Format::Parquet => Box::new(parquet::Parquet::new(schema, sink, budget)),
-        Format::Xlsx => {
-            let folder = staged.as_ref().and_then(|staged| staged.place.parent());
-            Box::new(xlsx::Xlsx::new(titled(|_, port| port.into()), folder, sink)?)
-        }
-        Format::Sqlite => {
-            let staged = staged.as_ref().expect("only a file is routed to a database");
-            Box::new(sqlite::Sqlite::new(staged, &titled(|step, port| format!("{step}_{port}")))?)
-        }
-    };
-    Ok((writer, staged))
-}
-
-impl File {
-    fn write(&mut self, port: usize, records: &RecordBatch, pool: &Pool) -> Result<()> {
-        for index in 0..self.small.len() {
-            let (table, small) = (&mut self.route.tables[index], &mut self.small[index]);
-            let whole = match &mut table.nest {
-                Some(nest) => nest.push(port, records)?,
-                None => (table.port == port).then(|| records.clone()),
-            };
-            let Some(records) = whole else { continue };
-            small.rows += records.num_rows();
-            small.bytes += if small.rows < FEW_ROWS { stored_size(&records) } else { 0 };
-            small.batches.push(records);
-            if small.rows >= FEW_ROWS || small.bytes >= FEW_BYTES {
-                self.flush(index, pool)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn flush(&mut self, table: usize, pool: &Pool) -> Result<()> {
-        let records = match std::mem::take(&mut self.small[table]).batches.as_slice() {
-            [] => return Ok(()),
-            [one] => one.clone(),
-            several => concat_batches(&self.route.tables[table].schema, several)?,
-        };
-        self.writer.write(table, records, pool)
-    }
-
-    fn finish(mut self, pool: &Pool) -> Result<(Vec<Error>, Option<Staged>)> {
-        (0..self.small.len()).try_for_each(|table| self.flush(table, pool))?;
-        Ok((self.writer.finish(pool)?, self.staged))
-    }
-}
-
-/// About how many bytes the cells of a batch take.
-pub(crate) fn stored_size(records: &RecordBatch) -> usize {
-    records.columns().iter().map(|array| array_size(array)).sum()
-}
-
-/// Unlike Arrow's own measure, it counts only the items that a slice of lists still uses.
-fn array_size(array: &dyn Array) -> usize {
-    let used = |offsets: &[i32]| offsets[0] as usize..offsets[array.len()] as usize;
-    match array.data_type() {
-        DataType::Utf8 => 4 * array.len() + used(array.as_string::<i32>().value_offsets()).len(),
-        DataType::List(_) => {
-            let (lists, items) = (array.as_list::<i32>(), used(array.as_list::<i32>().value_offsets()));
-            4 * array.len() + array_size(&lists.values().slice(items.start, items.len()))
-        }
-        DataType::Struct(_) => array.as_struct().columns().iter().map(|member| array_size(member)).sum(),
-        other => array.len() * other.primitive_width().unwrap_or(1),
-    }
-}
-
 /// A printed Integer or Decimal as a float, if it has at most the 15 digits that a float always keeps.
 fn exact_number(printed: &str) -> Option<f64> {
     let digits = printed.trim_start_matches(['-', '0', '.']);
     let digits = if printed.contains('.') { digits.trim_end_matches('0') } else { digits };
     (digits.bytes().filter(u8::is_ascii_digit).count() <= 15).then(|| fast_float2::parse(printed).ok())?
-}
-
-/// Says which row of its table, counted from 0, could not be written.
-fn in_row(row: u64, error: Error) -> Error {
-    let placed = Error::new(format!("row {}: {}", row + 1, error.problem)).remedy(&error.remedy);
-    error.field.iter().fold(placed, Error::in_field)
 }

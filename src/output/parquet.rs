@@ -25,9 +25,9 @@ use parquet::{
 };
 
 use super::{
-    Writer, array_size,
+    Writer,
     pool::{Pool, Relay},
-    stored_size,
+    size::{array_size, stored_size},
     target::Sink,
 };
 use crate::{Error, Result, value::Printer};

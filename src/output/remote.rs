@@ -1,11 +1,11 @@
 //! An output in a remote store is written to a temporary file, and sent once it is whole.
 
-use std::io;
+use std::io::{self, Write};
 
 use super::{
     Format,
     sqlite::Merge,
-    target::{Staged, also_an_input, is_a_folder},
+    staged::{Staged, also_an_input, is_a_folder},
 };
 use crate::{
     Error, Progress, Result,
@@ -56,14 +56,21 @@ impl Sent {
         send().map_err(|error: Error| error.in_file(&url))
     }
 
-    /// Makes them all show. Those with the most left to send, which are the likeliest to fail, go first.
-    pub fn commit_all(all: &mut [Sent]) -> Result<()> {
-        all.sort_by_key(|sent| match sent.url.service {
+    pub fn name(&self) -> String {
+        self.url.to_string()
+    }
+
+    /// Its place among the commits. Those with the most left to send, which are the likeliest to fail, go first.
+    pub fn rank(&self) -> u8 {
+        match self.url.service {
             Service::Databricks => 0,
             Service::SharePoint | Service::OneDrive => 1,
             _ => 2,
-        });
-        all.iter().try_for_each(|sent| sent.upload.commit().map_err(|error| error.in_file(&sent.url)))
+        }
+    }
+
+    pub fn commit(&self) -> Result<()> {
+        self.upload.commit().map_err(|error| error.in_file(&self.url))
     }
 }
 
@@ -72,6 +79,7 @@ fn merged(url: &Url, staged: Staged, progress: &Progress) -> Result<Staged> {
     let Some(earlier) = Remote::find(url)? else { return Ok(staged) };
     let (mut file, copy) = Staged::temporary()?;
     io::copy(&mut earlier.download(progress), &mut file)?;
+    file.flush()?;
     drop(file);
     Merge::begin(&staged, &copy.hidden)?.commit()?;
     Ok(copy)

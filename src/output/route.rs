@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use arrow_schema::SchemaRef;
 
-use super::{Format, csv, nest::Nest, remote, target::Target, xml::Xml};
+use super::{Format, csv, nest::Nest, remote, staged::is_a_folder, target::Target, xml::Xml};
 use crate::{
     Error, Result,
     batch::{Port, ROWS},
     error::{Setting, nearest, quote},
-    files::{STANDARD, remote::is_url},
+    files::{STANDARD, is_compressed, remote::is_url},
     markup::Vocabulary,
     ops::REST,
     step::{Context, Output},
@@ -66,11 +66,57 @@ pub struct Routes<'a> {
 }
 
 /// One output while its ports are being routed.
-struct Request<'a> {
+pub struct Request<'a> {
     index: Option<usize>,
     settings: &'a Output,
-    path: PathBuf,
+    pub path: PathBuf,
+    pub target: Target,
     format: Format,
+}
+
+/// An error comes with the key that it is about.
+type Keyed<T> = Result<T, (&'static str, Error)>;
+
+impl<'a> Request<'a> {
+    /// There is none for a port that is discarded.
+    pub fn new(
+        index: Option<usize>,
+        settings: &'a Output,
+        context: &Context,
+        locate: fn(&Path) -> Target,
+    ) -> Keyed<Option<Request<'a>>> {
+        if settings.path.is_empty() {
+            return Ok(None);
+        }
+        let spelt = context.expand(&settings.path).map_err(|error| ("path", error))?;
+        if is_url(&spelt) {
+            remote::check_url(&spelt).map_err(|error| ("path", error))?;
+        }
+        let path = context.locate(&spelt);
+        let target = if spelt == STANDARD { Target::Stdout } else { locate(&path) };
+        let refuse = |error: Error| Err(("path", error.in_file(&spelt)));
+        let format = match (settings.format.as_str(), Format::of_path(&spelt)) {
+            _ if target == Target::Folder => return refuse(is_a_folder()),
+            _ if target.is_file() && is_compressed(&spelt) => {
+                let error = Error::new("an output cannot be compressed this way");
+                return refuse(error.remedy("Write Parquet, which is compressed, or compress the file afterwards."));
+            }
+            ("", Some(format)) => format,
+            ("", None) if !target.is_file() => Format::Csv,
+            ("", None) => {
+                let remedy = format!("End it in one of {}, or set the format (`--format`).", Format::names());
+                return refuse(Error::new("the name does not say which format to write").remedy(remedy));
+            }
+            (name, _) => name.parse().map_err(|error| ("format", error))?,
+        };
+        if format == Format::Sqlite && !target.is_file() {
+            return Err(("path", Error::new("a database can only be written to a file").remedy("Give it a path.")));
+        }
+        if matches!(format, Format::Csv | Format::Tsv) {
+            csv::check_delimiter(&settings.delimiter).map_err(|error| ("delimiter", error))?;
+        }
+        Ok(Some(Request { index, settings, path, target, format }))
+    }
 }
 
 impl<'a> Routes<'a> {
@@ -93,40 +139,14 @@ impl<'a> Routes<'a> {
         routes
     }
 
-    fn add(&mut self, index: Option<usize>, settings: &Output, context: &Context) -> Result<(), (&'static str, Error)> {
+    fn add(&mut self, index: Option<usize>, settings: &Output, context: &Context) -> Keyed<()> {
         let port =
             find_port(&settings.port, self.ports).ok_or_else(|| ("port", no_such_port(&settings.port, self.ports)))?;
         let family = self.family(port);
         family.iter().for_each(|&member| self.taken[member] = true);
-        if settings.path.is_empty() {
-            return Ok(());
-        }
-        let spelt = context.expand(&settings.path).map_err(|error| ("path", error))?;
-        if is_url(&spelt) {
-            remote::check_url(&spelt).map_err(|error| ("path", error))?;
-        }
-        let path = context.locate(&spelt);
-        let target = if spelt == STANDARD { Target::Stdout } else { (self.locate)(&path) };
-        let is_file = matches!(target, Target::File(_) | Target::Remote(_));
-        let format = match (settings.format.as_str(), Format::of_path(&spelt)) {
-            ("", Some(format)) => format,
-            ("", None) if !is_file => Format::Csv,
-            ("", None) => {
-                let error = Error::new("the name does not say which format to write").in_file(&spelt);
-                let remedy = format!("End it in one of {}, or set the format (`--format`).", Format::names());
-                return Err(("path", error.remedy(remedy)));
-            }
-            (name, _) => name.parse().map_err(|error| ("format", error))?,
-        };
-        if format == Format::Sqlite && !is_file {
-            return Err(("path", Error::new("a database can only be written to a file").remedy("Give it a path.")));
-        }
-        if matches!(format, Format::Csv | Format::Tsv) {
-            csv::check_delimiter(&settings.delimiter).map_err(|error| ("delimiter", error))?;
-        }
-
-        let request = Request { index, settings, path, format };
-        if settings.nest || !(is_file || format.holds_several()) {
+        let Some(request) = Request::new(index, settings, context, self.locate)? else { return Ok(()) };
+        let (target, format) = (request.target.clone(), request.format);
+        if settings.nest || !(target.is_file() || format.holds_several()) {
             // A stream is nested only for want of more files, so a child that has a file stays out.
             let nested = |child: usize| settings.nest || self.own[child].is_none();
             let keyed = |child: usize| !settings.nest && self.own[child] == Some(true);
@@ -158,13 +178,7 @@ impl<'a> Routes<'a> {
         family
     }
 
-    fn place(
-        &mut self,
-        request: &Request,
-        path: &Path,
-        target: Target,
-        table: Table,
-    ) -> Result<(), (&'static str, Error)> {
+    fn place(&mut self, request: &Request, path: &Path, target: Target, table: Table) -> Keyed<()> {
         let name = if target == Target::Stdout { "standard output".into() } else { path.display().to_string() };
         let (identity, &Request { index, settings, format, .. }) = (target.identity(), request);
         if format == Format::Xml {

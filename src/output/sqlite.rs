@@ -13,7 +13,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, types::ValueRef};
 use super::{
     Writer, exact_number,
     pool::{Pool, Relay},
-    target::Staged,
+    staged::Staged,
 };
 use crate::{
     Error, Result,
@@ -40,7 +40,7 @@ impl Sqlite {
         }
         let database = open(&staged.hidden)?;
         // After a failure the whole file is thrown away, so it needs no journal.
-        database.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")?;
+        database.execute_batch("PRAGMA journal_mode = OFF; BEGIN")?;
         let mut inserts = Vec::new();
         for (name, schema) in tables {
             if schema.fields().len() > MOST_COLUMNS {
@@ -122,7 +122,8 @@ impl Merge {
         let hidden = ValueRef::Text(staged.hidden.as_os_str().as_encoded_bytes());
         database.execute("ATTACH ? AS run", [hidden])?;
         // With foreign keys on, dropping a table could delete rows from the tables that refer to it.
-        database.execute_batch("PRAGMA foreign_keys = OFF; PRAGMA run.journal_mode = OFF; BEGIN IMMEDIATE")?;
+        // Readers are waited for now, since at the commit other outputs may have changed.
+        database.execute_batch("PRAGMA foreign_keys = OFF; PRAGMA run.journal_mode = OFF; BEGIN EXCLUSIVE")?;
         let tables = database
             .prepare("SELECT name, sql FROM run.sqlite_schema WHERE type = 'table'")?
             .query_map([], |table| table.try_into())?

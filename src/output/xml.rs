@@ -45,9 +45,15 @@ impl Encoder for Xml {
         let writer = self.layout.writer(records.columns());
         for row in 0..records.num_rows() {
             out.push_str("  ");
-            writer.write(&self.row, row, out).map_err(|error| super::in_row(before + row as u64, error))?;
+            writer.write(&self.row, row, out).map_err(|error| in_row(before + row as u64, error))?;
             out.push('\n');
         }
         Ok(())
     }
+}
+
+/// Says which row of its table, counted from 0, could not be written.
+fn in_row(row: u64, error: Error) -> Error {
+    let placed = Error::new(format!("row {}: {}", row + 1, error.problem)).remedy(&error.remedy);
+    error.field.iter().fold(placed, Error::in_field)
 }

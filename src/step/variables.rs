@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::Step;
-use crate::{Error, Result, files::remote::is_url};
+use crate::{Error, Result, error::nearest, files::remote::is_url};
 
 /// How many variables one text may lead to.
 const MOST_VARIABLES: usize = 100;
@@ -18,6 +18,24 @@ pub struct Context {
     pub folder: PathBuf,
     /// Values for `${NAME}`. They never come from the environment.
     pub variables: BTreeMap<String, String>,
+}
+
+impl Step {
+    /// Replaces the defaults of variables. An unknown name is taken for a slip if that leaves a default in force.
+    pub(crate) fn set_variables(&mut self, given: Vec<(String, String)>) -> Result<()> {
+        let (text, given) = (format!("{self:?} {given:?}"), BTreeMap::from_iter(given));
+        let is_unknown =
+            |name: &&String| !self.variables.contains_key(*name) && !text.contains(&format!("${{{name}}}"));
+        let defaults = self.variables.keys().filter(|name| !given.contains_key(*name)).map(String::as_str);
+        if let Some(name) = given.keys().find(is_unknown)
+            && let Some(likely) = nearest(name, defaults)
+        {
+            let error = Error::new(format!("the step has no variable ${{{name}}}"));
+            return Err(error.remedy(format!("Did you mean `{likely}`?")));
+        }
+        self.variables.extend(given);
+        Ok(())
+    }
 }
 
 impl Context {

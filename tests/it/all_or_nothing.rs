@@ -86,6 +86,47 @@ fn a_signal_changes_nothing_and_only_a_kill_leaves_hidden_files() {
 }
 
 #[test]
+fn files_are_put_back_if_a_later_one_cannot_take_its_place() {
+    let folder = after_a_run();
+    let before = outputs(&folder);
+    fs::create_dir(folder.path("last")).unwrap();
+    let outputs_given = ["-o", "out/a.sqlite", "-o", "out/a.csv", "-o", "out/new.csv", "-o", "last/a.csv"];
+    let mut command = folder.command(&[&["run", "step.ron", "-i", "-"], &outputs_given[..]].concat());
+    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    write!(child.stdin.as_ref().unwrap(), "<r>{}", many_rows()).unwrap();
+    fs::remove_dir_all(folder.path("last")).unwrap();
+    write!(child.stdin.take().unwrap(), "</r>").unwrap();
+    let message = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+    assert!(message.starts_with("error: last/a.csv: the file cannot be replaced"), "{message}");
+    assert!(outputs(&folder) == before && !message.contains("are new"));
+}
+
+#[test]
+fn runs_at_once_share_a_new_database_and_never_mix_their_files() {
+    let folder = Folder::new();
+    let table = r#"tables: [(name: "t", location: "y", fields: [(name: "w", position: ".")])]"#;
+    let start = |n: usize| {
+        let (data, step) = (format!("{n}.xml"), format!("{n}.ron"));
+        folder.write(&data, format!("<r><x><y>{n}</y></x></r>"));
+        folder.write(&step, format!(r#"Step(version: 1, name: "s{n}", {KEYS}, {table})"#));
+        let mut command = folder.command(&["run", &step, "-q", "-i", "-", "-o", "a.csv", "-o", "a.db"]);
+        let child = command.stdin(Stdio::piped()).spawn().unwrap();
+        child.stdin.as_ref().unwrap().write_all(folder.read(&data).as_bytes()).unwrap();
+        child
+    };
+    let mut runs: Vec<_> = (0..8).map(start).collect();
+    runs.iter_mut().for_each(|run| drop(run.stdin.take()));
+    assert!(runs.iter_mut().all(|run| run.wait().unwrap().success()));
+    let last = |name| folder.read(name).trim_end().chars().last();
+    assert_eq!(last("a.csv"), last("a.t.csv"));
+    let database = rusqlite::Connection::open(folder.path("a.db")).unwrap();
+    assert_eq!(
+        database.query_row("SELECT count(*) FROM sqlite_schema WHERE type = 'table'", [], |row| row.get(0)),
+        Ok(16)
+    );
+}
+
+#[test]
 fn a_run_under_nohup_outlives_its_terminal() {
     let folder = after_a_run();
     let mut child = waiting("trap '' HUP", &folder);

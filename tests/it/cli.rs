@@ -35,9 +35,72 @@ fn a_wrong_call_has_status_2() {
 }
 
 #[test]
-fn every_command_has_help_with_an_example() {
-    for command in ["run", "files", "preview", "discover", "convert", "validate"] {
-        assert!(Folder::new().succeeds(&[command, "--help"]).contains(&format!("\n  xmlstep {command} ")));
+fn a_common_slip_gets_the_right_advice() {
+    let folder = folder("<r><x n='1'/></r>");
+    folder.write("a.csv", "n\n1\n").write("in/a.xml", "<r/>");
+    for (call, status, advice) in [
+        ("conver a.xml", 2, "Did you mean `convert`?"),
+        ("version", 2, "Did you mean `--version`?"),
+        ("a.xml -o b.csv", 2, "such as `convert`"),
+        ("step.ron run", 2, "such as `run`"),
+        ("convert", 2, "write '-'"),
+        ("convert -i a.xml", 2, "without a flag"),
+        ("run step.ron a.xml", 2, "data follows '-i'"),
+        ("run -i a.xml", 2, "there is no step"),
+        ("discover a.xml -o b.csv", 2, "use `convert`"),
+        ("discover a.xml -o step.ron", 1, "--force"),
+        ("convert a.xml b.csv", 1, "put `-o` before it"),
+        ("convert step.ron", 1, "`xmlstep run`"),
+        ("run a.csv", 1, "`xmlstep convert`"),
+        ("preview in", 1, "`xmlstep convert`"),
+        // These come before the data is looked at.
+        ("convert gone.xml -o gone/b.csv", 1, "there is no folder"),
+        ("convert gone.xml -o b", 1, "which format"),
+        ("convert gone.xml -o in", 1, "is a folder"),
+        ("convert gone.xml -o new/ --format csv", 1, "is a folder"),
+        ("convert gone.xml -o b.csv.gz --format csv", 1, "cannot be compressed"),
+    ] {
+        let outcome = folder.call(&call.split(' ').collect::<Vec<_>>());
+        assert!(outcome.status == status && outcome.stderr.contains(advice), "{call}: {outcome:?}");
+    }
+}
+
+#[cfg(not(feature = "gui"))]
+#[test]
+fn a_build_without_the_designer_says_so() {
+    assert!(folder("<r/>").call(&["a.xml"]).stderr.contains("built without the designer"));
+}
+
+#[test]
+fn inputs_may_be_many_and_stand_before_the_step() {
+    let folder = folder("<r/>");
+    folder.write("b.xml", "<r/>").write("c.xml", "<r/>");
+    let call = ["files", "-i", "c.xml", "a.xml", "step.ron", "-i", "b.xml"];
+    assert_eq!(folder.succeeds(&call), "c.xml\na.xml\nb.xml\n");
+}
+
+#[test]
+fn a_misspelt_variable_does_not_leave_its_default_in_force() {
+    let folder = folder("<r/>");
+    folder.step(r#"variables: {"NAME": "a"}, files: [(path: "${NAME}.xml")], content: Xml()"#);
+    folder.fails(&["files", "step.ron", "--var", "name=b"], &["no variable ${name}", "Did you mean `NAME`?"]);
+    assert_eq!(folder.succeeds(&["files", "step.ron", "--var", "NAME=a", "--var", "OTHER=b"]), "a.xml\n");
+    assert_eq!(folder.succeeds(&["files", "step.ron"]), "a.xml\n");
+}
+
+#[test]
+fn the_samples_replace_no_edited_file() {
+    let folder = Folder::new();
+    (0..2).for_each(|_| _ = folder.succeeds(&["samples"]));
+    folder.write("saved_steps/orders.ron", "mine").fails(&["samples"], &["orders.ron", "--force"]);
+    assert_eq!(folder.read("saved_steps/orders.ron"), "mine");
+}
+
+#[test]
+fn completions_and_the_man_page_know_every_flag() {
+    for what in ["bash", "zsh", "fish", "powershell", "man"] {
+        let text = Folder::new().succeeds(&["generate", what]).replace("\\-", "-");
+        assert!(text.contains("convert") && text.contains("no-types"), "{what}");
     }
 }
 
@@ -126,6 +189,10 @@ fn a_discovered_step_runs_as_convert_does() {
     let folder = folder(r#"<r><x n="1"><v>a</v></x><x n="2"><v>b</v></x></r>"#);
     folder.write("found.ron", folder.succeeds(&["discover", "a.xml"]));
     assert_eq!([["run", "found.ron"], ["convert", "a.xml"]].map(|call| folder.succeeds(&call)), ["n,v\n1,a\n2,b\n"; 2]);
+
+    folder.write("steps/other.ron", "").succeeds(&["discover", "*.xml", "-o", "steps/found.ron"]);
+    assert!(folder.read("steps/found.ron").contains(r#"name: "rows""#));
+    assert_eq!(folder.succeeds(&["files", "steps/found.ron"]), "../a.xml\n");
 }
 
 #[test]

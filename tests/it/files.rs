@@ -86,11 +86,46 @@ fn variables_apply_to_the_step_but_not_to_the_command_line() {
 }
 
 #[test]
+fn a_pattern_that_no_shell_expanded_gives_what_a_shell_would() {
+    let folder =
+        holding(&["a.xml", "in/.b.xml", "in/b.XML", "in/c.camt", "in/d1/e.xml", "in/d1/f/g.xml", "in/[x]/h.xml"]);
+    folder.write("z.zip", zipped(&[("i.xml", b""), ("j/k.xml", b"")])).step("content: Xml()");
+    for (pattern, names) in [
+        ("*.xml", "a.xml"),
+        ("in/*.xml", "in/b.XML"),
+        ("./in/?.*", "./in/b.XML ./in/c.camt"),
+        ("in/.*", "in/.b.xml"),
+        ("in/d*", "in/d1/e.xml"),
+        ("in/[x]/*", "in/[x]/h.xml"),
+        ("*/*/e.xml", "in/d1/e.xml"),
+        ("in/**/*.xml", "in/[x]/h.xml in/b.XML in/d1/e.xml in/d1/f/g.xml"),
+        ("*.zip", "z.zip/i.xml z.zip/j/k.xml"),
+        ("z.zip/*/*.xml", "z.zip/j/k.xml"),
+    ] {
+        assert_eq!(folder.succeeds(&["files", "step.ron", "-i", pattern]), names.replace(' ', "\n") + "\n");
+    }
+    assert_eq!(shown(&folder, r#"(path: "in/d*", subfolders: true, exclude: "e*")"#), ["in/d1/f/g.xml"]);
+}
+
+#[test]
+fn what_a_folder_holds_and_nobody_chose_to_leave_out_is_named() {
+    let folder = Folder::new();
+    for name in ["a.xml", "b.camt", "c.XML", "old/d.xml", "e.xsd", ".f"] {
+        folder.write(&format!("in/{name}"), "<r><x>1</x><x>2</x></r>");
+    }
+    let said = |call: &[&str]| folder.call(call).stderr;
+    assert!(said(&["convert", "in"]).contains("Passed over: in/b.camt, in/old/. "));
+    assert!(!said(&["validate", "in", "in/b.camt", "in/old"]).contains("Passed over"));
+    folder.step(r#"files: [(path: "in", wildcard: "*.xml")], content: Xml()"#);
+    assert!(said(&["files", "step.ron"]).contains("Passed over: in/c.XML. "));
+}
+
+#[test]
 fn finding_nothing_says_why() {
     let folder = holding(&["in/orders.xml", "other/a.json"]);
     for (entry, words) in [
         (r#"(path: "gone.xml")"#, ["gone.xml", "no such file"]),
-        (r#"(path: "in/*.xml")"#, ["in/*.xml", "`wildcard`"]),
+        (r#"(path: "in/*.gpx")"#, ["in/*.gpx: no file matches", "orders.xml"]),
         (r#"(path: "in", wildcard: "orders")"#, ["whole name", "orders.xml"]),
         (r#"(path: "in", exclude: ".*")"#, ["excluded", "`exclude`"]),
         (r#"(path: "other")"#, [".xml", "a.json"]),

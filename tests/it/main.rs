@@ -9,10 +9,10 @@ mod files;
 mod flat;
 mod folder;
 mod kettle;
+mod manual;
 mod operations;
 mod outputs;
 mod positions;
-mod readme;
 #[cfg(feature = "remote")]
 mod remote;
 mod saved_steps;

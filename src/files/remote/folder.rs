@@ -25,8 +25,8 @@ impl Remote {
         Ok(entries.into_iter().map(child).collect())
     }
 
-    /// The files in this folder, and perhaps in all below it, in the order that local ones have.
-    pub(in crate::files) fn files(&self, subfolders: bool) -> Result<Vec<Remote>> {
+    /// The files in this folder, and in those below it that one `enters`, in the order that local ones have.
+    pub(in crate::files) fn files(&self, mut enters: impl FnMut(&Remote) -> bool + Send) -> Result<Vec<Remote>> {
         let (mut files, mut level) = (Vec::new(), vec![self.clone()]);
         // This ends loops of links.
         let mut entered = HashSet::from_iter([self.identity()]);
@@ -36,7 +36,7 @@ impl Remote {
                 for child in children? {
                     if !child.entry.is_folder {
                         files.push(child);
-                    } else if subfolders && entered.insert(child.identity()) {
+                    } else if enters(&child) && entered.insert(child.identity()) {
                         level.push(child);
                     }
                 }

@@ -3,6 +3,7 @@
 //! Nothing is set up until a URL is used. A store sends its credentials only to the host that the
 //! user's own environment names, never to one from a step or from a response.
 
+mod copy;
 mod download;
 mod folder;
 mod group;
@@ -22,10 +23,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub(super) use copy::LocalCopy;
 pub(super) use group::Grouped;
-pub(super) use seekable::{Scratch, Seekable};
+pub(super) use seekable::Seekable;
 pub use upload::{Pending, abandon};
-pub use url::{Service, Url, is_url, with_variables, without_query, without_secrets};
+pub use url::{Service, Url, is_url, is_web, with_variables, without_query, without_secrets};
 
 use crate::{Error, Progress, Result, error::Kind, parallel::lock};
 

@@ -1,7 +1,6 @@
 //! A remote file that can be read in any order, as an archive must.
 
 use std::{
-    fs::File,
     io::{self, Read, Seek, SeekFrom, Write},
     sync::{Arc, Mutex},
 };
@@ -9,16 +8,13 @@ use std::{
 use foldhash::HashMap;
 
 use super::{Remote, download::Download, lock};
-use crate::{Error, Progress, Result};
+use crate::{Error, Progress, Result, files::scratch::Region};
 
 /// How much is fetched at a time.
 const BLOCK: u64 = 256 << 10;
 
 /// Reading on through this many bytes costs less than a new request.
 const NEAR: u64 = 16 * BLOCK;
-
-/// A temporary file for fetched blocks. Thousands of archives may share it, and so need no file each.
-pub type Scratch = Arc<Mutex<File>>;
 
 /// Clones share what has been fetched.
 #[derive(Clone, Debug)]
@@ -31,15 +27,14 @@ pub struct Seekable {
 #[derive(Debug)]
 struct Blocks {
     download: Download,
-    scratch: Scratch,
-    /// Where in `scratch` the block with each offset is.
-    fetched: HashMap<u64, u64>,
+    /// By their offsets.
+    fetched: HashMap<u64, Region>,
 }
 
 impl Seekable {
-    pub fn new(file: &Remote, scratch: &Scratch) -> Result<Seekable> {
+    pub fn new(file: &Remote) -> Result<Seekable> {
         let download = file.download(&Progress::default());
-        let mut blocks = Blocks { download, scratch: scratch.clone(), fetched: HashMap::default() };
+        let mut blocks = Blocks { download, fetched: HashMap::default() };
         // Only the download's own size is sure to be that of the version being read.
         let mut length = blocks.fetch(0)?;
         while length == BLOCK && blocks.download.size().is_none() {
@@ -63,22 +58,21 @@ impl Blocks {
         if length < BLOCK || self.download.size() == Some(end) || self.fetched.contains_key(&end) {
             self.download.restart_at(end);
         }
-        let mut scratch = lock(&self.scratch);
-        let at = scratch.seek(SeekFrom::End(0))?;
-        scratch.write_all(&block)?;
-        self.fetched.insert(start, at);
+        let region = Region::reserve(length, u64::MAX)?;
+        region.clone().write_all(&block)?;
+        self.fetched.insert(start, region);
         Ok(length)
     }
 
-    /// Where in the scratch file the block at this offset is.
-    fn find(&mut self, start: u64) -> Result<u64> {
+    /// The block at this offset.
+    fn find(&mut self, start: u64) -> Result<&Region> {
         while !self.fetched.contains_key(&start) {
             let next = self.download.offset();
             let is_ahead = next <= start && next.is_multiple_of(BLOCK) && !self.fetched.contains_key(&next);
             let reads_on = is_ahead && (start - next <= NEAR || !self.download.can_resume());
             self.fetch(if reads_on { next } else { start })?;
         }
-        Ok(self.fetched[&start])
+        Ok(&self.fetched[&start])
     }
 }
 
@@ -88,10 +82,7 @@ impl Read for Seekable {
             return Ok(0);
         }
         let (mut blocks, inside) = (lock(&self.blocks), self.offset % BLOCK);
-        let at = blocks.find(self.offset - inside).map_err(io::Error::other)?;
-        let mut scratch = lock(&blocks.scratch);
-        scratch.seek(SeekFrom::Start(at + inside))?;
-        let count = (&*scratch).take((BLOCK - inside).min(self.size - self.offset)).read(buffer)?;
+        let count = blocks.find(self.offset - inside).map_err(io::Error::other)?.skipping(inside).read(buffer)?;
         self.offset += count as u64;
         Ok(count)
     }

@@ -157,7 +157,7 @@ fn split_query(text: &str) -> (&str, &str) {
     text.split_at(text.find('?').unwrap_or(text.len()))
 }
 
-fn is_web(path: &str) -> bool {
+pub fn is_web(path: &str) -> bool {
     is_url(path) && path.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("http"))
 }
 

@@ -6,32 +6,11 @@ use std::{
     sync::LazyLock,
 };
 
-use crate::{Result, Step};
-
-macro_rules! built_in {
-    ($($path:literal,)*) => { &[$(($path, include_str!(concat!("../../../", $path)))),*] };
-}
-
-const STEPS: &[(&str, &str)] = built_in![
-    "saved_steps/orders.ron",
-    "saved_steps/statements.ron",
-    "saved_steps/stations.ron",
-    "saved_steps/parcels.ron",
-    "saved_steps/suppliers.ron",
-    "saved_steps/meters.ron",
-];
-
-const DATA: &[(&str, &str)] = built_in![
-    "assets/samples/meters.txt",
-    "assets/samples/orders.xml",
-    "assets/samples/parcel.xsd",
-    "assets/samples/parcels.csv",
-    "assets/samples/statements/statement-2026-01.xml",
-    "assets/samples/statements/statement-2026-02.xml",
-    "assets/samples/stations.xml",
-    "assets/samples/stations.xsd",
-    "assets/samples/suppliers.csv",
-];
+pub(crate) use crate::files::is_step;
+use crate::{
+    Result, Step,
+    samples::{DATA, STEPS},
+};
 
 /// The folder whose steps the start page lists, if it is in the working folder.
 pub const SAVED_STEPS: &str = "saved_steps";
@@ -68,10 +47,6 @@ pub fn steps_in(folder: &Path) -> Vec<Listed> {
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_step(path)).collect();
     paths.sort();
     paths.into_iter().map(|path| Listed { step: Step::load(&path), path }).collect()
-}
-
-pub fn is_step(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron"))
 }
 
 /// `name`, or the first of `name2`, `name3` and so on that is not taken.

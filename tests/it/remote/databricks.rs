@@ -107,6 +107,16 @@ fn a_preview_fetches_only_the_first_file() {
 }
 
 #[test]
+fn a_second_pass_downloads_nothing() {
+    let bench = Bench::new(VOLUME, |store| StandIn::start(move |call| answer(call, &store)));
+    let bench = bench.set("DATABRICKS_TOKEN", "token-secret");
+    bench.put("a.xml", document(0..2)).put("b.xml", document(2..300_000)).put("c.xml", document(300_000..300_002));
+    assert_eq!(bench.succeeds("convert URL").lines().count(), 300_003);
+    let downloads = |name| bench.server.calls().iter().filter(|call| call.path.ends_with(name)).count();
+    assert_eq!(["/a.xml", "/b.xml", "/c.xml"].map(downloads), [1; 3]);
+}
+
+#[test]
 fn small_files_are_fetched_side_by_side() {
     // Neither of two files is served until both have been asked for.
     let (asked, changed) = (std::sync::Mutex::new(0), std::sync::Condvar::new());

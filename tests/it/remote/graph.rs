@@ -18,7 +18,8 @@ use super::{
     table,
 };
 
-const DRIVES: [&str; 3] = ["/drives/b!1/root", "/users/ann@corp.example/drive/root", "/me/drive/root"];
+const DRIVES: [&str; 4] =
+    ["/drives/b!1/root", "/users/ann@corp.example/drive/root", "/me/drive/root", "/drives/b!4/items/7"];
 
 /// The bytes that each upload session has received, by its file's path.
 type Sessions = Arc<Mutex<BTreeMap<String, Vec<u8>>>>;
@@ -198,6 +199,26 @@ fn a_next_link_to_another_host_is_not_followed() {
 }
 
 #[test]
+fn a_shortcut_is_followed_to_its_own_drive() {
+    let bench = bench_with("onedrive://me", |_, call| {
+        let target = json!({"id": "7", "folder": {}, "parentReference": {"driveId": "b!4"}});
+        let items = [json!({"name": "Team", "remoteItem": target}), json!({"name": "Notes", "package": {}})];
+        let shown = &items[usize::from(call.header("prefer") != "Include-Feature=AddToOneDrive")..];
+        Some(match call.path.strip_prefix("/v1.0/me/drive/root")? {
+            "" => return None,
+            "/children" => page(call, shown),
+            ":/Team" => Reply::new(200).text(&items[0]),
+            ":/Notes:/children" => page(call, &[json!({"name": "a.one", "file": {}})]),
+            _ => error(404, "not found"),
+        })
+    });
+    bench.put("in/a.xml", document(0..2)).step(&format!(r#"files: [(path: "URL", subfolders: true)], {ROWS}"#));
+    let outcome = bench.call("files step.ron");
+    assert!(outcome.stdout == "URL/Team/in/a.xml\n" && outcome.stderr.contains("URL/Notes/a.one"), "{outcome:?}");
+    assert_eq!(bench.succeeds("run step.ron -i URL/Team/in/a.xml"), table(0..2));
+}
+
+#[test]
 fn a_withdrawn_token_is_renewed() {
     let bench = bench_with(LIBRARY, |graph, call| {
         _ = call.path.ends_with("/content").then(|| graph.tokens.compare_exchange(1, 2, Relaxed, Relaxed));
@@ -221,6 +242,17 @@ fn no_output_shows_if_a_later_one_is_refused() {
     bench.step(ROWS).local.write("a.xml", document(0..2));
     bench.fails("run step.ron -o local.csv -o URL/a.csv -o URL/locked.csv", "URL/locked.csv: the server answered 423");
     assert!(bench.shelf.names("").is_empty() && !bench.local.path("local.csv").exists());
+}
+
+#[test]
+fn a_failure_among_the_last_commits_says_which_outputs_are_new() {
+    let bench = bench_with(LIBRARY, |_, call| {
+        (call.method == "PUT" && call.path.ends_with("b.jsonl:/content")).then(|| error(507, "quota"))
+    });
+    bench.step(&format!("skip: 1, {ROWS}")).local.write("a.xml", document(0..1));
+    let words = "These outputs are new, and the others are as they were: URL/a.csv.";
+    bench.fails("run step.ron -o local.csv -o URL/a.csv -o URL/b.jsonl", words);
+    assert!(bench.shelf.names("") == ["a.csv"] && !bench.local.path("local.csv").exists());
 }
 
 #[test]

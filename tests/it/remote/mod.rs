@@ -70,11 +70,13 @@ impl Bench {
         local.write("trusted.pem", stand_in::CERTIFICATE);
         let mut environment = BTreeMap::from([
             ("PATH", std::env::var("PATH").unwrap()),
-            ("HOME", path("")),
-            ("TMPDIR", path("tmp")),
             ("SSL_CERT_FILE", path("trusted.pem")),
             ("AWS_EC2_METADATA_DISABLED", "true".into()),
         ]);
+        environment.extend(["HOME", "USERPROFILE"].map(|name| (name, path(""))));
+        environment.extend(["TMPDIR", "TMP"].map(|name| (name, path("tmp"))));
+        // Windows opens no socket without it.
+        environment.extend(std::env::var("SystemRoot").ok().map(|root| ("SystemRoot", root)));
         for name in ["AWS_ENDPOINT_URL", "AZURE_AUTHORITY_HOST", "XMLSTEP_GRAPH_HOST", "DATABRICKS_HOST"] {
             environment.insert(name, server.address.clone());
         }

@@ -41,6 +41,7 @@ pub fn chooses_files_as_on_this_machine(bench: &Bench) {
     assert_eq!(bench.succeeds("files step.ron"), format!("URL/in/a/deep.xml\nURL/in/a.xml\nURL/{odd}\n"));
     assert_eq!(bench.succeeds("run step.ron"), format!("v,file\n0,URL/in/a/deep.xml\n1,URL/in/a.xml\n2,URL/{odd}\n"));
     assert_eq!(bench.succeeds("files step.ron -i URL/in/"), format!("URL/in/a.xml\nURL/{odd}\nURL/in/draft.xml\n"));
+    assert_eq!(bench.succeeds("files step.ron -i URL/in/**/d*.xml"), "URL/in/a/deep.xml\nURL/in/draft.xml\n");
     assert!(bench.succeeds("discover URL/in").contains(r#"(path: "URL/in")"#));
     bench.fails("run step.ron -i URL/in/none.xml", "URL/in/none.xml: there is no such file or folder");
 }

@@ -25,8 +25,9 @@ use crate::{
     files::remote::{Body, Entry, Service, Store, Upload, Url, failure, lock},
 };
 
-/// Fragments must be multiples of 320 KiB, and 10 MiB is advised.
-const FRAGMENT: u64 = 32 * (320 << 10);
+/// Fragments but the last must be multiples of this, and 10 MiB is advised.
+const UNIT: u64 = 320 << 10;
+const FRAGMENT: u64 = 32 * UNIT;
 
 const CREDENTIALS: &str = "Set AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET to those of an app \
                            registration, or XMLSTEP_GRAPH_TOKEN to an access token.";
@@ -36,6 +37,8 @@ pub struct Graph {
     root: Url,
     /// The document libraries of the sites met so far, by the site's path.
     sites: Mutex<HashMap<String, Vec<Library>>>,
+    /// The items that the shortcuts met so far lead to, by their paths. Graph follows none by itself.
+    shortcuts: Mutex<HashMap<String, String>>,
 }
 
 #[derive(Clone)]
@@ -68,11 +71,20 @@ impl Graph {
             }
         };
         let api = Api::new(format!("{graph}/v1.0"), login, CREDENTIALS);
-        Ok(Graph { api, root: url.with_path(""), sites: Mutex::default() })
+        Ok(Graph { api, root: url.with_path(""), sites: Mutex::default(), shortcuts: Mutex::default() })
     }
 
     fn place(&self, path: &str) -> Result<Place> {
-        let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
+        let parts = parts(path);
+        let at = |item: &str, inside: &[&str]| match inside {
+            [] => Place::Item(item.into()),
+            _ => Place::Item(format!("{item}:/{}:", http::encode_path(&inside.join("/")))),
+        };
+        for length in (1..=parts.len()).rev() {
+            if let Some(item) = lock(&self.shortcuts).get(&parts[..length].join("/")) {
+                return Ok(at(item, &parts[length..]));
+            }
+        }
         let (drive, inside) = match (self.root.service, self.root.authority.as_str()) {
             (Service::OneDrive, "me") => ("/me/drive".into(), &parts[..]),
             (Service::OneDrive, user) => (format!("/users/{}/drive", http::encode(user)), &parts[..]),
@@ -91,10 +103,30 @@ impl Graph {
                 (format!("/drives/{}", http::encode(&choose(&libraries, library)?.id)), inside)
             }
         };
-        Ok(Place::Item(match inside {
-            [] => format!("{drive}/root"),
-            _ => format!("{drive}/root:/{}:", http::encode_path(&inside.join("/"))),
-        }))
+        Ok(at(&format!("{drive}/root"), inside))
+    }
+
+    /// What is at a path, if the shortcuts on its way are known.
+    fn look(&self, path: &str) -> Result<Option<Entry>> {
+        match self.place(path)? {
+            Place::Site(_) => Ok(Some(Entry::folder())),
+            Place::Item(item) => {
+                self.api.find(get(item.trim_end_matches(':')))?.map(|it| self.entry(path, &it)).transpose()
+            }
+        }
+    }
+
+    /// A notebook counts as the folder that it is, and a shortcut as what it leads to.
+    fn entry(&self, path: &str, item: &Value) -> Result<Entry> {
+        let (mut item, mut real) = (item, None);
+        if item["remoteItem"].is_object() {
+            item = &item["remoteItem"];
+            let (drive, id) = (text(&item["parentReference"], "driveId")?, text(item, "id")?);
+            let address = real.insert(format!("/drives/{}/items/{}", http::encode(drive), http::encode(id)));
+            lock(&self.shortcuts).insert(parts(path).join("/"), address.clone());
+        }
+        let is_folder = item["folder"].is_object() || item["package"].is_object();
+        Ok(Entry { real, ..if is_folder { Entry::folder() } else { Entry::file(item["size"].as_u64()) } })
     }
 
     fn item(&self, path: &str) -> Result<String> {
@@ -130,7 +162,7 @@ impl Graph {
     /// Visits the items on every page of a collection.
     fn each(&self, first: String, mut visit: impl FnMut(&Value, &mut Vec<Entry>) -> Result<()>) -> Result<Vec<Entry>> {
         pages(|next, entries| {
-            let page = self.api.call(Request::new(Method::GET, next.unwrap_or(&first)))?;
+            let page = self.api.call(get(next.unwrap_or(&first)))?;
             page["value"].as_array().ok_or_else(http::unexpected)?.iter().try_for_each(|item| visit(item, entries))?;
             let own = |link: &str| {
                 let target = link.strip_prefix(&self.api.address()).filter(|target| target.starts_with('/'));
@@ -155,20 +187,29 @@ fn text<'a>(value: &'a Value, key: &str) -> Result<&'a str> {
     value[key].as_str().ok_or_else(http::unexpected)
 }
 
-/// A notebook or a shortcut is neither a file nor a folder.
-fn entry(item: &Value) -> Option<Entry> {
-    let file = item["file"].is_object().then(|| Entry::file(item["size"].as_u64()));
-    file.or_else(|| item["folder"].is_object().then(Entry::folder))
+fn parts(path: &str) -> Vec<&str> {
+    path.split('/').filter(|part| !part.is_empty()).collect()
+}
+
+/// Without this header, OneDrive for Business leaves shortcuts out.
+fn get(target: &str) -> Request<'static> {
+    Request::new(Method::GET, target).header("prefer", "Include-Feature=AddToOneDrive")
 }
 
 impl Store for Graph {
     fn find(&self, url: &Url) -> Result<Option<Entry>> {
-        Ok(match self.place(&url.path)? {
-            Place::Site(_) => Some(Entry::folder()),
-            Place::Item(item) => {
-                self.api.find(Request::new(Method::GET, item.trim_end_matches(':')))?.as_ref().and_then(entry)
+        let mut found = self.look(&url.path)?;
+        // The way may lead through a shortcut that has not been met. Only OneDrive has those.
+        for (end, _) in url.path.match_indices('/') {
+            if found.is_some() || self.root.service != Service::OneDrive {
+                break;
             }
-        })
+            let Some(above) = self.look(&url.path[..end])? else { break };
+            if above.real.is_some() {
+                found = self.look(&url.path)?;
+            }
+        }
+        Ok(found)
     }
 
     fn list(&self, folder: &str) -> Result<Vec<Entry>> {
@@ -176,11 +217,13 @@ impl Store for Graph {
             Place::Site(libraries) => {
                 Ok(libraries.iter().map(|library| Entry::folder().named(&library.name)).collect())
             }
-            Place::Item(item) => self.each(item + "/children?$select=name,size,file,folder", |child, entries| {
-                let name = text(child, "name")?;
-                entries.extend(entry(child).map(|entry| entry.named(name)));
-                Ok(())
-            }),
+            Place::Item(item) => {
+                self.each(item + "/children?$select=name,size,file,folder,package,remoteItem", |child, entries| {
+                    let name = text(child, "name")?;
+                    entries.push(self.entry(&format!("{folder}{name}"), child)?.named(name));
+                    Ok(())
+                })
+            }
         }
     }
 
@@ -201,7 +244,7 @@ impl Store for Graph {
     }
 }
 
-/// An upload session. The file shows with its last fragment, so that is kept for the commit.
+/// An upload session. The file shows with its last fragment, so a short one is kept for the commit.
 struct Session {
     graph: Arc<Graph>,
     /// It is signed, and gets no token.
@@ -212,13 +255,13 @@ struct Session {
 }
 
 impl Session {
-    /// Sends fragments until at most `keep` bytes are left.
-    fn send_but(&self, keep: u64, progress: &Progress) -> Result<()> {
+    /// Sends the bytes before this offset.
+    fn send_to(&self, limit: u64, progress: &Progress) -> Result<()> {
         while let start = self.sent.load(Relaxed)
-            && self.size - start > keep
+            && start < limit
         {
             progress.check()?;
-            let fragment = part_of(&self.local, start, FRAGMENT)?;
+            let fragment = part_of(&self.local, start, FRAGMENT.min(limit - start))?;
             let end = start + fragment.len() as u64;
             let range = format!("bytes {start}-{}/{}", end - 1, self.size);
             let request = Request::new(Method::PUT, &self.url).header("content-range", range).within(progress);
@@ -246,11 +289,11 @@ impl Session {
 
 impl Upload for Session {
     fn send(&self, progress: &Progress) -> Result<()> {
-        self.send_but(FRAGMENT, progress)
+        self.send_to((self.size - 1) / UNIT * UNIT, progress)
     }
 
     fn commit(&self) -> Result<()> {
-        self.send_but(0, &Progress::default())
+        self.send_to(self.size, &Progress::default())
     }
 
     fn abort(&self) {

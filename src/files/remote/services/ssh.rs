@@ -136,9 +136,7 @@ impl Session {
     pub fn open(authority: &str) -> Result<Session> {
         // It must be there for as long as signing in takes.
         let folder = tempfile::tempdir()?;
-        let mut child = command(authority, folder.path())?.spawn().map_err(|error| {
-            failure(format!("the program `ssh` cannot be started: {error}")).remedy("Install the OpenSSH client.")
-        })?;
+        let mut child = command(authority, folder.path())?.spawn().map_err(no_ssh)?;
         std::fs::write(folder.path().join("askpass.pid"), child.id().to_string())?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (Some(mut input), Some(output), Some(mut errors)) = pipes else { unreachable!("all three are piped") };
@@ -203,7 +201,7 @@ impl Drop for Session {
 
 fn command(authority: &str, folder: &std::path::Path) -> Result<Command> {
     let (user, host, port) = split_authority(authority);
-    let mut command = Command::new("ssh");
+    let mut command = ssh();
     let given =
         [("-F", variable("XMLSTEP_SSH_CONFIG")), ("-l", user.map(String::from)), ("-p", port.map(String::from))];
     command.args(given.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
@@ -212,19 +210,51 @@ fn command(authority: &str, folder: &std::path::Path) -> Result<Command> {
     command.args(["-oPermitLocalCommand=no", "-oRemoteCommand=none", "-oRequestTTY=no", "-oControlMaster=no"]);
     command.args(["-oConnectTimeout=15", "-oServerAliveInterval=15", "-oLogLevel=ERROR"]);
     if has_password(authority) {
+        if cfg!(windows) {
+            refuse_jump_hosts(&command, host)?;
+            // The server words such a prompt, and `cmd` would act on what is in it.
+            command.arg("-oKbdInteractiveAuthentication=no");
+        }
         command.args(["-oBatchMode=no", "-oNumberOfPasswordPrompts=1"]);
         command.env("SSH_ASKPASS", askpass(folder)?).env("SSH_ASKPASS_REQUIRE", "force");
     } else {
         command.arg("-oBatchMode=yes").env_remove(PASSWORD);
     }
     command.args(["-s", "--", host, "sftp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    // Ctrl-C must not end it before an unfinished file is removed. It ends when its input does.
+    Ok(command)
+}
+
+/// `ssh`, with no window of its own and out of reach of Ctrl-C, since an unfinished file must be removed first.
+///
+/// It ends when its input does.
+fn ssh() -> Command {
+    let mut command = Command::new("ssh");
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    // No console window opens for it.
     #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0000);
-    Ok(command)
+    std::os::windows::process::CommandExt::creation_flags(
+        &mut command,
+        windows_sys::Win32::System::Threading::CREATE_NO_WINDOW,
+    );
+    command
+}
+
+/// For Windows, where [`askpass`] cannot tell a jump host's `ssh` from ours.
+fn refuse_jump_hosts(command: &Command, host: &str) -> Result<()> {
+    let settings = ssh().args(command.get_args()).args(["-G", "--", host]).output().map_err(no_ssh)?;
+    let text = String::from_utf8_lossy(&settings.stdout);
+    if !settings.status.success() {
+        Err(explain(host, &String::from_utf8_lossy(&settings.stderr)))
+    } else if text.lines().any(|line| line.starts_with("proxyjump ") || line.starts_with("proxycommand ")) {
+        Err(failure("on Windows the password could reach the jump host too")
+            .remedy(format!("Sign in with a key, and unset {PASSWORD}.")))
+    } else {
+        Ok(())
+    }
+}
+
+fn no_ssh(error: io::Error) -> Error {
+    failure(format!("the program `ssh` cannot be started: {error}")).remedy("Install the OpenSSH client.")
 }
 
 /// Whether there is a password that the environment says is for this host and port.
@@ -241,12 +271,13 @@ fn has_password(authority: &str) -> bool {
 
 /// Makes a program that prints the password from its environment, so that it is never on a disk or a command line.
 ///
-/// The `ssh` of a jump host asks it too, so it answers only the process that `askpass.pid` names.
+/// The `ssh` of a jump host asks it too, so on Unix it answers only the process that `askpass.pid` names.
 fn askpass(folder: &std::path::Path) -> Result<std::path::PathBuf> {
     const ONLY_OUR_SSH: &str =
         r#"while [ -e "$0" ] && [ ! -s "$0.pid" ]; do sleep 1; done; [ "$PPID" = "$(cat "$0.pid")" ]"#;
+    const IN_UTF_8: &str = "[Console]::OutputEncoding = New-Object Text.UTF8Encoding";
     let (name, script) = match cfg!(windows) {
-        true => ("askpass.cmd", format!("@powershell -NoProfile -Command \"$env:{PASSWORD}\"\r\n")),
+        true => ("askpass.cmd", format!("@powershell -NoProfile -Command \"{IN_UTF_8}; $env:{PASSWORD}\"\r\n")),
         false => ("askpass", format!("#!/bin/sh\n{ONLY_OUR_SSH} && printf '%s\\n' \"${PASSWORD}\"\n")),
     };
     let path = folder.join(name);

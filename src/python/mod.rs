@@ -1,17 +1,21 @@
 //! The native part of the Python package, `xmlstep._native`. Its typed face is in `python/xmlstep/`.
 
 mod stream;
+mod wording;
 
 use std::{env, path::PathBuf, sync::Arc};
 
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use pyo3::{prelude::*, types::PyCapsule};
 
-use self::stream::{Batches, interruptible, schema_capsule};
+use self::{
+    stream::{Batches, interruptible, schema_capsule},
+    wording::for_python,
+};
 use crate::{
     Error, Plan, Result, Step,
     discover::{self, Discovery},
-    files::{self, Source},
+    files::{Listing, Source},
     run::{Choice, Tap},
     step::{Content, Context},
 };
@@ -22,7 +26,7 @@ impl From<Error> for PyErr {
     fn from(error: Error) -> PyErr {
         let (line, column) = error.place.map(|place| (place.line, place.column)).unzip();
         let (file, field, value) = (error.file.clone(), error.field.clone(), error.value.clone());
-        XmlstepError::new_err((error.to_string(), file, line, column, field, value))
+        XmlstepError::new_err((for_python(&error.to_string()), file, line, column, field, value))
     }
 }
 
@@ -67,17 +71,20 @@ impl Job {
     fn load(py: Python, path: PathBuf, paths: Vec<PathBuf>, variables: Vec<(String, String)>) -> Result<Job> {
         py.detach(|| {
             let mut job = Job::new(Step::load(&path)?, Vec::new())?;
-            job.step.variables.extend(variables);
+            job.step.set_variables(variables).map_err(|error| error.in_file(path.display()))?;
             job.step_folder.extend(path.parent());
-            let sources = if paths.is_empty() {
+            let listing = if paths.is_empty() {
                 job.files_folder.clone_from(&job.step_folder);
-                files::select(&job.step.files, &job.step.content, &Context::new(&job.step, &job.step_folder))
+                Listing::of_entries(&job.step.files, &job.step.content, &Context::new(&job.step, &job.step_folder))
             } else {
-                files::select_paths(&paths, Some(&job.step.content))
+                Listing::of_paths(&paths, Some(&job.step.content))
             };
+            let listing = listing.map_err(|error| error.in_file(path.display()))?;
+            let notes = listing.note().into_iter().collect();
             // A consumer may ask for the rows twice, and a pipe would be empty the second time.
-            let sources = sources.map_err(|error| error.in_file(path.display()))?.into_iter().map(Source::rereadable);
-            Ok(Job { sources: sources.collect::<Result<_>>()?, origin: Some(path), ..job })
+            let keep = |source: Source| if source.is_remote() { Ok(source) } else { source.rereadable() };
+            let sources = listing.sources.into_iter().map(keep).collect::<Result<_>>()?;
+            Ok(Job { sources, notes, origin: Some(path), ..job })
         })
     }
 
@@ -89,7 +96,7 @@ impl Job {
             discover::Options { location, xsd, types, encoding, lenient, past_damage, threads, ..Default::default() };
         let Discovery { step, sources, notes } =
             interruptible(py, move |progress| discover::step(&paths, &options, progress))?;
-        Ok(Job { notes, ..Job::new(step, sources)? })
+        Ok(Job { notes: notes.iter().map(|note| for_python(note)).collect(), ..Job::new(step, sources)? })
     }
 
     /// Some of the `files` of a job in another process, made of that job's properties.
@@ -97,8 +104,9 @@ impl Job {
     fn share(py: Python, step: &str, step_folder: PathBuf, files_folder: PathBuf, files: Vec<PathBuf>) -> Result<Job> {
         py.detach(|| {
             // Whether a run has rows is for `check_for_rows` to say, which sees all the files.
-            let step = Step { allow_empty: true, ..Step::from_ron(step)? };
-            let sources = files::select_paths_in(&files_folder, &files, Some(&step.content))?;
+            let step =
+                Step { allow_empty: true, ..ron::from_str(step).map_err(|error| Error::new(error.to_string()))? };
+            let sources = Listing::of_paths_in(&files_folder, &files, Some(&step.content))?.sources;
             Ok(Job { step_folder, files_folder, is_share: true, ..Job::new(step, sources)? })
         })
     }
@@ -107,6 +115,12 @@ impl Job {
     #[getter]
     fn step(&self) -> String {
         self.step.to_ron()
+    }
+
+    /// The step for [`Job::share`]. Unlike its text, this has the keys in its URLs.
+    #[getter]
+    fn shared_step(&self) -> String {
+        ron::to_string(&self.step).expect("a step holds only what RON can write")
     }
 
     /// The name and stored size of each file.
