@@ -1,60 +1,278 @@
-//! Someone who clicks and types at random breaks nothing, and can still save what they have made.
+//! Someone who clicks and types at random breaks nothing, can undo all of it, and can save what they have made.
+//!
+//! `WANDER_WALKS` sets the number of walks and `WANDER_SEED` the first one's seed.
 
-use egui::{Key, Role};
+use std::env;
+
+use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Role, vec2};
 use egui_kittest::kittest::NodeT;
 use xmlstep::Step;
 
 use super::window::Window;
-use crate::saved_steps::examples;
+use crate::{folder::Folder, saved_steps::examples};
 
-const MOVES: usize = 40;
-const TEXTS: [&str; 9] = ["", "x", "3", "rows", "@id", "a[", "${V}", "dd.MM.yyyy", "99999999999999999999"];
-const KEYS: [Key; 6] = [Key::Escape, Key::Enter, Key::F8, Key::Delete, Key::ArrowDown, Key::End];
-/// These lead out of the window, to a remote store, or away from the step.
-const AVOIDED: [&str; 12] =
-    ["Browse", "Connect", "Allow", "Files…", "Folder…", "Quit", "Close", "New", "Open", ".ron", "Save", "Export"];
+const MOVES: usize = 50;
+const SIZES: [[f32; 2]; 2] = [[1440.0, 900.0], [900.0, 600.0]];
+/// Paths to open, and the start page's samples. Their number is odd, so each meets both sizes.
+const STARTS: [&str; 19] = [
+    "saved_steps/orders.ron",
+    "saved_steps/parcels.ron",
+    "assets/samples/statements",
+    "saved_steps/suppliers.ron",
+    "saved_steps/meters.ron",
+    "saved_steps/statements.ron",
+    "saved_steps/stations.ron",
+    "assets/samples/orders.xml",
+    "assets/samples/stations.xml",
+    "assets/samples/parcels.csv",
+    "assets/samples/suppliers.csv",
+    "assets/samples/meters.txt",
+    "damaged.xml",
+    "Orders",
+    "Bank statements",
+    "Weather stations",
+    "Parcels",
+    "Supplier profiles",
+    "Meter readings",
+];
+const DAMAGED: &str = "<a xmlns:p='u'><b p:c='é'><d>1</d><d>x</d></b><b><e/></b><b>&</a>";
 
-fn wander(step: &str, mut seed: u64) {
-    let mut below = |limit: usize| {
-        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (seed >> 33) as usize % limit
-    };
-    let folder = examples();
-    let mut window = Window::open(&folder, step);
-    for _ in 0..MOVES {
-        let nodes = window.harness.root().children_recursive().map(|node| node.accesskit_node());
-        let inputs = nodes.filter(|node| egui::accessibility::is_input(node.role()) || node.role() == Role::Cell);
-        let mut controls: Vec<_> = inputs.filter_map(|node| Some((node.role(), node.label()?))).collect();
-        // Each kind of control is as likely as any other, or the many cells would get all the clicks.
-        controls.retain(|(_, label)| !AVOIDED.iter().any(|word| label.contains(word)));
-        let mut roles: Vec<_> = controls.iter().map(|(role, _)| *role).collect();
+/// As a path, none leads out of the folder.
+const TEXTS: [&str; 24] = [
+    "",
+    " ",
+    "x",
+    "3",
+    "0",
+    "rows",
+    "invalid",
+    "_row",
+    "@id",
+    "a[",
+    "*",
+    "${V}",
+    "${",
+    "dd.MM.yyyy",
+    "#,##0.00",
+    "1-3,2",
+    "99999999999999999999",
+    "4294967295",
+    "out.csv",
+    "out.sqlite",
+    "\"'<&>",
+    "Ж\u{301}é",
+    "=1+1\t2",
+    "utf-16",
+];
+const POSITIONS: [&str; 7] = ["..", "../@x", "//line", "/orders", ".//*", "lines/line", "E=text/2"];
+const KEYS: [Key; 14] = [
+    Key::Escape,
+    Key::Enter,
+    Key::Tab,
+    Key::Delete,
+    Key::Backspace,
+    Key::ArrowDown,
+    Key::ArrowUp,
+    Key::ArrowLeft,
+    Key::ArrowRight,
+    Key::Home,
+    Key::End,
+    Key::PageDown,
+    Key::F5,
+    Key::F8,
+];
+const SHORTCUTS: [Key; 14] = [
+    Key::Z,
+    Key::Z,
+    Key::Y,
+    Key::G,
+    Key::A,
+    Key::K,
+    Key::Num1,
+    Key::Num2,
+    Key::Num3,
+    Key::Num4,
+    Key::Num5,
+    Key::Num6,
+    Key::Num7,
+    Key::Num9,
+];
+/// These lead out of the window, to a remote store or away from the step, or write a file.
+const AVOIDED: [&str; 13] = [
+    "Browse",
+    "Connect",
+    "Allow",
+    "Files…",
+    "Folder…",
+    "Quit",
+    "Close",
+    "New",
+    "Open",
+    ".ron",
+    "Save",
+    "Export",
+    "Run",
+];
+
+struct Walker {
+    window: Window,
+    seed: u64,
+}
+
+#[derive(Clone)]
+struct Control {
+    role: Role,
+    label: String,
+    rect: Rect,
+    is_focused: bool,
+}
+
+impl Control {
+    fn is_avoided(&self) -> bool {
+        let is_harmless = ["Close the pane", "Allow no rows", "New column"].contains(&&*self.label);
+        !is_harmless && AVOIDED.iter().any(|word| self.label.contains(word))
+    }
+}
+
+impl Walker {
+    fn below(&mut self, limit: usize) -> usize {
+        self.seed = self.seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (self.seed >> 33) as usize % limit
+    }
+
+    fn pick<T: Clone>(&mut self, among: &[T]) -> T {
+        among[self.below(among.len())].clone()
+    }
+
+    /// Those that may be used, and those that are avoided.
+    fn controls(&self) -> (Vec<Control>, Vec<Control>) {
+        let controls = self.window.harness.root().children_recursive().filter_map(|node| {
+            let (role, label) = (node.accesskit_node().role(), node.accesskit_node().label()?);
+            let is_control = egui::accessibility::is_input(role) || [Role::Cell, Role::TreeItem].contains(&role);
+            is_control.then(|| Control { role, label, rect: node.rect(), is_focused: node.is_focused() })
+        });
+        controls.partition(|control| !control.is_avoided())
+    }
+
+    /// Each kind of control is about as likely as any other, or the many cells would get all the clicks.
+    fn choose(&mut self, mut controls: Vec<Control>) -> Control {
+        let mut roles: Vec<_> = controls.iter().map(|control| control.role).collect();
         roles.sort();
         roles.dedup();
-        let role = if roles.contains(&Role::MenuItem) { Role::MenuItem } else { roles[below(roles.len())] };
-        controls.retain(|control| control.0 == role || role == Role::Splitter && control.0 == Role::Button);
-        let (_, label) = &controls[below(controls.len())];
-        println!("{label}");
-        match below(10) {
-            0 => window.key(KEYS[below(KEYS.len())]),
-            1 => window.ctrl([Key::Z, Key::Y, Key::G][below(3)]),
-            _ if role == Role::TextInput => window.fill(label, TEXTS[below(TEXTS.len())]),
-            _ => {
-                window.get(label).click();
-                window.settle()
-            }
-        };
-        assert!(!window.says("a fault of its own"));
+        let is_in_menu = roles.contains(&Role::MenuItem) && self.below(8) > 0;
+        roles.extend(controls.iter().map(|control| control.role).filter(|&role| role == Role::Button).take(2));
+        let role = if is_in_menu { Role::MenuItem } else { self.pick(&roles) };
+        controls.retain(|control| control.role == role);
+        self.pick(&controls)
     }
-    window.key(Key::Escape).key(Key::Escape).ctrl(Key::S);
-    assert_eq!(&Step::load(&folder.path(step)).unwrap(), window.step());
+
+    fn make_a_move(&mut self) {
+        let (controls, avoided) = self.controls();
+        // A click lands on whatever is on top, and Enter on what has the focus or is first in the palette.
+        let is_clear = |point: Pos2| avoided.iter().all(|control| !control.rect.expand(8.0).contains(point));
+        let may_enter = avoided.iter().all(|it| !it.is_focused) && self.window.find("Command or field").is_none();
+        let clear = controls.into_iter().filter(|control| is_clear(control.rect.center())).collect();
+        let (Control { role, label, rect, .. }, kind) = (self.choose(clear), self.below(24));
+        println!("move {kind} on {label}");
+        match kind {
+            0..3 => {
+                let (key, modifiers) =
+                    (self.pick(&KEYS), self.pick(&[Modifiers::NONE, Modifiers::SHIFT, Modifiers::ALT]));
+                self.window
+                    .harness
+                    .key_press_modifiers(modifiers, if key != Key::Enter || may_enter { key } else { Key::F8 });
+            }
+            // The second comes while the workers are busy with the first.
+            3..5 => {
+                for _ in 0..1 + self.below(2) {
+                    let key = self.pick(&SHORTCUTS);
+                    self.window.harness.key_press_modifiers(Modifiers::COMMAND, key);
+                }
+            }
+            5 => {
+                let to = rect.center() + vec2(self.below(300) as f32 - 150.0, self.below(300) as f32 - 150.0);
+                let harness = &self.window.harness;
+                harness.hover_at(rect.center());
+                harness.drag_at(rect.center());
+                harness.hover_at(to);
+                harness.drop_at(if is_clear(to) { to } else { rect.center() });
+            }
+            6 => self.window.get(&label).scroll_down(),
+            7 => self.click(rect.center(), PointerButton::Secondary),
+            8 if self.below(4) == 0 => self.run(),
+            8 => self.window.harness.event(Event::Copy),
+            _ if role == Role::TextInput => {
+                let is_position = label.starts_with("Position") || label.to_lowercase().contains("location");
+                let text = if is_position && kind % 2 == 0 { self.pick(&POSITIONS) } else { self.pick(&TEXTS) };
+                self.window.fill(&label, text);
+            }
+            _ => self.click(rect.center(), PointerButton::Primary),
+        }
+        assert!(!self.window.settle().says("a fault of its own"));
+    }
+
+    fn click(&self, pos: Pos2, button: PointerButton) {
+        self.window.harness.hover_at(pos);
+        for pressed in [true, false] {
+            self.window.harness.event(Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE });
+        }
+    }
+
+    /// Runs the step if all that it writes has a plain name in its own folder.
+    fn run(&mut self) {
+        let is_plain = |path: &str| !path.contains(['/', '\\', ':', '$']) && path != "-";
+        if self.window.step().outputs.iter().all(|output| is_plain(&output.path))
+            && self.window.ctrl(Key::R).says("Write over what is there?")
+        {
+            self.window.click("Replace");
+        }
+    }
+
+    /// Goes as far as Undo or Redo will, and counts the steps.
+    fn exhaust(&mut self, button: &str, key: Key) -> usize {
+        let mut steps = 0;
+        while !self.window.get(button).accesskit_node().is_disabled() {
+            self.window.ctrl(key);
+            steps += 1;
+            assert!(steps <= 2 * MOVES, "{button} never ends");
+        }
+        steps
+    }
+}
+
+fn start(folder: &Folder, name: &str) -> Window {
+    if folder.path(name).exists() {
+        return Window::open(folder, name);
+    }
+    let mut window = Window::new(folder);
+    window.click(name);
+    window
+}
+
+fn walk(seed: u64) {
+    let (name, size) = (STARTS[seed as usize % STARTS.len()], SIZES[seed as usize % SIZES.len()]);
+    println!("WANDER_SEED={seed}: {name} at {size:?}");
+    let folder = examples();
+    let mut walker = Walker { window: start(folder.write("damaged.xml", DAMAGED), name), seed };
+    walker.window.harness.set_size(size.into());
+    walker.exhaust("Undo", Key::Z);
+    let first = walker.window.step().clone();
+    walker.exhaust("Redo", Key::Y);
+
+    (0..MOVES).for_each(|_| walker.make_a_move());
+
+    let last = walker.window.key(Key::Escape).key(Key::Escape).key(Key::Escape).step().clone();
+    let edits = walker.exhaust("Undo", Key::Z);
+    assert_eq!(walker.window.step(), &first);
+    (0..edits).for_each(|_| _ = walker.window.ctrl(Key::Y));
+    assert_eq!(walker.window.step(), &last);
+    walker.window.save_as(&folder.path("wandered.ron").to_string_lossy());
+    assert_eq!(&Step::load(&folder.path("wandered.ron")).unwrap(), walker.window.step());
 }
 
 #[test]
-fn through_tables() {
-    wander("saved_steps/orders.ron", 1);
-}
-
-#[test]
-fn through_operations() {
-    wander("saved_steps/parcels.ron", 2);
+fn random_moves_break_nothing_and_can_be_undone() {
+    let number = |name, default| env::var(name).map_or(default, |text| text.parse().unwrap());
+    let (first, walks) = (number("WANDER_SEED", 0), number("WANDER_WALKS", 5));
+    (first..first + walks).for_each(walk);
 }
