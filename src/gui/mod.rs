@@ -2,15 +2,16 @@
 //!
 //! ```text
 //! view -> state -> the library
-//!   '---> theme
+//!   '---> theme -> words, paths
 //! ```
 
+mod paths;
 mod state;
 mod theme;
 mod view;
 mod words;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use self::state::{Designer, Intent};
 use crate::{Error, Result, Step};
@@ -24,7 +25,7 @@ const RECENT: &str = "recent";
 pub fn run(path: Option<PathBuf>) -> Result<()> {
     let home =
         eframe::storage_dir(NAME).ok_or_else(|| Error::new("there is no folder for settings").remedy("Set HOME."))?;
-    let folder = state::library::real_folder(Path::new("."))?;
+    let folder = paths::working_folder()?;
     let mut viewport = egui::ViewportBuilder::default()
         .with_app_id(NAME)
         .with_inner_size([1440.0, 900.0])
@@ -56,7 +57,7 @@ impl App {
         let recent = context.storage.and_then(|storage| eframe::get_value(storage, RECENT)).unwrap_or_default();
         let mut designer = Designer::new(context.egui_ctx.clone(), home, folder, recent);
         if let Some(path) = path {
-            designer.request(Intent::Open(vec![state::opening::resolve(&path, &designer.folder)]));
+            designer.request(Intent::Open(vec![paths::resolve(&path, &designer.folder)]));
         }
         App { designer, view: view::View::new(&context.egui_ctx) }
     }

@@ -133,6 +133,12 @@ pub fn visible(name: &str) -> &str {
     if name.trim().is_empty() { "(blank)" } else { name }
 }
 
+/// `name`, or the first of `name2`, `name3` and so on that is not taken.
+pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..).map(|number| format!("{name}{number}"));
+    std::iter::once(name.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+}
+
 /// The last part of a path or URL.
 pub fn file_name(path: &str) -> &str {
     let path = crate::files::remote::without_query(path);

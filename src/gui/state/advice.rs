@@ -1,8 +1,15 @@
 //! The ways in which a field could read the texts that it finds.
 
-use super::{fields::Owner, reading::Request};
+use super::{
+    editor::Editor,
+    fields::{Owner, retype},
+    reading::Request,
+    task::Derived,
+    viewer::Topic,
+};
 use crate::{
     Error, Progress, Result, Step,
+    gui::words::Tone,
     step::{Field, Many, Type},
     value::{self, Converter, Matches, Suggestion},
 };
@@ -28,7 +35,56 @@ impl Advice {
     }
 }
 
-pub fn advise((request, owner, index): (Request, Owner, usize), progress: &Progress) -> Result<Advice> {
+impl Editor {
+    /// Gives fields a type. A single one also gets the mask that its texts need, or the user is asked.
+    pub fn set_type(&mut self, owner: &Owner, rows: &[usize], kind: Type) {
+        let Some(fields) = owner.fields_mut(&mut self.document.step) else { return };
+        rows.iter().for_each(|&row| retype(&mut fields[row], kind));
+        if let &[row] = rows {
+            self.retyped = Some((owner.clone(), row, fields[row].clone()));
+        }
+    }
+
+    fn choose_mask(&mut self) {
+        let Some((owner, index, retyped)) = self.retyped.take() else { return };
+        let Some(advice) = self.advice.value().filter(|advice| advice.field == retyped) else { return };
+        match advice.complete() {
+            [] | [_] if advice.parsed == advice.samples => {}
+            [only] => {
+                let fields = owner.fields_mut(&mut self.document.step);
+                // The field may have been edited, moved or removed while the masks were tried.
+                let Some(field) = fields.and_then(|it| it.get_mut(index)).filter(|it| **it == retyped) else { return };
+                field.clone_from(&only.field);
+                self.document.amend();
+                self.say(Tone::Done, format!("{} reads {} as {}.", retyped.name, only.raw, only.converted));
+            }
+            _ => {
+                self.viewer.show_port(owner.port(&self.document.step));
+                self.viewer.reveal = Some((retyped.name.clone(), false));
+                self.viewer.topic = Some((Topic::Format, retyped.name));
+            }
+        }
+    }
+
+    /// Keeps up the advice on the field that has just got a type, or that the preview asks about.
+    pub(super) fn follow_advice(&mut self) {
+        let asked = match (&self.retyped, &self.viewer.topic, &self.viewer.shown) {
+            (Some((owner, index, _)), ..) => Some((owner.clone(), *index)),
+            (_, Some((Topic::Format, column)), Some(shown)) => self.field_of(&shown.sheet.name, column),
+            _ => None,
+        };
+        match asked.zip(self.request()) {
+            Some(((owner, index), request)) => _ = self.advice.follow(&self.workers, (request, owner, index), advise),
+            None if self.viewer.topic.is_none() => self.advice = Derived::default(),
+            None => {}
+        }
+        if self.advice.fresh().is_some() {
+            self.choose_mask();
+        }
+    }
+}
+
+fn advise((request, owner, index): (Request, Owner, usize), progress: &Progress) -> Result<Advice> {
     let gone = || Error::new("the field cannot be read");
     let mut step = Step::clone(&request.step);
     step.operations.truncate(owner.stage());

@@ -253,7 +253,7 @@ impl Editor {
                 let entry = std::mem::take(&mut self.new_entry);
                 self.add_files([FileEntry { path: url, ..entry }]);
             }
-            Aim::Output(index) => _ = self.document.step.outputs.get_mut(index).map(|output| output.path = url),
+            Aim::Output(index) => self.set_output_path(index, url),
         }
     }
 }

@@ -12,16 +12,10 @@ use super::{
     opening::{Import, Opened},
     picker::Picker,
     recovery::{Draft, Keeper, Orphan},
-    run,
     saving::Saved,
     task::{Derived, Shared, Task, Workers},
-    viewer::Cursor,
 };
-use crate::{
-    Error, Step,
-    gui::words::{self, Tone},
-    step::Field,
-};
+use crate::{Error, Step, gui::words::Tone};
 
 const DRAFTS: &str = "drafts";
 const MOST_RECENT: usize = 8;
@@ -79,13 +73,24 @@ pub enum Purpose {
 pub enum Dialog {
     Unsaved(Intent),
     Running(Intent),
-    Path { purpose: Purpose, path: String, error: Option<Error> },
-    Replace(Purpose, PathBuf),
+    Path {
+        purpose: Purpose,
+        path: String,
+        error: Option<Error>,
+    },
+    /// With what would be lost.
+    Replace(Purpose, PathBuf, &'static str),
     Import(Import),
-    Report { title: String, notes: Vec<Error> },
+    Report {
+        title: String,
+        notes: Vec<Error>,
+    },
     Ron,
     Shortcuts,
-    Palette { query: String, chosen: usize },
+    Palette {
+        query: String,
+        chosen: usize,
+    },
 }
 
 impl Designer {
@@ -118,7 +123,8 @@ impl Designer {
     /// Takes in the edits that have been made and the work that has been finished.
     pub fn update(&mut self) {
         match self.picker.answer() {
-            Ok(then) => then.into_iter().for_each(|then| then(self)),
+            Ok(Some(then)) => then(self),
+            Ok(None) => {}
             Err(error) => self.fail(error),
         }
         self.orphans.extend(Task::finish(&mut self.finding_orphans).into_iter().flatten().flatten());
@@ -178,7 +184,7 @@ impl Designer {
     /// Does something that ends the work on the open step, after asking about what would be lost.
     pub fn request(&mut self, intent: Intent) {
         match &self.editor {
-            Some(editor) if editor.run.task().is_some() => self.dialog = Some(Dialog::Running(intent)),
+            Some(editor) if editor.run.is_on() => self.dialog = Some(Dialog::Running(intent)),
             _ => self.request_saving(intent),
         }
     }
@@ -195,7 +201,7 @@ impl Designer {
     pub fn proceed(&mut self, intent: Intent) {
         (self.dialog, self.error, self.opening) = (None, None, None);
         match intent {
-            Intent::New => self.edit(Document::new(Step::default(), self.folder.clone(), None)),
+            Intent::New => _ = self.edit(Document::new(Step::default(), self.folder.clone(), None)),
             Intent::Open(paths) => self.open(paths),
             Intent::Paste(xml) => self.open_pasted(xml),
             Intent::Sample(index) => self.open_sample(index),
@@ -214,18 +220,18 @@ impl Designer {
             }
             Intent::Quit => {
                 self.quitting = true;
-                self.editor.iter().for_each(|editor| editor.run.cancel());
+                self.editor.iter_mut().for_each(|editor| editor.run.cancel());
                 self.keep_draft(None);
             }
         }
         self.workers.wake();
     }
 
-    pub(super) fn edit(&mut self, document: Document) {
+    pub(super) fn edit(&mut self, document: Document) -> &mut Editor {
         document.path.iter().for_each(|path| self.remember(path));
         // A save that is under way still ends, but it is not this step's.
         self.saving = None;
-        self.editor = Some(Editor::new(self.workers.clone(), document));
+        self.editor.insert(Editor::new(self.workers.clone(), document))
     }
 
     pub(super) fn remember(&mut self, path: &Path) {
@@ -240,6 +246,12 @@ impl Designer {
             Some(Dialog::Path { error, .. }) => *error = Some(failure),
             _ => self.error = Some(failure),
         }
+    }
+
+    /// Whether a dialog covers the window.
+    pub fn is_covered(&self) -> bool {
+        let asks = |editor: &Editor| !editor.run.in_the_way.is_empty() || editor.connection.is_some();
+        self.dialog.is_some() || self.is_opening() || self.editor.as_ref().is_some_and(asks)
     }
 
     /// Where typed paths start.
@@ -258,7 +270,7 @@ impl Designer {
         let (applies, reason) = match command {
             Undo => (!document.can_undo(), "There is nothing to undo."),
             Redo => (!document.can_redo(), "There is nothing to redo."),
-            Run if editor.run.task().is_some() => (true, "The step is running."),
+            Run if editor.run.is_on() => (true, "The step is running."),
             Run | GetFields => (document.step.files.is_empty(), "Add a file in the File tab first."),
             CopyLine => (document.path.is_none(), "Save the step first, since the command names its file."),
             RemoveFields | MoveUp | MoveDown => (
@@ -292,41 +304,6 @@ impl Designer {
                 self.focus_preview |= command == Command::GoToPreview;
                 self.editor.iter_mut().for_each(|editor| editor.perform(command, &self.window));
             }
-        }
-    }
-}
-
-impl Editor {
-    fn perform(&mut self, command: Command, window: &egui::Context) {
-        let (selection, document) = (&mut self.selection, &mut self.document);
-        match (command, selection.owner.fields_mut(&mut document.step)) {
-            (Command::AddField, Some(fields)) => {
-                selection.add(fields, [Field::new("field", "")]);
-                self.tab = Tab::Fields;
-            }
-            (Command::RemoveFields, Some(fields)) => selection.remove(fields),
-            (Command::MoveUp | Command::MoveDown, Some(fields)) => selection.nudge(fields, command == Command::MoveUp),
-            (Command::Undo, _) => {
-                document.undo();
-                self.notice = None;
-            }
-            (Command::Redo, _) => document.redo(),
-            (Command::Run, _) => self.start_run(),
-            (Command::CopyLine, _) => self.attempt(|editor| {
-                let line = run::command_line(editor.document.path.as_deref().unwrap_or(Path::new("")))?;
-                let caution = if editor.document.is_edited() { " It runs the step as last saved." } else { "" };
-                editor.say(Tone::Done, format!("Copied {}.{caution}", words::shorten(&line, 100)));
-                window.copy_text(line);
-                Ok(())
-            }),
-            (Command::GetFields, _) => self.get_fields(),
-            (Command::Show(tab), _) => self.tab = tab,
-            (Command::ShowSide(side), _) => self.side = side,
-            (Command::GoToPreview, _) => _ = self.viewer.cursor.get_or_insert(Cursor::at((0, 0))),
-            (Command::NextProblem, _) => self.next_problem(),
-            (Command::PreviewRows(rows), _) => self.viewer.limit = rows,
-            (Command::Refresh, _) => self.refresh(),
-            _ => {}
         }
     }
 }

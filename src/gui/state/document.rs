@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::task::{Shared, Task, Workers};
-use crate::{Result, Step, gui::words, step::Context};
+use crate::{Result, Step, gui::paths, step::Context};
 
 const HISTORY: usize = 200;
 /// Keys typed into one box are one edit until there is a pause this long, in seconds.
@@ -66,18 +66,15 @@ impl Document {
 
     pub fn title(&self) -> String {
         match &self.path {
-            Some(path) => words::file_name(&path.to_string_lossy()).into(),
+            Some(path) => paths::name(path),
             None if self.step.name.is_empty() => "Untitled".into(),
             None => self.step.name.clone(),
         }
     }
 
-    /// A path as the step should spell it: relative if it lies in the step's folder.
+    /// A path as the step should spell it.
     pub fn spell(&self, path: &Path) -> String {
-        match path.strip_prefix(&self.folder).unwrap_or(path).to_string_lossy() {
-            same if same.is_empty() => ".".into(),
-            spelt => spelt.into(),
-        }
+        paths::spell(path, &self.folder)
     }
 
     pub fn is_edited(&self) -> bool {
@@ -100,7 +97,10 @@ impl Document {
         let goes_on =
             typing.zip(self.typing).is_some_and(|(now, last)| now.0 == last.0 && now.1 - last.1 < TYPING_PAUSE);
         if !goes_on {
-            self.undo.drain(..self.undo.len().saturating_sub(HISTORY - 1));
+            if self.undo.len() == HISTORY {
+                // The first entry stays, so that undoing everything gives the step as it was opened.
+                self.undo.remove(1);
+            }
             self.undo.push(self.settled.clone());
         }
         self.typing = typing;
@@ -131,6 +131,7 @@ impl Document {
     }
 
     pub fn undo(&mut self) {
+        self.settle(None);
         if let Some(step) = self.undo.pop() {
             self.redo.push(self.settled.clone());
             self.restore(step);
@@ -138,6 +139,7 @@ impl Document {
     }
 
     pub fn redo(&mut self) {
+        self.settle(None);
         if let Some(step) = self.redo.pop() {
             self.undo.push(self.settled.clone());
             self.restore(step);

@@ -1,33 +1,37 @@
 //! One open step, and all that follows from it.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use super::{
-    advice::{self, Advice},
+    advice::Advice,
     command::Command,
     connection::Connection,
     consent::Consent,
     document::Document,
-    fields::{Owner, Selection, retype},
+    fields::{Owner, Selection},
     library::{self, Listed},
     picker::Picker,
-    proposing::{self, Wish},
+    proposing::Wish,
     reading::{self, Files, Reading, Request, Stage},
-    run::{self, Run},
+    run::Run,
     sheet::Sheet,
     source::SourcePane,
     survey::Survey,
     task::{Derived, Shared, Workers},
-    viewer::{Topic, Viewer},
+    viewer::{Cursor, Viewer},
 };
 use crate::{
     Error, Result, Step,
-    batch::ROWS,
     discover::Outline,
-    error::Kind,
-    gui::words::{self, Tone},
+    gui::{
+        paths,
+        words::{self, Tone},
+    },
     output,
-    step::{Content, Context, Field, FileEntry, Operation, Output, Type},
+    step::{Content, Context, Field, FileEntry},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,15 +84,16 @@ pub struct Editor {
     /// The steps in the same folder.
     pub neighbours: Derived<PathBuf, Vec<Listed>>,
     pub(super) wish: Wish,
-    /// Whether the step is still being made from dropped files.
+    /// Whether the step is only what has been proposed for dropped files.
     pub(super) from_data: bool,
     pub(super) column: Derived<(Shared<Sheet>, String), Shared<Outline>>,
+
     /// The step that the problems were last worked out for.
     checked: Shared<Step>,
     /// The step without the settings that rows do not depend on.
     readable: Shared<Step>,
     /// A field whose type has just been changed, and which may need a mask.
-    retyped: Option<(Owner, usize, Field)>,
+    pub(super) retyped: Option<(Owner, usize, Field)>,
 }
 
 impl Editor {
@@ -123,6 +128,7 @@ impl Editor {
             wish: Wish::None,
             from_data: false,
             column: Derived::default(),
+
             checked: Shared::new(Step::default()),
             readable: Shared::new(Step::default()),
             retyped: None,
@@ -134,7 +140,8 @@ impl Editor {
     /// Collects what workers have finished, and starts what the step now calls for.
     pub fn update(&mut self, typing: Option<(egui::Id, f64)>) {
         match self.picker.answer() {
-            Ok(then) => then.into_iter().for_each(|then| then(self)),
+            Ok(Some(then)) => then(self),
+            Ok(None) => {}
             Err(error) => self.fail(error),
         }
         if self.document.step != **self.document.settled() {
@@ -146,24 +153,10 @@ impl Editor {
             self.say(Tone::Info, "The step was changed on disk, and has been loaded again.");
         }
         self.follow_step();
+        self.keep_up(typing.is_some());
         self.grant();
         self.follow_rows();
-        if self.run.update() {
-            match &self.run.last {
-                Some(Ok(finished)) => self.say(Tone::Done, finished.sentence()),
-                Some(Err(error)) if error.kind == Kind::Cancelled => {
-                    self.run.last = None;
-                    self.say(Tone::Info, "The run was cancelled, and wrote nothing.");
-                }
-                Some(Err(error)) => {
-                    let error = error.clone();
-                    self.tab = Tab::Output;
-                    self.show_problem(&error);
-                    self.fail(error);
-                }
-                None => {}
-            }
-        }
+        self.follow_run(typing.is_some());
     }
 
     fn follow_step(&mut self) {
@@ -207,21 +200,7 @@ impl Editor {
         let stages = self.stages.clone();
         self.viewer.update(&self.workers, self.stage().map_or(&[], |stage| &stages[stage].sheets));
         self.follow_source();
-        let asked = match (&self.retyped, &self.viewer.topic, &self.viewer.shown) {
-            (Some((owner, index, _)), ..) => Some((owner.clone(), *index)),
-            (_, Some((Topic::Format, column)), Some(shown)) => self.field_of(&shown.sheet.name, column),
-            _ => None,
-        };
-        match asked.zip(self.request()) {
-            Some(((owner, index), request)) => {
-                _ = self.advice.follow(&self.workers, (request, owner, index), advice::advise)
-            }
-            None if self.viewer.topic.is_none() => self.advice = Derived::default(),
-            None => {}
-        }
-        if self.advice.fresh().is_some() {
-            self.choose_mask();
-        }
+        self.follow_advice();
     }
 
     /// What the rows would be read from, once the files are listed.
@@ -303,50 +282,6 @@ impl Editor {
         self.viewer.reveal = owner.fields(step).and_then(|fields| Some((fields.get(index)?.name.clone(), false)));
     }
 
-    /// Gives fields a type. A single one also gets the mask that its texts need, or the user is asked.
-    pub fn set_type(&mut self, owner: &Owner, rows: &[usize], kind: Type) {
-        let Some(fields) = owner.fields_mut(&mut self.document.step) else { return };
-        rows.iter().for_each(|&row| retype(&mut fields[row], kind));
-        if let &[row] = rows {
-            self.retyped = Some((owner.clone(), row, fields[row].clone()));
-        }
-    }
-
-    fn choose_mask(&mut self) {
-        let Some((owner, index, retyped)) = self.retyped.take() else { return };
-        let Some(advice) = self.advice.value().filter(|advice| advice.field == retyped) else { return };
-        match advice.complete() {
-            [] | [_] if advice.parsed == advice.samples => {}
-            [only] => {
-                owner
-                    .fields_mut(&mut self.document.step)
-                    .into_iter()
-                    .for_each(|fields| fields[index] = only.field.clone());
-                self.document.amend();
-                self.say(Tone::Done, format!("{} reads {} as {}.", retyped.name, only.raw, only.converted));
-            }
-            _ => {
-                self.viewer.show_port(owner.port(&self.document.step));
-                self.viewer.reveal = Some((retyped.name.clone(), false));
-                self.viewer.topic = Some((Topic::Format, retyped.name));
-            }
-        }
-    }
-
-    /// The outline of the XML that an Extract or a Parse gets, once it is known.
-    pub fn column_outline(&mut self, operation: usize) -> Option<Result<Shared<Outline>>> {
-        let (Operation::Extract { column, .. } | Operation::Parse { column, .. }) =
-            self.document.step.operations.get(operation)?
-        else {
-            return Some(Err(Error::new("the operation reads no XML")));
-        };
-        let Some(stage) = self.stages.get(operation) else {
-            return Some(Err(Error::new("no rows reach this operation").remedy("Correct what comes before it.")));
-        };
-        self.column.follow(&self.workers, (stage.sheets.first()?.clone(), column.clone()), proposing::outline_of);
-        self.column.result().cloned()
-    }
-
     pub fn add_paths(&mut self, paths: &[PathBuf]) {
         let entries: Vec<_> = paths.iter().map(|path| FileEntry::new(self.document.spell(path))).collect();
         self.add_files(entries);
@@ -362,28 +297,66 @@ impl Editor {
         }
     }
 
-    pub fn start_run(&mut self) {
-        if !self.strangers().is_empty() {
-            return self.say(Tone::Warning, "Allow the step's connections first, then run again.");
-        }
-        let step = &mut self.document.step;
-        if !step.outputs.iter().any(|output| [ROWS, crate::ops::REST].contains(&&*output.port)) {
-            step.outputs.push(Output { path: run::proposed_path(step, ROWS), ..Output::default() });
-            self.tab = Tab::Output;
-            return self.say(Tone::Info, "Check where the rows will go, then run again.");
-        }
-        self.notice = None;
-        self.run.start(&self.workers, &self.document);
-    }
-
     /// Whether each port of the last stage has somewhere to go.
     pub fn taken_ports(&self) -> Vec<bool> {
         let ports = self.last_stage().map_or(&[][..], |stage| &stage.ports);
         output::taken(&self.document.step.outputs, ports, &self.document.context())
     }
 
+    /// Carries out a command that is about the open step.
+    pub(super) fn perform(&mut self, command: Command, window: &egui::Context) {
+        match command {
+            Command::Undo | Command::Redo => {
+                if command == Command::Undo {
+                    self.document.undo()
+                } else {
+                    self.document.redo()
+                }
+                // An edit that came by itself now would cost the way back.
+                (self.notice, self.wish, self.retyped, self.survey.is_followed) = (None, Wish::None, None, false);
+                self.run.is_waiting = false;
+            }
+            Command::AddField => self.add_fields([Field::new("field", "")]),
+            Command::RemoveFields => self.edit_fields(Selection::remove),
+            Command::MoveUp | Command::MoveDown => {
+                self.edit_fields(|it, fields| it.nudge(fields, command == Command::MoveUp))
+            }
+            Command::Run => self.start_run(),
+            Command::CopyLine => self.attempt(|editor| {
+                let line =
+                    paths::command_line(editor.document.path.as_deref().unwrap_or(Path::new("")), cfg!(windows))?;
+                let caution = if editor.document.is_edited() { " It runs the step as last saved." } else { "" };
+                editor.say(Tone::Done, format!("Copied {}.{caution}", words::shorten(&line, 100)));
+                window.copy_text(line);
+                Ok(())
+            }),
+            Command::GetFields => self.get_fields(),
+            Command::Show(tab) => self.tab = tab,
+            Command::ShowSide(side) => self.side = side,
+            Command::GoToPreview => _ = self.viewer.cursor.get_or_insert(Cursor::at((0, 0))),
+            Command::NextProblem => self.next_problem(),
+            Command::PreviewRows(rows) => self.viewer.limit = rows,
+            Command::Refresh => self.refresh(),
+            _ => {}
+        }
+    }
+
+    /// Edits the fields that the grid shows.
+    pub fn edit_fields(&mut self, edit: impl FnOnce(&mut Selection, &mut Vec<Field>)) {
+        if let Some(fields) = self.selection.owner.fields_mut(&mut self.document.step) {
+            edit(&mut self.selection, fields);
+        }
+    }
+
+    /// Adds fields to those that the grid shows, and shows them.
+    pub fn add_fields(&mut self, added: impl IntoIterator<Item = Field>) {
+        self.edit_fields(|selection, fields| selection.add(fields, added));
+        self.tab = Tab::Fields;
+        self.reveal_column(self.selection.reveal.unwrap_or(0));
+    }
+
     /// Reads the files, their schema and the folder's steps again.
-    pub fn refresh(&mut self) {
+    fn refresh(&mut self) {
         self.look_for_changes();
         self.reading.expire();
         self.survey.expire();

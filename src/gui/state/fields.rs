@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::library::unused;
 use crate::{
     Error, Result, Step,
     batch::ROWS,
     error::quote,
-    gui::words::TYPES,
+    gui::words::{TYPES, unused},
     step::{Field, Operation, Table, Type},
 };
 

@@ -6,16 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    Designer, Dialog, Intent,
-    document::Document,
-    editor::Tab,
-    fields,
-    library::{self, SAMPLES, is_step, real_folder},
-    task::Task,
-};
+use super::{Designer, Dialog, Intent, document::Document, editor::Tab, fields, library, outputs, task::Task};
 use crate::{
-    Error, Result, Step, files,
+    Error, Result, Step,
+    batch::ROWS,
+    files::{self, is_step, remote::is_url},
+    gui::{paths, words::Tone},
     kettle::{self, Dialect, Imported},
     step::FileEntry,
 };
@@ -61,17 +57,11 @@ impl Designer {
                 self.request(Intent::Paste(text.into()))
             }
             Some(editor) if editor.tab == Tab::Fields && text.trim().contains(['\t', '\n']) => {
-                editor.attempt(|editor| {
-                    let (pasted, owner) = (fields::pasted(text)?, editor.selection.owner.clone());
-                    if let Some(fields) = owner.fields_mut(&mut editor.document.step) {
-                        editor.selection.add(fields, pasted);
-                    }
-                    Ok(())
-                })
+                editor.attempt(|editor| fields::pasted(text).map(|pasted| editor.add_fields(pasted)))
             }
             _ => {
                 let lines = text.lines().filter(|line| !line.trim().is_empty());
-                self.drop_paths(lines.map(|line| typed_path(line, self.base())).collect());
+                self.drop_paths(lines.map(|line| paths::typed(line, self.base())).collect());
             }
         }
     }
@@ -81,23 +71,29 @@ impl Designer {
         self.opening = Some(self.workers.start(move |_| open(&paths, folder)));
     }
 
-    pub(super) fn open_sample(&mut self, index: usize) {
-        let home = self.home.clone();
-        self.opening = Some(self.workers.start(move |_| {
-            Ok(Opened::Step(Document::new(SAMPLES[index].clone(), library::unpack_samples(&home)?, None)))
-        }));
+    /// Gives up on what is being opened.
+    pub fn stop_opening(&mut self) {
+        self.opening = None;
     }
 
-    /// A step reads files, so pasted XML becomes one.
+    pub(super) fn open_sample(&mut self, index: usize) {
+        let (home, folder) = (self.home.clone(), self.folder.clone());
+        self.opening =
+            Some(self.workers.start(move |_| {
+                Ok(Opened::Step(Document::new(library::sample(index, &home, &folder)?, folder, None)))
+            }));
+    }
+
+    /// A step reads files, so pasted XML becomes one, which only this user can read.
     pub(super) fn open_pasted(&mut self, xml: String) {
-        let folder = self.home.join("pasted");
+        let (pasted, folder) = (self.home.join("pasted"), self.folder.clone());
         self.opening = Some(self.workers.start(move |_| {
-            fs::create_dir_all(&folder)?;
-            let path = |stem: &str| folder.join(stem).with_extension("xml");
-            let path = path(&library::unused("pasted", |stem| path(stem).exists()));
+            fs::create_dir_all(&pasted)?;
+            let mut file = tempfile::Builder::new().prefix("pasted.").suffix(".xml").tempfile_in(pasted)?;
             // The text is decoded already: the byte order mark overrules what its declaration says.
-            write!(fs::File::create_new(&path)?, "\u{FEFF}{}", xml.trim_start_matches('\u{FEFF}').trim_start())?;
-            open(&[path], folder)
+            write!(file, "\u{FEFF}{}", xml.trim_start_matches('\u{FEFF}').trim_start())?;
+            let (_, path) = file.keep().map_err(|failure| failure.error)?;
+            Ok(data([&path], folder))
         }));
     }
 
@@ -105,14 +101,12 @@ impl Designer {
         match Task::finish(&mut self.opening) {
             None => {}
             Some(Err(error)) => self.fail(error),
-            Some(Ok(Opened::Step(document))) => self.edit(document),
+            Some(Ok(Opened::Step(document))) => _ = self.edit(document),
             Some(Ok(Opened::Data(document))) => {
-                self.edit(document);
-                if let Some(editor) = &mut self.editor {
-                    editor.from_data = true;
-                    editor.agree(editor.strangers());
-                    editor.propose();
-                }
+                let editor = self.edit(document);
+                editor.from_data = true;
+                editor.agree(editor.strangers());
+                editor.propose();
             }
             Some(Ok(Opened::Shelf(folder))) => (self.shelf, self.editor) = (folder, None),
             Some(Ok(Opened::Import(import))) if import.steps.len() == 1 => self.import(import, 0),
@@ -122,18 +116,23 @@ impl Designer {
 
     /// Opens one of a Kettle or Hop file's steps, and shows its report.
     pub fn import(&mut self, mut import: Import, index: usize) {
-        let Imported { step, report: notes, .. } = import.steps.swap_remove(index);
-        self.dialog = Some(Dialog::Report { title: format!("Imported {}", step.name), notes });
-        let mut document = Document::new(step, import.folder, None);
+        let Imported { mut step, report: notes, .. } = import.steps.swap_remove(index);
+        outputs::propose_if_lacking(&mut step, ROWS);
+        let (title, mut document) = (format!("Imported {}", step.name), Document::new(step, import.folder, None));
         document.count_as_unsaved();
-        self.edit(document);
+        let editor = self.edit(document);
+        if notes.is_empty() {
+            editor.say(Tone::Done, format!("{title}, with all its settings."));
+        } else {
+            self.dialog = Some(Dialog::Report { title, notes });
+        }
     }
 }
 
 /// `otherwise` is the folder of a step whose data is not on this machine.
 fn open(paths: &[PathBuf], otherwise: PathBuf) -> Result<Opened> {
     let (local, remote): (Vec<_>, Vec<_>) = paths.iter().partition(|path| !is_url(&path.to_string_lossy()));
-    let local = local.into_iter().map(|path| real_path(path)).collect::<Result<Vec<_>>>()?;
+    let local = local.into_iter().map(|path| paths::real(path)).collect::<Result<Vec<_>>>()?;
     let folder = local.first().map_or(otherwise, |first| first.parent().unwrap_or(first).to_owned());
     match &local[..] {
         [path] if is_step(path) => {
@@ -153,44 +152,14 @@ fn open(paths: &[PathBuf], otherwise: PathBuf) -> Result<Opened> {
             _ => Err(error),
         };
     }
-    let mut document = Document::new(Step::default(), folder, None);
-    document.step.files = local.iter().chain(remote).map(|path| FileEntry::new(document.spell(path))).collect();
-    document.amend();
-    document.count_as_saved();
-    Ok(Opened::Data(document))
+    Ok(data(local.iter().chain(remote), folder))
 }
 
-/// A path whose folder has no links in it.
-pub(super) fn real_path(path: &Path) -> Result<PathBuf> {
-    match path.parent().zip(path.file_name()) {
-        Some((folder, name)) => Ok(real_folder(folder)?.join(name)),
-        None => real_folder(path),
-    }
+fn data<'a>(files: impl IntoIterator<Item = &'a PathBuf>, folder: PathBuf) -> Opened {
+    let files = files.into_iter().map(|path| FileEntry::new(paths::spell(path, &folder))).collect();
+    Opened::Data(Document::new(Step { files, ..Step::default() }, folder, None))
 }
 
 fn holds_steps(path: &Path) -> bool {
     is_step(path) || Dialect::of(path).is_some()
-}
-
-fn is_url(text: &str) -> bool {
-    text.contains("://")
-}
-
-/// A path as people type it, or as a shell or a file manager copies it.
-pub fn typed_path(text: &str, base: &Path) -> PathBuf {
-    let text = text.trim();
-    let text = ['"', '\''].iter().find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text);
-    match (text.strip_prefix("file://"), text.strip_prefix("~/").zip(std::env::home_dir())) {
-        (Some(url), _) => {
-            let url = if cfg!(windows) { url.trim_start_matches('/') } else { url };
-            percent_encoding::percent_decode_str(url).decode_utf8_lossy().as_ref().into()
-        }
-        (_, Some((rest, home))) => home.join(rest),
-        _ => resolve(Path::new(text), base),
-    }
-}
-
-/// Where a path or URL leads from `base`.
-pub fn resolve(path: &Path, base: &Path) -> PathBuf {
-    if is_url(&path.to_string_lossy()) { path.into() } else { base.join(path) }
 }

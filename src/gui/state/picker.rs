@@ -2,8 +2,7 @@
 
 use std::{
     path::{Path, PathBuf},
-    pin::Pin,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use rfd::{AsyncFileDialog, FileHandle};
@@ -13,6 +12,8 @@ use crate::{Error, Result};
 
 /// Where no dialog is installed, the answer is that of Cancel, but sooner than a person could give it.
 const TOO_SOON: Duration = Duration::from_millis(400);
+
+const MAY_LACK_DIALOGS: bool = !cfg!(any(windows, target_os = "macos"));
 
 pub enum Ask<'a> {
     File,
@@ -45,32 +46,22 @@ impl<S: 'static> Picker<S> {
         folder: &Path,
         then: impl FnOnce(&mut S, Vec<PathBuf>) + 'static,
     ) {
-        fn all<T: IntoIterator<Item = FileHandle>>(
-            answer: impl Future<Output = Option<T>> + Send + 'static,
-        ) -> Pin<Box<dyn Future<Output = Vec<PathBuf>> + Send>> {
-            Box::pin(async { answer.await.into_iter().flatten().map(PathBuf::from).collect() })
-        }
-        fn one(
-            answer: impl Future<Output = Option<FileHandle>> + Send + 'static,
-        ) -> Pin<Box<dyn Future<Output = Vec<PathBuf>> + Send>> {
-            all(async { Some(answer.await) })
-        }
         if self.task.is_some() {
             return;
         }
         // macOS wants a dialog to be made on the window's thread.
         let dialog = AsyncFileDialog::new().set_directory(folder);
         let answer = match ask {
-            Ask::File => one(dialog.pick_file()),
-            Ask::Files => all(dialog.pick_files()),
-            Ask::Folder => one(dialog.pick_folder()),
-            Ask::Save(name) => one(dialog.set_file_name(name).save_file()),
+            Ask::File => answer(dialog.pick_file(), |file| vec![file]),
+            Ask::Files => answer(dialog.pick_files(), |files| files),
+            Ask::Folder => answer(dialog.pick_folder(), |folder| vec![folder]),
+            Ask::Save(name) => answer(dialog.set_file_name(name).save_file(), |file| vec![file]),
         };
-        let asked = std::time::Instant::now();
+        let asked = Instant::now();
         self.then = Some(Box::new(then));
         self.task = Some(workers.wait(move |_| {
-            match pollster::block_on(answer) {
-                paths if paths.is_empty() && asked.elapsed() < TOO_SOON => {
+            match answer() {
+                paths if paths.is_empty() && MAY_LACK_DIALOGS && asked.elapsed() < TOO_SOON => {
                     Err(Error::new("this desktop has no file dialog")
                         .remedy("Type or paste the path, or install xdg-desktop-portal or zenity."))
                 }
@@ -84,4 +75,12 @@ impl<S: 'static> Picker<S> {
         let paths = Task::finish(&mut self.task).transpose()?.filter(|paths| !paths.is_empty());
         Ok(paths.and_then(|paths| self.then.take().map(|then| move |state: &mut S| then(state, paths))))
     }
+}
+
+/// A call that waits for a dialog's paths. Cancel gives none.
+fn answer<T: 'static>(
+    dialog: impl Future<Output = Option<T>> + Send + 'static,
+    files: fn(T) -> Vec<FileHandle>,
+) -> Box<dyn FnOnce() -> Vec<PathBuf> + Send> {
+    Box::new(move || pollster::block_on(dialog).into_iter().flat_map(files).map(PathBuf::from).collect())
 }

@@ -1,63 +1,77 @@
 //! Edits to the list of operations.
 
-use super::{editor::Editor, library::unused, sheet::Sheet};
+use super::{
+    editor::{Editor, Tab},
+    outputs,
+};
 use crate::{
     Step,
+    gui::words::unused,
+    ops::INVALID,
     step::{Check, ExtractPort, Operation},
 };
 
+/// One operation of each kind, for this column of XML.
+pub fn kinds(xml: &str) -> [Operation; 4] {
+    let (column, off) = (|| xml.to_owned(), false);
+    [
+        Operation::Validate { checks: vec![Check { column: column(), xsd: String::new() }], off },
+        Operation::Extract { column: column(), ports: Vec::new(), off },
+        Operation::Parse { column: column(), location: String::new(), fields: Vec::new(), off },
+        Operation::ToXml { column: "xml".into(), record: String::new(), off },
+    ]
+}
+
 impl Editor {
-    /// Puts an operation at the end, set to the column that most likely holds XML.
-    pub fn add_operation(&mut self, mut operation: Operation) {
-        let likely = self.last_stage().and_then(|stage| xml_column(stage.sheets.first()?)).unwrap_or_default();
+    /// The column that a new operation most likely is for.
+    pub fn xml_column(&self) -> Option<String> {
+        let columns = &self.last_stage()?.sheets.first()?.columns;
+        Some(columns.iter().find(|column| column.holds_xml())?.name.clone())
+    }
+
+    /// Puts an operation at the end and shows it. Its ports get files to write.
+    pub fn add_operation(&mut self, operation: Operation) {
         let step = &mut self.document.step;
-        match &mut operation {
-            Operation::Validate { checks, .. } => checks.push(Check { column: likely, xsd: String::new() }),
-            Operation::Extract { column, ports, .. } => (*column, *ports) = (likely, vec![new_port(step)]),
-            Operation::Parse { column, .. } => *column = likely,
-            Operation::ToXml { column, .. } => *column = "xml".into(),
-        }
-        let parses = matches!(&operation, Operation::Parse { column, .. } if !column.is_empty());
-        self.operation = step.operations.len();
+        let index = step.operations.len();
         step.operations.push(operation);
-        if parses {
-            self.get_parsed_fields(self.operation);
+        (self.operation, self.tab) = (index, Tab::Process);
+        match &step.operations[index] {
+            Operation::Validate { .. } => _ = outputs::propose_if_lacking(step, INVALID),
+            Operation::Extract { .. } => add_port(step, index),
+            Operation::Parse { column, .. } if !column.is_empty() => self.get_parsed_fields(index),
+            _ => {}
         }
     }
 
     /// Removes an operation, and the outputs of ports that only it had.
     pub fn remove_operation(&mut self, index: usize) {
-        let ports = |stage: usize| self.stages.get(stage).map(|stage| stage.ports.iter().map(|port| port.name.clone()));
-        let before: Vec<String> = ports(index).into_iter().flatten().collect();
-        let mut own: Vec<String> =
-            ports(index + 1).into_iter().flatten().filter(|port| !before.contains(port)).collect();
         let step = &mut self.document.step;
-        let is_validate = |operation: &Operation| matches!(operation, Operation::Validate { .. });
-        if is_validate(&step.operations.remove(index)) && step.operations.iter().any(is_validate) {
-            own.clear();
-        }
-        step.outputs.retain(|output| !own.contains(&output.port));
+        let before = ports(step);
+        step.operations.remove(index);
+        let after = ports(step);
+        step.outputs.retain(|output| !before.contains(&output.port) || after.contains(&output.port));
     }
 }
 
-fn xml_column(sheet: &Sheet) -> Option<String> {
-    Some(sheet.columns.iter().find(|column| column.example.starts_with('<'))?.name.clone())
+/// The names that the operations' ports may have, whether or not their settings are right.
+fn ports(step: &Step) -> Vec<String> {
+    let (mut names, mut invalid) = (Vec::new(), Vec::new());
+    for operation in &step.operations {
+        match operation {
+            Operation::Extract { ports, .. } => names.extend(ports.iter().map(|port| port.name.clone())),
+            Operation::Validate { .. } => invalid.push(unused(INVALID, |name| invalid.iter().any(|it| it == name))),
+            _ => {}
+        }
+    }
+    [names, invalid].concat()
 }
 
-/// An extract port with a name that no other has.
-pub fn new_port(step: &Step) -> ExtractPort {
-    let has = |operation: &Operation, name: &str| match operation {
-        Operation::Extract { ports, .. } => ports.iter().any(|port| port.name == name),
-        _ => false,
-    };
-    let name = unused("extract", |name| step.operations.iter().any(|operation| has(operation, name)));
-    ExtractPort { name, ..ExtractPort::default() }
-}
-
-/// Keeps a port's outputs with it when it gets another name.
-pub fn follow_rename(step: &mut Step, old: &str, new: &str) {
-    // While a name is typed it may pass through another port's, whose outputs are not its own.
-    if old != crate::batch::ROWS && step.outputs.iter().all(|output| output.port != new) {
-        step.outputs.iter_mut().filter(|output| output.port == old).for_each(|output| output.port = new.into());
+/// Gives an Extract one more port, with a name that no other has and a file to write.
+pub fn add_port(step: &mut Step, index: usize) {
+    let taken = ports(step);
+    let name = unused("extract", |name| taken.iter().any(|it| it == name));
+    outputs::propose_if_lacking(step, &name);
+    if let Operation::Extract { ports, .. } = &mut step.operations[index] {
+        ports.push(ExtractPort { name, ..ExtractPort::default() });
     }
 }

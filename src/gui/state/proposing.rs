@@ -1,21 +1,20 @@
 //! Get Fields, and the other edits that come from what discovery has found.
 
+use arrow_schema::SchemaRef;
+
 use super::{
     editor::{Editor, Tab},
     fields::Owner,
-    run::proposed_path,
-    sheet::Sheet,
-    survey::Fit,
+    outputs,
     task::{Shared, Task},
 };
 use crate::{
     Error, Progress, Result, Step,
     batch::ROWS,
-    discover::{self, Change, ChangeKind, NodeId, Options, Outline, Proposal, Way},
-    error::quote,
+    discover::{self, Change, ChangeKind, Options, Outline, Proposal},
     files,
     gui::words::{self, Tone},
-    step::{Content, Context, Field, Many, Operation, Output, Table, Type},
+    step::{Content, Context, Field},
 };
 
 /// A Get Fields that waits for a worker.
@@ -28,8 +27,9 @@ pub enum Wish {
     /// For the listing and, if the files are XML, the scan.
     Fields,
     FlatFields(Option<Task<Vec<Field>>>),
-    /// For the outline of the column that this operation parses.
+    /// For the listing, before the fields of this Parse are looked for.
     Parsed(usize),
+    ParsedFields(usize, Option<Task<(Outline, SchemaRef)>>),
 }
 
 impl Editor {
@@ -50,23 +50,54 @@ impl Editor {
         };
     }
 
-    /// Get Fields for a Parse operation.
-    pub fn get_parsed_fields(&mut self, operation: usize) {
-        self.wish = Wish::Parsed(operation);
-    }
-
-    /// The search for a flat file's fields, while it runs.
-    pub fn flat_scan(&self) -> Option<&Task<Vec<Field>>> {
-        if let Wish::FlatFields(task) = &self.wish { task.as_ref() } else { None }
+    /// What the search for fields is doing and how far it has come, if it is slow and is not the scan.
+    pub fn search(&self) -> Option<(&'static str, Option<f32>)> {
+        match &self.wish {
+            Wish::FlatFields(Some(task)) if task.is_slow() => Some(("Finding the columns' types", task.share())),
+            Wish::ParsedFields(_, Some(task)) if task.is_slow() => {
+                Some(("Finding the fields of all rows", task.share()))
+            }
+            _ => None,
+        }
     }
 
     pub fn is_proposing(&self) -> bool {
         !matches!(self.wish, Wish::None)
     }
 
+    /// Whether fields may yet be added without a further click.
+    pub fn may_get_fields(&self) -> bool {
+        self.is_proposing() || self.survey.is_followed && (self.files.task().is_some() || !self.survey.is_done())
+    }
+
+    /// Fields that were proposed from the start of the files take what the scan has found in the rest.
+    pub(super) fn keep_up(&mut self, is_typing: bool) {
+        // New fields would move the one that is being typed in.
+        let may_edit = self.survey.is_followed && !self.may_get_fields() && (!is_typing || self.run.is_waiting);
+        if let Some(fit) = self.survey.fit().filter(|fit| may_edit && !fit.late.is_empty())
+            && let Some(proposal) = fit.proposal.clone()
+        {
+            self.on_behalf(|editor| editor.merge(proposal, &fit.late));
+        }
+    }
+
+    /// Makes an edit for the user. What one drop can bring back is no work to be asked about.
+    fn on_behalf(&mut self, edit: impl FnOnce(&mut Editor)) {
+        self.from_data &= !self.document.is_edited() && self.document.path.is_none();
+        edit(self);
+        if self.from_data {
+            self.document.count_as_saved();
+        }
+    }
+
     /// Goes on with the wish, if what it waits for has come.
     pub(super) fn grant(&mut self) {
-        let pristine = !self.document.is_edited() && self.document.path.is_none();
+        if self.is_proposing() {
+            self.on_behalf(Editor::go_on);
+        }
+    }
+
+    fn go_on(&mut self) {
         let result = match &mut self.wish {
             Wish::None => return,
             Wish::Content(task) => {
@@ -78,18 +109,17 @@ impl Editor {
                 let Some(fields) = Task::finish(task) else { return };
                 fields.map(|fields| self.merge_fields(Owner::default(), fields))
             }
-            &mut Wish::Parsed(index) => self.find_parsed(index),
+            &mut Wish::Parsed(index) => return self.find_parsed(index),
+            Wish::ParsedFields(index, task) => {
+                let (index, Some(outline)) = (*index, Task::finish(task)) else { return };
+                outline.and_then(|outline| self.take_parsed(index, outline))
+            }
         };
         if let Err(error) = result {
-            self.wish = Wish::None;
+            (self.wish, self.run.is_waiting) = (Wish::None, false);
             self.show_problem(&error);
             self.fail(error);
         }
-        if pristine && self.from_data {
-            // What one drop can bring back is no work to be asked about.
-            self.document.count_as_saved();
-        }
-        self.from_data &= self.is_proposing();
     }
 
     fn take_content(&mut self, content: Content) {
@@ -101,9 +131,7 @@ impl Editor {
             let name = words::file_name(&first.path);
             step.name = name.split('.').find(|part| !part.is_empty()).unwrap_or("rows").into();
         }
-        if step.outputs.is_empty() {
-            step.outputs.push(Output { path: proposed_path(step, ROWS), ..Output::default() });
-        }
+        outputs::propose_if_lacking(step, ROWS);
         self.document.amend();
         self.wish = Wish::Fields;
         if let Content::FixedWidth(_) = self.document.step.content {
@@ -166,7 +194,11 @@ impl Editor {
     /// Takes what the scan has found late.
     pub fn merge(&mut self, proposal: Shared<Proposal>, changes: &[Change]) {
         proposal.merge(changes, &mut self.document.step);
-        self.survey.offered = Some(proposal);
+        (self.survey.offered, self.survey.is_followed) = (Some(proposal), true);
+        if changes.iter().any(|change| matches!(change.kind, ChangeKind::NewField(_))) {
+            // The selected rows may be other fields now.
+            self.selection.rows.clear();
+        }
         self.selection.new.clear();
         let [mut added, mut widened, mut vanished] = [0; 3];
         for change in changes {
@@ -199,30 +231,19 @@ impl Editor {
             xml.location = spelt;
         }
         let fields = words::count(proposal.fields.len(), "field");
-        self.say(Tone::Done, format!("Each {} is a row, with {fields}.", words::file_name(&proposal.location)));
-        self.survey.offered = Some(Shared::new(proposal));
+        let taken = format!("Each {} is a row, with {fields}.", words::file_name(&proposal.location));
+        match &unread(&proposal)[..] {
+            [] => self.say(Tone::Done, taken),
+            unread => self.say(Tone::Info, format!("{taken} Outside the rows, and not read: {}.", words::list(unread))),
+        }
+        (self.survey.offered, self.survey.is_followed) = (Some(Shared::new(proposal)), true);
         self.selection = Default::default();
         self.viewer.cursor = None;
         Ok(())
     }
 
-    fn find_parsed(&mut self, index: usize) -> Result<()> {
-        let outline = match self.column_outline(index) {
-            Some(outline) if self.column.task().is_none() => outline?,
-            _ => return Ok(()),
-        };
-        let Some(Operation::Parse { location, .. }) = self.document.step.operations.get_mut(index) else {
-            self.wish = Wish::None;
-            return Ok(());
-        };
-        let (chosen, fields) = parsed_fields(&outline, location)?;
-        *location = chosen;
-        self.merge_fields(Owner::Parse(index), fields);
-        Ok(())
-    }
-
     /// Adds the fields whose positions the owner does not read yet.
-    fn merge_fields(&mut self, owner: Owner, mut found: Vec<Field>) {
+    pub(super) fn merge_fields(&mut self, owner: Owner, mut found: Vec<Field>) {
         self.wish = Wish::None;
         let Some(fields) = owner.fields_mut(&mut self.document.step) else { return };
         found.retain(|found| fields.iter().all(|field| field.position != found.position));
@@ -233,58 +254,6 @@ impl Editor {
         let new = fields[first..].iter().filter(|_| first > 0);
         self.selection.new = new.map(|field| (ROWS.into(), field.name.clone())).collect();
         self.report_merge([(added, "added")]);
-    }
-
-    /// Adds the field that reads a node or, for one that repeats, takes it in the way given.
-    pub fn take_node(&mut self, fit: &Fit, node: NodeId, way: Option<Way>) -> Result<()> {
-        let Some((owner, row)) = fit.home_of(node) else { return Ok(()) };
-        let step = &mut self.document.step;
-        let taken = owner.fields(step).cloned().unwrap_or_default();
-        let addition = match way {
-            Some(way) => fit.outline.take(row, node, way, &Step { fields: taken, ..step.clone() })?,
-            None => discover::Addition { fields: vec![fit.outline.field(row, node, &taken)], tables: Vec::new() },
-        };
-        if let Content::Xml(xml) = &mut step.content {
-            xml.namespaces.extend(fit.outline.namespaces().clone());
-        }
-        let port = addition.tables.first().map_or(owner.port(step), |table| &table.name).to_owned();
-        self.viewer.show_port(&port);
-        self.viewer.reveal = addition.fields.first().map(|field| (field.name.clone(), false));
-        owner.tables_mut(step).into_iter().for_each(|tables| tables.extend(addition.tables.clone()));
-        if let Some(fields) = owner.fields_mut(step) {
-            self.selection.show(owner);
-            self.selection.add(fields, addition.fields);
-        }
-        Ok(())
-    }
-
-    /// Removes the fields that read a node, and the child table whose row it is.
-    pub fn drop_node(&mut self, fit: &Fit, node: NodeId) {
-        for (owner, name) in fit.readers.get(&node).into_iter().flatten() {
-            owner
-                .fields_mut(&mut self.document.step)
-                .into_iter()
-                .for_each(|fields| fields.retain(|it| it.name != *name));
-        }
-        self.selection.rows.clear();
-        if let Some(owner) = fit.tables.get(&node) {
-            self.remove_table(owner);
-        }
-    }
-
-    /// Removes a child table, with the outputs that were for it and the tables under it.
-    pub fn remove_table(&mut self, owner: &Owner) {
-        let step = &mut self.document.step;
-        let before = step.clone();
-        if let Some((parent, index)) = owner.parent()
-            && let Some(tables) = parent.tables_mut(step).filter(|tables| index < tables.len())
-        {
-            tables.remove(index);
-            self.selection.show(parent);
-        }
-        let after = step.clone();
-        step.outputs
-            .retain(|it| Owner::of_port(&before, &it.port).is_none() || Owner::of_port(&after, &it.port).is_some());
     }
 }
 
@@ -303,27 +272,15 @@ fn content_of(step: &Step, context: &Context) -> Result<Content> {
     }
 }
 
-/// The location and fields of a Parse. It has no child tables, so what would be one is kept as XML.
-fn parsed_fields(outline: &Outline, location: &str) -> Result<(String, Vec<Field>)> {
-    // A cell is one record, unless the user has said what repeats in it.
-    let root = outline.roots().first().map(|&root| outline.location(root)).unwrap_or_default();
-    let location = if location.is_empty() { root } else { location.into() };
-    let Proposal { mut fields, tables, .. } = outline.propose(&location)?;
-    let kept = |table: Table| Field { kind: Type::Xml, many: Many::List, ..Field::new(table.name, table.location) };
-    fields.extend(tables.into_iter().map(kept));
-    Ok((location, fields))
-}
-
-/// The outline of the XML in a previewed column.
-pub fn outline_of((sheet, column): (Shared<Sheet>, String), _: &Progress) -> Result<Shared<Outline>> {
-    let none = || Error::new("no column is chosen").remedy("Choose the column that holds the XML.");
-    let mut cells = Vec::new();
-    sheet.each_value(sheet.column(&column).ok_or_else(none)?, |_, text| cells.push(text.to_owned()));
-    let options = Options { past_damage: true, ..Options::default() };
-    let outline =
-        discover::survey_cells(cells.iter().map(String::as_str).filter(|it| !it.trim().is_empty()), &options)?;
-    if outline.roots().is_empty() {
-        return Err(Error::new(format!("the column {} holds no XML", quote(&column))).remedy("Choose another."));
+/// The names at which the paths that a proposal leaves unread branch off from the way to its rows.
+fn unread(proposal: &Proposal) -> Vec<&str> {
+    let mut names = Vec::new();
+    for path in &proposal.unread {
+        let mut way = proposal.location.split('/');
+        let name = path.split('/').find(|&name| way.next() != Some(name)).unwrap_or(path);
+        if !names.contains(&name) {
+            names.push(name);
+        }
     }
-    Ok(Shared::new(outline))
+    names
 }

@@ -1,8 +1,8 @@
 //! Column boundaries of fixed-width lines, set by clicks.
 
-use super::library::unused;
 use crate::{
     flat::{Range, ranges},
+    gui::words::unused,
     step::FixedWidth,
 };
 

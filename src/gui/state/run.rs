@@ -1,39 +1,45 @@
-//! Running the step from the window, and the outputs that it writes.
+//! Running the step from the window.
 
 use std::{
     collections::HashSet,
-    path::{Path, PathBuf},
-    time::{Duration, Instant},
+    path::PathBuf,
+    time::{Duration, Instant, SystemTime},
 };
 
 use super::{
     document::Document,
-    library::unused,
+    editor::{Editor, Tab},
+    outputs,
     task::{Task, Workers},
 };
 use crate::{
-    Error, Plan, Result, Step,
+    Error, Plan, Result,
     batch::ROWS,
-    files,
-    gui::words,
-    output::{self, Format},
+    error::Kind,
+    gui::words::{self, Tone},
+    output,
     run::Summary,
-    step::Output,
 };
+
+/// A file, and when it was last changed if that can be told.
+type Stamped = (PathBuf, Option<SystemTime>);
 
 #[derive(Default)]
 pub struct Run {
     task: Option<Task<Outcome>>,
+    /// Whether a run has been asked for, and waits until all the fields are found.
+    pub is_waiting: bool,
     /// The files that the run would replace, while the user is being asked about them.
-    pub in_the_way: Vec<PathBuf>,
+    pub in_the_way: Vec<Stamped>,
     pub last: Option<Result<Finished>>,
-    /// Files that this window has written or may replace.
-    own: HashSet<PathBuf>,
+    /// Files as this window wrote them, or as the user has agreed to replace them.
+    own: HashSet<Stamped>,
+    launching: Option<Task<()>>,
 }
 
 pub enum Outcome {
-    InTheWay(Vec<PathBuf>),
-    Finished(Finished, Vec<PathBuf>),
+    InTheWay(Vec<Stamped>),
+    Finished(Finished, Vec<Stamped>),
 }
 
 pub struct Finished {
@@ -42,23 +48,22 @@ pub struct Finished {
 }
 
 impl Run {
-    /// Runs the step as it is now. Files that were in the way when the user was asked are replaced.
-    pub fn start(&mut self, workers: &Workers, document: &Document) {
-        self.own.extend(self.in_the_way.drain(..));
+    fn start(&mut self, workers: &Workers, document: &Document) {
         let (step, context, own) = (document.step.clone(), document.context(), self.own.clone());
         self.last = None;
         self.task = Some(workers.start(move |progress| {
             let started = Instant::now();
-            let sources = files::select(&step.files, &step.content, &context)?;
-            let plan = Plan::new(&step, &context, sources).map_err(|mut errors| errors.swap_remove(0))?;
-            let replaced = output::destinations(&step.outputs, plan.ports(), &context);
+            let plan = Plan::open(&step, &context)?;
+            let destinations = output::destinations(&step.outputs, plan.ports(), &context);
+            let stamped =
+                || destinations.iter().map(|path| (path.clone(), path.metadata().and_then(|it| it.modified()).ok()));
             let in_the_way: Vec<_> =
-                replaced.iter().filter(|path| !own.contains(*path) && output::is_occupied(path)).cloned().collect();
+                stamped().filter(|file| !own.contains(file) && output::is_occupied(&file.0)).collect();
             if !in_the_way.is_empty() {
                 return Ok(Outcome::InTheWay(in_the_way));
             }
             let summary = plan.run(&step.outputs, &context, 0, progress)?;
-            Ok(Outcome::Finished(Finished { summary, took: started.elapsed() }, replaced))
+            Ok(Outcome::Finished(Finished { summary, took: started.elapsed() }, stamped().collect()))
         }));
     }
 
@@ -66,28 +71,76 @@ impl Run {
         self.task.as_ref()
     }
 
-    /// The run goes on until it has removed its unfinished files.
-    pub fn cancel(&self) {
-        self.task.iter().for_each(|task| task.progress.cancel());
+    pub fn is_on(&self) -> bool {
+        self.is_waiting || self.task.is_some()
     }
 
-    /// Tells whether the run has just ended.
-    pub fn update(&mut self) -> bool {
-        match Task::finish(&mut self.task) {
-            None => return false,
-            Some(Ok(Outcome::InTheWay(files))) => self.in_the_way = files,
-            Some(Ok(Outcome::Finished(finished, written))) => {
-                self.own.extend(written);
-                self.last = Some(Ok(finished));
-            }
-            Some(Err(error)) => self.last = Some(Err(error)),
+    /// The run goes on until it has removed its unfinished files.
+    pub fn cancel(&mut self) {
+        self.is_waiting = false;
+        self.task.iter().for_each(|task| task.progress.cancel());
+    }
+}
+
+impl Editor {
+    /// Runs the step. Files that were in the way when the user was asked are replaced.
+    pub fn start_run(&mut self) {
+        self.run.own.extend(self.run.in_the_way.drain(..));
+        if !self.strangers().is_empty() {
+            self.say(Tone::Warning, "Allow the step's connections first, then run again.");
+        } else if !self.is_proposing() && outputs::propose_if_lacking(&mut self.document.step, ROWS) {
+            self.tab = Tab::Output;
+            self.say(Tone::Info, "Check where the rows will go, then run again.");
+        } else {
+            (self.notice, self.run.is_waiting) = (None, true);
         }
-        self.last.is_some()
+    }
+
+    pub(super) fn follow_run(&mut self, is_typing: bool) {
+        // A run without the fields that are still being looked for would drop their values.
+        if self.run.is_waiting && !self.may_get_fields() {
+            self.run.is_waiting = false;
+            if self.strangers().is_empty() {
+                self.run.start(&self.workers, &self.document);
+            }
+        }
+        if let Some(Err(error)) = Task::finish(&mut self.run.launching) {
+            self.fail(error);
+        }
+        match Task::finish(&mut self.run.task) {
+            None => {}
+            Some(Ok(Outcome::InTheWay(files))) => self.run.in_the_way = files,
+            Some(Ok(Outcome::Finished(finished, written))) => {
+                self.say(Tone::Done, finished.sentence());
+                if !is_typing {
+                    self.tab = Tab::Output;
+                }
+                self.run.own.extend(written);
+                self.run.last = Some(Ok(finished));
+            }
+            Some(Err(error)) if error.kind == Kind::Cancelled => {
+                self.say(Tone::Info, "The run was cancelled, and wrote nothing.");
+            }
+            Some(Err(error)) => {
+                self.tab = Tab::Output;
+                self.show_problem(&error);
+                self.run.last = Some(Err(error.clone()));
+                self.fail(error);
+            }
+        }
+    }
+
+    /// Has the desktop open a file or folder.
+    pub fn launch(&mut self, path: PathBuf) {
+        self.run.launching = Some(self.workers.start(move |_| {
+            let failed = |_| Error::new("this desktop has no program to open it with").in_file(path.display());
+            open::that_detached(&path).map_err(failed)
+        }));
     }
 }
 
 impl Finished {
-    pub fn sentence(&self) -> String {
+    fn sentence(&self) -> String {
         let mut ports = self.summary.ports.iter();
         let rows = ports.next().map_or(0, |(_, rows)| *rows);
         let others =
@@ -111,51 +164,4 @@ pub fn pace<T>(task: &Task<T>) -> String {
     let left = task.share().filter(|&share| share > 0.001).map(|share| elapsed.mul_f32((1.0 - share) / share));
     let left = left.map(|left| format!(" · {} left", words::duration(left))).unwrap_or_default();
     format!("{} · {speed:.0} MB/s{left}", words::count(progress.rows(), "row"))
-}
-
-/// Where a port's rows might go: a workbook for `rows`, and for others a file like that of `rows`.
-pub fn proposed_path(step: &Step, port: &str) -> String {
-    let (name, port) = (file_stem(&step.name, ROWS), file_stem(port, "port"));
-    let main = step.outputs.iter().find(|output| output.port == ROWS && format_of(output).is_some());
-    let (stem, extension) = match main.and_then(|main| main.path.rsplit_once('.')) {
-        Some((stem, extension)) => (format!("{stem}-{port}"), extension),
-        None if port == ROWS => (name, Format::Xlsx.name()),
-        None => (format!("{name}-{port}"), Format::Xlsx.name()),
-    };
-    let path = |stem: &str| format!("{stem}.{extension}");
-    path(&unused(&stem, |stem| step.outputs.iter().any(|output| output.path == path(stem))))
-}
-
-/// A name as any system takes it for a file's.
-pub fn file_stem(name: &str, if_blank: &str) -> String {
-    let name = if name.trim().is_empty() { if_blank } else { name.trim() };
-    name.replace(|c: char| !c.is_alphanumeric() && !"-_ ".contains(c), "_")
-}
-
-pub fn format_of(output: &Output) -> Option<Format> {
-    if output.format.is_empty() { Format::of_path(&output.path) } else { output.format.parse().ok() }
-}
-
-/// Gives an output another format, and its path the extension of that format.
-pub fn reformat(step: &mut Step, index: usize, format: Format) {
-    let Output { port, path, description, nest, .. } = std::mem::take(&mut step.outputs[index]);
-    let path = if path.is_empty() { proposed_path(step, &port) } else { path };
-    let stem = path.rsplit_once('.').filter(|_| Format::of_path(&path).is_some()).map_or(&*path, |(stem, _)| stem);
-    let mut path = format!("{stem}.{format}");
-    if step.files.iter().any(|entry| entry.path.eq_ignore_ascii_case(&path)) {
-        path = format!("{stem}-{}.{format}", file_stem(&port, ROWS));
-    }
-    // Whoever picks CSV in a window will most likely open it in a spreadsheet.
-    let spreadsheet = format == Format::Csv;
-    step.outputs[index] = Output { port, path, description, nest, spreadsheet, ..Output::default() };
-}
-
-/// The line that runs a saved step from a shell.
-pub fn command_line(step: &Path) -> Result<String> {
-    let path = step.to_string_lossy();
-    let quoted = match cfg!(windows) {
-        true => format!("\"{path}\"").into(),
-        false => shlex::try_quote(&path).map_err(|error| Error::new(error.to_string()))?,
-    };
-    Ok(format!("xmlstep run {quoted}"))
 }

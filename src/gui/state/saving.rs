@@ -1,23 +1,24 @@
 //! Save, Save As and Export.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use super::{
     Designer, Dialog, Intent, Purpose,
-    library::is_step,
-    opening::{real_path, typed_path},
-    run::file_stem,
     task::{Shared, Task},
 };
 use crate::{
     Error, Step,
-    gui::words::{self, Tone},
+    files::is_step,
+    gui::{paths, words::Tone},
     kettle, output,
 };
 
 pub enum Saved {
-    /// Another file is at this path.
-    InTheWay(Purpose, PathBuf),
+    /// Something at this path would be lost, as the sentence says.
+    InTheWay(Purpose, PathBuf, &'static str),
     /// The step as it was before its paths were moved.
     Step(PathBuf, Shared<Step>),
     Export(PathBuf, Vec<Error>),
@@ -30,14 +31,9 @@ impl Designer {
             (None, _) | (_, Purpose::Open) => PathBuf::new(),
             (Some(editor), _) => {
                 let document = &editor.document;
-                // A sample's folder is the designer's own, where nobody would look for a step.
-                let folder = if document.folder.starts_with(&self.home) { &self.folder } else { &document.folder };
-                let named = || folder.join(format!("{}.ron", file_stem(&document.step.name, "step")));
-                document.path.clone().unwrap_or_else(named).with_extension(if purpose == Purpose::Export {
-                    "ktr"
-                } else {
-                    "ron"
-                })
+                let named = || document.folder.join(paths::file_stem(&document.step.name, "step"));
+                let extension = if purpose == Purpose::Export { "ktr" } else { "ron" };
+                document.path.clone().unwrap_or_else(named).with_extension(extension)
             }
         };
         self.dialog = Some(Dialog::Path { purpose, path: path.to_string_lossy().into(), error: None });
@@ -45,7 +41,7 @@ impl Designer {
 
     /// Takes the path that a dialog asked for.
     pub fn answer(&mut self, purpose: Purpose, typed: &str) {
-        self.take_paths(purpose, vec![typed_path(typed, self.base())], false);
+        self.take_paths(purpose, vec![paths::typed(typed, self.base())], false);
     }
 
     /// Takes the answer of the system's dialog, which has asked about replacing a file already.
@@ -53,10 +49,10 @@ impl Designer {
         self.take_paths(purpose, paths, true);
     }
 
-    fn take_paths(&mut self, purpose: Purpose, paths: Vec<PathBuf>, mut replace: bool) {
-        let mut path = paths[0].clone();
+    fn take_paths(&mut self, purpose: Purpose, chosen: Vec<PathBuf>, mut replace: bool) {
+        let mut path = chosen[0].clone();
         match purpose {
-            Purpose::Open => return self.request(Intent::Open(paths)),
+            Purpose::Open => return self.request(Intent::Open(chosen)),
             Purpose::SaveAs if !is_step(&path) => replace &= !path.add_extension("ron"),
             _ => {}
         }
@@ -83,13 +79,10 @@ impl Designer {
         self.saving = Some(self.workers.start(move |_| {
             let in_file = |error| Error::from(error).in_file(path.display());
             fs::create_dir_all(path.parent().unwrap_or(&folder)).map_err(in_file)?;
-            let path = real_path(&path)?;
-            // Its own file is in the way too, once someone else has changed it.
-            let is_own = own.is_some_and(|(own, saved)| {
-                own == path && Step::load(&path).is_ok_and(|it| it == *saved || it == saved.without_secrets())
-            });
-            if !replace && !is_own && path.exists() {
-                return Ok(Saved::InTheWay(purpose, path));
+            let path = paths::real(&path)?;
+            let saved = own.filter(|(own, _)| *own == path).map(|(_, saved)| saved);
+            if let Some(loss) = loss(&path, saved.as_deref()).filter(|_| !replace) {
+                return Ok(Saved::InTheWay(purpose, path, loss));
             }
             if purpose == Purpose::Export {
                 let exported = kettle::export(&step.without_secrets(), &folder, &path)?;
@@ -104,21 +97,26 @@ impl Designer {
 
     pub(super) fn finish_saving(&mut self) {
         let (Some(result), Some(editor)) = (Task::finish(&mut self.saving), &mut self.editor) else { return };
-        let name = |path: &PathBuf| words::file_name(&path.to_string_lossy()).to_owned();
+
         match result {
-            Err(error) => self.fail(error),
-            Ok(Saved::InTheWay(purpose, path)) => self.dialog = Some(Dialog::Replace(purpose, path)),
+            Err(error) => {
+                // Without a dialog to try again in, a later save must not close the step.
+                self.after_saving.take_if(|_| self.dialog.is_none());
+                self.fail(error);
+            }
+            Ok(Saved::InTheWay(purpose, path, loss)) => self.dialog = Some(Dialog::Replace(purpose, path, loss)),
             Ok(Saved::Export(path, notes)) => {
-                self.dialog = Some(Dialog::Report { title: format!("Exported to {}", name(&path)), notes });
+                self.dialog = Some(Dialog::Report { title: format!("Exported to {}", paths::name(&path)), notes });
             }
             Ok(Saved::Step(path, step)) => {
                 editor.document.saved_to(path.clone(), step);
                 editor.neighbours.expire();
                 match editor.survey.task() {
-                    Some(_) => {
-                        editor.say(Tone::Warning, format!("Saved {}, but the scan may still find fields.", name(&path)))
-                    }
-                    None => editor.say(Tone::Done, format!("Saved {}.", name(&path))),
+                    Some(_) => editor.say(
+                        Tone::Warning,
+                        format!("Saved {}, but the scan may still find fields.", paths::name(&path)),
+                    ),
+                    None => editor.say(Tone::Done, format!("Saved {}.", paths::name(&path))),
                 }
                 (self.dialog, self.error) = (None, None);
                 self.remember(&path);
@@ -133,4 +131,20 @@ impl Designer {
     pub fn dismiss(&mut self) {
         (self.dialog, self.after_saving) = (None, None);
     }
+}
+
+/// What writing to `path` would cost. If it is the step's own file, `saved` is what that should hold.
+fn loss(path: &Path, saved: Option<&Step>) -> Option<&'static str> {
+    let is_unchanged = |saved: &Step| Step::load(path).is_ok_and(|it| it == *saved || it == saved.without_secrets());
+    match saved {
+        _ if !path.exists() => None,
+        None => Some("There is a file of this name already."),
+        Some(saved) if !is_unchanged(saved) => Some("Another program has changed it."),
+        Some(_) => has_comments(&fs::read(path).ok()?).then_some("It has comments, which saving does not keep."),
+    }
+}
+
+fn has_comments(ron: &[u8]) -> bool {
+    let text_or_comment = regex::bytes::Regex::new(r#""(\\.|[^"\\])*"|/[/*]"#).expect("a test uses the pattern");
+    text_or_comment.find_iter(ron).any(|found| found.as_bytes()[0] == b'/')
 }

@@ -255,6 +255,10 @@ impl Sheet {
 }
 
 impl Column {
+    pub fn holds_xml(&self) -> bool {
+        self.example.starts_with('<')
+    }
+
     pub fn is_numeric(&self) -> bool {
         !self.is_list && matches!(self.kind, Type::Integer | Type::Number | Type::Decimal)
     }

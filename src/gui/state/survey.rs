@@ -13,6 +13,7 @@ use super::{
 use crate::{
     Error, Progress, Result, Step,
     discover::{self, Candidate, Change, ChangeKind, NodeId, Options, Outline, Proposal},
+    gui::words,
     step::{Content, Context},
 };
 
@@ -25,6 +26,8 @@ pub struct Survey {
     pub error: Option<Error>,
     /// The proposal that the step last took, or was held against. What is new since then is late.
     pub offered: Option<Shared<Proposal>>,
+    /// Whether the fields were proposed in this window, and so take what is late without being asked.
+    pub is_followed: bool,
     /// The nodes, by location, that the user has opened or closed.
     pub toggled: HashSet<String>,
     pub filter: String,
@@ -111,6 +114,15 @@ impl Survey {
         self.task.as_ref()
     }
 
+    /// Whether the scan has ended, and the step has been held against all that it found.
+    pub fn is_done(&self) -> bool {
+        self.task.is_none() && self.is_fit_fresh()
+    }
+
+    pub fn is_fit_fresh(&self) -> bool {
+        self.fit.task().is_none()
+    }
+
     /// Ends the scan, and keeps what it has found.
     pub fn stop(&mut self) {
         self.task = None;
@@ -163,8 +175,7 @@ fn fit((outline, step, context, offered): FitKey, _: &Progress) -> Result<Shared
 impl Fit {
     /// The table that a field for `node` belongs in, and that table's row element.
     pub fn home_of(&self, node: NodeId) -> Option<(Owner, NodeId)> {
-        let mut upwards = std::iter::successors(Some(node), |&node| self.outline[node].parent);
-        let inside = upwards.find_map(|above| Some((self.tables.get(&above)?.clone(), above)));
+        let inside = self.outline.lineage(node).find_map(|above| Some((self.tables.get(&above)?.clone(), above)));
         inside.or(self.row.map(|row| (Owner::default(), row)))
     }
 
@@ -184,6 +195,12 @@ pub fn walk(outline: &Outline, start: &[NodeId], mut enter: impl FnMut(NodeId, u
         }
     }
     nodes
+}
+
+/// Every element as `spell` gives it, with its count, to complete what is being typed.
+pub fn elements(outline: &Outline, spell: fn(&Outline, NodeId) -> String) -> Vec<(String, String)> {
+    let nodes = walk(outline, outline.roots(), |_, _| true).into_iter().filter(|&(it, _)| !outline[it].is_attribute());
+    nodes.map(|(node, _)| (spell(outline, node), words::count(outline[node].count, "row"))).collect()
 }
 
 /// The position and first value of everything in `row`, to complete what is being typed.

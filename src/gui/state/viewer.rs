@@ -64,6 +64,8 @@ pub enum Topic {
 
 pub struct Viewer {
     pub port: String,
+    /// Whether the port's tab has yet to be scrolled into sight.
+    pub is_port_new: bool,
     pub limit: u64,
     pub lens: Lens,
     pub shown: Option<Shown>,
@@ -85,6 +87,7 @@ impl Default for Viewer {
     fn default() -> Viewer {
         Viewer {
             port: ROWS.into(),
+            is_port_new: false,
             limit: LIMITS[0],
             lens: Lens::default(),
             shown: None,
@@ -104,6 +107,7 @@ impl Viewer {
     pub fn show_port(&mut self, port: &str) {
         if self.port != port {
             (self.port, self.lens, self.cursor, self.topic) = (port.into(), Lens::default(), None, None);
+            self.is_port_new = true;
         }
     }
 

@@ -4,12 +4,15 @@ use egui::{
     Align2, Color32, CompletionPopup, Frame, Margin, Painter, RectAlign, Response, RichText, Shape, Stroke, StrokeKind,
     Suggestion, TextBuffer, TextEdit, Ui,
     epaint::RectShape,
-    text::{LayoutJob, TextWrapping},
+    text::{CCursor, CCursorRange, LayoutJob, TextWrapping},
     vec2,
 };
 
 use super::{CORNER, Colors, ROW, body, button::with_tip, colors, mono, small};
-use crate::{Error, gui::words};
+use crate::{
+    Error,
+    gui::{paths, words},
+};
 
 const MOST_COMPLETIONS: usize = 50;
 
@@ -125,6 +128,18 @@ impl<'a> Input<'a> {
         with_tip(response.accessible_name(self.name), &self.problem.map_or(tip.into(), words::explain))
     }
 
+    /// A path. What a shell or a file manager has put around it goes, so that the step holds a true one.
+    pub fn path(self, ui: &mut Ui, path: &mut String) -> Response {
+        let response = self.mono().text(ui, path);
+        if let Some(plain) = response.changed().then(|| paths::plain(path)).filter(|plain| plain != path) {
+            let mut state = TextEdit::load_state(ui, response.id).unwrap_or_default();
+            state.cursor.set_char_range(Some(CCursorRange::one(CCursor::new(plain.chars().count()))));
+            state.store(ui, response.id);
+            *path = plain;
+        }
+        response
+    }
+
     /// A whole number that may be left out.
     pub fn number<N: ToString + std::str::FromStr>(self, ui: &mut Ui, number: &mut Option<N>) -> Response {
         let mut text = number.as_ref().map(N::to_string).unwrap_or_default();
@@ -142,6 +157,11 @@ impl<'a> Input<'a> {
         *count = number.unwrap_or(0);
         response
     }
+}
+
+/// Whether Enter has just been pressed in a box.
+pub fn entered(typed: &Response) -> bool {
+    typed.lost_focus() && typed.ctx.input(|input| input.key_pressed(egui::Key::Enter))
 }
 
 /// The completions that hold `typed`. One that is typed in full comes first, so that Enter keeps it.

@@ -16,7 +16,7 @@ const LABEL_WIDTH: f32 = 148.0;
 
 impl Tone {
     /// The icon, its colour, and the colour behind it.
-    pub fn look(self, ui: &Ui) -> (&'static str, Color32, Color32) {
+    fn look(self, ui: &Ui) -> (&'static str, Color32, Color32) {
         let c = colors(ui);
         match self {
             Tone::Info => (icon::INFO, c.accent, c.accent_soft),
@@ -45,6 +45,14 @@ pub fn paint_text(ui: &Ui, rect: Rect, align: Align, text: &str, font: FontId, c
     let bounds = Rect::from_min_size(pos2(x, rect.center().y - galley.size().y / 2.0), galley.size());
     ui.painter().galley(bounds.min, galley, color);
     bounds
+}
+
+/// Paints a line of a list of files: an icon, a name, and a remark at its right end.
+pub fn paint_file(ui: &Ui, rect: Rect, [symbol, name, remark]: [&str; 3], ink: Color32) {
+    let aside = if ink == colors(ui).text { colors(ui).weak } else { ink };
+    paint_text(ui, rect, Align::Min, symbol, icons(), aside);
+    let end = paint_text(ui, rect, Align::Max, remark, super::small(), aside).left() - 8.0;
+    paint_text(ui, rect.with_min_x(rect.left() + 24.0).with_max_x(end), Align::Min, name, super::mono(), ink);
 }
 
 /// A padded page that scrolls.
@@ -129,9 +137,9 @@ pub fn banner(ui: &mut Ui, tone: Tone, text: &str, actions: impl FnOnce(&mut Ui)
 }
 
 /// An outlined box around one entry of a list.
-pub fn card(ui: &mut Ui, selected: bool, content: impl FnOnce(&mut Ui)) {
+pub fn card(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
     let c = colors(ui);
-    let stroke = Stroke::new(1.0, if selected { c.accent } else { c.line });
+    let stroke = Stroke::new(1.0, c.line);
     Frame::new().fill(c.stripe).stroke(stroke).corner_radius(CORNER + 2).inner_margin(10).show(ui, |ui| {
         ui.take_available_width();
         content(ui);

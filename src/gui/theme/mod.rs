@@ -16,8 +16,10 @@ use egui::{
     Style, TextStyle, Theme, Ui, style::ScrollStyle, vec2,
 };
 pub use grid::{Column, Grid};
-pub use input::Input;
-pub use layout::{banner, bar, card, empty, form, form_row, note, paint_text, problem, remark, section, tag, toolbar};
+pub use input::{Input, entered};
+pub use layout::{
+    banner, bar, card, empty, form, form_row, note, paint_file, paint_text, problem, remark, section, tag, toolbar,
+};
 
 /// The height of a control, and of a row in a list or table.
 pub const ROW: f32 = 26.0;

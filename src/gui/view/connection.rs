@@ -1,6 +1,6 @@
 //! The dialog that connects to a store, and the question before a step's own hosts are contacted.
 
-use egui::{Align, Event, Key, Label, RichText, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+use egui::{Event, Label, RichText, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
 use super::dialogs::{buttons, modal};
 use crate::{
@@ -46,7 +46,7 @@ pub fn ui(ui: &Ui, editor: &mut Editor) {
             ui.add(Label::new(text.unwrap_or(RichText::new(why_not.as_deref().unwrap_or_default()).weak())).truncate());
         });
         ui.add_space(4.0);
-        theme::card(ui, false, |ui| {
+        theme::card(ui, |ui| {
             ui.set_height((ui.content_rect().height() - 460.0).clamp(3.0 * LINE, 10.0 * LINE));
             found_ui(ui, form, &editor.workers);
         });
@@ -67,10 +67,9 @@ pub fn ui(ui: &Ui, editor: &mut Editor) {
 }
 
 fn boxes_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
+    let reads = form.aim == Aim::Entry;
     ui.horizontal(|ui| {
-        for kind in
-            KINDS.iter().filter(|kind| form.aim == Aim::Entry || kind.service != Service::Https).collect::<Vec<_>>()
-        {
+        for kind in KINDS.iter().filter(|kind| reads || kind.service != Service::Https) {
             let is_chosen = kind.service == form.service;
             if Button::new(kind.name).selected(is_chosen).clicked(ui) && !is_chosen {
                 form.choose(kind.service);
@@ -86,7 +85,7 @@ fn boxes_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
             if typed.changed() {
                 form.edited(index, ui.input(|input| input.events.iter().any(|it| matches!(it, Event::Paste(_)))));
             }
-            if typed.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
+            if theme::entered(&typed) {
                 form.test(workers);
             }
         });
@@ -144,16 +143,6 @@ fn line_ui(ui: &mut Ui, child: &Remote, is_chosen: bool) -> bool {
         ui.painter().rect_filled(rect, theme::CORNER, if is_chosen { c.accent_soft } else { c.hover });
     }
     let (rect, symbol) = (rect.shrink2(vec2(6.0, 0.0)), if entry.is_folder { icon::FOLDER } else { icon::FILE });
-    theme::paint_text(ui, rect, Align::Min, symbol, theme::icons(), c.weak);
-    let size = entry.size.map(words::bytes).unwrap_or_default();
-    let end = theme::paint_text(ui, rect, Align::Max, &size, theme::small(), c.weak).left() - 8.0;
-    theme::paint_text(
-        ui,
-        rect.with_min_x(rect.left() + 24.0).with_max_x(end),
-        Align::Min,
-        &entry.name,
-        theme::mono(),
-        c.text,
-    );
+    theme::paint_file(ui, rect, [symbol, &entry.name, &entry.size.map(words::bytes).unwrap_or_default()], c.text);
     line.clicked()
 }

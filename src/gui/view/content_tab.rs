@@ -5,12 +5,12 @@ use egui::{Id, Ui};
 use super::{browse_ui, ruler};
 use crate::{
     Error,
-    discover::{NodeId, Outline},
+    discover::Outline,
     error::Setting,
     gui::{
-        state::{editor::Editor, library::unused, picker::Ask, problems::about, survey::walk},
+        state::{editor::Editor, picker::Ask, problems::about, survey},
         theme::{self, Button, Choice, Input, form_row, icon, switch},
-        words,
+        words::unused,
     },
     step::{Content, Delimited, FixedWidth, Xml},
 };
@@ -144,12 +144,7 @@ fn delimiter_ui(ui: &mut Ui, problems: &[Error], delimiter: &mut String) {
 
 fn xml_ui(ui: &mut Ui, editor: &mut Editor) {
     let fit = editor.survey.fit();
-    let elements = |spell: fn(&Outline, NodeId) -> String| {
-        let Some(outline) = fit.as_ref().map(|fit| &*fit.outline) else { return Vec::new() };
-        let nodes =
-            walk(outline, outline.roots(), |_, _| true).into_iter().filter(|(it, _)| !outline[*it].is_attribute());
-        nodes.map(|(node, _)| (spell(outline, node), words::count(outline[node].count, "row"))).collect()
-    };
+    let elements = |spell| fit.as_ref().map(|fit| survey::elements(&fit.outline, spell)).unwrap_or_default();
     let Content::Xml(xml) = &mut editor.document.step.content else { return };
     let problem = about(&editor.problems, &Setting::Content("location"));
     form_row(
@@ -157,7 +152,7 @@ fn xml_ui(ui: &mut Ui, editor: &mut Editor) {
         "Location",
         "The path to the element that makes a row, such as Rows/Row. The root alone gives one row.",
         |ui| {
-            let paths = || elements(|outline, node| outline.location(node));
+            let paths = || elements(Outline::location);
             Input::new("Location", 420.0)
                 .mono()
                 .hint("Such as Rows/Row")
@@ -192,9 +187,8 @@ fn xsd_ui(ui: &mut Ui, editor: &mut Editor) {
             xml.xsd.clear();
         }
         if on {
-            let input =
-                Input::new("XSD file", (ui.available_width() - 34.0).min(346.0)).mono().hint("The schema's path");
-            if input.problem(problem.as_ref()).text(ui, &mut xml.xsd).changed() {
+            let input = Input::new("XSD file", (ui.available_width() - 34.0).min(346.0)).hint("The schema's path");
+            if input.problem(problem.as_ref()).path(ui, &mut xml.xsd).changed() {
                 ui.data_mut(|data| data.insert_temp(asked, true));
             }
             browse_ui(ui, editor, "Browse for the schema", Ask::File, |editor, path| {

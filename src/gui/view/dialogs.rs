@@ -1,21 +1,19 @@
 //! The questions and reports that cover the window.
 
-use egui::{Align, Frame, Id, Key, Label, Layout, Modal, RichText, ScrollArea, Ui, vec2};
+use egui::{Align, Frame, Id, Label, Layout, Modal, RichText, ScrollArea, Ui, vec2};
 
-use super::{connection, palette};
+use super::{browse_menu_ui, connection, palette};
 use crate::{
     Error,
     gui::{
-        state::{
-            Designer, Dialog, Purpose, command,
-            editor::Editor,
-            opening::{Import, typed_path},
-            picker::Ask,
-        },
+        paths,
+        state::{Designer, Dialog, Purpose, command, editor::Editor, opening::Import, picker::Ask},
         theme::{self, Button, Input, colors, icon},
         words::{self, Tone},
     },
 };
+
+const DONE: &str = "Done";
 
 /// What an answer does, once its dialog is back in place.
 type Answer = Box<dyn FnOnce(&mut Designer)>;
@@ -24,6 +22,10 @@ pub fn ui(ui: &mut Ui, designer: &mut Designer) {
     if let Some(editor) = &mut designer.editor {
         overwrite_ui(ui, editor);
         connection::ui(ui, editor);
+    }
+    // An edit to the open step would be lost when the other one arrives.
+    if designer.is_opening() && modal(ui, "Opening…", 320.0, |ui| buttons(ui, "Cancel", |_| {})) {
+        designer.stop_opening();
     }
     let Some(mut dialog) = designer.dialog.take() else { return };
     let name = designer.editor.as_ref().map(|editor| editor.document.title()).unwrap_or_default();
@@ -52,7 +54,8 @@ pub fn ui(ui: &mut Ui, designer: &mut Designer) {
                 }
             })
         }),
-        Dialog::Replace(purpose, path) => modal(ui, "Replace this file?", 480.0, |ui| {
+        Dialog::Replace(purpose, path, loss) => modal(ui, "Replace this file?", 480.0, |ui| {
+            ui.weak(*loss);
             ui.label(RichText::new(path.to_string_lossy()).font(theme::mono()));
             buttons(ui, "Cancel", |ui| {
                 let (purpose, path) = (*purpose, path.clone());
@@ -102,7 +105,12 @@ pub fn buttons(ui: &mut Ui, dismiss: &str, others: impl FnOnce(&mut Ui)) -> bool
         Layout::right_to_left(Align::Center),
         |ui| {
             others(ui);
-            Button::new(dismiss).clicked(ui)
+            let button = Button::new(dismiss).show(ui);
+            // Where nothing is asked, Enter closes the dialog.
+            if dismiss == DONE && ui.memory(|memory| memory.focused().is_none()) {
+                button.request_focus();
+            }
+            button.clicked()
         },
     );
     row.inner
@@ -121,7 +129,7 @@ fn overwrite_ui(ui: &Ui, editor: &mut Editor) {
     let dismissed = modal(ui, "Write over what is there?", 480.0, |ui| {
         ui.weak("Nothing is replaced until the whole run has succeeded.");
         scrolled(ui, |ui| {
-            for path in &editor.run.in_the_way {
+            for (path, _) in &editor.run.in_the_way {
                 ui.label(RichText::new(path.to_string_lossy()).font(theme::mono()));
             }
         });
@@ -148,28 +156,37 @@ fn path_ui(
         Purpose::Export => ("Export", "End the name in .ktr for Kettle, or in .hpl for Hop.", "Export step"),
     };
     modal(ui, title, 560.0, |ui| {
-        ui.weak(about);
         let mut entered = false;
         ui.horizontal(|ui| {
             let typed = Input::new("Path of the file", 452.0).mono().problem(error.as_ref()).text(ui, path);
-            entered = typed.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            entered = theme::entered(&typed);
             if ui.memory(|memory| memory.focused().is_none()) {
                 typed.request_focus();
             }
-            if Button::new("Browse…").name("Browse for the file").icon(icon::FOLDER).clicked(ui) {
-                let typed = typed_path(path, designer.base());
-                let (ask, folder) = match purpose {
-                    Purpose::Open => (Ask::Files, designer.base().to_owned()),
-                    _ => (Ask::Save(words::file_name(path)), typed.with_file_name("")),
-                };
+            let (ask, folder) = match purpose {
+                Purpose::Open => (browse_menu_ui(ui, "Browse for the file"), designer.base().to_owned()),
+                _ => {
+                    let browse = Button::new("Browse…").name("Browse for the file").icon(icon::FOLDER).clicked(ui);
+                    (
+                        browse.then(|| Ask::Save(words::file_name(path))),
+                        paths::typed(path, designer.base()).with_file_name(""),
+                    )
+                }
+            };
+            if let Some(ask) = ask {
                 designer
                     .picker
                     .ask(&designer.workers, ask, &folder, move |designer, paths| designer.picked(purpose, paths));
             }
         });
-        if let Some(error) = error {
-            ui.label(RichText::new(words::explain(error)).color(colors(ui).error));
-        }
+        // There is room for an error, so that the buttons stay where they are.
+        ui.scope(|ui| {
+            ui.set_min_height(34.0);
+            match error {
+                Some(error) => theme::remark(ui, Tone::Error, &words::explain(error)),
+                None => _ = ui.weak(about),
+            }
+        });
         buttons(ui, "Cancel", |ui| {
             let blank = path.trim().is_empty();
             let button = Button::new(verb.split(' ').next().unwrap_or(verb)).name(verb).primary();
@@ -210,15 +227,15 @@ fn report_ui(ui: &mut Ui, notes: &[Error]) -> bool {
             theme::remark(ui, Tone::Warning, &words::report(note));
         }
     });
-    buttons(ui, "Done", |_| {})
+    buttons(ui, DONE, |_| {})
 }
 
 fn ron_ui(ui: &mut Ui, designer: &Designer) -> bool {
     let ron = designer.editor.as_ref().map(|editor| editor.document.step.to_ron()).unwrap_or_default();
     scrolled(ui, |ui| {
-        theme::card(ui, false, |ui| _ = ui.add(Label::new(RichText::new(&ron).font(theme::mono())).selectable(true)));
+        theme::card(ui, |ui| _ = ui.add(Label::new(RichText::new(&ron).font(theme::mono())).selectable(true)));
     });
-    buttons(ui, "Done", |ui| {
+    buttons(ui, DONE, |ui| {
         if Button::new("Copy").icon(icon::COPY).clicked(ui) {
             ui.copy_text(ron);
         }
@@ -238,5 +255,5 @@ fn shortcuts_ui(ui: &mut Ui) -> bool {
             }
         });
     });
-    buttons(ui, "Done", |_| {})
+    buttons(ui, DONE, |_| {})
 }

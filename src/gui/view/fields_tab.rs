@@ -6,9 +6,15 @@ use super::field_grid;
 use crate::{
     error::Setting,
     gui::{
-        state::{editor::Editor, fields::Owner, library::unused, problems::about, process::follow_rename},
+        state::{
+            command::Command,
+            editor::Editor,
+            fields::{Owner, Selection},
+            outputs::follow_rename,
+            problems::about,
+        },
         theme::{self, Button, Input, icon},
-        words::{self, Tone},
+        words::{self, Tone, unused},
     },
     step::{Content, Field, Operation, Table},
 };
@@ -46,14 +52,12 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
         );
     }
     let has_keys = !ui.text_edit_focused() && ui.memory(|memory| memory.top_modal_layer().is_none());
-    if has_keys && ui.input(|input| input.key_pressed(Key::Delete)) {
-        remove_selected(editor);
-    }
-}
-
-fn remove_selected(editor: &mut Editor) {
-    if let Some(fields) = editor.selection.owner.fields_mut(&mut editor.document.step) {
-        editor.selection.remove(fields);
+    // A Mac's delete key is Backspace.
+    let deletes = |input: &egui::InputState| {
+        input.key_pressed(Key::Delete) || cfg!(target_os = "macos") && input.key_pressed(Key::Backspace)
+    };
+    if has_keys && ui.input(deletes) {
+        editor.edit_fields(Selection::remove);
     }
 }
 
@@ -82,14 +86,13 @@ fn toolbar_ui(ui: &mut Ui, editor: &mut Editor) {
         }
         ui.spacing_mut().item_spacing.x = 0.0;
         ui.add_space(4.0);
-        if Button::symbol(icon::REMOVE, "Remove the selected fields").clicked(ui) {
-            remove_selected(editor);
-        }
-        for (symbol, name, up) in [(icon::DOWN, "Move down", false), (icon::UP, "Move up", true)] {
-            if Button::symbol(symbol, name).clicked(ui)
-                && let Some(fields) = editor.selection.owner.fields_mut(&mut editor.document.step)
-            {
-                editor.selection.nudge(fields, up);
+        for (symbol, name, command) in [
+            (icon::REMOVE, "Remove the selected fields", Command::RemoveFields),
+            (icon::DOWN, "Move down", Command::MoveDown),
+            (icon::UP, "Move up", Command::MoveUp),
+        ] {
+            if Button::symbol(symbol, name).clicked(ui) {
+                editor.command = Some(command);
             }
         }
         ui.add_space(6.0);
@@ -105,10 +108,9 @@ fn add_ui(ui: &mut Ui, editor: &mut Editor) {
         && theme::menu_item(ui, icon::TABLE, "Empty child table", "").clicked()
     {
         let name = unused("table", |name| Owner::of_port(step, name).is_some());
-        owner
-            .tables_mut(step)
-            .into_iter()
-            .for_each(|tables| tables.push(Table { name: name.clone(), ..Table::default() }));
+        if let Some(tables) = owner.tables_mut(step) {
+            tables.push(Table { name: name.clone(), ..Table::default() });
+        }
         editor.selection.show(Owner::of_port(step, &name).unwrap_or_default());
     }
     if let Some(fit) = editor.survey.fit().filter(|_| owner == Owner::default())
@@ -130,9 +132,8 @@ fn add_ui(ui: &mut Ui, editor: &mut Editor) {
             }
         }
     }
-    if let Some((field, fields)) = added.zip(owner.fields_mut(step)) {
-        editor.selection.add(fields, [field]);
-        editor.reveal_column(editor.selection.reveal.unwrap_or(0));
+    if let Some(field) = added {
+        editor.add_fields([field]);
     }
 }
 

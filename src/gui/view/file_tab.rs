@@ -2,23 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use egui::{Align, Key, RichText, ScrollArea, Sense, Sides, Ui, vec2};
+use egui::{RichText, ScrollArea, Sense, Sides, Ui, vec2};
 
+use super::browse_menu_ui;
 use crate::{
     error::Setting,
     files::{Listing, remote::without_secrets},
     gui::{
+        paths,
         state::{
             connection::{Aim, Connection},
             editor::Editor,
-            opening::typed_path,
             picker::Ask,
             problems::about,
         },
         theme::{self, Button, Column, Grid, Input, colors, form_row, icon},
         words::{self, Tone},
     },
-    step::{Content, FileEntry},
+    step::{FileEntry, Operation},
 };
 
 const WILDCARD: &str = "Chooses files in a folder: a regular expression on the whole name, such as \
@@ -72,24 +73,21 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
 }
 
 fn add_ui(ui: &mut Ui, editor: &mut Editor) {
-    let entered =
-        |ui: &Ui, typed: egui::Response| typed.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
     let mut add = false;
     form_row(ui, "File or folder", "A file, a folder or a zip archive to add. You can also drop files here.", |ui| {
         let input = Input::new("File or folder to add", (ui.available_width() - 226.0).min(480.0));
         let typed = input.mono().hint("Type a path, browse, or drop files here").text(ui, &mut editor.new_entry.path);
-        add |= entered(ui, typed);
-        theme::menu(&Button::new("Browse…").icon(icon::FOLDER).show(ui), 150.0, |ui| {
-            let (picker, folder) = (&mut editor.picker, &editor.document.folder);
-            if theme::menu_item(ui, icon::FILE, "Files…", "").clicked() {
-                picker.ask(&editor.workers, Ask::Files, folder, |editor, paths| editor.add_paths(&paths));
-            }
-            if theme::menu_item(ui, icon::FOLDER, "Folder…", "").clicked() {
-                picker.ask(&editor.workers, Ask::Folder, folder, |it, paths| {
-                    it.new_entry.path = it.document.spell(&paths[0])
-                });
-            }
-        });
+        add |= theme::entered(&typed);
+        let ask = browse_menu_ui(ui, "Browse…");
+        let (picker, folder) = (&mut editor.picker, &editor.document.folder);
+        match ask {
+            // A folder waits in the box, since it may need a wildcard.
+            Some(Ask::Folder) => picker.ask(&editor.workers, Ask::Folder, folder, |it, paths| {
+                it.new_entry.path = it.document.spell(&paths[0])
+            }),
+            Some(ask) => picker.ask(&editor.workers, ask, folder, |editor, paths| editor.add_paths(&paths)),
+            None => {}
+        }
         if Button::new("Connect…")
             .name("Connect: Browse a store")
             .icon(icon::CLOUD)
@@ -105,13 +103,13 @@ fn add_ui(ui: &mut Ui, editor: &mut Editor) {
             .mono()
             .hint("Optional, such as *.xml")
             .text(ui, &mut editor.new_entry.wildcard);
-        add |= entered(ui, typed);
+        add |= theme::entered(&typed);
         let button = Button::new("Add").icon(icon::ADD).tip("Adds this to the selected files.");
         add |= button.unless(blank.then_some("Name a file or folder first.")).clicked(ui);
     });
     if add && !blank {
         let entry = std::mem::take(&mut editor.new_entry);
-        let path = editor.document.spell(&typed_path(&entry.path, &editor.document.folder));
+        let path = editor.document.spell(&paths::typed(&entry.path, &editor.document.folder));
         editor.add_files([FileEntry { path, ..entry }]);
     }
 }
@@ -122,7 +120,7 @@ fn entries_ui(ui: &mut Ui, editor: &mut Editor) {
         let (entry, name) = (&mut entries[row], format!("{} of entry {}", COLUMNS[column].title, row + 1));
         let input = |key| Input::cell(&name).mono().problem(about(&editor.problems, &Setting::File(row, key)));
         match column {
-            0 => _ = input("path").text(ui, &mut entry.path),
+            0 => _ = input("path").path(ui, &mut entry.path),
             1 => _ = input("wildcard").text(ui, &mut entry.wildcard),
             2 => _ = input("exclude").text(ui, &mut entry.exclude),
             3 | 4 => {
@@ -187,7 +185,7 @@ fn filenames_ui(ui: &mut Ui, editor: &Editor) {
             _ => {}
         }
     }
-    theme::card(ui, false, |ui| {
+    theme::card(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         let list = ScrollArea::vertical()
             .id_salt("filenames")
@@ -199,18 +197,12 @@ fn filenames_ui(ui: &mut Ui, editor: &Editor) {
                 let (rect, line) = ui.allocate_exact_size(vec2(ui.available_width(), 22.0), Sense::hover());
                 let labeled = egui::WidgetInfo::labeled(egui::Role::ListItem, true, name);
                 line.widget_info(|| egui::WidgetInfo { current_text_value: Some(remark.clone()), ..labeled.clone() });
-                let ink = if *symbol == icon::ERROR { c.error } else { c.weak };
-                theme::paint_text(ui, rect, Align::Min, symbol, theme::icons(), ink);
-                let end = theme::paint_text(ui, rect, Align::Max, remark, theme::small(), ink).left() - 8.0;
-                let ink = if remark.is_empty() { c.text } else { c.weak };
-                theme::paint_text(
-                    ui,
-                    rect.with_min_x(rect.left() + 24.0).with_max_x(end),
-                    Align::Min,
-                    name,
-                    theme::mono(),
-                    ink,
-                );
+                let ink = match *symbol {
+                    icon::ERROR => c.error,
+                    icon::SKIPPED => c.weak,
+                    _ => c.text,
+                };
+                theme::paint_file(ui, rect, [symbol, name, remark], ink);
             }
         });
     });
@@ -219,9 +211,13 @@ fn filenames_ui(ui: &mut Ui, editor: &Editor) {
 /// A default for each variable that the step has or uses.
 fn variables_ui(ui: &mut Ui, editor: &mut Editor) {
     let step = &mut editor.document.step;
-    let xsd = if let Content::Xml(xml) = &step.content { xml.xsd.as_str() } else { "" };
-    let entries = step.files.iter().flat_map(|entry| [&*entry.path, &entry.wildcard, &entry.exclude]);
-    let texts = entries.chain(step.outputs.iter().map(|output| &*output.path)).chain([step.content.location(), xsd]);
+    let patterns = step.files.iter().flat_map(|entry| [&entry.wildcard, &entry.exclude]);
+    let texts = step.read_paths().chain(patterns).chain(step.outputs.iter().map(|output| &output.path));
+    let locations = step.operations.iter().filter_map(|operation| match operation {
+        Operation::Parse { location, .. } => Some(location.as_str()),
+        _ => None,
+    });
+    let texts = texts.map(String::as_str).chain([step.content.location()]).chain(locations);
     let used = texts.flat_map(|text| text.split("${").skip(1)).filter_map(|rest| Some(rest.split_once('}')?.0));
     let names: BTreeSet<String> = used.map(String::from).chain(step.variables.keys().cloned()).collect();
     if !names.is_empty() {

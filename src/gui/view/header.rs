@@ -3,15 +3,19 @@
 use egui::{Align, CursorIcon, Rect, Response, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
 
 use super::field_grid::types_ui;
-use crate::gui::{
-    state::{
-        editor::Editor,
-        sheet::{Column, Only, Sheet},
-        task::Shared,
-        viewer::{Cursor, Shown, Topic, Viewer},
+use crate::{
+    batch::ROWS,
+    gui::{
+        state::{
+            editor::Editor,
+            process,
+            sheet::{Column, Only, Sheet},
+            task::Shared,
+            viewer::{Cursor, Shown, Topic, Viewer},
+        },
+        theme::{self, colors, icon, menu_item},
+        words,
     },
-    theme::{self, colors, icon, menu_item},
-    words,
 };
 
 pub const HEIGHT: f32 = 56.0;
@@ -165,6 +169,10 @@ fn menu_ui(ui: &mut Ui, editor: &mut Editor, shown: &Shown, index: usize) {
     if shown.lines() > 0 && menu_item(ui, icon::COPY, "Copy the column", "").clicked() {
         viewer.cursor = Some(Cursor { anchor: (shown.lines() - 1, index), head: (0, index) });
         viewer.copy(&editor.workers);
+    }
+    if column.holds_xml() && shown.sheet.name == ROWS && menu_item(ui, icon::TABLE, "Parse its XML", "").clicked() {
+        let [_, _, parse, _] = process::kinds(&column.name);
+        editor.add_operation(parse);
     }
     let Some((owner, field)) = editor.field_of(&shown.sheet.name, &column.name) else { return };
     ui.separator();

@@ -10,7 +10,7 @@ use crate::{
             advice::Advice,
             editor::Editor,
             fields::retype,
-            run::proposed_path,
+            outputs,
             sheet::{Cell, Only, Sheet},
             task::Shared,
             viewer::Topic,
@@ -18,7 +18,7 @@ use crate::{
         theme::{self, Button, colors, icon},
         words::{self, Tone},
     },
-    step::{Field, Output, Type},
+    step::{Field, Type},
 };
 
 const MOST_SUGGESTIONS: usize = 4;
@@ -119,7 +119,9 @@ fn format_ui(ui: &mut Ui, editor: &mut Editor, sheet: &Shared<Sheet>, index: usi
         theme::remark(ui, Tone::Error, &format!("{}{place}", words::sentence(&error.problem).trim_end_matches('.')));
     }
     let Some((owner, field)) = editor.field_of(&sheet.name, &column.name) else { return };
-    let Some(advice) = editor.advice.value().filter(|advice| advice.field.name == column.name) else { return };
+    // Advice on the field as it was would take back the edits since.
+    let now = owner.fields(&editor.document.step).and_then(|fields| fields.get(field));
+    let Some(advice) = editor.advice.value().filter(|advice| Some(&advice.field) == now) else { return };
     let (mut changed, as_it_is) = (ways_ui(ui, advice), advice.field.clone());
     if column.faults > 0 {
         ui.horizontal_wrapped(|ui| {
@@ -129,12 +131,7 @@ fn format_ui(ui: &mut Ui, editor: &mut Editor, sheet: &Shared<Sheet>, index: usi
             }
             let tip = "Lets a run go on, and writes the rows with bad values to a file of their own.";
             if !editor.keeps_rejects() && Button::new("Set bad rows aside").tip(tip).clicked(ui) {
-                let step = &mut editor.document.step;
-                step.outputs.push(Output {
-                    port: REJECTS.into(),
-                    path: proposed_path(step, REJECTS),
-                    ..Output::default()
-                });
+                outputs::propose(&mut editor.document.step, REJECTS);
             }
         });
     }

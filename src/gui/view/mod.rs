@@ -130,9 +130,7 @@ impl View {
 
 /// Shortcuts, drops and pastes, which belong to no pane.
 fn take_input(ui: &Ui, designer: &mut Designer) {
-    if designer.dialog.is_some()
-        || designer.editor.as_ref().is_some_and(|it| !it.run.in_the_way.is_empty() || it.connection.is_some())
-    {
+    if designer.is_covered() {
         return;
     }
     if let Some(command) = command::pressed(ui) {
@@ -156,9 +154,7 @@ fn banners_ui(ui: &mut Ui, designer: &mut Designer) {
             }
         });
     }
-    if designer.is_opening() {
-        theme::banner(ui, Tone::Info, "Opening…", |_| {});
-    }
+
     if let Some(orphan) = designer.orphans.last() {
         let name = if orphan.draft.step.name.is_empty() { "a step" } else { &orphan.draft.step.name };
         let text = format!("A window closed unexpectedly, with unsaved changes to {name}.");
@@ -264,6 +260,19 @@ fn browse_ui(ui: &mut Ui, editor: &mut Editor, name: &str, ask: Ask, then: impl 
             then(editor, path);
         });
     }
+}
+
+/// A button that offers to browse for files or for a folder, and gives the choice.
+fn browse_menu_ui(ui: &mut Ui, name: &str) -> Option<Ask<'static>> {
+    let mut chosen = None;
+    theme::menu(&Button::new("Browse…").name(name).icon(icon::FOLDER).show(ui), 150.0, |ui| {
+        for (label, symbol, ask) in [("Files…", icon::FILE, Ask::Files), ("Folder…", icon::FOLDER, Ask::Folder)] {
+            if theme::menu_item(ui, symbol, label, "").clicked() {
+                chosen = Some(ask);
+            }
+        }
+    });
+    chosen
 }
 
 fn drop_hint_ui(ui: &Ui, designer: &Designer) {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use egui::{Align, Layout, Margin, Rect, Response, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo, vec2};
 
 use crate::{
-    discover::{NodeId, Outline, Way},
+    discover::{Candidate, NodeId, Outline, Way},
     gui::{
         state::{
             editor::Editor,
@@ -31,8 +31,9 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
             _ => theme::empty(ui, icon::OUTLINE, "No outline yet", "Add a file, and what it holds appears here."),
         };
     };
+    let mut is_picked = false;
     egui::Frame::new().inner_margin(Margin { left: 10, right: 10, top: 8, bottom: 0 }).show(ui, |ui| {
-        rows_ui(ui, editor, &fit);
+        is_picked = rows_ui(ui, editor, &fit);
         let filter = Input::new("Filter the outline", ui.available_width()).icon(icon::FILTER).hint("Filter");
         filter.text(ui, &mut editor.survey.filter);
     });
@@ -41,11 +42,13 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     let mut list = ScrollArea::vertical().id_salt("outline").auto_shrink(false).content_margin(Margin::symmetric(6, 0));
     // The row element is brought into sight when it is first known, and not again while the user works.
     if let Some(index) = nodes.iter().position(|&(node, _)| Some(node) == fit.row)
+        && editor.survey.is_fit_fresh()
         && !std::mem::replace(&mut editor.survey.has_shown_row, true)
     {
         let (top, height) = (index as f32 * ROW, ui.available_height());
         list = list.vertical_scroll_offset(if top > height * 0.7 { top - height * 0.3 } else { 0.0 });
     }
+    editor.survey.has_shown_row &= !is_picked;
     list.show_rows(ui, ROW, nodes.len(), |ui, range| {
         for index in range {
             let (node, depth) = nodes[index];
@@ -55,27 +58,46 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     });
 }
 
-/// The row element, with the runners-up behind it.
-fn rows_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit) {
-    let outline = &fit.outline;
-    let shown = fit.row.map_or("Choose the rows".into(), |row| format!("One row for each {}", outline[row].name));
-    let choice = Choice::new("Row element", &shown, ui.available_width()).icon(icon::TABLE);
+/// Tells whether other rows were picked.
+fn rows_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit) -> bool {
+    let picked = row_choice_ui(ui, &fit.outline, &fit.candidates, fit.row, ui.available_width());
+    picked.inspect(|location| editor.attempt(|editor| editor.take_rows(&fit.outline, location))).is_some()
+}
+
+/// The row element, with the runners-up behind it. It gives the location that is picked.
+pub fn row_choice_ui(
+    ui: &mut Ui,
+    outline: &Outline,
+    candidates: &[Candidate],
+    row: Option<NodeId>,
+    width: f32,
+) -> Option<String> {
+    let shown = row.map_or("Choose the rows".into(), |row| format!("One row for each {}", outline[row].name));
+    let (choice, mut picked) = (Choice::new("Row element", &shown, width).icon(icon::TABLE), None);
     choice.tip("The element that repeats, and the other likely ones.").show(ui, |ui| {
-        for (index, candidate) in fit.candidates.iter().take(12).enumerate() {
+        ui.set_width(width.max(380.0));
+        for (index, candidate) in candidates.iter().take(12).enumerate() {
+            let node = &outline[candidate.node];
+            let has_namesake =
+                candidates.iter().any(|it| it.node != candidate.node && outline[it.node].name == node.name);
+            let label = match node.parent.filter(|_| has_namesake) {
+                Some(parent) => format!("{} in {}", node.name, outline[parent].name),
+                None => node.name.clone(),
+            };
             let best = if index == 0 { "best · " } else { "" };
-            let symbol = if fit.row == Some(candidate.node) { icon::CHECK } else { "" };
-            let remark = format!("{best}{}", words::count(candidate.rows, "row"));
-            let item = theme::menu_item(ui, symbol, &outline[candidate.node].name, &remark);
+            let symbol = if row == Some(candidate.node) { icon::CHECK } else { "" };
+            let item = theme::menu_item(ui, symbol, &label, &format!("{best}{}", words::count(candidate.rows, "row")));
             if item.on_hover_text(&candidate.location).clicked() {
-                editor.attempt(|editor| editor.take_rows(outline, &candidate.location));
+                picked = Some(candidate.location.clone());
             }
         }
     });
+    picked
 }
 
 fn visible(editor: &Editor, fit: &Fit) -> Vec<(NodeId, usize)> {
     let (outline, filter) = (&*fit.outline, editor.survey.filter.to_lowercase());
-    let upwards = |node: NodeId| std::iter::successors(Some(node), |&node| outline[node].parent);
+    let upwards = |node| outline.lineage(node);
     if !filter.is_empty() {
         let mut nodes = walk(outline, outline.roots(), |_, _| true);
         let found = nodes.iter().filter(|(node, _)| outline[*node].name.to_lowercase().contains(&filter));

@@ -1,5 +1,7 @@
 //! The Output tab: where the rows of each port go, and how the last run went.
 
+use std::path::Path;
+
 use egui::{Align, Layout, RichText, Ui};
 
 use super::browse_ui;
@@ -11,8 +13,8 @@ use crate::{
             command::Command,
             connection::{Aim, Connection},
             editor::Editor,
+            outputs::{format_of, guard_formulas, propose, reformat},
             picker::Ask,
-            run::{format_of, proposed_path, reformat},
         },
         theme::{self, Button, Choice, Input, colors, icon, switch},
         words::{self, Tone},
@@ -21,7 +23,8 @@ use crate::{
     step::Output,
 };
 
-const NAME_WIDTH: f32 = 110.0;
+/// The rows of a sheet, apart from its header.
+const SHEET_ROWS: u64 = (1 << 20) - 1;
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     let ports: Vec<Port> = editor.last_stage().map(|stage| stage.ports.clone()).unwrap_or_default();
@@ -29,16 +32,14 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
         ui.push_id("last run", |ui| last_run_ui(ui, editor));
         let mut removed = None;
         for index in 0..editor.document.step.outputs.len() {
-            ui.push_id(index, |ui| {
-                theme::card(ui, false, |ui| removed = removed.or(output_ui(ui, editor, index, &ports)))
-            });
+            ui.push_id(index, |ui| theme::card(ui, |ui| removed = removed.or(output_ui(ui, editor, index, &ports))));
         }
         removed.into_iter().for_each(|index| _ = editor.document.step.outputs.remove(index));
         let taken = editor.taken_ports();
         for (index, port) in ports.iter().enumerate() {
             if !editor.document.step.outputs.iter().any(|output| find_port(&output.port, &ports) == Some(index)) {
-                let parent = port.parent.filter(|_| taken[index]).map(|parent| &*ports[parent].name);
-                unassigned_ui(ui, editor, &port.name, parent);
+                let fate = port.parent.filter(|_| taken[index]).and_then(|parent| fate(editor, &ports, parent));
+                unassigned_ui(ui, editor, &port.name, fate);
             }
         }
         if ports.is_empty() && editor.document.step.outputs.is_empty() {
@@ -48,7 +49,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
             theme::menu(&Button::new("Add an output").icon(icon::ADD).link().show(ui), 200.0, |ui| {
                 for name in ports.iter().map(|port| &*port.name).chain(ports.is_empty().then_some(ROWS)) {
                     if theme::menu_item(ui, icon::TABLE, &format!("For {name}"), "").clicked() {
-                        add(editor, name, true);
+                        propose(&mut editor.document.step, name);
                     }
                 }
             });
@@ -70,46 +71,80 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     });
 }
 
-fn last_run_ui(ui: &mut Ui, editor: &Editor) {
-    match &editor.run.last {
+fn last_run_ui(ui: &mut Ui, editor: &mut Editor) {
+    let summary = match &editor.run.last {
+        Some(Ok(finished)) => finished.summary.clone(),
         Some(Err(error)) => {
-            theme::remark(ui, Tone::Error, &format!("The run failed, and wrote nothing. {}", words::report(error)))
+            return theme::remark(
+                ui,
+                Tone::Error,
+                &format!("The run failed, and wrote nothing. {}", words::report(error)),
+            );
         }
-        Some(Ok(finished)) => {
-            let summary = &finished.summary;
-            summary.files_written.iter().for_each(|file| theme::remark(ui, Tone::Done, &format!("Wrote {file}")));
-            summary.warnings.iter().for_each(|warning| theme::remark(ui, Tone::Warning, &words::report(warning)));
-            if summary.repairs > 0 {
-                theme::remark(
-                    ui,
-                    Tone::Warning,
-                    &format!("The files needed {}.", words::count(summary.repairs, "repair")),
-                );
-            }
-        }
-        None => {}
+        None => return,
+    };
+    summary.files_written.iter().for_each(|file| written_ui(ui, editor, file));
+    summary.warnings.iter().for_each(|warning| theme::remark(ui, Tone::Warning, &words::report(warning)));
+    if summary.repairs > 0 {
+        theme::remark(ui, Tone::Warning, &format!("The files needed {}.", words::count(summary.repairs, "repair")));
     }
 }
 
-fn add(editor: &mut Editor, port: &str, written: bool) {
-    let step = &mut editor.document.step;
-    let path = if written { proposed_path(step, port) } else { String::new() };
-    let spreadsheet = Format::of_path(&path) == Some(Format::Csv);
-    step.outputs.push(Output { port: port.into(), path, spreadsheet, ..Output::default() });
+fn written_ui(ui: &mut Ui, editor: &mut Editor, file: &str) {
+    let (path, name) = (Path::new(file), words::file_name(file));
+    let spelt = format!("Wrote {}", editor.document.spell(path));
+    ui.horizontal(|ui| {
+        Tone::Done.mark(ui);
+        ui.scope(|ui| {
+            ui.set_max_width((ui.available_width() - 190.0).max(60.0));
+            ui.add(egui::Label::new(spelt).truncate()).on_hover_text(file);
+        });
+        ui.spacing_mut().item_spacing.x = 0.0;
+        // A step may give its output any ending, and a desktop runs some.
+        let is_data = Format::of_path(path).is_some();
+        for (label, target) in [("Open", Some(path).filter(|_| is_data)), ("Open its folder", path.parent())] {
+            if let Some(target) = target.filter(|_| path.is_absolute())
+                && Button::new(label).name(&format!("{label}: {name}")).link().clicked(ui)
+            {
+                editor.launch(target.into());
+            }
+        }
+    });
 }
 
-fn port_name_ui(ui: &mut Ui, port: &str) {
-    let (rect, response) = ui.allocate_exact_size(egui::vec2(NAME_WIDTH, theme::ROW), egui::Sense::hover());
+/// The room for the ports' names.
+fn name_width(editor: &Editor) -> f32 {
+    let ports = editor.last_stage().into_iter().flat_map(|stage| &stage.ports);
+    (ports.map(|port| port.name.chars().count()).max().unwrap_or(0) as f32 * 7.5).clamp(110.0, 200.0)
+}
+
+fn port_name_ui(ui: &mut Ui, editor: &Editor, port: &str) {
+    let (rect, response) = ui.allocate_exact_size(egui::vec2(name_width(editor), theme::ROW), egui::Sense::hover());
     theme::paint_text(ui, rect, Align::Min, port, theme::strong(), colors(ui).text);
     response.on_hover_text(format!("The rows of port {port}."));
 }
 
-/// A port without an output. It goes with `parent`, if there is one.
-fn unassigned_ui(ui: &mut Ui, editor: &mut Editor, port: &str, parent: Option<&str>) {
+/// What becomes of a child table that goes with this port.
+fn fate(editor: &Editor, ports: &[Port], parent: usize) -> Option<String> {
+    let mut above = std::iter::successors(Some(parent), |&port| ports[port].parent);
+    let outputs = &editor.document.step.outputs;
+    let output = above.find_map(|port| outputs.iter().find(|output| find_port(&output.port, ports) == Some(port)))?;
+    let file = words::file_name(&output.path);
+    Some(match format_of(output) {
+        _ if file.is_empty() => format!("Discarded with {}.", output.port),
+        _ if output.nest => format!("A column of {}.", ports[parent].name),
+        Some(Format::Xlsx) => format!("A sheet in {file}."),
+        Some(Format::Sqlite) => format!("A table in {file}."),
+        _ => format!("A file beside {file}."),
+    })
+}
+
+/// A port without an output of its own.
+fn unassigned_ui(ui: &mut Ui, editor: &mut Editor, port: &str, fate: Option<String>) {
     let mut sheets = editor.last_stage().into_iter().flat_map(|stage| &stage.sheets);
     let has_rows = sheets.any(|sheet| sheet.name == port && sheet.rows > 0);
-    let (tone, text) = match (parent, port) {
-        (Some(parent), _) => (None, format!("Goes with {parent}.")),
+    let (tone, text) = match (fate, port) {
+        (Some(fate), _) => (None, fate),
         (_, REJECTS) => (None, "A bad row or a damaged file stops the run.".into()),
         (_, ROWS) => (Some(Tone::Warning), "No destination yet.".into()),
         _ if has_rows => (Some(Tone::Error), "Its rows have nowhere to go.".into()),
@@ -117,7 +152,7 @@ fn unassigned_ui(ui: &mut Ui, editor: &mut Editor, port: &str, parent: Option<&s
     };
     ui.horizontal(|ui| {
         ui.add_space(11.0);
-        port_name_ui(ui, port);
+        port_name_ui(ui, editor, port);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.add_space(11.0);
             if port != ROWS
@@ -127,10 +162,10 @@ fn unassigned_ui(ui: &mut Ui, editor: &mut Editor, port: &str, parent: Option<&s
                     .tip("Drops these rows on purpose.")
                     .clicked(ui)
             {
-                add(editor, port, false);
+                editor.document.step.outputs.push(Output { port: port.into(), ..Output::default() });
             }
             if Button::new("Write to a file").name(&format!("Write {port} to a file")).clicked(ui) {
-                add(editor, port, true);
+                propose(&mut editor.document.step, port);
             }
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 tone.into_iter().for_each(|tone| tone.mark(ui));
@@ -150,7 +185,7 @@ fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &[Port]) -> 
     let of = if earlier == 0 { format!("of {port}") } else { format!("{} of {port}", earlier + 1) };
     let mut removed = false;
     ui.horizontal(|ui| {
-        port_name_ui(ui, &port);
+        port_name_ui(ui, editor, &port);
         let output = &mut editor.document.step.outputs[index];
         let format = format_of(output);
         let shown = format.map_or(if output.path.is_empty() { "Discarded" } else { "Choose a format" }, Format::label);
@@ -164,25 +199,45 @@ fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &[Port]) -> 
             reformat(&mut editor.document.step, index, picked);
         }
         let name = format!("Path {of}");
-        let input =
-            Input::new(&name, ui.available_width() - 102.0).mono().hint("Without a path, the rows are discarded");
+        let input = Input::new(&name, ui.available_width() - 102.0).hint("Without a path, the rows are discarded");
         let input = input.tip("Relative to the step's file. Its ending decides the format.").problem(problem.as_ref());
-        input.text(ui, &mut editor.document.step.outputs[index].path);
+        let output = &mut editor.document.step.outputs[index];
+        let typed = input.path(ui, &mut output.path);
+        // While it is being typed, a path may have no format.
+        let earlier = ui.data_mut(|data| {
+            let known = data.get_temp_mut_or(typed.id, format);
+            *known = format.or(*known);
+            *known
+        });
+        if typed.changed() {
+            guard_formulas(output, earlier);
+        }
         browse_ui(ui, editor, &format!("Browse for the path {of}"), Ask::Save(&file), move |editor, path| {
-            editor.document.step.outputs.get_mut(index).into_iter().for_each(|output| output.path.clone_from(&path));
+            editor.set_output_path(index, path)
         });
         if Button::symbol(icon::CLOUD, &format!("Browse a store for the path {of}")).clicked(ui) {
             editor.connection = Some(Connection::new(Aim::Output(index), &editor.document.step.outputs[index].path));
         }
         removed = Button::symbol(icon::REMOVE, &format!("Remove the output {of}")).clicked(ui);
     });
+    let indent = name_width(editor) + 8.0;
     let output = &mut editor.document.step.outputs[index];
     let has_children = find_port(&port, ports).is_some_and(|own| ports.iter().any(|port| port.parent == Some(own)));
     if let Some(format) = format_of(output) {
         ui.horizontal_top(|ui| {
-            ui.add_space(NAME_WIDTH + 8.0);
+            ui.add_space(indent);
             ui.horizontal_wrapped(|ui| options_ui(ui, output, format, &of, has_children));
         });
+    }
+    let is_main_sheet = port == ROWS && format_of(output) == Some(Format::Xlsx);
+    let rows = editor.survey.fit().and_then(|fit| Some(fit.proposal.as_ref()?.rows)).unwrap_or(0);
+    if is_main_sheet && rows > SHEET_ROWS && editor.document.step.limit == 0 {
+        let (rows, sheets) = (words::number(rows), rows.div_ceil(SHEET_ROWS));
+        theme::remark(
+            ui,
+            Tone::Info,
+            &format!("{rows} rows take {sheets} sheets. Parquet or SQLite holds them in one table, and is faster."),
+        );
     }
     problem.iter().for_each(|problem| theme::remark(ui, Tone::Error, &words::explain(problem)));
     removed.then_some(index)

@@ -16,6 +16,8 @@ use crate::{
     },
 };
 
+const FEW_PORTS: usize = 3;
+
 pub fn ui(ui: &mut Ui, editor: &mut Editor, take_focus: bool) {
     ui.take_available_space();
     ui.spacing_mut().item_spacing.y = 0.0;
@@ -24,6 +26,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor, take_focus: bool) {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.add_space(10.0);
             tools_ui(ui, editor);
+            port_menu_ui(ui, editor);
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| ports_ui(ui, editor));
         });
     });
@@ -56,10 +59,26 @@ fn ports_ui(ui: &mut Ui, editor: &mut Editor) {
                 0 => Count::Of(words::number(sheet.rows)),
                 faults => Count::Wrong(faults),
             };
-            if (theme::Tab { label: words::visible(&sheet.name), count, selected: sheet.name == shown.sheet.name })
-                .show(ui)
-                .clicked()
-            {
+            let selected = sheet.name == shown.sheet.name;
+            let tab = theme::Tab { label: words::visible(&sheet.name), count, selected }.show(ui);
+            if tab.clicked() {
+                editor.viewer.show_port(&sheet.name);
+            }
+            if selected && std::mem::take(&mut editor.viewer.is_port_new) {
+                tab.scroll_to_me(None);
+            }
+        }
+    });
+}
+
+/// Lists the ports where their tabs may not all be in sight.
+fn port_menu_ui(ui: &mut Ui, editor: &mut Editor) {
+    let sheets = editor.stage().map(|stage| &editor.stages[stage].sheets);
+    let Some(sheets) = sheets.filter(|sheets| sheets.len() > FEW_PORTS) else { return };
+    theme::menu(&Button::symbol(icon::EXPANDED, "All tables").show(ui), 320.0, |ui| {
+        for sheet in sheets {
+            let symbol = if sheet.name == editor.viewer.port { icon::CHECK } else { "" };
+            if theme::menu_item(ui, symbol, &sheet.name, &words::count(sheet.rows, "row")).clicked() {
                 editor.viewer.show_port(&sheet.name);
             }
         }
@@ -131,7 +150,7 @@ fn banners_ui(ui: &mut Ui, editor: &mut Editor) {
             },
         );
     }
-    let Some(fit) = editor.survey.fit().filter(|fit| !fit.late.is_empty() && !editor.is_proposing()) else { return };
+    let Some(fit) = editor.survey.fit().filter(|fit| !fit.late.is_empty() && !editor.may_get_fields()) else { return };
     let Some(proposal) = fit.proposal.clone() else { return };
     let (mut new, mut wider) = (Vec::new(), Vec::new());
     for change in &fit.late {
@@ -152,7 +171,7 @@ fn banners_ui(ui: &mut Ui, editor: &mut Editor) {
             editor.merge(proposal.clone(), &fit.late);
         }
         if Button::new("Ignore").quiet().clicked(ui) {
-            editor.survey.offered = Some(proposal);
+            (editor.survey.offered, editor.survey.is_followed) = (Some(proposal), false);
         }
     });
 }

@@ -2,17 +2,19 @@
 
 use egui::{Frame, Margin, Panel, RichText, ScrollArea, Sides, Ui};
 
-use super::browse_ui;
+use super::{browse_ui, outline::row_choice_ui};
 use crate::{
+    discover::Outline,
     error::Setting,
     gui::{
         state::{
             editor::{Editor, Tab},
             fields::Owner,
+            outputs::follow_rename,
             picker::Ask,
             problems::about,
-            process::{follow_rename, new_port},
-            survey::walk,
+            process::{add_port, kinds},
+            survey::{elements, walk},
         },
         theme::{self, Button, Choice, Column, Grid, Input, colors, form_row, icon, switch},
         words::{self, Tone},
@@ -35,22 +37,17 @@ pub fn describe(operation: &Operation) -> (&'static str, &'static str, &'static 
     }
 }
 
-fn blanks() -> [Operation; 4] {
-    let none = String::new;
-    [
-        Operation::Validate { checks: Vec::new(), off: false },
-        Operation::Extract { column: none(), ports: Vec::new(), off: false },
-        Operation::Parse { column: none(), location: none(), fields: Vec::new(), off: false },
-        Operation::ToXml { column: none(), record: none(), off: false },
-    ]
-}
-
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     if editor.document.step.operations.is_empty() {
         return theme::form(ui, "no operations", |ui| {
-            ui.weak("Operations work on the rows after they are read. Most steps need none.");
+            ui.weak(match editor.xml_column() {
+                Some(column) => {
+                    format!("The column {column} holds XML. Operations work on it after the rows are read.")
+                }
+                None => "Operations work on the rows after they are read. Most steps need none.".into(),
+            });
             ui.spacing_mut().item_spacing.y = 0.0;
-            for blank in blanks() {
+            for blank in kinds(&editor.xml_column().unwrap_or_default()) {
                 let (symbol, name, does) = describe(&blank);
                 if theme::list_row(ui, symbol, &format!("Add {name}"), does).clicked() {
                     editor.add_operation(blank);
@@ -71,6 +68,10 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
             Some(Operation::Parse { .. }) => parse_ui(ui, editor, index),
             Some(Operation::ToXml { .. }) => to_xml_ui(ui, editor, index),
             None => {}
+        }
+        // It stands last, so that no setting moves when it comes and goes.
+        if let Some(problem) = about(&editor.problems, &Setting::Operation(index)) {
+            theme::remark(ui, Tone::Error, &words::report(problem));
         }
     });
 }
@@ -99,8 +100,8 @@ fn list_ui(ui: &mut Ui, editor: &mut Editor) {
         }
     }
     ui.add_space(4.0);
-    theme::menu(&Button::new("Add an operation").icon(icon::ADD).link().show(ui), 430.0, |ui| {
-        for blank in blanks() {
+    theme::menu(&Button::new("Add an operation").icon(icon::ADD).link().show(ui), 470.0, |ui| {
+        for blank in kinds(&editor.xml_column().unwrap_or_default()) {
             let (symbol, name, does) = describe(&blank);
             if theme::menu_item(ui, symbol, &format!("Add {name}"), does).clicked() {
                 editor.add_operation(blank);
@@ -138,10 +139,6 @@ fn heading_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
         *off ^= switch(ui, &mut !*off, "Do the operation")
             .on_hover_text("Switched off, it lets all rows pass untouched.")
             .changed();
-    });
-    ui.push_id("problem", |ui| {
-        let problem = about(&editor.problems, &Setting::Operation(index));
-        problem.into_iter().for_each(|problem| theme::remark(ui, Tone::Error, &words::report(problem)));
     });
 }
 
@@ -184,7 +181,7 @@ fn validate_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
                     columns.clone(),
                 )
             }
-            1 => _ = Input::new(&name, ui.available_width()).mono().hint("The schema's path").text(ui, &mut check.xsd),
+            1 => _ = Input::new(&name, ui.available_width()).hint("The schema's path").path(ui, &mut check.xsd),
             _ => {
                 browse_ui(
                     ui,
@@ -192,10 +189,9 @@ fn validate_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
                     &format!("Browse for the schema of check {}", row + 1),
                     Ask::File,
                     move |editor, path| {
-                        checks(editor, index)
-                            .and_then(|checks| checks.get_mut(row))
-                            .into_iter()
-                            .for_each(|it| it.xsd.clone_from(&path));
+                        if let Some(check) = checks(editor, index).and_then(|checks| checks.get_mut(row)) {
+                            check.xsd = path;
+                        }
                     },
                 );
                 if Button::symbol(icon::REMOVE, &format!("Remove check {}", row + 1)).clicked(ui) {
@@ -213,8 +209,7 @@ fn validate_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
 }
 
 fn extract_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
-    let (columns, outline, fresh) =
-        (columns(editor, index), editor.column_outline(index), new_port(&editor.document.step));
+    let (columns, outline) = (columns(editor, index), editor.column_outline(index));
     let mut nodes = Vec::new();
     if let Some(Ok(outline)) = &outline {
         for (node, depth) in walk(outline, outline.roots(), |_, _| true).into_iter().take(MOST_NODES) {
@@ -228,15 +223,13 @@ fn extract_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
     ports.retain_mut(|port| {
         let (before, mut kept) = (port.name.clone(), true);
         number += 1;
-        ui.push_id(number, |ui| theme::card(ui, false, |ui| kept = port_ui(ui, port, number, &nodes)));
+        ui.push_id(number, |ui| theme::card(ui, |ui| kept = port_ui(ui, port, number, &nodes)));
         if !kept || port.name != before {
             renamed = Some((before, kept.then(|| port.name.clone())));
         }
         kept
     });
-    if Button::new("Add a port").icon(icon::ADD).link().clicked(ui) {
-        ports.push(fresh);
-    }
+    let adds = Button::new("Add a port").icon(icon::ADD).link().clicked(ui);
     if let Some(Err(error)) = outline.filter(|_| !column.is_empty()) {
         theme::remark(ui, Tone::Warning, &words::report(&error));
     }
@@ -244,6 +237,7 @@ fn extract_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
     match renamed {
         Some((old, Some(new))) => follow_rename(&mut editor.document.step, &old, &new),
         Some((old, None)) => editor.document.step.outputs.retain(|output| output.port != old),
+        None if adds => add_port(&mut editor.document.step, index),
         None => {}
     }
 }
@@ -299,26 +293,22 @@ fn parse_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let (columns, outline) = (columns(editor, index), editor.column_outline(index));
     let Operation::Parse { column, location, fields, .. } = &mut editor.document.step.operations[index] else { return };
     column_row(ui, column, columns);
-    form_row(
-        ui,
-        "Location",
-        "The element in each cell that makes a row. The root gives one row for each cell.",
-        |ui| {
-            let paths = || match &outline {
-                Some(Ok(outline)) => {
-                    let nodes = walk(outline, outline.roots(), |_, _| true)
-                        .into_iter()
-                        .filter(|(it, _)| !outline[*it].is_attribute());
-                    nodes.map(|(node, _)| (outline.location(node), words::count(outline[node].count, "row"))).collect()
-                }
-                _ => Vec::new(),
-            };
-            Input::new("Location in the cell", 320.0).mono().complete(&paths).text(ui, location);
-        },
-    );
+    let (outline, mut is_picked) = (outline.and_then(Result::ok), false);
+    form_row(ui, "Rows", "The element in each cell that makes a row. The root gives one row for each cell.", |ui| {
+        let Some(outline) = &outline else { return };
+        let row = outline.find(location).ok().and_then(|rows| rows.first().copied());
+        if let Some(picked) = row_choice_ui(ui, outline, &outline.candidates(), row, 320.0) {
+            // Positions in one row element mean nothing in another.
+            (*location, *fields, is_picked) = (picked, Vec::new(), true);
+        }
+    });
+    form_row(ui, "Location", "The path to that element.", |ui| {
+        let paths = || outline.as_ref().map(|outline| elements(outline, Outline::location)).unwrap_or_default();
+        Input::new("Location in the cell", 320.0).mono().complete(&paths).text(ui, location);
+    });
     let names = words::list(&fields.iter().map(|field| &field.name).collect::<Vec<_>>());
     form_row(ui, "Fields", "What is read from each row.", |ui| {
-        if Button::new("Get Fields").icon(icon::DISCOVER).clicked(ui) {
+        if Button::new("Get Fields").icon(icon::DISCOVER).clicked(ui) || is_picked {
             editor.get_parsed_fields(index);
         }
         if Button::new("Edit the fields").link().clicked(ui) {

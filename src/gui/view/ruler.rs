@@ -24,7 +24,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     let lines: Vec<Vec<char>> = lines.take(LINES).map(|line| line.chars().collect()).collect();
     let length = lines.iter().map(Vec::len).max().unwrap_or(0);
     let (c, columns) = (colors(ui), ranges(&content.columns).unwrap_or_default());
-    theme::card(ui, false, |ui| {
+    theme::card(ui, |ui| {
         ScrollArea::horizontal().id_salt("ruler").auto_shrink([false, true]).show(ui, |ui| {
             let (_, rect) = ui.allocate_space(vec2((length + 2) as f32 * PITCH, SCALE + LINE * lines.len() as f32));
             let left = |character: usize| rect.left() + (character - 1) as f32 * PITCH;

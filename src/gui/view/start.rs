@@ -1,12 +1,12 @@
 //! The start page: a place to drop data, the samples, and the steps at hand.
 
-use egui::{Align, Frame, Key, Layout, RichText, ScrollArea, Stroke, Ui, UiBuilder, vec2};
+use egui::{Align, Frame, Layout, RichText, ScrollArea, Stroke, Ui, UiBuilder, vec2};
 
-use super::steps;
+use super::{browse_menu_ui, steps};
 use crate::gui::{
-    state::{Designer, Intent, Purpose, library::SAMPLES, picker::Ask},
+    paths,
+    state::{Designer, Intent, Purpose, library::SAMPLES},
     theme::{self, Button, Input, colors, icon},
-    words,
 };
 
 const WIDTH: f32 = 820.0;
@@ -38,21 +38,14 @@ fn drop_area_ui(ui: &mut Ui, designer: &mut Designer, path: &mut String) {
             ui.label(RichText::new(what).weak());
             ui.add_space(14.0);
             ui.allocate_ui_with_layout(vec2(640.0, theme::ROW), Layout::right_to_left(Align::Center), |ui| {
-                let browse = Button::new("Browse…").icon(icon::FOLDER).show(ui);
-                theme::menu(&browse, 150.0, |ui| {
-                    for (label, symbol, ask) in
-                        [("Files…", icon::FILE, Ask::Files), ("Folder…", icon::FOLDER, Ask::Folder)]
-                    {
-                        if theme::menu_item(ui, symbol, label, "").clicked() {
-                            designer.picker.ask(&designer.workers, ask, &designer.folder, Designer::drop_paths);
-                        }
-                    }
-                });
+                if let Some(ask) = browse_menu_ui(ui, "Browse…") {
+                    designer.picker.ask(&designer.workers, ask, &designer.folder, Designer::drop_paths);
+                }
                 let open =
                     Button::new("Open").unless(path.trim().is_empty().then_some("Type a path first.")).clicked(ui);
                 let typed =
                     Input::new("Path", ui.available_width()).hint("Or type or paste a path").mono().text(ui, path);
-                if open || typed.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) && !path.is_empty() {
+                if open || theme::entered(&typed) && !path.is_empty() {
                     designer.answer(Purpose::Open, path);
                 }
             });
@@ -83,12 +76,12 @@ fn steps_ui(ui: &mut Ui, designer: &mut Designer) {
     }
     for path in &designer.recent {
         let folder = path.parent().unwrap_or(path).to_string_lossy();
-        if theme::list_row(ui, icon::RECENT, words::file_name(&path.to_string_lossy()), &folder).clicked() {
+        if theme::list_row(ui, icon::RECENT, &paths::name(path), &folder).clicked() {
             intent = Some(Intent::Open(vec![path.clone()]));
         }
     }
     if let Some(listed) = designer.shelved.value().filter(|listed| !listed.is_empty()) {
-        heading_ui(ui, &format!("In {}", words::file_name(&designer.shelf.to_string_lossy())));
+        heading_ui(ui, &format!("In {}", paths::name(&designer.shelf)));
         intent = intent.or(steps::list_ui(ui, listed));
     }
     intent.into_iter().for_each(|intent| designer.request(intent));

@@ -49,14 +49,19 @@ fn message(editor: &Editor) -> (Option<(Tone, String)>, bool) {
 
 /// From the right.
 fn work_ui(ui: &mut Ui, editor: &mut Editor) {
+    if editor.run.is_on() && Button::new("Cancel").name("Cancel the run").link().clicked(ui) {
+        editor.run.cancel();
+    }
     if let Some(task) = editor.run.task() {
         task.is_slow();
-        if Button::new("Cancel").name("Cancel the run").link().clicked(ui) {
-            editor.run.cancel();
-        }
+
         progress_ui(ui, task.share(), format!("Running · {}", pace(task)));
-    } else if let Some(task) = editor.flat_scan().filter(|task| task.is_slow()) {
-        progress_ui(ui, task.share(), "Finding the columns' types".into());
+    } else if editor.run.is_waiting {
+        let scanned = || editor.survey.task().filter(|task| task.is_slow())?.share();
+        let share = editor.search().map_or_else(scanned, |(_, share)| share);
+        progress_ui(ui, share, "The run starts once all fields are found".into());
+    } else if let Some((doing, share)) = editor.search() {
+        progress_ui(ui, share, doing.into());
     } else if let Some(task) = editor.survey.task().filter(|task| task.is_slow()) {
         let share = task.share();
         if Button::symbol(icon::CLOSE, "Stop the scan").clicked(ui) {

@@ -3,6 +3,7 @@
 use egui::{ScrollArea, Ui};
 
 use crate::gui::{
+    paths,
     state::{Designer, Intent, library::Listed},
     theme::{self, icon},
     words,
@@ -30,7 +31,7 @@ pub fn list_ui(ui: &mut Ui, listed: &[Listed]) -> Option<Intent> {
     ui.spacing_mut().item_spacing.y = 0.0;
     let mut intent = None;
     for Listed { path, step } in listed {
-        let file = words::file_name(&path.to_string_lossy()).to_owned();
+        let file = paths::name(path);
         let row = match step {
             Ok(step) if step.description.is_empty() => theme::list_row(ui, icon::STEP, &file, &step.name),
             Ok(step) => theme::list_row(ui, icon::STEP, &file, &format!("{} · {}", step.name, step.description)),

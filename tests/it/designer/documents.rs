@@ -21,9 +21,10 @@ fn every_sample_opens_from_the_start_page_and_runs() {
     let mut window = Window::new(&folder);
     for entry in examples.path("saved_steps").read_dir().unwrap() {
         let step = Step::load(&entry.unwrap().path()).unwrap();
-        assert_eq!(window.click(&step.name).step(), &step);
+        assert_eq!(window.click(&step.name).step().fields, step.fields);
         assert!(window.harness.state().previewed_rows() > 0 && window.find("Show the problem").is_none());
         window.click("Run").shows("Wrote ").ctrl(Key::W);
+        assert!(folder.path(&step.outputs[0].path).exists());
     }
 }
 
@@ -98,6 +99,27 @@ fn a_change_on_disk_is_taken_over_unless_it_would_cost_an_edit() {
 }
 
 #[test]
+fn saving_asks_before_it_drops_comments() {
+    let folder = simple();
+    folder.write("step.ron", folder.read("step.ron").replace("all/r", "//r"));
+    assert!(!Window::open(&folder, "step.ron").fill("Name of n", "m").ctrl(Key::S).says("Replace"));
+    folder.write("step.ron", format!("// Why it is so\n{}", folder.read("step.ron")));
+    Window::open(&folder, "step.ron").fill("Name of m", "o").ctrl(Key::S).shows("It has comments").click("Cancel");
+    assert!(folder.read("step.ron").starts_with("// Why"));
+}
+
+#[test]
+fn an_output_that_has_been_worked_on_since_the_last_run_is_asked_about() {
+    let folder = simple();
+    let mut window = Window::open(&folder, "step.ron");
+    assert!(window.clicks(&["Run", "Run"]).find("Open its folder: out.csv").is_some() && !window.says("Write over"));
+    let file = std::fs::File::options().write(true).open(folder.write("out.csv", "mine").path("out.csv")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    window.click("Run").shows("Write over").click("Cancel");
+    assert_eq!(folder.read("out.csv"), "mine");
+}
+
+#[test]
 fn what_cannot_be_opened_or_saved_says_why_and_costs_nothing() {
     let folder = simple();
     folder.write("bad.ron", "Step(version: 1,\n nme: 3)");
@@ -119,8 +141,9 @@ fn a_step_goes_out_to_hop_and_comes_back_with_a_choice_and_a_report() {
     let one = &exported[exported.find("<transform>").unwrap()..exported.find("</transform>").unwrap()];
     let other = one.replace("<name>test</name>", "<name>second</name>").replace("@n", "count(r)");
     folder.write("two.hpl", exported.replace(one, &format!("{one}</transform>{other}")));
-    window.drop_file(folder.path("two.hpl")).click("second").shows("Imported second").shows("count(r)").click("Done");
+    window.drop_file(folder.path("two.hpl")).click("second").shows("Imported second").shows("count(r)").key(Key::Enter);
     assert_eq!(window.value("Fields"), "1 wrong");
-    window.drop_file(folder.path("out.hpl")).clicks(&["Discard", "Done"]);
+    window.drop_file(folder.path("out.hpl")).click("Discard").shows("with all its settings");
+    assert_eq!(window.step().outputs[0].path, "test.xlsx");
     assert_eq!(window.column("n"), ["1", "2"]);
 }

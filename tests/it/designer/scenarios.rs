@@ -1,7 +1,7 @@
 //! Jobs with schemas, flat files and operations, built wholly by clicks.
 
 use egui::Key;
-use xmlstep::step::{Content, Type};
+use xmlstep::step::{Content, Operation, Type};
 
 use super::window::Window;
 use crate::saved_steps::examples;
@@ -43,8 +43,10 @@ fn nodes_are_extracted_to_two_ports() {
     assert_eq!(window.column("profile")[0], rest);
     assert_eq!(window.click("towns").column("profile")[0], "<town>Nyeri</town>");
 
-    assert_eq!(window.value("Output"), "2 wrong");
-    window.clicks(&["Output", "Format of rows", "JSON Lines", "Write extract to a file", "Discard towns", "Run"]);
+    window.clicks(&["Output", "Format of extract", "JSON Lines"]);
+    assert_eq!(window.value("Path of towns"), "suppliers-towns.xlsx");
+    assert_eq!(window.click("Remove the output of towns").value("Output"), "1 wrong");
+    window.clicks(&["Discard towns", "Run"]);
     assert!(folder.read("assets/samples/suppliers-extract.jsonl").contains("<company>Filter Works</company>"));
 }
 
@@ -54,15 +56,37 @@ fn a_column_is_validated_and_then_parsed() {
     let mut window = Window::open(&folder, "assets/samples/parcels.csv");
     window.clicks(&["Process", "Add Validate"]).fill("XSD file of check 1", "parcel.xsd");
     assert_eq!(window.value("1. Validate"), "5 in, 3 out");
+    assert_eq!(window.value("Output"), "2");
     window.clicks(&["Add an operation", "Add Parse"]);
     assert_eq!(window.column("kilograms"), ["2.4", "0.8", "11.0"]);
     window.click("Edit the fields").fill("Name of destination", "to");
 
     window.clicks(&["Output", "Format of rows", "CSV"]).fill("Path of rows", "valid.csv");
-    window.clicks(&["For spreadsheets of rows", "Write invalid to a file", "Header of invalid", "Run"]);
+    window.clicks(&[
+        "For spreadsheets of rows",
+        "Remove the output of invalid",
+        "Write invalid to a file",
+        "Header of invalid",
+        "Run",
+    ]);
     assert_eq!(folder.read("assets/samples/valid.csv"), "id,to,kilograms\n1,Lyon,2.4\n2,Porto,0.8\n4,Utrecht,11.0\n");
     let invalid = folder.read("assets/samples/valid-invalid.csv");
     assert!(invalid.starts_with("\u{FEFF}3,") && invalid.contains("heavy"), "{invalid}");
+}
+
+#[test]
+fn a_parse_gets_the_fields_of_all_rows_under_free_names_and_other_rows_replace_them() {
+    let (folder, early) = (examples(), "1,<o><id>7</id><i><n>1</n></i><i><n>2</n></i></o>\n".repeat(1500));
+    let mut window = Window::open(folder.write("a.csv", format!("id,doc\n{early}2,<o><late>x</late></o>\n")), "a.csv");
+    let names = |window: &Window| match &window.step().operations[0] {
+        Operation::Parse { fields, .. } => Vec::from_iter(fields.iter().map(|field| field.name.clone())).join(" "),
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(names(window.clicks(&["Column doc", "Parse its XML"])), "doc_id late i");
+    let typed = names(window.fill("Location in the cell", "o/i").key(Key::Enter).click("Get Fields"));
+    assert!(typed.split(' ').all(|name| name != "i") && typed.split(' ').any(|name| name == "n"), "{typed}");
+    assert_eq!(names(window.clicks(&["Row element", "o"])), "doc_id late i");
+    assert_eq!(window.clicks(&["Row element", "i"]).column("n")[..2], ["1", "2"]);
 }
 
 #[test]

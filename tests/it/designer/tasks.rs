@@ -89,18 +89,23 @@ fn a_drop_or_a_paste_gives_rows_with_no_click_and_undo_takes_them_back() {
 }
 
 #[test]
-fn what_the_scan_finds_late_is_offered() {
+fn a_run_waits_for_the_scan_and_has_the_fields_that_it_finds_late() {
     let folder = Folder::new();
-    let early = format!("<r><n>1</n><text>{}</text></r>\n", "x".repeat(500)).repeat(8000);
-    let mut window =
-        Window::open(folder.write("a.xml", format!("<all>{early}<r><n>1a</n><late>x</late></r></all>")), "a.xml");
-    // A quick machine may have finished the scan before the first proposal.
-    if window.find("Update the fields").is_some() {
-        assert_eq!(window.field("n").kind, Type::Integer);
-        window.shows("new fields (late) and values that need a wider type (n)").click("Update the fields");
-    }
+    let early = format!("<r><n>1</n><text>{}</text></r>\n", "x".repeat(500)).repeat(20_000);
+    let mut window = Window::new(folder.write("a.xml", format!("<all>{early}<r><n>1a</n><late>x</late></r></all>")));
+    window.harness.event(Event::Paste("a.xml".into()));
+    window.until(|window| window.harness.state().step().is_some_and(|step| !step.fields.is_empty()));
+    window.ctrl(Key::R).shows("Wrote a.xlsx: 20,001 rows");
     assert_eq!((window.names(), window.field("n").kind), (vec!["n", "text", "late"], Type::String));
-    assert!(window.find("Update the fields").is_none());
+    assert!(window.ctrl(Key::W).harness.state().step().is_none());
+}
+
+#[test]
+fn a_saved_step_is_only_offered_what_is_new() {
+    let (folder, mut window) = values(&["1"], r#"(name: "a", position: "a")"#);
+    folder.write("a.xml", "<all><r><a>1</a><late>x</late></r></all>");
+    assert_eq!(window.key(Key::F5).shows("new fields (late)").names(), ["a"]);
+    assert_eq!(window.click("Update the fields").names(), ["a", "late"]);
 }
 
 #[test]
@@ -112,7 +117,7 @@ fn a_sample_can_be_extended_to_a_full_scan() {
         .step(r#"content: Xml(location: "all/r"), sample: 5"#);
     let mut window = Window::open(&folder, "step.ron");
     assert_eq!(window.click("Get Fields").names(), ["text"]);
-    window.click("Scan all").shows("new fields (late)").click("Update the fields");
+    window.click("Scan all").shows("late is new");
     assert_eq!(window.names(), ["text", "late"]);
 }
 
@@ -126,6 +131,26 @@ fn one_click_makes_another_node_the_row() {
     window.click("Row element");
     assert_eq!(window.value("order"), "best · 3 rows");
     assert_eq!(window.click("order").column("id").len(), 3);
+}
+
+#[test]
+fn what_the_rows_leave_out_is_named_and_namesakes_are_told_apart() {
+    let (folder, fees) = (Folder::new(), "<fee a='1' b='2'/><fee a='3' b='4'/>");
+    let line = format!("<line><x>1</x>{fees}</line>").repeat(5);
+    let mut window = Window::open(folder.write("a.xml", format!("<bill>{fees}{line}</bill>")), "a.xml");
+    window.clicks(&["Row element", "line"]).shows("Outside the rows, and not read: fee.");
+    assert_eq!(window.clicks(&["Row element", "fee in bill"]).column("a"), ["1", "3"]);
+}
+
+#[test]
+fn a_typed_path_loses_its_quotes_and_a_typed_csv_guards_formulas() {
+    let (_folder, mut window) = shop();
+    let output =
+        window.click("Output").shows("A sheet in shop.xlsx.").fill("Path of rows", "\"a b.csv\"").step().outputs[0]
+            .clone();
+    assert_eq!((&*output.path, output.spreadsheet), ("a b.csv", true));
+    window.click("For spreadsheets of rows").fill("Path of rows", "b").type_text(".csv").shows("A file beside b.csv.");
+    assert!(!window.step().outputs[0].spreadsheet);
 }
 
 #[test]
@@ -284,7 +309,7 @@ fn broken_xml_keeps_the_rows_before_the_break() {
 fn a_fault_that_can_be_repaired_offers_that() {
     let folder = Folder::new();
     let mut window = Window::open(folder.write("a.xml", "<all><r n='1'/><r n='2'/><r n='A & B'/></all>"), "a.xml");
-    window.clicks(&["Read leniently", "Update the fields"]);
+    window.click("Read leniently");
     assert_eq!(window.column("n"), ["1", "2", "A & B"]);
 }
 

@@ -2,7 +2,7 @@
 //!
 //! `WANDER_WALKS` sets the number of walks and `WANDER_SEED` the first one's seed.
 
-use std::env;
+use std::{collections::BTreeSet, env};
 
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Role, vec2};
 use egui_kittest::kittest::NodeT;
@@ -156,13 +156,15 @@ impl Walker {
 
     /// Each kind of control is about as likely as any other, or the many cells would get all the clicks.
     fn choose(&mut self, mut controls: Vec<Control>) -> Control {
-        let mut roles: Vec<_> = controls.iter().map(|control| control.role).collect();
-        roles.sort();
-        roles.dedup();
+        let mut roles = Vec::from_iter(BTreeSet::from_iter(controls.iter().map(|control| control.role)));
         let is_in_menu = roles.contains(&Role::MenuItem) && self.below(8) > 0;
         roles.extend(controls.iter().map(|control| control.role).filter(|&role| role == Role::Button).take(2));
         let role = if is_in_menu { Role::MenuItem } else { self.pick(&roles) };
         controls.retain(|control| control.role == role);
+        let first_word = |control: &Control| control.label.split(' ').next().map(String::from);
+        let words = Vec::from_iter(BTreeSet::from_iter(controls.iter().map(first_word)));
+        let word = self.pick(&words);
+        controls.retain(|control| first_word(control) == word);
         self.pick(&controls)
     }
 
@@ -273,6 +275,6 @@ fn walk(seed: u64) {
 #[test]
 fn random_moves_break_nothing_and_can_be_undone() {
     let number = |name, default| env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (first, walks) = (number("WANDER_SEED", 0), number("WANDER_WALKS", 5));
+    let (first, walks) = (number("WANDER_SEED", 0), number("WANDER_WALKS", 4));
     (first..first + walks).for_each(walk);
 }

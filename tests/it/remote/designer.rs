@@ -81,5 +81,5 @@ fn the_form_names_a_missing_credential_browses_and_builds_urls() {
     window.clicks(&["Test and browse", "rows.csv", "Use this URL", "Run"]).shows("Write over what is there?");
     assert_eq!(store.shelf.get("out/rows.csv"), b"earlier");
     window.click("Replace");
-    assert_eq!(store.shelf.get("out/rows.csv"), table(2..4).replace('v', "x").as_bytes());
+    assert_eq!(store.shelf.get("out/rows.csv"), format!("\u{FEFF}{}", table(2..4).replace('v', "x")).as_bytes());
 }
