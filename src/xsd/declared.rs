@@ -137,6 +137,8 @@ impl Path {
             let written = value.trim_end().split_once('.').map_or(0, |(_, fraction)| fraction.len());
             *decimals = (*decimals).max(written as u32);
         }
+        // A Date would take the day and drop its zone.
+        fitting.retain(|field| field.kind != Type::Date || value.trim().len() <= "2024-01-31".len());
         self.untried.push(value, self.untried.list().len(), 0);
         if self.untried.list().len() == 1024 || self.untried.text().len() > 1 << 16 {
             self.try_values();

@@ -16,6 +16,8 @@ use std::{
 };
 
 pub use declared::Declaration;
+use foldhash::HashSet;
+use xsd_schema::NameId;
 
 use self::{
     compile::compiled,
@@ -42,13 +44,17 @@ const TEXTS_ON_A_TAPE: usize = 16;
 #[derive(Clone, Debug)]
 pub struct Schema {
     path: Arc<Path>,
+    vocabulary: Arc<HashSet<String>>,
 }
 
 impl Schema {
     /// Compiles a schema with what it includes and imports, from this machine or, for a URL, from that store alone.
     pub fn load(path: impl AsRef<Path>) -> Result<Schema> {
-        let schema = Schema { path: path.as_ref().into() };
-        compiled(&schema.path).map(|_| schema)
+        let path = path.as_ref().into();
+        let compiled = compiled(&path)?;
+        let names = &compiled.borrow_owner().name_table;
+        let vocabulary = (0..names.len() as u32).map(|id| names.resolve(NameId(id))).collect();
+        Ok(Schema { path, vocabulary: Arc::new(vocabulary) })
     }
 
     /// Checks files side by side. Each is reported in turn, with its number of repairs or its first problem.
@@ -66,7 +72,7 @@ impl Schema {
         let check = |source| {
             let compiled = compiled(&self.path)?;
             let mut player = Player::new(&compiled, 1);
-            play(&mut player, source, settings, progress).map(|()| player.repairs)
+            self.play(&mut player, source, settings, progress).map(|()| player.repairs)
         };
         let mut workers = vec![(); parallel::threads(threads).min(sources.len()).max(1)];
         let deliver = |(source, verdict)| {
@@ -90,7 +96,7 @@ impl Schema {
         let compiled = compiled(&self.path)?;
         let mut player = Player::new(&compiled, 1);
         player.observer = Some(Observer::new(&compiled));
-        let problems = sources.iter().filter_map(|source| play(&mut player, source, settings, progress).err());
+        let problems = sources.iter().filter_map(|source| self.play(&mut player, source, settings, progress).err());
         let problems = problems.take(if past_problems { usize::MAX } else { 1 }).collect();
         progress.check()?;
         Ok((player.observer.map(Observer::declarations).unwrap_or_default(), problems))
@@ -100,7 +106,7 @@ impl Schema {
     pub fn check_texts<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Result<Vec<Vec<Error>>> {
         let compiled = compiled(&self.path)?;
         let mut player = Player::new(&compiled, MOST_PROBLEMS);
-        let mut reader = Reader::new(Recorder::default(), false);
+        let mut reader = Reader::new(Recorder::new(&self.vocabulary), false);
         let mut verdicts = Vec::new();
         for (index, text) in texts.enumerate() {
             reader.read_text(index, text);
@@ -111,30 +117,30 @@ impl Schema {
         player.play(reader.take(), |problems| verdicts.push(problems));
         Ok(verdicts)
     }
-}
 
-/// Validates one file as far as its first problem.
-fn play(player: &mut Player, source: &Source, settings: &Xml, progress: &Progress) -> Result<()> {
-    let record = |give: &mut dyn FnMut(Tape) -> Flow| {
-        let mut reader = Reader::new(Recorder::default(), settings.lenient);
-        reader.read(0, source, &settings.encoding, progress, give)?;
-        give(reader.take())
-    };
-    player.rewind();
-    let mut first = None;
-    let mut play = |tape| {
-        player.play(tape, |problems| first = problems.into_iter().next());
-        first = first.take().or_else(|| player.problems.first().cloned());
-        if first.is_some() { Flow::Break(()) } else { Flow::Continue(()) }
-    };
-    _ = if source.size.is_some_and(|size| size < LARGE) {
-        record(&mut play)
-    } else {
-        thread::scope(|scope| {
-            let (sender, tapes) = mpsc::sync_channel(2);
-            scope.spawn(move || record(&mut |tape| sender.send(tape).map_or(Flow::Break(()), Flow::Continue)));
-            tapes.into_iter().try_for_each(play)
-        })
-    };
-    first.map_or(Ok(()), |problem| Err(problem.in_file(&source.name)))
+    /// Validates one file as far as its first problem.
+    fn play(&self, player: &mut Player, source: &Source, settings: &Xml, progress: &Progress) -> Result<()> {
+        let record = |give: &mut dyn FnMut(Tape) -> Flow| {
+            let mut reader = Reader::new(Recorder::new(&self.vocabulary), settings.lenient);
+            reader.read(0, source, &settings.encoding, progress, give)?;
+            give(reader.take())
+        };
+        player.rewind();
+        let mut first = None;
+        let mut play = |tape| {
+            player.play(tape, |problems| first = problems.into_iter().next());
+            first = first.take().or_else(|| player.problems.first().cloned());
+            if first.is_some() { Flow::Break(()) } else { Flow::Continue(()) }
+        };
+        _ = if source.size.is_some_and(|size| size < LARGE) {
+            record(&mut play)
+        } else {
+            thread::scope(|scope| {
+                let (sender, tapes) = mpsc::sync_channel(2);
+                scope.spawn(move || record(&mut |tape| sender.send(tape).map_or(Flow::Break(()), Flow::Continue)));
+                tapes.into_iter().try_for_each(play)
+            })
+        };
+        first.map_or(Ok(()), |problem| Err(problem.in_file(&source.name)))
+    }
 }

@@ -1,11 +1,11 @@
 //! Plays tapes to the validator, and gives one problem for each thing that is wrong.
 
-use std::{borrow::Cow, ops::Range};
+use std::borrow::Cow;
 
 use foldhash::HashMap;
 use xsd_schema::{
     NameId, SchemaSet, TypeKey, XmlTypeCode,
-    namespace::context::NamespaceContextSnapshot,
+    namespace::{context::NamespaceContextSnapshot, table::well_known},
     parser::location::SourceLocation,
     schema::model::DerivationSet,
     validation::{
@@ -17,10 +17,10 @@ use xsd_schema::{
 use super::{
     compile::Compiled,
     declared::Observer,
-    tape::{Event, Start, Tape},
+    tape::{Event, Tape, Word},
     wording::{expectation, problem, spell},
 };
-use crate::{Error, error::Place, xml::XSI};
+use crate::{Error, error::Place};
 
 /// The rule that an element's children must follow its content model.
 const CONTENT_MODEL: &str = "cvc-complex-type.2.4";
@@ -29,15 +29,6 @@ const DECLARED: &str = "cvc-elt.1";
 
 /// A namespace and a local name.
 pub type Expanded = (Option<NameId>, NameId);
-
-/// A [`Start`] in the validator's terms.
-struct Known {
-    name: Expanded,
-    attributes: Vec<Expanded>,
-    declarations: Vec<(Option<NameId>, Option<NameId>)>,
-    /// The indices of `xsi:type` and `xsi:nil` among the attributes.
-    xsi: [Option<usize>; 2],
-}
 
 struct Open {
     name: Expanded,
@@ -66,7 +57,8 @@ pub struct Player<'a> {
     compiled: &'a Compiled,
     set: &'a SchemaSet,
     run: ValidationRuntime<'a, Errors>,
-    known: Vec<Known>,
+    /// By [`Word`].
+    words: Vec<NameId>,
     open: Vec<Open>,
     scopes: Vec<NamespaceContextSnapshot>,
     /// How deep the tape is inside an element that is out of place.
@@ -87,7 +79,7 @@ impl<'a> Player<'a> {
             compiled,
             set: compiled.borrow_owner(),
             run: compiled.borrow_dependent().start_run(Errors::default()),
-            known: Vec::new(),
+            words: Vec::new(),
             open: Vec::new(),
             scopes: vec![NamespaceContextSnapshot::default()],
             skipping: 0,
@@ -99,23 +91,30 @@ impl<'a> Player<'a> {
         }
     }
 
-    /// Prepares for another recorder, which numbers its start tags anew, even in the middle of a document.
+    /// Prepares for another recorder, which numbers its words anew, even in the middle of a document.
     pub fn rewind(&mut self) {
-        self.known.clear();
+        self.words.clear();
         self.end_document();
     }
 
     /// Gives `finished` the problems of each document that ends on this tape.
     pub fn play(&mut self, tape: Tape, mut finished: impl FnMut(Vec<Error>)) {
-        self.known.extend(tape.starts.iter().map(|start| Known::new(start, self.set)));
-        let (mut places, mut values) = (tape.places.into_iter(), tape.values.as_slice());
+        self.words.extend(tape.words.iter().map(|word| self.set.name_table.add(word)));
+        let (mut places, mut declarations, mut attributes) = (tape.places.into_iter(), Vec::new(), Vec::new());
         for event in tape.events {
             let heeded = self.skipping == 0 && self.problems.len() < self.most_problems;
             match event {
-                Event::Start(index) => {
-                    let own = values.split_off(..self.known[index].attributes.len()).unwrap_or_default();
+                Event::Declaration(words) => declarations.push(words.map(|word| self.unless_empty(word))),
+                Event::Attribute(name, value) => attributes.push((self.expand(name), &tape.text[value])),
+                Event::Start(name) => {
                     let place = places.next().unwrap_or(Place::START);
-                    if heeded { self.start(index, place, own, &tape.text) } else { self.skipping += 1 }
+                    if heeded {
+                        self.start(self.expand(name), place, &declarations, &attributes)
+                    } else {
+                        self.skipping += 1
+                    }
+                    declarations.clear();
+                    attributes.clear();
                 }
                 Event::Text(range) if heeded => self.text(&tape.text[range]),
                 Event::Text(_) => {}
@@ -129,14 +128,29 @@ impl<'a> Player<'a> {
         }
     }
 
-    fn start(&mut self, index: usize, place: Place, values: &[Range<usize>], text: &str) {
-        let (known, value) = (&self.known[index], |index: usize| &text[values[index].clone()]);
-        let (name, declares) = (known.name, !known.declarations.is_empty());
+    fn unless_empty(&self, word: Word) -> Option<NameId> {
+        Some(self.words[word as usize]).filter(|&id| id != well_known::EMPTY)
+    }
+
+    fn expand(&self, [uri, local]: [Word; 2]) -> Expanded {
+        (self.unless_empty(uri), self.words[local as usize])
+    }
+
+    fn start(
+        &mut self,
+        name: Expanded,
+        place: Place,
+        declarations: &[[Option<NameId>; 2]],
+        attributes: &[(Expanded, &str)],
+    ) {
+        let declares = !declarations.is_empty();
         if declares {
-            self.scopes.push(known.scope_within(&self.scopes[self.scopes.len() - 1]));
+            self.scopes.push(scope_within(&self.scopes[self.scopes.len() - 1], declarations));
         }
         self.run.set_location(location(place));
-        let ([kind, nil], scope) = (known.xsi.map(|index| index.map(value)), &self.scopes[self.scopes.len() - 1]);
+        let xsi = |local| attributes.iter().find(|it| it.0 == (Some(well_known::XSI_NAMESPACE), local)).map(|it| it.1);
+        let (kind, nil, scope) =
+            (xsi(well_known::XSI_TYPE), xsi(well_known::XSI_NIL), &self.scopes[self.scopes.len() - 1]);
         let info = self.run.validate_element_by_id(name.1, name.0, kind, nil, scope);
         let (kind, content) = (info.schema_type, info.content_type);
         self.open.push(Open { name, place, kind, content, declares, derailed: false });
@@ -146,18 +160,18 @@ impl<'a> Player<'a> {
         if let Some(observer) = &mut self.observer {
             observer.start(name, kind);
         }
-        for at in 0..values.len() {
-            let (name, before) = (self.known[index].attributes[at], self.run.sink.0.len());
-            let kind = self.run.validate_attribute_by_id(name.1, name.0, value(at)).schema_type;
+        for &(name, value) in attributes {
+            let before = self.run.sink.0.len();
+            let kind = self.run.validate_attribute_by_id(name.1, name.0, value).schema_type;
             // An attribute's type is known only once its value has been judged.
             if self.run.sink.0.len() > before
-                && let (Some(kind), Cow::Owned(joined)) = (kind, self.unwrapped(kind, value(at)))
+                && let (Some(kind), Cow::Owned(joined)) = (kind, self.unwrapped(kind, value))
                 && validate_simple_type(&joined, kind, self.set).is_ok()
             {
                 self.run.sink.0.truncate(before);
             }
             if let Some(observer) = &mut self.observer {
-                observer.attribute(name, kind, value(at));
+                observer.attribute(name, kind, value);
             }
         }
         self.run.validate_end_of_attributes_novalue();
@@ -281,32 +295,19 @@ impl<'a> Player<'a> {
     }
 }
 
-impl Known {
-    fn new(start: &Start, set: &SchemaSet) -> Known {
-        let id = |text: &str| (!text.is_empty()).then(|| set.name_table.add(text));
-        let expand = |(uri, local): &(String, String)| (id(uri), set.name_table.add(local));
-        let xsi = |wanted: &str| start.attributes.iter().position(|(uri, local)| uri == XSI && local == wanted);
-        Known {
-            name: expand(&start.name),
-            attributes: start.attributes.iter().map(expand).collect(),
-            declarations: start.declarations.iter().map(|(prefix, uri)| (id(prefix), id(uri))).collect(),
-            xsi: ["type", "nil"].map(xsi),
-        }
-    }
-
-    fn scope_within(&self, outer: &NamespaceContextSnapshot) -> NamespaceContextSnapshot {
-        let mut scope = outer.clone();
-        for &(prefix, uri) in &self.declarations {
-            match prefix {
-                Some(prefix) => {
-                    scope.bindings.retain(|&(bound, _)| bound != prefix);
-                    scope.bindings.extend(uri.map(|uri| (prefix, uri)));
-                }
-                None => scope.default_ns = uri,
+/// The prefixes inside an element that declares these.
+fn scope_within(outer: &NamespaceContextSnapshot, declarations: &[[Option<NameId>; 2]]) -> NamespaceContextSnapshot {
+    let mut scope = outer.clone();
+    for &[prefix, uri] in declarations {
+        match prefix {
+            Some(prefix) => {
+                scope.bindings.retain(|&(bound, _)| bound != prefix);
+                scope.bindings.extend(uri.map(|uri| (prefix, uri)));
             }
+            None => scope.default_ns = uri,
         }
-        scope
     }
+    scope
 }
 
 fn expanded(element: &ExpectedElement) -> Expanded {

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::{
     Result,
@@ -12,17 +12,20 @@ use crate::{
     xml::{Context, Gatherer, Listener, Name, Places, Scene, Tag, Value},
 };
 
-/// A start tag without its attributes' values. Names are pairs of a URI and a local name.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Start {
-    pub name: (String, String),
-    pub attributes: Vec<(String, String)>,
-    pub declarations: Vec<(String, String)>,
-}
+/// The validator keeps every name for good. Past this many, those that the schema lacks share a
+/// stand-in, since a wildcard treats them all alike.
+const MOST_WORDS: usize = 10_000;
 
+/// The number of a local name, a prefix or a URI: its index in all the [`Tape::words`] so far.
+pub type Word = u32;
+
+/// A tag's declarations and attributes come before its [`Event::Start`].
 pub enum Event {
-    /// The index of a [`Start`]. Its attributes' values are the next ones in [`Tape::values`].
-    Start(usize),
+    /// A prefix and its URI.
+    Declaration([Word; 2]),
+    /// A URI and a local name, and the value.
+    Attribute([Word; 2], Range<usize>),
+    Start([Word; 2]),
     /// All the text between two tags.
     Text(Range<usize>),
     End,
@@ -32,18 +35,18 @@ pub enum Event {
 
 #[derive(Default)]
 pub struct Tape {
-    /// The start tags that no earlier tape had. They are numbered on from those.
-    pub starts: Vec<Start>,
+    /// Those that no earlier tape had.
+    pub words: Vec<String>,
     pub events: Vec<Event>,
     /// One for each [`Event::Start`].
     pub places: Vec<Place>,
-    pub values: Vec<Range<usize>>,
     pub text: String,
 }
 
-#[derive(Default)]
-pub struct Recorder {
-    known: HashMap<Start, usize>,
+pub struct Recorder<'a> {
+    /// Every name and URI that the schema has.
+    vocabulary: &'a HashSet<String>,
+    words: HashMap<String, Word>,
     tape: Tape,
     /// Where the start tags end that have no place yet.
     unplaced: Vec<u64>,
@@ -53,33 +56,53 @@ pub struct Recorder {
 
 #[derive(Clone, Copy)]
 pub enum Action {
-    Start { index: usize, attributes: usize },
+    Declaration([Word; 2]),
+    Attribute([Word; 2], u32),
+    Start([Word; 2]),
     End,
 }
 
-impl Recorder {
+impl<'a> Recorder<'a> {
+    pub fn new(vocabulary: &'a HashSet<String>) -> Recorder<'a> {
+        Recorder { vocabulary, words: HashMap::default(), tape: Tape::default(), unplaced: Vec::new(), run: 0 }
+    }
+
+    fn word(&mut self, text: &str) -> Word {
+        self.words.get(text).copied().unwrap_or_else(|| {
+            self.tape.words.push(text.into());
+            self.words.insert(text.into(), self.words.len() as Word);
+            self.words.len() as Word - 1
+        })
+    }
+
+    /// Stand-ins differ by `index`, so that no tag has one attribute twice.
+    fn word_or_stand_in(&mut self, text: &str, index: usize) -> Word {
+        let is_kept = self.words.len() < MOST_WORDS || self.vocabulary.contains(text) || self.words.contains_key(text);
+        if is_kept { self.word(text) } else { self.word(&format!("…{index}")) }
+    }
+
+    fn name(&mut self, name: &Name, index: usize) -> [Word; 2] {
+        [name.uri, name.local].map(|text| self.word_or_stand_in(text, index))
+    }
+
     fn place(&mut self, places: &mut Places) {
         self.tape.places.extend(self.unplaced.drain(..).map(|at| places.of_tag(at)));
     }
 }
 
-impl Listener for Recorder {
+impl Listener for Recorder<'_> {
     type Action = Action;
     type Reading = ();
 
     fn plan_start(&mut self, _: Context, tag: &Tag, actions: &mut Vec<Action>) -> Result<Context> {
-        let pair = |name: &Name| (name.uri.to_string(), name.local.to_string());
-        let start = Start {
-            name: pair(&tag.name),
-            attributes: tag.attributes.iter().map(pair).collect(),
-            declarations: tag.declarations.iter().map(|&(prefix, uri)| (prefix.into(), uri.into())).collect(),
-        };
-        let next = self.known.len();
-        let index = *self.known.entry(start).or_insert_with_key(|start| {
-            self.tape.starts.push(start.clone());
-            next
-        });
-        actions.push(Action::Start { index, attributes: tag.attributes.len() });
+        for &(prefix, uri) in tag.declarations {
+            // A value may use the prefix, so it needs its own name.
+            actions.push(Action::Declaration([self.word(prefix), self.word_or_stand_in(uri, 0)]));
+        }
+        for (index, name) in tag.attributes.iter().enumerate() {
+            actions.push(Action::Attribute(self.name(name, index), index as u32));
+        }
+        actions.push(Action::Start(self.name(&tag.name, 0)));
         // All elements are treated alike.
         Ok(1)
     }
@@ -103,14 +126,15 @@ impl Listener for Recorder {
             tape.events.push(Event::Text(self.run..tape.text.len()));
         }
         match action {
-            Action::Start { index, attributes } => {
-                tape.events.push(Event::Start(index));
+            Action::Declaration(words) => tape.events.push(Event::Declaration(words)),
+            Action::Attribute(name, index) => {
+                let start = tape.text.len();
+                tape.text.push_str(scene.attribute(index as usize).text());
+                tape.events.push(Event::Attribute(name, start..tape.text.len()));
+            }
+            Action::Start(name) => {
+                tape.events.push(Event::Start(name));
                 self.unplaced.push(scene.at());
-                for attribute in 0..attributes {
-                    let start = tape.text.len();
-                    tape.text.push_str(scene.attribute(attribute).text());
-                    tape.values.push(start..tape.text.len());
-                }
             }
             Action::End => tape.events.push(Event::End),
         }
@@ -122,7 +146,7 @@ impl Listener for Recorder {
     }
 }
 
-impl Gatherer for Recorder {
+impl Gatherer for Recorder<'_> {
     type Part = Tape;
 
     fn begin(&mut self, _: usize, _: &[Context]) {}

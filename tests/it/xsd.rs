@@ -153,7 +153,7 @@ fn declared_types_win_where_every_value_fits() {
         ("decimal", "1.50", "1.50"),
         ("double", "2e1", "20"),
         ("boolean", "1", "true"),
-        ("date", "2031-05-06+02:00", r#""2031-05-06""#),
+        ("date", "2031-05-06+02:00", r#""2031-05-06+02:00""#),
         ("dateTime", "2031-05-06T10:00:00+02:00", r#""2031-05-06T08:00:00Z""#),
         ("time", "10:00:00", r#""10:00:00""#),
         ("gYear", "2031", r#""2031""#),
@@ -172,4 +172,13 @@ fn what_may_repeat_is_a_list_although_it_does_not() {
     );
     let xml = "<r><x><a>1</a><b>2</b></x><x><a>3</a><b>4</b></x></r>";
     assert_eq!(folder(xsd, xml).succeeds(CONVERT), "{\"a\":1,\"b\":[2]}\n{\"a\":3,\"b\":[4]}\n");
+}
+
+#[test]
+fn the_schemas_names_still_count_after_a_host_of_others() {
+    let xsd = root(r#"<xs:sequence><xs:any processContents="lax" maxOccurs="unbounded"/></xs:sequence>"#)
+        .replace("</xs:schema>", r#"<xs:element name="late" type="xs:int"/></xs:schema>"#);
+    let host: String = (0..4000).map(|n| format!("<e{n} a{n}='' b{n}=''/>")).collect();
+    folder(&xsd, format!("<r>{host}<late>1</late></r>")).succeeds(VALIDATE);
+    folder(&xsd, format!("<r>{host}<late>one</late></r>")).fails(VALIDATE, &["<late>", "one"]);
 }
