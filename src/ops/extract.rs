@@ -1,6 +1,9 @@
 //! Extract: cuts nodes out of an XML column's text, so that all else stays as it is written.
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    ops::Range,
+    sync::{Arc, Mutex},
+};
 
 use arrow_array::{Array, builder::StringBuilder};
 use arrow_schema::SchemaRef;
@@ -43,24 +46,32 @@ impl Extract {
         }
         Ok(Extract { column, columns: rows.clone(), ports: ports.to_vec(), paths })
     }
+
+    /// The nodes that matched nothing in any cell.
+    pub fn warnings(&self) -> Vec<Error> {
+        self.paths.iter().filter_map(Path::warning).collect()
+    }
 }
 
 const NODE_HELP: &str = "Write a path from the root, such as `order/line`, `order/@id` or `//line`.";
 
 fn path(port: usize, node: &str) -> Result<Path> {
-    let parsed = match node.contains('@') {
-        true => Position::parse(node),
-        false => {
-            Location::parse(node).map(|it| Position { start: Start::Document, hops: it.hops, leaf: Leaf::Element })
+    let position = match Location::parse(node) {
+        Ok(Location { hops }) => Ok(Position { start: Start::Document, hops, leaf: Leaf::Element }),
+        Err(_) if node.contains('@') => Position::parse(node),
+        Err(error) => Err(error),
+    };
+    let Position { start, hops, leaf } = position.map_err(|error| error.remedy(NODE_HELP))?;
+    let is_plain = !matches!(start, Start::Up(1..)) && !hops.is_empty() && hops.iter().all(|hop| hop.tests.is_empty());
+    let attribute = match leaf {
+        Leaf::Element if is_plain => None,
+        Leaf::Attribute(name) if is_plain => Some(name),
+        _ => {
+            let problem = format!("the node {} is no plain path without predicates", quote(node));
+            return Err(Error::new(problem).remedy(NODE_HELP));
         }
     };
-    let Position { start, hops, leaf } = parsed.map_err(|error| error.remedy(NODE_HELP))?;
-    let is_plain = !matches!(start, Start::Up(1..)) && !hops.is_empty() && hops.iter().all(|hop| hop.tests.is_empty());
-    match leaf {
-        Leaf::Element if is_plain => Ok(Path { port, hops, attribute: None }),
-        Leaf::Attribute(name) if is_plain => Ok(Path { port, hops, attribute: Some(name) }),
-        _ => Err(Error::new(format!("the node {} is no plain path without predicates", quote(node))).remedy(NODE_HELP)),
-    }
+    Ok(Path { port, hops, attribute, text: node.into(), trail: Mutex::default() })
 }
 
 pub struct Extractor<'a> {

@@ -141,7 +141,11 @@ impl Operations {
     /// What has matched nothing in all the rows so far.
     pub fn warnings(&self) -> Vec<Error> {
         let of = |(index, (stage, _)): (usize, &(Stage, _))| {
-            let warnings = if let Stage::Parse(parse) = stage { parse.warnings() } else { Vec::new() };
+            let warnings = match stage {
+                Stage::Extract(extract) => extract.warnings(),
+                Stage::Parse(parse) => parse.warnings(),
+                Stage::Validate(_) | Stage::ToXml(_) | Stage::Off => Vec::new(),
+            };
             warnings.into_iter().map(move |warning| warning.about(Setting::Operation(index)))
         };
         self.stages.iter().enumerate().flat_map(of).collect()

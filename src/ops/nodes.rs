@@ -1,14 +1,18 @@
 //! Finds the nodes that an Extract wants, and where they stand in a document's text.
 
+use std::sync::Mutex;
+
 use foldhash::HashMap;
 
 use crate::{
     Error, Result,
+    error::{nearest, quote},
+    parallel::lock,
     step::{
         ExtractPort,
         position::{Hop, NameTest},
     },
-    xml::{Context, DOCUMENT, Gatherer, Listener, NameRules, Places, Scene, Tag, Value},
+    xml::{Context, DOCUMENT, Gatherer, Listener, Name, NameRules, Places, Scene, Tag, Value},
 };
 
 /// The way from the document to some nodes of one port.
@@ -16,6 +20,52 @@ pub struct Path {
     pub port: usize,
     pub hops: Vec<Hop>,
     pub attribute: Option<NameTest>,
+    /// As the step spells it.
+    pub text: String,
+    pub trail: Mutex<Trail>,
+}
+
+/// How far a path has been followed, on any thread.
+#[derive(Default)]
+pub struct Trail {
+    /// Whether there was a document to follow it in.
+    begun: bool,
+    /// How many of its names were found, the attribute's being the last.
+    found: usize,
+    /// Of the names that stood in the place of the next, the one most like it.
+    nearest: Option<String>,
+}
+
+impl Path {
+    fn name(&self, index: usize) -> Option<&NameTest> {
+        self.hops.get(index).map(|hop| &hop.name).or(self.attribute.as_ref().filter(|_| index == self.hops.len()))
+    }
+
+    /// Notes that `name` stood where the path has the name with this index, and passes on whether it `fits`.
+    fn meets(&self, index: usize, name: &str, fits: bool) -> bool {
+        let mut trail = lock(&self.trail);
+        trail.begun = true;
+        if fits && index >= trail.found {
+            (trail.found, trail.nearest) = (index + 1, None);
+        } else if let Some(wanted) = self.name(index).filter(|_| index == trail.found) {
+            // Sorted, so that a tie does not depend on which thread was first.
+            let mut names = [trail.nearest.as_deref().unwrap_or(name), name];
+            names.sort_unstable();
+            trail.nearest = nearest(wanted.name(), names).map(String::from);
+        }
+        fits
+    }
+
+    /// The warning for a path that has matched nothing.
+    pub fn warning(&self) -> Option<Error> {
+        let trail = lock(&self.trail);
+        let wanted = quote(self.name(trail.found).filter(|_| trail.begun)?.name());
+        let remedy = match &trail.nearest {
+            Some(nearest) => format!("Where it has {wanted}, the nearest name in the data is {}.", quote(nearest)),
+            None => format!("Where it has {wanted}, nothing is left for it in the data."),
+        };
+        Some(Error::new(format!("the node {} matched nothing", quote(&self.text))).remedy(remedy))
+    }
 }
 
 /// A node, with offsets as the reader gives them.
@@ -83,10 +133,11 @@ impl Listener for Finder<'_> {
                 state.alive.push((index, hop));
             }
             match &path.attribute {
-                _ if !rules.element(&path.hops[hop].name, &tag.name) => {}
+                _ if !path.meets(hop, tag.name.spelt, rules.element(&path.hops[hop].name, &tag.name)) => {}
                 _ if hop + 1 < path.hops.len() => state.alive.push((index, hop + 1)),
                 Some(test) => {
-                    let matching = (0..tag.attributes.len()).filter(|&at| rules.attribute(test, &tag.attributes[at]));
+                    let fits = |name: &Name| path.meets(hop + 1, name.spelt, rules.attribute(test, name));
+                    let matching = (0..tag.attributes.len()).filter(|&at| fits(&tag.attributes[at]));
                     attributes.extend(matching.map(|at| (at, path.port)));
                 }
                 None => state.opens.push(path.port),

@@ -150,6 +150,16 @@ fn parse_gives_a_row_for_each_match_or_one_of_nulls() {
 }
 
 #[test]
+fn extract_warns_of_what_matched_nothing() {
+    let extract = r#"Extract(column: "doc", ports: [(name: "p", nodes: ["r/itme", "r/item/@nr", "//item"])])"#;
+    let warnings = folder("A|<r><head/></r>\nB|<r><item no='1'/></r>\n", extract, &["p"]).call(RUN).stderr;
+    for words in ["\"r/itme\" matched nothing", "the data is \"item\"", "\"r/item/@nr\" matched nothing"] {
+        assert!(warnings.contains(words), "{warnings}");
+    }
+    assert!(!warnings.contains("//item"), "{warnings}");
+}
+
+#[test]
 fn parse_warns_of_what_matched_nothing() {
     assert!(folder("A|<r><c/></r>\nB|\n", PARSE, &[]).call(RUN).stderr.contains("\"r/b\" matched nothing"));
     assert!(folder("A|<r><b>1</b></r>\n", PARSE, &[]).call(RUN).stderr.contains("\"k\": the position matched nothing"));
