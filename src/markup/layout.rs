@@ -1,7 +1,7 @@
 //! Which element or attribute each column becomes.
 
 use arrow_schema::{DataType, Field, FieldRef};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{check_name, escape};
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
     error::quote,
     step::{
         Content, Type,
-        position::{Hop, Leaf, Location, NameTest, Position, Start, Test, is_local_name},
+        position::{Hop, Leaf, Location, NameTest, Position, Start, Test, is_local_name, is_name_char, is_name_start},
     },
     value::{position_of, type_of},
     xml::XSI,
@@ -88,7 +88,6 @@ impl Vocabulary {
 }
 
 /// A place below the row.
-#[derive(Clone)]
 struct Spot {
     path: Vec<String>,
     leaf: Leaf,
@@ -97,12 +96,13 @@ struct Spot {
 }
 
 impl Layout {
-    /// Each column is a child element of its name.
+    /// Each column is a child element of its name, which must be fit for that.
     pub fn by_name(columns: &[FieldRef]) -> Result<Layout> {
-        Layout::new(columns, vec![None; columns.len()], &Layout::by_name)
+        let spot = |column: &FieldRef| check_name(column.name()).map(|()| Spot::named(column.name()));
+        Layout::new(columns, columns.iter().map(spot).collect::<Result<_>>()?, &Layout::by_name)
     }
 
-    /// A column with a plain downward position is there, and any other is under its name.
+    /// A column with a plain downward position is there, and any other is under its name, made fit.
     pub fn by_position(columns: &[FieldRef], vocabulary: &Vocabulary) -> Result<Layout> {
         let mut spots: Vec<_> = columns.iter().map(|column| Spot::own(column, vocabulary)).collect();
         // Columns that would spoil another's place give theirs up, and then need the element of their name.
@@ -118,29 +118,20 @@ impl Layout {
         if let Some(text) = trial.nodes[0].text.filter(|_| trial.nodes[0].closed && !named.is_empty()) {
             named.push(text);
         }
+        let names = element_names(columns);
         while let Some(index) = named.pop() {
             spots[index] = None;
-            named.extend(users.remove(columns[index].name()).unwrap_or_default());
+            named.extend(users.remove(&names[index]).unwrap_or_default());
         }
-        Layout::new(columns, spots, &|members| Layout::by_position(members, vocabulary))
+        let spots = spots.into_iter().zip(&names).map(|(spot, name)| spot.unwrap_or_else(|| Spot::named(name)));
+        Layout::new(columns, spots.collect(), &|members| Layout::by_position(members, vocabulary))
     }
 
-    fn new(
-        columns: &[FieldRef],
-        spots: Vec<Option<Spot>>,
-        inner: &dyn Fn(&[FieldRef]) -> Result<Layout>,
-    ) -> Result<Layout> {
+    fn new(columns: &[FieldRef], spots: Vec<Spot>, inner: &dyn Fn(&[FieldRef]) -> Result<Layout>) -> Result<Layout> {
         let (mut tree, mut nested) = (Tree::default(), Vec::new());
         for (index, (column, spot)) in columns.iter().zip(spots).enumerate() {
-            let name = column.name();
-            let spot = match spot {
-                Some(spot) => spot,
-                None => {
-                    check_name(name).map(|()| Spot { path: vec![name.clone()], leaf: Leaf::Element, own: false })?
-                }
-            };
             if !tree.add(index, column, &spot) {
-                return Err(Error::new(format!("two columns are named {}", quote(name))).remedy("Rename one."));
+                return Err(Error::new(format!("two columns are named {}", quote(column.name()))).remedy("Rename one."));
             }
             nested.push(match item_of(column).data_type() {
                 DataType::Struct(members) => Some(inner(members)?),
@@ -151,12 +142,32 @@ impl Layout {
     }
 }
 
+/// An element's name for each column: `First Name` is `First_Name`, and `2024` is `_2024`.
+fn element_names(columns: &[FieldRef]) -> Vec<String> {
+    let mut taken: HashSet<String> = columns.iter().map(|column| column.name().clone()).collect();
+    let name = |(index, column): (usize, &FieldRef)| {
+        let mut name = column.name().replace(|c| c == ':' || !is_name_char(c), "_");
+        if !name.starts_with(is_name_start) {
+            name.insert(0, '_');
+        }
+        while name != *column.name() && !taken.insert(name.clone()) {
+            name = format!("{name}_{}", index + 1);
+        }
+        name
+    };
+    columns.iter().enumerate().map(name).collect()
+}
+
 /// What a list's items are, or else the column itself.
 pub(super) fn item_of(column: &Field) -> &Field {
     if let DataType::List(item) = column.data_type() { item } else { column }
 }
 
 impl Spot {
+    fn named(name: &str) -> Spot {
+        Spot { path: vec![name.into()], leaf: Leaf::Element, own: false }
+    }
+
     fn own(column: &Field, vocabulary: &Vocabulary) -> Option<Spot> {
         let (hops, leaf) = match item_of(column).data_type() {
             DataType::Struct(_) => (vocabulary.locations.get(column.name())?.hops.clone(), Leaf::Element),

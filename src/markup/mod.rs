@@ -7,7 +7,7 @@ pub use layout::{Layout, Vocabulary};
 
 use crate::{Error, Result, error::quote, step::position::is_local_name, value::find_byte};
 
-/// Fails unless `name` can name an element. A name is never rewritten.
+/// Fails unless `name` can name an element.
 pub fn check_name(name: &str) -> Result<()> {
     if is_local_name(name) {
         return Ok(());

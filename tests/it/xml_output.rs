@@ -66,14 +66,21 @@ fn xml_is_markup_only_in_an_xml_column_that_is_well_formed() {
 }
 
 #[test]
+fn any_column_name_makes_an_element() {
+    let folder = Folder::new();
+    folder.write("a.csv", "First Name,First_Name,x:y,2 < 3 or\na,b,c,4\n");
+    let row = "<First_Name_1>a</First_Name_1><First_Name>b</First_Name><x_y>c</x_y><_2___3_or>4</_2___3_or>";
+    let xml = folder.succeeds(&["convert", "a.csv", "--format", "xml"]);
+    assert!(xml.contains(row), "{xml}");
+}
+
+#[test]
 fn what_xml_cannot_hold_is_refused() {
     let folder = Folder::new();
     folder.write("a.csv", "fine\nbell\u{7}\n");
-    for (names, output, words) in [
-        ("a", "", ["out.xml", "row 2", "U+0007"]),
-        ("a b", "", ["out.xml", "\"a b\"", "XML element"]),
-        ("a", r#"root: "r><x""#, ["out.xml", "r><x", "XML element"]),
-    ] {
+    for (names, output, words) in
+        [("a", "", ["out.xml", "row 2", "U+0007"]), ("a", r#"root: "r><x""#, ["out.xml", "r><x", "XML element"])]
+    {
         let keys = format!(r#"content: Delimited(names: "{names}"), outputs: [(path: "out.xml", {output})]"#);
         folder.step(&format!(r#"files: [(path: "a.csv")], {keys}"#)).fails(&["run", "step.ron"], &words);
     }
