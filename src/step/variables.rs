@@ -44,15 +44,25 @@ impl Context {
         Context { folder: folder.as_ref().into(), variables: step.variables.clone() }
     }
 
-    /// Replaces each `${NAME}` with its value, which may have variables too.
+    /// Replaces each `${NAME}` with its value, which may have variables too, and `$${` with `${`.
     pub fn expand(&self, text: &str) -> Result<String> {
         self.expand_counting(text, &mut 0)
     }
 
+    /// The spelling that [`Context::expand`] makes `text` of.
+    pub fn literal(text: &str) -> String {
+        text.replace("${", "$${")
+    }
+
     fn expand_counting(&self, text: &str, replaced: &mut usize) -> Result<String> {
         let (mut expanded, mut rest) = (String::new(), text);
-        while let Some((before, (name, after))) = rest.split_once("${").and_then(|(a, b)| Some((a, b.split_once('}')?)))
-        {
+        while let Some((before, inside)) = rest.split_once("${") {
+            if before.ends_with('$') {
+                expanded.extend([before, "{"]);
+                rest = inside;
+                continue;
+            }
+            let Some((name, after)) = inside.split_once('}') else { break };
             let value = self.variables.get(name).ok_or_else(|| {
                 Error::new(format!("the variable ${{{name}}} is not set"))
                     .remedy(format!("Pass `--var {name}=...`, or give it a default in `variables`."))
