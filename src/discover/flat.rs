@@ -5,15 +5,31 @@ use std::io::Read;
 use super::{Discovery, Options, evidence::Evidence, names::Names};
 use crate::{
     Error, Progress, Result, Step,
-    error::Kind,
+    error::{Kind, quote},
     files::{self, Source},
     flat::{self, Layout},
     parallel::Flow,
     step::{Content, Delimited, Field, Type},
 };
 
+/// Up to this size a file's end is reached at once.
+const SMALL: u64 = 32 << 20;
+/// For how many columns the notes name the one value that keeps them text.
+const MISFITS_NAMED: usize = 10;
+
 /// The content of a file that is delimited text, or `None` for one that is to be read as XML.
+///
+/// It is quick, and so looks for a footer only in a file of up to 32 MiB.
 pub fn delimited(source: &Source, encoding: &str) -> Result<Option<Delimited>> {
+    let Some(mut settings) = table_in(source, encoding)? else { return Ok(None) };
+    if source.size.is_some_and(|size| size <= SMALL) {
+        settings.footer = flat::sniff_footer(source, &settings)?;
+    }
+    Ok(Some(settings))
+}
+
+/// The same, to judge by the file's name and start alone.
+pub(super) fn table_in(source: &Source, encoding: &str) -> Result<Option<Delimited>> {
     let has = |extensions: &[&str]| extensions.iter().any(|it| it.eq_ignore_ascii_case(files::extension(&source.name)));
     if has(&["csv", "tsv", "psv"]) {
         return flat::sniff(source, encoding).map(Some);
@@ -38,20 +54,32 @@ pub fn delimited(source: &Source, encoding: &str) -> Result<Option<Delimited>> {
     }
 }
 
-/// Completes a step for delimited files.
-pub(super) fn step(mut step: Step, sources: Vec<Source>, options: &Options, progress: &Progress) -> Result<Discovery> {
-    step.fields = flat_fields(&sources, &step.content, options, progress)?;
+/// Completes a step for delimited files, of which the first has these settings.
+pub(super) fn step(
+    mut step: Step,
+    mut settings: Delimited,
+    sources: Vec<Source>,
+    options: &Options,
+    progress: &Progress,
+) -> Result<Discovery> {
+    if options.sample == 0 || sources[0].size.is_some_and(|size| size <= SMALL) {
+        settings.footer = flat::sniff_footer(&sources[0], &settings)?;
+    }
+    let delimiter = if settings.delimiter.is_empty() { "," } else { &settings.delimiter };
+    let first = if settings.header { "names the columns" } else { "is data" };
+    let mut notes = vec![format!("The delimiter is {delimiter:?}, and the first row {first}.")];
+    if settings.skip_lines > 0 {
+        notes.push(format!("Above the table, and not read: all before line {}.", settings.skip_lines + 1));
+    }
+    if !settings.footer.is_empty() {
+        notes.push(format!("Under the table, and not read: {}.", quote(&settings.footer)));
+    }
+    step.content = Content::Delimited(settings);
+    let columns = survey(&sources, &step.content, options, progress)?;
+    notes.extend(columns.iter().filter(|_| options.types).filter_map(Column::note).take(MISFITS_NAMED));
+    step.fields = columns.iter().map(|column| column.field(options)).collect();
     if sources.len() > 1 {
         step.filename_field = Names::of_main_columns(&step).claim("file");
-    }
-    let mut notes = Vec::new();
-    if let Content::Delimited(Delimited { delimiter, skip_lines, header, .. }) = &step.content {
-        let delimiter = if delimiter.is_empty() { "," } else { delimiter };
-        let first = if *header { "names the columns" } else { "is data" };
-        notes.push(format!("The delimiter is {delimiter:?}, and the first row {first}."));
-        if *skip_lines > 0 {
-            notes.push(format!("Above the table, and not read: all before line {}.", skip_lines + 1));
-        }
     }
     Ok(Discovery { step, sources, notes })
 }
@@ -63,6 +91,10 @@ pub fn flat_fields(
     options: &Options,
     progress: &Progress,
 ) -> Result<Vec<Field>> {
+    Ok(survey(sources, content, options, progress)?.iter().map(|column| column.field(options)).collect())
+}
+
+fn survey(sources: &[Source], content: &Content, options: &Options, progress: &Progress) -> Result<Vec<Column>> {
     let layout = Layout::new(content)?.every_column();
     let mut all = sources.iter().map(|source| layout.columns(source));
     let Some(names) = all.find(|names| !names.as_ref().is_ok_and(Vec::is_empty)).transpose()? else {
@@ -70,7 +102,8 @@ pub fn flat_fields(
         return Err(sources.iter().take(1).fold(error, |error, source| error.in_file(&source.name)));
     };
     let semicolons = matches!(content, Content::Delimited(settings) if settings.delimiter == ";");
-    let (mut columns, mut rows, mut fault) = (vec![Column::new(semicolons); names.len()], 0, None);
+    let mut columns: Vec<Column> = names.iter().map(|name| Column::new(name, semicolons)).collect();
+    let (mut rows, mut fault) = (0, None);
     progress.start(Source::total_size(sources));
     for source in sources {
         let mut skip = options.skip as usize;
@@ -80,7 +113,7 @@ pub fn flat_fields(
             let is_sound = |row| lines.faults.binary_search_by_key(&row, |&(row, _)| row).is_err();
             for (column, matches) in columns.iter_mut().zip(&lines.columns) {
                 let values = matches.iter().filter(|(one, _)| heeded.contains(&one.row()) && is_sound(one.row()));
-                values.for_each(|(_, text)| column.observe(text));
+                values.for_each(|(one, text)| column.observe(text, source, lines.lines[one.row()]));
             }
             (skip, rows) = (skip - heeded.start, rows + heeded.len() as u64);
             fault = lines.faults.into_iter().find(|(row, _)| heeded.contains(row) && !options.past_damage);
@@ -97,38 +130,70 @@ pub fn flat_fields(
             _ => progress.check()?,
         }
     }
-    let field = |(name, column): (String, Column)| {
-        let typed = if options.types { column.typed() } else { Field::default() };
-        Field { position: name.clone(), name, ..typed }
-    };
-    Ok(names.into_iter().zip(columns).map(field).collect())
+    Ok(columns)
 }
 
-/// What the values of one column have shown.
-#[derive(Clone)]
 struct Column {
-    evidence: Evidence,
-    /// The same with a comma read as the point. Spreadsheets save with semicolons where that is the custom.
-    with_comma: Option<Evidence>,
+    name: String,
+    /// What its values have shown, but for `misfit`.
+    shown: Shown,
+    /// The first value that no type but String fits, and where it stands.
+    misfit: Option<(String, String)>,
+    /// The text with its points and commas swapped.
     swapped: String,
 }
 
 impl Column {
-    fn new(semicolons: bool) -> Column {
-        let with_comma = semicolons.then(Evidence::default);
-        Column { evidence: Evidence::default(), with_comma, swapped: String::new() }
+    fn new(name: &str, semicolons: bool) -> Column {
+        let shown = Shown { evidence: Evidence::default(), with_comma: semicolons.then(Evidence::default) };
+        Column { name: name.into(), shown, misfit: None, swapped: String::new() }
     }
 
-    fn observe(&mut self, text: &str) {
+    fn observe(&mut self, text: &str, source: &Source, line: u64) {
+        if self.shown.is_text() || self.misfit.as_ref().is_some_and(|(misfit, _)| misfit == text) {
+            return;
+        }
+        let before = self.shown;
+        self.shown.observe(text, &mut self.swapped);
+        if self.shown.is_text() && self.misfit.is_none() {
+            (self.shown, self.misfit) = (before, Some((text.into(), format!("{}:{line}", source.name))));
+        }
+    }
+
+    fn field(&self, options: &Options) -> Field {
+        let typed = if options.types && self.misfit.is_none() { self.shown.typed() } else { Field::default() };
+        Field { name: self.name.clone(), position: self.name.clone(), ..typed }
+    }
+
+    /// Names the value that alone keeps the column from having a type.
+    fn note(&self) -> Option<String> {
+        let (misfit, place) = self.misfit.as_ref().filter(|_| self.shown.typed().kind != Type::String)?;
+        Some(format!("The column {} stays text because of {} at {place}.", quote(&self.name), quote(misfit)))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Shown {
+    evidence: Evidence,
+    /// The same with a comma read as the point. Spreadsheets save with semicolons where that is the custom.
+    with_comma: Option<Evidence>,
+}
+
+impl Shown {
+    fn is_text(&self) -> bool {
+        self.evidence.is_text() && self.with_comma.is_none_or(|evidence| evidence.is_text())
+    }
+
+    fn observe(&mut self, text: &str, swapped: &mut String) {
         self.evidence.observe(text);
         if let Some(evidence) = self.with_comma.as_mut().filter(|evidence| !evidence.is_text()) {
-            self.swapped.clear();
-            self.swapped.extend(text.chars().map(|c| match c {
+            swapped.clear();
+            swapped.extend(text.chars().map(|c| match c {
                 ',' => '.',
                 '.' => ',',
                 other => other,
             }));
-            evidence.observe(&self.swapped);
+            evidence.observe(swapped);
         }
     }
 

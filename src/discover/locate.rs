@@ -25,6 +25,24 @@ impl Outline {
         Position::parse(position).map(|position| self.reach(&[row], &position)).unwrap_or_default()
     }
 
+    /// The location with each bare name widened to all its namespaces, of which a step's bare name
+    /// would leave out those that it lists.
+    pub(super) fn in_every_namespace(&self, location: &str) -> String {
+        let Ok(Location { hops: typed }) = Location::parse(location) else { return location.into() };
+        let (mut hops, mut reached) = (typed.clone(), None::<Vec<NodeId>>);
+        for hop in &mut hops {
+            let options = self.options(reached.as_deref(), hop.deep);
+            let local = NameTest::Local(hop.name.name().into());
+            let namesakes = self.accepted(&options, &local);
+            if namesakes.iter().any(|&node| !same_name(&self[node].name, &self[namesakes[0]].name, self.ignore_case)) {
+                hop.name = local;
+            }
+            let found = self.accepted(&options, &hop.name);
+            reached = Some(if found.is_empty() { namesakes } else { found });
+        }
+        if hops == typed { location.into() } else { Location { hops }.to_string() }
+    }
+
     /// A location as it must be spelt under [`Outline::namespaces`], and its rows. An empty export
     /// has none.
     pub(super) fn resolve(&self, location: &str) -> Result<(String, Vec<NodeId>)> {

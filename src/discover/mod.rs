@@ -145,16 +145,17 @@ pub struct Discovery {
 pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<Discovery> {
     let Options { encoding, xsd, lenient, ignore_case, exact_names, skip, .. } = options.clone();
     let is_xml = !options.location.is_empty() || !xsd.is_empty();
+    let xsd = Context::literal(&xsd);
     let content = Content::Xml(Xml { encoding, xsd, lenient, ignore_case, exact_names, ..Xml::default() });
     let listing = Listing::of_paths(&paths.iter().map(PathBuf::from).collect::<Vec<_>>(), is_xml.then_some(&content))?;
     let passed_over = listing.note();
     let sources = listing.sources.into_iter().map(Source::rereadable).collect::<Result<Vec<_>>>()?;
-    let files = paths.iter().map(FileEntry::new).collect();
+    let files = paths.iter().map(|path| FileEntry::new(Context::literal(path))).collect();
     let mut step = Step { name: step_name(paths), files, content, skip, ..Step::default() };
     if let Some(first) = sources.first().filter(|_| !is_xml)
-        && let Some(settings) = delimited(first, &options.encoding)?
+        && let Some(settings) = flat::table_in(first, &options.encoding)?
     {
-        let mut found = flat::step(Step { content: Content::Delimited(settings), ..step }, sources, options, progress)?;
+        let mut found = flat::step(step, settings, sources, options, progress)?;
         found.notes.extend(passed_over);
         return Ok(found);
     }
@@ -170,7 +171,7 @@ pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<
         outline = survey::survey_for(None, &sound, options, progress)?;
         outline.files = sources.len();
     }
-    let proposal = outline.propose(&options.location)?;
+    let proposal = outline.propose(&outline.in_every_namespace(&options.location))?;
     proposal.apply(&mut step);
     Ok(Discovery { step, sources, notes: notes(&outline, &proposal, options).into_iter().chain(passed_over).collect() })
 }

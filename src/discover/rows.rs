@@ -2,21 +2,25 @@
 //! format's names.
 //!
 //! 1. Of the outermost elements that repeat, the one that holds the most data wins, and a record
-//!    counts for more than a list of single values. Definitions that other lists refer to count less.
+//!    counts for more than a list of single values. Definitions that other lists refer to count less,
+//!    and so do the settings before a list.
 //! 2. If it is only a group of richer or far more numerous records, those are the rows.
 //! 3. If what repeats is only a detail of a document that is one record, that record is the row.
 //! 4. A list may have one member, as the lines of an invoice do, or members that each have a name of
 //!    their own.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{NodeId, Outline};
+use crate::step::position::local_part;
 
 const MOST_CANDIDATES: usize = 10;
 /// How many times more data definitions must hold than the list that uses them, to be the rows.
 const DEFINITIONS_DISCOUNT: f64 = 6.0;
 /// Words for a member of a list.
-const MEMBERS: [&str; 6] = ["line", "item", "entry", "record", "row", "transaction"];
+const MEMBERS: [&str; 8] = ["line", "item", "entry", "record", "row", "transaction", "product", "offer"];
+/// Their short forms, which count anywhere in a name.
+const SHORT_MEMBERS: [&str; 4] = ["Ntry", "Tx", "Txn", "Trn"];
 /// The longest list that may be part of a header, and the fewest siblings that are a list by their shape.
 const FEW: usize = 4;
 
@@ -32,7 +36,7 @@ pub struct Candidate {
 impl Outline {
     /// The likely row elements, the best first. Empty only if there is no element.
     pub fn candidates(&self) -> Vec<Candidate> {
-        let locations = match self.roots() {
+        let mut locations = match self.roots() {
             [] => Vec::new(),
             &[root] => Ranking::new(self, root).locations(),
             roots => {
@@ -40,6 +44,14 @@ impl Outline {
                 Ranking::new(&folded, root).locations()
             }
         };
+        if let Some(best) = locations.first_mut() {
+            // Whichever namespace has the most, the rows of the others are rows too.
+            let bare = best.split('/').map(local_part).collect::<Vec<_>>().join("/");
+            let wide = self.in_every_namespace(&bare);
+            if wide != bare {
+                *best = wide;
+            }
+        }
         let candidate = |location: String| {
             let nodes = self.find(&location).ok()?;
             Some(Candidate { node: nodes[0], location, rows: nodes.iter().map(|&node| self[node].count).sum() })
@@ -62,14 +74,24 @@ struct Ranking<'a> {
     outline: &'a Outline,
     root: NodeId,
     bulks: Vec<Bulk>,
+    /// They have no bulk, and come last.
+    settings: Vec<NodeId>,
 }
 
 impl<'a> Ranking<'a> {
     fn new(outline: &'a Outline, root: NodeId) -> Ranking<'a> {
+        let whole = Ranking::without(Vec::new(), outline, root);
+        match whole.settings() {
+            settings if settings.is_empty() => whole,
+            settings => Ranking::without(settings, outline, root),
+        }
+    }
+
+    fn without(settings: Vec<NodeId>, outline: &'a Outline, root: NodeId) -> Ranking<'a> {
         let mut bulks = vec![Bulk::default(); outline.nodes.len()];
         for id in outline.ids().rev() {
             let (node, bulk) = (&outline[id], &mut bulks[id.0]);
-            if outline.is_apparatus(id) {
+            if outline.is_apparatus(id) || settings.contains(&id) {
                 *bulk = Bulk::default();
             } else if node.has_value() {
                 // An empty element says little, but a document may have nothing else.
@@ -84,18 +106,21 @@ impl<'a> Ranking<'a> {
                 parent.width += width;
             }
         }
-        Ranking { outline, root, bulks }
+        Ranking { outline, root, bulks, settings }
     }
 
     fn locations(&self) -> Vec<String> {
         let (outline, record) = (self.outline, self.record());
         let outermost = self.lists_in(self.root);
-        let best = self.best_of(&outermost).filter(|&list| !self.is_detail(list, record));
-        let best = best.map_or(record, |list| self.after_header(list, record).unwrap_or_else(|| self.settle(list)));
+        let best = match self.best_of(&outermost).filter(|&list| !self.is_detail(list, record)) {
+            Some(list) => self.in_place_of(list, record).unwrap_or_else(|| self.settle(list)),
+            None => self.body_of(record),
+        };
 
         let mut others = outline.walk(&[self.root], |node| self.may_hold_rows(node));
         others.retain(|&node| self.repeats(node) && (self.bulks[node.0].width > 1 || outermost.contains(&node)));
         others.sort_by(|&a, &b| self.score(b).total_cmp(&self.score(a)));
+        others.extend(&self.settings);
         others.truncate(MOST_CANDIDATES);
         let is_namesake = |&node: &NodeId| outline[node].name == outline[best].name;
         let namesakes = outline.outermost(outline.ids().filter(is_namesake).collect());
@@ -131,6 +156,16 @@ impl<'a> Ranking<'a> {
         weight * (width.min(8) as f64).sqrt()
     }
 
+    /// The name/value lists that stand in a wrapper before a list of records.
+    fn settings(&self) -> Vec<NodeId> {
+        let (lists, depth) = (self.lists_in(self.root), |list| self.outline.lineage(list).count());
+        let is_settings = |&index: &usize| {
+            let is_above = |&later: &NodeId| self.bulks[later.0].width > 2 && depth(later) < depth(lists[index]);
+            self.is_pair(lists[index]) && lists[index + 1..].iter().any(is_above)
+        };
+        (0..lists.len()).filter(is_settings).map(|index| lists[index]).collect()
+    }
+
     fn best_of(&self, lists: &[NodeId]) -> Option<NodeId> {
         let mut lists = lists.to_vec();
         lists.sort_by(|&a, &b| self.score(b).total_cmp(&self.score(a)));
@@ -153,6 +188,18 @@ impl<'a> Ranking<'a> {
         };
         // Numbers and dates agree by chance.
         id.evidence.is_text() && is_distinct && outline.walk(&[user], |_| true).iter().any(quotes)
+    }
+
+    fn is_pair(&self, node: NodeId) -> bool {
+        self.outline.pair(node).is_some_and(|pair| pair.is_evident)
+    }
+
+    /// Whether an element is called a member of a list.
+    fn is_member(&self, node: NodeId) -> bool {
+        let has = |word: &&str| {
+            self.outline[node].local.split(word).skip(1).any(|rest| !rest.starts_with(char::is_lowercase))
+        };
+        node != self.root && (self.outline.is_called(node, &MEMBERS) || SHORT_MEMBERS.iter().any(has))
     }
 
     fn share(&self, inner: NodeId, outer: NodeId) -> f64 {
@@ -189,28 +236,66 @@ impl<'a> Ranking<'a> {
     /// Whether a list is too slight to be the rows of a document that could be one record.
     fn is_detail(&self, list: NodeId, record: NodeId) -> bool {
         let (share, width) = (self.share(list, record), self.bulks[list.0].width);
-        if self.outline[record].count > 1 || self.is_listed(record) {
-            share < 0.4 || width == 1 && share < 0.8 || self.outline.pair(list).is_some_and(|pair| pair.is_evident)
+        if self.outline[record].count > 1 || self.is_listed(record) || self.is_member(record) && !self.is_member(list) {
+            share < 0.4 || width == 1 && share < 0.8 || self.is_pair(list)
         } else {
             width <= 2 && share < 0.4 || width <= 3 && share < 0.25
         }
     }
 
-    /// The row of a document in which a short list is only part of the header before a single record:
-    /// that record if it is called a member of a list, or else the whole document.
-    fn after_header(&self, list: NodeId, record: NodeId) -> Option<NodeId> {
+    /// The records inside `top` that stand once, in document order.
+    fn singles_in(&self, top: NodeId) -> Vec<NodeId> {
+        let is_single = |node: NodeId| self.outline[node].count == 1 && self.bulks[node.0].values >= 2.0;
+        let mut singles = self.outline.walk(&[top], |node| is_single(node) && self.may_hold_rows(node));
+        singles.retain(|&node| node != top && is_single(node));
+        singles
+    }
+
+    /// The row of a document without a list: the only member of what would be one, or else `record`.
+    fn body_of(&self, mut record: NodeId) -> NodeId {
+        loop {
+            let is_row = self.is_member(record) || self.is_listed(record);
+            let is_body = |&node: &NodeId| match self.share(node, record) {
+                share if self.is_member(node) => share >= if is_row { 0.6 } else { 0.15 },
+                share => share >= 0.5 && self.is_listed(node),
+            };
+            match self.singles_in(record).into_iter().find(is_body) {
+                Some(body) => record = body,
+                None => return record,
+            }
+        }
+    }
+
+    /// The single record of which a list is only a detail, or only part of the header. Unless that
+    /// record is called a member of a list, the whole document stands for it.
+    fn in_place_of(&self, list: NodeId, record: NodeId) -> Option<NodeId> {
         let outline = self.outline;
-        let is_member = |node: NodeId| outline.is_called(node, &MEMBERS);
-        let is_short = outline[list].count <= FEW as u64 && self.share(list, record) < 0.6;
-        if !is_short || outline[record].count > 1 || is_member(list) || self.is_listed(list) {
+        if outline[record].count > 1 || self.is_member(list) {
             return None;
         }
-        let size = self.bulks[list.0].values / outline[list].count as f64;
-        let last_in = |parent| outline.elements(parent).filter(|child| self.bulks[child.0].width > 0).last();
-        let is_body = |&last: &NodeId| !self.repeats(last) && self.bulks[last.0].values > size;
-        let lasts = || outline.lineage(list).skip(1).filter_map(last_in).filter(is_body);
-        let member = lasts().find(|&last| is_member(last));
-        member.or(lasts().find(|&last| outline[last].parent == outline[list].parent).map(|_| record))
+        let singles = self.singles_in(record);
+        let is_holder = |&node: &NodeId| {
+            (node == record || singles.contains(&node))
+                && (self.is_member(node) || self.is_listed(node) && !self.is_listed(list))
+        };
+        if let Some(holder) = outline.lineage(list).find(is_holder) {
+            let is_kept = outline[list].count <= 2 * FEW as u64 && self.in_group(holder).is_none();
+            if is_kept || self.is_member(holder) && self.is_detail(list, holder) {
+                return Some(holder);
+            }
+        }
+        let values = |node: NodeId| self.bulks[node.0].values;
+        let size = values(list) / outline[list].count as f64;
+        let is_short = outline[list].count <= FEW as u64 && self.share(list, record) < 0.6 && !self.is_listed(list);
+        let outweighs = |&node: &NodeId| {
+            is_short && values(node) > size || values(node) >= 1.5 * size && FEW as f64 * values(node) >= values(list)
+        };
+        let order = outline.walk(&[record], |_| true);
+        let later: HashSet<NodeId> = order.into_iter().skip_while(|&node| node != list).collect();
+        let mut bodies = singles.into_iter().filter(|node| later.contains(node)).filter(outweighs);
+        let last = outline.elements(outline[list].parent?).filter(|child| self.bulks[child.0].width > 0).last();
+        let member = bodies.clone().find(|&node| self.is_member(node));
+        member.or((is_short && bodies.any(|node| Some(node) == last)).then_some(record))
     }
 
     /// The element whose children hold most of the data and are alike in all but their names
@@ -262,20 +347,26 @@ impl<'a> Ranking<'a> {
         let (share, members_each) = (self.share(inner, group), members / groups);
         let size = self.bulks[inner.0].values / members;
         let own_size = (self.bulks[group.0].values - self.bulks[inner.0].values) / groups;
-        if share < 0.6 || self.bulks[inner.0].width < 2 || outline.pair(inner).is_some_and(|pair| pair.is_evident) {
+        if share < 0.6 || self.bulks[inner.0].width < 2 || self.is_pair(inner) {
+            return None;
+        }
+        // Where most groups have no member, they are records, which would be lost.
+        if own_size >= 3.0 && 2 * outline[inner].parents < outline[group].count {
             return None;
         }
         // A row's cells have one text each, of any sort. Readings are as small, but of one sort.
         let is_measure = |&node: &NodeId| {
             outline[node].filled as f64 >= 0.9 * members && outline[node].evidence.typed().kind != Default::default()
         };
-        let has_measure = outline.walk(&[inner], |_| true).iter().any(is_measure);
+        let measures = outline.walk(&[inner], |_| true).into_iter().filter(is_measure).count();
+        let (has_measure, are_readings) = (measures > 0, 4 * measures >= 3 * self.bulks[inner.0].width);
         let texts = (self.bulks[inner.0].weight - self.bulks[inner.0].values) / members;
         let are_cells =
             size < 3.5 && texts < 1.5 && !(has_measure && (own_size >= 0.5 || members_each >= 4.0 * groups));
         let is_richer = size > 1.5 * own_size && members_each >= if size < 4.0 { 3.0 } else { 2.0 };
         let are_few_groups = members_each >= groups.min(50.0);
-        let is_many = if size < 8.0 { share >= 0.85 && members_each >= 10.0 } else { members_each >= 3.0 };
+        let is_many =
+            if size < 8.0 { (share >= 0.85 || are_readings) && members_each >= 10.0 } else { members_each >= 3.0 };
         let is_vast = share >= 0.95 && members_each >= 500.0;
         (is_vast || !are_cells && (is_richer || are_few_groups && is_many)).then_some(inner)
     }

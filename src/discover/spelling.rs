@@ -46,7 +46,7 @@ impl Spelling {
                 let parents: u64 = namesakes.iter().map(|&path| tally.facts(path).parents).sum();
                 let is_wrapped =
                     !kept.uri.is_empty() && kept.uri != paths[parent].uri && parents <= tally.facts(parent).count;
-                let are_records = namesakes.iter().all(|&path| tally.facts(path).branches > 0);
+                let are_records = namesakes.iter().all(|&path| !children[path].is_empty());
                 let are_versions =
                     (is_wrapped || are_records) && others.iter().all(|other| other.prefix == kept.prefix);
                 others.iter().filter(|other| !are_versions && other.uri != kept.uri).for_each(|other| self.list(other));

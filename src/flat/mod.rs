@@ -3,12 +3,15 @@
 mod columns;
 mod delimited;
 mod fixed;
+mod footer;
+mod look;
 mod ranges;
 mod records;
 mod sniff;
 
 use std::collections::HashSet;
 
+pub use footer::sniff_footer;
 pub use ranges::{Range, ranges};
 pub use sniff::sniff;
 
@@ -16,6 +19,7 @@ use self::{
     columns::{Columns, unnamed},
     delimited::Dialect,
     fixed::Cutter,
+    footer::Labels,
     records::{BLOCK, Record, Records},
 };
 use crate::{
@@ -35,6 +39,7 @@ pub struct Layout {
     names: Vec<String>,
     header: bool,
     skip_lines: u64,
+    footer: Labels,
     encoding: String,
     every_column: bool,
 }
@@ -70,7 +75,8 @@ impl Layout {
             Content::Xml(_) => return Err(Error::new("XML is no flat file")),
         };
         let names = column_names(names, &shape).map_err(|error| error.about(Setting::Content("names")))?;
-        Ok(Layout { shape, names, header, skip_lines, encoding: encoding.clone(), every_column: false })
+        let footer = Labels::new(if let Content::Delimited(it) = content { &it.footer } else { "" });
+        Ok(Layout { shape, names, header, skip_lines, footer, encoding: encoding.clone(), every_column: false })
     }
 
     /// For a step without fields: a column that no position reads is then an error, not passed over.

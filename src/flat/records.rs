@@ -1,8 +1,8 @@
 //! The records of one flat file, each with its line number.
 
-use std::io::Read;
+use std::{collections::VecDeque, io::Read};
 
-use super::{Layout, Shape, delimited::Splitter, fixed::Cutter};
+use super::{Layout, Shape, delimited::Splitter, fixed::Cutter, footer};
 use crate::{Error, Progress, Result, error::Place, files};
 
 /// How much is read at a time.
@@ -59,6 +59,10 @@ impl Record {
         self.tokens().filter(|token| !is_blank(token)).count()
     }
 
+    pub fn last_line(&self) -> u64 {
+        self.line + line_ends(self.text.as_bytes())
+    }
+
     pub fn place(&self) -> Place {
         Place { line: self.line, column: 1 }
     }
@@ -70,6 +74,7 @@ enum Tokenizer<'a> {
 }
 
 pub struct Records<'a> {
+    layout: &'a Layout,
     tokenizer: Tokenizer<'a>,
     reader: Box<dyn Read>,
     /// Whole lines, of which those before `start` have been read.
@@ -79,12 +84,14 @@ pub struct Records<'a> {
     unfinished: Vec<u8>,
     ended: bool,
     line: u64,
-    skip_lines: u64,
+    /// Records that were read to see whether a footer had begun.
+    ahead: VecDeque<Record>,
 }
 
 impl<'a> Records<'a> {
     pub fn open(layout: &'a Layout, source: &files::Source, progress: &Progress) -> Result<Records<'a>> {
         Ok(Records {
+            layout,
             tokenizer: match &layout.shape {
                 Shape::Delimited(dialect) => Tokenizer::Delimited(Splitter::new(dialect)),
                 Shape::Fixed(cutter) => Tokenizer::Fixed(cutter),
@@ -95,12 +102,31 @@ impl<'a> Records<'a> {
             unfinished: Vec::new(),
             ended: false,
             line: 1,
-            skip_lines: layout.skip_lines,
+            ahead: VecDeque::new(),
         })
     }
 
-    /// Reads the next record that is not blank, and says whether there was one.
+    /// Reads the next record that is neither blank nor in the footer, and says whether there was one.
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
+        match self.ahead.pop_front() {
+            Some(next) => *record = next,
+            None if self.split(record)? => {}
+            None => return Ok(false),
+        }
+        // A row with a footer's label is data if any data follows it.
+        let labels = &self.layout.footer;
+        while labels.has(record) && self.ahead.len() < footer::LONGEST && self.ahead.iter().all(|it| labels.has(it)) {
+            let mut next = Record::default();
+            if !self.split(&mut next)? {
+                self.ahead.clear();
+                return Ok(false);
+            }
+            self.ahead.push_back(next);
+        }
+        Ok(true)
+    }
+
+    fn split(&mut self, record: &mut Record) -> Result<bool> {
         loop {
             record.text.clear();
             record.tokens.clear();
@@ -108,7 +134,7 @@ impl<'a> Records<'a> {
             let text = &self.text[self.start..];
             let end = match &mut self.tokenizer {
                 _ if text.is_empty() => None,
-                _ if self.line <= self.skip_lines => Some(line_end(text)),
+                _ if self.line <= self.layout.skip_lines => Some(line_end(text)),
                 Tokenizer::Delimited(splitter) => splitter.split(text, record),
                 Tokenizer::Fixed(cutter) => Some(cutter.cut(text, record)),
             };

@@ -8,6 +8,7 @@ use super::{
     Layout,
     columns::{unique, unnamed},
     delimited::USUAL,
+    look::Look,
     records::{Record, Records},
 };
 use crate::{
@@ -50,21 +51,19 @@ fn settings(source: &Source, encoding: &str) -> Result<Delimited> {
         ..Delimited::default()
     };
 
-    let rows = first_rows(&settings, source)?;
+    let rows = first_rows(&settings, source, ROWS)?;
     let mut widths: Vec<usize> = rows.iter().map(Record::values).collect();
     widths.sort_unstable();
     // A title fills few of the table's columns. Unless a header follows, it may be data, and stays.
     let width = widths.get(widths.len() * 3 / 4).copied().unwrap_or(0);
     let table = rows.iter().position(|row| 2 * row.values() > width).unwrap_or(0);
-    let top = if table > 0 && table + 1 < rows.len() && is_header(&rows[table]) { table } else { 0 };
+    let top =
+        if table > 0 && table + 1 < rows.len() && is_header(&rows[table], &rows[table + 1..]) { table } else { 0 };
     let Some(first) = rows.get(top) else { return Ok(settings) };
     if top > 0 {
         settings.skip_lines = first.line - 1;
     }
-    // The library finds a header only where it differs in type from the row below.
-    let contrasts = sniffed.is_some_and(|it| it.header.has_header_row);
-    let could_be_name = |token: &str| token.contains(char::is_alphabetic) && !token.contains('<');
-    settings.header = is_header(first) || contrasts && first.tokens().all(could_be_name);
+    settings.header = is_header(first, &rows[top + 1..]);
     if !settings.header {
         let width = rows.iter().map(Record::width).max().unwrap_or(0);
         if width > first.width() {
@@ -77,18 +76,28 @@ fn settings(source: &Source, encoding: &str) -> Result<Delimited> {
     Ok(settings)
 }
 
-fn first_rows(settings: &Delimited, source: &Source) -> Result<Vec<Record>> {
+pub(super) fn first_rows(settings: &Delimited, source: &Source, most: usize) -> Result<Vec<Record>> {
     let layout = Layout::new(&Content::Delimited(settings.clone()))?;
     let (mut records, mut record) = (Records::open(&layout, source, &Progress::default())?, Record::default());
     let mut rows = Vec::new();
-    while rows.len() < ROWS && records.read(&mut record)? {
+    while rows.len() < most && records.read(&mut record)? {
         rows.push(record.clone());
     }
     Ok(rows)
 }
 
+fn is_header(row: &Record, below: &[Record]) -> bool {
+    // Over a column of numbers or dates, a name looks unlike the values, even if it is `2024-01`.
+    let differs = |(column, token)| {
+        let look = Some(Look::of(token)).filter(|&look| look != Look::Blank)?;
+        Some(look != Look::of_column(below, column)?)
+    };
+    let mut contrasts = row.tokens().enumerate().filter_map(differs).peekable();
+    is_names(row) || 2 * row.values() >= row.filled() && contrasts.peek().is_some() && contrasts.all(|differs| differs)
+}
+
 /// Whether a row is words that mostly differ, and has no number, date, address or markup.
-fn is_header(row: &Record) -> bool {
+fn is_names(row: &Record) -> bool {
     let names: Vec<&str> = row.tokens().map(str::trim).filter(|token| !token.is_empty()).collect();
     let is_year = |name: &str| name.parse().is_ok_and(|year: u32| (1990..2100).contains(&year));
     let is_word = |name: &str| {

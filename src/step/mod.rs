@@ -213,6 +213,9 @@ pub struct Delimited {
     /// Lines to pass over at the top of each file, such as a title.
     #[serde(skip_serializing_if = "is_default")]
     pub skip_lines: u64,
+    /// The labels of rows to pass over at the end of each file, such as `Total`, separated by commas.
+    #[serde(skip_serializing_if = "is_default")]
+    pub footer: String,
     /// Whether each file's first line names the columns.
     #[serde(skip_serializing_if = "is_default")]
     pub header: bool,

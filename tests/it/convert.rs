@@ -48,3 +48,26 @@ fn mistaken_paths_and_names_get_the_right_remedy() {
     folder.fails(&["run", "a.xml"], &["not a step", "xmlstep convert"]);
     folder.fails(&["convert", "a.xml", "-o", "a.xml/out.csv"], &["Correct the path"]);
 }
+
+#[test]
+fn a_file_name_may_look_like_a_variable() {
+    let folder = Folder::new();
+    folder.write("$${a}${b.xml", "<r><x>1</x><x>2</x></r>");
+    folder.write("step.ron", folder.succeeds(&["discover", "$${a}${b.xml"]));
+    assert_eq!(folder.succeeds(&["run", "step.ron"]), "x\n1\n2\n");
+}
+
+#[test]
+fn rows_are_read_in_every_namespace() {
+    let cases = [
+        ("<x n='1'/><x n='2'/><x xmlns='urn:b' n='3'/>", "n\n1\n2\n3\n"),
+        ("<x>1</x><x>2</x><b:x>3</b:x>", "element,value\nx,1\nx,2\nb:x,3\n"),
+        ("<b:x><n>1</n></b:x><b:x><n>2</n></b:x><x><n>3</n></x>", "element,n\nb:x,1\nb:x,2\nx,3\n"),
+    ];
+    for (rows, csv) in cases {
+        let folder = Folder::new();
+        folder.write("a.xml", format!("<r xmlns='urn:a' xmlns:b='urn:b'>{rows}</r>"));
+        assert_eq!(folder.succeeds(&["convert", "a.xml"]), csv);
+        assert_eq!(folder.succeeds(&["convert", "a.xml", "--location", "r/x"]), csv);
+    }
+}

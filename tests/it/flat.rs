@@ -219,6 +219,9 @@ fn a_header_is_told_from_data() {
         ("full name\nAda King\n", r#"{"full name":"Ada King"}"#),
         ("1,Ada,none\n2,Bob,5\n", r#"{"column1":1,"column2":"Ada","column3":"none"}"#),
         ("A100,B200\n1,2\n3,4\n", r#"{"A100":1,"B200":2}"#),
+        ("id,id,\n1,2,3\n", r#"{"id":1,"id_2":2,"column3":3}"#),
+        (",n\n0,5\n", r#"{"column1":0,"n":5}"#),
+        ("town,2030-01\nBath,5\n", r#"{"town":"Bath","2030-01":5}"#),
         ("Ada,36\nBob,41\n", r#"{"column1":"Ada","column2":36}"#),
         ("x;<a>b</a>\ny;<a>c</a>\n", r#"{"column1":"x","column2":"<a>b</a>"}"#),
         ("name,age,\nAda,36,note\n", r#"{"name":"Ada","age":36,"column3":"note"}"#),
@@ -226,6 +229,42 @@ fn a_header_is_told_from_data() {
     for (text, first) in cases {
         assert_eq!(converted("a.csv", text).lines().next(), Some(first), "{text}");
     }
+}
+
+#[test]
+fn convert_passes_over_a_footer_and_says_so() {
+    let body = "1,bolt,2.50\n2,nut,1.25\n";
+    for footer in ["Total,,3.75\n", ",Grand total:,3.75\n,Mean,1.9", "Printed 1.2.2031\n", "\n,End of list,\n"] {
+        for count in [1, 9000] {
+            let folder = Folder::new();
+            folder.write("a.csv", format!("no,part,price\n{}{footer}", body.repeat(count)));
+            let outcome = folder.call(&["convert", "a.csv", "--format", "jsonl"]);
+            let rows = r#"{"no":1,"part":"bolt","price":2.50} {"no":2,"part":"nut","price":1.25} "#;
+            assert!(outcome.stdout == rows.replace(' ', "\n").repeat(count), "{footer}");
+            assert!(outcome.stderr.contains("Under the table"), "{}", outcome.stderr);
+        }
+    }
+}
+
+#[test]
+fn what_may_be_data_is_no_footer() {
+    for last in ["Cy,,", "Cy", "Total,Paris,9", "Total Oil,,9", "Total,,3\nCy,Rome,4\nTotal,,4"] {
+        let text = format!("name,town,n\nAda,Bath,1\nBob,York,2\n{last}\n");
+        assert_eq!(converted("a.csv", &text).lines().count(), text.lines().count() - 1, "{last}");
+    }
+}
+
+#[test]
+fn a_footer_is_passed_over_only_at_the_end() {
+    let content = r#"Delimited(header: true, footer: "Sum, Printed on")"#;
+    reads(content, "p,q\nSum,1\na,2\nSUM:,3\nPrinted on 1.2.2031\n", "p,q\nSum,1\na,2\n");
+    reads(content, "p,q\na,2\n", "p,q\na,2\n");
+}
+
+#[test]
+fn the_one_value_that_keeps_a_column_text_is_named() {
+    let outcome = Folder::new().write("a.csv", "p,q\n1,5\n2,n/a\n3,n/a\n4,6\n").call(&["convert", "a.csv"]);
+    assert!(outcome.stderr.contains("\"q\" stays text because of \"n/a\" at a.csv:3"), "{}", outcome.stderr);
 }
 
 #[test]

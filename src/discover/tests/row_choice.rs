@@ -114,6 +114,12 @@ fn a_record_keeps_its_details() {
 }
 
 #[test]
+fn records_that_mostly_lack_a_list_are_no_groups() {
+    let hosts = document("host*3(name state since) host(name state since port*20(no# state service a b))");
+    assert_eq!(outline(&format!("<r>{hosts}</r>")).candidates()[0].location, "r/host");
+}
+
+#[test]
 fn a_group_gives_way_to_its_records() {
     check(
         1,
@@ -130,6 +136,7 @@ fn a_group_gives_way_to_its_records() {
             "opml(head(title) body(outline*5(@text !outline*6(@text @type @xml @html))))",
             "scan(report(host*3(@name props(tag*4(@name=a|b|c|d .)) !item*15(@port# @severity# a b c d e f g))))",
             "doc(hdr(id time) stmt*2(id acct(iban) bal*2(type amt# day) !entry*5(amt# sign status booked valued code ref name text)))",
+            "market(id series*3(id type area unit curve period(start end step !point*12(position# quantity#))))",
             "bible(book*3(@name chapter*5(@n# !verse*20(@n# .))))",
             "report(suite*2(@name @tests# @failures# @time# !case*30(@name @class @time#)))",
             "kml(doc(style*3(@id line(color)) folder*2(name !mark*3(name point(xy)) folder*2(name mark*2(name point(xy))))))",
@@ -164,6 +171,30 @@ fn a_short_list_in_the_header_gives_way_to_a_single_record() {
             "bill(id !LineItem*2(id qty# price# name) totals(a b c d e f))",
         ],
     );
+}
+
+#[test]
+fn a_list_may_have_one_member() {
+    check(
+        1,
+        &[
+            "report(sender(name mail) policy(a b c) !record(ip count# result))",
+            "doc(hdr(id time) pay(id day debtor(name iban) !CdtTxInf(id amt# name iban)))",
+            "reply(@query accounts(@count# account(@id trades(!trade(@id @day @qty# @price#)))))",
+            "shop(name kinds(kind*9(@id# @up# .)) offers(!offer(@id# url price# name maker text a b)))",
+            "result(@query !row(field*4(@name=a|b|c|d .)))",
+            "feed(head(a b) !Product(id a b c d e f g h i j k author*2(first last role)))",
+            "feed(id title !entry(id title updated link*3(@rel @href @type)))",
+            "issues(@by !issue(@id @severity @message place*2(@file @line# @column#)))",
+            "!country(name capital area# people# borders(border(name km#)))",
+            "r(!payment*9(id day amt# name) TrailerRecord(count# sum# day))",
+        ],
+    );
+}
+
+#[test]
+fn settings_give_way_to_the_records_after_them() {
+    check(1, &["suite(@name settings(setting*60(@name @value)) !case*2(@name @class @time#))"]);
 }
 
 #[test]
