@@ -1,12 +1,6 @@
 //! Parse: replaces an XML column with fields read from it.
 
-use std::{
-    collections::HashSet,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
-};
+use std::{collections::HashSet, sync::Arc};
 
 use arrow_array::{BooleanArray, UInt64Array, cast::AsArray};
 use arrow_schema::{Schema, SchemaRef};
@@ -23,13 +17,8 @@ use crate::{
 pub struct Parse {
     column: usize,
     name: String,
-    location: String,
     cells: Cells,
     pub columns: SchemaRef,
-    /// Whether any thread has met a document, a row, and a value of each field.
-    met_document: AtomicBool,
-    met_row: AtomicBool,
-    met_values: Vec<AtomicBool>,
 }
 
 impl Parse {
@@ -46,30 +35,12 @@ impl Parse {
             return Err(Error::new(format!("there is a column {} already", quote(twice.name())))
                 .remedy("Give the field another name."));
         }
-        Ok(Parse {
-            column,
-            name: name.into(),
-            location: location.into(),
-            cells,
-            columns: Arc::new(Schema::new(columns)),
-            met_document: AtomicBool::default(),
-            met_row: AtomicBool::default(),
-            met_values: fields.iter().map(|_| AtomicBool::default()).collect(),
-        })
+        Ok(Parse { column, name: name.into(), cells, columns: Arc::new(Schema::new(columns)) })
     }
 
     /// The location, or else the fields, that matched nothing in any cell.
     pub fn warnings(&self) -> Vec<Error> {
-        let idle = |what: String| {
-            Error::new(format!("{what} matched nothing in the XML of {}", quote(&self.name)))
-                .remedy("Check its spelling.")
-        };
-        if !self.met_row.load(Relaxed) {
-            let location = self.met_document.load(Relaxed).then(|| format!("the location {}", quote(&self.location)));
-            return location.map(idle).into_iter().collect();
-        }
-        let fields = self.cells.columns().iter().zip(&self.met_values).filter(|(_, met)| !met.load(Relaxed));
-        fields.map(|(field, _)| idle("the position".into()).in_field(field.name())).collect()
+        self.cells.warnings().iter().map(|warning| in_cell(&self.name, warning)).collect()
     }
 }
 
@@ -87,11 +58,6 @@ impl<'a> Parser<'a> {
         let (parse, texts) = (self.parse, rows.texts(self.parse.column));
         let blank = BooleanArray::from_iter((0..rows.count()).map(|row| document(texts, row).is_none()));
         let Parsed { mut columns, mut cells, errors } = self.reader.read(nullif(texts, &blank)?.as_string())?;
-        parse.met_document.fetch_or(blank.false_count() > 0, Relaxed);
-        parse.met_row.fetch_or(!cells.is_empty(), Relaxed);
-        for (met, column) in parse.met_values.iter().zip(&columns) {
-            met.fetch_or(column.null_count() < column.len(), Relaxed);
-        }
         if cells.chunk_by(usize::eq).count() < rows.count() {
             let indices;
             (cells, indices) = padded(&cells, rows.count());

@@ -1,26 +1,42 @@
 //! Reads rows from documents that stand in the cells of a column.
 
+use std::sync::Mutex;
+
 use arrow_array::{Array, ArrayRef, BooleanArray, StringArray};
 use arrow_select::filter::filter;
 
 use super::{
     Tables,
     collect::{Collector, Wants},
+    hints::Hints,
     outer::Outer,
     repeat::Repeat,
 };
 use crate::{
     Error, Result, Step,
+    parallel::lock,
     step::{Content, Context, Field, Xml},
     xml::Reader,
 };
 
 /// A location and fields to read from each cell, checked.
-pub struct Cells(Tables);
+pub struct Cells {
+    layout: Tables,
+    met: Mutex<Met>,
+}
+
+/// What the readers on all threads have come across.
+struct Met {
+    hints: Hints,
+    /// The rows before and after the location's predicates.
+    found: u64,
+    passed: u64,
+}
 
 /// Reads cells on one thread, and gets faster as it learns their markup.
 pub struct CellReader<'p> {
     layout: &'p Tables,
+    met: &'p Mutex<Met>,
     reader: Reader<Collector<'p>>,
 }
 
@@ -39,15 +55,26 @@ impl Cells {
     pub fn new(location: &str, fields: &[Field]) -> Result<Cells> {
         let content = Content::Xml(Xml { location: location.into(), ..Xml::default() });
         let step = Step { content, fields: fields.into(), ..Step::default() };
-        Tables::new(&step, &Context::default(), &[]).map(Cells).map_err(|mut errors| errors.swap_remove(0))
+        let layout = Tables::new(&step, &Context::default(), &[]).map_err(|mut errors| errors.swap_remove(0))?;
+        Ok(Cells { met: Mutex::new(Met { hints: Hints::new(&layout.tables), found: 0, passed: 0 }), layout })
+    }
+
+    /// The location, or else the fields, that have matched nothing in any cell.
+    pub fn warnings(&self) -> Vec<Error> {
+        let (Met { hints, found, passed }, tables) = (&*lock(&self.met), &self.layout.tables);
+        match passed {
+            0 => Vec::from_iter(hints.no_rows(tables, *found).map(|error| error.remedy("Correct the location."))),
+            _ => hints.warnings(tables, &[*found], &[*passed]),
+        }
     }
 
     pub fn columns(&self) -> &arrow_schema::Fields {
-        self.0.ports[0].schema.fields()
+        self.layout.ports[0].schema.fields()
     }
 
     pub fn reader(&self) -> CellReader<'_> {
-        CellReader { layout: &self.0, reader: Reader::new(Collector::new(&self.0, Wants::default()), false) }
+        let Cells { layout, met } = self;
+        CellReader { layout, met, reader: Reader::new(Collector::new(layout, Wants::default()), false) }
     }
 }
 
@@ -60,6 +87,7 @@ impl CellReader<'_> {
         let mut outer = Outer::new(&self.layout.tables, true, u64::MAX);
         outer.push(self.reader.take())?;
         let mut part = outer.pop()?.expect("nothing waits once every document has ended");
+        lock(self.met).hints.note(&mut part);
         let (table, mut rows) = (&self.layout.tables[0], part.tables.swap_remove(0));
         let passes: Vec<bool> = (0..rows.count).map(|row| rows.passes(table, row)).collect();
         rows.columns.truncate(table.fields().len());
@@ -82,6 +110,8 @@ impl CellReader<'_> {
             let passes = BooleanArray::from(passes);
             rows.columns = rows.columns.iter().map(|column| filter(column, &passes)).collect::<Result<_, _>>()?;
         }
+        let mut met = lock(self.met);
+        (met.found, met.passed) = (met.found + rows.count as u64, met.passed + cells.len() as u64);
         Ok(Parsed { columns: rows.columns, cells, errors })
     }
 }

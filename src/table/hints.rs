@@ -26,16 +26,14 @@ pub enum Sight {
     Node(Option<usize>, String),
 }
 
-pub struct Hints<'p> {
-    tables: &'p [Table],
+pub struct Hints {
     sights: BTreeSet<Sight>,
     matched: Vec<Vec<bool>>,
 }
 
-impl<'p> Hints<'p> {
-    pub fn new(tables: &'p [Table]) -> Hints<'p> {
+impl Hints {
+    pub fn new(tables: &[Table]) -> Hints {
         Hints {
-            tables,
             sights: BTreeSet::new(),
             matched: tables.iter().map(|table| vec![false; table.columns.len()]).collect(),
         }
@@ -49,12 +47,12 @@ impl<'p> Hints<'p> {
     }
 
     /// For a run in which no row passed of so many `found`: the error, if other elements stood in their place.
-    pub fn no_rows(&self, found: u64) -> Option<Error> {
+    pub fn no_rows(&self, tables: &[Table], found: u64) -> Option<Error> {
         if found > 0 {
             let error = Error::new(format!("no row was found: the location's predicates hold for none of {found}"));
             return Some(error.remedy(MAY_BE_EMPTY).about(Setting::Content("location")));
         }
-        let location = &self.tables[0].location;
+        let location = &tables[0].location;
         let reached = |sight: &Sight| if let Sight::Reached { remaining } = sight { Some(*remaining) } else { None };
         let nearest_miss = self.sights.iter().filter_map(reached).min().unwrap_or(location.len());
         let strays = self.sights.iter().filter_map(|sight| match sight {
@@ -74,8 +72,8 @@ impl<'p> Hints<'p> {
     }
 
     /// The error for a child table that has no row only because of its location's letter case.
-    pub fn miscased_table(&self, rows: &[u64]) -> Option<Error> {
-        self.tables.iter().zip(rows).filter(|(_, rows)| **rows == 0).find_map(|(table, _)| {
+    pub fn miscased_table(&self, tables: &[Table], rows: &[u64]) -> Option<Error> {
+        tables.iter().zip(rows).filter(|(_, rows)| **rows == 0).find_map(|(table, _)| {
             let (parent, wanted) = (table.parent?, path_of(table));
             let differs = |path: &&str| *path != wanted && path.to_lowercase() == wanted.to_lowercase();
             let found = quote(self.paths(Some(parent)).find(differs)?);
@@ -87,11 +85,11 @@ impl<'p> Hints<'p> {
     }
 
     /// A warning for each child table and field that matched nothing, given each table's rows before and after its guards.
-    pub fn warnings(&self, found: &[u64], rows: &[u64]) -> Vec<Error> {
+    pub fn warnings(&self, tables: &[Table], found: &[u64], rows: &[u64]) -> Vec<Error> {
         // Each suggestion compares with every path, which is too slow for thousands of them.
         const SUGGESTIONS: usize = 50;
         let mut warnings = Vec::new();
-        for (index, table) in self.tables.iter().enumerate() {
+        for (index, table) in tables.iter().enumerate() {
             if let Some(parent) = table.parent.filter(|&parent| rows[index] == 0 && rows[parent] > 0) {
                 let error = Error::new(format!("the location of table {} matched nothing", quote(&table.name)));
                 let remedy = match found[index] {

@@ -212,10 +212,10 @@ impl Tables {
         };
 
         if sift.passed[0] == 0 && !self.allow_empty {
-            hints.no_rows(sift.found[0]).map_or(Ok(()), Err)?;
+            hints.no_rows(&self.tables, sift.found[0]).map_or(Ok(()), Err)?;
         }
-        hints.miscased_table(&sift.found).map_or(Ok(()), Err)?;
-        let warnings = hints.warnings(&sift.found, &sift.passed);
+        hints.miscased_table(&self.tables, &sift.found).map_or(Ok(()), Err)?;
+        let warnings = hints.warnings(&self.tables, &sift.found, &sift.passed);
         Ok(Report { files_read: sift.files_read, repairs: sift.repairs, warnings, stopped: flow.is_break() })
     }
 

@@ -161,8 +161,9 @@ fn extract_warns_of_what_matched_nothing() {
 
 #[test]
 fn parse_warns_of_what_matched_nothing() {
-    assert!(folder("A|<r><c/></r>\nB|\n", PARSE, &[]).call(RUN).stderr.contains("\"r/b\" matched nothing"));
-    assert!(folder("A|<r><b>1</b></r>\n", PARSE, &[]).call(RUN).stderr.contains("\"k\": the position matched nothing"));
+    assert!(folder("A|<r><c/></r>\nB|\n", PARSE, &[]).call(RUN).stderr.contains("the nearest name is <c>"));
+    let warning = folder("A|<r K=''><b>1</b></r>\n", PARSE, &[]).call(RUN).stderr;
+    assert!(warning.contains("field \"k\"") && warning.contains("nearest in the data is \"r/@K\""), "{warning}");
     assert_eq!(folder("A|\nB\n", PARSE, &[]).succeeds(RUN), "id,n,k\nA,,\nB,,\n");
 }
 
