@@ -99,7 +99,7 @@ impl<'a> Columns<'a> {
             let problem = format!("the row has {} values, but {giver} {limit}", row.width());
             return Some(Error::new(problem).remedy(format!("Quote any value that holds the delimiter, {remedy}.")));
         }
-        let header = header.filter(|header| header.filled() > 1 && header.tokens().eq(row.tokens()))?;
+        let header = header.filter(|header| header.tokens().eq(row.tokens()) && header.filled() > 1)?;
         Some(
             Error::new(format!("the row repeats the header on line {}", header.line))
                 .remedy("Remove it, or give port `rejects` an output."),

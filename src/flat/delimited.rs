@@ -61,6 +61,14 @@ impl<'a> Splitter<'a> {
     /// Reads the first record of `text`, which is whole lines, and gives the offset of its line end.
     /// `None` means that a quote is still open at the end of `text`.
     pub fn split(&mut self, text: &str, record: &mut Record) -> Option<usize> {
+        // Most lines have no quote, and are then copied in one piece.
+        if let &[delimiter] = self.dialect.delimiter.as_bytes()
+            && let Some(end) = memchr::memchr3(b'\n', b'\r', self.dialect.quote, text.as_bytes())
+            && text.as_bytes()[end] != self.dialect.quote
+        {
+            record.set_plain(&text[..end], delimiter);
+            return Some(end);
+        }
         record.blank = true;
         let mut start = 0;
         loop {

@@ -51,3 +51,44 @@ impl Cutter {
         line.len()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn each_column_is_the_characters_of_its_range(
+            columns in "[0-9]{1,2}(-[0-9]{0,2})?(, ?[1-9](-1?[0-9]?)?){0,3}|[-0-9, –é]{0,12}",
+            line in "[a-z é😀]{0,20}",
+        ) {
+            let settings = FixedWidth { columns, trim: false, ..FixedWidth::default() };
+            let Ok(cutter) = Cutter::new(&settings) else { return Ok(()) };
+            let mut record = Record::default();
+            prop_assert_eq!(cutter.cut(&format!("{line}\nnext"), &mut record), line.len());
+            for (index, Range { first, last }) in cutter.ranges.iter().enumerate() {
+                let wanted: String = line.chars().take(last.unwrap_or(usize::MAX)).skip(first - 1).collect();
+                prop_assert_eq!(record.get(index), Some(wanted.as_str()).filter(|wanted| !wanted.is_empty()));
+            }
+        }
+
+        #[test]
+        fn bare_starts_in_any_order_share_out_the_line(
+            starts in prop::sample::subsequence(Vec::from_iter(1..=12), 1..8).prop_shuffle(),
+            line in "[a-zé😀]{12,16}",
+        ) {
+            let columns = starts.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
+            let mut record = Record::default();
+            Cutter::new(&FixedWidth { columns, ..FixedWidth::default() }).unwrap().cut(&line, &mut record);
+            let mut tokens: Vec<_> = starts.iter().zip(record.tokens()).collect();
+            tokens.sort();
+            let rest: String = line.chars().skip(tokens[0].0 - 1).collect();
+            prop_assert_eq!(tokens.into_iter().map(|(_, token)| token).collect::<String>(), rest);
+            prop_assert!(record.fault.is_none());
+        }
+    }
+}

@@ -28,13 +28,29 @@ pub struct Record {
 impl Record {
     /// Adds a token, or `None` for a column that the line does not reach.
     pub fn push(&mut self, token: Option<&str>) {
-        if self.tokens.len() == WIDEST {
-            self.fault.get_or_insert_with(|| Error::new("the row has more than the limit of 16,384 values"));
-            return;
-        }
         let start = self.text.len();
         self.text.push_str(token.unwrap_or_default());
-        self.tokens.push(token.map(|_| (start, self.text.len())));
+        self.mark(token.map(|_| (start, self.text.len())));
+    }
+
+    /// Fills an empty record with a line in which each `delimiter`, which is ASCII, ends a token.
+    pub fn set_plain(&mut self, line: &str, delimiter: u8) {
+        self.text.push_str(line);
+        let mut start = 0;
+        for token in line.as_bytes().split(|&byte| byte == delimiter) {
+            self.mark(Some((start, start + token.len())));
+            start += token.len() + 1;
+        }
+        self.blank = line.split(char::from(delimiter)).all(is_blank);
+    }
+
+    #[inline]
+    fn mark(&mut self, token: Option<(usize, usize)>) {
+        if self.tokens.len() < WIDEST {
+            self.tokens.push(token);
+        } else {
+            self.fault.get_or_insert_with(|| Error::new("the row has more than the limit of 16,384 values"));
+        }
     }
 
     pub fn width(&self) -> usize {
