@@ -4,12 +4,14 @@ pub(crate) mod remote;
 pub(crate) mod text;
 
 mod archive;
+mod file_url;
 mod glob;
 mod names;
 mod scratch;
 mod select;
 mod source;
 
+pub(crate) use file_url::path_of_file_url;
 pub(crate) use glob::glob_folder;
 pub(crate) use names::{EXTENSIONS, Pattern, extension, is_compressed, is_step, suits};
 pub use select::{Listing, list, select, select_paths};

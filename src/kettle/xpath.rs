@@ -2,14 +2,15 @@
 
 use crate::step::{
     Many,
-    position::{Leaf, Location, NameTest, Position, Test},
+    position::{Leaf, Location, Position},
 };
 
 /// A loop path as a location, and how many rows of each file it skips.
 pub(super) fn location(path: &str) -> (String, u64) {
     let path = rooted(path);
     let skip = || {
-        let (location, count) = path.strip_suffix(']')?.rsplit_once("[position()>")?;
+        let (location, test) = path.strip_suffix(']')?.rsplit_once("[position()")?;
+        let count = test.trim_start().strip_prefix('>')?;
         Some((location.into(), count.trim().parse().ok().filter(|_| has_one_parent(location))?))
     };
     skip().unwrap_or((path, 0))
@@ -38,13 +39,14 @@ fn has_one_parent(location: &str) -> bool {
 }
 
 /// A field's XPath as a position, and which of its matches counts.
-pub(super) fn position(xpath: &str, is_attribute: bool, has_tokens: bool) -> (String, Many) {
+pub(super) fn position(xpath: &str, location: &str, is_attribute: bool, has_tokens: bool) -> (String, Many) {
     let last = xpath.rfind('/').map_or(0, |slash| slash + 1);
     let xpath = match xpath.split_at(last) {
         (path, name) if is_attribute && !name.is_empty() && !name.starts_with('@') => format!("{path}@{name}"),
         _ => xpath.into(),
     };
     let (position, many) = unwrapped(&xpath);
+    let position = climbing(&position, location).unwrap_or(position);
     match Position::parse(&position) {
         // We would read `a=b` as Kettle's older spelling, and the token `@_id-` as an attribute.
         Ok(_) if is_listed(&position) || has_tokens && position.contains("@_") => {
@@ -53,6 +55,23 @@ pub(super) fn position(xpath: &str, is_attribute: bool, has_tokens: bool) -> (St
         Ok(_) => (position, many),
         Err(_) => (xpath, Many::First),
     }
+}
+
+/// `ancestor::order/@id` as `../../@id`, where the location says how far up that is.
+fn climbing(position: &str, location: &str) -> Option<String> {
+    let (first, rest) = position.split_at(position.find('/').unwrap_or(position.len()));
+    let (axis, name) = first.split_once("::")?;
+    let hops = Location::parse(location).ok()?.hops;
+    // The way up is known as far as the last `//`.
+    let above = &hops[hops.iter().rposition(|hop| hop.deep).unwrap_or(0)..hops.len() - 1];
+    let mut levels = (1..).zip(above.iter().rev()).filter(|(_, hop)| hop.name.name() == name);
+    let level = match (axis, levels.next(), levels.next()) {
+        ("parent", ..) if matches!(name, "*" | "node()") => 1,
+        ("parent", Some((1, _)), _) => 1,
+        ("ancestor", Some((level, _)), None) if name != "*" => level,
+        _ => return None,
+    };
+    Some(vec![".."; level].join("/") + rest)
 }
 
 /// Takes off what XPath writes around a path, and we write in `many` or at the path's end.
@@ -72,16 +91,7 @@ fn unwrapped(xpath: &str) -> (String, Many) {
 /// A position as a field's XPath.
 pub(super) fn xpath(position: &str, many: &Many) -> String {
     let xpath = match Position::parse(position) {
-        Ok(Position { hops, leaf, .. }) if is_listed(position) => {
-            let elements = hops.iter().filter_map(|hop| match (&hop.name, &hop.tests[..]) {
-                (NameTest::Named(name), [Test::Nth(number)]) => Some(format!("{name}[{number}]")),
-                _ => None,
-            });
-            let attribute =
-                if let Leaf::Attribute(NameTest::Named(name)) = leaf { Some(format!("@{name}")) } else { None };
-            let parts: Vec<_> = elements.chain(attribute).collect();
-            if parts.is_empty() { ".".into() } else { parts.join("/") }
-        }
+        Ok(listed) if is_listed(position) => listed.to_string(),
         // XPath 1.0 has no function as the last part of a path.
         Ok(Position { leaf: Leaf::Name | Leaf::LocalName, .. }) => {
             let Some((path, call)) = position.trim().rsplit_once('/') else { return position.into() };

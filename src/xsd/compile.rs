@@ -19,7 +19,7 @@ use crate::{
     Error, Result,
     error::{Place, quote},
     files::{
-        Source,
+        Source, path_of_file_url,
         remote::{is_url, without_secrets},
     },
     xml::text_of,
@@ -114,11 +114,12 @@ fn compile_from(main: &Path, mount: Option<Arc<Mount>>) -> Result<Compiled> {
 /// A web address means the file of that name in the schema's folder.
 fn locate(folder: &Path, request: &LocationRequest) -> Option<String> {
     // Editors escape the spaces in a location, and on Windows write it with backslashes.
-    let location = percent_decode_str(request.location).decode_utf8_lossy().replace('\\', "/");
+    let written = request.location.replace('\\', "/");
+    let local = path_of_file_url(&written).filter(|path| !path.starts_with("//"));
+    let location = local.unwrap_or_else(|| percent_decode_str(&written).decode_utf8_lossy().into());
     let path = match location.split_once("://") {
         _ if request.kind.is_none() => return None,
         Some(("embedded", _)) => return None,
-        Some(("file", path)) if path.starts_with('/') => path[usize::from(cfg!(windows))..].into(),
         Some((_, rest)) => folder.join(rest.rsplit('/').next()?),
         None if location == request.location => return None,
         None => Path::new(request.base_uri).parent()?.join(location),

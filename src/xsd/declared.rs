@@ -7,7 +7,10 @@ use xsd_schema::{
     parser::frames::{Compositor, SimpleTypeVariety},
 };
 
-use super::{compile::Compiled, player::Expanded};
+use super::{
+    compile::Compiled,
+    names::{Expanded, clark},
+};
 use crate::{
     step::{Field, Type},
     value::{Converter, Matches},
@@ -219,10 +222,4 @@ fn combine<'p>(particles: impl Iterator<Item = &'p AuthoredNode>, both: fn(u32, 
         counts.entry(name).and_modify(|sum| *sum = both(*sum, count)).or_insert(count);
     }
     counts
-}
-
-/// `{uri}local`, or `local` in no namespace.
-pub fn clark(set: &SchemaSet, (uri, local): Expanded) -> String {
-    let local = set.name_table.resolve(local);
-    uri.map_or(local.clone(), |uri| format!("{{{}}}{local}", set.name_table.resolve_ref(uri)))
 }

@@ -4,6 +4,7 @@
 
 mod compile;
 mod declared;
+mod names;
 mod player;
 mod remote;
 mod tape;

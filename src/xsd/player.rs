@@ -17,6 +17,7 @@ use xsd_schema::{
 use super::{
     compile::Compiled,
     declared::Observer,
+    names::Expanded,
     tape::{Event, Tape, Word},
     wording::{expectation, problem, spell},
 };
@@ -26,9 +27,6 @@ use crate::{Error, error::Place};
 const CONTENT_MODEL: &str = "cvc-complex-type.2.4";
 /// The rule that an element must be declared.
 const DECLARED: &str = "cvc-elt.1";
-
-/// A namespace and a local name.
-pub type Expanded = (Option<NameId>, NameId);
 
 struct Open {
     name: Expanded,

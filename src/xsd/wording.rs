@@ -5,7 +5,7 @@ use xsd_schema::{
     validation::{ValidationError, ValidationSubject},
 };
 
-use super::{declared::clark, player::Expanded};
+use super::names::{Expanded, clark};
 use crate::{Error, error::Place};
 
 /// How many expected elements are named.

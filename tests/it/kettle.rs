@@ -75,6 +75,17 @@ fn get_xml_data_keeps_its_meaning() {
 }
 
 #[test]
+fn a_loop_may_choose_rows_and_a_field_may_name_an_ancestor() {
+    let folder = Folder::new();
+    folder.write("old/a.xml", "<r v='1'><g k='a'><x>1</x></g><g k='b'><x n='2'>2</x><x>3</x></g></r>");
+    let fields =
+        ["name=x; xpath=.", "name=v; xpath=ancestor::r/@v", "name=k; xpath=parent::*/k; element_type=attribut"];
+    let settings = format!("loopxpath=/r/g[@k='b']/x[@n=2]; {}", own_file("a.xml"));
+    import(&folder, &transformation("getXMLData", &settings, &fields, ""));
+    assert_eq!(folder.succeeds(RUN), "x,v,k\n2,1,b\n");
+}
+
+#[test]
 fn xml_input_is_blind_to_case_and_skips() {
     let folder = Folder::new();
     folder.write("old/a.xml", r#"<R><X>head</X><x id="1"><V>a</V><v>b</v></x></R>"#);
@@ -227,9 +238,10 @@ fn differences_are_reported() {
     );
     assert_has(
         &report,
-        &["own text", "Binary", "MM for the month", "rounded", "BigNumber", "bytes", "DTD", "${N}", "Klingon"],
+        &["own text", "Binary", "MM for the month", "shorten printed", "BigNumber", "bytes", "DTD", "${N}", "Klingon"],
     );
     assert_eq!((step.fields[3].length, step.fields[3].precision), (None, Some(4)));
+    assert_eq!(step.fields[2].precision, None);
 }
 
 #[test]
@@ -313,7 +325,7 @@ fn any_field() -> impl Strategy<Value = Field> {
         typed("@at", Type::Instant, ""),
         typed("note[2]", Type::Xml, ""),
         Field { decimal: ",".into(), group: ".".into(), precision: Some(2), ..typed("sum", Type::Decimal, "") },
-        Field { currency: "£".into(), length: Some(3), ..typed("price", Type::Number, "¤#,##0.00") },
+        Field { currency: "£".into(), ..typed("price", Type::Number, "¤#,##0.00") },
     ]);
     (
         select(fields.collect::<Vec<_>>()),
@@ -333,7 +345,14 @@ fn any_step() -> impl Strategy<Value = Step> {
         FileEntry { subfolders: true, exclude: "a*".into(), ..entry("..", r".*\.xml") },
         FileEntry { required: false, ..entry("gone.xml", "") },
     ];
-    let rows = select(&[("shop/order", 0), ("shop, order", 1), ("/*/${ROW}", 0), ("//order", 0), ("/shop/order/", 2)]);
+    let rows = select(&[
+        ("shop/order[sum]", 1),
+        ("shop/order", 0),
+        ("shop, order", 1),
+        ("/*/${ROW}", 0),
+        ("//order", 0),
+        ("/shop/order/", 2),
+    ]);
     let fields = prop::collection::vec(any_field(), 1..8);
     (prop::collection::vec(select(entries), 1..3), rows, fields, 0..6u64, select(&["", "n"])).prop_map(
         |(mut files, (location, skip), mut fields, limit, rownum_field)| {
@@ -370,5 +389,80 @@ proptest! {
             prop_assert_eq!(rows("first/step.ron"), rows("second/deep/step.ron"));
         }
         prop_assert_eq!(imported.name, step.name);
+    }
+}
+
+/// Texts that mean something in one setting or another.
+const TEXTS: &[&str] = &[
+    "",
+    " ",
+    "Y",
+    "-1",
+    "0",
+    "99999999999999999999",
+    "é",
+    "/",
+    "//",
+    "..",
+    "@",
+    "[",
+    "]",
+    "(",
+    ")",
+    "'",
+    ",",
+    "=",
+    "*",
+    "\\",
+    "!",
+    ":",
+    "%%",
+    "%4",
+    "${",
+    "}",
+    "${P}",
+    "$${",
+    "file:",
+    "zip:",
+    "s3://",
+    "u:p@",
+    "?key=",
+    "E=",
+    "name(",
+    "ancestor::",
+    "[position()>",
+    "[last()]",
+    "Date",
+    "BigNumber",
+    "XMLInput",
+    "${Internal.Entry.Current.Folder}",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::with_cases(150) })]
+
+    #[test]
+    fn any_settings_import_as_a_step_that_opens_and_exports(
+        kind in select(&["getXMLData", "XMLInput"]),
+        edits in prop::collection::vec((any::<prop::sample::Index>(), select(TEXTS), any::<bool>()), 1..24),
+    ) {
+        let settings = "loopxpath=/r/g/x; limit=1; skip=1; encoding=latin1; rownum=Y; rownum_field=n; \
+            positions=<position>r</position>; file=<name>${P}/a.xml</name><filemask>a.*</filemask>";
+        let field = "name=n; xpath=a/b; type=Number; format=0.0; decimal=,; group=.; length=5; precision=2; \
+            element_type=attribut; positions=<position>E=r/1</position>";
+        let text = transformation(kind, settings, &[field; 2], &parameters(&[("P", "in")]));
+        let mut pieces: Vec<String> = text.split('<').map(String::from).collect();
+        let mut values: Vec<_> = pieces.iter_mut().filter(|piece| piece.contains('>') && !piece.ends_with('>')).collect();
+        for (index, text, replaces) in edits {
+            let piece = index.get_mut(&mut values);
+            let start = piece.find('>').unwrap() + 1;
+            piece.replace_range(start..if replaces { piece.len() } else { start }, text);
+        }
+        let folder = Folder::new();
+        folder.write("t.ktr", pieces.join("<"));
+        for imported in kettle::import(&folder.path("t.ktr"), &folder.path("new")).unwrap_or_default() {
+            prop_assert_eq!(&Step::from_ron(&imported.step.to_ron()).unwrap(), &imported.step.without_secrets());
+            prop_assert!(kettle::export(&imported.step, &folder.path("new"), &folder.path("t.hpl")).is_ok());
+        }
     }
 }

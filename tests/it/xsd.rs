@@ -111,7 +111,9 @@ fn includes_come_from_beside_the_schema() {
 
 #[test]
 fn a_location_may_be_written_as_editors_write_it() {
-    for location in ["more/my types.xsd", "more/my%20types.xsd", "more\\..\\more\\my types.xsd"] {
+    for location in
+        ["more/my types.xsd", "more/my%20types.xsd", "file:more/my%20types.xsd", "more\\..\\more\\my types.xsd"]
+    {
         let both = [location, "more/my types.xsd"].map(|it| format!(r#"<xs:include schemaLocation="{it}"/>"#));
         let folder = folder(schema(&both.concat()), "<r>1</r>");
         folder.write("more/my types.xsd", schema(r#"<xs:element name="r" type="xs:int"/>"#)).succeeds(VALIDATE);

@@ -154,6 +154,11 @@ impl Exporter<'_> {
             (!step.operations.is_empty(), Setting::Operation(0), "the operations are not carried over"),
             (!step.outputs.is_empty(), Setting::Output(0, "path"), "the outputs are not carried over"),
             (!content.xsd.is_empty(), Setting::Content("xsd"), "files are not validated against the schema"),
+            (
+                content.location.contains('['),
+                Setting::Content("location"),
+                "a test in the location may fail in a file that has a default namespace",
+            ),
             (content.lenient, Setting::Content("lenient"), "damaged files are not repaired"),
             (content.ignore_case, Setting::Content("ignore_case"), "names match only in their own letter case"),
             (

@@ -38,7 +38,7 @@ impl Importer<'_> {
             }
             (field.position, field.many) = match self.kind {
                 Kind::XmlInput => (listed_position(tag, location, &mut notes), Many::Error),
-                Kind::GetXmlData => self.xpath_position(tag, &mut notes),
+                Kind::GetXmlData => self.xpath_position(tag, location, &mut notes),
             };
             set_type(&mut field, tag, &mut notes);
             set_symbols(&mut field, tag, &mut notes);
@@ -53,7 +53,7 @@ impl Importer<'_> {
         tags.into_iter().enumerate().map(field).collect()
     }
 
-    fn xpath_position(&self, tag: Tag, notes: &mut Notes) -> (String, Many) {
+    fn xpath_position(&self, tag: Tag, location: &str, notes: &mut Notes) -> (String, Many) {
         let (written, xpath) = (tag.text("xpath"), self.variables.replace(tag.text("xpath")));
         if xpath != written && !xpath.contains("${") {
             let problem = format!("a position has no variables, so {} now has their defaults", quote(written));
@@ -64,7 +64,7 @@ impl Importer<'_> {
             notes.push(("position", Error::new(problem)));
         }
         let is_attribute = tag.text("element_type").to_ascii_lowercase().starts_with("attribut");
-        xpath::position(&xpath, is_attribute, self.tag.flag("usetoken"))
+        xpath::position(&xpath, location, is_attribute, self.tag.flag("usetoken"))
     }
 }
 
@@ -130,26 +130,28 @@ fn set_symbols(field: &mut Field, tag: Tag, notes: &mut Notes) {
 
 /// In Kettle these never change a value, and -1 is "not set".
 fn set_sizes(field: &mut Field, tag: Tag, notes: &mut Notes) {
-    field.length = tag.text("length").parse().ok().filter(|&length| length > 0);
-    field.precision = tag.text("precision").parse().ok();
-    let (key, problem, remedy) = match (field.kind, field.length, field.precision) {
-        (Type::Decimal, ..) => {
-            field.length = field.length.filter(|&length| length <= 38);
-            field.precision = field.precision.filter(|&precision| precision <= field.length.unwrap_or(38));
+    let length = tag.text("length").parse().ok().filter(|&length| length > 0);
+    // An empty cell of Kettle's dialog can be saved as 0.
+    let precision = tag
+        .text("precision")
+        .parse()
+        .ok()
+        .filter(|&precision| precision > 0 || length.is_some() || field.kind == Type::Decimal);
+    let (problem, remedy) = match field.kind {
+        Type::Decimal => {
+            field.length = length.filter(|&length| length <= 38);
+            field.precision = precision.filter(|&precision| precision <= field.length.unwrap_or(38));
             let problem = "a BigNumber is a Decimal, and a value that does not fit its size is an error";
-            ("length", problem, "Check `length` (38 digits when not set) and `precision` (9 decimals).")
+            (problem, "Check `length` (38 digits when not set) and `precision` (9 decimals).")
         }
-        // An empty cell of Kettle's dialog can be saved as 0, which would print 2.5 as 2.
-        (_, None, Some(0)) => return field.precision = None,
-        (Type::Number, _, Some(_)) => {
-            ("precision", "CSV, XML and previews show it rounded to `precision`", "Clear that to print it whole.")
-        }
-        (Type::Number | Type::Date | Type::Timestamp, Some(_), _) => (
-            "length",
-            "CSV, XML and previews show only as much of it as `length` says",
-            "Clear that to print it whole.",
+        Type::Number | Type::Date | Type::Timestamp if length.or(precision).is_some() => (
+            "its length and precision are left out, since here they shorten printed values",
+            "Set them if you want that.",
         ),
-        _ => return,
+        _ => {
+            (field.length, field.precision) = (length, precision);
+            return;
+        }
     };
-    notes.push((key, Error::new(problem).remedy(remedy)));
+    notes.push(("length", Error::new(problem).remedy(remedy)));
 }

@@ -129,6 +129,7 @@ impl Importer<'_> {
             name: self.tag.exact("name").into(),
             description: self.tag.text("description").into(),
             files,
+            content: Content::Xml(content),
             filename_field,
             rownum_field,
             skip,
@@ -138,8 +139,8 @@ impl Importer<'_> {
             ..Step::default()
         };
         self.report_options(&step);
-        (step.variables, step.content) = (self.variables.defaults(), Content::Xml(content.clone()));
-        self.report_location(&content.location, &Context::new(&step, ""));
+        step.variables = self.variables.defaults();
+        self.report_location(step.content.location(), &Context::new(&step, ""));
         self.report.extend(self.variables.report());
         Imported { step, file_name: format!("{stem}.ron"), report: self.report }
     }

@@ -10,6 +10,7 @@ use super::Definition;
 use crate::{
     Error,
     error::{Setting, quote},
+    files::path_of_file_url,
     kettle::paths::{folder_of, is_relative, join, leading_variable, relative, resolved},
     step::Context,
 };
@@ -37,7 +38,6 @@ static SECRET_QUERY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)([?&])([\w-]*(?:key|token|pass|password|pwd|secret|sig|signature|auth|credentials?))=[^&#]*")
 });
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)passw|pwd|secret|token|credential"));
-static FILE_SCHEME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^file:(?://)?(?:/([a-z]:|\$\{))?"));
 
 /// What a variable's value is part of.
 #[derive(Clone, Copy, PartialEq)]
@@ -91,7 +91,7 @@ impl<'a> Variables<'a> {
             Some(("gz" | "bz2", inner)) => inner.split('!').next().unwrap_or_default().into(),
             _ => path,
         };
-        let path = FILE_SCHEME.replace(&path, "$1").into_owned();
+        let path = path_of_file_url(&path).unwrap_or(path);
         let own_folder = || relative(self.folder, folder_of(self.file));
         let path = match (leading_variable(&path), path.split_once("://")) {
             (Some((name, rest)), _) if OWN_FOLDER.contains(&name) => join(&own_folder(), rest),
