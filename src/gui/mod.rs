@@ -11,7 +11,7 @@ mod theme;
 mod view;
 mod words;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use self::state::{Designer, Intent};
 use crate::{Error, Result, Step};
@@ -25,7 +25,11 @@ const RECENT: &str = "recent";
 pub fn run(path: Option<PathBuf>) -> Result<()> {
     let home =
         eframe::storage_dir(NAME).ok_or_else(|| Error::new("there is no folder for settings").remedy("Set HOME."))?;
-    let folder = paths::working_folder()?;
+    let mut folder = paths::real_folder(Path::new("."))?;
+    // Some desktops start a program in the root, where nothing can be written.
+    if let (None, None, Some(own)) = (&path, folder.parent(), std::env::home_dir()) {
+        folder = paths::real_folder(&own)?;
+    }
     let mut viewport = egui::ViewportBuilder::default()
         .with_app_id(NAME)
         .with_inner_size([1440.0, 900.0])

@@ -48,15 +48,6 @@ pub fn spell(path: &Path, folder: &Path) -> String {
     }
 }
 
-/// The folder in which relative paths start.
-pub fn working_folder() -> Result<PathBuf> {
-    let folder = real_folder(Path::new("."))?;
-    // A desktop starts a program in the root or in its own folder, where nobody keeps their work.
-    let is_own = env::current_exe().is_ok_and(|program| program.parent() == Some(&folder));
-    let is_launched = (folder.parent().is_none() || is_own) && env::args_os().len() == 1;
-    env::home_dir().filter(|_| is_launched).map_or(Ok(folder), |home| real_folder(&home))
-}
-
 /// A folder's path from the root, without links and without the `\\?\` of Windows.
 pub fn real_folder(folder: &Path) -> Result<PathBuf> {
     let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };

@@ -1,5 +1,7 @@
 //! The ways in which a field could read the texts that it finds.
 
+use std::ops::Range;
+
 use super::{
     editor::Editor,
     fields::{Owner, retype},
@@ -16,6 +18,8 @@ use crate::{
 
 /// The most texts that masks are tried on.
 const SAMPLES: usize = 1_000;
+/// The decimals that are tried for a Decimal: from those of an amount to short of the default.
+const DECIMALS: Range<u32> = 2..9;
 
 pub struct Advice {
     /// The field that it is about, as it was.
@@ -26,6 +30,8 @@ pub struct Advice {
     pub suggestions: Vec<Suggestion>,
     /// Whether its position matches more than once in some row, and the field does not allow for that.
     pub repeats: bool,
+    /// The fewest decimals that the texts need, if it is a Decimal that names none.
+    precision: Option<u32>,
 }
 
 impl Advice {
@@ -48,12 +54,17 @@ impl Editor {
     fn choose_mask(&mut self) {
         let Some((owner, index, retyped)) = self.retyped.take() else { return };
         let Some(advice) = self.advice.value().filter(|advice| advice.field == retyped) else { return };
+        // The field may have been edited, moved or removed while the masks were tried.
+        let fields = owner.fields_mut(&mut self.document.step);
+        let Some(field) = fields.and_then(|it| it.get_mut(index)).filter(|it| **it == retyped) else { return };
         match advice.complete() {
-            [] | [_] if advice.parsed == advice.samples => {}
+            [] | [_] if advice.parsed == advice.samples => {
+                if advice.precision.is_some() {
+                    field.precision = advice.precision;
+                    self.document.amend();
+                }
+            }
             [only] => {
-                let fields = owner.fields_mut(&mut self.document.step);
-                // The field may have been edited, moved or removed while the masks were tried.
-                let Some(field) = fields.and_then(|it| it.get_mut(index)).filter(|it| **it == retyped) else { return };
                 field.clone_from(&only.field);
                 self.document.amend();
                 self.say(Tone::Done, format!("{} reads {} as {}.", retyped.name, only.raw, only.converted));
@@ -96,28 +107,33 @@ fn advise((request, owner, index): (Request, Owner, usize), progress: &Progress)
     let stage = request.preview(&step, progress).map_err(|errors| errors.into_iter().next().unwrap_or_else(gone))?;
     let sheet = stage.sheets.iter().find(|sheet| sheet.name == owner.port(&step)).ok_or_else(gone)?;
     let column = sheet.column(&field.name).ok_or_else(gone)?;
-    let (mut texts, mut matches, mut bad) = (Vec::new(), Matches::default(), Vec::new());
-    sheet.each_value(column, |_, text| {
-        if !text.trim().is_empty() {
-            matches.push(text, texts.len(), 0);
-            texts.push(text.to_owned());
-        }
-    });
-    let mut reads = vec![true; texts.len()];
-    match Converter::new(&field) {
-        Ok(converter) => _ = converter.convert(matches, texts.len(), &mut bad),
-        Err(_) => reads.fill(false),
-    }
-    bad.iter().for_each(|bad| reads[bad.row] = false);
+    let mut texts = Vec::new();
+    sheet.each_value(column, |_, text| texts.extend((!text.trim().is_empty()).then(|| text.to_owned())));
     // Among very many texts, those that fail must still have their say.
-    let (good, failing): (Vec<_>, Vec<_>) = texts.iter().zip(reads).partition(|(_, reads)| *reads);
+    let (good, failing): (Vec<_>, Vec<_>) = texts.iter().zip(reads(&field, &texts)).partition(|(_, reads)| *reads);
     let samples: Vec<_> =
         good.iter().take(SAMPLES).chain(failing.iter().take(SAMPLES)).map(|it| it.0.as_str()).collect();
-    Ok(Advice {
-        samples: samples.len(),
-        parsed: good.len().min(SAMPLES),
-        suggestions: value::suggest(&field, &samples),
-        repeats: sheet.columns[column].faults > 0,
-        field,
-    })
+
+    let (mut suggestions, mut precision) = (value::suggest(&field, &samples), None);
+    if field.kind == Type::Decimal && field.precision.is_none() {
+        // Too few for one of the ways would hide that the texts are ambiguous.
+        let ways = || suggestions.iter().filter(|it| it.parsed == samples.len()).map(|it| &it.field).chain([&field]);
+        let keeps = |way: &Field, precision| reads(&Field { precision, ..way.clone() }, &texts) == reads(way, &texts);
+        precision = DECIMALS.map(Some).find(|&precision| ways().all(|way| keeps(way, precision))).flatten();
+        if !failing.is_empty() {
+            suggestions = value::suggest(&Field { precision, ..field.clone() }, &samples);
+        }
+    }
+    let (parsed, repeats) = (good.len().min(SAMPLES), sheet.columns[column].faults > 0);
+    Ok(Advice { field, samples: samples.len(), parsed, suggestions, repeats, precision })
+}
+
+/// For each text, whether the field reads it.
+fn reads(field: &Field, texts: &[String]) -> Vec<bool> {
+    let Ok(converter) = Converter::new(field) else { return vec![false; texts.len()] };
+    let (mut matches, mut bad, mut reads) = (Matches::default(), Vec::new(), vec![true; texts.len()]);
+    texts.iter().enumerate().for_each(|(row, text)| matches.push(text, row, 0));
+    converter.convert(matches, texts.len(), &mut bad);
+    bad.iter().for_each(|bad| reads[bad.row] = false);
+    reads
 }

@@ -312,8 +312,9 @@ impl Editor {
                 } else {
                     self.document.redo()
                 }
-                // An edit that came by itself now would cost the way back.
-                (self.notice, self.wish, self.retyped, self.survey.is_followed) = (None, Wish::None, None, false);
+                // An edit that came by itself would now cost the way back. Only a scan under way still has its say.
+                self.survey.is_followed &= self.survey.task().is_some();
+                (self.notice, self.wish, self.retyped) = (None, Wish::None, None);
                 self.run.is_waiting = false;
             }
             Command::AddField => self.add_fields([Field::new("field", "")]),

@@ -234,7 +234,10 @@ impl Editor {
         let taken = format!("Each {} is a row, with {fields}.", words::file_name(&proposal.location));
         match &unread(&proposal)[..] {
             [] => self.say(Tone::Done, taken),
-            unread => self.say(Tone::Info, format!("{taken} Outside the rows, and not read: {}.", words::list(unread))),
+            unread => self.say(
+                Tone::Info,
+                format!("{taken} Some values outside the rows are not read, in {}.", words::list(unread)),
+            ),
         }
         (self.survey.offered, self.survey.is_followed) = (Some(Shared::new(proposal)), true);
         self.selection = Default::default();

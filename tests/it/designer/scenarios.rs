@@ -7,6 +7,24 @@ use super::window::Window;
 use crate::saved_steps::examples;
 
 #[test]
+fn the_tutorial_gives_the_rows_that_it_shows() {
+    let folder = examples();
+    let mut window = Window::open(&folder, "assets/samples/statements");
+    window.clicks(&[
+        "Change the type of amount",
+        "Decimal",
+        "All options",
+        "Repeat of booked",
+        "Trim of purpose",
+        "Both",
+    ]);
+    window.click("Run").shows("Wrote statements.xlsx: 20 rows").ctrl(Key::S).key(Key::Enter);
+    let rows = folder.succeeds(&["run", "assets/samples/statements.ron", "-o", "-"]);
+    let shown = rows.lines().take(3).collect::<Vec<_>>().join("\n");
+    assert!(include_str!("../../../docs/tutorial.md").replace('\r', "").contains(&shown), "{shown}");
+}
+
+#[test]
 fn a_validated_source_is_written_as_xml() {
     let folder = examples();
     let mut window = Window::open(&folder, "assets/samples/stations.xml");

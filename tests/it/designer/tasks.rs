@@ -138,7 +138,7 @@ fn what_the_rows_leave_out_is_named_and_namesakes_are_told_apart() {
     let (folder, fees) = (Folder::new(), "<fee a='1' b='2'/><fee a='3' b='4'/>");
     let line = format!("<line><x>1</x>{fees}</line>").repeat(5);
     let mut window = Window::open(folder.write("a.xml", format!("<bill>{fees}{line}</bill>")), "a.xml");
-    window.clicks(&["Row element", "line"]).shows("Outside the rows, and not read: fee.");
+    window.clicks(&["Row element", "line"]).shows("outside the rows are not read, in fee.");
     assert_eq!(window.clicks(&["Row element", "fee in bill"]).column("a"), ["1", "3"]);
 }
 
@@ -217,6 +217,15 @@ fn a_type_from_the_header_finds_its_symbols_and_asks_when_the_data_is_ambiguous(
     window.clicks(&["Change the type of day", "Date"]).shows("more than one way");
     assert_eq!(window.value("Read as MM/dd/yyyy"), "03/04/2026 is 2026-03-04; reads 3 of 3");
     assert_eq!(window.click("Read as dd/MM/yyyy").column("day"), ["2026-04-03", "2026-04-05", "2026-04-06"]);
+}
+
+#[test]
+fn a_decimal_gets_the_decimals_that_its_values_need() {
+    for (texts, expected) in [(["7", "1.5"], ["7.00", "1.50"]), (["1.234,5 €", "0,125 €"], ["1234.500", "0.125"])] {
+        let (_folder, mut window) = values(&texts, r#"(name: "a", position: "a")"#);
+        assert_eq!(window.clicks(&["Change the type of a", "Decimal"]).column("a"), expected);
+        assert_eq!(window.ctrl(Key::Z).field("a").kind, Type::String);
+    }
 }
 
 #[test]
