@@ -1,11 +1,11 @@
 """Times the Python package beside `pandas.read_xml`, and its Spark source beside Spark's own.
 
     pip install . lxml pandas pyarrow pyspark psutil
-    python bench/frames.py pandas posts FOLDER [--runs 5]
-    python bench/frames.py spark posts|orders FOLDER [--runs 5] [--cores 2]
+    python bench/frames.py pandas readings [--megabytes 100] [--runs 5]
+    python bench/frames.py spark readings|shipments [--megabytes 100] [--runs 5] [--cores 2]
 
-FOLDER holds XML files of that shape, at any depth. Both sides read the same files into the same
-columns, which are compared. Runs alternate, and the best of each side counts.
+Both sides read the same generated files into the same columns, which are compared. Runs alternate,
+and the best of each side counts.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Shape:
+    records: inputs.Shape
     location: str
     # Each column's position and type.
     fields: dict[str, tuple[str, str]]
@@ -39,34 +40,23 @@ class Shape:
     spark_schema: str
 
 
-POST = {
-    **dict.fromkeys(["Id", "PostTypeId", "ViewCount", "ParentId", "Score", "OwnerUserId", "CommentCount"], "Integer"),
-    **dict.fromkeys(["CreationDate", "Body", "Title", "ContentLicense"], "String"),
-}
 SHAPES = {
-    "posts": Shape(
-        "posts/row",
-        {name: (f"@{name}", kind) for name, kind in POST.items()},
-        ", ".join(f"_{name} {'long' if kind == 'Integer' else 'string'}" for name, kind in POST.items()),
+    "readings": Shape(
+        inputs.READINGS,
+        "data/reading",
+        {name: (at, kind) for name, at, kind in inputs.READING_FIELDS},
+        "_id long, _value double, _meter string, _at string, _fault string, _site string",
     ),
-    "orders": Shape(
-        "orders/order",
-        {
-            "id": ("@id", "Integer"),
-            "status": ("@status", "String"),
-            "placed": ("placed", "Date"),
-            **{name: (f"customer/{name}", "String") for name in ["name", "city", "zip"]},
-            "sku": ("sku", "String"),
-            "quantity": ("quantity", "Integer"),
-            "price": ("price/text()", "Number"),
-            "currency": ("price/@currency", "String"),
-            "gift": ("gift", "Boolean"),
-            "note": ("note", "String"),
-        },
-        "_id long, _status string, placed date, customer struct<name: string, city: string, zip: string>,"
-        " sku string, quantity long, price struct<_VALUE: double, _currency: string>, gift boolean, note string",
+    "shipments": Shape(
+        inputs.SHIPMENTS,
+        "data/shipment",
+        {name: (at, kind) for name, at, kind in inputs.SHIPMENT_FIELDS} | {"weight": ("weight/text()", "Number")},
+        "_no long, _mode string, sent string, to struct<firm: string, town: string>,"
+        " weight struct<_VALUE: double, _unit: string>, pieces long, insured boolean, remark string",
     ),
 }
+# Spark's source cannot cut a file, so there are several.
+RECORDS_PER_FILE = 100_000
 
 
 @dataclass(order=True)
@@ -105,7 +95,7 @@ def beside_pandas(files: list[Path], step: Path, runs: int) -> None:
     import pandas
 
     def theirs() -> pandas.DataFrame:
-        return pandas.concat([pandas.read_xml(file, xpath="./row") for file in files], ignore_index=True)
+        return pandas.concat([pandas.read_xml(file, xpath="./reading") for file in files], ignore_index=True)
 
     def ours(threads: int) -> pandas.DataFrame:
         return pandas.DataFrame.from_arrow(xmlstep.read(files, step=step, threads=threads))
@@ -154,14 +144,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("peer", choices=["pandas", "spark"])
     parser.add_argument("shape", choices=SHAPES)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("--megabytes", type=int, default=100)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--cores", type=int, default=os.cpu_count(), help="for Spark")
     args = parser.parse_args()
-    if args.peer == "pandas" and args.shape != "posts":
+    if args.peer == "pandas" and args.shape != "readings":
         parser.error("pandas.read_xml cannot read nested values")
     shape = SHAPES[args.shape]
-    files = sorted(args.folder.resolve().rglob("*.xml"))
+    records = replace(shape.records, name=f"{args.shape}-in-files", records_per_file=RECORDS_PER_FILE)
+    files = sorted(records.write(args.megabytes * 10**6).iterdir())
     print(f"{len(files)} file(s), {sum(file.stat().st_size for file in files) / 1e6:.0f} MB", flush=True)
     fields = [(name, at, kind) for name, (at, kind) in shape.fields.items()]
     with tempfile.TemporaryDirectory() as scratch:
