@@ -216,6 +216,14 @@ fn date_masks_that_would_lose_data_are_refused_with_the_fix() {
 }
 
 #[test]
+fn a_currency_that_would_take_digits_or_signs_is_refused() {
+    for currency in ["2", ".", "-", "R1"] {
+        let (key, _) = Converter::new(&field(&format!(r#"type: Number, currency: "{currency}""#))).unwrap_err();
+        assert_eq!(key, "currency", "{currency}");
+    }
+}
+
+#[test]
 fn the_listed_masks_are_valid() {
     for (kind, masks) in [(Type::Date, DATE_MASKS), (Type::Number, NUMBER_MASKS)] {
         for &mask in masks {

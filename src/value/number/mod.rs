@@ -73,6 +73,10 @@ impl NumberFormat {
             return Err(("decimal", error.remedy("Set `decimal` to the symbol that stands before the decimals.")));
         }
         let currency = field.currency.trim();
+        if currency.contains(|c: char| c.is_ascii_digit()) || currency.starts_with([decimal, '-', '−', '+']) {
+            let error = Error::new(format!("the currency {} could be taken for a part of a number", quote(currency)));
+            return Err(("currency", error.remedy("Give only the sign or code, such as \"$\" or \"EUR\".")));
+        }
         let mask = NumberMask::new(field.format.trim(), currency, decimal)?;
         // The comma of a mask stands for itself unless the field says otherwise.
         let group = group.or((!mask.text.is_empty() && decimal != ',').then_some(','));
