@@ -71,6 +71,10 @@ pub mod gui;
 #[cfg(feature = "python")]
 mod python;
 
+#[cfg(any(test, feature = "fuzz"))]
+#[doc(hidden)]
+pub mod checks;
+
 mod batch;
 mod discover;
 mod flat;

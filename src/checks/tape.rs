@@ -36,6 +36,11 @@ impl Tape<'_> {
         items[self.below(items.len())].clone()
     }
 
+    /// A number of threads, and a block size.
+    pub fn cut(&mut self) -> (usize, usize) {
+        (1 + self.below(3), 2 + self.below(200))
+    }
+
     pub fn document(&mut self) -> String {
         let mut text = self.pick(&["", "<?xml version=\"1.0\"?>\n", "<!-- <x> -->"]).to_owned();
         text.push_str("<r xmlns:p='urn:p' xmlns:i='http://www.w3.org/2001/XMLSchema-instance' k='root'>");

@@ -19,8 +19,6 @@ mod route;
 mod sift;
 mod slots;
 mod spool;
-#[cfg(test)]
-mod tests;
 
 use std::collections::BTreeMap;
 

@@ -20,7 +20,7 @@ use super::part::{Part, Rows, Stretch};
 use crate::{Error, Result, batch::Fault};
 
 /// How many bytes of rows wait in memory.
-const MEMORY: usize = if cfg!(test) { 1 << 10 } else { 8 << 20 };
+const MEMORY: usize = if cfg!(any(test, feature = "fuzz")) { 1 << 10 } else { 8 << 20 };
 
 /// Parts in order, each with a note that stays in memory.
 pub struct Spool<T> {

@@ -138,12 +138,20 @@ impl Blocks {
 
 /// The whole text of a small document, such as a schema, decoded as the reader would.
 pub fn text_of(source: &Source) -> Result<String> {
+    String::from_utf8(bytes_of(source)?).map_err(|_| text::misfit(encoding_rs::UTF_8))
+}
+
+/// The same, not yet checked.
+pub fn bytes_of(source: &Source) -> Result<Vec<u8>> {
     let (mut blocks, mut bytes) = (Blocks::open(source, "", 1 << 16, &Progress::default()), Vec::new());
     while let Some((block, _)) = blocks.next(|_| None) {
         block.end.transpose()?;
         bytes.extend_from_slice(&block.bytes);
+        if bytes.len() > MAX_VALUE {
+            return Err(too_long());
+        }
     }
-    String::from_utf8(bytes).map_err(|_| text::misfit(encoding_rs::UTF_8))
+    Ok(bytes)
 }
 
 /// The text that `bytes` start with, as far as it is UTF-8 and XML allows its characters.

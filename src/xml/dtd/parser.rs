@@ -1,17 +1,15 @@
 //! Reads a document type declaration, and the `.dtd` file beside the document that it names.
 
-use std::io::Read;
-
 use foldhash::HashMap;
 
 use super::{Dtd, Entity, cursor::Cursor};
 use crate::{
-    Error, Progress, Result,
+    Error, Result,
     error::Place,
     files::Source,
     xml::{
-        blocks::{self, Blocks},
-        damage::{Damage, MAX_VALUE, Scan, too_long},
+        blocks,
+        damage::{Damage, Scan},
         prolog,
         references::{self, Reference, Resolver, push_lines},
         scanner::comment,
@@ -71,15 +69,7 @@ impl Parser<'_> {
     }
 
     fn file(&mut self, file: &Source) -> Result<()> {
-        let mut blocks = Blocks::open(file, "", 1 << 16, &Progress::default());
-        let mut bytes = Vec::new();
-        while let Some((block, _)) = blocks.next(|_| None) {
-            block.end.unwrap_or(Ok(()))?;
-            block.bytes.as_slice().read_to_end(&mut bytes)?;
-            if bytes.len() > MAX_VALUE {
-                return Err(too_long());
-            }
-        }
+        let bytes = blocks::bytes_of(file)?;
         let placed = |damage: Damage| -> Error { damage.error.at(Place::START.after(&bytes[..damage.offset])) };
         let (text, damage) = blocks::check(&bytes, true);
         damage.map_or(Ok(()), Err).map_err(placed)?;
