@@ -35,7 +35,7 @@ def column(rows: xmlstep.Rows, name: str = "id") -> Any:
 
 def test_the_manuals_examples_run(examples: list[str]) -> None:
     names: dict[str, Any] = {}
-    exec("".join(example for example in examples if "spark" not in example), names)
+    exec("".join(example for example in examples if "spark" not in example), names)  # noqa: S102
     assert set(names["lines"]["_parent"].to_pylist()) == set(names["orders"]["_row"].to_pylist())
 
 

@@ -1,18 +1,27 @@
 """The data source on a cluster of two executors. `XMLSTEP_BINARY` names the command to compare it with."""
 
+import base64
 import datetime
+import json
 import os
+import pickle
 import re
+import ssl
 import subprocess
 import sys
+import threading
 import zipfile
 from collections.abc import Iterator
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 import pyarrow
 import pytest
-from conftest import Folder, orders
+from conftest import ROOT, Folder, orders
 from pyspark.sql import DataFrame, SparkSession, functions
+
+from xmlstep.spark import XmlstepSource
 
 BINARY = os.environ.get("XMLSTEP_BINARY", "")
 pytestmark = pytest.mark.skipif(not BINARY, reason="XMLSTEP_BINARY is not set")
@@ -117,8 +126,33 @@ def test_the_manuals_example_runs(spark: SparkSession, examples: list[str]) -> N
     # Spark's processes have a working folder of their own.
     [example] = [re.sub(r'"(?=\w+/)', f'"{os.getcwd()}/', example) for example in examples if "spark" in example]
     names: dict[str, Any] = {"spark": spark}
-    exec(example, names)
+    exec(example, names)  # noqa: S102
     assert collect(names["orders"])[0] == run("saved_steps/orders.ron", "-o", "-")
+
+
+def test_a_task_can_fetch_a_schema_whose_url_has_a_key(folder: Folder, monkeypatch: pytest.MonkeyPatch) -> None:
+    class Signed(SimpleHTTPRequestHandler):
+        def do_GET(self) -> None:
+            return super().do_GET() if self.path.endswith("?sig=secret") else self.send_error(403)
+
+    certificate = ROOT / "tests/it/remote/loopback.pem"
+    key = base64.encodebytes(certificate.with_suffix(".der").read_bytes()).decode()
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, folder.write("key", f"-----BEGIN PRIVATE KEY-----\n{key}-----END PRIVATE KEY-----"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    folder.write("a.xsd", '<schema xmlns="http://www.w3.org/2001/XMLSchema"><element name="orders"/></schema>')
+    folder.write("in/a.xml", orders([7]))
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Signed, directory=folder.path)) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"https://127.0.0.1:{server.server_port}/a.xsd?sig=${{SIG}}"
+        step = folder.step(content=f'Xml(location: "orders/order", xsd: "{url}")')
+        source = XmlstepSource({"step": step, "variables": json.dumps({"SIG": "secret"})})
+        reader = pickle.loads(pickle.dumps(source.reader(source.schema())))
+        assert [batch["id"].to_pylist() for batch in reader.read(*reader.partitions())] == [[7]]
+        assert "secret" not in repr(reader)
+        server.shutdown()
 
 
 def test_mistakes_are_refused_on_the_driver(spark: SparkSession, folder: Folder) -> None:

@@ -107,13 +107,15 @@ impl OutputArgs {
 
     /// Fails now for a path that would fail once the ports are known.
     pub fn try_places(&self) -> Outcome {
-        let (outputs, context) = self.given();
-        Ok(outputs.iter().try_for_each(|output| try_place(output, &context))?)
+        Ok(self.given().iter().try_for_each(try_place)?)
     }
 
     /// Runs a plan to these outputs or, if there are none, to the step's `own`, whose paths start at `context`.
     pub fn run(self, plan: &Plan, own: Vec<Output>, context: Context, manner: &Manner, started: Instant) -> Outcome {
-        let (mut outputs, context) = if self.outputs.is_empty() { self.own(own, context) } else { self.given() };
+        let (mut outputs, context) = match self.outputs.is_empty() {
+            true => (self.own(own, &context), context),
+            false => (self.given(), Context::default()),
+        };
         if !outputs.iter().any(is_rows) {
             let format = self.format.map(Format::name).unwrap_or_default().into();
             outputs.push(Output { path: STANDARD.into(), format, ..Output::default() });
@@ -125,20 +127,18 @@ impl OutputArgs {
         Ok(())
     }
 
-    /// The outputs on the command line with their formats, and a context in which their paths are literal.
-    fn given(&self) -> (Vec<Output>, Context) {
+    /// The outputs on the command line, as a step would have them.
+    fn given(&self) -> Vec<Output> {
         let settle = |output: &Output| {
             let format = self.format.filter(|_| is_rows(output) || Format::of_path(&output.path).is_none());
-            // As a value by itself, a `${` starts no variable.
-            let path = output.path.replace("${", "${start}");
-            Output { path, format: format.map(Format::name).unwrap_or_default().into(), ..output.clone() }
+            let format = format.map(Format::name).unwrap_or_default().into();
+            Output { path: Context::literal(&output.path), format, ..output.clone() }
         };
-        let context = Context { variables: [("start".into(), "${".into())].into(), ..Context::default() };
-        (self.outputs.iter().map(settle).collect(), context)
+        self.outputs.iter().map(settle).collect()
     }
 
     /// A step's own outputs, with `--format` for those that leave it open.
-    fn own(&self, mut outputs: Vec<Output>, context: Context) -> (Vec<Output>, Context) {
+    fn own(&self, mut outputs: Vec<Output>, context: &Context) -> Vec<Output> {
         for (output, format) in outputs.iter_mut().filter_map(|output| Some((output, self.format?))) {
             let path = context.expand(&output.path).unwrap_or_else(|_| output.path.clone());
             let known = output.format.parse().ok().or(Format::of_path(&path));
@@ -149,7 +149,7 @@ impl OutputArgs {
                 warn(&ignored.remedy("Pass `-o` too."));
             }
         }
-        (outputs, context)
+        outputs
     }
 }
 

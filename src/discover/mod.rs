@@ -151,7 +151,7 @@ pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<
     let passed_over = listing.note();
     let sources = listing.sources.into_iter().map(Source::rereadable).collect::<Result<Vec<_>>>()?;
     let files = paths.iter().map(|path| FileEntry::new(Context::literal(path))).collect();
-    let mut step = Step { name: step_name(paths), files, content, skip, ..Step::default() };
+    let mut step = Step { name: step_name(paths, &sources), files, content, skip, ..Step::default() };
     if let Some(first) = sources.first().filter(|_| !is_xml)
         && let Some(settings) = flat::table_in(first, &options.encoding)?
     {
@@ -176,15 +176,25 @@ pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<
     Ok(Discovery { step, sources, notes: notes(&outline, &proposal, options).into_iter().chain(passed_over).collect() })
 }
 
-/// The name of the first path, or of the folder of its pattern, without its extensions.
-fn step_name(paths: &[String]) -> String {
-    let name = paths
-        .first()
-        .and_then(|path| {
-            Path::new(files::glob_folder(path).unwrap_or(files::remote::without_query(path))).file_prefix()
-        })
-        .filter(|&name| name != files::STANDARD);
-    name.map_or(ROWS.into(), |name| name.to_string_lossy().into())
+/// One path's name without its extensions. For several, or a pattern: what the names have before their numbers, or
+/// else their folder's, since the first file's would make next month's run write other tables.
+fn step_name(paths: &[String], sources: &[Source]) -> String {
+    fn stem(path: &str) -> Option<&str> {
+        Path::new(files::remote::without_query(path)).file_prefix()?.to_str().filter(|&name| name != files::STANDARD)
+    }
+    fn series(source: &Source) -> Option<&str> {
+        let start = stem(&source.name)?.split(|c: char| c.is_ascii_digit()).next()?;
+        Some(start.trim_end_matches(|c: char| !c.is_alphabetic())).filter(|start| !start.is_empty())
+    }
+    let name = match (paths, sources) {
+        ([path], _) if files::glob_folder(path).is_none() => stem(path),
+        (_, [first, others @ ..]) => series(first)
+            .filter(|&name| others.iter().all(|other| series(other) == Some(name)))
+            .or_else(|| stem(Path::new(&*first.name).parent()?.to_str()?))
+            .or_else(|| stem(&first.name)),
+        _ => None,
+    };
+    name.unwrap_or(ROWS).into()
 }
 
 fn notes(outline: &Outline, proposal: &Proposal, options: &Options) -> Vec<String> {

@@ -17,5 +17,4 @@ pub(crate) use names::{EXTENSIONS, Pattern, extension, is_compressed, is_step, s
 pub use select::{Listing, list, select, select_paths};
 pub use source::Source;
 
-/// The path that stands for standard input or standard output.
-pub(crate) const STANDARD: &str = "-";
+pub(crate) use crate::step::path::STANDARD;

@@ -103,13 +103,10 @@ pub fn check(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<Error
 }
 
 /// Tries an output's place before its ports are known, so that a slip costs no long reading.
-pub fn try_place(output: &Output, context: &Context) -> Result<()> {
-    match Request::new(None, output, context, Target::find).map_err(|(_, error)| error)? {
-        Some(Request { target: target @ (Target::File(_) | Target::Remote(_)), path, .. }) => {
-            target.open(&[]).map(drop).map_err(|error| error.in_file(path.display()))
-        }
-        _ => Ok(()),
-    }
+pub fn try_place(output: &Output) -> Result<()> {
+    let request = Request::new(None, output, &Context::default(), Target::find).map_err(|(_, error)| error)?;
+    let Some(Request { target, path, .. }) = request.filter(|request| request.target.is_file()) else { return Ok(()) };
+    target.open(&[]).map(drop).map_err(|error| error.in_file(path.display()))
 }
 
 /// For each port, whether its rows have somewhere to go or are discarded on purpose.

@@ -38,11 +38,8 @@ pub struct Staged {
 impl Staged {
     pub fn create(place: &Path, inputs: &[Source]) -> Result<(Unfinished, Staged)> {
         let earlier = fs::metadata(place).ok();
-        if let Some(earlier) = earlier.as_ref().filter(|earlier| earlier.is_file())
-            && let Ok(handle) = same_file::Handle::from_path(place)
-            && let Some(input) = inputs.iter().find(|input| input.is_in(&handle, earlier.len()))
-        {
-            return Err(also_an_input(input));
+        if earlier.as_ref().is_some_and(fs::Metadata::is_file) {
+            check_no_input(same_file::Handle::from_path(place), inputs)?;
         }
         check_replaceable(place)?;
 
@@ -117,6 +114,16 @@ impl Write for Unfinished {
         }
         Ok(())
     }
+}
+
+/// Fails if a file that is to be written is one of the inputs, under whatever name.
+pub fn check_no_input(file: io::Result<same_file::Handle>, inputs: &[Source]) -> Result<()> {
+    let find = || {
+        let file = file.ok()?;
+        let length = file.as_file().metadata().ok().filter(fs::Metadata::is_file)?.len();
+        inputs.iter().find(|input| input.is_in(&file, length))
+    };
+    find().map_or(Ok(()), |input| Err(also_an_input(input)))
 }
 
 pub fn also_an_input(input: &Source) -> Error {

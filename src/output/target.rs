@@ -8,7 +8,7 @@ use std::{
 
 use super::{
     remote,
-    staged::{Staged, is_a_folder},
+    staged::{Staged, check_no_input, is_a_folder},
 };
 use crate::{
     Result,
@@ -96,7 +96,10 @@ impl Target {
     /// A file comes with what puts it in place.
     pub fn open(&self, inputs: &[Source]) -> Result<(Sink, Option<Staged>)> {
         Ok(match self {
-            Target::Stdout => (Box::new(io::stdout()), None),
+            Target::Stdout => {
+                check_no_input(same_file::Handle::stdout(), inputs)?;
+                (Box::new(io::stdout()), None)
+            }
             Target::Stream(path) => (Box::new(OpenOptions::new().append(true).open(path)?), None),
             Target::File(path) => {
                 let (file, staged) = Staged::create(path, inputs)?;

@@ -6,6 +6,7 @@
 mod field;
 pub(crate) mod moving;
 mod operation;
+pub(crate) mod path;
 pub(crate) mod position;
 mod ron;
 mod secrets;

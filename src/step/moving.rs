@@ -2,8 +2,7 @@
 
 use std::path::{Component, Path};
 
-use super::{Content, Context, Operation, Step};
-use crate::files::STANDARD;
+use super::{Content, Context, Operation, Step, path::STANDARD};
 
 impl Step {
     /// The step as it must be in the folder `to`, having been in `from`. Both are absolute and without links.

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Step;
-use crate::files::remote::{with_variables, without_secrets};
+use super::{
+    Step,
+    path::{with_variables, without_secrets},
+};
 
 impl Step {
     /// The step with no password or key in any URL, nor in a variable that a URL uses as one.

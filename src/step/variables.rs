@@ -5,8 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::Step;
-use crate::{Error, Result, error::nearest, files::remote::is_url};
+use super::{Step, path::is_url};
+use crate::{Error, Result, error::nearest};
 
 /// How many variables one text may lead to.
 const MOST_VARIABLES: usize = 100;

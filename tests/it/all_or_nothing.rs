@@ -162,6 +162,7 @@ fn an_output_is_no_input_under_any_name() {
     }
     let mut piped = folder.command(&["run", "step.ron", "-i", "-", "-o", "a.xml"]);
     assert_eq!(piped.stdin(fs::File::open(folder.path("a.xml")).unwrap()).output().unwrap().status.code(), Some(1));
+    assert_eq!(after("exec >> a.xml", &folder, &["convert", "a.xml"]).output().unwrap().status.code(), Some(1));
     assert_eq!(folder.read("a.xml"), "<r><x>1</x></r>");
 }
 

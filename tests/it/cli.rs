@@ -191,7 +191,6 @@ fn a_discovered_step_runs_as_convert_does() {
     assert_eq!([["run", "found.ron"], ["convert", "a.xml"]].map(|call| folder.succeeds(&call)), ["n,v\n1,a\n2,b\n"; 2]);
 
     folder.write("steps/other.ron", "").succeeds(&["discover", "*.xml", "-o", "steps/found.ron"]);
-    assert!(folder.read("steps/found.ron").contains(r#"name: "rows""#));
     assert_eq!(folder.succeeds(&["files", "steps/found.ron"]), "../a.xml\n");
 }
 

@@ -40,6 +40,18 @@ fn the_summary_names_each_unread_value() {
 }
 
 #[test]
+fn several_files_name_the_step_together() {
+    let folder = Folder::new();
+    for name in ["in/bill-01.xml", "in/bill-02.xml", "in/7.xml"] {
+        folder.write(name, "<r><x>1</x><x>2</x></r>");
+    }
+    for (paths, name) in [("in/bill-01.xml in/bill-02.xml", "bill"), ("in/b*.xml", "bill"), ("in/*.xml", "in")] {
+        let step = folder.succeeds(&["discover"].into_iter().chain(paths.split(' ')).collect::<Vec<_>>());
+        assert!(step.contains(&format!("\n    name: \"{name}\"")), "{step}");
+    }
+}
+
+#[test]
 fn mistaken_paths_and_names_get_the_right_remedy() {
     let folder = Folder::new();
     folder.write("a.xml", "<r><x>1</x></r>");

@@ -27,8 +27,9 @@ pub(super) use copy::LocalCopy;
 pub(super) use group::Grouped;
 pub(super) use seekable::Seekable;
 pub use upload::{Pending, abandon};
-pub use url::{Service, Url, is_url, is_web, with_variables, without_query, without_secrets};
+pub use url::{Service, Url};
 
+pub use crate::step::path::{is_url, is_web, without_query, without_secrets};
 use crate::{Error, Progress, Result, error::Kind, parallel::lock};
 
 /// How many folders or archives are listed side by side.
