@@ -150,7 +150,7 @@ pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<
     let listing = Listing::of_paths(&paths.iter().map(PathBuf::from).collect::<Vec<_>>(), is_xml.then_some(&content))?;
     let passed_over = listing.note();
     let sources = listing.sources.into_iter().map(Source::rereadable).collect::<Result<Vec<_>>>()?;
-    let files = paths.iter().map(|path| FileEntry::new(Context::literal(path))).collect();
+    let files = paths.iter().map(|path| FileEntry::literal(path)).collect();
     let mut step = Step { name: step_name(paths, &sources), files, content, skip, ..Step::default() };
     if let Some(first) = sources.first().filter(|_| !is_xml)
         && let Some(settings) = flat::table_in(first, &options.encoding)?

@@ -122,6 +122,11 @@ impl FileEntry {
     pub fn new(path: impl Into<String>) -> FileEntry {
         FileEntry { path: path.into(), ..FileEntry::default() }
     }
+
+    /// The entry for a file's own path, in which `${` starts no variable.
+    pub fn literal(path: &str) -> FileEntry {
+        FileEntry::new(Context::literal(path))
+    }
 }
 
 impl Default for FileEntry {

@@ -283,7 +283,7 @@ impl Editor {
     }
 
     pub fn add_paths(&mut self, paths: &[PathBuf]) {
-        let entries: Vec<_> = paths.iter().map(|path| FileEntry::new(self.document.spell(path))).collect();
+        let entries: Vec<_> = paths.iter().map(|path| FileEntry::literal(&self.document.spell(path))).collect();
         self.add_files(entries);
     }
 

@@ -156,7 +156,7 @@ fn open(paths: &[PathBuf], otherwise: PathBuf) -> Result<Opened> {
 }
 
 fn data<'a>(files: impl IntoIterator<Item = &'a PathBuf>, folder: PathBuf) -> Opened {
-    let files = files.into_iter().map(|path| FileEntry::new(paths::spell(path, &folder))).collect();
+    let files = files.into_iter().map(|path| FileEntry::literal(&paths::spell(path, &folder))).collect();
     Opened::Data(Document::new(Step { files, ..Step::default() }, folder, None))
 }
 

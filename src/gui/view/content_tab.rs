@@ -108,6 +108,8 @@ fn reading_ui(ui: &mut Ui, editor: &mut Editor) {
                 &mut it.quote,
             );
             count_row(ui, "Lines to skip", "None", TITLE, &mut it.skip_lines);
+            let tip = "Rows at the end of each file are passed over if they start with one of these.";
+            text_row(ui, problems, ["footer", "Footer", "Optional, such as Total", tip], 420.0, &mut it.footer);
         }
         Content::FixedWidth(it) => {
             let tip = "Each column's start or range of characters. A bare last start takes the rest of the line.";
