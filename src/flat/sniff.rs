@@ -87,13 +87,13 @@ pub(super) fn first_rows(settings: &Delimited, source: &Source, most: usize) -> 
 }
 
 fn is_header(row: &Record, below: &[Record]) -> bool {
-    // Over a column of numbers or dates, a name looks unlike the values, even if it is `2024-01`.
-    let differs = |(column, token)| {
-        let look = Some(Look::of(token)).filter(|&look| look != Look::Blank)?;
-        Some(look != Look::of_column(below, column)?)
-    };
-    let mut contrasts = row.tokens().enumerate().filter_map(differs).peekable();
-    is_names(row) || 2 * row.values() >= row.filled() && contrasts.peek().is_some() && contrasts.all(|differs| differs)
+    // Over a column of numbers or dates, a name looks unlike the values.
+    let typed = |(column, token)| Some((token, Look::of_column(below, column)?));
+    let tops: Vec<_> = row.tokens().enumerate().filter_map(typed).filter(|it| Look::of(it.0) != Look::Blank).collect();
+    let contrasts = tops.iter().all(|&(token, look)| Look::of(token) != look);
+    // One `12A` or `2024-01` may be an odd value.
+    let is_sure = tops.len() > 1 || tops.iter().any(|(token, _)| token.trim().starts_with(char::is_alphabetic));
+    is_names(row) || contrasts && is_sure && 2 * row.values() >= row.filled()
 }
 
 /// Whether a row is words that mostly differ, and has no number, date, address or markup.
