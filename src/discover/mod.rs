@@ -33,7 +33,7 @@ use std::{
 
 pub use changes::{Change, ChangeKind};
 pub use flat::{delimited, flat_fields};
-pub use outline::{Declared, NodeId, Outline};
+pub use outline::{NodeId, Outline};
 pub use picks::{Addition, Way};
 pub use proposal::Proposal;
 pub use rows::Candidate;

@@ -72,7 +72,7 @@ impl Deref for Node {
 
 /// What a schema says about a node. It wins over what the data shows.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Declared {
+pub(super) struct Declared {
     /// A field that has only its type, and the mask or sizes that go with it.
     pub typed: Option<Field>,
     pub repeats: bool,
@@ -229,7 +229,7 @@ impl Outline {
     }
 
     /// Lets a schema have the last word on a node.
-    pub fn declare(&mut self, node: NodeId, declared: Declared) {
+    pub(super) fn declare(&mut self, node: NodeId, declared: Declared) {
         let node = &mut self.nodes[node.0];
         node.declared = declared.typed;
         node.facts.most = node.most.max(1 + u64::from(declared.repeats));

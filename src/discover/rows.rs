@@ -21,6 +21,8 @@ const DEFINITIONS_DISCOUNT: f64 = 6.0;
 const MEMBERS: [&str; 8] = ["line", "item", "entry", "record", "row", "transaction", "product", "offer"];
 /// Their short forms, which count anywhere in a name.
 const SHORT_MEMBERS: [&str; 4] = ["Ntry", "Tx", "Txn", "Trn"];
+/// Words for a name with a value that says how the data was made.
+const SETTINGS: [&str; 6] = ["property", "setting", "preference", "option", "param", "parameter"];
 /// The longest list that may be part of a header, and the fewest siblings that are a list by their shape.
 const FEW: usize = 4;
 
@@ -156,12 +158,14 @@ impl<'a> Ranking<'a> {
         weight * (width.min(8) as f64).sqrt()
     }
 
-    /// The name/value lists that stand in a wrapper before a list of records.
+    /// The lists of settings that stand in a wrapper before a list of records.
     fn settings(&self) -> Vec<NodeId> {
         let (lists, depth) = (self.lists_in(self.root), |list| self.outline.lineage(list).count());
         let is_settings = |&index: &usize| {
             let is_above = |&later: &NodeId| self.bulks[later.0].width > 2 && depth(later) < depth(lists[index]);
-            self.is_pair(lists[index]) && lists[index + 1..].iter().any(is_above)
+            self.outline.is_called(lists[index], &SETTINGS)
+                && self.is_pair(lists[index])
+                && lists[index + 1..].iter().any(is_above)
         };
         (0..lists.len()).filter(is_settings).map(|index| lists[index]).collect()
     }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Declared, NodeId, Options, Outline};
+use super::{NodeId, Options, Outline, outline::Declared};
 use crate::{Progress, Result, files::Source, step::Xml, xsd::Schema};
 
 /// Validates the files of an outline, and declares its nodes. An invalid file counts as a damaged one.

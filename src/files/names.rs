@@ -43,7 +43,7 @@ pub fn is_step(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron"))
 }
 
-pub(super) fn is_zip(name: &str) -> bool {
+pub fn is_zip(name: &str) -> bool {
     without(without_query(name), ".zip").is_some()
 }
 

@@ -3,7 +3,7 @@
 use super::{Field, Outline, Type, brief, briefly, outline};
 use crate::{
     Step,
-    discover::{Declared, Proposal, Way},
+    discover::{Proposal, Way, outline::Declared},
 };
 
 const ORDERS: &str = "<r><shop>a</shop><x id='1'><t>b</t><t>c</t><l n='1'><s>d</s></l><l n='2'/></x></r>";

@@ -194,7 +194,13 @@ fn a_list_may_have_one_member() {
 
 #[test]
 fn settings_give_way_to_the_records_after_them() {
-    check(1, &["suite(@name settings(setting*60(@name @value)) !case*2(@name @class @time#))"]);
+    check(
+        1,
+        &[
+            "r(words(!word*60(@name @value)) note*2(@by @day @text))",
+            "suite(@name settings(setting*60(@name @value)) !case*2(@name @class @time#))",
+        ],
+    );
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Dialect, Exporter, Writer};
 use crate::{
     error::{Setting, quote},
-    files::{EXTENSIONS, Pattern, STANDARD},
+    files::{EXTENSIONS, Pattern, STANDARD, is_compressed, is_zip},
     kettle::paths::{is_relative, join, leading_variable},
     step::FileEntry,
 };
@@ -55,8 +55,7 @@ impl Exporter<'_> {
 
     fn entry(&mut self, index: usize, entry: &FileEntry) -> FileEntry {
         let (program, shown) = (self.dialect.name(), quote(&entry.path));
-        let is_packed =
-            |name: &str| [".gz", ".bz2", ".zst", ".zip"].iter().any(|end| name.to_lowercase().ends_with(end));
+        let is_packed = |name: &str| is_compressed(name) || is_zip(name);
         let trouble = match &entry.path {
             path if path == STANDARD => Some(format!("{program} cannot read standard input")),
             path if is_packed(path) || is_packed(&entry.wildcard) || path.contains(".zip/") => {
