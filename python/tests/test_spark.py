@@ -138,7 +138,9 @@ def test_a_task_can_fetch_a_schema_whose_url_has_a_key(folder: Folder, monkeypat
     certificate = ROOT / "tests/it/remote/loopback.pem"
     key = base64.encodebytes(certificate.with_suffix(".der").read_bytes()).decode()
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, folder.write("key", f"-----BEGIN PRIVATE KEY-----\n{key}-----END PRIVATE KEY-----"))
+    tls.load_cert_chain(
+        certificate, folder.write("key", f"-----BEGIN PRIVATE KEY-----\n{key}-----END PRIVATE KEY-----")
+    )
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     folder.write("a.xsd", '<schema xmlns="http://www.w3.org/2001/XMLSchema"><element name="orders"/></schema>')

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use clap::Args;
 
 use super::{Failure, Outcome};
-use crate::Error;
+use crate::{Error, output::check_local};
 
 #[derive(Args)]
 pub struct Saving {
@@ -27,6 +27,7 @@ impl Saving {
 }
 
 pub fn make_folder(folder: &Path) -> Outcome {
+    check_local(folder)?;
     Ok(fs::create_dir_all(folder).map_err(|error| {
         Error::from(error).in_file(folder.display()).remedy("Give `-o` a folder that you may write to.")
     })?)

@@ -32,6 +32,8 @@ pub struct Finished {
 /// The outputs that are new so far.
 #[derive(Default)]
 struct Changes<'a> {
+    /// Held until they are all made or undone.
+    turn: Option<File>,
     lasting: Vec<String>,
     /// Each with a second name for the file that it replaced.
     renamed: Vec<(&'a Finished, io::Result<TempPath>)>,
@@ -49,28 +51,35 @@ pub fn commit(local: &[Finished], remote: &mut [Sent]) -> Result<()> {
             files.push(file);
         }
     }
-
-    let (mut changes, mut _turn) = (Changes::default(), None);
-    let outcome = (|| {
-        remote.sort_by_key(Sent::rank);
-        for sent in remote {
-            sent.commit()?;
-            changes.lasting.push(sent.name());
-        }
-        _turn = files.first().filter(|_| files.len() > 1).and_then(|file| take_turn(&file.staged));
-        for file in files {
-            changes.rename(file, local.len() > 1).map_err(|error| error.in_file(&file.name))?;
-        }
-        for (Finished { name, staged, .. }, merge) in databases {
-            merge.map_or_else(|| add_database(staged), Merge::commit).map_err(|error| error.in_file(name))?;
-            changes.lasting.push(name.clone());
-        }
-        Ok(())
-    })();
-    outcome.map_err(|error| changes.undo(error))
+    let mut changes = Changes::default();
+    changes.make(remote, &files, databases).map_err(|error| changes.undo(error))
 }
 
 impl<'a> Changes<'a> {
+    fn make(
+        &mut self,
+        remote: &mut [Sent],
+        files: &[&'a Finished],
+        databases: Vec<(&Finished, Option<Merge>)>,
+    ) -> Result<()> {
+        remote.sort_by_key(Sent::rank);
+        for sent in remote {
+            sent.commit()?;
+            self.lasting.push(sent.name());
+        }
+        if let [first, _, ..] = files {
+            self.turn = take_turn(&first.staged);
+        }
+        for file in files {
+            self.rename(file, files.len() + databases.len() > 1).map_err(|error| error.in_file(&file.name))?;
+        }
+        for (Finished { name, staged, .. }, merge) in databases {
+            merge.map_or_else(|| add_database(staged), Merge::commit).map_err(|error| error.in_file(name))?;
+            self.lasting.push(name.clone());
+        }
+        Ok(())
+    }
+
     fn rename(&mut self, file: &'a Finished, may_be_undone: bool) -> Result<()> {
         let aside = file.staged.hidden.with_extension("old");
         let keep = || fs::hard_link(&file.staged.place, &aside).and_then(|()| TempPath::try_from_path(&aside));

@@ -52,7 +52,10 @@ use crate::{
     Error, Progress, Result, Step,
     batch::Port,
     error::Kind,
-    files::{Source, remote::Remote},
+    files::{
+        Source,
+        remote::{Remote, is_url},
+    },
     parallel,
     step::{Context, Output},
 };
@@ -133,8 +136,17 @@ pub fn is_occupied(destination: &Path) -> bool {
     }
 }
 
+/// Fails for a URL, to which only rows can be written.
+pub fn check_local(path: &Path) -> Result<()> {
+    match is_url(&path.to_string_lossy()) {
+        true => Err(Error::new("only rows can be written to a URL").remedy("Choose a path on this machine.")),
+        false => Ok(()),
+    }
+}
+
 /// Writes a file that is not rows, such as a step, all or nothing.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    check_local(path)?;
     let write = || {
         let (mut sink, staged) = Target::find(path).open(&[])?;
         sink.write_all(bytes).and_then(|()| sink.flush())?;

@@ -61,16 +61,8 @@ impl Staged {
         all.push(hidden.clone());
         drop(all);
 
-        if let Some(earlier) = earlier {
-            // Not every user may give a file away, and not every file system has owners or modes.
-            #[cfg(unix)]
-            {
-                use std::os::unix::fs::{MetadataExt, fchown};
-                _ = fchown(&file, Some(earlier.uid()), Some(earlier.gid()))
-                    .or_else(|_| fchown(&file, None, Some(earlier.gid())));
-            }
-            _ = file.set_permissions(earlier.permissions());
-        }
+        #[cfg(unix)]
+        earlier.inspect(|earlier| inherit(&file, earlier));
         Ok((Unfinished(file), Staged { hidden, place: place.into() }))
     }
 
@@ -94,6 +86,17 @@ impl Drop for Staged {
         _ = fs::remove_file(&self.hidden);
         all.retain(|path| *path != self.hidden);
     }
+}
+
+/// Not every user may give a file away, and not every file system has owners or modes.
+#[cfg(unix)]
+fn inherit(file: &File, earlier: &fs::Metadata) {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+    let (group, mode) = (Some(earlier.gid()), earlier.mode());
+    let has_group = fchown(file, Some(earlier.uid()), group).or_else(|_| fchown(file, None, group)).is_ok();
+    // Another group may do only what anyone could.
+    let mode = if has_group { mode } else { mode & (!0o070 | mode << 3) };
+    _ = file.set_permissions(PermissionsExt::from_mode(mode));
 }
 
 /// The bytes of a [`Staged`] file.

@@ -49,6 +49,8 @@ fn a_common_slip_gets_the_right_advice() {
         ("run -i a.xml", 2, "there is no step"),
         ("discover a.xml -o b.csv", 2, "use `convert`"),
         ("discover a.xml -o step.ron", 1, "--force"),
+        ("discover a.xml -o s3://bucket/a.ron", 1, "a path on this machine"),
+        ("samples -o s3://bucket/a", 1, "a path on this machine"),
         ("convert a.xml b.csv", 1, "put `-o` before it"),
         ("convert step.ron", 1, "`xmlstep run`"),
         ("run a.csv", 1, "`xmlstep convert`"),
