@@ -122,7 +122,7 @@ impl Designer {
 
     /// Takes in the edits that have been made and the work that has been finished.
     pub fn update(&mut self) {
-        match self.picker.answer() {
+        match self.picker.answer(&self.workers) {
             Ok(Some(then)) => then(self),
             Ok(None) => {}
             Err(error) => self.fail(error),
@@ -228,7 +228,9 @@ impl Designer {
     }
 
     pub(super) fn edit(&mut self, document: Document) -> &mut Editor {
-        document.path.iter().for_each(|path| self.remember(path));
+        if let Some(path) = &document.path {
+            self.remember(path);
+        }
         // A save that is under way still ends, but it is not this step's.
         self.saving = None;
         self.editor.insert(Editor::new(self.workers.clone(), document))

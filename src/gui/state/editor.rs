@@ -139,7 +139,7 @@ impl Editor {
 
     /// Collects what workers have finished, and starts what the step now calls for.
     pub fn update(&mut self, typing: Option<(egui::Id, f64)>) {
-        match self.picker.answer() {
+        match self.picker.answer(&self.workers) {
             Ok(Some(then)) => then(self),
             Ok(None) => {}
             Err(error) => self.fail(error),
@@ -248,7 +248,8 @@ impl Editor {
     pub fn field_of(&self, port: &str, column: &str) -> Option<(Owner, usize)> {
         let step = &self.document.step;
         let table = Owner::of_port(step, port).unwrap_or_default();
-        let parses = (0..self.stage()?).rev().map(Owner::Parse).filter(|_| table == Owner::default());
+        let is_on = |&index: &usize| step.operations.get(index).is_some_and(|operation| !operation.is_off());
+        let parses = (0..self.stage()?).rev().filter(is_on).map(Owner::Parse).filter(|_| table == Owner::default());
         let find =
             |owner: Owner| Some((owner.clone(), owner.fields(step)?.iter().position(|field| field.name == column)?));
         parses.chain([table.clone()]).find_map(find)

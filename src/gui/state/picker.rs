@@ -1,17 +1,11 @@
 //! The system's file dialogs.
 
-use std::{
-    path::{Path, PathBuf},
-    time::{Duration, Instant},
-};
+use std::path::{Path, PathBuf};
 
 use rfd::{AsyncFileDialog, FileHandle};
 
 use super::task::{Task, Workers};
 use crate::{Error, Result};
-
-/// Where no dialog is installed, the answer is that of Cancel, but sooner than a person could give it.
-const TOO_SOON: Duration = Duration::from_millis(400);
 
 const MAY_LACK_DIALOGS: bool = !cfg!(any(windows, target_os = "macos"));
 
@@ -29,11 +23,13 @@ type Then<S> = Box<dyn FnOnce(&mut S, Vec<PathBuf>)>;
 pub struct Picker<S> {
     task: Option<Task<Vec<PathBuf>>>,
     then: Option<Then<S>>,
+    /// Whether the window has lost the focus since. Where no dialog is installed, only this tells it from Cancel.
+    was_shown: bool,
 }
 
 impl<S> Default for Picker<S> {
     fn default() -> Self {
-        Picker { task: None, then: None }
+        Picker { task: None, then: None, was_shown: false }
     }
 }
 
@@ -57,23 +53,22 @@ impl<S: 'static> Picker<S> {
             Ask::Folder => answer(dialog.pick_folder(), |folder| vec![folder]),
             Ask::Save(name) => answer(dialog.set_file_name(name).save_file(), |file| vec![file]),
         };
-        let asked = Instant::now();
         self.then = Some(Box::new(then));
-        self.task = Some(workers.wait(move |_| {
-            match answer() {
-                paths if paths.is_empty() && MAY_LACK_DIALOGS && asked.elapsed() < TOO_SOON => {
-                    Err(Error::new("this desktop has no file dialog")
-                        .remedy("Type or paste the path, or install xdg-desktop-portal or zenity."))
-                }
-                paths => Ok(paths),
-            }
-        }));
+        self.was_shown = false;
+        self.task = Some(workers.wait(move |_| Ok(answer())));
     }
 
     /// What to do, once the dialog has closed.
-    pub fn answer(&mut self) -> Result<Option<impl FnOnce(&mut S) + use<S>>> {
-        let paths = Task::finish(&mut self.task).transpose()?.filter(|paths| !paths.is_empty());
-        Ok(paths.and_then(|paths| self.then.take().map(|then| move |state: &mut S| then(state, paths))))
+    pub fn answer(&mut self, workers: &Workers) -> Result<Option<impl FnOnce(&mut S) + use<S>>> {
+        self.was_shown |= workers.has_just_lost_focus();
+        match Task::finish(&mut self.task).transpose()? {
+            Some(paths) if !paths.is_empty() => {
+                Ok(self.then.take().map(|then| move |state: &mut S| then(state, paths)))
+            }
+            Some(_) if MAY_LACK_DIALOGS && !self.was_shown => Err(Error::new("this desktop has no file dialog")
+                .remedy("Type or paste the path, or install xdg-desktop-portal or zenity.")),
+            _ => Ok(None),
+        }
     }
 }
 

@@ -23,7 +23,9 @@ impl Editor {
         let port = addition.tables.first().map_or(owner.port(step), |table| &table.name).to_owned();
         self.viewer.show_port(&port);
         self.viewer.reveal = addition.fields.first().map(|field| (field.name.clone(), false));
-        owner.tables_mut(step).into_iter().for_each(|tables| tables.extend(addition.tables.clone()));
+        if let Some(tables) = owner.tables_mut(step) {
+            tables.extend(addition.tables.clone());
+        }
         self.selection.show(owner);
         self.edit_fields(|selection, fields| selection.add(fields, addition.fields));
         Ok(())

@@ -10,6 +10,7 @@ use super::{
     document::Document,
     editor::{Editor, Tab},
     outputs,
+    proposing::Wish,
     task::{Task, Workers},
 };
 use crate::{
@@ -88,7 +89,7 @@ impl Editor {
         self.run.own.extend(self.run.in_the_way.drain(..));
         if !self.strangers().is_empty() {
             self.say(Tone::Warning, "Allow the step's connections first, then run again.");
-        } else if !self.is_proposing() && outputs::propose_if_lacking(&mut self.document.step, ROWS) {
+        } else if !matches!(self.wish, Wish::Content(_)) && outputs::propose_if_lacking(&mut self.document.step, ROWS) {
             self.tab = Tab::Output;
             self.say(Tone::Info, "Check where the rows will go, then run again.");
         } else {

@@ -49,6 +49,10 @@ impl Workers {
         self.window.request_repaint();
     }
 
+    pub fn has_just_lost_focus(&self) -> bool {
+        self.window.input(|input| input.events.contains(&egui::Event::WindowFocused(false)))
+    }
+
     pub fn start<T: Send + 'static>(&self, work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Task<T> {
         self.busy.fetch_add(1, SeqCst);
         self.spawn(Some(self.busy.clone()), work)

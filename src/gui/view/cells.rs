@@ -97,7 +97,9 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor, shown: &Shown, take_focus: bool) {
             .viewer
             .cursor
             .map(|cursor| (grid.rect(cursor.anchor).union(grid.rect(cursor.head)), grid.rect(cursor.head)));
-        block.iter().for_each(|(block, _)| _ = layer.painter().rect_filled(block.intersect(body), 0, c.accent_soft));
+        if let Some((block, _)) = &block {
+            layer.painter().rect_filled(block.intersect(body), 0, c.accent_soft);
+        }
         for at in lines.flat_map(|line| columns.clone().map(move |column| (line, column))) {
             cell_ui(&layer, shown, at, grid.rect(at));
         }

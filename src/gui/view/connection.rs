@@ -63,7 +63,9 @@ pub fn ui(ui: &Ui, editor: &mut Editor) {
     if dismissed || chosen.is_some() {
         editor.connection = None;
     }
-    chosen.into_iter().for_each(|url| editor.use_connection(aim, url));
+    if let Some(url) = chosen {
+        editor.use_connection(aim, url);
+    }
 }
 
 fn boxes_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
@@ -131,7 +133,9 @@ fn found_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
             }
         }
     });
-    wanted.iter().for_each(|url| form.go_to(url, workers));
+    if let Some(url) = &wanted {
+        form.go_to(url, workers);
+    }
 }
 
 /// Tells whether it was clicked.

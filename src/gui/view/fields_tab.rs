@@ -168,7 +168,9 @@ fn tables_ui(ui: &mut Ui, editor: &mut Editor, owners: Vec<Owner>) {
     let (step, owner) = (&mut editor.document.step, editor.selection.owner.clone());
     if let Owner::Parse(index) = owner {
         let problem = about(&editor.problems, &Setting::Operation(index));
-        problem.into_iter().for_each(|problem| theme::remark(ui, Tone::Error, &words::report(problem)));
+        if let Some(problem) = problem {
+            theme::remark(ui, Tone::Error, &words::report(problem));
+        }
     }
     let Some(table) = owner.table_mut(step) else { return };
     let before = table.name.clone();
@@ -188,7 +190,9 @@ fn tables_ui(ui: &mut Ui, editor: &mut Editor, owners: Vec<Owner>) {
     let (after, removed) = Sides::new()
         .shrink_left()
         .show(ui, settings, |ui| Button::symbol(icon::REMOVE, "Remove the table").clicked(ui));
-    name.or(location).into_iter().for_each(|problem| theme::remark(ui, Tone::Error, &words::explain(problem)));
+    if let Some(problem) = name.or(location) {
+        theme::remark(ui, Tone::Error, &words::explain(problem));
+    }
     if after != before {
         follow_rename(step, &before, &after);
         editor.viewer.port = after;

@@ -135,7 +135,9 @@ fn entries_ui(ui: &mut Ui, editor: &mut Editor) {
             }
         }
     });
-    removed.into_iter().for_each(|row| _ = entries.remove(row));
+    if let Some(row) = removed {
+        entries.remove(row);
+    }
 }
 
 fn matches_ui(ui: &mut Ui, listing: &Listing) {
@@ -162,7 +164,9 @@ fn remarks_ui(ui: &mut Ui, editor: &Editor) {
         if without_secrets(&entry.path) != entry.path {
             theme::remark(ui, Tone::Warning, "The secret in a URL is not saved: a key becomes a variable.");
         }
-        listing.error.iter().for_each(|error| theme::remark(ui, Tone::Error, &words::report(error)));
+        if let Some(error) = &listing.error {
+            theme::remark(ui, Tone::Error, &words::report(error));
+        }
     }
 }
 

@@ -183,7 +183,9 @@ fn menu_ui(ui: &mut Ui, editor: &mut Editor, shown: &Shown, index: usize) {
         editor.show_field(owner.clone(), field);
     }
     if menu_item(ui, icon::REMOVE, "Remove the field", "").clicked() {
-        owner.fields_mut(&mut editor.document.step).into_iter().for_each(|fields| _ = fields.remove(field));
+        if let Some(fields) = owner.fields_mut(&mut editor.document.step) {
+            fields.remove(field);
+        }
         editor.selection.rows.clear();
     }
 }

@@ -163,7 +163,9 @@ fn banners_ui(ui: &mut Ui, designer: &mut Designer) {
                 designer.request(Intent::Recover);
             }
             if Button::new("Discard the changes").quiet().clicked(ui) {
-                designer.orphans.pop().into_iter().for_each(|orphan| orphan.discard(&designer.workers));
+                if let Some(orphan) = designer.orphans.pop() {
+                    orphan.discard(&designer.workers);
+                }
             }
         });
     }

@@ -34,7 +34,9 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
         for index in 0..editor.document.step.outputs.len() {
             ui.push_id(index, |ui| theme::card(ui, |ui| removed = removed.or(output_ui(ui, editor, index, &ports))));
         }
-        removed.into_iter().for_each(|index| _ = editor.document.step.outputs.remove(index));
+        if let Some(index) = removed {
+            editor.document.step.outputs.remove(index);
+        }
         let taken = editor.taken_ports();
         for (index, port) in ports.iter().enumerate() {
             if !editor.document.step.outputs.iter().any(|output| find_port(&output.port, &ports) == Some(index)) {
@@ -168,7 +170,9 @@ fn unassigned_ui(ui: &mut Ui, editor: &mut Editor, port: &str, fate: Option<Stri
                 propose(&mut editor.document.step, port);
             }
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                tone.into_iter().for_each(|tone| tone.mark(ui));
+                if let Some(tone) = tone {
+                    tone.mark(ui);
+                }
                 ui.add(egui::Label::new(RichText::new(text).weak()).truncate());
             });
         });
@@ -239,7 +243,9 @@ fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &[Port]) -> 
             &format!("{rows} rows take {sheets} sheets. Parquet or SQLite holds them in one table, and is faster."),
         );
     }
-    problem.iter().for_each(|problem| theme::remark(ui, Tone::Error, &words::explain(problem)));
+    if let Some(problem) = &problem {
+        theme::remark(ui, Tone::Error, &words::explain(problem));
+    }
     removed.then_some(index)
 }
 

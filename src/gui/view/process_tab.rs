@@ -201,7 +201,9 @@ fn validate_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
         }
     });
     let Some(checks) = checks(editor, index) else { return };
-    removed.into_iter().for_each(|row| _ = checks.remove(row));
+    if let Some(row) = removed {
+        checks.remove(row);
+    }
     if Button::new("Add a check").icon(icon::ADD).link().clicked(ui) {
         checks.push(Check::default());
     }

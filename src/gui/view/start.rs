@@ -84,5 +84,7 @@ fn steps_ui(ui: &mut Ui, designer: &mut Designer) {
         heading_ui(ui, &format!("In {}", paths::name(&designer.shelf)));
         intent = intent.or(steps::list_ui(ui, listed));
     }
-    intent.into_iter().for_each(|intent| designer.request(intent));
+    if let Some(intent) = intent {
+        designer.request(intent);
+    }
 }
