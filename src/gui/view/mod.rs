@@ -162,10 +162,10 @@ fn banners_ui(ui: &mut Ui, designer: &mut Designer) {
             if Button::new("Recover").clicked(ui) {
                 designer.request(Intent::Recover);
             }
-            if Button::new("Discard the changes").quiet().clicked(ui) {
-                if let Some(orphan) = designer.orphans.pop() {
-                    orphan.discard(&designer.workers);
-                }
+            if Button::new("Discard the changes").quiet().clicked(ui)
+                && let Some(orphan) = designer.orphans.pop()
+            {
+                orphan.discard(&designer.workers);
             }
         });
     }

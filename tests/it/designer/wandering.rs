@@ -201,8 +201,11 @@ impl Walker {
             }
             6 => self.window.get(&label).scroll_down(),
             7 => self.click(rect.center(), PointerButton::Secondary),
-            8 if self.below(4) == 0 => self.run(),
-            8 => self.window.harness.event(Event::Copy),
+            8 => match self.below(4) {
+                0 => self.window.harness.event(Event::Copy),
+                1 => self.window.harness.event(Event::Paste("a\t@id\tdate\tyy\nb\t*".into())),
+                _ => self.run(),
+            },
             _ if role == Role::TextInput => {
                 let is_position = label.starts_with("Position") || label.to_lowercase().contains("location");
                 let text = if is_position && kind % 2 == 0 { self.pick(&POSITIONS) } else { self.pick(&TEXTS) };
@@ -265,6 +268,7 @@ fn walk(seed: u64) {
 
     let last = walker.window.key(Key::Escape).key(Key::Escape).key(Key::Escape).step().clone();
     let edits = walker.exhaust("Undo", Key::Z);
+    println!("undid {edits} edits");
     assert_eq!(walker.window.step(), &first);
     (0..edits).for_each(|_| _ = walker.window.ctrl(Key::Y));
     assert_eq!(walker.window.step(), &last);
