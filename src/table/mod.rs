@@ -16,6 +16,7 @@ mod part;
 mod rejects;
 mod repeat;
 mod route;
+mod shared;
 mod sift;
 mod slots;
 mod spool;

@@ -3,51 +3,22 @@
 //! Readers only log what they see outside the rows, so any thread can read any block. Here the logs
 //! are replayed in order. A part whose rows need a value that is yet to come waits in the spool.
 
-use std::{
-    iter, mem,
-    ops::Range,
-    sync::{Arc, Mutex, MutexGuard},
-};
+use std::{iter, mem, ops::Range, slice};
 
 use arrow_array::{ArrayRef, UInt32Array};
 use arrow_select::{concat::concat, take::take};
 
 use super::{
-    layout::{Column, Table},
+    layout::Table,
     part::{Event, Part, Rows},
+    shared::SharedCells,
     spool::Spool,
 };
-use crate::{
-    Error, Result,
-    batch::Fault,
-    parallel::lock,
-    step::{Many, position::Start},
-    value::Matches,
-    xml::Places,
-};
-
-/// What one field has matched from one ancestor.
-#[derive(Default)]
-struct Cell {
-    matches: Matches,
-    /// Whether the value can no longer change.
-    is_settled: bool,
-    is_used: bool,
-}
-
-/// A cell that its open element and the rows that use it both hold.
-#[derive(Clone, Default)]
-struct Shared(Arc<Mutex<Cell>>);
-
-impl Shared {
-    fn get(&self) -> MutexGuard<'_, Cell> {
-        lock(&self.0)
-    }
-}
+use crate::{Result, batch::Fault, step::position::Start, value::Matches, xml::Places};
 
 /// Rows that share a cell.
 struct Run {
-    cell: Shared,
+    cell: usize,
     rows: Range<usize>,
 }
 
@@ -59,7 +30,10 @@ pub struct Outer<'p> {
     /// Whether rows may be rejected. They then wait for a second match that would make them so.
     rejects: bool,
     /// For each depth, the cells of the open element there, by their index in `Part::found`.
-    open: Vec<Vec<Option<Shared>>>,
+    open: Vec<Vec<Option<usize>>>,
+    cells: SharedCells,
+    /// The cell of rows that have no ancestor so far up.
+    nothing: usize,
     waiting: Spool<Vec<Hole>>,
     /// The most rows of one file that are of any use, and how many wait behind the first part.
     enough: u64,
@@ -68,7 +42,10 @@ pub struct Outer<'p> {
 
 impl<'p> Outer<'p> {
     pub fn new(tables: &'p [Table], rejects: bool, enough: u64) -> Outer<'p> {
-        Outer { tables, rejects, open: Vec::new(), waiting: Spool::default(), enough, behind: 0 }
+        let mut cells = SharedCells::default();
+        let nothing = cells.open();
+        cells[nothing].is_settled = true;
+        Outer { tables, rejects, open: Vec::new(), cells, nothing, waiting: Spool::default(), enough, behind: 0 }
     }
 
     pub fn push(&mut self, mut part: Part) -> Result<()> {
@@ -77,6 +54,7 @@ impl<'p> Outer<'p> {
             self.behind = 0;
         } else if self.behind >= self.enough && part.stretches.iter().all(|stretch| stretch.end.is_none()) {
             // The limit will be reached before these rows, so only the value is still looked for.
+            holes.into_iter().for_each(|(_, run)| self.cells.release(run.cell));
             return Ok(());
         } else {
             self.behind += part.tables[0].count as u64;
@@ -86,10 +64,11 @@ impl<'p> Outer<'p> {
 
     /// The next part that has all its values.
     pub fn pop(&mut self) -> Result<Option<Part>> {
-        let is_ready = |holes: &Vec<Hole>| holes.iter().all(|(_, run)| run.cell.get().is_settled);
+        let is_ready = |holes: &Vec<Hole>| holes.iter().all(|(_, run)| self.cells[run.cell].is_settled);
         let Some((mut part, holes)) = self.waiting.pop_if(is_ready)? else { return Ok(None) };
         for ((table, column), run) in holes {
-            self.fill(&mut part.tables[table], (table, column), &[run])?;
+            self.fill(&mut part.tables[table], (table, column), slice::from_ref(&run))?;
+            self.cells.release(run.cell);
         }
         self.behind = 0;
         Ok(Some(part))
@@ -100,7 +79,7 @@ impl<'p> Outer<'p> {
         let column = |source: usize| &tables[found[source].0.0].columns[found[source].0.1];
         let mut texts: Vec<_> = found.iter().map(|(_, matches)| matches.iter()).collect();
         let mut runs: Vec<Vec<Run>> = found.iter().map(|_| Vec::new()).collect();
-        let (nothing, mut rank) = (Shared(Arc::new(Mutex::new(Cell { is_settled: true, ..Cell::default() }))), 0);
+        let mut rank = 0;
         for event in mem::take(&mut part.log) {
             match event {
                 Event::Rows { table, depth, count } => {
@@ -110,53 +89,57 @@ impl<'p> Outer<'p> {
                         let position = &column(source).position;
                         let anchor =
                             if let Start::Up(levels) = position.start { depth.checked_sub(levels) } else { Some(0) };
-                        let cell = anchor.map_or(&nothing, |depth| self.cell(depth, source));
-                        let mut state = cell.get();
-                        state.is_used = true;
-                        state.is_settled |= position.is_in_tag();
+                        let cell = anchor.map_or(self.nothing, |depth| self.cell(depth, source));
+                        self.cells[cell].is_used = true;
+                        self.cells[cell].is_settled |= position.is_in_tag();
                         let start = runs.last().map_or(0, |run| run.rows.end);
-                        match runs.last_mut().filter(|run| Arc::ptr_eq(&run.cell.0, &cell.0)) {
+                        match runs.last_mut().filter(|run| run.cell == cell) {
                             Some(run) => run.rows.end += count,
-                            None => runs.push(Run { cell: cell.clone(), rows: start..start + count }),
+                            None => runs.push(Run { cell: self.cells.hold(cell), rows: start..start + count }),
                         }
                     }
                 }
                 Event::Found { source, depth } => {
-                    let (rejects, column) = (self.rejects, column(source));
-                    let mut cell = self.cell(depth, source).get();
-                    if let Some(error) = texts[source].next().and_then(|text| cell.add(column, text, rejects)) {
+                    let cell = self.cell(depth, source);
+                    let add = |text| self.cells[cell].add(column(source), text, self.rejects);
+                    if let Some(error) = texts[source].next().and_then(add) {
                         part.stop.get_or_insert((rank, error));
                     }
                 }
                 Event::Leave { depth } => {
-                    let ended = self.open.iter_mut().skip(depth).flat_map(|cells| cells.drain(..)).flatten();
-                    ended.for_each(|cell| cell.get().is_settled = true);
+                    for cell in self.open.iter_mut().skip(depth).flatten().filter_map(Option::take) {
+                        self.cells[cell].is_settled = true;
+                        self.cells.release(cell);
+                    }
                 }
             }
         }
         let mut holes = Vec::new();
         for (&(place, _), runs) in found.iter().zip(runs) {
             self.fill(&mut part.tables[place.0], place, &runs)?;
-            holes.extend(runs.into_iter().filter(|run| !run.cell.get().is_settled).map(|run| (place, run)));
+            for run in runs {
+                if self.cells[run.cell].is_settled { self.cells.release(run.cell) } else { holes.push((place, run)) }
+            }
         }
         holes.shrink_to_fit();
         Ok(holes)
     }
 
-    fn cell(&mut self, depth: usize, source: usize) -> &Shared {
-        self.open.resize(self.open.len().max(depth + 1), Vec::new());
-        let cells = &mut self.open[depth];
-        cells.resize(cells.len().max(source + 1), None);
-        cells[source].get_or_insert_default()
+    fn cell(&mut self, depth: usize, source: usize) -> usize {
+        if self.open.get(depth).is_none_or(|open| source >= open.len()) {
+            self.open.resize(self.open.len().max(depth + 1), Vec::new());
+            self.open[depth].resize(source + 1, None);
+        }
+        *self.open[depth][source].get_or_insert_with(|| self.cells.open())
     }
 
     /// Converts the settled cells of adjoining runs, each once, and puts them in their rows.
     fn fill(&self, rows: &mut Rows, (table, column): (usize, usize), runs: &[Run]) -> Result<()> {
         let (Some(first), Some(last)) = (runs.first(), runs.last()) else { return Ok(()) };
-        let (mut matches, mut indices) = (Matches::default(), Vec::new());
+        let (mut matches, mut indices) = (Matches::default(), Vec::with_capacity(last.rows.end - first.rows.start));
         for (index, run) in runs.iter().enumerate() {
             indices.extend(iter::repeat_n(index as u32, run.rows.len()));
-            let cell = run.cell.get();
+            let cell = &self.cells[run.cell];
             if cell.is_settled {
                 matches.append(&cell.matches, index);
             }
@@ -179,28 +162,5 @@ impl<'p> Outer<'p> {
             rows.faults.extend(runs[run].rows.clone().map(|row| Fault { row, column, error: error.clone() }));
         }
         Ok(())
-    }
-}
-
-impl Cell {
-    /// Adds a match, keeping only what `many` needs. Gives an error that comes too late for its rows.
-    fn add(&mut self, column: &Column, (one, text): (crate::value::Match, &str), rejects: bool) -> Option<Error> {
-        let count = self.matches.list().len();
-        match column.field.many {
-            Many::First if count > 0 => return None,
-            Many::Error if count > 1 => return None,
-            Many::Error if self.is_settled && self.is_used => {
-                let mut both = self.matches.clone();
-                both.push_like(one, text, 0);
-                return column.convert(both, 1, false, Places::unpin).errors.pop().map(|(_, error)| error);
-            }
-            Many::First => self.is_settled = true,
-            Many::Error => self.is_settled = !rejects,
-            Many::Last => self.matches.clear(),
-            Many::List | Many::Join(_) if self.matches.is_full() => return Some(super::too_many()),
-            Many::List | Many::Join(_) => {}
-        }
-        self.matches.push_like(one, text, 0);
-        None
     }
 }

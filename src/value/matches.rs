@@ -126,9 +126,14 @@ impl Matches {
         self.list[given..].iter_mut().map(|one| &mut one.at)
     }
 
+    /// How many bytes it holds.
+    pub fn size(&self) -> usize {
+        self.bytes.len() + size_of_val(&self.list[..])
+    }
+
     /// Whether it holds more than a batch may.
     pub fn is_full(&self) -> bool {
-        self.bytes.len() + size_of_val(&self.list[..]) > Matches::CAPACITY
+        self.size() > Matches::CAPACITY
     }
 
     /// The text of the match that is not yet closed.
