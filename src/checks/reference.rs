@@ -91,9 +91,8 @@ fn values(rules: &NameRules, row: Node, position: &Position) -> Vec<Option<Strin
             Leaf::OwnText => {
                 found.extend(Some(text(&mut node.children())).filter(|own| !own.is_empty()).map(|own| (at, Some(own))))
             }
-            Leaf::Name | Leaf::LocalName => {
-                found.extend(node.is_element().then(|| (at, Some(name(node).spelt.into()))))
-            }
+            Leaf::Name => found.extend(node.is_element().then(|| (at, Some(name(node).spelt.into())))),
+            Leaf::LocalName => found.extend(node.is_element().then(|| (at, Some(name(node).local.into())))),
             Leaf::Attribute(test) => {
                 for attribute in node.attributes() {
                     let spelt = &node.document().input_text()[attribute.range_qname()];

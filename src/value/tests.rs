@@ -216,10 +216,11 @@ fn date_masks_that_would_lose_data_are_refused_with_the_fix() {
 }
 
 #[test]
-fn a_currency_that_would_take_digits_or_signs_is_refused() {
-    for currency in ["2", ".", "-", "R1"] {
-        let (key, _) = Converter::new(&field(&format!(r#"type: Number, currency: "{currency}""#))).unwrap_err();
-        assert_eq!(key, "currency", "{currency}");
+fn symbols_that_would_change_a_number_are_refused() {
+    for (key, symbol) in [("currency", "2"), ("currency", "."), ("currency", "-"), ("currency", "R1"), ("decimal", " ")]
+    {
+        let refusal = Converter::new(&field(&format!(r#"type: Number, {key}: "{symbol}""#))).unwrap_err();
+        assert_eq!(refusal.0, key, "{symbol}");
     }
 }
 

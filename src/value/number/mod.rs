@@ -67,6 +67,10 @@ pub(super) struct NumberFormat {
 impl NumberFormat {
     pub fn new(field: &Field) -> Result<NumberFormat, Refusal> {
         let decimal = symbol("decimal", &field.decimal)?.unwrap_or('.');
+        if decimal.is_whitespace() {
+            let error = Error::new("white space cannot be the decimal symbol");
+            return Err(("decimal", error.remedy("Use \".\" or \",\"; a space between thousands goes in `group`.")));
+        }
         let group = symbol("group", &field.group)?;
         if group == Some(decimal) {
             let error = Error::new(format!("\"{decimal}\" is both the decimal and the group symbol"));
