@@ -83,7 +83,19 @@ fn opens_footer(body: &[Record], row: &Record) -> bool {
     let is_out_of_place = label(row).is_some_and(|(column, _)| Look::of_column(body, column).is_some());
     let is_unbroken = body.windows(2).all(|pair| pair[0].line + 1 == pair[1].line);
     let is_apart = is_unbroken && body.last().is_some_and(|last| last.last_line() + 1 < row.line);
-    is_total(row) || is_remark(row) && body.iter().all(|row| row.values() > 1) && (is_out_of_place || is_apart)
+    // A firm may be called Total, so a row that looks like the others must add up.
+    let is_odd = is_out_of_place || is_apart || body.iter().all(|other| other.values() > row.values());
+    is_total(row) && (is_odd || adds_up(body, row))
+        || is_remark(row) && body.iter().all(|row| row.values() > 1) && (is_out_of_place || is_apart)
+}
+
+/// Whether some number in a row is at least the sum of those above it, which may be only a file's last.
+fn adds_up(body: &[Record], row: &Record) -> bool {
+    let number = |row: &Record, column| row.get(column)?.trim().replace(',', ".").parse::<f64>().ok();
+    (0..row.width()).any(|column| {
+        let sum: f64 = body.iter().filter_map(|row| number(row, column)).sum();
+        number(row, column).is_some_and(|total| sum != 0.0 && total / sum > 0.999)
+    })
 }
 
 fn is_total(row: &Record) -> bool {

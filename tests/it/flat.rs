@@ -256,6 +256,12 @@ fn what_may_be_data_is_no_footer() {
 }
 
 #[test]
+fn a_full_row_called_total_is_a_footer_only_if_it_adds_up() {
+    let rows = |last| converted("a.csv", &format!("firm,sales\nAral,30\nEsso,50\nTotal,{last}\n")).lines().count();
+    assert_eq!([rows(80), rows(60)], [2, 3]);
+}
+
+#[test]
 fn a_footer_is_passed_over_only_at_the_end() {
     let content = r#"Delimited(header: true, footer: "Sum, Printed on")"#;
     reads(content, "p,q\nSum,1\na,2\nSUM:,3\nPrinted on 1.2.2031\n", "p,q\nSum,1\na,2\n");
