@@ -1,6 +1,7 @@
 //! Tests through the front door, linked as one binary.
 
 mod all_or_nothing;
+mod architecture;
 mod cli;
 mod convert;
 #[cfg(feature = "gui")]
