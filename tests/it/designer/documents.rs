@@ -22,7 +22,7 @@ fn every_sample_opens_from_the_start_page_and_runs() {
     for entry in examples.path("saved_steps").read_dir().unwrap() {
         let step = Step::load(&entry.unwrap().path()).unwrap();
         assert_eq!(window.click(&step.name).step().fields, step.fields);
-        assert!(window.harness.state().previewed_rows() > 0 && window.find("Show the problem").is_none());
+        assert!(window.app().previewed_rows() > 0 && window.find("Show the problem").is_none());
         window.click("Run").shows("Wrote ").ctrl(Key::W);
         assert!(folder.path(&step.outputs[0].path).exists());
     }
@@ -45,7 +45,7 @@ fn unsaved_work_is_asked_about() {
     window.fill("Name of n", "number").ctrl(Key::N).shows("Save the changes to step.ron?").click("Cancel");
     assert_eq!(window.names(), ["number"]);
     window.ctrl(Key::W).click("Save changes");
-    assert!(window.harness.state().step().is_none() && folder.read("step.ron").contains("number"));
+    assert!(window.app().step().is_none() && folder.read("step.ron").contains("number"));
     window.click("step.ron").fill("Name of number", "other").ctrl(Key::N).click("Discard");
     assert!(window.step().files.is_empty() && !folder.read("step.ron").contains("other"));
 }

@@ -94,10 +94,10 @@ fn a_run_waits_for_the_scan_and_has_the_fields_that_it_finds_late() {
     let early = format!("<r><n>1</n><text>{}</text></r>\n", "x".repeat(500)).repeat(20_000);
     let mut window = Window::new(folder.write("a.xml", format!("<all>{early}<r><n>1a</n><late>x</late></r></all>")));
     window.harness.event(Event::Paste("a.xml".into()));
-    window.until(|window| window.harness.state().step().is_some_and(|step| !step.fields.is_empty()));
+    window.until(|window| window.app().step().is_some_and(|step| !step.fields.is_empty()));
     window.ctrl(Key::R).shows("Wrote a.xlsx: 20,001 rows");
     assert_eq!((window.names(), window.field("n").kind), (vec!["n", "text", "late"], Type::String));
-    assert!(window.ctrl(Key::W).harness.state().step().is_none());
+    assert!(window.ctrl(Key::W).app().step().is_none());
 }
 
 #[test]

@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use eframe::App as _;
 use egui::{Event, Key, Modifiers, OutputCommand, Role};
 use egui_kittest::{
     Harness, Node,
@@ -17,7 +18,7 @@ use xmlstep::{Step, gui::App, step::Field};
 use crate::folder::Folder;
 
 pub struct Window {
-    pub harness: Harness<'static, App>,
+    pub harness: Harness<'static, Option<App>>,
     /// The last text that was copied.
     pub clipboard: String,
 }
@@ -48,17 +49,28 @@ impl Window {
 
     fn start(folder: &Folder, path: Option<PathBuf>) -> Window {
         let root = folder.path("").canonicalize().unwrap();
-        let app = |context: &mut eframe::CreationContext| App::new(context, root.join(".settings"), root, path);
-        let mut window = Window {
-            harness: Harness::builder().with_size([1500.0, 1000.0]).build_eframe(app),
-            clipboard: String::new(),
+        // The harness has a feature for eframe, but only a build with the designer could turn it on.
+        let mut frame = eframe::Frame::_new_kittest();
+        let draw = move |ui: &mut egui::Ui, app: &mut Option<App>| {
+            let app = app.get_or_insert_with(|| {
+                let context = eframe::CreationContext::_new_kittest(ui.ctx().clone());
+                App::new(&context, root.join(".settings"), root.clone(), path.clone())
+            });
+            app.logic(ui, &mut frame);
+            app.ui(ui, &mut frame);
         };
+        let harness = Harness::builder().with_size([1500.0, 1000.0]).build_ui_state(draw, None);
+        let mut window = Window { harness, clipboard: String::new() };
         window.settle();
         window
     }
 
+    pub fn app(&self) -> &App {
+        self.harness.state().as_ref().expect("the harness draws a first frame")
+    }
+
     pub fn step(&self) -> &Step {
-        self.harness.state().step().expect("a step is open")
+        self.app().step().expect("a step is open")
     }
 
     pub fn field(&self, name: &str) -> &Field {
@@ -98,7 +110,7 @@ impl Window {
     pub fn settle(&mut self) -> &mut Window {
         let mut quiet = 0;
         self.until(|window| {
-            quiet = if window.harness.state().is_idle() { quiet + 1 } else { 0 };
+            quiet = if window.app().is_idle() { quiet + 1 } else { 0 };
             quiet > 4
         });
         self.harness.check_accessibility();
