@@ -63,7 +63,7 @@ impl Window {
 
     fn rest(&mut self) {
         for _ in 0..60 {
-            self.until(App::is_idle);
+            self.until(|app| app.jobs_done().is_some());
             self.frame(Vec::new());
         }
     }
@@ -97,7 +97,7 @@ fn long_file(path: &Path) -> std::io::Result<()> {
     let mut window = Window::open(path);
     window.until(|app| app.previewed_rows() > 0);
     println!("first rows of {} MB: {:.0?}", path.metadata()?.len() / 1_000_000, window.opened.elapsed());
-    window.until(App::is_idle);
+    window.until(|app| app.jobs_done().is_some());
     println!("the scan of the rest: {:.1?}", window.opened.elapsed());
 
     window.key(Modifiers::COMMAND, Key::Z);

@@ -76,9 +76,9 @@ impl App {
         self.designer.editor.as_ref().and_then(|editor| editor.viewer.shown.as_ref()).map_or(0, |shown| shown.lines())
     }
 
-    /// Whether no worker is busy.
-    pub fn is_idle(&self) -> bool {
-        self.designer.workers.are_idle()
+    /// How many jobs the workers have done, unless one is busy.
+    pub fn jobs_done(&self) -> Option<usize> {
+        self.designer.workers.jobs_done()
     }
 }
 

@@ -23,8 +23,9 @@ const PROGRESS_REFRESH: Duration = Duration::from_millis(100);
 #[derive(Clone)]
 pub struct Workers {
     window: egui::Context,
-    /// How many threads are at work.
-    busy: Arc<AtomicUsize>,
+    /// How many jobs have started, and how many of those have ended.
+    started: Arc<AtomicUsize>,
+    ended: Arc<AtomicUsize>,
 }
 
 /// Work whose result has not been collected. Dropping it cancels the work.
@@ -37,11 +38,12 @@ pub struct Task<T> {
 
 impl Workers {
     pub fn new(window: egui::Context) -> Workers {
-        Workers { window, busy: Arc::default() }
+        Workers { window, started: Arc::default(), ended: Arc::default() }
     }
 
-    pub fn are_idle(&self) -> bool {
-        self.busy.load(SeqCst) == 0
+    /// How many jobs have been done, unless one is under way.
+    pub fn jobs_done(&self) -> Option<usize> {
+        Some(self.ended.load(SeqCst)).filter(|&ended| ended == self.started.load(SeqCst))
     }
 
     /// Has the window drawn again.
@@ -54,8 +56,8 @@ impl Workers {
     }
 
     pub fn start<T: Send + 'static>(&self, work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Task<T> {
-        self.busy.fetch_add(1, SeqCst);
-        self.spawn(Some(self.busy.clone()), work)
+        self.started.fetch_add(1, SeqCst);
+        self.spawn(Some(self.ended.clone()), work)
     }
 
     /// Starts work that waits for the outside world, and so does not count as being busy.
@@ -65,7 +67,7 @@ impl Workers {
 
     fn spawn<T: Send + 'static>(
         &self,
-        busy: Option<Arc<AtomicUsize>>,
+        ended: Option<Arc<AtomicUsize>>,
         work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
     ) -> Task<T> {
         let (sender, result) = mpsc::channel();
@@ -78,7 +80,7 @@ impl Workers {
             if sender.send(result).is_ok() {
                 window.request_repaint();
             }
-            busy.inspect(|busy| _ = busy.fetch_sub(1, SeqCst));
+            ended.inspect(|ended| _ = ended.fetch_add(1, SeqCst));
         });
         task
     }

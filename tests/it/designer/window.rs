@@ -108,10 +108,13 @@ impl Window {
 
     /// Waits until nothing is left to do, and checks that every control has a name.
     pub fn settle(&mut self) -> &mut Window {
-        let mut quiet = 0;
+        let (mut quiet, mut before) = (0, None);
         self.until(|window| {
-            quiet = if window.app().is_idle() { quiet + 1 } else { 0 };
-            quiet > 4
+            // A quick job starts and ends between two frames, and may lead to another.
+            let done = window.app().jobs_done();
+            quiet = if done.is_some() && done == before { quiet + 1 } else { 0 };
+            before = done;
+            quiet > 3
         });
         self.harness.check_accessibility();
         self
