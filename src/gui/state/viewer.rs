@@ -76,8 +76,8 @@ pub struct Viewer {
     pub reveal: Option<(String, bool)>,
     /// By column name, so that they outlast a refresh, and with whether the user has set them.
     pub widths: HashMap<String, (f32, bool)>,
-    /// The sheet that the widths were last fitted to.
-    pub fitted: Option<Shared<Sheet>>,
+    /// The sheet and the window's width that the widths were last fitted to.
+    pub fitted: Option<(Shared<Sheet>, f32)>,
     pub profile: Derived<(Shared<Sheet>, usize), Profile>,
     order: Derived<(Shared<Sheet>, Lens), Shown>,
     copying: Option<Task<String>>,

@@ -24,22 +24,23 @@ const MOST_WIDTH: f32 = 360.0;
 /// The least width at which the bad part of a quality bar is still seen, and hit.
 const LEAST_PART: f32 = 10.0;
 
-/// A column grows to fit what a refresh brings, but never shrinks, and keeps what the user gave it.
+/// A column grows to fit what a refresh brings, shrinks only for lack of room, and keeps what the user gave it.
 pub fn fit_widths(ui: &Ui, viewer: &mut Viewer, sheet: &Shared<Sheet>) {
-    if viewer.fitted.replace(sheet.clone()).as_ref() == Some(sheet) {
+    let fitted = Some((sheet.clone(), ui.content_rect().width()));
+    if std::mem::replace(&mut viewer.fitted, fitted.clone()) == fitted {
         return;
     }
     let measure =
         |text: &str, font| ui.painter().layout_no_wrap(text.into(), font, colors(ui).text).size().x + 2.0 * PAD;
     // Where there are few columns, a long one may take the room that the others leave.
-    let most = MOST_WIDTH.max(ui.available_width() - 110.0 * sheet.columns.len() as f32);
+    let most = MOST_WIDTH.max(ui.content_rect().width() * 0.75 - 110.0 * sheet.columns.len() as f32);
     for column in &sheet.columns {
         let cells = measure(&column.widest, theme::body()) + if column.faults > 0 { 24.0 } else { 10.0 };
         let name = measure(&words::shorten(&column.name, 32), theme::strong()) + 16.0;
-        let fitted = cells.min(most).max(name).max(measure(&kind_label(column), theme::small()) + 20.0).ceil();
+        let least = name.max(measure(&kind_label(column), theme::small()) + 20.0);
         let (width, dragged) = viewer.widths.entry(column.name.clone()).or_default();
         if !*dragged {
-            *width = width.max(fitted);
+            *width = width.max(cells).min(most).max(least).ceil();
         }
     }
 }
