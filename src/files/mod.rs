@@ -13,7 +13,7 @@ mod source;
 
 pub(crate) use file_url::path_of_file_url;
 pub(crate) use glob::glob_folder;
-pub(crate) use names::{EXTENSIONS, Pattern, extension, is_compressed, is_step, is_zip, suits};
+pub(crate) use names::{EXTENSIONS, Pattern, extension, glob_expression, is_compressed, is_step, is_zip, suits};
 pub use select::{Listing, list, select, select_paths};
 pub use source::Source;
 

@@ -120,7 +120,7 @@ impl Pattern {
 }
 
 /// The regular expression for a name with `*` and `?`.
-pub(super) fn glob_expression(glob: &str) -> String {
+pub fn glob_expression(glob: &str) -> String {
     let part = |c: char| match c {
         '*' => ".*".into(),
         '?' => ".".into(),

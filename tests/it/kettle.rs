@@ -301,6 +301,22 @@ fn export_writes_what_kettle_reads_and_reports_the_rest() {
     folder.step("content: Delimited()").fails(&["export", "step.ron", "-o", "t.hpl"], &["step.ron", "reads XML"]);
 }
 
+#[test]
+fn export_makes_a_wildcard_of_a_pattern_in_a_path_or_says_that_it_cannot() {
+    let folder = Folder::new();
+    folder.write("in/a1.XML", "<r>1</r>").write("in/b.xml", "<r>2</r>").write("c.xml", "<r>3</r>");
+    let rest = r#"content: Xml(location: "r"), fields: [(name: "v", position: ".")]"#;
+    folder.step(&format!(r#"files: [(path: "in/a*.xml"), (path: "?.xml")], {rest}"#));
+    folder.succeeds(&["export", "step.ron", "-o", "t.ktr"]);
+    assert_has(&folder.read("t.ktr"), &[r"<filemask>(?i)a.*\.xml</filemask>"]);
+    folder.write("back.ron", kettle::import(&folder.path("t.ktr"), &folder.path("")).unwrap()[0].step.to_ron());
+    assert_eq!(folder.succeeds(&["run", "back.ron"]), "v\n1\n3\n");
+
+    folder.step(&format!(r#"files: [(path: "*/b.xml"), (path: "$${{c}}.xml")], {rest}"#));
+    let report = folder.call(&["export", "step.ron", "-o", "t.hpl"]).stderr;
+    assert_has(&report, &["wildcards in \"*/b.xml\"", "finds a variable"]);
+}
+
 const ORDERS: &str = r#"<shop xmlns="urn:shop" town="Ås &amp; Øy">
 <order id="1" day="2021-03-04" at="2021-03-04T05:06:07+01:00"><note k="a"> x </note><note k="b">y<i>z</i></note>
   <sum>1.234,50</sum><price>£2.25</price><paid>yes</paid><seen>2021-03-04T05:06:07</seen><due>4 Mar 2021</due></order>

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Dialect, Exporter, Writer};
 use crate::{
     error::{Setting, quote},
-    files::{EXTENSIONS, Pattern, STANDARD, is_compressed, is_zip},
+    files::{EXTENSIONS, Pattern, STANDARD, glob_expression, glob_folder, is_compressed, is_zip},
     kettle::paths::{is_relative, join, leading_variable},
     step::FileEntry,
 };
@@ -56,17 +56,25 @@ impl Exporter<'_> {
     fn entry(&mut self, index: usize, entry: &FileEntry) -> FileEntry {
         let (program, shown) = (self.dialect.name(), quote(&entry.path));
         let is_packed = |name: &str| is_compressed(name) || is_zip(name);
+        let has_wildcards = self.context.expand(&entry.path).is_ok_and(|path| glob_folder(&path).is_some())
+            && !self.context.resolve(&entry.path).is_ok_and(|path| path.exists());
+        let masked = masked(entry).filter(|_| has_wildcards);
         let trouble = match &entry.path {
             path if path == STANDARD => Some(format!("{program} cannot read standard input")),
             path if is_packed(path) || is_packed(&entry.wildcard) || path.contains(".zip/") => {
                 Some(format!("{program} does not unpack the files of {shown}"))
             }
             path if path.contains("://") => Some(format!("{program} needs a connection of its own for {shown}")),
+            _ if has_wildcards && masked.is_none() => {
+                Some(format!("{program} takes the wildcards in {shown} as they stand"))
+            }
+            path if path.contains("$${") => Some(format!("{program} finds a variable in {shown}")),
             _ => None,
         };
         if let Some(problem) = trouble {
             self.note(Setting::File(index, "path"), problem, "Change the entry there.");
         }
+        let entry = masked.as_ref().unwrap_or(entry);
         // Kettle takes an entry without a wildcard to be a file.
         let is_folder = entry.path.ends_with('/') || self.context.resolve(&entry.path).is_ok_and(|path| path.is_dir());
         let wildcard = match entry.wildcard.as_str() {
@@ -80,4 +88,18 @@ impl Exporter<'_> {
         let stays = !is_relative(path) || leading_variable(path).is_some() || path == STANDARD;
         if stays { path.into() } else { join(&self.base, path) }
     }
+}
+
+/// An entry such as `in/*.xml` as a folder with a wildcard, which is all that Kettle has.
+fn masked(entry: &FileEntry) -> Option<FileEntry> {
+    let folder = glob_folder(&entry.path)?;
+    let name = &entry.path[folder.len()..];
+    // A name without an extension may mean folders.
+    let is_plain = name.contains('.') && !name.contains(['/', '$']) && entry.wildcard.is_empty();
+    is_plain.then(|| FileEntry {
+        path: if folder.is_empty() { ".".into() } else { folder.into() },
+        wildcard: format!("(?i){}", glob_expression(name)),
+        subfolders: false,
+        ..entry.clone()
+    })
 }
