@@ -116,13 +116,15 @@ impl<'a> Collector<'a> {
         let (node, mut sheet) = (&self.outline[row], Sheet::default());
         // A row that only opens with a label still has columns.
         let is_prose = self.outline.is_prose(row) && (node.tails > 0 || node.branches < node.count);
-        self.contents(row, &Route::default(), is_prose || self.outline.has_others(row), levels, &mut sheet);
+        let whole = is_prose || self.outline.has_others(row) || self.outline.needs_order(row);
+        self.contents(row, &Route::default(), whole, levels, &mut sheet);
         sheet
     }
 
     /// Adds a node that stands once at the end of `route`.
     pub fn single(&mut self, node: NodeId, route: &Route, levels: usize, sheet: &mut Sheet) {
-        let whole = self.outline.is_prose(node) || route.hops >= MOST_HOPS && self.outline[node].branches > 0;
+        let is_deep = route.hops >= MOST_HOPS && self.outline[node].branches > 0;
+        let whole = self.outline.is_prose(node) || self.outline.needs_order(node) || is_deep;
         self.contents(node, route, whole, levels, sheet);
     }
 

@@ -55,6 +55,20 @@ impl Outline {
         (is_evident || is_regular).then_some(Pair { key, value: value.or(others.next())?, is_evident })
     }
 
+    /// Whether each `key` in an element names the sibling that follows it.
+    pub(super) fn is_dictionary(&self, id: NodeId) -> bool {
+        let mut elements = self.elements(id).map(|child| &self[child]);
+        let Some(key) = elements.next().filter(|first| first.local.eq_ignore_ascii_case("key")) else { return false };
+        let values: u64 = elements.map(|value| value.count).sum();
+        // A sample may end between a key and its value.
+        key.most > 1 && key.children.is_empty() && key.count.abs_diff(values) <= u64::from(key.count > 16)
+    }
+
+    /// Whether a dictionary's values are of several elements, so that only their order tells whose they are.
+    pub(super) fn needs_order(&self, id: NodeId) -> bool {
+        self.is_dictionary(id) && self.elements(id).count() > 2
+    }
+
     /// Whether a node's name ends in one of these words, as `FieldName` and `field_name` do.
     pub(super) fn is_called(&self, node: NodeId, words: &[&str]) -> bool {
         let name = self[node].local.to_lowercase();

@@ -172,10 +172,11 @@ impl Outline {
         if self[outer].has_text() {
             collector.push(route.column(self, outer, false), false, &mut sheets[0]);
         }
+        let needs_order = self.needs_order(outer);
         for &child in &self[outer].children {
             if child == inner {
                 side = 1;
-            } else {
+            } else if !needs_order || self[child].is_attribute() {
                 collector.child(child, &route, 0, &mut sheets[side]);
             }
         }

@@ -5,7 +5,8 @@
 //!    counts for more than a list of single values. Definitions that other lists refer to count less,
 //!    and so do the settings before a list.
 //! 2. If it is only a group of richer or far more numerous records, those are the rows.
-//! 3. If what repeats is only a detail of a document that is one record, that record is the row.
+//! 3. If what repeats is only a detail of a document that is one record, that record is the row. So it
+//!    is where each of several documents has lines and other lists.
 //! 4. A list may have one member, as the lines of an invoice do, or members that each have a name of
 //!    their own.
 
@@ -115,6 +116,7 @@ impl<'a> Ranking<'a> {
         let (outline, record) = (self.outline, self.record());
         let outermost = self.lists_in(self.root);
         let best = match self.best_of(&outermost).filter(|&list| !self.is_detail(list, record)) {
+            Some(list) if self.is_one_part(list, &outermost, record) => record,
             Some(list) => self.in_place_of(list, record).unwrap_or_else(|| self.settle(list)),
             None => self.body_of(record),
         };
@@ -138,7 +140,10 @@ impl<'a> Ranking<'a> {
     }
 
     fn repeats(&self, node: NodeId) -> bool {
-        node != self.root && self.outline[node].count > self.outline[node].parents && self.bulks[node.0].width > 0
+        let (outline, own) = (self.outline, &self.outline[node]);
+        // A dictionary's keys and plain values are its fields.
+        let is_field = || own.children.is_empty() && own.parent.is_some_and(|parent| outline.is_dictionary(parent));
+        node != self.root && own.count > own.parents && self.bulks[node.0].width > 0 && !is_field()
     }
 
     fn may_hold_rows(&self, node: NodeId) -> bool {
@@ -245,6 +250,16 @@ impl<'a> Ranking<'a> {
         } else {
             width <= 2 && share < 0.4 || width <= 3 && share < 0.25
         }
+    }
+
+    /// Whether a list is the lines of several documents that have other lists too, as invoices have
+    /// taxes. With the lines as the rows, those would stay unread.
+    fn is_one_part(&self, list: NodeId, lists: &[NodeId], record: NodeId) -> bool {
+        let (outline, name) = (self.outline, &self.outline[list].local);
+        let is_table =
+            |&other: &NodeId| other != list && self.bulks[other.0].width > 1 && outline.pair(other).is_none();
+        let is_line = name.contains("Line") || name.split(['_', '-']).any(|word| word.eq_ignore_ascii_case("line"));
+        outline[record].count > 1 && is_line && lists.iter().any(is_table)
     }
 
     /// The records inside `top` that stand once, in document order.

@@ -33,6 +33,15 @@ fn what_repeats_is_a_list_or_a_table() {
 }
 
 #[test]
+fn keys_keep_the_values_that_follow_them() {
+    let entries = "<key>a</key><text>b</text><key>c</key><yes/><key>d</key><text>e</text>";
+    check(&format!("<x>{entries}</x>"), "x=.:Xml");
+    check(&format!("<x><no>a</no><map>{entries}</map></x>"), "no map:Xml");
+    check("<x><key>a</key><text>b</text><key>c</key><text>d</text></x>", "key* text*");
+    check("<x><key>a</key><key>b</key><p/><q/><s/></x>", "key* p q s");
+}
+
+#[test]
 fn text_and_markup() {
     check("<x><t>H<sub>2</sub>O</t><p>see <a href='u'>this</a></p></x>", "t p:Xml");
     check("<x><a>\n  wrapped\n</a><b> kept </b></x>", "a~ b");
