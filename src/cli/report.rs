@@ -75,7 +75,8 @@ pub fn summarize(summary: &Summary, took: Duration, quiet: bool) {
     });
     let troubles = [(rejects, "reject"), (summary.repairs, "repair"), (summary.warnings.len() as u64, "warning")];
     let troubles = troubles.into_iter().filter(|&(number, _)| number > 0).map(|(number, noun)| count(number, noun));
-    let counts: Vec<String> = tables.chain(troubles).collect();
+    let footer = (summary.footer_rows > 0).then(|| count(summary.footer_rows, "footer row") + " left out");
+    let counts: Vec<String> = tables.chain(footer).chain(troubles).collect();
     let files = count(summary.files_read as u64, "file");
     say(format_args!("Read {files} in {:.2} s: {}.", took.as_secs_f64(), counts.join(", ")));
     if !summary.files_written.is_empty() {

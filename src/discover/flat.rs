@@ -42,7 +42,7 @@ pub(super) fn table_in(source: &Source, encoding: &str) -> Result<Option<Delimit
     if start.iter().find(|byte| byte.is_ascii_graphic()).is_none_or(|first| b"<{[".contains(first)) {
         return Ok(None);
     }
-    let columns = |settings: &Delimited| Layout::new(&Content::Delimited(settings.clone()))?.columns(source);
+    let columns = |settings: &Delimited| Layout::new(&Content::Delimited(settings.clone()))?.filled_columns(source);
     match flat::sniff(source, encoding) {
         Ok(settings) if columns(&settings).is_ok_and(|columns| columns.len() > 1) => Ok(Some(settings)),
         Ok(_) if files::suits(&source.name, &Content::FixedWidth(Default::default())) => {
@@ -64,6 +64,13 @@ pub(super) fn step(
 ) -> Result<Discovery> {
     if options.sample == 0 || sources[0].size.is_some_and(|size| size <= SMALL) {
         settings.footer = flat::sniff_footer(&sources[0], &settings)?;
+    }
+    // Without a header, nothing would show that the lines passed over in a later file were rows.
+    for source in sources[1..].iter().filter(|_| settings.skip_lines > 0 && !settings.header) {
+        if flat::sniff(source, &settings.encoding)?.skip_lines != settings.skip_lines {
+            let error = Error::new(format!("its rows start on another line than those of {}", sources[0].name));
+            return Err(error.in_file(&source.name).remedy("Read the two files with a step each."));
+        }
     }
     let delimiter = if settings.delimiter.is_empty() { "," } else { &settings.delimiter };
     let first = if settings.header { "names the columns" } else { "is data" };
@@ -96,7 +103,7 @@ pub fn flat_fields(
 
 fn survey(sources: &[Source], content: &Content, options: &Options, progress: &Progress) -> Result<Vec<Column>> {
     let layout = Layout::new(content)?.every_column();
-    let mut all = sources.iter().map(|source| layout.columns(source));
+    let mut all = sources.iter().map(|source| layout.filled_columns(source));
     let Some(names) = all.find(|names| !names.as_ref().is_ok_and(Vec::is_empty)).transpose()? else {
         let error = Error::new("there is no line to find columns in");
         return Err(sources.iter().take(1).fold(error, |error, source| error.in_file(&source.name)));

@@ -56,7 +56,12 @@ impl<'a> Columns<'a> {
             digits.parse::<usize>().ok()?.checked_sub(1).filter(|&index| !self.named() || index < self.names.len())
         };
         let found = by(&|name| name == wanted).or_else(|| by(&|name| name.to_lowercase() == wanted.to_lowercase()));
-        found.or_else(number).ok_or_else(|| {
+        // Past the header's last name, a column is called after its number.
+        let nameless = || {
+            let index = wanted.strip_prefix(UNNAMED)?.rsplit('_').next()?.parse::<usize>().ok()?.checked_sub(1)?;
+            (self.header.is_some() && index >= self.names.len()).then_some(index)
+        };
+        found.or_else(number).or_else(nameless).ok_or_else(|| {
             let nearest = quote(nearest(wanted, self.names.iter().map(String::as_str)).unwrap_or_default());
             let error = Error::new(format!("there is no column {}", quote(wanted)));
             match &self.header {
@@ -78,7 +83,7 @@ impl<'a> Columns<'a> {
         match (0..self.names.len()).find(|index| self.layout.every_column && !read.contains(index)) {
             Some(index) => Err(Error::new(format!("the first file has no column {}", quote(&self.names[index])))
                 .remedy("List the columns to read in `fields`.")),
-            None => Ok(self.names.len()),
+            None => Ok(read.iter().map(|index| index + 1).fold(self.names.len(), usize::max)),
         }
     }
 

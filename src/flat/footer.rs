@@ -14,11 +14,13 @@ use crate::{
 };
 
 /// The most rows of a footer.
-pub const LONGEST: usize = 8;
+const LONGEST: usize = 8;
 /// How many of a file's last bytes a footer is judged by.
 const TAIL: usize = 1 << 16;
 const TOTALS: [&str; 12] =
     ["total", "totals", "grandtotal", "sum", "summe", "gesamt", "totaal", "totale", "итого", "合計", "合计", "总计"];
+/// What may stand under a total.
+const SUMMARIES: [&str; 8] = ["average", "avg", "mean", "median", "min", "max", "count", "durchschnitt"];
 
 /// The labels that the rows of a footer may open with.
 #[derive(Clone, Debug)]
@@ -31,8 +33,22 @@ impl Labels {
 
     #[inline]
     pub fn has(&self, row: &Record) -> bool {
-        self.0.iter().any(|known| label(row).is_some_and(|(_, label)| letters(label).eq(known.chars())))
+        self.0.iter().any(|known| is_labelled(row, known))
     }
+
+    /// Whether rows could be the footer of a table of `width` columns. A label serves one row, and a row
+    /// that fills the table and has further words is data.
+    pub fn fit<'a>(&self, mut rows: impl Iterator<Item = &'a Record>, width: usize) -> bool {
+        let mut unused: Vec<&String> = self.0.iter().collect();
+        rows.all(|row| {
+            let taken = unused.iter().position(|known| is_labelled(row, known)).map(|index| unused.remove(index));
+            taken.is_some() && (row.values() < width || texts(row) == 1)
+        })
+    }
+}
+
+fn is_labelled(row: &Record, known: &str) -> bool {
+    label(row).is_some_and(|(_, label)| letters(label).eq(known.chars()))
 }
 
 /// What stays the same from one day's file to the next: `Printed 31.01.2024` has another date then.
@@ -48,12 +64,12 @@ fn label(row: &Record) -> Option<(usize, &str)> {
 /// The `footer` that passes over a file's totals and closing remarks. It reads the whole file.
 pub fn sniff_footer(source: &Source, settings: &Delimited) -> Result<String> {
     let (mut text, mut tail) = (files::text::decode(source.open(&Progress::default())?, &settings.encoding)?, vec![]);
-    let mut settings = settings.clone();
+    let (mut settings, mut is_whole) = (settings.clone(), true);
     // Reading the rows meets any error again, and knows its line.
     while text.by_ref().take(BLOCK as u64).read_to_end(&mut tail).is_ok_and(|read| read > 0) {
         if tail.len() > TAIL {
             tail.drain(..tail.len() - TAIL);
-            (settings.skip_lines, settings.header) = (1, false);
+            (settings.skip_lines, settings.header, is_whole) = (1, false, false);
         }
     }
     settings.encoding.clear();
@@ -65,7 +81,7 @@ pub fn sniff_footer(source: &Source, settings: &Delimited) -> Result<String> {
         let (body, footer) = rows.split_at(start);
         let is_sound = footer.iter().all(|row| is_total(row) || is_remark(row) || is_summary(row, &footer[0]));
         let labels = Labels::new(&labels(footer));
-        is_sound && opens_footer(body, &footer[0]) && !body.iter().any(|row| labels.has(row))
+        is_sound && opens_footer(body, &footer[0], is_whole) && !body.iter().any(|row| labels.has(row))
     };
     let start = (rows.len().saturating_sub(LONGEST).max(2)..rows.len()).find(is_footer);
     Ok(start.map(|start| labels(&rows[start..])).unwrap_or_default())
@@ -78,40 +94,55 @@ fn labels(rows: &[Record]) -> String {
     rows.iter().filter_map(label).map(words).collect::<Vec<_>>().join(", ")
 }
 
-/// A row with one value may be data, unless it is text in a column of numbers or stands apart.
-fn opens_footer(body: &[Record], row: &Record) -> bool {
-    let is_out_of_place = label(row).is_some_and(|(column, _)| Look::of_column(body, column).is_some());
+/// `is_whole` tells whether `body` is all the rows above, or only the last.
+fn opens_footer(body: &[Record], row: &Record, is_whole: bool) -> bool {
+    let Some((column, text)) = label(row) else { return false };
+    let is_out_of_place = Look::of_column(body, column).is_some();
     let is_unbroken = body.windows(2).all(|pair| pair[0].line + 1 == pair[1].line);
     let is_apart = is_unbroken && body.last().is_some_and(|last| last.last_line() + 1 < row.line);
-    // A firm may be called Total, so a row that looks like the others must add up.
-    let is_odd = is_out_of_place || is_apart || body.iter().all(|other| other.values() > row.values());
-    is_total(row) && (is_odd || adds_up(body, row))
-        || is_remark(row) && body.iter().all(|row| row.values() > 1) && (is_out_of_place || is_apart)
+    if is_total(row) {
+        // A firm may be called Total, so a row that stands like the others must add up.
+        let is_sparse = !is_whole && body.iter().all(|other| other.values() > row.values());
+        return is_out_of_place || is_apart || is_sparse || adds_up(body, row, is_whole);
+    }
+    // One word may be a code among numbers, and a text like those above it is a row with gaps.
+    let words = |text: &str| text.split_whitespace().count();
+    let is_wordier = body.iter().filter_map(|other| other.get(column)).all(|above| words(above) < words(text));
+    let is_phrase = is_remark(row) && words(text) > 1 && body.iter().all(|other| other.values() > 1);
+    is_phrase && (is_out_of_place || is_apart && is_wordier)
 }
 
-/// Whether some number in a row is at least the sum of those above it, which may be only a file's last.
-fn adds_up(body: &[Record], row: &Record) -> bool {
-    let number = |row: &Record, column| row.get(column)?.trim().replace(',', ".").parse::<f64>().ok();
-    (0..row.width()).any(|column| {
-        let sum: f64 = body.iter().filter_map(|row| number(row, column)).sum();
-        number(row, column).is_some_and(|total| sum != 0.0 && total / sum > 0.999)
-    })
+/// Whether some number in a row is the sum of those above it or, if they are only the last, no less.
+fn adds_up(body: &[Record], row: &Record, is_whole: bool) -> bool {
+    let adds_up = |column, point: char| {
+        let number = |row: &Record| {
+            let digits = row.get(column)?.replace(|c: char| !c.is_ascii_digit() && c != '-' && c != point, "");
+            digits.replace(point, ".").parse::<f64>().ok()
+        };
+        let share = number(row).unwrap_or(0.0) / body.iter().filter_map(number).sum::<f64>();
+        // The values may have been rounded.
+        share.is_finite() && share > 0.999 && (share < 1.001 || !is_whole)
+    };
+    (0..row.width()).any(|column| adds_up(column, '.') || adds_up(column, ','))
 }
 
 fn is_total(row: &Record) -> bool {
-    is_label_and_numbers(row) && label(row).is_some_and(|(_, it)| TOTALS.contains(&&*letters(it).collect::<String>()))
+    is_label_and_numbers(row, &TOTALS)
 }
 
 fn is_remark(row: &Record) -> bool {
-    row.values() == 1 && label(row).is_some_and(|(_, label)| letters(label).next().is_some())
+    row.values() == 1 && texts(row) == 1
 }
 
-/// An average, say, under the total.
 fn is_summary(row: &Record, first: &Record) -> bool {
-    is_total(first) && is_label_and_numbers(row)
+    is_total(first) && is_label_and_numbers(row, &SUMMARIES)
 }
 
-fn is_label_and_numbers(row: &Record) -> bool {
-    let texts = row.tokens().filter(|token| letters(token).next().is_some()).count();
-    row.values() > 1 && texts == 1 && label(row).is_some_and(|(_, label)| letters(label).next().is_some())
+fn is_label_and_numbers(row: &Record, labels: &[&str]) -> bool {
+    row.values() > 1 && texts(row) == 1 && labels.iter().any(|known| is_labelled(row, known))
+}
+
+/// How many of a row's values have a letter.
+fn texts(row: &Record) -> usize {
+    row.tokens().filter(|token| token.contains(char::is_alphabetic)).count()
 }

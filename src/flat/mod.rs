@@ -16,7 +16,7 @@ pub use ranges::{Range, ranges};
 pub use sniff::sniff;
 
 use self::{
-    columns::{Columns, unnamed},
+    columns::{Columns, unique, unnamed},
     delimited::Dialect,
     fixed::Cutter,
     footer::Labels,
@@ -59,6 +59,8 @@ pub struct Lines {
     pub lines: Vec<u64>,
     /// The rows that are wrong as a whole, in order. Each error names its file and line.
     pub faults: Vec<(usize, Error)>,
+    /// How many rows after these were passed over as the footer.
+    pub footer_rows: u64,
 }
 
 impl Layout {
@@ -86,13 +88,33 @@ impl Layout {
 
     /// The names of the columns. The file is opened only when the step does not give them.
     pub fn columns(&self, source: &Source) -> Result<Vec<String>> {
+        self.columns_by(source, 0)
+    }
+
+    /// The same, with the empty cells that end a header if the first rows have values under them.
+    pub fn filled_columns(&self, source: &Source) -> Result<Vec<String>> {
+        self.columns_by(source, sniff::ROWS)
+    }
+
+    fn columns_by(&self, source: &Source, rows: usize) -> Result<Vec<String>> {
         if !self.names.is_empty() {
             return Ok(self.names.clone());
         }
         let names = || {
-            let mut first = Record::default();
-            let found = Records::open(self, source, &Progress::default())?.read(&mut first)?;
-            Ok(if found { Columns::new(self, &first)?.names } else { Vec::new() })
+            let (mut records, mut first) = (Records::open(self, source, &Progress::default())?, Record::default());
+            if !records.read(&mut first)? {
+                return Ok(Vec::new());
+            }
+            let (names, mut row) = (Columns::new(self, &first)?.names, Record::default());
+            let mut width = names.len();
+            for _ in 0..rows {
+                // Reading the rows meets any error again.
+                if width == first.width() || !records.read(&mut row).unwrap_or(false) {
+                    break;
+                }
+                width = width.max(if row.width() <= first.width() { row.filled() } else { 0 });
+            }
+            Ok(if width > names.len() { unique(first.tokens().take(width)) } else { names })
         };
         names().map_err(|error: Error| error.in_file(&source.name))
     }
@@ -109,7 +131,7 @@ impl Layout {
     ) -> Result<Flow> {
         let mut lines = Lines::new(positions.len());
         let outcome = self.read_into(&mut lines, source, positions, progress, give);
-        if !lines.lines.is_empty() && give(lines).is_break() {
+        if (!lines.lines.is_empty() || lines.footer_rows > 0) && give(lines).is_break() {
             return Ok(Flow::Break(()));
         }
         outcome.map_err(|error| error.in_file(&source.name))
@@ -125,6 +147,7 @@ impl Layout {
     ) -> Result<Flow> {
         let (mut records, mut record) = (Records::open(self, source, progress)?, Record::default());
         if !records.read(&mut record)? {
+            lines.footer_rows = records.footer_rows;
             return Ok(Flow::Continue(()));
         }
         let columns = Columns::new(self, &record)?;
@@ -152,6 +175,7 @@ impl Layout {
             }
             more = records.read(&mut record)?;
         }
+        lines.footer_rows = records.footer_rows;
         Ok(Flow::Continue(()))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, io::Read};
 
-use super::{Layout, Shape, delimited::Splitter, fixed::Cutter, footer};
+use super::{Layout, Shape, delimited::Splitter, fixed::Cutter};
 use crate::{Error, Progress, Result, error::Place, files};
 
 /// How much is read at a time.
@@ -102,6 +102,10 @@ pub struct Records<'a> {
     line: u64,
     /// Records that were read to see whether a footer had begun.
     ahead: VecDeque<Record>,
+    /// That of the first record.
+    width: Option<usize>,
+    /// How many rows were passed over at the end.
+    pub footer_rows: u64,
 }
 
 impl<'a> Records<'a> {
@@ -119,6 +123,8 @@ impl<'a> Records<'a> {
             ended: false,
             line: 1,
             ahead: VecDeque::new(),
+            width: None,
+            footer_rows: 0,
         })
     }
 
@@ -130,11 +136,11 @@ impl<'a> Records<'a> {
             None => return Ok(false),
         }
         // A row with a footer's label is data if any data follows it.
-        let labels = &self.layout.footer;
-        while labels.has(record) && self.ahead.len() < footer::LONGEST && self.ahead.iter().all(|it| labels.has(it)) {
+        let (labels, width) = (&self.layout.footer, *self.width.get_or_insert(record.width()));
+        while labels.has(record) && labels.fit([&*record].into_iter().chain(&self.ahead), width) {
             let mut next = Record::default();
             if !self.split(&mut next)? {
-                self.ahead.clear();
+                self.footer_rows = 1 + self.ahead.drain(..).count() as u64;
                 return Ok(false);
             }
             self.ahead.push_back(next);

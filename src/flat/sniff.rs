@@ -6,7 +6,7 @@ use csv_nose::Sniffer;
 
 use super::{
     Layout,
-    columns::{unique, unnamed},
+    columns::unnamed,
     delimited::USUAL,
     look::Look,
     records::{Record, Records},
@@ -20,7 +20,7 @@ use crate::{
 /// How many bytes the delimiter is judged by.
 const SAMPLE: u64 = 1 << 18;
 /// How many rows a title and a header are judged by.
-const ROWS: usize = 200;
+pub(super) const ROWS: usize = 200;
 
 /// The settings that read a delimited file.
 pub fn sniff(source: &Source, encoding: &str) -> Result<Delimited> {
@@ -69,9 +69,6 @@ fn settings(source: &Source, encoding: &str) -> Result<Delimited> {
         if width > first.width() {
             settings.names = (0..width).map(unnamed).collect::<Vec<_>>().join(",");
         }
-    } else if rows[top..].iter().any(|row| row.filled() > first.filled() && row.width() <= first.width()) {
-        // The last columns have values but no names.
-        settings.names = unique(first.tokens()).iter().map(|name| name.replace(',', " ")).collect::<Vec<_>>().join(",");
     }
     Ok(settings)
 }
@@ -100,9 +97,13 @@ fn is_header(row: &Record, below: &[Record]) -> bool {
 fn is_names(row: &Record) -> bool {
     let names: Vec<&str> = row.tokens().map(str::trim).filter(|token| !token.is_empty()).collect();
     let is_year = |name: &str| name.parse().is_ok_and(|year: u32| (1990..2100).contains(&year));
+    let is_address = |name: &str| {
+        name.contains("://")
+            || name.split_once('@').is_some_and(|it| !it.0.is_empty() && it.1.contains('.') && !name.contains(' '))
+    };
     let is_word = |name: &str| {
         let (letters, digits) = (name.matches(char::is_alphabetic).count(), name.matches(char::is_numeric).count());
-        (letters >= digits || letters > 0 && name.contains(' ')) && !name.starts_with('<') && !name.contains("://")
+        (letters >= digits || letters > 0 && name.contains(' ')) && !name.starts_with('<') && !is_address(name)
     };
     // A cross table has a column for each year.
     let years = names.windows(2).any(|pair| is_year(pair[0]) && is_year(pair[1]) && pair[0] != pair[1]);

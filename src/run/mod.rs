@@ -47,6 +47,8 @@ pub struct Summary {
     pub files_written: Vec<String>,
     /// How many repairs `lenient` made.
     pub repairs: u64,
+    /// How many rows `footer` passed over.
+    pub footer_rows: u64,
     /// What the user should know, such as a field that matched nothing.
     pub warnings: Vec<Error>,
 }

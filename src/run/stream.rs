@@ -46,9 +46,11 @@ impl Plan {
             }
         };
         outlet.summary.stages.push(outlet.summary.ports[0].1);
-        let Report { files_read, repairs, warnings, stopped } = outlet.first_failure.map_or(report, Err)?;
+        let Report { files_read, repairs, footer_rows, warnings, stopped } =
+            outlet.first_failure.map_or(report, Err)?;
         let all_rejected = outlet.first_reject.filter(|_| outlet.accepted == 0).map(Error::all_rejected);
         (summary.files_read, summary.repairs, summary.warnings) = (files_read, repairs, warnings);
+        summary.footer_rows = footer_rows;
         summary.warnings.extend(self.operations.iter().filter(|_| !stopped).flat_map(Operations::warnings));
         all_rejected.map_or(Ok(stopped), Err)
     }

@@ -106,6 +106,7 @@ pub struct Slice {
 pub struct Report {
     pub files_read: usize,
     pub repairs: u64,
+    pub footer_rows: u64,
     pub warnings: Vec<Error>,
     /// Whether it stopped before the end of the input.
     pub stopped: bool,
@@ -199,8 +200,9 @@ impl Tables {
         };
         let wants = Wants { places: origins, texts: rejects, trace };
         progress.start(Source::total_size(sources));
+        let mut footer_rows = 0;
         let flow = match &self.flat {
-            Some(layout) => self.read_flat(layout, sources, wants, progress, &mut take)?,
+            Some(layout) => self.read_flat(layout, sources, wants, progress, &mut footer_rows, &mut take)?,
             None => {
                 // A short row still costs a cell in every column, so very wide tables get smaller blocks.
                 let widest = self.tables.iter().map(|table| table.columns.len()).fold(NARROW, usize::max);
@@ -215,7 +217,13 @@ impl Tables {
         }
         hints.miscased_table(&self.tables, &sift.found).map_or(Ok(()), Err)?;
         let warnings = hints.warnings(&self.tables, &sift.found, &sift.passed);
-        Ok(Report { files_read: sift.files_read, repairs: sift.repairs, warnings, stopped: flow.is_break() })
+        Ok(Report {
+            files_read: sift.files_read,
+            repairs: sift.repairs,
+            footer_rows,
+            warnings,
+            stopped: flow.is_break(),
+        })
     }
 
     fn read_flat(
@@ -224,6 +232,7 @@ impl Tables {
         sources: &[Source],
         wants: Wants,
         progress: &Progress,
+        footer_rows: &mut u64,
         take: &mut dyn FnMut(Part) -> Result<Flow>,
     ) -> Result<Flow> {
         let columns = &self.tables[0].columns;
@@ -244,6 +253,7 @@ impl Tables {
         for (document, source) in sources.iter().enumerate() {
             let mut outcome = Ok(Flow::Continue(()));
             let end = layout.read(source, &positions, progress, &mut |lines| {
+                *footer_rows += lines.footer_rows;
                 outcome = take(part(document, lines, None));
                 outcome.clone().unwrap_or(Flow::Break(()))
             });

@@ -249,7 +249,16 @@ fn convert_passes_over_a_footer_and_says_so() {
 
 #[test]
 fn what_may_be_data_is_no_footer() {
-    for last in ["Cy,,", "Cy", "Total,Paris,9", "Total Oil,,9", "Total,,3\nCy,Rome,4\nTotal,,4"] {
+    for last in [
+        "Cy,,",
+        "Cy",
+        "Total,Paris,9",
+        "Total Oil,,9",
+        "Total,,3\nCy,Rome,4\nTotal,,4",
+        "Total,,9",
+        "Total,,3\nCy,,4",
+        ",,X4",
+    ] {
         let text = format!("name,town,n\nAda,Bath,1\nBob,York,2\n{last}\n");
         assert_eq!(converted("a.csv", &text).lines().count(), text.lines().count() - 1, "{last}");
     }
@@ -258,7 +267,31 @@ fn what_may_be_data_is_no_footer() {
 #[test]
 fn a_full_row_called_total_is_a_footer_only_if_it_adds_up() {
     let rows = |last| converted("a.csv", &format!("firm,sales\nAral,30\nEsso,50\nTotal,{last}\n")).lines().count();
-    assert_eq!([rows(80), rows(60)], [2, 3]);
+    assert_eq!([rows(80), rows(60), rows(95)], [2, 3, 3]);
+    assert_eq!(converted("a.csv", "p;q\na;1.200,50 €\nb;900,00 €\nSumme;2.100,50 €\n").lines().count(), 2);
+}
+
+#[test]
+fn a_row_with_gaps_after_an_empty_line_is_no_footer() {
+    assert_eq!(converted("a.csv", "name,town\nAda Lee,Bath\nBob,York\n\nCy Orr,\n").lines().count(), 3);
+}
+
+#[test]
+fn what_one_file_shows_misreads_no_other() {
+    let folder = Folder::new();
+    folder.write("in/a.csv", "p,q,\n1,2,3\n").write("in/b.csv", "q,p,\n5,4,6\n");
+    assert_eq!(folder.succeeds(&["convert", "in"]), "p,q,column3,file\n1,2,3,in/a.csv\n4,5,6,in/b.csv\n");
+    folder.write("in/b.csv", "p,q\n4,5\n");
+    assert!(folder.succeeds(&["convert", "in"]).ends_with("\n4,5,,in/b.csv\n"));
+    for first in ["Report\np,q,r,\n1,2,3,4\n", "sep=,\n1,2,3,4\n"] {
+        folder.write("in/a.csv", first).write("in/b.csv", "5,6,7,8\n5,6,7,8\n5,6,7,8\n");
+        folder.fails(&["convert", "in"], &["b.csv"]);
+    }
+}
+
+#[test]
+fn a_mail_address_is_no_column_name() {
+    assert_eq!(converted("a.csv", "Ada,ada@example.org\nBob,bob@example.org\n").lines().count(), 2);
 }
 
 #[test]
@@ -266,6 +299,18 @@ fn a_footer_is_passed_over_only_at_the_end() {
     let content = r#"Delimited(header: true, footer: "Sum, Printed on")"#;
     reads(content, "p,q\nSum,1\na,2\nSUM:,3\nPrinted on 1.2.2031\n", "p,q\nSum,1\na,2\n");
     reads(content, "p,q\na,2\n", "p,q\na,2\n");
+    reads(content, "p,q\na,2\nSum,1\nSum,3\n", "p,q\na,2\nSum,1\n");
+    reads(content, "p,q\nLee,Ada\nSum,Bob\n", "p,q\nLee,Ada\nSum,Bob\n");
+    reads(content, "p,q,r\na,b,c\nPrinted on,1 May\n", "p,q,r\na,b,c\n");
+}
+
+#[test]
+fn the_summary_counts_footer_rows() {
+    let folder = Folder::new();
+    folder.write("in/a.csv", "p,q\na,2\nSum,2\nEnd\n").write("in/b.csv", "p,q\nEnd\n");
+    folder.step(r#"files: [(path: "in")], content: Delimited(header: true, footer: "Sum, End")"#);
+    let summary = folder.call(&["run", "step.ron"]).stderr;
+    assert!(summary.contains("1 row, 3 footer rows left out."), "{summary}");
 }
 
 #[test]
