@@ -17,7 +17,7 @@ use super::{
     sqlite::Merge,
     staged::{self, Staged, check_replaceable},
 };
-use crate::{Error, Result};
+use crate::{Error, Progress, Result};
 
 /// How long to wait for a folder. Another run needs it for a moment, but a user's `flock` may hold it for good.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -39,8 +39,7 @@ struct Changes<'a> {
     renamed: Vec<(&'a Finished, io::Result<TempPath>)>,
 }
 
-pub fn commit(local: &[Finished], remote: &mut [Sent]) -> Result<()> {
-    let _uninterrupted = staged::hold();
+pub fn commit(local: &[Finished], remote: &mut [Sent], progress: &Progress) -> Result<()> {
     let (mut databases, mut files) = (Vec::new(), Vec::new());
     for file @ Finished { name, format, staged } in local {
         check_replaceable(&staged.place).map_err(|error| error.in_file(name))?;
@@ -51,6 +50,9 @@ pub fn commit(local: &[Finished], remote: &mut [Sent]) -> Result<()> {
             files.push(file);
         }
     }
+    // Finishing a workbook and waiting for a database both take long enough to be given up in.
+    progress.check()?;
+    let _uninterrupted = staged::hold();
     let mut changes = Changes::default();
     changes.make(remote, &files, databases).map_err(|error| changes.undo(error))
 }
@@ -62,6 +64,9 @@ impl<'a> Changes<'a> {
         files: &[&'a Finished],
         databases: Vec<(&Finished, Option<Merge>)>,
     ) -> Result<()> {
+        for (file, merge) in &databases {
+            merge.iter().try_for_each(Merge::replace_tables).map_err(|error| error.in_file(&file.name))?;
+        }
         remote.sort_by_key(Sent::rank);
         for sent in remote {
             sent.commit()?;
@@ -122,7 +127,7 @@ fn take_turn(staged: &Staged) -> Option<File> {
 fn add_database(staged: &Staged) -> Result<()> {
     match fs::hard_link(&staged.hidden, &staged.place) {
         Ok(()) => Ok(()),
-        Err(_) if staged.place.exists() => Merge::begin(staged, &staged.place)?.commit(),
+        Err(_) if staged.place.exists() => Merge::at_once(staged, &staged.place),
         Err(_) => staged.put_in_place(),
     }
 }

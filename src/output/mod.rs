@@ -202,7 +202,7 @@ impl Outputs {
                 _ => finished.push(Finished { name, format, staged }),
             }
         }
-        commit::commit(&finished, &mut sent).map(|()| written)
+        commit::commit(&finished, &mut sent, progress).map(|()| written)
     }
 }
 

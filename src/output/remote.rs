@@ -81,6 +81,6 @@ fn merged(url: &Url, staged: Staged, progress: &Progress) -> Result<Staged> {
     io::copy(&mut earlier.download(progress), &mut file)?;
     file.flush()?;
     drop(file);
-    Merge::begin(&staged, &copy.hidden)?.commit()?;
+    Merge::at_once(&staged, &copy.hidden)?;
     Ok(copy)
 }

@@ -113,10 +113,11 @@ fn value<'a>(array: &'a dyn Array, printer: &Printer, row: usize, printed: &'a m
     }
 }
 
-/// A transaction that has replaced a run's tables in an earlier database. Dropping it undoes that.
+/// A transaction that replaces a run's tables in an earlier database. Dropping it undoes that.
 pub struct Merge(Connection);
 
 impl Merge {
+    /// Waits until no other program uses the database, and changes nothing yet.
     pub fn begin(staged: &Staged, earlier: &Path) -> Result<Merge> {
         let database = open(earlier)?;
         let hidden = ValueRef::Text(staged.hidden.as_os_str().as_encoded_bytes());
@@ -124,6 +125,11 @@ impl Merge {
         // With foreign keys on, dropping a table could delete rows from the tables that refer to it.
         // Readers are waited for now, since at the commit other outputs may have changed.
         database.execute_batch("PRAGMA foreign_keys = OFF; PRAGMA run.journal_mode = OFF; BEGIN EXCLUSIVE")?;
+        Ok(Merge(database))
+    }
+
+    pub fn replace_tables(&self) -> Result<()> {
+        let database = &self.0;
         let tables = database
             .prepare("SELECT name, sql FROM run.sqlite_schema WHERE type = 'table'")?
             .query_map([], |table| table.try_into())?
@@ -132,10 +138,17 @@ impl Merge {
             let table = quoted(&name);
             database.execute(&format!("DROP TABLE IF EXISTS main.{table}"), [])?;
             database.execute(&create, [])?;
-            index_keys(&database, &name)?;
+            index_keys(database, &name)?;
             database.execute(&format!("INSERT INTO main.{table} SELECT * FROM run.{table}"), [])?;
         }
-        Ok(Merge(database))
+        Ok(())
+    }
+
+    /// All of it in one go.
+    pub fn at_once(staged: &Staged, earlier: &Path) -> Result<()> {
+        let merge = Merge::begin(staged, earlier)?;
+        merge.replace_tables()?;
+        merge.commit()
     }
 
     pub fn commit(self) -> Result<()> {

@@ -7,6 +7,7 @@ use std::{
     io::Write,
     os::unix::fs::{FileTypeExt, PermissionsExt, symlink},
     process::{Child, Command, Stdio},
+    time::Duration,
 };
 
 use crate::folder::Folder;
@@ -83,6 +84,26 @@ fn a_signal_changes_nothing_and_only_a_kill_leaves_hidden_files() {
         now.retain(|file, _| name != "KILL" || !file.starts_with(".xmlstep-"));
         assert!(now == before, "after {name}: {:?}", now.keys());
     }
+}
+
+#[test]
+fn a_signal_ends_the_wait_for_a_database() {
+    let (folder, run) = (after_a_run(), ["run", "step.ron", "-q", "-o", "out/a.sqlite", "-o", "out/busy.sqlite"]);
+    folder.succeeds(&run);
+    let before = outputs(&folder);
+    let [first, busy] = [run[4], run[6]].map(|name| rusqlite::Connection::open(folder.path(name)).unwrap());
+    busy.execute_batch("BEGIN IMMEDIATE").unwrap();
+    first.busy_timeout(Duration::ZERO).unwrap();
+    let mut child = folder.write("a.xml", "<r><x>2</x></r>").command(&run).stderr(Stdio::piped()).spawn().unwrap();
+    // The run has come to the busy database once it holds the first.
+    while first.execute_batch("SELECT count(*) FROM sqlite_schema").is_ok() && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    assert!(!folder.path("out/a.sqlite-journal").exists(), "it has begun to write, and so cannot be interrupted");
+    signal("INT", &child);
+    let ended = child.wait_with_output().unwrap();
+    assert_eq!((ended.status.code(), String::from_utf8(ended.stderr).unwrap()), (Some(130), String::new()));
+    assert!(outputs(&folder) == before);
 }
 
 #[test]
