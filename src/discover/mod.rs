@@ -178,7 +178,7 @@ pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<
 
 /// One path's name without its extensions. For several, or a pattern: what the names have before their numbers, or
 /// else their folder's, since the first file's would make next month's run write other tables.
-fn step_name(paths: &[String], sources: &[Source]) -> String {
+pub(crate) fn step_name(paths: &[String], sources: &[Source]) -> String {
     fn stem(path: &str) -> Option<&str> {
         Path::new(files::remote::without_query(path)).file_prefix()?.to_str().filter(|&name| name != files::STANDARD)
     }

@@ -7,21 +7,18 @@ use std::{
 
 use regex::Regex;
 
-use crate::{Error, Result, files::remote::is_url};
+use crate::{
+    Error, Result,
+    files::{glob_folder, path_of_file_url, remote::is_url},
+};
 
 /// A path without what a shell or a file manager puts around it: quotes, `file://` and `~`.
 pub fn plain(text: &str) -> String {
     let quoted = |&quote: &char| text.trim().strip_prefix(quote)?.strip_suffix(quote);
     let text = ['"', '\''].iter().find_map(quoted).unwrap_or(text);
-    if let Some(url) = text.strip_prefix("file://") {
-        let path = percent_encoding::percent_decode_str(url.strip_prefix("localhost").unwrap_or(url));
-        let path = path.decode_utf8_lossy();
-        // On Windows a drive follows the third slash, and without one the URL names a server.
-        return match path.strip_prefix('/') {
-            _ if !cfg!(windows) => path.into(),
-            Some(drive) => drive.into(),
-            None => format!("//{path}"),
-        };
+    // While a URL is being typed, its first two slashes do not yet say where it starts.
+    if let Some(path) = path_of_file_url(text).filter(|_| text.len() > "file://".len()) {
+        return path;
     }
     match text.strip_prefix('~').filter(|rest| rest.starts_with(['/', MAIN_SEPARATOR])).zip(env::home_dir()) {
         Some((rest, home)) => format!("{}{rest}", home.display()),
@@ -62,6 +59,17 @@ pub fn real(path: &Path) -> Result<PathBuf> {
     }
 }
 
+/// The real folder that holds a path or, of a pattern, all that it matches, and the path from the root.
+pub fn folder_and_path(path: &Path) -> Result<(PathBuf, PathBuf)> {
+    if let Some((pattern, start)) = path.to_str().filter(|_| !path.exists()).and_then(|it| Some((it, glob_folder(it)?)))
+    {
+        let folder = real_folder(start.as_ref())?;
+        return Ok((folder.clone(), folder.join(&pattern[start.len()..])));
+    }
+    let path = real(path)?;
+    Ok((path.parent().unwrap_or(&path).into(), path))
+}
+
 /// The last part of a path.
 pub fn name(path: &Path) -> String {
     super::words::file_name(&path.to_string_lossy()).into()
@@ -97,8 +105,7 @@ mod tests {
     fn a_path_loses_what_was_put_around_it() {
         assert_eq!(["\"a b\" ", "'a'", "it's", "a ", "~a"].map(plain), ["a b", "a", "it's", "a ", "~a"]);
         assert_eq!(PathBuf::from(plain("~/a")), env::home_dir().unwrap().join("a"));
-        let expected = if cfg!(windows) { "C:/a b" } else { "/C:/a b" };
-        assert_eq!(["file:///C:/a%20b", "file://localhost/C:/a%20b"].map(plain), [expected; 2]);
+        assert_eq!(["file://", "file:///", "'file:///a%20b'"].map(plain), ["file://", "/", "/a b"]);
     }
 
     #[test]

@@ -93,12 +93,21 @@ impl Listing {
         Ok(all)
     }
 
-    /// A line for a summary that names what was passed over and not read all the same.
+    /// What some of the listings passed over, and none of them reads.
+    pub(crate) fn unread(listings: &[Listing]) -> Vec<&str> {
+        let mut unread: Vec<&str> = listings.iter().flat_map(|it| &it.passed_over).map(String::as_str).collect();
+        if !unread.is_empty() {
+            let names = listings.iter().flat_map(|it| &it.sources).map(|source| &*source.name);
+            let folders = names.clone().flat_map(|name| name.match_indices('/').map(move |(at, _)| &name[..=at]));
+            let mut seen: HashSet<&str> = names.chain(folders).collect();
+            unread.retain(|name| seen.insert(name));
+        }
+        unread
+    }
+
+    /// A line for a summary that names what is [unread](Listing::unread).
     pub(crate) fn note(&self) -> Option<String> {
-        self.passed_over.first()?;
-        let folders = self.sources.iter().flat_map(|it| it.name.match_indices('/').map(|(at, _)| &it.name[..=at]));
-        let mut seen: HashSet<&str> = self.sources.iter().map(|source| &*source.name).chain(folders).collect();
-        let left: Vec<&str> = self.passed_over.iter().map(String::as_str).filter(|name| seen.insert(name)).collect();
+        let left = Listing::unread(std::slice::from_ref(self));
         let (named, more) = left.split_at(left.len().min(NAMED));
         let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
         (!named.is_empty()).then(|| format!("Passed over: {}{more}. Name any that should be read.", named.join(", ")))

@@ -13,7 +13,7 @@ pub mod opening;
 pub mod outputs;
 mod parsing;
 pub mod picker;
-mod picking;
+pub mod picking;
 pub mod problems;
 pub mod process;
 mod proposing;

@@ -132,8 +132,9 @@ impl Designer {
 /// `otherwise` is the folder of a step whose data is not on this machine.
 fn open(paths: &[PathBuf], otherwise: PathBuf) -> Result<Opened> {
     let (local, remote): (Vec<_>, Vec<_>) = paths.iter().partition(|path| !is_url(&path.to_string_lossy()));
-    let local = local.into_iter().map(|path| paths::real(path)).collect::<Result<Vec<_>>>()?;
-    let folder = local.first().map_or(otherwise, |first| first.parent().unwrap_or(first).to_owned());
+    let (folders, local): (Vec<_>, Vec<_>) =
+        local.into_iter().map(|it| paths::folder_and_path(it)).collect::<Result<_>>()?;
+    let folder = folders.into_iter().next().unwrap_or(otherwise);
     match &local[..] {
         [path] if is_step(path) => {
             return Ok(Opened::Step(Document::new(Step::load(path)?, folder, Some(path.clone()))));

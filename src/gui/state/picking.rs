@@ -1,13 +1,28 @@
-//! Edits that come from ticks in the outline.
+//! Edits that come from clicks in the outline.
 
 use super::{editor::Editor, fields::Owner, survey::Fit};
 use crate::{
     Result, Step,
-    discover::{self, NodeId, Way},
-    step::Content,
+    discover::{self, NodeId, Outline, Way},
+    gui::words::Tone,
+    step::{Content, position::Location},
 };
 
 impl Editor {
+    /// Makes the elements at an outline's location the rows.
+    pub fn pick_rows(&mut self, outline: &Outline, picked: &str) -> Result<()> {
+        let spelt = self.document.step.content.location();
+        // A variable in a predicate's value can stay one.
+        let expanded = self.document.context().expand(spelt).ok().filter(|_| Location::parse(spelt).is_err());
+        let earlier = expanded.unwrap_or_else(|| spelt.into());
+        let location = with_predicates(outline, picked, &earlier);
+        self.take_rows(outline, &location)?;
+        if let Some((tone, text)) = self.notice.as_mut().filter(|_| predicates(&location) < predicates(&earlier)) {
+            (*tone, *text) = (Tone::Warning, format!("A predicate of {earlier} no longer applies. {text}"));
+        }
+        Ok(())
+    }
+
     /// Adds the field that reads a node or, for one that repeats, takes it in the way given.
     pub fn take_node(&mut self, fit: &Fit, node: NodeId, way: Option<Way>) -> Result<()> {
         let Some((owner, row)) = fit.home_of(node) else { return Ok(()) };
@@ -58,4 +73,23 @@ impl Editor {
         step.outputs
             .retain(|it| Owner::of_port(&before, &it.port).is_none() || Owner::of_port(&after, &it.port).is_some());
     }
+}
+
+pub fn predicates(location: &str) -> usize {
+    Location::parse(location).map_or(0, |location| location.hops.iter().map(|hop| hop.tests.len()).sum())
+}
+
+/// An outline's location, with the predicates that `earlier` has for the elements on its way.
+pub fn with_predicates(outline: &Outline, picked: &str, earlier: &str) -> String {
+    let joined = || {
+        let (own, earlier) = (Location::parse(picked).ok()?.hops, Location::parse(earlier).ok()?.hops);
+        let row = *outline.find(picked).ok()?.first()?;
+        (0..earlier.len()).rev().filter(|&last| !earlier[last].tests.is_empty()).find_map(|last| {
+            let nodes = outline.find(&Location { hops: earlier[..=last].into() }.to_string()).ok()?;
+            let levels = outline.lineage(row).position(|above| nodes.contains(&above))?;
+            let below = &own[own.len().checked_sub(levels)?..];
+            Some(Location { hops: [&earlier[..=last], below].concat() }.to_string())
+        })
+    };
+    joined().unwrap_or_else(|| picked.into())
 }

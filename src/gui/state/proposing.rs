@@ -22,8 +22,8 @@ use crate::{
 pub enum Wish {
     #[default]
     None,
-    /// For what kind of files these are. Their fields follow.
-    Content(Option<Task<Content>>),
+    /// For what kind of files these are, and a name for the step. Their fields follow.
+    Content(Option<Task<(Content, String)>>),
     /// For the listing and, if the files are XML, the scan.
     Fields,
     FlatFields(Option<Task<Vec<Field>>>),
@@ -39,7 +39,7 @@ impl Editor {
             return;
         }
         let (step, context) = (self.document.step.clone(), self.document.context());
-        self.wish = Wish::Content(Some(self.workers.start(move |_| content_of(&step, &context))));
+        self.wish = Wish::Content(Some(self.workers.start(move |_| content_and_name(&step, &context))));
     }
 
     pub fn get_fields(&mut self) {
@@ -101,13 +101,13 @@ impl Editor {
         let result = match &mut self.wish {
             Wish::None => return,
             Wish::Content(task) => {
-                let Some(content) = Task::finish(task) else { return };
-                content.map(|content| self.take_content(content))
+                let Some(found) = Task::finish(task) else { return };
+                found.map(|(content, name)| self.take_content(content, name))
             }
             Wish::Fields => self.find_fields(),
             Wish::FlatFields(task) => {
                 let Some(fields) = Task::finish(task) else { return };
-                fields.map(|fields| self.merge_fields(Owner::default(), fields))
+                fields.map(|fields| self.take_columns(fields))
             }
             &mut Wish::Parsed(index) => return self.find_parsed(index),
             Wish::ParsedFields(index, task) => {
@@ -122,14 +122,13 @@ impl Editor {
         }
     }
 
-    fn take_content(&mut self, content: Content) {
+    fn take_content(&mut self, content: Content, name: String) {
         let step = &mut self.document.step;
         if !matches!((&step.content, &content), (Content::Xml(_), Content::Xml(_))) {
             step.content = content;
         }
-        if let Some(first) = step.files.first().filter(|_| step.name.is_empty()) {
-            let name = words::file_name(&first.path);
-            step.name = name.split('.').find(|part| !part.is_empty()).unwrap_or("rows").into();
+        if step.name.is_empty() {
+            step.name = name;
         }
         outputs::propose_if_lacking(step, ROWS);
         self.document.amend();
@@ -164,13 +163,38 @@ impl Editor {
         }
     }
 
+    /// Takes the fields of flat files, and tells which of their lines are no rows.
+    fn take_columns(&mut self, fields: Vec<Field>) {
+        let step = &mut self.document.step;
+        let are_several = self.files.value().is_some_and(|files| files.sources.len() > 1);
+        if are_several && step.fields.is_empty() && step.filename_field.is_empty() {
+            step.filename_field =
+                words::unused("file", |name| fields.iter().any(|field| field.name.eq_ignore_ascii_case(name)));
+        }
+        self.merge_fields(Owner::default(), fields);
+        if let (Content::Delimited(it), Some((tone, text))) = (&self.document.step.content, &mut self.notice) {
+            let above = (it.skip_lines > 0).then(|| format!("{} above the table", words::count(it.skip_lines, "line")));
+            let under = (!it.footer.is_empty()).then(|| format!("the footer “{}”", it.footer));
+            if let Some(unread) = above.into_iter().chain(under).reduce(|above, under| above + " and " + &under) {
+                (*tone, *text) = (Tone::Info, format!("{text} Not read: {unread}. The Content tab changes that."));
+            }
+        }
+    }
+
     fn merge_outline(&mut self, outline: &Outline) -> Result<()> {
         self.wish = Wish::None;
         let location = self.document.context().expand(self.document.step.content.location())?;
         let (step, offered) = (&mut self.document.step, self.survey.offered.clone());
-        let unedited = offered.as_ref().is_some_and(|it| it.fields == step.fields && it.tables == step.tables);
-        if step.fields.is_empty() && step.tables.is_empty() || unedited && outline.find(&location).is_err() {
-            return self.take_rows(outline, if unedited { "" } else { &location });
+        let is_kept = |it: &&Shared<Proposal>| it.fields == step.fields && it.tables == step.tables;
+        let unedited = offered.iter().chain(&self.survey.taken).find(is_kept).cloned();
+        let rows = |location: &str| outline.find(location).ok();
+        match &unedited {
+            // The files are others now.
+            Some(it) if it.location == location && rows(&location).is_none() => return self.take_rows(outline, ""),
+            // Another location has been typed, in which the fields mean nothing.
+            Some(it) if rows(&it.location) != rows(&location) => return self.take_rows(outline, &location),
+            _ if step.fields.is_empty() && step.tables.is_empty() => return self.take_rows(outline, &location),
+            _ => {}
         }
         let proposal = outline.propose(&location)?;
         // Removed fields come back, as this was asked for, but edited types stay.
@@ -178,7 +202,7 @@ impl Editor {
         let mut changes: Vec<_> = outline.changes(&proposal, step, None).into_iter().filter(is_new).collect();
         let earlier = offered.as_deref().unwrap_or(&proposal);
         changes.extend(outline.changes(&proposal, step, Some(earlier)).into_iter().filter(|change| !is_new(change)));
-        if unedited {
+        if unedited.is_some() {
             // Nothing of the user's is at stake, so a schema that was set since may narrow types too.
             for (field, proposed) in step.fields.iter_mut().filter_map(|field| {
                 let proposed = proposal.fields.iter().find(|proposed| proposed.position == field.position)?;
@@ -222,7 +246,7 @@ impl Editor {
     }
 
     /// Makes the elements at `location` the rows, with all that is in them.
-    pub fn take_rows(&mut self, outline: &Outline, location: &str) -> Result<()> {
+    pub(super) fn take_rows(&mut self, outline: &Outline, location: &str) -> Result<()> {
         let proposal = outline.propose(location)?;
         let spelt = self.document.step.content.location().to_owned();
         let same = !spelt.is_empty() && self.document.context().expand(&spelt).is_ok_and(|it| it == location);
@@ -239,7 +263,11 @@ impl Editor {
                 format!("{taken} Some values outside the rows are not read, in {}.", words::list(unread)),
             ),
         }
-        (self.survey.offered, self.survey.is_followed) = (Some(Shared::new(proposal)), true);
+        // A long header, as a bank statement has, would fill the screen with what all rows have in common.
+        let own = proposal.fields.iter().find(|field| !field.position.starts_with(".."));
+        self.viewer.reveal = own.map(|field| (field.name.clone(), false));
+        self.survey.taken = Some(Shared::new(proposal));
+        (self.survey.offered, self.survey.is_followed) = (self.survey.taken.clone(), true);
         self.selection = Default::default();
         self.viewer.cursor = None;
         Ok(())
@@ -260,19 +288,21 @@ impl Editor {
     }
 }
 
-/// What the step's files hold, to judge by the first.
-fn content_of(step: &Step, context: &Context) -> Result<Content> {
+/// What the step's files hold, to judge by the first, and what to call them.
+fn content_and_name(step: &Step, context: &Context) -> Result<(Content, String)> {
     let (xml, delimited) = (Content::Xml(Default::default()), Content::Delimited(Default::default()));
     let fixed = Content::FixedWidth(Default::default());
     let select = |content| files::select(&step.files, content, context);
     let sources = select(&xml).or_else(|error| select(&delimited).or_else(|_| select(&fixed)).map_err(|_| error))?;
-    let Some(first) = sources.first() else { return Ok(xml) };
-    match discover::delimited(first, step.content.encoding()) {
-        Ok(settings) => Ok(settings.map_or(xml, Content::Delimited)),
-        Err(_) if files::suits(&first.name, &fixed) => Ok(fixed),
+    let name = discover::step_name(&Vec::from_iter(step.files.iter().map(|entry| entry.path.clone())), &sources);
+    let Some(first) = sources.first() else { return Ok((xml, name)) };
+    let content = match discover::delimited(first, step.content.encoding()) {
+        Ok(settings) => settings.map_or(xml, Content::Delimited),
+        Err(_) if files::suits(&first.name, &fixed) => fixed,
         // The preview says what is wrong with the file, beside the setting that may mend it.
-        Err(_) => Ok(delimited),
-    }
+        Err(_) => delimited,
+    };
+    Ok((content, name))
 }
 
 /// The names at which the paths that a proposal leaves unread branch off from the way to its rows.

@@ -20,6 +20,8 @@ pub struct Files {
     /// One for each entry.
     pub listings: Vec<Listing>,
     pub sources: Vec<Source>,
+    /// The files and subfolders that no entry reads, though none excludes them.
+    pub passed_over: Vec<String>,
     stamp: u64,
 }
 
@@ -40,7 +42,8 @@ pub fn list((entries, content, context): (Vec<FileEntry>, Content, Context), _: 
         (words::file_name(&source.name), source.size, modified).hash(&mut stamp);
         source.path().is_none().then_some(&source.name).hash(&mut stamp);
     }
-    Ok(Arc::new(Files { listings, sources, stamp: stamp.finish() }))
+    let passed_over = Listing::unread(&listings).into_iter().map(String::from).collect();
+    Ok(Arc::new(Files { listings, sources, passed_over, stamp: stamp.finish() }))
 }
 
 /// All that the rows depend on.

@@ -77,6 +77,7 @@ impl Designer {
         let (step, folder) = (document.settled().clone(), document.folder.clone());
         let own = document.path.clone().zip(Some(document.last_saved()));
         self.saving = Some(self.workers.start(move |_| {
+            output::check_local(&path)?;
             let in_file = |error| Error::from(error).in_file(path.display());
             fs::create_dir_all(path.parent().unwrap_or(&folder)).map_err(in_file)?;
             let path = paths::real(&path)?;
@@ -97,7 +98,6 @@ impl Designer {
 
     pub(super) fn finish_saving(&mut self) {
         let (Some(result), Some(editor)) = (Task::finish(&mut self.saving), &mut self.editor) else { return };
-
         match result {
             Err(error) => {
                 // Without a dialog to try again in, a later save must not close the step.

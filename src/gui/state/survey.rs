@@ -7,6 +7,7 @@ use std::{
 
 use super::{
     fields::Owner,
+    picking::predicates,
     reading::Files,
     task::{Derived, Shared, Task, Workers},
 };
@@ -26,6 +27,8 @@ pub struct Survey {
     pub error: Option<Error>,
     /// The proposal that the step last took, or was held against. What is new since then is late.
     pub offered: Option<Shared<Proposal>>,
+    /// The proposal that last replaced all the fields.
+    pub taken: Option<Shared<Proposal>>,
     /// Whether the fields were proposed in this window, and so take what is late without being asked.
     pub is_followed: bool,
     /// The nodes, by location, that the user has opened or closed.
@@ -47,6 +50,8 @@ pub struct Fit {
     pub candidates: Vec<Candidate>,
     /// The row element of the main table.
     pub row: Option<NodeId>,
+    /// Whether the location has predicates, so that the outline counts more rows than are read.
+    pub is_filtered: bool,
     /// The row elements of all tables.
     pub tables: HashMap<NodeId, Owner>,
     /// The fields that read each node, by name.
@@ -169,7 +174,8 @@ fn fit((outline, step, context, offered): FitKey, _: &Progress) -> Result<Shared
         }
     }
     let (candidates, row, proposal) = (outline.candidates(), rows.first().copied(), proposal.map(Shared::new));
-    Ok(Shared::new(Fit { outline, candidates, row, tables, readers, proposal, late, vanished }))
+    let is_filtered = predicates(&location) > 0;
+    Ok(Shared::new(Fit { outline, candidates, row, is_filtered, tables, readers, proposal, late, vanished }))
 }
 
 impl Fit {

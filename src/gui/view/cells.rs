@@ -248,7 +248,10 @@ fn reveal(ui: &Ui, editor: &mut Editor, shown: &Shown, grid: &Geometry, inset: e
     let Some(column) = shown.sheet.column(name) else { return };
     let mut rect = grid.rect((editor.viewer.cursor.map_or(0, |cursor| cursor.head.0), column));
     if !to_line {
-        rect = Rect::from_x_y_ranges(rect.x_range(), grid.body.shrink(12.0).y_range());
+        // One that is out of sight comes to the left edge, and so brings along those after it.
+        let right =
+            if rect.right() > grid.body.right() { rect.left() + grid.body.width() - 2.0 * PAD } else { rect.right() };
+        rect = Rect::from_x_y_ranges(rect.left()..=right, grid.body.shrink(12.0).y_range());
     }
     // The row numbers and the header cover a part of what the scroll area takes to be in sight.
     ui.scroll_to_rect_animation(Rect::from_min_max(rect.min - inset, rect.max), None, ScrollAnimation::none());

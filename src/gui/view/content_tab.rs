@@ -108,7 +108,8 @@ fn reading_ui(ui: &mut Ui, editor: &mut Editor) {
                 &mut it.quote,
             );
             count_row(ui, "Lines to skip", "None", TITLE, &mut it.skip_lines);
-            let tip = "Rows at the end of each file are passed over if they start with one of these.";
+            let tip =
+                "Labels, with commas between them. A file's last rows are passed over if their first value is one.";
             text_row(ui, problems, ["footer", "Footer", "Optional, such as Total", tip], 420.0, &mut it.footer);
         }
         Content::FixedWidth(it) => {

@@ -153,7 +153,7 @@ fn matches_ui(ui: &mut Ui, listing: &Listing) {
     ui.add(egui::Label::new(RichText::new(text).color(color)).truncate());
 }
 
-/// What is wrong with the entries, and which patterns were not taken as regular expressions.
+/// What is wrong with the entries, what they pass over, and which patterns were not taken as regular expressions.
 fn remarks_ui(ui: &mut Ui, editor: &Editor) {
     let listings = editor.files.value().into_iter().flat_map(|files| &files.listings);
     for (listing, entry) in listings.zip(&editor.document.step.files) {
@@ -167,6 +167,10 @@ fn remarks_ui(ui: &mut Ui, editor: &Editor) {
         if let Some(error) = &listing.error {
             theme::remark(ui, Tone::Error, &words::report(error));
         }
+    }
+    if let Some(files) = editor.files.value().filter(|files| !files.passed_over.is_empty()) {
+        let names = words::list(&files.passed_over);
+        theme::remark(ui, Tone::Info, &format!("Passed over: {names}. A wildcard or Subfolders takes in more."));
     }
 }
 
@@ -189,6 +193,8 @@ fn filenames_ui(ui: &mut Ui, editor: &Editor) {
             _ => {}
         }
     }
+    let passed_over = editor.files.value().into_iter().flat_map(|files| &files.passed_over);
+    lines.extend(passed_over.map(|name| (icon::SKIPPED, name.as_str(), "passed over".into())));
     theme::card(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         let list = ScrollArea::vertical()

@@ -61,7 +61,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
 /// Tells whether other rows were picked.
 fn rows_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit) -> bool {
     let picked = row_choice_ui(ui, &fit.outline, &fit.candidates, fit.row, ui.available_width());
-    picked.inspect(|location| editor.attempt(|editor| editor.take_rows(&fit.outline, location))).is_some()
+    picked.inspect(|location| editor.attempt(|editor| editor.pick_rows(&fit.outline, location))).is_some()
 }
 
 /// The row element, with the runners-up behind it. It gives the location that is picked.
@@ -154,6 +154,7 @@ fn node_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit, id: NodeId, depth: usize
 
     let is_candidate = fit.candidates.iter().take(3).any(|candidate| candidate.node == id);
     let figure = match node.most {
+        _ if is_row && fit.is_filtered => format!("some of {}", words::number(node.count)),
         _ if is_row => words::count(node.count, "row"),
         2.. => format!("×{}", words::number(node.count)),
         _ if has_value => fill(outline, id),
@@ -167,15 +168,18 @@ fn node_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit, id: NodeId, depth: usize
         let button = make_row_ui(ui, rest, &location);
         rest.max.x = button.rect.left() - 2.0;
         if button.clicked() {
-            editor.attempt(|editor| editor.take_rows(outline, &location));
+            editor.attempt(|editor| editor.pick_rows(outline, &location));
         }
     }
     let font = if table.is_some() { theme::strong() } else { theme::body() };
     rest.min.x =
         theme::paint_text(ui, rest, Align::Min, &node.name, font, if is_row { c.accent } else { c.text }).right() + 8.0;
-    let sample =
-        if table.is_some() && !is_row { Some("child table") } else { node.samples.first().map(String::as_str) };
-    if let Some(sample) = sample.filter(|_| rest.width() > 24.0) {
+    let (sample, least) = if table.is_some() && !is_row {
+        (Some("child table"), 66.0)
+    } else {
+        (node.samples.first().map(String::as_str), 24.0)
+    };
+    if let Some(sample) = sample.filter(|_| rest.width() > least) {
         theme::paint_text(ui, rest, Align::Min, sample, theme::small(), c.weak);
     }
 
@@ -188,7 +192,7 @@ fn node_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit, id: NodeId, depth: usize
     egui::Popup::context_menu(&row).style(theme::menu_style).show(|ui| {
         ui.set_width(230.0);
         if !is_row && !node.is_attribute() && theme::menu_item(ui, icon::TABLE, "Make this the row", "").clicked() {
-            editor.attempt(|editor| editor.take_rows(outline, &location));
+            editor.attempt(|editor| editor.pick_rows(outline, &location));
         }
         if fit.row.is_some() && !has_value && theme::menu_item(ui, icon::CODE, "Add its XML as a field", "").clicked() {
             editor.attempt(|editor| editor.take_node(fit, id, None));

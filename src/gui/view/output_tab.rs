@@ -77,11 +77,7 @@ fn last_run_ui(ui: &mut Ui, editor: &mut Editor) {
     let summary = match &editor.run.last {
         Some(Ok(finished)) => finished.summary.clone(),
         Some(Err(error)) => {
-            return theme::remark(
-                ui,
-                Tone::Error,
-                &format!("The run failed, and wrote nothing. {}", words::report(error)),
-            );
+            return theme::remark(ui, Tone::Error, &format!("The run failed. {}", words::report(error)));
         }
         None => return,
     };
@@ -234,7 +230,12 @@ fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &[Port]) -> 
         });
     }
     let is_main_sheet = port == ROWS && format_of(output) == Some(Format::Xlsx);
-    let rows = editor.survey.fit().and_then(|fit| Some(fit.proposal.as_ref()?.rows)).unwrap_or(0);
+    let rows = editor
+        .survey
+        .fit()
+        .filter(|fit| !fit.is_filtered)
+        .and_then(|fit| Some(fit.proposal.as_ref()?.rows))
+        .unwrap_or(0);
     if is_main_sheet && rows > SHEET_ROWS && editor.document.step.limit == 0 {
         let (rows, sheets) = (words::number(rows), rows.div_ceil(SHEET_ROWS));
         theme::remark(

@@ -12,6 +12,7 @@ use crate::{
             fields::Owner,
             outputs::follow_rename,
             picker::Ask,
+            picking::with_predicates,
             problems::about,
             process::{add_port, kinds},
             survey::{elements, walk},
@@ -301,7 +302,7 @@ fn parse_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
         let row = outline.find(location).ok().and_then(|rows| rows.first().copied());
         if let Some(picked) = row_choice_ui(ui, outline, &outline.candidates(), row, 320.0) {
             // Positions in one row element mean nothing in another.
-            (*location, *fields, is_picked) = (picked, Vec::new(), true);
+            (*location, *fields, is_picked) = (with_predicates(outline, &picked, location), Vec::new(), true);
         }
     });
     form_row(ui, "Location", "The path to that element.", |ui| {

@@ -3,7 +3,10 @@
 use egui::{Frame, Label, Margin, Panel, RichText, Sense, Sides, Ui, vec2};
 
 use crate::gui::{
-    state::{editor::Editor, run::pace},
+    state::{
+        editor::{Editor, Tab},
+        run::pace,
+    },
     theme::{self, Button, colors, icon},
     words::{self, Tone},
 };
@@ -54,7 +57,6 @@ fn work_ui(ui: &mut Ui, editor: &mut Editor) {
     }
     if let Some(task) = editor.run.task() {
         task.is_slow();
-
         progress_ui(ui, task.share(), format!("Running · {}", pace(task)));
     } else if editor.run.is_waiting {
         let scanned = || editor.survey.task().filter(|task| task.is_slow())?.share();
@@ -78,6 +80,11 @@ fn work_ui(ui: &mut Ui, editor: &mut Editor) {
         }
         ui.label(RichText::new("Only a sample was scanned").small().weak());
     } else if let Some(files) = editor.files.value().filter(|files| !files.sources.is_empty()) {
+        let passed_over = format!("{} passed over", words::number(files.passed_over.len()));
+        let link = Button::new(&passed_over).link().tip("Shows the files and subfolders that are not read.");
+        if !files.passed_over.is_empty() && link.clicked(ui) {
+            (editor.tab, editor.shows_filenames) = (Tab::File, true);
+        }
         let bytes = words::bytes(files.listings.iter().map(|listing| listing.bytes()).sum());
         ui.label(RichText::new(format!("{} · {bytes}", words::count(files.sources.len(), "file"))).small().weak());
     }

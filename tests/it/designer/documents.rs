@@ -147,3 +147,10 @@ fn a_step_goes_out_to_hop_and_comes_back_with_a_choice_and_a_report() {
     assert_eq!(window.step().outputs[0].path, "test.xlsx");
     assert_eq!(window.column("n"), ["1", "2"]);
 }
+
+#[test]
+fn a_step_is_not_saved_in_a_folder_named_after_a_url() {
+    let folder = Folder::new();
+    let mut window = Window::open(folder.write("a.xml", "<a><b/><b/></a>"), "a.xml");
+    window.save_as("s3://bucket/a.ron").shows("Only rows can be written to a URL");
+}
