@@ -30,7 +30,8 @@ pub fn declaration(text: &str, at: usize) -> Scan<Declaration<'_>> {
         let model = r#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?>"#;
         Damage::syntax(at, format!("the XML declaration must read like {model}, of which only the version is needed"))
     };
-    let end = text[at..].find('>').map(|length| at + length + 1).ok_or_else(wrong)?;
+    // It looks no further than a `<`, since a block may end there.
+    let end = text[at + 1..].find(['>', '<']).map(|length| at + length + 2).ok_or_else(wrong)?;
     let parts = attributes(text[..end].strip_suffix("?>").ok_or_else(wrong)?, at + "<?xml".len())?;
     let mut parts = parts.into_iter().peekable();
     let mut take = |name| parts.next_if(|part| part.name == name).map(|part| &text[part.value]);
