@@ -54,6 +54,8 @@ impl Step {
         let layout = PrettyConfig::new().depth_limit(2).new_line("\n");
         let body =
             options().to_string_pretty(&self.without_secrets(), layout).expect("a step holds only what RON can write");
+        // RON escapes apostrophes needlessly, and predicates are full of them.
+        let body = body.split(r"\\").map(|part| part.replace(r"\'", "'")).collect::<Vec<_>>().join(r"\\");
         format!("Step{body}\n")
     }
 }

@@ -16,3 +16,10 @@ fn a_version_1_step_opens_and_saves_with_every_key() {
         assert_eq!(bare(&Step::from_ron(text).unwrap().to_ron()), bare(text));
     }
 }
+
+#[test]
+fn apostrophes_are_saved_as_they_are_typed() {
+    let step = Step { name: r"a[@k='v'] \' \\' ".into(), ..Step::default() };
+    assert!(step.to_ron().contains("a[@k='v']"));
+    assert_eq!(Step::from_ron(&step.to_ron()).unwrap(), step);
+}
