@@ -59,8 +59,10 @@ impl Proposal {
         if let Content::Xml(xml) = &mut step.content
             && (xml.location.trim().is_empty() || xml.namespaces != self.namespaces)
         {
-            // The location may need one of the new prefixes.
-            xml.location.clone_from(&self.location);
+            // The location may need one of the new prefixes. One with a variable is its author's to change.
+            if !xml.location.contains("${") {
+                xml.location.clone_from(&self.location);
+            }
             xml.ignore_case |= self.ignore_case;
             xml.namespaces.extend(self.namespaces.clone());
         }
