@@ -123,6 +123,9 @@ fn warn(py: Python, summary: &Summary, rejects_are_read: bool) -> PyResult<()> {
     if let Some((_, count @ 1..)) = summary.ports.iter().find(|(port, _)| port == REJECTS && !rejects_are_read) {
         warnings.push(format!("rows or files rejected: {count}. Read them with `port=\"{REJECTS}\"`."));
     }
+    if summary.footer_rows > 0 {
+        warnings.push(format!("rows left out by `footer`: {}", summary.footer_rows));
+    }
     if summary.repairs > 0 {
         warnings.push(format!("repairs made by `lenient`: {}", summary.repairs));
     }

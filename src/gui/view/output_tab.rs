@@ -83,6 +83,9 @@ fn last_run_ui(ui: &mut Ui, editor: &mut Editor) {
     };
     summary.files_written.iter().for_each(|file| written_ui(ui, editor, file));
     summary.warnings.iter().for_each(|warning| theme::remark(ui, Tone::Warning, &words::report(warning)));
+    if summary.footer_rows > 0 {
+        theme::remark(ui, Tone::Warning, &format!("Left out {}.", words::count(summary.footer_rows, "footer row")));
+    }
     if summary.repairs > 0 {
         theme::remark(ui, Tone::Warning, &format!("The files needed {}.", words::count(summary.repairs, "repair")));
     }
