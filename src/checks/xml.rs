@@ -24,7 +24,7 @@ pub const CHECK: Check = Check {
 };
 
 /// Words in the errors for what the standard forbids and roxmltree lets pass, or for a wrong location.
-const STRICTER: [&str; 6] = ["declaration", "instruction", "the character &#", "\":", "</:", "letter case"];
+const STRICTER: [&str; 6] = ["declaration", "instruction", "the character &#", "\":", "</:", "the location has"];
 
 fn run(bytes: &[u8]) {
     let mut step = simple_step("//x", &["@*", ".", "a", "text()", "../@k"]);

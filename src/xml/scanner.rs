@@ -15,6 +15,7 @@ use super::{
     listener::{Listener, Scene, Span, Value},
     references::{Resolver, Stop, push_lines},
     stops::Stops,
+    tags::misshapen,
     tree::{Id, TOP, Tree},
 };
 
@@ -195,7 +196,9 @@ impl<L: Listener> Scanner<L> {
 #[inline(never)]
 pub fn resolve_value(resolver: &mut Resolver, dtd: &Dtd, input: &Input, at: usize, quote: u8) -> Scan<(Span, usize)> {
     let start = resolver.resolved.len();
-    let end = resolver.value(input.text, input.stops.view(), at, quote, dtd)?;
+    // A fault in the tag's shape comes first, as it does in a tag that is not known yet.
+    let end = resolver.value(input.text, input.stops.view(), at, quote, dtd);
+    let end = end.map_err(|damage| misshapen(input.text, at).unwrap_or(damage))?;
     Ok((Span::resolved(start, resolver.resolved.len(), at), end))
 }
 

@@ -290,6 +290,12 @@ impl<L: Listener> Scanner<L> {
     }
 }
 
+/// What is wrong with the shape of the start tag that `inside` is an offset in.
+#[cold]
+pub fn misshapen(text: &str, inside: usize) -> Option<Damage> {
+    split(text, text[..inside].rfind('<')?).err()
+}
+
 /// Takes apart the start tag at `at`: its name, its attributes and its end.
 ///
 /// `STag ::= '<' Name (S Attribute)* S? '>'`
