@@ -35,7 +35,7 @@ impl Progress {
         self.0.rows.load(Relaxed)
     }
 
-    /// Makes the job end soon with [`Error::cancelled`].
+    /// Makes the job end soon, with an error of the kind [`Cancelled`](crate::error::Kind::Cancelled).
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Relaxed);
     }
