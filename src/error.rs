@@ -2,7 +2,7 @@
 //!
 //! The parts are kept as data, so the designer can jump to a line or mark a setting.
 
-use std::{fmt, io, ops::Deref};
+use std::{borrow::Borrow, fmt, io, ops::Deref};
 
 use serde::{Deserialize, Serialize};
 
@@ -125,6 +125,11 @@ impl Error {
         Error::new("cancelled").of_kind(Kind::Cancelled)
     }
 
+    /// The first of what a check has found, for a caller that shows only one.
+    pub(crate) fn first(mut errors: Vec<Error>) -> Error {
+        errors.swap_remove(0)
+    }
+
     pub(crate) fn of_kind(self, kind: Kind) -> Error {
         self.with(|details| details.kind = kind)
     }
@@ -218,6 +223,14 @@ pub(crate) fn quote(text: &str) -> String {
     match text.char_indices().nth(120) {
         Some((cut, _)) => format!("{:?}…", &text[..cut]),
         None => format!("{text:?}"),
+    }
+}
+
+/// At most `most` names as a message lists them, and how many more there are.
+pub(crate) fn some_of(names: &[impl Borrow<str>], most: usize) -> String {
+    match names.split_at(names.len().min(most)) {
+        (named, []) => named.join(", "),
+        (named, more) => format!("{} and {} more", named.join(", "), more.len()),
     }
 }
 

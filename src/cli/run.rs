@@ -17,8 +17,7 @@ use crate::{
     Error, Plan,
     batch::{REJECTS, ROWS},
     files::STANDARD,
-    ops::REST,
-    output::{Format, try_place},
+    output::{Format, is_rows, try_place},
     step::{Context, Output},
 };
 
@@ -151,8 +150,4 @@ impl OutputArgs {
         }
         outputs
     }
-}
-
-fn is_rows(output: &Output) -> bool {
-    output.port == ROWS || output.port == REST
 }

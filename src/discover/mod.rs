@@ -42,6 +42,7 @@ pub use survey::{survey, survey_cells};
 use crate::{
     Progress, Result, Step,
     batch::{REJECTS, ROWS},
+    error::some_of,
     files::{self, Listing, Source},
     step::{Content, Context, FileEntry, Xml},
 };
@@ -208,9 +209,7 @@ fn notes(outline: &Outline, proposal: &Proposal, options: &Options) -> Vec<Strin
         }
     }
     if !proposal.unread.is_empty() {
-        let (named, more) = proposal.unread.split_at(proposal.unread.len().min(UNREAD_NAMED));
-        let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
-        notes.push(format!("Outside the rows, and not read: {}{more}.", named.join(", ")));
+        notes.push(format!("Outside the rows, and not read: {}.", some_of(&proposal.unread, UNREAD_NAMED)));
     }
     if !outline.is_complete() && outline.damage().is_empty() {
         notes.push(format!("Only the first {} rows were looked at: later ones may hold more.", proposal.rows));

@@ -44,7 +44,7 @@ pub use self::{
     csv::looks_like_formula,
     format::Format,
     nest::Nest,
-    route::{find_port, no_such_port},
+    route::{find_port, is_rows, no_such_port},
     size::stored_size,
     staged::abandon,
 };

@@ -53,6 +53,11 @@ pub fn find_port(name: &str, ports: &[Port]) -> Option<usize> {
     find(name).or_else(|| find(ROWS).filter(|_| name == REST))
 }
 
+/// Whether an output is for the main table, under either of its names.
+pub fn is_rows(output: &Output) -> bool {
+    output.port == ROWS || output.port == REST
+}
+
 /// The files of a run.
 pub struct Routes<'a> {
     pub files: Vec<Route>,

@@ -58,7 +58,7 @@ impl Job {
 
     fn open(&self, step: &Step, choice: Choice) -> Result<Tap> {
         let plan = Plan::new(step, &Context::new(step, &self.step_folder), self.sources.clone());
-        let tap = plan.map_err(|mut errors| errors.swap_remove(0)).and_then(|plan| Tap::new(plan, choice));
+        let tap = plan.map_err(Error::first).and_then(|plan| Tap::new(plan, choice));
         let tap = tap.map_err(|error| self.origin.iter().fold(error, |error, path| error.in_file(path.display())))?;
         Ok(if self.is_share { tap.partial() } else { tap })
     }

@@ -70,7 +70,7 @@ impl Plan {
     /// Checks a step that is to read its own files. The error is the first of those that [`Plan::new`] gives.
     pub fn open(step: &Step, context: &Context) -> Result<Plan> {
         let sources = files::select(&step.files, &step.content, context)?;
-        Plan::new(step, context, sources).map_err(|mut errors| errors.swap_remove(0))
+        Plan::new(step, context, sources).map_err(Error::first)
     }
 
     /// Checks a step that is to read `sources`. Each error names its setting.

@@ -55,7 +55,7 @@ impl Cells {
     pub fn new(location: &str, fields: &[Field]) -> Result<Cells> {
         let content = Content::Xml(Xml { location: location.into(), ..Xml::default() });
         let step = Step { content, fields: fields.into(), ..Step::default() };
-        let layout = Tables::new(&step, &Context::default(), &[]).map_err(|mut errors| errors.swap_remove(0))?;
+        let layout = Tables::new(&step, &Context::default(), &[]).map_err(Error::first)?;
         Ok(Cells { met: Mutex::new(Met { hints: Hints::new(&layout.tables), found: 0, passed: 0 }), layout })
     }
 

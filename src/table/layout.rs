@@ -41,9 +41,8 @@ impl Table {
         &self.columns[..self.columns.partition_point(|column| !column.is_guard)]
     }
 
-    /// One of its keys, or of `content` for the main table.
     pub fn setting(&self, key: &'static str) -> Setting {
-        if self.parent.is_none() { Setting::Content(key) } else { Setting::Table(self.name.clone(), key) }
+        setting(&self.name, self.parent, key)
     }
 
     pub fn is_guarded(&self) -> bool {
@@ -84,7 +83,7 @@ impl Checker<'_> {
     /// Adds a table with its descendants.
     pub fn add(&mut self, table: &step::Table, parent: Option<usize>) {
         let step::Table { name, location, fields, tables } = table;
-        let setting = |key| if parent.is_none() { Setting::Content(key) } else { Setting::Table(name.clone(), key) };
+        let setting = |key| setting(name, parent, key);
         let is_taken = |other: &str| other.eq_ignore_ascii_case(name);
         if name.trim().is_empty() {
             self.errors.push(Error::new("a table has no name").remedy("Set its `name`.").about(setting("name")));
@@ -158,6 +157,11 @@ impl Checker<'_> {
             self.errors.push(error.about(Setting::Step("fields")));
         }
     }
+}
+
+/// One of a table's keys, or of `content` for the main table.
+fn setting(table: &str, parent: Option<usize>, key: &'static str) -> Setting {
+    if parent.is_none() { Setting::Content(key) } else { Setting::Table(table.into(), key) }
 }
 
 fn claim<'a>(names: &mut HashSet<&'a str>, name: &'a str) -> Result<()> {

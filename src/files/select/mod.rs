@@ -11,7 +11,7 @@ use self::search::{Chosen, Search};
 use super::{Pattern, Source, names::is_step, remote::without_secrets};
 use crate::{
     Error, Result,
-    error::{Kind, Setting},
+    error::{Kind, Setting, some_of},
     step::{Content, Context, Delimited, FileEntry, FixedWidth, Xml},
 };
 
@@ -108,9 +108,7 @@ impl Listing {
     /// A line for a summary that names what is [unread](Listing::unread).
     pub(crate) fn note(&self) -> Option<String> {
         let left = Listing::unread(std::slice::from_ref(self));
-        let (named, more) = left.split_at(left.len().min(NAMED));
-        let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
-        (!named.is_empty()).then(|| format!("Passed over: {}{more}. Name any that should be read.", named.join(", ")))
+        (!left.is_empty()).then(|| format!("Passed over: {}. Name any that should be read.", some_of(&left, NAMED)))
     }
 }
 

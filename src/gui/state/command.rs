@@ -139,6 +139,7 @@ pub fn pressed(ctx: &egui::Context) -> Option<Command> {
     // egui lets Ctrl+Shift+S pass for Ctrl+S, so the longer one is asked for first.
     shortcuts.sort_by_key(|(shortcut, _)| !shortcut.modifiers.shift);
     // It lets Ctrl+Alt+Q pass for Ctrl+Q too, though on Windows that types a character on many keyboards.
-    shortcuts.retain(|(shortcut, _)| shortcut.modifiers.alt == ctx.input(|input| input.modifiers.alt));
+    let alt = ctx.input(|input| input.modifiers.alt);
+    shortcuts.retain(|(shortcut, _)| shortcut.modifiers.alt == alt);
     ctx.input_mut(|input| shortcuts.iter().find(|(keys, _)| input.consume_shortcut(keys)).map(|&(_, command)| command))
 }

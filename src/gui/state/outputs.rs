@@ -5,8 +5,7 @@ use crate::{
     Step,
     batch::ROWS,
     gui::{paths::file_stem, words::unused},
-    ops::REST,
-    output::Format,
+    output::{Format, is_rows},
     step::Output,
 };
 
@@ -29,7 +28,7 @@ pub fn propose(step: &mut Step, port: &str) {
 
 /// Tells whether the port lacked an output.
 pub fn propose_if_lacking(step: &mut Step, port: &str) -> bool {
-    let lacks = !step.outputs.iter().any(|output| output.port == port || port == ROWS && output.port == REST);
+    let lacks = !step.outputs.iter().any(|output| if port == ROWS { is_rows(output) } else { output.port == port });
     if lacks {
         propose(step, port);
     }

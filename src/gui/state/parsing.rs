@@ -82,8 +82,7 @@ fn outline_of_all(request: &Request, index: usize, progress: &Progress) -> Resul
     let mut step = Step::clone(&request.step);
     let Some(Operation::Parse { column, .. }) = step.operations.get(index).cloned() else { return Err(no_column()) };
     step.operations.truncate(index);
-    let plan =
-        Plan::new(&step, &request.context, request.files.sources.clone()).map_err(|mut all| all.swap_remove(0))?;
+    let plan = Plan::new(&step, &request.context, request.files.sources.clone()).map_err(Error::first)?;
     let tap = Tap::new(plan, Choice { port: Some(ROWS.into()), rejects: true, ..Choice::default() })?;
     let (columns, (sender, batches)) = (tap.schema(), mpsc::sync_channel(1));
     columns.column_with_name(&column).ok_or_else(no_column)?;
