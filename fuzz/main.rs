@@ -4,7 +4,7 @@
 
 use std::{env, fs, path::PathBuf, sync::LazyLock};
 
-use xmlstep::checks::{ALL, Check};
+use xmlstep::properties::{ALL, Check};
 
 static CHECK: LazyLock<&Check> = LazyLock::new(|| {
     let name = env::var("CHECK").unwrap_or_default();

@@ -3,32 +3,16 @@
 use std::sync::Arc;
 
 use arrow_array::{BooleanArray, RecordBatch};
-use arrow_schema::SchemaRef;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, error::Place};
 
-/// The port of the main table.
-pub const ROWS: &str = "rows";
-/// The port for rows that do not convert and for damaged files.
-pub const REJECTS: &str = "rejects";
 /// The key of a table that has child tables, counted from 1 across files.
 pub const ROW_KEY: &str = "_row";
 /// The [`ROW_KEY`] of a child row's parent.
 pub const PARENT_KEY: &str = "_parent";
 /// The column that says why a row is rejected or invalid.
 pub const ERROR_MESSAGE: &str = "errorMessage";
-
-/// A named stream of rows that can be given an output.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Port {
-    /// `rows`, `rejects`, a child table's or one of an operation's.
-    pub name: String,
-    /// Its columns.
-    pub schema: SchemaRef,
-    /// For a child table, the index of its parent's port, which comes before it.
-    pub parent: Option<usize>,
-}
 
 /// Where a row starts.
 #[derive(Clone, Debug, PartialEq)]

@@ -73,26 +73,29 @@ mod python;
 
 #[cfg(any(test, feature = "fuzz"))]
 #[doc(hidden)]
-pub mod checks;
+pub mod properties;
 
 mod batch;
 mod discover;
 mod flat;
-mod markup;
+mod naming;
 mod ops;
 mod output;
 mod parallel;
+mod port;
 mod progress;
 mod run;
 mod samples;
 mod table;
 mod value;
 mod xml;
+mod xpath;
 mod xsd;
 
-pub use batch::{Batch, Fault, Origin, Port};
+pub use batch::{Batch, Fault, Origin};
 pub use discover::{Discovery, Options as DiscoveryOptions, step as discover};
 pub use error::{Error, Result};
+pub use port::Port;
 pub use progress::Progress;
 pub use run::{Choice, Plan, Preview, Summary, Tap};
 pub use step::Step;

@@ -10,10 +10,7 @@ use super::{
     report::{count, say, warn, watch},
     step::StepArgs,
 };
-use crate::{
-    batch::{Batch, Port},
-    value::Printer,
-};
+use crate::{batch::Batch, port::Port, value::Printer};
 
 /// The most characters of a cell that are shown.
 const WIDEST: usize = 40;

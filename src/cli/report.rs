@@ -10,7 +10,7 @@ use std::{
 
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
-use crate::{Error, Progress, batch::REJECTS, run::Summary};
+use crate::{Error, Progress, port::REJECTS, run::Summary};
 
 /// Also how long a job runs before it gets a progress bar.
 const REDRAW: Duration = Duration::from_millis(200);

@@ -15,9 +15,9 @@ use super::{
 };
 use crate::{
     Error, Plan,
-    batch::{REJECTS, ROWS},
     files::STANDARD,
     output::{Format, is_rows, try_place},
+    port::{REJECTS, ROWS},
     step::{Context, Output},
 };
 

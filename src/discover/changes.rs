@@ -7,13 +7,11 @@ use foldhash::{HashMap, HashSet};
 use super::{NodeId, Outline, Proposal, names::Names};
 use crate::{
     Step,
-    batch::ROWS,
     error::quote,
-    step::{
-        Content, Field, Many, Table, Type,
-        position::{Leaf, Location, Position, Test},
-    },
+    port::ROWS,
+    step::{Content, Field, Many, Table, Type},
     value::{Converter, Matches},
+    xpath::{Leaf, Location, Position, Predicate},
 };
 
 /// One difference between a step and a proposal. It prints as a sentence.
@@ -182,8 +180,8 @@ impl Outline {
 
     fn targets(&self, rows: &[NodeId], field: &Field) -> Vec<Target> {
         let Ok(position) = Position::parse(&field.position) else { return Vec::new() };
-        let key = position.hops.iter().flat_map(|hop| &hop.tests).find_map(|test| match test {
-            Test::Equals(_, key) => Some(key.clone()),
+        let key = position.hops.iter().flat_map(|hop| &hop.predicates).find_map(|test| match test {
+            Predicate::Equals(_, key) => Some(key.clone()),
             _ => None,
         });
         // No name of a name/value child is empty, so this sets an element's name apart from its text.
@@ -228,7 +226,7 @@ impl Outline {
     /// Whether a position passes an element that repeats, without choosing one.
     fn can_repeat(&self, rows: &[NodeId], field: &Field) -> bool {
         let Ok(Position { start, hops, .. }) = Position::parse(&field.position) else { return false };
-        (1..=hops.len()).filter(|&length| hops[length - 1].tests.is_empty()).any(|length| {
+        (1..=hops.len()).filter(|&length| hops[length - 1].predicates.is_empty()).any(|length| {
             let part = Position { start, hops: hops[..length].into(), leaf: Leaf::Element };
             self.reach(rows, &part).iter().any(|&node| self[node].most > 1 && self[node].parent.is_some())
         })

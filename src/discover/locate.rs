@@ -4,7 +4,7 @@ use super::{NodeId, Outline};
 use crate::{
     Error, Result,
     error::{Setting, nearest, quote},
-    step::position::{Hop, Leaf, Location, NameTest, Position, Start},
+    xpath::{Hop, Leaf, Location, NameTest, Position, Start},
 };
 
 pub(super) fn same_name(a: &str, b: &str, ignore_case: bool) -> bool {
@@ -31,7 +31,7 @@ impl Outline {
         let Ok(Location { hops: typed }) = Location::parse(location) else { return location.into() };
         let (mut hops, mut reached) = (typed.clone(), None::<Vec<NodeId>>);
         for hop in &mut hops {
-            let options = self.options(reached.as_deref(), hop.deep);
+            let options = self.options(reached.as_deref(), hop.any_depth);
             let local = NameTest::Local(hop.name.name().into());
             let namesakes = self.accepted(&options, &local);
             if namesakes.iter().any(|&node| !same_name(&self[node].name, &self[namesakes[0]].name, self.ignore_case)) {
@@ -50,7 +50,7 @@ impl Outline {
         let typed = Location::parse(location).map_err(about)?.hops;
         let (mut hops, mut reached) = (typed.clone(), None::<Vec<NodeId>>);
         for (index, hop) in hops.iter_mut().enumerate() {
-            let options = self.options(reached.as_deref(), hop.deep);
+            let options = self.options(reached.as_deref(), hop.any_depth);
             if let NameTest::Named(name) = &mut hop.name {
                 // Whoever typed the name could not know which namespaces would have to be listed.
                 let exact = options.iter().find(|&&node| self.accepts(&NameTest::Named(name.clone()), node));
@@ -64,7 +64,7 @@ impl Outline {
             let found = self.accepted(&options, &hop.name);
             if found.is_empty() {
                 let is_empty_export = reached.iter().flatten().all(|&node| self.elements(node).next().is_none());
-                if is_empty_export && (index > 0 || hop.deep && options.len() == self.roots().len()) {
+                if is_empty_export && (index > 0 || hop.any_depth && options.len() == self.roots().len()) {
                     return Ok((location.into(), Vec::new()));
                 }
                 return Err(about(self.missing(location, &hop.name, &options)));
@@ -76,7 +76,7 @@ impl Outline {
     }
 
     fn missing(&self, location: &str, test: &NameTest, options: &[NodeId]) -> Error {
-        let (NameTest::Named(wanted) | NameTest::Spelt(wanted) | NameTest::Local(wanted)) = test else {
+        let (NameTest::Named(wanted) | NameTest::Qualified(wanted) | NameTest::Local(wanted)) = test else {
             return Error::new(format!("the location {} matches nothing", quote(location)));
         };
         let anywhere = self.ids().find(|&node| !self[node].is_attribute() && self[node].local == *wanted);
@@ -116,7 +116,7 @@ impl Outline {
     /// Follows hops from some elements, or from the document.
     pub(super) fn descend(&self, start: Option<Vec<NodeId>>, hops: &[Hop]) -> Vec<NodeId> {
         let next = |from: Option<Vec<NodeId>>, hop: &Hop| {
-            Some(self.accepted(&self.options(from.as_deref(), hop.deep), &hop.name))
+            Some(self.accepted(&self.options(from.as_deref(), hop.any_depth), &hop.name))
         };
         hops.iter().fold(start, next).unwrap_or_default()
     }
@@ -146,7 +146,7 @@ impl Outline {
         match test {
             NameTest::Any => true,
             NameTest::Local(name) => is(name, &node.local),
-            NameTest::Spelt(name) => is_spelt(name),
+            NameTest::Qualified(name) => is_spelt(name),
             NameTest::Named(name) => match name.split_once(':') {
                 None => is(name, node.name.trim_start_matches('@')),
                 Some((prefix, local)) => match self.namespaces().get(prefix) {

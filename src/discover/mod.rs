@@ -41,9 +41,9 @@ pub use survey::{survey, survey_cells};
 
 use crate::{
     Progress, Result, Step,
-    batch::{REJECTS, ROWS},
     error::some_of,
     files::{self, Listing, Source},
+    port::{REJECTS, ROWS},
     step::{Content, Context, FileEntry, Xml},
 };
 

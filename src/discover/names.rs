@@ -5,7 +5,8 @@ use foldhash::{HashMap, HashSet};
 use super::columns::{Column, Sheet};
 use crate::{
     Step,
-    batch::{PARENT_KEY, REJECTS, ROW_KEY, ROWS},
+    batch::{PARENT_KEY, ROW_KEY},
+    port::{REJECTS, ROWS},
     step::{Field, Operation, Table},
 };
 

@@ -7,8 +7,7 @@ use foldhash::HashMap;
 use super::{MOST_COLUMNS, Options, locate::same_name};
 use crate::{
     Error, Result,
-    step::position::{Hop, Location, NameTest, local_part},
-    xml::Name,
+    xpath::{Hop, Location, Name, NameTest, local_part},
 };
 
 /// Bounds the memory that markup which never repeats can take.
@@ -84,7 +83,7 @@ impl Paths {
         if name.local != OTHERS && self.is_inline(parent, is_attribute) {
             self.inline_paths += 1;
             if self.inline_paths > MOST_INLINE_PATHS {
-                return self.index(parent, &Name { spelt: OTHERS, local: OTHERS, uri: "" }, is_attribute);
+                return self.index(parent, &Name { qualified: OTHERS, local: OTHERS, uri: "" }, is_attribute);
             }
         }
         self.name_bytes += self.key.len();
@@ -121,11 +120,11 @@ impl Paths {
         let path = &self.list[index];
         let fits = match &hop.name {
             NameTest::Any => true,
-            NameTest::Named(name) | NameTest::Spelt(name) | NameTest::Local(name) => {
+            NameTest::Named(name) | NameTest::Qualified(name) | NameTest::Local(name) => {
                 same_name(local_part(name), &path.local, self.ignore_case)
             }
         };
-        let mut starts = self.lineage(path.parent).take(if hop.deep { usize::MAX } else { 1 });
+        let mut starts = self.lineage(path.parent).take(if hop.any_depth { usize::MAX } else { 1 });
         index != 0 && fits && starts.any(|start| self.leads_to(above, start))
     }
 }

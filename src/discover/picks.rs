@@ -7,10 +7,8 @@ use super::{
 };
 use crate::{
     Error, Result, Step,
-    step::{
-        Field, Many, Table,
-        position::{Leaf, NameTest, Position, Start, Test},
-    },
+    step::{Field, Many, Table},
+    xpath::{Leaf, NameTest, Position, Predicate, Start},
 };
 
 /// More numbered columns than this are not offered.
@@ -129,9 +127,9 @@ fn kettle(position: &str) -> Option<String> {
     let Position { start: Start::Up(0), hops, leaf } = Position::parse(position).ok()? else { return None };
     let mut items = Vec::new();
     for hop in hops {
-        items.push(match (hop.name, &hop.tests[..]) {
+        items.push(match (hop.name, &hop.predicates[..]) {
             (NameTest::Named(name), []) => format!("E={name}/1"),
-            (NameTest::Named(name), [Test::Nth(number)]) => format!("E={name}/{number}"),
+            (NameTest::Named(name), [Predicate::Nth(number)]) => format!("E={name}/{number}"),
             _ => return None,
         });
     }

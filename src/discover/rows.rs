@@ -13,7 +13,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{NodeId, Outline};
-use crate::step::position::local_part;
+use crate::xpath::local_part;
 
 const MOST_CANDIDATES: usize = 10;
 /// How many times more data definitions must hold than the list that uses them, to be the rows.

@@ -8,7 +8,7 @@ use super::{
     paths::{OTHERS, Path},
     tally::Tally,
 };
-use crate::step::position::is_local_name;
+use crate::xpath::is_local_name;
 
 pub struct Spelling {
     /// URIs by prefix, as the step lists them.

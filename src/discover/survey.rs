@@ -65,7 +65,7 @@ pub(super) fn survey_for(
         }
         Ok(flow)
     };
-    let flow = xml::gather(sources, &settings, threads, progress, || Surveyor::new(&shared, options), deliver)?;
+    let flow = xml::read_files(sources, &settings, threads, progress, || Surveyor::new(&shared, options), deliver)?;
     progress.check()?;
     let mut outline = survey.finish(flow);
     if let Some(xsd) = xsd {

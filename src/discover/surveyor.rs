@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Result,
-    xml::{Context, Gatherer, Listener, Places, Scene, Tag, Value, XSI},
+    xml::{ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Tag, TextPiece, XSI},
 };
 
 /// The most characters of a sample.
@@ -301,10 +301,10 @@ impl<'a> Surveyor<'a> {
 }
 
 impl Listener for Surveyor<'_> {
-    type Action = Action;
-    type Reading = ();
+    type TagAction = Action;
+    type TextAction = ();
 
-    fn plan_start(&mut self, parent: Context, tag: &Tag, actions: &mut Vec<Action>) -> Result<Context> {
+    fn plan_start(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<Action>) -> Result<ElementKind> {
         let mut tally = self.shared.lock();
         let path = tally.index(parent as usize, &tag.name, false)?;
         if tally.paths()[path].is_row && self.options.skip > 0 {
@@ -319,29 +319,29 @@ impl Listener for Surveyor<'_> {
         }
         let new = tally.paths()[self.records.len()..].iter();
         self.records.extend(new.map(|path| Record { parent: path.parent, is_row: path.is_row, ..Record::default() }));
-        Ok(path as Context)
+        Ok(path as ElementKind)
     }
 
-    fn plan_end(&mut self, element: Context, actions: &mut Vec<Action>) {
+    fn plan_end(&mut self, element: ElementKind, actions: &mut Vec<Action>) {
         actions.push(Action::End(element));
         if self.records[element as usize].is_row && self.options.skip > 0 {
             actions.push(Action::EndRow);
         }
     }
 
-    fn plan_text(&mut self, _: Context) -> Option<()> {
+    fn plan_text(&mut self, _: ElementKind) -> Option<()> {
         Some(())
     }
 
-    fn wants_blanks(&self, _: Context) -> bool {
+    fn wants_blanks(&self, _: ElementKind) -> bool {
         false
     }
 
     #[inline(always)]
-    fn act(&mut self, action: Action, scene: &Scene) {
+    fn on_tag(&mut self, action: Action, tag: &CurrentTag) {
         match action {
             Action::Start(path) => self.start(path as usize),
-            Action::Attribute { path, index } => self.attribute(path as usize, scene.attribute(index as usize).text()),
+            Action::Attribute { path, index } => self.attribute(path as usize, tag.attribute(index as usize).text()),
             Action::End(path) => self.finish(path as usize),
             Action::StartRow => {
                 self.rows = self.rows.saturating_add(1);
@@ -352,7 +352,7 @@ impl Listener for Surveyor<'_> {
     }
 
     #[inline(always)]
-    fn read(&mut self, (): (), piece: Value) {
+    fn on_text(&mut self, (): (), piece: TextPiece) {
         let text = piece.text();
         if !self.solid {
             let rest = text.trim_ascii_start();
@@ -370,10 +370,10 @@ impl Listener for Surveyor<'_> {
     }
 }
 
-impl Gatherer for Surveyor<'_> {
-    type Part = Part;
+impl ChunkListener for Surveyor<'_> {
+    type Chunk = Part;
 
-    fn begin(&mut self, _: usize, open: &[Context]) {
+    fn begin(&mut self, _: usize, open: &[ElementKind]) {
         if self.was_cut || !open.is_empty() {
             self.forget();
             self.was_cut = !open.is_empty();
@@ -391,7 +391,7 @@ impl Gatherer for Surveyor<'_> {
         (self.rows, self.observes) = (if open.is_empty() { 0 } else { u64::MAX }, self.options.types);
     }
 
-    fn end(&mut self, outcome: Result<u64>, _: &mut Places) {
+    fn end(&mut self, outcome: Result<u64>, _: &mut LineIndex) {
         while self.inherited != DOCUMENT {
             self.finish_inherited();
         }
@@ -402,7 +402,7 @@ impl Gatherer for Surveyor<'_> {
         self.part.damage.extend(outcome.err());
     }
 
-    fn take(&mut self, _: &mut Places) -> Part {
+    fn take(&mut self, _: &mut LineIndex) -> Part {
         let next = Part { stint: self.part.stint, ..Part::default() };
         let mut part = mem::replace(&mut self.part, next);
         for path in self.listed.drain(..) {
@@ -427,7 +427,7 @@ impl Gatherer for Surveyor<'_> {
         part
     }
 
-    fn may_cut_before(&self, element: Context) -> bool {
+    fn may_cut_before(&self, element: ElementKind) -> bool {
         let is_skipping = self.options.skip > 0 && self.rows <= self.options.skip;
         !is_skipping && self.shared.lock().facts(element as usize).most > CROWD
     }

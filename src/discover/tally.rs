@@ -9,7 +9,7 @@ use super::{
     facts::Facts,
     paths::{Path, Paths},
 };
-use crate::{Error, Result, parallel::lock, xml::Name};
+use crate::{Error, Result, parallel::lock, xpath::Name};
 
 /// What a surveyor has learnt since its last part.
 #[derive(Default)]

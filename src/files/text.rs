@@ -4,7 +4,10 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
-use crate::{Error, Result, error::quote};
+use crate::{
+    Error, Result,
+    error::{Fix, quote},
+};
 
 const BUFFER: usize = 64 << 10;
 
@@ -15,15 +18,13 @@ pub fn encoding(label: &str) -> Result<&'static Encoding> {
         return Ok(UTF_8);
     }
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-        Error::new(format!("the encoding {} is not known", quote(label)))
-            .remedy("Set `encoding` to a name such as UTF-8, UTF-16LE, windows-1252 or Shift_JIS.")
+        Error::new(format!("the encoding {} is not known", quote(label))).with_fix(Fix::CorrectEncodingName)
     })
 }
 
 /// The error for bytes that are not text in `encoding`.
 pub fn misfit(encoding: &'static Encoding) -> Error {
-    Error::new(format!("these bytes are not {}", encoding.name()))
-        .remedy("Set `encoding` (or `--encoding`) to the one that the file was saved in, such as windows-1252.")
+    Error::new(format!("these bytes are not {}", encoding.name())).with_fix(Fix::SetEncoding)
 }
 
 /// Reads `bytes` as UTF-8. A byte order mark wins over `label`, and is dropped.

@@ -207,7 +207,7 @@ impl<'a> Records<'a> {
         Ok(())
     }
 
-    /// Places an error at the end of what has been read.
+    /// LineIndex an error at the end of what has been read.
     fn placed(&self, error: Error) -> Error {
         let line = self.line + line_ends(self.text.as_bytes()) + line_ends(&self.unfinished);
         let start = memchr::memrchr2(b'\n', b'\r', &self.unfinished).map_or(0, |last| last + 1);

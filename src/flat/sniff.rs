@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     Error, Progress, Result,
+    error::Fix,
     files::{self, Source},
     step::{Content, Delimited},
 };
@@ -33,7 +34,7 @@ fn settings(source: &Source, encoding: &str) -> Result<Delimited> {
     _ = files::text::decode(source.open(&Progress::default())?, encoding)?.take(SAMPLE).read_to_end(&mut sample);
     let sample = String::from_utf8_lossy(&sample);
     if sample.contains('\0') {
-        return Err(Error::new("the file is not text").remedy("Save it as CSV in UTF-8, or set `encoding`."));
+        return Err(Error::new("the file is not text").with_fix(Fix::SaveAsText));
     }
     let sniffed = Sniffer::new().sniff_bytes(sample.as_bytes()).ok().map(|found| found.dialect);
     let first_line = sample.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();

@@ -1,11 +1,11 @@
 //! Numbers, types and errors in the words that the window shows.
 
-use std::{sync::LazyLock, time::Duration};
-
-use regex::{Captures, Regex};
+use std::time::Duration;
 
 use crate::{
     Error,
+    error::{Fix, Span, spans},
+    naming,
     step::{Field, Type},
 };
 
@@ -91,16 +91,31 @@ pub fn shorten(text: &str, most: usize) -> String {
 
 /// What is wrong and what to change, for a place that already shows what it is about.
 pub fn explain(error: &Error) -> String {
-    static FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(r" \((or )?`-[^`]*`\)|, or pass `-[^`]*`"));
-    static CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"("(\\.|[^"\\])*")|`([^`]+)`"#));
-    // A terminal's flags are of no use here, and its backticks become quotes, except in a user's own text.
-    let text = format!("{} {}", sentence(&error.problem), FLAG.replace_all(&error.remedy, ""));
-    let requote = |found: &Captures| found.get(3).map_or(found[0].to_owned(), |it| format!("“{}”", it.as_str()));
-    CODE.replace_all(text.trim_end(), requote).into()
+    let text = format!("{} {}", sentence(&error.problem), error.remedy_worded_by(remedy));
+    let show = |span| match span {
+        Span::Words(words) => words.to_owned(),
+        Span::Code(code) => format!("“{code}”"),
+    };
+    spans(text.trim_end()).into_iter().map(show).collect()
 }
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a test uses each pattern")
+/// A remedy in the window's terms, which have no flags and no commands.
+fn remedy(fix: &Fix) -> String {
+    match fix {
+        Fix::ReadLeniently { repair } => format!("Correct the file, or set `lenient` to {repair}."),
+        Fix::SetEncoding => "Set `encoding` to the one that the file was saved in, such as windows-1252.".into(),
+        Fix::SetVariable { .. } => "Give it a default in `variables`.".into(),
+        Fix::AddFiles => "Add one to `files`.".into(),
+        Fix::AddFilesOrParse => "Add files to `files`; for XML in a column, use `Parse`.".into(),
+        Fix::AddFields => "Add some with Get Fields.".into(),
+        Fix::RunTheStep => "Open it as a step.".into(),
+        Fix::ReadAsData => "Open it as data.".into(),
+        Fix::DiscoverInstead => "Open their data in the designer.".into(),
+        Fix::GiveOutput { .. } | Fix::ReadPort { .. } => "Give it one, or an empty path to discard its rows.".into(),
+        Fix::NameFormat { formats } => format!("End it in one of {formats}, or set the format."),
+        Fix::WriteToFile { .. } => "Write to a file.".into(),
+        Fix::SupplyDtd | Fix::CorrectEncodingName | Fix::SaveAsText => fix.to_string(),
+    }
 }
 
 /// Those of a field's symbols that are set.
@@ -135,8 +150,7 @@ pub fn visible(name: &str) -> &str {
 
 /// `name`, or the first of `name2`, `name3` and so on that is not taken.
 pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let numbered = (2..).map(|number| format!("{name}{number}"));
-    std::iter::once(name.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+    naming::unique(name, |number| format!("{name}{number}"), is_taken)
 }
 
 /// The last part of a path or URL.
@@ -156,8 +170,8 @@ mod tests {
 
     #[test]
     fn a_message_loses_what_is_meant_for_a_terminal() {
-        let error = Error::new(r#""a`b`" has a bare `&`"#).remedy("Set `lenient` (`--lenient`) to take it.");
-        assert_eq!(explain(&error), r#""a`b`" has a bare “&”. Set “lenient” to take it."#);
+        let error = Error::new(r#""a`b`" has a bare `&`"#).with_fix(Fix::ReadLeniently { repair: "take it".into() });
+        assert_eq!(explain(&error), r#""a`b`" has a bare “&”. Correct the file, or set “lenient” to take it."#);
     }
 
     #[test]

@@ -1,8 +1,8 @@
 //! Kettle's locations and positions to ours, and back. One that we do not support is kept as it is.
 
-use crate::step::{
-    Many,
-    position::{Leaf, Location, Position},
+use crate::{
+    step::Many,
+    xpath::{Leaf, Location, Position},
 };
 
 /// A loop path as a location, and how many rows of each file it skips.
@@ -35,7 +35,7 @@ fn rooted(path: &str) -> String {
 /// Whether all the rows of a location are children of the root, so that XPath counts them as one run.
 fn has_one_parent(location: &str) -> bool {
     let location = Location::parse(location);
-    location.is_ok_and(|location| location.hops.len() == 2 && !location.hops.iter().any(|hop| hop.deep))
+    location.is_ok_and(|location| location.hops.len() == 2 && !location.hops.iter().any(|hop| hop.any_depth))
 }
 
 /// A field's XPath as a position, and which of its matches counts.
@@ -63,7 +63,7 @@ fn climbing(position: &str, location: &str) -> Option<String> {
     let (axis, name) = first.split_once("::")?;
     let hops = Location::parse(location).ok()?.hops;
     // The way up is known as far as the last `//`.
-    let above = &hops[hops.iter().rposition(|hop| hop.deep).unwrap_or(0)..hops.len() - 1];
+    let above = &hops[hops.iter().rposition(|hop| hop.any_depth).unwrap_or(0)..hops.len() - 1];
     let mut levels = (1..).zip(above.iter().rev()).filter(|(_, hop)| hop.name.name() == name);
     let level = match (axis, levels.next(), levels.next()) {
         ("parent", ..) if matches!(name, "*" | "node()") => 1,

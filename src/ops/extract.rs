@@ -15,11 +15,9 @@ use super::{
 use crate::{
     Error, Result,
     error::quote,
-    step::{
-        Context, ExtractPort,
-        position::{Leaf, Location, Position, Start},
-    },
+    step::{Context, ExtractPort},
     xml::Reader,
+    xpath::{Leaf, Location, Position, Start},
 };
 
 pub struct Extract {
@@ -62,7 +60,8 @@ fn path(port: usize, node: &str) -> Result<Path> {
         Err(error) => Err(error),
     };
     let Position { start, hops, leaf } = position.map_err(|error| error.remedy(NODE_HELP))?;
-    let is_plain = !matches!(start, Start::Up(1..)) && !hops.is_empty() && hops.iter().all(|hop| hop.tests.is_empty());
+    let is_plain =
+        !matches!(start, Start::Up(1..)) && !hops.is_empty() && hops.iter().all(|hop| hop.predicates.is_empty());
     let attribute = match leaf {
         Leaf::Element if is_plain => None,
         Leaf::Attribute(name) if is_plain => Some(name),
@@ -115,12 +114,12 @@ impl<'a> Extractor<'a> {
             let base = self.reader.read_text(row, cell);
             // Nothing here asks for places, so the text need not be held.
             self.reader.take();
-            if let Some(error) = &self.reader.gatherer().failure {
+            if let Some(error) = &self.reader.listener().failure {
                 failures.push((row, in_cell(columns.field(*column).name(), error)));
                 rest.append_null();
                 continue;
             }
-            for Found { port, text, .. } in &self.reader.gatherer().found {
+            for Found { port, text, .. } in &self.reader.listener().found {
                 append(&mut ports[*port].cells, text)?;
                 ports[*port].rows.push(row);
             }
@@ -137,7 +136,7 @@ impl<'a> Extractor<'a> {
     /// The document just read without its nodes, or `None` if its root has gone.
     fn rest(&mut self, cell: &str, base: u64) -> Option<&str> {
         self.cuts.clear();
-        for found in &self.reader.gatherer().found {
+        for found in &self.reader.listener().found {
             let keep = self.extract.ports[found.port].keep_tags;
             if !keep && matches!(found.node, Node::Element { root: true, .. }) {
                 return None;

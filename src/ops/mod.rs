@@ -20,15 +20,14 @@ use self::{
 };
 use crate::{
     Error, Result,
-    batch::{Batch, Port, REJECTS, ROWS},
+    batch::Batch,
     error::{Setting, quote},
+    port::{Port, REJECTS, REST, ROWS},
     step::{Context, Operation},
 };
 
 /// The port for rows that fail a Validate.
 pub const INVALID: &str = "invalid";
-/// Another name for port `rows`, after an Extract.
-pub const REST: &str = "rest";
 
 /// Operations that have been checked against the rows that they will get.
 pub struct Operations {

@@ -8,11 +8,9 @@ use crate::{
     Error, Result,
     error::{nearest, quote},
     parallel::lock,
-    step::{
-        ExtractPort,
-        position::{Hop, NameTest},
-    },
-    xml::{Context, DOCUMENT, Gatherer, Listener, Name, NameRules, Places, Scene, Tag, Value},
+    step::ExtractPort,
+    xml::{ChunkListener, CurrentTag, DOCUMENT, ElementKind, LineIndex, Listener, Tag, TextPiece},
+    xpath::{Hop, Name, NameRules, NameTest},
 };
 
 /// The way from the document to some nodes of one port.
@@ -105,7 +103,7 @@ pub struct Finder<'a> {
     ports: &'a [ExtractPort],
     /// By context. The document's has none in `contexts`, so no element shares it.
     states: Vec<State>,
-    contexts: HashMap<State, Context>,
+    contexts: HashMap<State, ElementKind>,
     /// For each port, the index in `found` of its last element.
     open: Vec<usize>,
     /// The nodes of the last document, in its order.
@@ -122,21 +120,21 @@ impl<'a> Finder<'a> {
 }
 
 impl Listener for Finder<'_> {
-    type Action = Action;
-    type Reading = ();
+    type TagAction = Action;
+    type TextAction = ();
 
-    fn plan_start(&mut self, parent: Context, tag: &Tag, actions: &mut Vec<Action>) -> Result<Context> {
+    fn plan_start(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<Action>) -> Result<ElementKind> {
         let (rules, mut state, mut attributes) = (NameRules::default(), State::default(), Vec::new());
         for &(index, hop) in &self.states[parent as usize].alive {
             let path = &self.paths[index];
-            if path.hops[hop].deep {
+            if path.hops[hop].any_depth {
                 state.alive.push((index, hop));
             }
             match &path.attribute {
-                _ if !path.meets(hop, tag.name.spelt, rules.element(&path.hops[hop].name, &tag.name)) => {}
+                _ if !path.meets(hop, tag.name.qualified, rules.element(&path.hops[hop].name, &tag.name)) => {}
                 _ if hop + 1 < path.hops.len() => state.alive.push((index, hop + 1)),
                 Some(test) => {
-                    let fits = |name: &Name| path.meets(hop + 1, name.spelt, rules.attribute(test, name));
+                    let fits = |name: &Name| path.meets(hop + 1, name.qualified, rules.attribute(test, name));
                     let matching = (0..tag.attributes.len()).filter(|&at| fits(&tag.attributes[at]));
                     attributes.extend(matching.map(|at| (at, path.port)));
                 }
@@ -153,65 +151,65 @@ impl Listener for Finder<'_> {
         actions.extend(attributes.into_iter().map(|(index, port)| Action::Attribute { port, index }));
         Ok(*self.contexts.entry(state).or_insert_with_key(|state| {
             self.states.push(state.clone());
-            self.states.len() as Context - 1
+            self.states.len() as ElementKind - 1
         }))
     }
 
-    fn plan_end(&mut self, element: Context, actions: &mut Vec<Action>) {
+    fn plan_end(&mut self, element: ElementKind, actions: &mut Vec<Action>) {
         actions.extend(self.states[element as usize].opens.iter().map(|&port| Action::Close { port }));
     }
 
-    fn plan_text(&mut self, _: Context) -> Option<()> {
+    fn plan_text(&mut self, _: ElementKind) -> Option<()> {
         None
     }
 
-    fn wants_blanks(&self, _: Context) -> bool {
+    fn wants_blanks(&self, _: ElementKind) -> bool {
         false
     }
 
-    fn act(&mut self, action: Action, scene: &Scene) {
+    fn on_tag(&mut self, action: Action, tag: &CurrentTag) {
         match action {
-            _ if scene.in_entity() => {
+            _ if tag.in_entity() => {
                 let error = Error::new("a node to extract stands in an entity of the DOCTYPE, and cannot be cut out");
                 self.failure = Some(error.remedy("Read its values with a Parse instead."));
             }
             Action::Open { port, root } => {
                 self.open[port] = self.found.len();
-                let node = Node::Element { content: scene.at(), end: 0, root };
-                self.found.push(Found { port, text: String::new(), start: scene.tag_start(), node });
+                let node = Node::Element { content: tag.at(), end: 0, root };
+                self.found.push(Found { port, text: String::new(), start: tag.tag_start(), node });
             }
             Action::Close { port } => {
                 if let Found { text, start, node: Node::Element { end, .. }, .. } = &mut self.found[self.open[port]] {
-                    *text = scene.fragment(scene.text_from(*start), self.ports[port].keep_namespace);
-                    *end = scene.at();
+                    *text = tag.fragment(tag.text_from(*start), self.ports[port].keep_namespace);
+                    *end = tag.at();
                 }
             }
             Action::Attribute { port, index } => {
-                let value = scene.attribute(index);
-                let node = Node::Attribute { written: (scene.tag_start() + 1..scene.at() - 1).contains(&value.at) };
+                let value = tag.attribute(index);
+                let node = Node::Attribute { written: (tag.tag_start() + 1..tag.at() - 1).contains(&value.at) };
                 self.found.push(Found { port, text: value.text().into(), start: value.at, node });
             }
         }
     }
 
-    fn read(&mut self, (): (), _: Value) {}
+    fn on_text(&mut self, (): (), _: TextPiece) {}
 }
 
-impl Gatherer for Finder<'_> {
-    type Part = ();
+impl ChunkListener for Finder<'_> {
+    type Chunk = ();
 
-    fn begin(&mut self, _: usize, _: &[Context]) {
+    fn begin(&mut self, _: usize, _: &[ElementKind]) {
         self.found.clear();
         self.failure = None;
     }
 
-    fn end(&mut self, outcome: Result<u64>, _: &mut Places) {
+    fn end(&mut self, outcome: Result<u64>, _: &mut LineIndex) {
         self.failure = outcome.err().or(self.failure.take());
     }
 
-    fn take(&mut self, _: &mut Places) {}
+    fn take(&mut self, _: &mut LineIndex) {}
 
-    fn may_cut_before(&self, _: Context) -> bool {
+    fn may_cut_before(&self, _: ElementKind) -> bool {
         false
     }
 }

@@ -144,5 +144,5 @@ pub fn in_cell(column: &str, error: &Error) -> Error {
     if let Some(value) = &error.value {
         moved = moved.with_value(value);
     }
-    moved.remedy(&error.remedy)
+    moved.with_remedy_of(error)
 }

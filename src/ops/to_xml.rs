@@ -10,12 +10,10 @@ use crate::{
     Error, Result,
     batch::{Fault, ROW_KEY},
     error::quote,
-    markup::{Layout, check_name},
-    step::{
-        Type,
-        position::{is_local_name, is_name_start},
-    },
+    step::Type,
     value::Printer,
+    xml::write::{Layout, check_name},
+    xpath::{is_local_name, is_name_start},
 };
 
 /// The names of the column whose value names the element.

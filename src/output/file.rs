@@ -9,7 +9,12 @@ use super::{
     Format, Job, Writer, arrow, csv, json, parquet, pool::Pool, route::Route, size::stored_size, sqlite,
     staged::Staged, target::Target, text::Text, xlsx, xml,
 };
-use crate::{Error, Result, batch::ROWS, markup::Vocabulary};
+use crate::{
+    Error, Result,
+    error::Fix,
+    port::{PortId, ROWS},
+    xml::write::Vocabulary,
+};
 
 /// Batches with fewer rows and bytes than these are joined, since each costs a task and a write.
 const FEW_ROWS: usize = 512;
@@ -38,7 +43,7 @@ impl File {
         Ok(File { small: vec![Small::default(); route.tables.len()], route, writer, staged })
     }
 
-    pub fn write(&mut self, port: usize, records: &RecordBatch, pool: &Pool) -> Result<()> {
+    pub fn write(&mut self, port: PortId, records: &RecordBatch, pool: &Pool) -> Result<()> {
         for index in 0..self.small.len() {
             let (table, small) = (&mut self.route.tables[index], &mut self.small[index]);
             let whole = match &mut table.nest {
@@ -75,14 +80,15 @@ impl File {
 fn writer(route: &Route, job: &Job, budget: &Arc<parquet::Budget>) -> Result<(Box<dyn Writer>, Option<Staged>)> {
     if route.target == Target::Stdout && !route.format.is_text() && std::io::stdout().is_terminal() {
         let error = Error::new(format!("a terminal cannot show the format {}", route.format));
-        return Err(error.remedy(format!("Write to a file, as with `-o out.{}`.", route.format)));
+        return Err(error.with_fix(Fix::WriteToFile { format: route.format.to_string() }));
     }
     let (sink, staged) = route.target.open(job.inputs)?;
     let schema = route.tables[0].schema.clone();
     // The main table has the step's name, and the others a title made of that and their port's.
     let titled = |title: fn(&str, &str) -> String| -> Vec<_> {
         let step = if job.step.name.trim().is_empty() { ROWS } else { &job.step.name };
-        let title = |port: usize| if port == 0 { step.into() } else { title(step, &job.ports[port].name) };
+        let title =
+            |port: PortId| if port == job.ports.main() { step.into() } else { title(step, &job.ports[port].name) };
         route.tables.iter().map(|table| (title(table.port), table.schema.clone())).collect()
     };
     let writer: Box<dyn Writer> = match route.format {

@@ -41,22 +41,17 @@ use self::{
     target::Target,
 };
 pub use self::{
-    csv::looks_like_formula,
-    format::Format,
-    nest::Nest,
-    route::{find_port, is_rows, no_such_port},
-    size::stored_size,
-    staged::abandon,
+    csv::looks_like_formula, format::Format, nest::Nest, route::is_rows, size::stored_size, staged::abandon,
 };
 use crate::{
     Error, Progress, Result, Step,
-    batch::Port,
     error::Kind,
     files::{
         Source,
         remote::{Remote, is_url},
     },
     parallel,
+    port::{PerPort, PortId, Ports},
     step::{Context, Output},
 };
 
@@ -65,7 +60,7 @@ pub struct Outputs {
     // Fields drop in this order, so no thread still writes a file when it is removed.
     pool: Pool,
     files: Vec<File>,
-    taken: Vec<bool>,
+    taken: PerPort<bool>,
     /// Whether port `rows` goes to a file.
     keeps_rows: bool,
 }
@@ -74,8 +69,7 @@ pub struct Outputs {
 pub struct Job<'a> {
     /// Its name names sheets and database tables. Its own outputs are not looked at.
     pub step: &'a Step,
-    /// The first is `rows`.
-    pub ports: &'a [Port],
+    pub ports: &'a Ports,
     pub outputs: &'a [Output],
     /// For the paths of `outputs`.
     pub context: &'a Context,
@@ -101,7 +95,7 @@ trait Writer: Send {
 }
 
 /// What is wrong with a step's outputs, found without touching a file.
-pub fn check(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<Error> {
+pub fn check(outputs: &[Output], ports: &Ports, context: &Context) -> Vec<Error> {
     Routes::new(outputs, ports, context, Target::guess).errors
 }
 
@@ -113,12 +107,12 @@ pub fn try_place(output: &Output) -> Result<()> {
 }
 
 /// For each port, whether its rows have somewhere to go or are discarded on purpose.
-pub fn taken(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<bool> {
+pub fn taken(outputs: &[Output], ports: &Ports, context: &Context) -> PerPort<bool> {
     Routes::new(outputs, ports, context, Target::guess).taken
 }
 
 /// The files that a run would write. It replaces them whole, except for a database.
-pub fn destinations(outputs: &[Output], ports: &[Port], context: &Context) -> Vec<PathBuf> {
+pub fn destinations(outputs: &[Output], ports: &Ports, context: &Context) -> Vec<PathBuf> {
     let files = Routes::new(outputs, ports, context, Target::find).files.into_iter();
     let place = |route: Route| match route.target {
         Target::File(path) => Some(path),
@@ -168,18 +162,19 @@ impl Outputs {
         }
         let budget = Arc::default();
         let files = files.into_iter().map(|route| File::open(route, job, &budget)).collect::<Result<Vec<_>>>()?;
-        let keeps_rows =
-            files.iter().any(|file| file.staged.is_some() && file.route.tables.iter().any(|table| table.port == 0));
+        let keeps_rows = files
+            .iter()
+            .any(|file| file.staged.is_some() && file.route.tables.iter().any(|table| table.port == job.ports.main()));
         Ok(Outputs { pool: Pool::new(parallel::threads(job.threads)), files, taken, keeps_rows })
     }
 
     /// Whether rows on this port have somewhere to go, or are discarded on purpose.
-    pub fn takes(&self, port: usize) -> bool {
+    pub fn takes(&self, port: PortId) -> bool {
         self.taken[port]
     }
 
     /// Batches may be of any size. A row's child rows are written before the row itself.
-    pub fn write(&mut self, port: usize, records: &RecordBatch) -> Result<()> {
+    pub fn write(&mut self, port: PortId, records: &RecordBatch) -> Result<()> {
         if records.num_rows() == 0 {
             return Ok(());
         }

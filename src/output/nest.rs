@@ -14,13 +14,14 @@ use arrow_select::{concat::concat_batches, take::take};
 
 use crate::{
     Error, Result,
-    batch::{PARENT_KEY, Port, ROW_KEY},
+    batch::{PARENT_KEY, ROW_KEY},
     error::quote,
+    port::{PortId, Ports},
 };
 
 /// One table with those that are nested in it.
 pub struct Nest {
-    port: usize,
+    port: PortId,
     /// The port's columns that stay. A child's first is its parent's key.
     kept: Vec<usize>,
     children: Vec<Child>,
@@ -36,13 +37,13 @@ struct Child {
     waiting: VecDeque<RecordBatch>,
 }
 
-type Choice<'a> = &'a dyn Fn(usize) -> bool;
+type Choice<'a> = &'a dyn Fn(PortId) -> bool;
 
 impl Nest {
     /// Nests the child ports that are `nested`. A row keeps its key only for those that are `keyed`.
-    pub fn new(port: usize, ports: &[Port], nested: Choice, keyed: Choice) -> Result<Nest> {
+    pub fn new(port: PortId, ports: &Ports, nested: Choice, keyed: Choice) -> Result<Nest> {
         let own = &ports[port].schema;
-        let below = || (0..ports.len()).filter(|&child| ports[child].parent == Some(port));
+        let below = || ports.children(port);
         let key = own.index_of(ROW_KEY).ok().filter(|_| below().next().is_some());
         let dropped = key.filter(|_| !below().any(keyed));
         let kept: Vec<usize> = (0..own.fields().len()).filter(|&column| Some(column) != dropped).collect();
@@ -73,12 +74,12 @@ impl Nest {
     }
 
     /// Its port and all those nested in it.
-    pub fn ports(&self) -> Vec<usize> {
+    pub fn ports(&self) -> Vec<PortId> {
         std::iter::once(self.port).chain(self.children.iter().flat_map(|child| child.nest.ports())).collect()
     }
 
     /// Takes some rows, at least one, of any port. Those of its own come back whole.
-    pub fn push(&mut self, port: usize, records: &RecordBatch) -> Result<Option<RecordBatch>> {
+    pub fn push(&mut self, port: PortId, records: &RecordBatch) -> Result<Option<RecordBatch>> {
         if port != self.port {
             for child in &mut self.children {
                 child.waiting.extend(child.nest.push(port, records)?);

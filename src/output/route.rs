@@ -7,12 +7,11 @@ use arrow_schema::SchemaRef;
 use super::{Format, csv, nest::Nest, remote, staged::is_a_folder, target::Target, xml::Xml};
 use crate::{
     Error, Result,
-    batch::{Port, ROWS},
-    error::{Setting, nearest, quote},
+    error::{Fix, Setting, quote},
     files::{STANDARD, is_compressed, remote::is_url},
-    markup::Vocabulary,
-    ops::REST,
+    port::{PerPort, PortId, Ports, REST, ROWS},
     step::{Context, Output},
+    xml::write::Vocabulary,
 };
 
 /// One file to write.
@@ -30,7 +29,7 @@ pub struct Route {
 
 /// The rows of one port in a file.
 pub struct Table {
-    pub port: usize,
+    pub port: PortId,
     pub schema: SchemaRef,
     /// What makes columns of its child tables, where they are nested.
     pub nest: Option<Nest>,
@@ -47,12 +46,6 @@ fn about(index: Option<usize>, key: &'static str, error: Error) -> Error {
     error.about(index.map_or(Setting::Step("outputs"), |index| Setting::Output(index, key)))
 }
 
-/// The index of the port that an output's `port` names.
-pub fn find_port(name: &str, ports: &[Port]) -> Option<usize> {
-    let find = |name| ports.iter().position(|port| port.name == name);
-    find(name).or_else(|| find(ROWS).filter(|_| name == REST))
-}
-
 /// Whether an output is for the main table, under either of its names.
 pub fn is_rows(output: &Output) -> bool {
     output.port == ROWS || output.port == REST
@@ -62,11 +55,11 @@ pub fn is_rows(output: &Output) -> bool {
 pub struct Routes<'a> {
     pub files: Vec<Route>,
     /// For each port, whether it is written or discarded on purpose.
-    pub taken: Vec<bool>,
+    pub taken: PerPort<bool>,
     pub errors: Vec<Error>,
-    ports: &'a [Port],
+    ports: &'a Ports,
     /// For each port, whether an output names it and, if so, whether one of those has a path.
-    own: Vec<Option<bool>>,
+    own: PerPort<Option<bool>>,
     locate: fn(&Path) -> Target,
 }
 
@@ -109,8 +102,8 @@ impl<'a> Request<'a> {
             ("", Some(format)) => format,
             ("", None) if !target.is_file() => Format::Csv,
             ("", None) => {
-                let remedy = format!("End it in one of {}, or set the format (`--format`).", Format::names());
-                return refuse(Error::new("the name does not say which format to write").remedy(remedy));
+                let fix = Fix::NameFormat { formats: Format::names() };
+                return refuse(Error::new("the name does not say which format to write").with_fix(fix));
             }
             (name, _) => name.parse().map_err(|error| ("format", error))?,
         };
@@ -125,16 +118,16 @@ impl<'a> Request<'a> {
 }
 
 impl<'a> Routes<'a> {
-    pub fn new(outputs: &[Output], ports: &'a [Port], context: &Context, locate: fn(&Path) -> Target) -> Routes<'a> {
-        let mut own = vec![None; ports.len()];
+    pub fn new(outputs: &[Output], ports: &'a Ports, context: &Context, locate: fn(&Path) -> Target) -> Routes<'a> {
+        let mut own = ports.map(|_| None);
         for output in outputs {
-            if let Some(port) = find_port(&output.port, ports) {
+            if let Ok(port) = ports.find(&output.port) {
                 *own[port].get_or_insert(false) |= !output.path.is_empty();
             }
         }
         let stdout = Output { path: STANDARD.into(), ..Output::default() };
-        let unasked = (own.first() == Some(&None)).then_some((None, &stdout));
-        let taken = vec![false; ports.len()];
+        let unasked = own[ports.main()].is_none().then_some((None, &stdout));
+        let taken = ports.map(|_| false);
         let mut routes = Routes { files: Vec::new(), taken, errors: Vec::new(), ports, own, locate };
         for (index, output) in unasked.into_iter().chain(outputs.iter().enumerate().map(|(at, one)| (Some(at), one))) {
             if let Err((key, error)) = routes.add(index, output, context) {
@@ -145,16 +138,15 @@ impl<'a> Routes<'a> {
     }
 
     fn add(&mut self, index: Option<usize>, settings: &Output, context: &Context) -> Keyed<()> {
-        let port =
-            find_port(&settings.port, self.ports).ok_or_else(|| ("port", no_such_port(&settings.port, self.ports)))?;
+        let port = self.ports.find(&settings.port).map_err(|error| ("port", error))?;
         let family = self.family(port);
         family.iter().for_each(|&member| self.taken[member] = true);
         let Some(request) = Request::new(index, settings, context, self.locate)? else { return Ok(()) };
         let (target, format) = (request.target.clone(), request.format);
         if settings.nest || !(target.is_file() || format.holds_several()) {
             // A stream is nested only for want of more files, so a child that has a file stays out.
-            let nested = |child: usize| settings.nest || self.own[child].is_none();
-            let keyed = |child: usize| !settings.nest && self.own[child] == Some(true);
+            let nested = |child: PortId| settings.nest || self.own[child].is_none();
+            let keyed = |child: PortId| !settings.nest && self.own[child] == Some(true);
             let nest = Nest::new(port, self.ports, &nested, &keyed).map_err(|error| ("nest", error))?;
             nest.ports().into_iter().for_each(|member| self.taken[member] = true);
             let table = Table { port, schema: nest.schema(), nest: Some(nest) };
@@ -173,10 +165,10 @@ impl<'a> Routes<'a> {
     }
 
     /// A port, and the tables under it that go where it goes because they have no output of their own.
-    fn family(&self, port: usize) -> Vec<usize> {
+    fn family(&self, port: PortId) -> Vec<PortId> {
         let mut family = vec![port];
-        for (index, other) in self.ports.iter().enumerate() {
-            if self.own[index].is_none() && other.parent.is_some_and(|parent| family.contains(&parent)) {
+        for index in self.ports.ids() {
+            if self.own[index].is_none() && self.ports.goes_with(index).is_some_and(|parent| family.contains(&parent)) {
                 family.push(index);
             }
         }
@@ -210,14 +202,6 @@ impl<'a> Routes<'a> {
         }
         Ok(())
     }
-}
-
-/// The error for a name that [`find_port`] does not find.
-pub fn no_such_port(name: &str, ports: &[Port]) -> Error {
-    let names: Vec<_> = ports.iter().map(|port| port.name.as_str()).collect();
-    let likely = nearest(name, names.iter().copied()).unwrap_or(ROWS);
-    Error::new(format!("this step has no port {}", quote(name)))
-        .remedy(format!("Did you mean `{likely}`? The ports are {}.", names.join(", ")))
 }
 
 /// `out.lines.csv` for table `lines` of `out.csv`. A table's name cannot lead to another folder.

@@ -6,8 +6,8 @@ use arrow_schema::Schema;
 use super::text::Encoder;
 use crate::{
     Error, Result,
-    markup::{Layout, Vocabulary, check_name},
     step::Output,
+    xml::write::{Layout, Vocabulary, check_name},
 };
 
 pub struct Xml {
@@ -54,6 +54,6 @@ impl Encoder for Xml {
 
 /// Says which row of its table, counted from 0, could not be written.
 fn in_row(row: u64, error: Error) -> Error {
-    let placed = Error::new(format!("row {}: {}", row + 1, error.problem)).remedy(&error.remedy);
+    let placed = Error::new(format!("row {}: {}", row + 1, error.problem)).with_remedy_of(&error);
     error.field.iter().fold(placed, Error::in_field)
 }

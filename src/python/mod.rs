@@ -8,10 +8,7 @@ use std::{env, path::PathBuf, sync::Arc};
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use pyo3::{prelude::*, types::PyCapsule};
 
-use self::{
-    stream::{Batches, interruptible, schema_capsule},
-    wording::for_python,
-};
+use self::stream::{Batches, interruptible, schema_capsule};
 use crate::{
     Error, Plan, Result, Step,
     discover::{self, Discovery},
@@ -26,7 +23,7 @@ impl From<Error> for PyErr {
     fn from(error: Error) -> PyErr {
         let (line, column) = error.place.map(|place| (place.line, place.column)).unzip();
         let (file, field, value) = (error.file.clone(), error.field.clone(), error.value.clone());
-        XmlstepError::new_err((for_python(&error.to_string()), file, line, column, field, value))
+        XmlstepError::new_err((wording::message(&error), file, line, column, field, value))
     }
 }
 
@@ -96,7 +93,10 @@ impl Job {
             discover::Options { location, xsd, types, encoding, lenient, past_damage, threads, ..Default::default() };
         let Discovery { step, sources, notes } =
             interruptible(py, move |progress| discover::step(&paths, &options, progress))?;
-        Ok(Job { notes: notes.iter().map(|note| for_python(note)).collect(), ..Job::new(step, sources)? })
+        Ok(Job {
+            notes: notes.iter().map(|note| note.replace("pass --location", "pass `location`")).collect(),
+            ..Job::new(step, sources)?
+        })
     }
 
     /// Some of the `files` of a job in another process, made of that job's properties.

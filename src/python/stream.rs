@@ -14,10 +14,10 @@ use arrow_array::{Array, RecordBatch, RecordBatchReader, StructArray, ffi::FFI_A
 use arrow_schema::{ArrowError, Schema, SchemaRef, ffi::FFI_ArrowSchema};
 use pyo3::{prelude::*, types::PyCapsule};
 
-use super::wording::for_python;
+use super::wording;
 use crate::{
     Error, Progress, Result,
-    batch::REJECTS,
+    port::REJECTS,
     run::{Summary, Tap},
 };
 
@@ -119,7 +119,7 @@ impl Batches {
 
 /// Makes Python warnings of what the command line says in its summary.
 fn warn(py: Python, summary: &Summary, rejects_are_read: bool) -> PyResult<()> {
-    let mut warnings: Vec<String> = summary.warnings.iter().map(|warning| for_python(&warning.to_string())).collect();
+    let mut warnings: Vec<String> = summary.warnings.iter().map(wording::message).collect();
     if let Some((_, count @ 1..)) = summary.ports.iter().find(|(port, _)| port == REJECTS && !rejects_are_read) {
         warnings.push(format!("rows or files rejected: {count}. Read them with `port=\"{REJECTS}\"`."));
     }

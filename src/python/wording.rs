@@ -1,21 +1,30 @@
-//! The engine's advice names the command line's flags. In Python it names the arguments of `read`.
+//! Remedies in Python's terms: the arguments of `read`, where the command line has flags.
 
-use std::sync::LazyLock;
+use crate::{Error, error::Fix};
 
-use regex::Regex;
+/// The whole text of an error or a warning.
+pub fn message(error: &Error) -> String {
+    error.clone().remedy(error.remedy_worded_by(remedy)).to_string()
+}
 
-const REPLACEMENTS: [(&str, &str); 7] = [
-    (r" \((or )?`--[a-z-]+`\)", ""),
-    (r"`--var ([^=`]*)=\.\.\.`", r#"`variables={"$1": ...}`"#),
-    (r"`-i PATH`", "`path`"),
-    (r"pass `?--(location|xsd|encoding|lenient)`?", "pass `$1`"),
-    (r"`xmlstep run`", "`read(step=...)`"),
-    (r"`xmlstep convert`", "`read(path)`"),
-    (r"`xmlstep discover`", "`read(path).step`"),
-];
-
-pub fn for_python(message: &str) -> String {
-    static PATTERNS: LazyLock<[(Regex, &str); REPLACEMENTS.len()]> =
-        LazyLock::new(|| REPLACEMENTS.map(|(pattern, new)| (Regex::new(pattern).expect("it is valid"), new)));
-    PATTERNS.iter().fold(message.into(), |message, (pattern, new)| pattern.replace_all(&message, *new).into())
+fn remedy(fix: &Fix) -> String {
+    match fix {
+        Fix::ReadLeniently { repair } => format!("Correct the file, or set `lenient` to {repair}."),
+        Fix::SetEncoding => "Set `encoding` to the one that the file was saved in, such as windows-1252.".into(),
+        Fix::SetVariable { name } => {
+            format!(r#"Pass `variables={{"{name}": ...}}`, or give it a default in `variables`."#)
+        }
+        Fix::AddFiles => "Add one to `files`, or pass `path`.".into(),
+        Fix::AddFields => "Add some with Get Fields or `read(path).step`.".into(),
+        Fix::RunTheStep => "Give it to `read(step=...)`.".into(),
+        Fix::ReadAsData => "Read data with `read(path)`, and a Kettle or Hop file with `xmlstep import`.".into(),
+        // These name no flag.
+        Fix::SupplyDtd | Fix::CorrectEncodingName | Fix::SaveAsText | Fix::ReadPort { .. } => fix.to_string(),
+        // Python neither imports steps nor writes outputs.
+        Fix::AddFilesOrParse
+        | Fix::DiscoverInstead
+        | Fix::GiveOutput { .. }
+        | Fix::NameFormat { .. }
+        | Fix::WriteToFile { .. } => fix.to_string(),
+    }
 }

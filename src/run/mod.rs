@@ -10,11 +10,12 @@ pub use tap::{Choice, Tap};
 
 use crate::{
     Error, Progress, Result, Step,
-    batch::{Batch, Port},
+    batch::Batch,
     error::{Setting, quote},
     files::{self, Source},
     ops::Operations,
     output::{Job, Outputs},
+    port::{Port, Ports, Role, XmlPaths},
     step::{Content, Context, Output, Xml},
     table::{Faults, Options, Tables},
     xsd::Schema,
@@ -32,6 +33,7 @@ pub struct Plan {
     tables: Tables,
     operations: Option<Operations>,
     ports: Vec<Port>,
+    all_ports: Ports,
 }
 
 /// What a run did.
@@ -106,7 +108,23 @@ impl Plan {
             ports.extend_from_slice(&own[1..]);
         }
         ports.push(tables.rejects.clone());
-        Ok(Plan { step: step.clone(), sources, schema, tables, operations, ports })
+        let mut all_ports = Ports::default();
+        for (index, port) in ports.iter().enumerate() {
+            let role = match port.parent {
+                Some(parent) => Role::Child(parent.into()),
+                None if index == 0 => Role::Main,
+                None if index == ports.len() - 1 => Role::Rejects,
+                None => Role::Operation,
+            };
+            let mut paths = XmlPaths { location: tables.location(index), ..XmlPaths::default() };
+            for column in port.schema.fields() {
+                if let Some(Ok(position)) = crate::value::position_of(column).map(crate::xpath::Position::parse) {
+                    paths.positions.insert(column.name().clone(), position);
+                }
+            }
+            all_ports.add(&port.name, port.schema.clone(), role, paths);
+        }
+        Ok(Plan { step: step.clone(), sources, schema, tables, operations, ports, all_ports })
     }
 
     /// `rows`, the child tables, the ports of the operations, and `rejects`.
@@ -114,18 +132,23 @@ impl Plan {
         &self.ports
     }
 
+    /// The same, with their ids and roles.
+    pub(crate) fn typed_ports(&self) -> &Ports {
+        &self.all_ports
+    }
+
     /// Reads everything and writes `outputs`, whose paths start at `context`. 0 threads is all cores.
     pub fn run(&self, outputs: &[Output], context: &Context, threads: usize, progress: &Progress) -> Result<Summary> {
-        let job = Job { step: &self.step, ports: &self.ports, outputs, context, inputs: &self.sources, threads };
+        let job = Job { step: &self.step, ports: &self.all_ports, outputs, context, inputs: &self.sources, threads };
         let mut outputs = Outputs::open(&job)?;
-        let faults = if outputs.takes(self.ports.len() - 1) { Faults::Reject } else { Faults::Stop };
+        let faults = if outputs.takes(self.all_ports.rejects()) { Faults::Reject } else { Faults::Stop };
         let options =
             Options { faults, invalid: self.validate(faults, threads, progress)?, ..Options::new(threads, progress) };
 
         let mut summary = Summary::default();
         self.stream(options, &mut summary, &mut |port, batch| {
-            if outputs.takes(port) {
-                outputs.write(port, &batch.records)
+            if outputs.takes(port.into()) {
+                outputs.write(port.into(), &batch.records)
             } else {
                 Err(self.nowhere_to_go(port, &batch))
             }

@@ -5,7 +5,8 @@ use foldhash::HashSet;
 
 use crate::{
     Result,
-    batch::{Batch, PARENT_KEY, Port, ROW_KEY},
+    batch::{Batch, PARENT_KEY, ROW_KEY},
+    port::Port,
 };
 
 /// Child rows wait here until their parent's fate is known.

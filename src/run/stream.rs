@@ -8,7 +8,7 @@ use super::{Plan, Summary, orphans::Orphans};
 use crate::{
     Error, Result,
     batch::{Batch, ERROR_MESSAGE},
-    error::quote,
+    error::{Fix, quote},
     ops::{Applied, Operations, Worker},
     parallel::{self, Flow},
     table::{Faults, Options, Reject, Rejects, Report, Slice},
@@ -82,7 +82,7 @@ impl Plan {
         let reason = batch.records.column_by_name(ERROR_MESSAGE).and_then(|column| column.as_string_opt::<i32>());
         let reason = reason.map_or_else(String::new, |reasons| format!(" ({})", reasons.value(0).replace('\n', "; ")));
         let error = Error::new(format!("a row goes to port {}, which has no output{reason}", quote(name)))
-            .remedy(format!("Give it one (`-o {name}=FILE`), or an empty path to discard its rows (`-o {name}=`)."));
+            .with_fix(Fix::GiveOutput { port: name.clone() });
         batch.origins.iter().take(1).fold(error, |error, origin| error.in_file(&origin.file).at(origin.place))
     }
 }

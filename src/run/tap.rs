@@ -7,8 +7,8 @@ use arrow_select::concat::concat_batches;
 use super::{Plan, Summary};
 use crate::{
     Progress, Result,
-    error::{Kind, quote},
-    output::{Nest, find_port, no_such_port, stored_size},
+    error::{Fix, Kind},
+    output::{Nest, stored_size},
     table::{Faults, Options},
 };
 
@@ -40,7 +40,7 @@ pub struct Tap {
 impl Tap {
     /// Fails if the plan has no such port.
     pub fn new(plan: Plan, choice: Choice) -> Result<Tap> {
-        let find = |name| find_port(name, &plan.ports).ok_or_else(|| no_such_port(name, &plan.ports));
+        let find = |name| plan.all_ports.find(name).map(usize::from);
         let port = choice.port.as_deref().map_or(Ok(0), find)?;
         let schema = nest(&plan, port, &choice)?.schema();
         Ok(Tap { plan, choice, port, schema, is_partial: false })
@@ -88,11 +88,11 @@ impl Tap {
         };
         let outcome = plan.stream(options, &mut summary, &mut |port, batch| {
             if choice.port.is_none() && of_operations.contains(&port) {
-                let name = quote(&plan.ports[port].name);
-                let remedy = format!("Read one port at a time, with `port=\"rows\"` and `port={name}`.");
-                return Err(plan.nowhere_to_go(port, &batch).remedy(remedy));
+                return Err(plan
+                    .nowhere_to_go(port, &batch)
+                    .with_fix(Fix::ReadPort { port: plan.ports[port].name.clone() }));
             }
-            if let Some(records) = nest.push(port, &batch.records)? {
+            if let Some(records) = nest.push(port.into(), &batch.records)? {
                 bytes += stored_size(&records);
                 waiting.push(records);
             }
@@ -110,5 +110,5 @@ impl Tap {
 }
 
 fn nest(plan: &Plan, port: usize, choice: &Choice) -> Result<Nest> {
-    Nest::new(port, &plan.ports, &|_| choice.nest, &|_| !choice.nest)
+    Nest::new(port.into(), &plan.all_ports, &|_| choice.nest, &|_| !choice.nest)
 }

@@ -7,7 +7,6 @@ mod field;
 pub(crate) mod moving;
 mod operation;
 pub(crate) mod path;
-pub(crate) mod position;
 mod ron;
 mod secrets;
 mod variables;
@@ -18,6 +17,8 @@ pub use field::{Field, Many, Trim, Type};
 pub use operation::{Check, ExtractPort, Operation};
 use serde::{Deserialize, Serialize};
 pub use variables::Context;
+
+use crate::xpath::NameRules;
 
 /// The newest version of the step file.
 pub const VERSION: u32 = 1;
@@ -157,9 +158,19 @@ impl Content {
         }
     }
 
+    /// The settings for XML, if that is what the files hold.
+    pub(crate) fn as_xml(&self) -> Option<&Xml> {
+        if let Content::Xml(xml) = self { Some(xml) } else { None }
+    }
+
+    /// The same, to change them.
+    pub(crate) fn as_xml_mut(&mut self) -> Option<&mut Xml> {
+        if let Content::Xml(xml) = self { Some(xml) } else { None }
+    }
+
     /// The path to the row element. A flat file has none.
     pub fn location(&self) -> &str {
-        if let Content::Xml(xml) = self { &xml.location } else { "" }
+        self.as_xml().map_or("", |xml| &xml.location)
     }
 
     /// The `encoding` of any kind of content.
@@ -204,6 +215,13 @@ pub struct Xml {
     /// Whether to repair common damage, such as a bare `&`.
     #[serde(skip_serializing_if = "is_default")]
     pub lenient: bool,
+}
+
+impl Xml {
+    /// How the names in its locations and positions match those in a file.
+    pub(crate) fn name_rules(&self) -> NameRules {
+        NameRules { namespaces: self.namespaces.clone(), ignore_case: self.ignore_case, exact_names: self.exact_names }
+    }
 }
 
 /// How to read lines of separated values.
@@ -320,7 +338,7 @@ pub struct Output {
 impl Default for Output {
     fn default() -> Output {
         Output {
-            port: crate::batch::ROWS.into(),
+            port: crate::port::ROWS.into(),
             path: String::new(),
             format: String::new(),
             description: String::new(),
@@ -343,5 +361,5 @@ fn is_true(value: &bool) -> bool {
 }
 
 fn is_rows(port: &str) -> bool {
-    port == crate::batch::ROWS
+    port == crate::port::ROWS
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{Step, VERSION};
 use crate::{
     Error, Result,
-    error::{Place, nearest},
+    error::{Fix, Place, nearest},
 };
 
 /// Read before the rest, since a newer step may have keys that this version does not know.
@@ -38,8 +38,9 @@ impl Step {
     /// Reads the text of a step file.
     pub fn from_ron(text: &str) -> Result<Step> {
         match options().from_str(text) {
-            Err(_) if text.trim_start().starts_with('<') => Err(Error::new("this is XML, not a step")
-                .remedy("Read data with `xmlstep convert`, and a Kettle or Hop file with `xmlstep import`.")),
+            Err(_) if text.trim_start().starts_with('<') => {
+                Err(Error::new("this is XML, not a step").with_fix(Fix::ReadAsData))
+            }
             Ok(Versioned { version: 0 }) => Err(Error::new("there is no step version 0").remedy("Write `version: 1`.")),
             Ok(Versioned { version }) if version > VERSION => {
                 let problem = format!("the step has version {version}, and this xmlstep reads up to version {VERSION}");

@@ -6,7 +6,10 @@ use std::{
 };
 
 use super::{Step, path::is_url};
-use crate::{Error, Result, error::nearest};
+use crate::{
+    Error, Result,
+    error::{Fix, nearest},
+};
 
 /// How many variables one text may lead to.
 const MOST_VARIABLES: usize = 100;
@@ -65,7 +68,7 @@ impl Context {
             let Some((name, after)) = inside.split_once('}') else { break };
             let value = self.variables.get(name).ok_or_else(|| {
                 Error::new(format!("the variable ${{{name}}} is not set"))
-                    .remedy(format!("Pass `--var {name}=...`, or give it a default in `variables`."))
+                    .with_fix(Fix::SetVariable { name: name.into() })
             })?;
             *replaced += 1;
             if *replaced > MOST_VARIABLES {

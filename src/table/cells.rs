@@ -46,7 +46,7 @@ pub struct Parsed {
     pub columns: Vec<ArrayRef>,
     /// For each row, the cell that it came from.
     pub cells: Vec<usize>,
-    /// The cells that are damaged or hold a bad value, in order. Places count within the cell, and
+    /// The cells that are damaged or hold a bad value, in order. LineIndex count within the cell, and
     /// these cells may have rows all the same.
     pub errors: Vec<(usize, Error)>,
 }

@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     Error, Result,
-    error::quote,
-    step::position::local_part,
-    xml::{Context, Gatherer, Listener, Places, Scene, Tag, Value},
+    error::{Place, quote},
+    xml::{ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Tag, TextPiece},
+    xpath::local_part,
 };
 
 /// What a run wants to know about rows besides their values.
@@ -38,7 +38,7 @@ pub struct Collector<'p> {
     rows: Vec<Rows>,
     stretches: Vec<Stretch>,
     document: Option<usize>,
-    miscased: Option<(Context, u64)>,
+    miscased: Option<(ElementKind, u64)>,
 }
 
 impl<'p> Collector<'p> {
@@ -76,44 +76,44 @@ impl<'p> Collector<'p> {
 
     /// The actions that most steps do not need.
     #[inline(never)]
-    fn act_otherwise(&mut self, action: Action, scene: &Scene) {
+    fn act_otherwise(&mut self, action: Action, tag: &CurrentTag) {
         let slots = &mut self.slots;
         match action {
-            Action::Attribute { .. } | Action::Close(_) | Action::EndRow { .. } => self.act(action, scene),
+            Action::Attribute { .. } | Action::Close(_) | Action::EndRow { .. } => self.on_tag(action, tag),
             Action::Gate(gate) => slots.decide(&self.routes.gates[gate as usize]),
-            Action::StartRow(table) => self.rows[table as usize].places.push(scene.at()),
+            Action::StartRow(table) => self.rows[table as usize].places.push(tag.at()),
             Action::CloseIfAny(slot) => {
                 if slots.get(slot).has_text() {
-                    slots.close(slot, scene);
+                    slots.close(slot, tag);
                 }
             }
             Action::Nil { index, slot } => {
-                slots.get(slot).is_nil = matches!(scene.attribute(index as usize).text().trim(), "true" | "1");
+                slots.get(slot).is_nil = matches!(tag.attribute(index as usize).text().trim(), "true" | "1");
             }
             Action::Name { slot, local } => {
-                let name = if local { local_part(scene.name()) } else { scene.name() };
+                let name = if local { local_part(tag.name()) } else { tag.name() };
                 slots.get(slot).matches.extend(name);
-                slots.close(slot, scene);
+                slots.close(slot, tag);
             }
-            Action::Mark(slot) => slots.get(slot).mark(scene),
-            Action::OpenMarkup(slot) => slots.get(slot).open_markup(scene),
+            Action::Mark(slot) => slots.get(slot).mark(tag),
+            Action::OpenMarkup(slot) => slots.get(slot).open_markup(tag),
             Action::CloseMarkup(slot) => {
-                slots.get(slot).read_markup(scene);
-                slots.close(slot, scene);
+                slots.get(slot).read_markup(tag);
+                slots.close(slot, tag);
             }
             Action::Move { from, to } => slots.shift(from, to),
             Action::Sort { from, to } => {
-                slots.get(from).matches.sort_by_place(Places::order);
+                slots.get(from).matches.sort_by_place(LineIndex::order);
                 slots.shift(from, to);
             }
             Action::Reset { from, to } => slots.counters[from as usize..to as usize].fill(0),
             Action::Report(slot) => slots.report(slot),
             Action::Leave(depth) => slots.log.push(Event::Leave { depth: depth as usize }),
-            Action::Miscased(context) => _ = self.miscased.get_or_insert((context, scene.at())),
+            Action::Miscased(context) => _ = self.miscased.get_or_insert((context, tag.at())),
         }
     }
 
-    fn end_stretch(&mut self, document: usize, end: Option<Result<u64>>, places: &mut Places) {
+    fn end_stretch(&mut self, document: usize, end: Option<Result<u64>>, places: &mut LineIndex) {
         let miscased = self.miscased.take().and_then(|(context, at)| {
             let (wanted, found) = self.routes.nodes[context as usize].miscased.as_ref()?;
             let error = Error::new(format!("the location has {} where the file has <{found}>", quote(wanted.name())));
@@ -124,11 +124,11 @@ impl<'p> Collector<'p> {
     }
 
     /// Adds a table's completed rows to `part`, converted. Its first field's slot is `first`.
-    fn take_rows(&mut self, table: usize, first: usize, places: &mut Places, part: &mut Part) {
+    fn take_rows(&mut self, table: usize, first: usize, places: &mut LineIndex, part: &mut Part) {
         let count = self.slots.rows[table] as usize;
         let mut rows = Rows { count, ..mem::take(&mut self.rows[table]) };
-        for at in rows.places.iter_mut().filter(|at| !Places::is_pinned(**at)) {
-            *at = Places::pack(places.of_tag(*at));
+        for at in rows.places.iter_mut().filter(|at| !Place::is_packed(**at)) {
+            *at = Place::pack(places.of_tag(*at));
         }
         self.rows[table].places.extend(rows.places.drain(count.min(rows.places.len())..));
         for (index, column) in self.tables[table].columns.iter().enumerate() {
@@ -149,45 +149,45 @@ impl<'p> Collector<'p> {
 }
 
 impl Listener for Collector<'_> {
-    type Action = Action;
-    type Reading = Reading;
+    type TagAction = Action;
+    type TextAction = Reading;
 
-    fn plan_start(&mut self, parent: Context, tag: &Tag, actions: &mut Vec<Action>) -> Result<Context> {
+    fn plan_start(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<Action>) -> Result<ElementKind> {
         let context = self.routes.start(parent, tag, actions)?;
         self.slots.grow(&self.routes.slots, self.routes.counters);
         Ok(context)
     }
 
-    fn plan_end(&mut self, element: Context, actions: &mut Vec<Action>) {
+    fn plan_end(&mut self, element: ElementKind, actions: &mut Vec<Action>) {
         self.routes.end(element, actions);
     }
 
-    fn plan_text(&mut self, element: Context) -> Option<Reading> {
+    fn plan_text(&mut self, element: ElementKind) -> Option<Reading> {
         self.routes.reading(element)
     }
 
-    fn wants_blanks(&self, element: Context) -> bool {
+    fn wants_blanks(&self, element: ElementKind) -> bool {
         self.routes.reading(element).is_some()
     }
 
     #[inline(always)]
-    fn act(&mut self, action: Action, scene: &Scene) {
+    fn on_tag(&mut self, action: Action, tag: &CurrentTag) {
         match action {
-            Action::Close(slot) => self.slots.close(slot, scene),
-            Action::Attribute { index, slot } => self.slots.push(slot, &scene.attribute(index as usize)),
+            Action::Close(slot) => self.slots.close(slot, tag),
+            Action::Attribute { index, slot } => self.slots.push(slot, &tag.attribute(index as usize)),
             Action::EndRow { table, depth } => {
                 if self.relates {
                     self.relate(table as usize, depth as usize);
                 }
                 self.slots.rows[table as usize] += 1;
             }
-            // A copy, so that the scene need not be put in memory for the actions above.
-            _ => self.act_otherwise(action, &scene.clone()),
+            // A copy, so that the tag need not be put in memory for the actions above.
+            _ => self.act_otherwise(action, &tag.clone()),
         }
     }
 
     #[inline(always)]
-    fn read(&mut self, reading: Reading, piece: Value) {
+    fn on_text(&mut self, reading: Reading, piece: TextPiece) {
         match reading {
             Reading::Into(slot) => self.slots.get(slot).read(&piece),
             Reading::AllOf(element) => {
@@ -199,14 +199,14 @@ impl Listener for Collector<'_> {
     }
 }
 
-impl Gatherer for Collector<'_> {
-    type Part = Part;
+impl ChunkListener for Collector<'_> {
+    type Chunk = Part;
 
-    fn begin(&mut self, document: usize, _: &[Context]) {
+    fn begin(&mut self, document: usize, _: &[ElementKind]) {
         self.document = Some(document);
     }
 
-    fn end(&mut self, outcome: Result<u64>, places: &mut Places) {
+    fn end(&mut self, outcome: Result<u64>, places: &mut LineIndex) {
         if outcome.is_err() {
             self.slots.abandon();
             for (rows, &count) in self.rows.iter_mut().zip(&self.slots.rows) {
@@ -218,11 +218,11 @@ impl Gatherer for Collector<'_> {
         }
     }
 
-    fn check(&self, places: &Places) -> Result<()> {
+    fn check(&self, places: &LineIndex) -> Result<()> {
         self.slots.check(places)
     }
 
-    fn take(&mut self, places: &mut Places) -> Part {
+    fn take(&mut self, places: &mut LineIndex) -> Part {
         if let Some(document) = self.document {
             self.end_stretch(document, None, places);
         }
@@ -238,7 +238,7 @@ impl Gatherer for Collector<'_> {
         part
     }
 
-    fn may_cut_before(&self, element: Context) -> bool {
+    fn may_cut_before(&self, element: ElementKind) -> bool {
         self.routes.nodes[element as usize].may_cut_before
     }
 }

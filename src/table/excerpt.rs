@@ -12,7 +12,7 @@ use crate::{
     parallel::Flow,
     step::{Content, Context, Field, Many},
     value::{Converter, Matches},
-    xml::{self, Places},
+    xml::{self, LineIndex},
 };
 
 /// Some of a file's text.
@@ -94,14 +94,14 @@ fn places(
             return Ok(Flow::Continue(()));
         };
         let numbers = batch.records.column_by_name(field).map(|cells| cells.as_string::<i32>().value(found).split(' '));
-        places = numbers.map(|numbers| numbers.filter_map(|number| number.parse().ok()).map(Places::unpin).collect());
+        places = numbers.map(|numbers| numbers.filter_map(|number| number.parse().ok()).map(Place::unpack).collect());
         Ok(Flow::Break(()))
     });
     places
 }
 
 /// The matches with their pinned places as their texts.
-pub(super) fn trace(matches: &Matches, places: &mut Places) -> Matches {
+pub(super) fn trace(matches: &Matches, places: &mut LineIndex) -> Matches {
     let mut traced = Matches::default();
     for one in matches.list() {
         let at = places.pin(one.at);

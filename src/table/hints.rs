@@ -6,7 +6,7 @@ use super::{layout::Table, part::Part};
 use crate::{
     Error,
     error::{Setting, nearest, quote},
-    step::position::{Leaf, Start, local_part},
+    xpath::{Leaf, Start, local_part},
 };
 
 /// For a name that is right but for its namespace.

@@ -6,13 +6,12 @@ use arrow_schema::{DataType, Schema};
 
 use crate::{
     Error, Result, Step,
-    batch::{PARENT_KEY, Port, REJECTS, ROW_KEY, ROWS},
-    error::{Setting, quote},
-    step::{
-        self, Context, Field, Many,
-        position::{Hop, Leaf, Location, Position, Start},
-    },
+    batch::{PARENT_KEY, ROW_KEY},
+    error::{Fix, Setting, quote},
+    port::{Port, REJECTS, ROWS},
+    step::{self, Context, Field, Many},
     value::Converter,
+    xpath::{Hop, Leaf, Location, Position, Start},
 };
 
 /// The main table or a child table.
@@ -117,7 +116,7 @@ impl Checker<'_> {
                 }
             }
         }
-        let guarded = location.iter().rev().enumerate().filter(|(_, hop)| !hop.tests.is_empty());
+        let guarded = location.iter().rev().enumerate().filter(|(_, hop)| !hop.predicates.is_empty());
         columns.extend(guarded.map(|(levels, hop)| Column::guard(hop, levels)));
         self.tables.push(Table { name: name.clone(), parent, has_children: !tables.is_empty(), location, columns });
         let index = self.tables.len() - 1;
@@ -153,7 +152,7 @@ impl Checker<'_> {
             }
         }
         if names.is_empty() {
-            let error = Error::new("the step has no fields").remedy("Add some with Get Fields or `xmlstep discover`.");
+            let error = Error::new("the step has no fields").with_fix(Fix::AddFields);
             self.errors.push(error.about(Setting::Step("fields")));
         }
     }

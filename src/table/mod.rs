@@ -39,13 +39,15 @@ use self::{
 };
 use crate::{
     Error, Progress, Result, Step,
-    batch::{Batch, Fault, Port, ROWS},
+    batch::{Batch, Fault},
     error::{Place, Setting},
     files::{Source, text},
     flat,
     parallel::Flow,
+    port::{Port, ROWS},
     step::{self, Content, Context, Field, Xml},
-    xml::{self, NameRules, Places},
+    xml::{self, LineIndex},
+    xpath::NameRules,
 };
 
 /// The most columns at which a block of short rows still fits in modest memory.
@@ -152,7 +154,7 @@ impl Tables {
             ports: tables.iter().map(|table| layout::port(table, step)).collect(),
             rejects: rejects::port(&tables, &step.filename_field),
             tables,
-            rules: NameRules::new(&xml),
+            rules: xml.name_rules(),
             xml,
             flat,
             has_filename: !step.filename_field.is_empty(),
@@ -161,6 +163,10 @@ impl Tables {
             limit: if step.limit == 0 { u64::MAX } else { step.limit },
             allow_empty: step.allow_empty,
         })
+    }
+
+    pub fn location(&self, table: usize) -> Option<crate::xpath::Location> {
+        Some(crate::xpath::Location { hops: self.tables.get(table)?.location.clone() })
     }
 
     /// Reads `sources`, and delivers their rows in order. Those before an error are delivered first.
@@ -207,7 +213,7 @@ impl Tables {
                 // A short row still costs a cell in every column, so very wide tables get smaller blocks.
                 let widest = self.tables.iter().map(|table| table.columns.len()).fold(NARROW, usize::max);
                 let block_size = (block_size * NARROW / widest).max(2);
-                let gathering = xml::Gathering { sources, settings: &self.xml, threads, progress, block_size };
+                let gathering = xml::ParallelRead { sources, settings: &self.xml, threads, progress, block_size };
                 gathering.run(|| Collector::new(self, wants), take)?
             }
         };
@@ -242,7 +248,7 @@ impl Tables {
             let count = lines.lines.len();
             let mut rows = Rows { count, ..Rows::default() };
             rows.faults.extend(lines.faults.into_iter().map(|(row, error)| Fault { row, column: 0, error }));
-            rows.places.extend(lines.lines.iter().filter(|_| wants.places).map(|&line| Places::pack(start(line))));
+            rows.places.extend(lines.lines.iter().filter(|_| wants.places).map(|&line| Place::pack(start(line))));
             let mut matches = lines.columns.into_iter();
             for column in columns {
                 rows.push(column.convert(matches.next().unwrap_or_default(), count, wants.texts, start), true);

@@ -14,7 +14,7 @@ use super::{
     shared::SharedCells,
     spool::Spool,
 };
-use crate::{Result, batch::Fault, step::position::Start, value::Matches, xml::Places};
+use crate::{Result, batch::Fault, error::Place, value::Matches, xpath::Start};
 
 /// Rows that share a cell.
 struct Run {
@@ -144,7 +144,7 @@ impl<'p> Outer<'p> {
                 matches.append(&cell.matches, index);
             }
         }
-        let converted = self.tables[table].columns[column].convert(matches, runs.len(), self.rejects, Places::unpin);
+        let converted = self.tables[table].columns[column].convert(matches, runs.len(), self.rejects, Place::unpack);
         let indices = UInt32Array::from(indices);
         let splice = |old: &mut ArrayRef, cells: &ArrayRef| -> Result<()> {
             let (new, end) = (take(cells, &indices, None)?, last.rows.end);

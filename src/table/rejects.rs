@@ -9,7 +9,8 @@ use arrow_select::take::take;
 use super::{Tables, layout::Table};
 use crate::{
     Error, Result,
-    batch::{ERROR_MESSAGE, Port, REJECTS},
+    batch::ERROR_MESSAGE,
+    port::{Port, REJECTS},
 };
 
 pub struct Reject {

@@ -8,9 +8,9 @@ use std::{
 use super::layout::Column;
 use crate::{
     Error,
+    error::Place,
     step::Many,
     value::{Match, Matches},
-    xml::Places,
 };
 
 /// A cell with more bytes than this gives its memory back.
@@ -85,7 +85,7 @@ impl Cell {
             Many::Error if self.is_settled && self.is_used => {
                 let mut both = self.matches.clone();
                 both.push_like(one, text, 0);
-                return column.convert(both, 1, false, Places::unpin).errors.pop().map(|(_, error)| error);
+                return column.convert(both, 1, false, Place::unpack).errors.pop().map(|(_, error)| error);
             }
             Many::First => self.is_settled = true,
             Many::Error => self.is_settled = !rejects,

@@ -15,9 +15,8 @@ use super::{
 use crate::{
     Error, Result,
     batch::{Batch, Fault, Origin},
-    error::Kind,
+    error::{Kind, Place},
     files::Source,
-    xml::Places,
 };
 
 /// The keys of rows that are not passed on. Only a rejected one has a say in what `repeat` fills in.
@@ -226,7 +225,7 @@ impl<'p> Sift<'p> {
 
         let options = RecordBatchOptions::new().with_row_count(Some(count));
         let records = RecordBatch::try_new_with_options(layout.ports[index].schema.clone(), arrays, &options)?;
-        let origin = |(row, &at)| Origin { file: Arc::clone(file(row)), place: Places::unpin(at) };
+        let origin = |(row, &at)| Origin { file: Arc::clone(file(row)), place: Place::unpack(at) };
         let placed =
             |Fault { row, column, error }| Fault { row, column: column + shift, error: error.in_file(file(row)) };
         let (origins, faults) =

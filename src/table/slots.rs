@@ -9,9 +9,9 @@ use super::{
 };
 use crate::{
     Result,
-    step::position::number,
     value::Matches,
-    xml::{self, Places, Scene, Value},
+    xml::{self, CurrentTag, LineIndex, TextPiece},
+    xpath::number,
 };
 
 const NOWHERE: u64 = u64::MAX;
@@ -47,14 +47,14 @@ impl Store {
     }
 
     #[inline(always)]
-    pub fn read(&mut self, piece: &Value) {
+    pub fn read(&mut self, piece: &TextPiece) {
         self.at = if self.at == NOWHERE { piece.at } else { self.at };
         self.matches.extend_from(piece.source, piece.range.start, piece.range.end);
     }
 
     /// Takes the tag as the place of the next match.
-    pub fn mark(&mut self, scene: &Scene) {
-        self.at = scene.at();
+    pub fn mark(&mut self, tag: &CurrentTag) {
+        self.at = tag.at();
     }
 
     /// Forgets the mark if no text has come since, and tells whether any has.
@@ -64,16 +64,16 @@ impl Store {
         has_text
     }
 
-    pub fn open_markup(&mut self, scene: &Scene) {
-        (self.at, self.markup) = (scene.at(), Some(scene.tag_start()));
+    pub fn open_markup(&mut self, tag: &CurrentTag) {
+        (self.at, self.markup) = (tag.at(), Some(tag.tag_start()));
     }
 
     /// Makes the element that ends here the text being read.
-    pub fn read_markup(&mut self, scene: &Scene) {
-        let rest = self.markup.take().map_or("", |from| scene.text_from(from));
+    pub fn read_markup(&mut self, tag: &CurrentTag) {
+        let rest = self.markup.take().map_or("", |from| tag.text_from(from));
         let fragment = match self.matches.unclosed() {
-            "" => scene.fragment(rest, true),
-            earlier => scene.fragment(&[earlier, rest].concat(), true),
+            "" => tag.fragment(rest, true),
+            earlier => tag.fragment(&[earlier, rest].concat(), true),
         };
         self.matches.drop_unclosed();
         self.matches.extend(&fragment);
@@ -114,7 +114,7 @@ impl Slots {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, slot: Slot, value: &Value) {
+    pub fn push(&mut self, slot: Slot, value: &TextPiece) {
         let store = &mut self.stores[slot as usize];
         store.matches.extend_from(value.source, value.range.start, value.range.end);
         store.matches.close(self.rows[store.table as usize] as usize, value.at);
@@ -122,11 +122,11 @@ impl Slots {
 
     /// Ends the text that a slot has been reading.
     #[inline(always)]
-    pub fn close(&mut self, slot: Slot, scene: &Scene) {
+    pub fn close(&mut self, slot: Slot, tag: &CurrentTag) {
         let store = &mut self.stores[slot as usize];
         let row = self.rows[store.table as usize] as usize;
         let at = mem::replace(&mut store.at, NOWHERE);
-        let at = if at == NOWHERE { scene.at() } else { at };
+        let at = if at == NOWHERE { tag.at() } else { at };
         if mem::take(&mut store.is_nil) { store.matches.close_nil(row, at) } else { store.matches.close(row, at) }
     }
 
@@ -211,7 +211,7 @@ impl Slots {
     }
 
     /// Fails if a slot holds more than the limits allow.
-    pub fn check(&self, places: &Places) -> Result<()> {
+    pub fn check(&self, places: &LineIndex) -> Result<()> {
         let uncopied = |store: &Store| store.markup.map_or(0, |from| places.end().saturating_sub(from) as usize);
         if self.stores.iter().any(|store| store.matches.unclosed().len() + uncopied(store) > xml::MAX_VALUE) {
             Err(xml::too_long())
@@ -223,7 +223,7 @@ impl Slots {
     }
 
     /// Starts a new part: what is still held must do without the text read so far.
-    pub fn turn(&mut self, places: &mut Places) {
+    pub fn turn(&mut self, places: &mut LineIndex) {
         for store in &mut self.stores {
             pin(&mut store.matches, places);
             if store.at != NOWHERE {
@@ -238,6 +238,6 @@ impl Slots {
 }
 
 /// Gives the matches places that outlive the text.
-pub fn pin(matches: &mut Matches, places: &mut Places) {
+pub fn pin(matches: &mut Matches, places: &mut LineIndex) {
     matches.new_places().for_each(|at| *at = places.pin(*at));
 }

@@ -1,6 +1,8 @@
 //! Checks that documents are well-formed, and keeps nothing of them.
 
-use super::{Context, DOCUMENT, Gatherer, Listener, Places, Scene, Tag, Value, gather, text_of};
+use super::{
+    ChunkListener, CurrentTag, DOCUMENT, ElementKind, LineIndex, Listener, Tag, TextPiece, read_files, text_of,
+};
 use crate::{Progress, Result, files::Source, parallel::Flow, step::Xml};
 
 /// Reads `sources` to their ends. Each is reported in turn, with its number of repairs or its damage.
@@ -15,7 +17,7 @@ pub fn check(
         verdicts.into_iter().for_each(|(document, verdict)| report(&sources[document], verdict));
         Ok(Flow::Continue(()))
     };
-    gather(sources, settings, threads, progress, Verdicts::default, deliver).map(drop)
+    read_files(sources, settings, threads, progress, Verdicts::default, deliver).map(drop)
 }
 
 /// All the markup of a small document, once it has proved well-formed.
@@ -33,44 +35,44 @@ struct Verdicts {
 }
 
 impl Listener for Verdicts {
-    type Action = ();
-    type Reading = ();
+    type TagAction = ();
+    type TextAction = ();
 
-    fn plan_start(&mut self, _: Context, _: &Tag, _: &mut Vec<()>) -> Result<Context> {
+    fn plan_start(&mut self, _: ElementKind, _: &Tag, _: &mut Vec<()>) -> Result<ElementKind> {
         Ok(DOCUMENT)
     }
 
-    fn plan_end(&mut self, _: Context, _: &mut Vec<()>) {}
+    fn plan_end(&mut self, _: ElementKind, _: &mut Vec<()>) {}
 
-    fn plan_text(&mut self, _: Context) -> Option<()> {
+    fn plan_text(&mut self, _: ElementKind) -> Option<()> {
         None
     }
 
-    fn wants_blanks(&self, _: Context) -> bool {
+    fn wants_blanks(&self, _: ElementKind) -> bool {
         false
     }
 
-    fn act(&mut self, (): (), _: &Scene) {}
+    fn on_tag(&mut self, (): (), _: &CurrentTag) {}
 
-    fn read(&mut self, (): (), _: Value) {}
+    fn on_text(&mut self, (): (), _: TextPiece) {}
 }
 
-impl Gatherer for Verdicts {
-    type Part = Vec<(usize, Result<u64>)>;
+impl ChunkListener for Verdicts {
+    type Chunk = Vec<(usize, Result<u64>)>;
 
-    fn begin(&mut self, document: usize, _: &[Context]) {
+    fn begin(&mut self, document: usize, _: &[ElementKind]) {
         self.document = document;
     }
 
-    fn end(&mut self, outcome: Result<u64>, _: &mut Places) {
+    fn end(&mut self, outcome: Result<u64>, _: &mut LineIndex) {
         self.verdicts.push((self.document, outcome));
     }
 
-    fn take(&mut self, _: &mut Places) -> Self::Part {
+    fn take(&mut self, _: &mut LineIndex) -> Self::Chunk {
         std::mem::take(&mut self.verdicts)
     }
 
-    fn may_cut_before(&self, _: Context) -> bool {
+    fn may_cut_before(&self, _: ElementKind) -> bool {
         true
     }
 }

@@ -1,6 +1,6 @@
 //! What can be wrong with a document, and the limits on what is read.
 
-use crate::Error;
+use crate::{Error, error::Fix};
 
 /// The deepest nesting of elements.
 pub const MAX_DEPTH: usize = 1000;
@@ -39,8 +39,7 @@ impl Damage {
     /// Something that `lenient` would repair by doing what `repair` says.
     #[cold]
     pub fn repairable(offset: usize, problem: impl Into<String>, repair: &str) -> Damage {
-        let remedy = format!("Correct the file, or set `lenient` (`--lenient`) to {repair}.");
-        Damage::new(offset, Error::new(problem).remedy(remedy))
+        Damage::new(offset, Error::new(problem).with_fix(Fix::ReadLeniently { repair: repair.into() }))
     }
 }
 

@@ -4,11 +4,11 @@ use quick_xml::escape::escape;
 
 use super::{
     dtd::Dtd,
-    listener::Scene,
+    listener::CurrentTag,
     references::{Reference, push_lines, reference},
 };
 
-impl Scene<'_> {
+impl CurrentTag<'_> {
     /// The `markup` of this tag's element as a document of its own.
     ///
     /// It gets the inherited prefixes that it uses and, if `default_namespace`, that one too.

@@ -8,39 +8,22 @@
 use std::{ops::Range, sync::Arc};
 
 use super::{
-    Places,
+    LineIndex,
     dtd::Dtd,
     references::Resolver,
     scanner::Input,
     tree::{Id, Tree},
 };
-use crate::Result;
+use crate::{Result, xpath::Name};
 
 /// A listener's own number for a kind of element. Elements that it treats alike may share one.
-pub type Context = u32;
+pub type ElementKind = u32;
 
 /// The context above the root element.
-pub const DOCUMENT: Context = 0;
+pub const DOCUMENT: ElementKind = 0;
 
 /// The namespace of `xsi:nil`.
 pub const XSI: &str = "http://www.w3.org/2001/XMLSchema-instance";
-
-/// The name of an element or attribute.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Name<'a> {
-    /// As the file spells it, with its prefix.
-    pub spelt: &'a str,
-    pub local: &'a str,
-    /// Empty for no namespace.
-    pub uri: &'a str,
-}
-
-impl<'a> Name<'a> {
-    /// Empty for no prefix.
-    pub fn prefix(&self) -> &'a str {
-        &self.spelt[..(self.spelt.len() - self.local.len()).saturating_sub(1)]
-    }
-}
 
 /// A start tag, without its attributes' values.
 pub struct Tag<'a> {
@@ -53,7 +36,7 @@ pub struct Tag<'a> {
 
 /// What an action can see.
 #[derive(Clone)]
-pub struct Scene<'a> {
+pub struct CurrentTag<'a> {
     pub(super) input: &'a Input<'a>,
     /// The offset in the input just past the tag.
     pub(super) end: usize,
@@ -93,37 +76,37 @@ impl Span {
     }
 
     #[inline(always)]
-    pub fn value<'a>(self, input: &Input<'a>, resolver: &'a Resolver) -> Value<'a> {
+    pub fn value<'a>(self, input: &Input<'a>, resolver: &'a Resolver) -> TextPiece<'a> {
         let source = if self.holder == Holder::Resolver { resolver.resolved.as_str() } else { input.text };
-        Value { source, range: self.start as usize..self.end as usize, at: input.locate(self.at as usize) }
+        TextPiece { source, range: self.start as usize..self.end as usize, at: input.locate(self.at as usize) }
     }
 }
 
 /// An attribute's value or a piece of text, with references and line ends resolved.
 #[derive(Clone, Debug)]
-pub struct Value<'a> {
+pub struct TextPiece<'a> {
     /// The value is a part of this, which lets a short one be copied as a block.
     pub source: &'a str,
     pub range: Range<usize>,
-    /// Where it starts, for [`Places::of`].
+    /// Where it starts, for [`LineIndex::of`].
     pub at: u64,
 }
 
-impl<'a> Value<'a> {
+impl<'a> TextPiece<'a> {
     #[inline(always)]
     pub fn text(&self) -> &'a str {
         &self.source[self.range.clone()]
     }
 }
 
-impl<'a> Scene<'a> {
+impl<'a> CurrentTag<'a> {
     /// The value of the attribute with this index in [`Tag::attributes`].
     #[inline(always)]
-    pub fn attribute(&self, index: usize) -> Value<'a> {
+    pub fn attribute(&self, index: usize) -> TextPiece<'a> {
         self.values[index].value(self.input, self.resolver)
     }
 
-    /// Where the tag ends, for [`Places::of`] and [`Places::of_tag`].
+    /// Where the tag ends, for [`LineIndex::of`] and [`LineIndex::of_tag`].
     #[inline(always)]
     pub fn at(&self) -> u64 {
         self.input.locate(self.end)
@@ -140,7 +123,7 @@ impl<'a> Scene<'a> {
         self.input.base + memchr::memrchr(b'<', &self.input.text.as_bytes()[..self.end]).unwrap_or(0) as u64
     }
 
-    /// The text from an earlier [`Scene::tag_start`] in the same part up to the end of this tag.
+    /// The text from an earlier [`CurrentTag::tag_start`] in the same part up to the end of this tag.
     pub fn text_from(&self, start: u64) -> &'a str {
         &self.input.text[(start - self.input.base) as usize..self.end]
     }
@@ -154,26 +137,27 @@ impl<'a> Scene<'a> {
 /// Plans and carries out what a document's markup calls for.
 pub trait Listener {
     /// Something to do at a tag.
-    type Action: Copy + Send;
+    type TagAction: Copy + Send;
     /// Something to do with text.
-    type Reading: Copy + Send;
+    type TextAction: Copy + Send;
 
     /// Plans a start tag inside `parent`, and gives the element's context. An error stops the file.
-    fn plan_start(&mut self, parent: Context, tag: &Tag, actions: &mut Vec<Self::Action>) -> Result<Context>;
+    fn plan_start(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<Self::TagAction>)
+    -> Result<ElementKind>;
 
     /// Plans the end of an element.
-    fn plan_end(&mut self, element: Context, actions: &mut Vec<Self::Action>);
+    fn plan_end(&mut self, element: ElementKind, actions: &mut Vec<Self::TagAction>);
 
     /// Plans the text that stands directly in an element; `None` passes over it.
-    fn plan_text(&mut self, element: Context) -> Option<Self::Reading>;
+    fn plan_text(&mut self, element: ElementKind) -> Option<Self::TextAction>;
 
     /// Whether white space between an element's children must be read too. If not, it still may be.
-    fn wants_blanks(&self, element: Context) -> bool;
+    fn wants_blanks(&self, element: ElementKind) -> bool;
 
-    fn act(&mut self, action: Self::Action, scene: &Scene);
+    fn on_tag(&mut self, action: Self::TagAction, tag: &CurrentTag);
 
     /// Takes a piece of text, which is not empty. One stretch of text may come in several pieces.
-    fn read(&mut self, reading: Self::Reading, piece: Value);
+    fn on_text(&mut self, action: Self::TextAction, piece: TextPiece);
 }
 
 /// A listener that hands over what it has gathered in parts, which lets it work on several threads.
@@ -181,24 +165,24 @@ pub trait Listener {
 /// Each thread has a gatherer of its own. The parts arrive in the order of the input. A part that was
 /// gathered from a wrongly guessed cut is thrown away, so no part may count on an earlier one.
 /// And a gatherer that has stopped where a cut may be can be given a later block, with no new `begin`.
-pub trait Gatherer: Listener + Send {
-    type Part: Send;
+pub trait ChunkListener: Listener + Send {
+    type Chunk: Send;
 
     /// The document with this index begins or, if `open` is not empty, is taken up inside these
     /// elements (the root first), whose start tags were planned but not acted on.
-    fn begin(&mut self, document: usize, open: &[Context]);
+    fn begin(&mut self, document: usize, open: &[ElementKind]);
 
     /// The document has ended, with the number of repairs made, or has proved damaged.
-    fn end(&mut self, outcome: Result<u64>, places: &mut Places);
+    fn end(&mut self, outcome: Result<u64>, places: &mut LineIndex);
 
     /// Asked after each block that the scanner has passed: an error counts as the document's damage.
-    fn check(&self, _places: &Places) -> Result<()> {
+    fn check(&self, _places: &LineIndex) -> Result<()> {
         Ok(())
     }
 
     /// Hands over what has been gathered. Afterwards `places` forgets the text read so far.
-    fn take(&mut self, places: &mut Places) -> Self::Part;
+    fn take(&mut self, places: &mut LineIndex) -> Self::Chunk;
 
     /// Whether a large document may be cut before such an element, for another gatherer to go on.
-    fn may_cut_before(&self, element: Context) -> bool;
+    fn may_cut_before(&self, element: ElementKind) -> bool;
 }

@@ -6,7 +6,7 @@
 //!                      tags, references, dtd
 //! ```
 //!
-//! [`gather`] runs readers on several threads.
+//! [`read_files`] runs readers on several threads.
 
 mod around;
 mod automaton;
@@ -15,29 +15,27 @@ mod check;
 mod damage;
 mod dtd;
 mod fragment;
-mod gather;
 mod junction;
+mod line_index;
 mod listener;
-mod names;
-mod places;
 mod prolog;
 mod reader;
 mod references;
 mod scanner;
 mod stops;
 mod tags;
+mod threads;
 mod tree;
+pub mod write;
 
 pub(crate) use around::text_around;
 pub(crate) use blocks::text_of;
 pub use check::check;
 pub(crate) use check::whole_text;
 pub(crate) use damage::{MAX_VALUE, too_long};
-pub(crate) use gather::Gathering;
-pub use gather::gather;
-pub use listener::{Context, DOCUMENT, Gatherer, Listener, Name, Scene, Tag, Value, XSI};
-pub use names::NameRules;
-pub(crate) use names::is_same;
-pub use places::Places;
+pub use line_index::LineIndex;
+pub use listener::{ChunkListener, CurrentTag, DOCUMENT, ElementKind, Listener, Tag, TextPiece, XSI};
 pub(crate) use reader::BLOCK;
 pub use reader::Reader;
+pub(crate) use threads::ParallelRead;
+pub use threads::read_files;

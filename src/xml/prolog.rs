@@ -4,7 +4,7 @@ use super::{
     damage::{Damage, Scan, is_blank},
     tags::attributes,
 };
-use crate::{error::quote, step::position::is_local_name};
+use crate::{error::quote, xpath::is_local_name};
 
 /// What an XML declaration says.
 pub struct Declaration<'a> {

@@ -3,13 +3,13 @@
 use std::{mem, sync::Arc};
 
 use super::{
-    Places,
+    LineIndex,
     automaton::Automaton,
     blocks::{self, Block, Blocks},
     damage::{CUT_SHORT, Damage, MAX_VALUE, Scan, skip_blanks, too_long},
     dtd::{self, Dtd},
     junction::{Ancestor, Junction},
-    listener::Gatherer,
+    listener::ChunkListener,
     prolog,
     scanner::{Input, Scanner, comment},
     stops::Stops,
@@ -33,9 +33,9 @@ enum Phase {
 }
 
 /// Reads documents one after another with one gatherer, on this thread.
-pub struct Reader<G: Gatherer> {
+pub struct Reader<G: ChunkListener> {
     scanner: Scanner<G>,
-    places: Places,
+    places: LineIndex,
     /// Kept for its memory.
     stops: Stops,
     pub(super) block_size: usize,
@@ -50,13 +50,13 @@ pub struct Reader<G: Gatherer> {
     read_while_full: usize,
 }
 
-impl<G: Gatherer> Reader<G> {
+impl<G: ChunkListener> Reader<G> {
     pub fn new(gatherer: G, lenient: bool) -> Reader<G> {
         let scanner = Scanner::new(gatherer, lenient);
         Reader {
             no_dtd: Arc::clone(&scanner.dtd),
             scanner,
-            places: Places::default(),
+            places: LineIndex::default(),
             stops: Stops::default(),
             block_size: BLOCK,
             source: None,
@@ -68,7 +68,7 @@ impl<G: Gatherer> Reader<G> {
         }
     }
 
-    pub fn gatherer(&mut self) -> &mut G {
+    pub fn listener(&mut self) -> &mut G {
         &mut self.scanner.listener
     }
 
@@ -79,7 +79,7 @@ impl<G: Gatherer> Reader<G> {
         source: &Source,
         encoding: &str,
         progress: &Progress,
-        give: &mut dyn FnMut(G::Part) -> Flow,
+        give: &mut dyn FnMut(G::Chunk) -> Flow,
     ) -> Flow {
         self.begin(document, Some(source));
         let mut blocks = Blocks::open(source, encoding, self.block_size, progress);
@@ -105,7 +105,7 @@ impl<G: Gatherer> Reader<G> {
     }
 
     /// What the gatherer has gathered since the last part.
-    pub fn take(&mut self) -> G::Part {
+    pub fn take(&mut self) -> G::Chunk {
         let part = self.scanner.listener.take(&mut self.places);
         self.places.forget();
         part

@@ -7,7 +7,7 @@ use super::{
     dtd::{Dtd, Entity},
     stops::{Stops, View},
 };
-use crate::{Error, step::position::is_name_char};
+use crate::{Error, error::Fix, xpath::is_name_char};
 
 /// Entities may expand to this many bytes, or to this many times the input if that is more.
 const EXPANSION: (u64, u64) = (10 << 20, 100);
@@ -94,10 +94,7 @@ fn entity<'a>(text: &'a str, at: usize, dtd: &'a Dtd, lenient: bool) -> Scan<(Re
         (None, None) if lenient => bare(at, lenient),
         (None, None) if dtd.is_incomplete() => {
             let error = Error::new(format!("the entity &{name}; is not declared in any DTD that is at hand"));
-            Err(Damage::new(
-                at,
-                error.remedy("Put the .dtd file beside the document, or set `lenient` to keep it as text."),
-            ))
+            Err(Damage::new(at, error.with_fix(Fix::SupplyDtd)))
         }
         (None, None) => Err(Damage::repairable(at, format!("the entity &{name}; is not declared"), "keep it as text")),
     }

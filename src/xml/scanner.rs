@@ -12,7 +12,7 @@ use super::{
     automaton::{Act, Automaton, Next, State, Then, UNKNOWN},
     damage::{Damage, Scan},
     dtd::Dtd,
-    listener::{Listener, Scene, Span, Value},
+    listener::{CurrentTag, Listener, Span, TextPiece},
     references::{Resolver, Stop, push_lines},
     stops::Stops,
     tags::misshapen,
@@ -23,7 +23,7 @@ use super::{
 pub struct Input<'a> {
     pub text: &'a str,
     pub stops: &'a Stops,
-    /// What turns an offset in a block into one that `Places` knows, or where the entity's reference stands.
+    /// What turns an offset in a block into one that `LineIndex` knows, or where the entity's reference stands.
     pub base: u64,
     /// Masks the offsets in an entity, which all count as its reference.
     mask: u64,
@@ -46,7 +46,7 @@ impl<'a> Input<'a> {
 pub struct Scanner<L: Listener> {
     pub listener: L,
     pub tree: Tree,
-    pub automaton: Automaton<L::Action, L::Reading>,
+    pub automaton: Automaton<L::TagAction, L::TextAction>,
     pub resolver: Resolver,
     pub dtd: Arc<Dtd>,
     /// The innermost open element, whenever `scan` is not running.
@@ -54,8 +54,8 @@ pub struct Scanner<L: Listener> {
     /// The values of the latest start tag's attributes.
     pub values: Vec<Span>,
     /// The actions of the run being learnt, and those of its latest tag.
-    pub acts: Vec<Act<L::Action>>,
-    pub planned: Vec<L::Action>,
+    pub acts: Vec<Act<L::TagAction>>,
+    pub planned: Vec<L::TagAction>,
 }
 
 static CDATA_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("]]>"));
@@ -102,8 +102,8 @@ impl<L: Listener> Scanner<L> {
         simd: S,
         input: &Input,
         mut at: usize,
-        first: Next<L::Reading>,
-    ) -> Scan<(usize, Next<L::Reading>, bool)> {
+        first: Next<L::TextAction>,
+    ) -> Scan<(usize, Next<L::TextAction>, bool)> {
         let Scanner { listener, tree, automaton, resolver, dtd, values, .. } = self;
         let (bytes, stops, mut next) = (input.text.as_bytes(), input.stops.view(), &first);
         loop {
@@ -112,7 +112,7 @@ impl<L: Listener> Scanner<L> {
                 if bytes.get(stop).is_some_and(|&byte| byte != b'<') {
                     return Ok((at, *next, false));
                 } else if let Some(reading) = reading.filter(|_| stop > at) {
-                    listener.read(reading, Value { source: input.text, range: at..stop, at: input.locate(at) });
+                    listener.on_text(reading, TextPiece { source: input.text, range: at..stop, at: input.locate(at) });
                 }
                 at = stop;
             } else if let Then::Value { quote, index } = next.then {
@@ -130,7 +130,10 @@ impl<L: Listener> Scanner<L> {
             }
             let Ok(edge) = automaton.follow(simd, next.state, bytes, at) else { return Ok((at, *next, true)) };
             for &Act { action, end, element } in &edge.acts {
-                listener.act(action, &Scene { input, end: at + end as usize, element, values, resolver, tree, dtd });
+                listener.on_tag(
+                    action,
+                    &CurrentTag { input, end: at + end as usize, element, values, resolver, tree, dtd },
+                );
             }
             at += edge.length as usize;
             next = &edge.next;
@@ -138,7 +141,7 @@ impl<L: Listener> Scanner<L> {
     }
 
     /// What comes next where text may stand in `element`.
-    pub fn text_in(&mut self, element: Id, input: &Input) -> Next<L::Reading> {
+    pub fn text_in(&mut self, element: Id, input: &Input) -> Next<L::TextAction> {
         let reading = if element == TOP { None } else { self.listener.plan_text(self.tree.get(element).context) };
         Next { state: self.state_in(element, input), element, then: Then::Text(reading) }
     }
@@ -150,13 +153,19 @@ impl<L: Listener> Scanner<L> {
 
     /// Reads text that holds references or carriage returns, and gives its end.
     #[inline(never)]
-    fn resolve_text(&mut self, input: &Input, mut at: usize, element: Id, reading: Option<L::Reading>) -> Scan<usize> {
+    fn resolve_text(
+        &mut self,
+        input: &Input,
+        mut at: usize,
+        element: Id,
+        reading: Option<L::TextAction>,
+    ) -> Scan<usize> {
         loop {
             self.resolver.resolved.clear();
             let (stop, end) = self.resolver.text(input.text, input.stops.view(), at, &self.dtd)?;
             let source = self.resolver.resolved.as_str();
             if let Some(reading) = reading.filter(|_| !source.is_empty()) {
-                self.listener.read(reading, Value { source, range: 0..source.len(), at: input.locate(at) });
+                self.listener.on_text(reading, TextPiece { source, range: 0..source.len(), at: input.locate(at) });
             }
             let Stop::Entity(name, replacement, after) = stop else { return Ok(end) };
             let (name, replacement) = (name.to_owned(), replacement.to_owned());
@@ -176,17 +185,17 @@ impl<L: Listener> Scanner<L> {
 
     /// Reads the CDATA section whose text starts at `at`, and gives its end.
     #[inline(never)]
-    fn cdata(&mut self, input: &Input, at: usize, reading: Option<L::Reading>) -> Scan<usize> {
+    fn cdata(&mut self, input: &Input, at: usize, reading: Option<L::TextAction>) -> Scan<usize> {
         let length = CDATA_END.find(&input.text.as_bytes()[at..]);
         let end = at + length.ok_or_else(|| Damage::unclosed(at - "<![CDATA[".len(), "the CDATA section"))?;
         if let Some(reading) = reading.filter(|_| end > at) {
-            let mut piece = Value { source: input.text, range: at..end, at: input.locate(at) };
+            let mut piece = TextPiece { source: input.text, range: at..end, at: input.locate(at) };
             if input.home.is_none() && memchr::memchr(b'\r', piece.text().as_bytes()).is_some() {
                 self.resolver.resolved.clear();
                 push_lines(&mut self.resolver.resolved, piece.text());
                 (piece.source, piece.range) = (&self.resolver.resolved, 0..self.resolver.resolved.len());
             }
-            self.listener.read(reading, piece);
+            self.listener.on_text(reading, piece);
         }
         Ok(end + "]]>".len())
     }

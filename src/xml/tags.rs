@@ -14,14 +14,17 @@ use quick_xml::{
 use super::{
     automaton::{Act, Next, State, Then, UNKNOWN},
     damage::{Damage, MAX_DEPTH, Scan, is_blank, skip_blanks},
-    listener::{Listener, Name, Scene, Span, Tag},
-    names::{is_same, split_name},
+    listener::{CurrentTag, Listener, Span, Tag},
     prolog,
     references::unclosed_value,
     scanner::{Input, Scanner, resolve_value},
     tree::{Id, TOP, XML},
 };
-use crate::{Error, error::quote, step::position::is_name};
+use crate::{
+    Error,
+    error::quote,
+    xpath::{Name, is_name, is_same, split_name},
+};
 
 const XMLNS: &str = "http://www.w3.org/2000/xmlns/";
 
@@ -44,7 +47,12 @@ pub struct Attribute<'a> {
 impl<L: Listener> Scanner<L> {
     /// Parses the markup at `at`, which follows `last`, as far as the next text.
     #[inline(never)]
-    pub fn parse(&mut self, input: &Input, mut at: usize, last: Next<L::Reading>) -> Scan<(usize, Next<L::Reading>)> {
+    pub fn parse(
+        &mut self,
+        input: &Input,
+        mut at: usize,
+        last: Next<L::TextAction>,
+    ) -> Scan<(usize, Next<L::TextAction>)> {
         let (text, mut element) = (input.text, last.element);
         let (mut known, mut empties) = (0, 0);
         if let Then::Value { index, .. } = last.then {
@@ -95,7 +103,7 @@ impl<L: Listener> Scanner<L> {
     }
 
     /// Ends the run at `end`, where text may follow.
-    fn finish(&mut self, input: &Input, run: &Run, end: usize, element: Id) -> Next<L::Reading> {
+    fn finish(&mut self, input: &Input, run: &Run, end: usize, element: Id) -> Next<L::TextAction> {
         let mut next = self.text_in(element, input);
         if element == TOP {
             next.then = Then::Outside;
@@ -106,7 +114,7 @@ impl<L: Listener> Scanner<L> {
         next
     }
 
-    fn remember(&mut self, input: &Input, run: &Run, end: usize, next: Next<L::Reading>) -> State {
+    fn remember(&mut self, input: &Input, run: &Run, end: usize, next: Next<L::TextAction>) -> State {
         if end == run.start || run.from == UNKNOWN {
             return UNKNOWN;
         }
@@ -115,7 +123,7 @@ impl<L: Listener> Scanner<L> {
     }
 
     /// Parses the start of a comment or a CDATA section.
-    fn section(&mut self, input: &Input, at: usize, element: Id, run: &Run) -> Scan<(usize, Next<L::Reading>)> {
+    fn section(&mut self, input: &Input, at: usize, element: Id, run: &Run) -> Scan<(usize, Next<L::TextAction>)> {
         let mut next = self.text_in(element, input);
         let (opening, then) = match next.then {
             Then::Text(reading) if input.text[at..].starts_with("<!--") => ("<!--", Then::Comment(reading)),
@@ -150,15 +158,15 @@ impl<L: Listener> Scanner<L> {
     fn close(&mut self, input: &Input, end: usize, element: Id, run: &Run) -> Id {
         self.planned.clear();
         self.listener.plan_end(self.tree.get(element).context, &mut self.planned);
-        self.act(input, end, element, run);
+        self.on_tag(input, end, element, run);
         self.tree.close(element)
     }
 
     /// Carries out what has been planned for a tag, and adds it to the run.
-    fn act(&mut self, input: &Input, end: usize, element: Id, run: &Run) {
+    fn on_tag(&mut self, input: &Input, end: usize, element: Id, run: &Run) {
         let (values, resolver, tree, dtd) = (&self.values, &self.resolver, &self.tree, &self.dtd);
         for &action in &self.planned {
-            self.listener.act(action, &Scene { input, end, element, values, resolver, tree, dtd });
+            self.listener.on_tag(action, &CurrentTag { input, end, element, values, resolver, tree, dtd });
         }
         if run.from != UNKNOWN {
             self.acts.extend(self.planned.iter().map(|&action| Act { action, end: (end - run.start) as u32, element }));
@@ -242,7 +250,7 @@ impl<L: Listener> Scanner<L> {
             *run = Run { from: self.remember(input, run, value.start, next), start: value.end };
             self.acts.clear();
         }
-        self.act(input, end, element, run);
+        self.on_tag(input, end, element, run);
         Ok((end, element))
     }
 
@@ -271,7 +279,7 @@ impl<L: Listener> Scanner<L> {
                 Ok(index) => Some(declarations[index].1),
                 Err(_) => self.tree.uri(parent, prefix),
             };
-            uri.map(|uri| Name { spelt, local, uri }).ok_or_else(|| {
+            uri.map(|uri| Name { qualified: spelt, local, uri }).ok_or_else(|| {
                 Error::new(format!("the prefix of {} is not declared", quote(spelt)))
                     .remedy(format!("Add xmlns:{prefix}=\"...\" to the root element."))
             })
@@ -281,7 +289,7 @@ impl<L: Listener> Scanner<L> {
             attributes.push(resolve(name, true)?);
         }
         if let Some(twice) = duplicate(&attributes) {
-            return Err(wrong(format!("<{name}> has the attribute {} twice", quote(twice.spelt))));
+            return Err(wrong(format!("<{name}> has the attribute {} twice", quote(twice.qualified))));
         }
         let tag = Tag { name: resolve(name, false)?, attributes: &attributes, declarations };
         self.planned.clear();

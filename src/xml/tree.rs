@@ -7,7 +7,7 @@ use std::{hash::BuildHasher, iter::successors, ops::Range};
 
 use foldhash::HashMap;
 
-use super::listener::{Context, DOCUMENT};
+use super::listener::{DOCUMENT, ElementKind};
 
 /// An index into the tree.
 pub type Id = u32;
@@ -23,7 +23,7 @@ const ROOM: (usize, usize) = (20_000, 2 << 20);
 #[derive(Clone)]
 pub struct Element {
     pub parent: Id,
-    pub context: Context,
+    pub context: ElementKind,
     pub depth: u32,
     name: Range<usize>,
     /// What its tag declares, sorted by prefix.
@@ -105,7 +105,7 @@ impl Tree {
     }
 
     /// Opens a child of `parent`. Its `declarations` are sorted by prefix.
-    pub fn open(&mut self, parent: Id, name: &str, declarations: &[(&str, &str)], context: Context) -> Id {
+    pub fn open(&mut self, parent: Id, name: &str, declarations: &[(&str, &str)], context: ElementKind) -> Id {
         let id = self.elements.len() as Id;
         if self.is_kept(parent) {
             let hash =

@@ -103,7 +103,7 @@ impl Schema {
         Ok((player.observer.map(Observer::declarations).unwrap_or_default(), problems))
     }
 
-    /// The problems of each of some documents that are text already. Places count within the text.
+    /// The problems of each of some documents that are text already. LineIndex count within the text.
     pub fn check_texts<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Result<Vec<Vec<Error>>> {
         let compiled = compiled(&self.path)?;
         let mut player = Player::new(&compiled, MOST_PROBLEMS);

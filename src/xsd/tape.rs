@@ -9,7 +9,8 @@ use foldhash::{HashMap, HashSet};
 use crate::{
     Result,
     error::Place,
-    xml::{Context, Gatherer, Listener, Name, Places, Scene, Tag, Value},
+    xml::{ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Tag, TextPiece},
+    xpath::Name,
 };
 
 /// The validator keeps every name for good. Past this many, those that the schema lacks share a
@@ -85,16 +86,16 @@ impl<'a> Recorder<'a> {
         [name.uri, name.local].map(|text| self.word_or_stand_in(text, index))
     }
 
-    fn place(&mut self, places: &mut Places) {
+    fn place(&mut self, places: &mut LineIndex) {
         self.tape.places.extend(self.unplaced.drain(..).map(|at| places.of_tag(at)));
     }
 }
 
 impl Listener for Recorder<'_> {
-    type Action = Action;
-    type Reading = ();
+    type TagAction = Action;
+    type TextAction = ();
 
-    fn plan_start(&mut self, _: Context, tag: &Tag, actions: &mut Vec<Action>) -> Result<Context> {
+    fn plan_start(&mut self, _: ElementKind, tag: &Tag, actions: &mut Vec<Action>) -> Result<ElementKind> {
         for &(prefix, uri) in tag.declarations {
             // A value may use the prefix, so it needs its own name.
             actions.push(Action::Declaration([self.word(prefix), self.word_or_stand_in(uri, 0)]));
@@ -107,20 +108,20 @@ impl Listener for Recorder<'_> {
         Ok(1)
     }
 
-    fn plan_end(&mut self, _: Context, actions: &mut Vec<Action>) {
+    fn plan_end(&mut self, _: ElementKind, actions: &mut Vec<Action>) {
         actions.push(Action::End);
     }
 
-    fn plan_text(&mut self, _: Context) -> Option<()> {
+    fn plan_text(&mut self, _: ElementKind) -> Option<()> {
         Some(())
     }
 
     /// An element that has children either may have white space between them, or is invalid anyway.
-    fn wants_blanks(&self, _: Context) -> bool {
+    fn wants_blanks(&self, _: ElementKind) -> bool {
         false
     }
 
-    fn act(&mut self, action: Action, scene: &Scene) {
+    fn on_tag(&mut self, action: Action, tag: &CurrentTag) {
         let tape = &mut self.tape;
         if self.run < tape.text.len() {
             tape.events.push(Event::Text(self.run..tape.text.len()));
@@ -129,35 +130,35 @@ impl Listener for Recorder<'_> {
             Action::Declaration(words) => tape.events.push(Event::Declaration(words)),
             Action::Attribute(name, index) => {
                 let start = tape.text.len();
-                tape.text.push_str(scene.attribute(index as usize).text());
+                tape.text.push_str(tag.attribute(index as usize).text());
                 tape.events.push(Event::Attribute(name, start..tape.text.len()));
             }
             Action::Start(name) => {
                 tape.events.push(Event::Start(name));
-                self.unplaced.push(scene.at());
+                self.unplaced.push(tag.at());
             }
             Action::End => tape.events.push(Event::End),
         }
         self.run = tape.text.len();
     }
 
-    fn read(&mut self, (): (), piece: Value) {
+    fn on_text(&mut self, (): (), piece: TextPiece) {
         self.tape.text.push_str(piece.text());
     }
 }
 
-impl Gatherer for Recorder<'_> {
-    type Part = Tape;
+impl ChunkListener for Recorder<'_> {
+    type Chunk = Tape;
 
-    fn begin(&mut self, _: usize, _: &[Context]) {}
+    fn begin(&mut self, _: usize, _: &[ElementKind]) {}
 
-    fn end(&mut self, outcome: Result<u64>, places: &mut Places) {
+    fn end(&mut self, outcome: Result<u64>, places: &mut LineIndex) {
         self.place(places);
         self.tape.text.truncate(self.run);
         self.tape.events.push(Event::Finish(outcome));
     }
 
-    fn take(&mut self, places: &mut Places) -> Tape {
+    fn take(&mut self, places: &mut LineIndex) -> Tape {
         self.place(places);
         // Text that no tag has ended yet stays for the next tape.
         let run = std::mem::take(&mut self.run);
@@ -166,7 +167,7 @@ impl Gatherer for Recorder<'_> {
         Tape { text, ..std::mem::replace(&mut self.tape, Tape { text: unfinished, ..Tape::default() }) }
     }
 
-    fn may_cut_before(&self, _: Context) -> bool {
+    fn may_cut_before(&self, _: ElementKind) -> bool {
         false
     }
 }

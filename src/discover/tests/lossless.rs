@@ -8,7 +8,7 @@ use crate::{
     discover::{Outline, survey::Survey, surveyor::Surveyor, tally::Shared},
     step::{Context, Xml},
     value::Printer,
-    xml::Gathering,
+    xml::ParallelRead,
 };
 
 /// Names that clash by case, by namespace, with each other's joined names and with the step's own.
@@ -77,7 +77,7 @@ fn outline_in_blocks(documents: &[String], threads: usize, block_size: usize) ->
     let (options, settings, progress) = (&Options::default(), &Xml::default(), &Progress::default());
     let (shared, sources) = (Shared::new(options), &sources(documents));
     let mut survey = Survey::new(&shared, options, sources.len());
-    let gathering = Gathering { sources, settings, threads, progress, block_size };
+    let gathering = ParallelRead { sources, settings, threads, progress, block_size };
     _ = gathering.run(|| Surveyor::new(&shared, options), |part| survey.add(part)).unwrap();
     survey.outline()
 }

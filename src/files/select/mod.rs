@@ -11,7 +11,7 @@ use self::search::{Chosen, Search};
 use super::{Pattern, Source, names::is_step, remote::without_secrets};
 use crate::{
     Error, Result,
-    error::{Kind, Setting, some_of},
+    error::{Fix, Kind, Setting, some_of},
     step::{Content, Context, Delimited, FileEntry, FixedWidth, Xml},
 };
 
@@ -48,7 +48,7 @@ impl Listing {
     /// All that a step's entries choose.
     pub(crate) fn of_entries(entries: &[FileEntry], content: &Content, context: &Context) -> Result<Listing> {
         if entries.is_empty() {
-            let error = Error::new("the step has no files").remedy("Add one to `files`, or pass `-i PATH`.");
+            let error = Error::new("the step has no files").with_fix(Fix::AddFiles);
             return Err(error.about(Setting::Step("files")));
         }
         Listing::joined(list(entries, content, context))
@@ -73,9 +73,7 @@ impl Listing {
         Listing::joined(paths.iter().map(|path| {
             let mut search = Search::new(content, folder, false, &mut chosen);
             let error = match search.start(path, None) {
-                Ok(None) if is_step(path) => {
-                    Some(Error::new("this is a step, not data").remedy("Give it to `xmlstep run`."))
-                }
+                Ok(None) if is_step(path) => Some(Error::new("this is a step, not data").with_fix(Fix::RunTheStep)),
                 Ok(nothing) => nothing.map(|(error, _)| error),
                 Err(error) => return Listing { error: Some(error), ..search.listing },
             };

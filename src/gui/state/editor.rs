@@ -31,6 +31,7 @@ use crate::{
         words::{self, Tone},
     },
     output,
+    port::PerPort,
     step::{Content, Context, Field, FileEntry},
 };
 
@@ -299,9 +300,9 @@ impl Editor {
     }
 
     /// Whether each port of the last stage has somewhere to go.
-    pub fn taken_ports(&self) -> Vec<bool> {
-        let ports = self.last_stage().map_or(&[][..], |stage| &stage.ports);
-        output::taken(&self.document.step.outputs, ports, &self.document.context())
+    pub fn taken_ports(&self) -> PerPort<bool> {
+        let Some(stage) = self.last_stage() else { return PerPort::new() };
+        output::taken(&self.document.step.outputs, &stage.ports, &self.document.context())
     }
 
     /// Carries out a command that is about the open step.

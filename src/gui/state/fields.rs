@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::{
     Error, Result, Step,
-    batch::ROWS,
     error::quote,
     gui::words::{TYPES, unused},
+    port::ROWS,
     step::{Field, Operation, Table, Type},
 };
 

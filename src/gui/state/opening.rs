@@ -9,10 +9,10 @@ use std::{
 use super::{Designer, Dialog, Intent, document::Document, editor::Tab, fields, library, outputs, task::Task};
 use crate::{
     Error, Result, Step,
-    batch::ROWS,
     files::{self, is_step, remote::is_url},
     gui::{paths, words::Tone},
     kettle::{self, Dialect, Imported},
+    port::ROWS,
     step::FileEntry,
 };
 

@@ -3,9 +3,9 @@
 use super::editor::Editor;
 use crate::{
     Step,
-    batch::ROWS,
     gui::{paths::file_stem, words::unused},
     output::{Format, is_rows},
+    port::ROWS,
     step::Output,
 };
 

@@ -8,9 +8,9 @@ use arrow_schema::SchemaRef;
 use super::{editor::Editor, fields::Owner, proposing::Wish, reading::Request, sheet::Sheet, task::Shared};
 use crate::{
     Choice, Error, Plan, Progress, Result, Step, Tap,
-    batch::ROWS,
     discover::{self, Options, Outline, Proposal},
     error::quote,
+    port::ROWS,
     step::{Field, Many, Operation, Table, Type},
 };
 

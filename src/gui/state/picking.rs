@@ -5,7 +5,8 @@ use crate::{
     Result, Step,
     discover::{self, NodeId, Outline, Way},
     gui::words::Tone,
-    step::{Content, position::Location},
+    step::Content,
+    xpath::Location,
 };
 
 impl Editor {
@@ -76,7 +77,7 @@ impl Editor {
 }
 
 pub fn predicates(location: &str) -> usize {
-    Location::parse(location).map_or(0, |location| location.hops.iter().map(|hop| hop.tests.len()).sum())
+    Location::parse(location).map_or(0, |location| location.hops.iter().map(|hop| hop.predicates.len()).sum())
 }
 
 /// An outline's location, with the predicates that `earlier` has for the elements on its way.
@@ -84,7 +85,7 @@ pub fn with_predicates(outline: &Outline, picked: &str, earlier: &str) -> String
     let joined = || {
         let (own, earlier) = (Location::parse(picked).ok()?.hops, Location::parse(earlier).ok()?.hops);
         let row = *outline.find(picked).ok()?.first()?;
-        (0..earlier.len()).rev().filter(|&last| !earlier[last].tests.is_empty()).find_map(|last| {
+        (0..earlier.len()).rev().filter(|&last| !earlier[last].predicates.is_empty()).find_map(|last| {
             let nodes = outline.find(&Location { hops: earlier[..=last].into() }.to_string()).ok()?;
             let levels = outline.lineage(row).position(|above| nodes.contains(&above))?;
             let below = &own[own.len().checked_sub(levels)?..];

@@ -8,9 +8,9 @@ use super::{
 };
 use crate::{
     Error,
-    batch::{REJECTS, ROWS},
     error::{Setting, quote},
     output,
+    port::{REJECTS, ROWS},
     step::Content,
 };
 
@@ -49,7 +49,7 @@ impl Editor {
         }
         if let Some(stage) = self.last_stage() {
             problems.extend(output::check(&step.outputs, &stage.ports, &self.document.context()));
-            for (port, _) in stage.ports.iter().zip(self.taken_ports()).filter(|(_, taken)| !taken) {
+            for (port, _) in stage.ports.as_slice().iter().zip(self.taken_ports()).filter(|(_, taken)| !taken) {
                 if stage.sheets.iter().any(|sheet| sheet.name == port.name && sheet.rows > 0) {
                     let error = Error::new(format!("port {} gets rows, but has no destination", quote(&port.name)));
                     problems.push(error.remedy("Give it one, or discard its rows.").about(Setting::Step("outputs")));

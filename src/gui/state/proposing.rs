@@ -10,10 +10,10 @@ use super::{
 };
 use crate::{
     Error, Progress, Result, Step,
-    batch::ROWS,
     discover::{self, Change, ChangeKind, Options, Outline, Proposal},
     files,
     gui::words::{self, Tone},
+    port::ROWS,
     step::{Content, Context, Field},
 };
 

@@ -8,10 +8,10 @@ use std::{
 use super::{fields::Owner, sheet::Sheet, task::Shared};
 use crate::{
     Error, Plan, Progress, Result, Step,
-    batch::Port,
     error::Setting,
     files::{self, Listing, Source},
     gui::words,
+    port::Ports,
     step::{Content, Context, FileEntry},
 };
 
@@ -61,7 +61,7 @@ impl Request {
         let plan = Plan::new(step, &self.context, self.files.sources.clone())?;
         let preview = plan.preview(self.rows, progress);
         Ok(Stage {
-            ports: plan.ports().into(),
+            ports: plan.typed_ports().clone(),
             sheets: preview.ports.into_iter().map(|(port, batches)| Shared::new(Sheet::new(port, batches))).collect(),
             error: preview.error,
             complete: preview.complete,
@@ -72,7 +72,7 @@ impl Request {
 
 /// The rows as they are after some number of operations.
 pub struct Stage {
-    pub ports: Vec<Port>,
+    pub ports: Ports,
     /// Every port but `rejects`. The first is `rows`.
     pub sheets: Vec<Shared<Sheet>>,
     /// What would stop a run, apart from faulty cells.

@@ -15,10 +15,10 @@ use super::{
 };
 use crate::{
     Error, Plan, Result,
-    batch::ROWS,
     error::Kind,
     gui::words::{self, Tone},
     output,
+    port::ROWS,
     run::Summary,
 };
 
@@ -55,7 +55,7 @@ impl Run {
         self.task = Some(workers.start(move |progress| {
             let started = Instant::now();
             let plan = Plan::open(&step, &context)?;
-            let destinations = output::destinations(&step.outputs, plan.ports(), &context);
+            let destinations = output::destinations(&step.outputs, plan.typed_ports(), &context);
             let stamped =
                 || destinations.iter().map(|path| (path.clone(), path.metadata().and_then(|it| it.modified()).ok()));
             let in_the_way: Vec<_> =

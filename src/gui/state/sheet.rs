@@ -8,8 +8,9 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::{
     Error, Progress, Result,
-    batch::{Batch, Origin, Port},
+    batch::{Batch, Origin},
     gui::words,
+    port::Port,
     step::Type,
     value::{self, Printer},
 };

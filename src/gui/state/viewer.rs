@@ -6,7 +6,7 @@ use super::{
     sheet::{Lens, Profile, Sheet},
     task::{Derived, Shared, Task, Workers},
 };
-use crate::{Result, batch::ROWS};
+use crate::{Result, port::ROWS};
 
 /// The numbers of rows that can be previewed. The first is the default.
 pub const LIMITS: [u64; 3] = [1_000, 10_000, 100_000];

@@ -4,7 +4,6 @@ use egui::{Align, CursorIcon, Rect, Response, Role, Sense, Stroke, Ui, WidgetInf
 
 use super::field_grid::types_ui;
 use crate::{
-    batch::ROWS,
     gui::{
         state::{
             editor::Editor,
@@ -16,6 +15,7 @@ use crate::{
         theme::{self, colors, icon, menu_item},
         words,
     },
+    port::ROWS,
 };
 
 pub const HEIGHT: f32 = 56.0;

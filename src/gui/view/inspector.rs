@@ -4,7 +4,6 @@ use egui::{Align, Frame, Label, Margin, Rect, RichText, Role, ScrollArea, Sense,
 
 use super::field_grid::ways_to_repeat;
 use crate::{
-    batch::REJECTS,
     gui::{
         state::{
             advice::Advice,
@@ -18,6 +17,7 @@ use crate::{
         theme::{self, Button, colors, icon},
         words::{self, Tone},
     },
+    port::REJECTS,
     step::{Field, Type},
 };
 

@@ -6,7 +6,6 @@ use egui::{Align, Layout, RichText, Ui};
 
 use super::browse_ui;
 use crate::{
-    batch::{Port, REJECTS, ROWS},
     error::Setting,
     gui::{
         state::{
@@ -19,7 +18,8 @@ use crate::{
         theme::{self, Button, Choice, Input, colors, icon, switch},
         words::{self, Tone},
     },
-    output::{Format, find_port},
+    output::Format,
+    port::{PortId, Ports, REJECTS, ROWS},
     step::Output,
 };
 
@@ -27,7 +27,7 @@ use crate::{
 const SHEET_ROWS: u64 = (1 << 20) - 1;
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
-    let ports: Vec<Port> = editor.last_stage().map(|stage| stage.ports.clone()).unwrap_or_default();
+    let ports: Ports = editor.last_stage().map(|stage| stage.ports.clone()).unwrap_or_default();
     theme::form(ui, "output", |ui| {
         ui.push_id("last run", |ui| last_run_ui(ui, editor));
         let mut removed = None;
@@ -38,18 +38,21 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
             editor.document.step.outputs.remove(index);
         }
         let taken = editor.taken_ports();
-        for (index, port) in ports.iter().enumerate() {
-            if !editor.document.step.outputs.iter().any(|output| find_port(&output.port, &ports) == Some(index)) {
-                let fate = port.parent.filter(|_| taken[index]).and_then(|parent| fate(editor, &ports, parent));
-                unassigned_ui(ui, editor, &port.name, fate);
+        for port in ports.ids() {
+            if !editor.document.step.outputs.iter().any(|output| ports.find(&output.port) == Ok(port)) {
+                let fate =
+                    ports.goes_with(port).filter(|_| taken[port]).and_then(|parent| fate(editor, &ports, parent));
+                unassigned_ui(ui, editor, &ports[port].name, fate);
             }
         }
-        if ports.is_empty() && editor.document.step.outputs.is_empty() {
+        if ports.as_slice().is_empty() && editor.document.step.outputs.is_empty() {
             unassigned_ui(ui, editor, ROWS, None);
         }
         ui.horizontal(|ui| {
             theme::menu(&Button::new("Add an output").icon(icon::ADD).link().show(ui), 200.0, |ui| {
-                for name in ports.iter().map(|port| &*port.name).chain(ports.is_empty().then_some(ROWS)) {
+                for name in
+                    ports.as_slice().iter().map(|port| &*port.name).chain(ports.as_slice().is_empty().then_some(ROWS))
+                {
                     if theme::menu_item(ui, icon::TABLE, &format!("For {name}"), "").clicked() {
                         propose(&mut editor.document.step, name);
                     }
@@ -115,7 +118,7 @@ fn written_ui(ui: &mut Ui, editor: &mut Editor, file: &str) {
 
 /// The room for the ports' names.
 fn name_width(editor: &Editor) -> f32 {
-    let ports = editor.last_stage().into_iter().flat_map(|stage| &stage.ports);
+    let ports = editor.last_stage().into_iter().flat_map(|stage| stage.ports.as_slice());
     (ports.map(|port| port.name.chars().count()).max().unwrap_or(0) as f32 * 7.5).clamp(110.0, 200.0)
 }
 
@@ -126,10 +129,10 @@ fn port_name_ui(ui: &mut Ui, editor: &Editor, port: &str) {
 }
 
 /// What becomes of a child table that goes with this port.
-fn fate(editor: &Editor, ports: &[Port], parent: usize) -> Option<String> {
-    let mut above = std::iter::successors(Some(parent), |&port| ports[port].parent);
+fn fate(editor: &Editor, ports: &Ports, parent: PortId) -> Option<String> {
+    let mut above = std::iter::successors(Some(parent), |&port| ports.goes_with(port));
     let outputs = &editor.document.step.outputs;
-    let output = above.find_map(|port| outputs.iter().find(|output| find_port(&output.port, ports) == Some(port)))?;
+    let output = above.find_map(|port| outputs.iter().find(|output| ports.find(&output.port) == Ok(port)))?;
     let file = words::file_name(&output.path);
     Some(match format_of(output) {
         _ if file.is_empty() => format!("Discarded with {}.", output.port),
@@ -179,7 +182,7 @@ fn unassigned_ui(ui: &mut Ui, editor: &mut Editor, port: &str, fate: Option<Stri
 }
 
 /// Gives the output's index if it is to be removed.
-fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &[Port]) -> Option<usize> {
+fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &Ports) -> Option<usize> {
     let is_about_it = |problem: &&crate::Error| matches!(problem.setting, Some(Setting::Output(at, _)) if at == index);
     let problem = editor.problems.iter().find(is_about_it).cloned();
     let outputs = &editor.document.step.outputs;
@@ -225,7 +228,7 @@ fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &[Port]) -> 
     });
     let indent = name_width(editor) + 8.0;
     let output = &mut editor.document.step.outputs[index];
-    let has_children = find_port(&port, ports).is_some_and(|own| ports.iter().any(|port| port.parent == Some(own)));
+    let has_children = ports.find(&port).is_ok_and(|own| ports.children(own).next().is_some());
     if let Some(format) = format_of(output) {
         ui.horizontal_top(|ui| {
             ui.add_space(indent);

@@ -5,6 +5,7 @@ use egui::{Align, Frame, Layout, Panel, ScrollArea, Ui};
 use super::{cells, inspector, tab_strip};
 use crate::{
     discover::ChangeKind,
+    error::Fix,
     gui::{
         state::{
             editor::{Editor, Tab},
@@ -140,11 +141,13 @@ fn banners_ui(ui: &mut Ui, editor: &mut Editor) {
                 if (error.place.is_some() || error.setting.is_some()) && Button::new("Go there").clicked(ui) {
                     editor.show_problem(&error);
                 }
-                // A remedy names the key that would help, as the step file spells it.
-                if error.remedy.contains("`lenient") && Button::new("Read leniently").clicked(ui) {
+                let wants_lenient = matches!(error.fix, Some(Fix::ReadLeniently { .. } | Fix::SupplyDtd));
+                let wants_encoding =
+                    matches!(error.fix, Some(Fix::SetEncoding | Fix::CorrectEncodingName | Fix::SaveAsText));
+                if wants_lenient && Button::new("Read leniently").clicked(ui) {
                     editor.read_leniently();
                 }
-                if error.remedy.contains("`encoding") && Button::new("Set the encoding").clicked(ui) {
+                if wants_encoding && Button::new("Set the encoding").clicked(ui) {
                     editor.tab = Tab::Content;
                 }
             },

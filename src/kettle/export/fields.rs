@@ -3,8 +3,8 @@
 use super::{Exporter, Writer, xpath};
 use crate::{
     Error,
-    batch::ROWS,
     error::Setting,
+    port::ROWS,
     step::{Field, Many, Type},
 };
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use crate::{Error, Result, markup::escape};
+use crate::{Error, Result, xml::write::escape};
 
 pub(super) struct Writer {
     text: String,

@@ -3,10 +3,11 @@
 use super::{Dialect, Importer, Kind, Names, Tag, xpath};
 use crate::{
     Error,
-    batch::ROWS,
     error::{Setting, quote},
-    step::{Field, Many, Trim, Type, position::Position},
+    port::ROWS,
+    step::{Field, Many, Trim, Type},
     value::Converter,
+    xpath::Position,
 };
 
 /// What to report about a field, each with the key that it is about.

@@ -4,12 +4,11 @@ use foldhash::HashSet;
 
 use super::{Importer, Kind, Tag, tag::is_yes};
 use crate::{
-    error::{Setting, quote},
+    Error,
+    error::{Fix, Setting, quote},
     files::Pattern,
     step::FileEntry,
 };
-
-const ASK: &str = "Add them to `files`, or pass `-i PATH`.";
 
 impl Importer<'_> {
     pub(super) fn files(&mut self) -> Vec<FileEntry> {
@@ -21,7 +20,7 @@ impl Importer<'_> {
         // Kettle can fail when the entries together find nothing. We can say that only of one entry.
         let needs_a_file = self.kind == Kind::XmlInput || !self.tag.flag("doNotFailIfNoFile");
         match &mut entries[..] {
-            [] => self.note(Setting::Step("files"), "the step has no files", ASK),
+            [] => self.report_no_files("the step has no files", Fix::AddFiles),
             [only] => only.required |= needs_a_file,
             several if self.kind == Kind::XmlInput => {
                 several.iter_mut().for_each(|entry| entry.required = true);
@@ -83,17 +82,21 @@ impl Importer<'_> {
     }
 
     fn report_feed(&mut self) {
-        let (what, remedy) = match (self.tag.flag("IsAFile"), self.tag.flag("readurl")) {
-            (true, _) => ("file names", ASK),
-            (false, true) => ("URLs", ASK),
-            (false, false) => ("XML", "Add files to `files` or pass `-i PATH`; for XML in a column, use `Parse`."),
+        let (what, fix) = match (self.tag.flag("IsAFile"), self.tag.flag("readurl")) {
+            (true, _) => ("file names", Fix::AddFiles),
+            (false, true) => ("URLs", Fix::AddFiles),
+            (false, false) => ("XML", Fix::AddFilesOrParse),
         };
         let problem = format!(
             "the step has no files: it took its {what} from the column {} of an earlier step, whose columns are not \
              carried over",
             quote(self.tag.text("XmlField"))
         );
-        self.note(Setting::Step("files"), problem, remedy);
+        self.report_no_files(&problem, fix);
+    }
+
+    fn report_no_files(&mut self, problem: &str, fix: Fix) {
+        self.report.push(Error::new(problem).with_fix(fix).about(Setting::Step("files")));
     }
 }
 

@@ -14,11 +14,12 @@ use variables::Variables;
 use super::{Dialect, FILE_COLUMNS, xpath};
 use crate::{
     Error, Result, Step,
-    batch::REJECTS,
-    error::{Setting, quote},
+    error::{Fix, Setting, quote},
     files::{Source, text},
-    step::{Content, Context, Output, Xml, position::Location},
+    port::REJECTS,
+    step::{Content, Context, Output, Xml},
     xml,
+    xpath::Location,
 };
 
 /// One step of a Kettle or Hop file.
@@ -63,7 +64,7 @@ fn steps(text: &str, file: &Path, folder: &Path) -> Result<Vec<Imported>> {
         }
     }
     let unread = Error::new(format!("these XML steps of the file cannot be imported: {}", others.join(", ")))
-        .remedy("Open their data in the designer, or pass it to `xmlstep discover`.");
+        .with_fix(Fix::DiscoverInstead);
     match steps.last_mut() {
         Some(last) => last.report.extend((!others.is_empty()).then_some(unread)),
         None if others.is_empty() => return Err(Error::new("it has no XMLInput or getXMLData step").remedy(CHOOSE)),
@@ -163,7 +164,7 @@ impl Importer<'_> {
         match context.expand(location).map(|location| Location::parse(&location)) {
             _ if location.is_empty() => self.note(setting, "the step has no location", "Choose the row element."),
             Ok(Err(error)) => self.report.push(error.about(setting)),
-            Ok(Ok(location)) if location.hops.iter().any(|hop| hop.deep) => {
+            Ok(Ok(location)) if location.hops.iter().any(|hop| hop.any_depth) => {
                 self.note(setting, "where elements found by `//` nest, only the outermost is a row", "");
             }
             _ => {}

@@ -9,7 +9,7 @@ use regex::{Captures, Regex};
 use super::Definition;
 use crate::{
     Error,
-    error::{Setting, quote},
+    error::{Fix, Setting, quote},
     files::path_of_file_url,
     kettle::paths::{folder_of, is_relative, join, leading_variable, relative, resolved},
     step::Context,
@@ -128,9 +128,7 @@ impl<'a> Variables<'a> {
     pub fn report(self) -> impl Iterator<Item = Error> {
         let unset = self.used.into_iter().filter(|(_, default)| default.is_none()).map(|(name, _)| {
             let error = Error::new(format!("the variable ${{{name}}} has no default"));
-            error
-                .remedy(format!("Pass `--var {name}=...`, or give it one in `variables`."))
-                .about(Setting::Step("variables"))
+            error.with_fix(Fix::SetVariable { name }).about(Setting::Step("variables"))
         });
         self.report.into_iter().chain(unset)
     }

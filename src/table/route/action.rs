@@ -1,6 +1,6 @@
 //! What the collector is told to do at a tag, and with text.
 
-use crate::xml::Context;
+use crate::xml::ElementKind;
 
 /// An index into the collector's slots. The fields of all tables come first, in order.
 pub type Slot = u32;
@@ -51,12 +51,12 @@ pub enum Action {
     Report(Slot),
     /// Logs the end of an ancestor of rows.
     Leave(u32),
-    Miscased(Context),
+    Miscased(ElementKind),
 }
 
 #[derive(Clone, Copy)]
 pub enum Reading {
     Into(Slot),
     /// Into all the slots that this kind of element lists.
-    AllOf(Context),
+    AllOf(ElementKind),
 }

@@ -10,7 +10,7 @@ use super::{
     Action, Node, Routes, Slot,
     trail::{Goal, Trail, Wanted},
 };
-use crate::step::position::{Hop, Leaf, Start, Test, number};
+use crate::xpath::{Hop, Leaf, Predicate, Start, number};
 
 /// What a guard takes from an element that passes.
 const NAME: Wanted = Wanted { leaf: &Leaf::Name, markup: false, nests: false };
@@ -54,8 +54,8 @@ impl<'p> Routes<'p> {
         for trail in taken {
             let (hop, rest) = (&trail.hops[0], &trail.hops[1..]);
             let (rest, wanted, slot) = match trail.goal {
-                Goal::Value(wanted, slot) if !hop.tests.is_empty() => (rest, wanted, slot),
-                Goal::Row(table) if !hop.tests.is_empty() => {
+                Goal::Value(wanted, slot) if !hop.predicates.is_empty() => (rest, wanted, slot),
+                Goal::Row(table) if !hop.predicates.is_empty() => {
                     trails.push(Trail::new(rest, trail.goal));
                     (&[][..], NAME, self.guard(node, table, rest.len()))
                 }
@@ -73,20 +73,22 @@ impl<'p> Routes<'p> {
             };
             let branch = *branches.entry((hop, trail.counters)).or_insert_with(|| {
                 let (mut branch, mut counters) = (Branch::default(), trail.counters..);
-                for test in &hop.tests {
+                for test in &hop.predicates {
                     match test {
-                        Test::Nth(n) => {
+                        Predicate::Nth(n) => {
                             branch.checks.extend(counters.next().map(|counter| Check::Nth { counter, n: *n }))
                         }
-                        Test::Last => branch.is_last = true,
-                        Test::Equals(key, text) => {
+                        Predicate::Last => branch.is_last = true,
+                        Predicate::Equals(key, text) => {
                             branch.checks.push(Check::Equals(channel(&key.hops, Wanted::new(key, false)), text));
                         }
-                        Test::EqualsNumber(key, text) => {
+                        Predicate::EqualsNumber(key, text) => {
                             let slot = channel(&key.hops, Wanted::new(key, false));
                             branch.checks.extend(number(text).map(|number| Check::EqualsNumber(slot, number)));
                         }
-                        Test::Has(key) => branch.checks.push(Check::Has(channel(&key.hops, Wanted::new(key, false)))),
+                        Predicate::Has(key) => {
+                            branch.checks.push(Check::Has(channel(&key.hops, Wanted::new(key, false))))
+                        }
                     }
                 }
                 let index = gate.branches.len();

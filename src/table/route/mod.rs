@@ -20,8 +20,8 @@ use super::{
 use crate::{
     Error, Result,
     error::{Setting, quote},
-    step::position::{NameTest, local_part},
-    xml::{Context, DOCUMENT, Name, NameRules, Tag, XSI, is_same},
+    xml::{DOCUMENT, ElementKind, Tag, XSI},
+    xpath::{Name, NameRules, NameTest, is_same, local_part},
 };
 
 /// So many kinds of element are told apart by name, which lets a hint show what a file has.
@@ -33,9 +33,9 @@ pub struct Node<'p> {
     depth: u32,
     trails: Vec<Trail<'p>>,
     index: Index<'p>,
-    named: HashMap<String, Vec<(String, Context)>>,
+    named: HashMap<String, Vec<(String, ElementKind)>>,
     /// By the trails that they take, and then whether they are miscased.
-    unnamed: HashMap<Vec<usize>, Context>,
+    unnamed: HashMap<Vec<usize>, ElementKind>,
     attributes: Vec<(&'p NameTest, Slot)>,
     attribute_index: Index<'p>,
     start: Vec<Action>,
@@ -71,7 +71,7 @@ pub struct Routes<'p> {
     pub slots: Vec<Option<(Slot, u32)>>,
     pub counters: u32,
     pub sights: Vec<Sight>,
-    attributes_seen: HashMap<Context, Vec<String>>,
+    attributes_seen: HashMap<ElementKind, Vec<String>>,
     /// How many more tags may add to `attributes_seen`.
     curiosity: usize,
     /// Room for a key of `Node::unnamed`.
@@ -97,7 +97,7 @@ impl<'p> Routes<'p> {
         routes
     }
 
-    pub fn start(&mut self, parent: Context, tag: &Tag, actions: &mut Vec<Action>) -> Result<Context> {
+    pub fn start(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<Action>) -> Result<ElementKind> {
         if parent == DOCUMENT {
             self.check_root(&tag.name)?;
             actions.extend(&self.nodes[DOCUMENT as usize].start);
@@ -121,9 +121,9 @@ impl<'p> Routes<'p> {
             if self.curiosity > 0 {
                 self.curiosity -= 1;
                 let seen = self.attributes_seen.entry(context).or_default();
-                if seen.len() < 100 && !seen.iter().any(|seen| seen == name.spelt) {
-                    seen.push(name.spelt.into());
-                    self.sights.push(Sight::Node(node.table, join(&node.path, &format!("@{}", name.spelt))));
+                if seen.len() < 100 && !seen.iter().any(|seen| seen == name.qualified) {
+                    seen.push(name.qualified.into());
+                    self.sights.push(Sight::Node(node.table, join(&node.path, &format!("@{}", name.qualified))));
                 }
             }
         }
@@ -131,7 +131,7 @@ impl<'p> Routes<'p> {
         Ok(context)
     }
 
-    pub fn end(&self, element: Context, actions: &mut Vec<Action>) {
+    pub fn end(&self, element: ElementKind, actions: &mut Vec<Action>) {
         let node = &self.nodes[element as usize];
         actions.extend(&node.end);
         if node.depth == 1 {
@@ -139,7 +139,7 @@ impl<'p> Routes<'p> {
         }
     }
 
-    pub fn reading(&self, element: Context) -> Option<Reading> {
+    pub fn reading(&self, element: ElementKind) -> Option<Reading> {
         match self.nodes[element as usize].reading[..] {
             [] => None,
             [slot] => Some(Reading::Into(slot)),
@@ -149,14 +149,17 @@ impl<'p> Routes<'p> {
 
     fn check_root(&self, root: &Name) -> Result<()> {
         let first = &self.tables[0].location[0];
-        if first.deep || self.rules.element(&first.name, root) {
+        if first.any_depth || self.rules.element(&first.name, root) {
             return Ok(());
         }
-        let problem =
-            format!("the root element is <{}>, but the location starts with {}", root.spelt, quote(first.name.name()));
+        let problem = format!(
+            "the root element is <{}>, but the location starts with {}",
+            root.qualified,
+            quote(first.name.name())
+        );
         let remedy = match local_part(first.name.name()) == root.local {
             true => format!("The root's namespace is {}. {MIND_NAMESPACES}", quote(root.uri)),
-            false => format!("Start it with {}, or with `//` for any depth.", quote(root.spelt)),
+            false => format!("Start it with {}, or with `//` for any depth.", quote(root.qualified)),
         };
         Err(Error::new(problem).remedy(remedy).about(Setting::Content("location")))
     }
@@ -164,18 +167,18 @@ impl<'p> Routes<'p> {
     fn rows_nest(&self, table: usize, inner: &Name) -> Error {
         let problem = format!(
             "<{}> stands in another possible row, and a predicate cannot choose among rows that nest",
-            inner.spelt
+            inner.qualified
         );
         Error::new(problem)
             .remedy("Write the location's whole path in place of `//`.")
             .about(self.tables[table].setting("location"))
     }
 
-    fn child(&mut self, parent: Context, name: &Name) -> Context {
-        let (rules, next) = (self.rules, self.nodes.len() as Context);
+    fn child(&mut self, parent: ElementKind, name: &Name) -> ElementKind {
+        let (rules, next) = (self.rules, self.nodes.len() as ElementKind);
         let above = &mut self.nodes[parent as usize];
         let same_uri = |(uri, _): &&(String, _)| is_same(uri, name.uri);
-        if let Some((_, known)) = above.named.get(name.spelt).and_then(|all| all.iter().find(same_uri)) {
+        if let Some((_, known)) = above.named.get(name.qualified).and_then(|all| all.iter().find(same_uri)) {
             return *known;
         }
         let accepts = |&trail: &usize| rules.element(&above.trails[trail].hops[0].name, name);
@@ -190,7 +193,7 @@ impl<'p> Routes<'p> {
         }
         let remaining = seeking().map(|trail| trail.hops.len()).min();
         if (next as usize) < NAMED {
-            above.named.entry(name.spelt.into()).or_default().push((name.uri.into(), next));
+            above.named.entry(name.qualified.into()).or_default().push((name.uri.into(), next));
         } else {
             above.unnamed.insert(self.kind.clone(), next);
         }
@@ -201,9 +204,9 @@ impl<'p> Routes<'p> {
             depth: above.depth + 1,
             capturing: above.capturing.clone(),
             table: above.table,
-            path: join(&above.path, name.spelt),
+            path: join(&above.path, name.qualified),
             waits: above.waits,
-            miscased: miscased.map(|test| (test, name.spelt.into())),
+            miscased: miscased.map(|test| (test, name.qualified.into())),
             ..Node::default()
         };
         node.start.extend(miscased.map(|_| Action::Miscased(next)));
@@ -213,10 +216,10 @@ impl<'p> Routes<'p> {
             if taken.iter().any(|&trail| advances(&above.trails[trail])) {
                 self.sights.push(Sight::Reached { remaining: remaining - 1 });
             } else if parent != DOCUMENT {
-                self.sights.push(Sight::Stray { remaining, name: name.spelt.into() });
+                self.sights.push(Sight::Stray { remaining, name: name.qualified.into() });
             }
         }
-        let mut trails: Vec<Trail> = above.trails.iter().filter(|trail| trail.hops[0].deep).copied().collect();
+        let mut trails: Vec<Trail> = above.trails.iter().filter(|trail| trail.hops[0].any_depth).copied().collect();
         let is_early = |trail: &Trail| matches!(trail.goal, Goal::Row(_)) && trail.hops[0].is_decided_by_tag();
         let (early, late): (Vec<Trail>, Vec<Trail>) =
             taken.into_iter().map(|trail| above.trails[trail]).partition(is_early);

@@ -7,11 +7,9 @@ use super::{
     trail::{Goal, Trail, Wanted},
 };
 use crate::{
-    step::{
-        Type,
-        position::{Hop, Leaf, Start, Test},
-    },
+    step::Type,
     table::layout::Column,
+    xpath::{Hop, Leaf, Predicate, Start},
 };
 
 impl<'p> Routes<'p> {
@@ -56,7 +54,7 @@ impl<'p> Routes<'p> {
                 }
                 continue;
             };
-            let count = hop.tests.iter().filter(|test| matches!(test, Test::Nth(_))).count() as u32;
+            let count = hop.predicates.iter().filter(|test| matches!(test, Predicate::Nth(_))).count() as u32;
             if count > 0 {
                 // A location's predicates may have a gate of their own, which counts apart.
                 trail.counters = *counters.entry((hop, matches!(trail.goal, Goal::Row(_)))).or_insert_with(|| {
@@ -64,11 +62,11 @@ impl<'p> Routes<'p> {
                     self.counters - count
                 });
             }
-            if let (Goal::Value(_, to), Some(Test::Last)) = (trail.goal, hop.tests.last()) {
+            if let (Goal::Value(_, to), Some(Predicate::Last)) = (trail.goal, hop.predicates.last()) {
                 let from = *trail.held.insert(self.new_slot(None));
                 flushes.push(Action::Move { from, to });
             }
-            node.index.add(&hop.name, self.rules.ignores_case(), node.trails.len());
+            node.index.add(&hop.name, self.rules.ignore_case, node.trails.len());
             node.trails.push(trail);
         }
         if self.counters > first_counter {
@@ -128,7 +126,7 @@ impl<'p> Routes<'p> {
         let mut anchored = Vec::new();
         for (index, table) in self.tables.iter().enumerate() {
             let further = |(hops, deep): (usize, bool), more: &[Hop]| {
-                (hops + more.len(), deep || more.iter().any(|hop| hop.deep))
+                (hops + more.len(), deep || more.iter().any(|hop| hop.any_depth))
             };
             let direct = trails.iter().filter(|trail| matches!(trail.goal, Goal::Row(table) if table == index));
             let mut own: Vec<_> = direct.map(|trail| further((0, false), trail.hops)).collect();

@@ -3,10 +3,7 @@
 use foldhash::HashMap;
 
 use super::Slot;
-use crate::{
-    step::position::{Hop, Leaf, NameTest, Position, local_part},
-    xml::Name,
-};
+use crate::xpath::{Hop, Leaf, Name, NameTest, Position, local_part};
 
 #[derive(Clone, Copy)]
 pub struct Trail<'p> {
@@ -44,7 +41,7 @@ pub struct Index<'p> {
 impl<'p> Index<'p> {
     pub fn add(&mut self, test: &'p NameTest, any_case: bool, item: usize) {
         match test {
-            NameTest::Named(name) | NameTest::Spelt(name) | NameTest::Local(name) if !any_case => {
+            NameTest::Named(name) | NameTest::Qualified(name) | NameTest::Local(name) if !any_case => {
                 self.by_local.entry(local_part(name)).or_default().push(item);
             }
             _ => self.others.push(item),
@@ -65,6 +62,6 @@ impl<'p> Trail<'p> {
 
 impl<'p> Wanted<'p> {
     pub fn new(position: &'p Position, markup: bool) -> Wanted<'p> {
-        Wanted { leaf: &position.leaf, markup, nests: position.hops.iter().any(|hop| hop.deep) }
+        Wanted { leaf: &position.leaf, markup, nests: position.hops.iter().any(|hop| hop.any_depth) }
     }
 }

@@ -1,8 +1,8 @@
 //! The tokens of a DTD, and the declarations that are only checked.
 
 use crate::{
-    step::position::{is_local_name, is_name_char, is_name_start},
     xml::damage::{Damage, MAX_DEPTH, Scan, skip_blanks},
+    xpath::{is_local_name, is_name_char, is_name_start},
 };
 
 pub struct Cursor<'a> {

@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Hop, Leaf, Location, NameTest, Position, Start, Test};
+use super::{Hop, Leaf, Location, NameTest, Position, Predicate, Start};
 
 impl Display for Location {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let starts_deep = self.hops.first().is_some_and(|hop| hop.deep);
+        let starts_deep = self.hops.first().is_some_and(|hop| hop.any_depth);
         let start = if starts_deep { Start::Document } else { Start::Up(0) };
         Position { start, hops: self.hops.clone(), leaf: Leaf::Element }.fmt(f)
     }
@@ -16,7 +16,7 @@ impl Display for Position {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let mut parts = match self.start {
             Start::Document => vec![String::new()],
-            Start::Up(0) if self.hops.first().is_some_and(|hop| hop.deep) => vec![".".into()],
+            Start::Up(0) if self.hops.first().is_some_and(|hop| hop.any_depth) => vec![".".into()],
             Start::Up(levels) => vec!["..".into(); levels],
         };
         parts.extend(self.hops.iter().map(Hop::to_string));
@@ -33,13 +33,13 @@ impl Display for Position {
 
 impl Display for Hop {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        write!(f, "{}{}", if self.deep { "/" } else { "" }, self.name)?;
-        self.tests.iter().try_for_each(|test| match test {
-            Test::Nth(n) => write!(f, "[{n}]"),
-            Test::Last => write!(f, "[last()]"),
-            Test::Equals(key, text) => write!(f, "[{key}={}]", Literal(text)),
-            Test::EqualsNumber(key, number) => write!(f, "[{key}={number}]"),
-            Test::Has(key) => write!(f, "[{key}]"),
+        write!(f, "{}{}", if self.any_depth { "/" } else { "" }, self.name)?;
+        self.predicates.iter().try_for_each(|test| match test {
+            Predicate::Nth(n) => write!(f, "[{n}]"),
+            Predicate::Last => write!(f, "[last()]"),
+            Predicate::Equals(key, text) => write!(f, "[{key}={}]", Literal(text)),
+            Predicate::EqualsNumber(key, number) => write!(f, "[{key}={number}]"),
+            Predicate::Has(key) => write!(f, "[{key}]"),
         })
     }
 }
@@ -48,7 +48,7 @@ impl Display for NameTest {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
             NameTest::Any | NameTest::Named(_) => f.write_str(self.name()),
-            NameTest::Spelt(name) => write!(f, "*[name()={}]", Literal(name)),
+            NameTest::Qualified(name) => write!(f, "*[name()={}]", Literal(name)),
             NameTest::Local(name) => write!(f, "*[local-name()={}]", Literal(name)),
         }
     }

@@ -1,4 +1,33 @@
-//! What XML allows in a name.
+//! The names of elements and attributes, and what XML allows in them.
+
+/// The name of an element or attribute in a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Name<'a> {
+    /// As the file spells it, with its prefix.
+    pub qualified: &'a str,
+    pub local: &'a str,
+    /// Empty for no namespace.
+    pub uri: &'a str,
+}
+
+impl<'a> Name<'a> {
+    /// Empty for no prefix.
+    pub fn prefix(&self) -> &'a str {
+        &self.qualified[..(self.qualified.len() - self.local.len()).saturating_sub(1)]
+    }
+}
+
+/// `a == b` for short texts that are often empty, on which a call to `memcmp` can take 100 ns.
+#[inline]
+pub fn is_same(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b)
+}
+
+/// A name's prefix, which may be empty, and the rest.
+#[inline]
+pub fn split_name(name: &str) -> (&str, &str) {
+    name.bytes().position(|byte| byte == b':').map_or((&name[..0], name), |colon| (&name[..colon], &name[colon + 1..]))
+}
 
 /// A name without its prefix.
 pub fn local_part(name: &str) -> &str {

@@ -13,7 +13,7 @@ use std::{
 use super::{
     blocks::{Block, Blocks},
     junction::Junction,
-    listener::Gatherer,
+    listener::ChunkListener,
     reader::{BLOCK, Reader},
 };
 use crate::{
@@ -28,22 +28,22 @@ const LARGE: usize = 4;
 
 /// Reads `sources` with one gatherer for each thread, and delivers their parts in order.
 ///
-/// Of `settings`, only `encoding` and `lenient` apply. A damaged file goes to [`Gatherer::end`].
-pub fn gather<G: Gatherer>(
+/// Of `settings`, only `encoding` and `lenient` apply. A damaged file goes to [`ChunkListener::end`].
+pub fn read_files<G: ChunkListener>(
     sources: &[Source],
     settings: &Xml,
     threads: usize,
     progress: &Progress,
     gatherer: impl Fn() -> G + Sync,
-    deliver: impl FnMut(G::Part) -> Result<Flow> + Send,
+    deliver: impl FnMut(G::Chunk) -> Result<Flow> + Send,
 ) -> Result<Flow> {
     progress.start(Source::total_size(sources));
-    Gathering { sources, settings, threads, progress, block_size: BLOCK }.run(gatherer, deliver)
+    ParallelRead { sources, settings, threads, progress, block_size: BLOCK }.run(gatherer, deliver)
 }
 
-/// What [`gather`] needs to know.
+/// What [`read_files`] needs to know.
 #[derive(Clone, Copy)]
-pub(crate) struct Gathering<'a> {
+pub(crate) struct ParallelRead<'a> {
     pub sources: &'a [Source],
     pub settings: &'a Xml,
     pub threads: usize,
@@ -52,19 +52,19 @@ pub(crate) struct Gathering<'a> {
 }
 
 /// What a thread made of a block on the assumption that it starts at a junction.
-struct Attempt<G: Gatherer> {
+struct Attempt<G: ChunkListener> {
     junction: Arc<Junction>,
-    part: G::Part,
+    part: G::Chunk,
     repairs: u64,
     /// The reader, unless it has stopped at the junction again.
     reader: Option<Box<Reader<G>>>,
 }
 
-impl Gathering<'_> {
-    pub fn run<G: Gatherer>(
+impl ParallelRead<'_> {
+    pub fn run<G: ChunkListener>(
         self,
         gatherer: impl Fn() -> G + Sync,
-        mut deliver: impl FnMut(G::Part) -> Result<Flow> + Send,
+        mut deliver: impl FnMut(G::Chunk) -> Result<Flow> + Send,
     ) -> Result<Flow> {
         let reader = || {
             let mut reader = Reader::new(gatherer(), self.settings.lenient);
@@ -110,11 +110,11 @@ impl Gathering<'_> {
         Ok(Flow::Continue(()))
     }
 
-    fn group<G: Gatherer>(
+    fn group<G: ChunkListener>(
         self,
         reader: &mut Reader<G>,
         group: Range<usize>,
-        give: &mut dyn FnMut(G::Part) -> Flow,
+        give: &mut dyn FnMut(G::Chunk) -> Flow,
     ) -> Flow {
         for document in group {
             let source = &self.sources[document];
@@ -127,12 +127,12 @@ impl Gathering<'_> {
         if reader.has_part() { give(reader.take()) } else { Flow::Continue(()) }
     }
 
-    fn large<G: Gatherer>(
+    fn large<G: ChunkListener>(
         self,
         document: usize,
         helpers: &mut [Option<Box<Reader<G>>>],
         new_reader: &(impl Fn() -> Box<Reader<G>> + Sync),
-        deliver: &mut (impl FnMut(G::Part) -> Result<Flow> + Send),
+        deliver: &mut (impl FnMut(G::Chunk) -> Result<Flow> + Send),
     ) -> Result<Flow> {
         let source = &self.sources[document];
         let guess: Mutex<Option<Arc<Junction>>> = Mutex::new(None);

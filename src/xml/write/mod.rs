@@ -5,7 +5,7 @@ mod writer;
 
 pub use layout::{Layout, Vocabulary};
 
-use crate::{Error, Result, error::quote, step::position::is_local_name, value::find_byte};
+use crate::{Error, Result, error::quote, value::find_byte, xpath::is_local_name};
 
 /// Fails unless `name` can name an element.
 pub fn check_name(name: &str) -> Result<()> {

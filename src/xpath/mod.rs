@@ -1,10 +1,17 @@
-//! Locations and positions: the ways to rows, and from a row to its values.
+//! Paths in a document: their syntax, which names they accept, and how they are followed.
+//!
+//! A [`Location`] leads to the rows, and a [`Position`] from a row to a value. Both are a list of
+//! [`Hop`]s, which XPath calls steps. Tables, Extract and discovery all follow them with a [`Matcher`].
 
+mod display;
+mod matcher;
 mod names;
 mod parse;
-mod spell;
+mod rules;
 
-pub use names::{is_local_name, is_name, is_name_char, is_name_start, local_part};
+pub use matcher::{Matcher, NameIndex, Pending};
+pub use names::{Name, is_local_name, is_name, is_name_char, is_name_start, is_same, local_part, split_name};
+pub use rules::NameRules;
 
 /// The way from a row to a value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,9 +41,9 @@ pub enum Start {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Hop {
     /// Written `//`: the element may be at any depth.
-    pub deep: bool,
+    pub any_depth: bool,
     pub name: NameTest,
-    pub tests: Vec<Test>,
+    pub predicates: Vec<Predicate>,
 }
 
 /// The names that a hop or an attribute accepts.
@@ -47,14 +54,14 @@ pub enum NameTest {
     /// `b` or `p:b`, under the step's rules for namespaces.
     Named(String),
     /// `*[name()='p:b']`: as the file spells it.
-    Spelt(String),
+    Qualified(String),
     /// `*[local-name()='b']`: in any namespace.
     Local(String),
 }
 
 /// A predicate.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Test {
+pub enum Predicate {
     /// `[2]`
     Nth(u32),
     /// `[last()]`
@@ -86,7 +93,7 @@ impl NameTest {
     pub fn name(&self) -> &str {
         match self {
             NameTest::Any => "*",
-            NameTest::Named(name) | NameTest::Spelt(name) | NameTest::Local(name) => name,
+            NameTest::Named(name) | NameTest::Qualified(name) | NameTest::Local(name) => name,
         }
     }
 }
@@ -94,10 +101,10 @@ impl NameTest {
 impl Hop {
     /// Whether an element's start tag is enough to tell if it passes the predicates.
     pub fn is_decided_by_tag(&self) -> bool {
-        self.tests.iter().all(|test| match test {
-            Test::Nth(_) => true,
-            Test::Last => false,
-            Test::Equals(key, _) | Test::EqualsNumber(key, _) | Test::Has(key) => key.is_in_tag(),
+        self.predicates.iter().all(|test| match test {
+            Predicate::Nth(_) => true,
+            Predicate::Last => false,
+            Predicate::Equals(key, _) | Predicate::EqualsNumber(key, _) | Predicate::Has(key) => key.is_in_tag(),
         })
     }
 }

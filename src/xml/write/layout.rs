@@ -7,12 +7,10 @@ use super::{check_name, escape};
 use crate::{
     Error, Result, Step,
     error::quote,
-    step::{
-        Content, Type,
-        position::{Hop, Leaf, Location, NameTest, Position, Start, Test, is_local_name, is_name_char, is_name_start},
-    },
+    step::{Content, Type},
     value::{position_of, type_of},
     xml::XSI,
+    xpath::{Hop, Leaf, Location, NameTest, Position, Predicate, Start, is_local_name, is_name_char, is_name_start},
 };
 
 /// The URIs that no prefix of a step may be declared for.
@@ -177,7 +175,9 @@ impl Spot {
             },
         };
         let name = |hop: Hop| match hop {
-            Hop { deep: false, name: NameTest::Named(name), tests } if matches!(tests[..], [] | [Test::Nth(1)]) => {
+            Hop { any_depth: false, name: NameTest::Named(name), predicates }
+                if matches!(predicates[..], [] | [Predicate::Nth(1)]) =>
+            {
                 Some(name).filter(|name| vocabulary.can_spell(name))
             }
             _ => None,

@@ -2,30 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::Name;
-use crate::step::{Xml, position::NameTest};
+use super::{Name, NameTest, is_same, split_name};
 
-/// A step's rules for namespaces and letter case.
+/// A step's rules for namespaces and letter case. The fields are those of [`crate::step::Xml`].
 #[derive(Clone, Debug, Default)]
 pub struct NameRules {
-    namespaces: BTreeMap<String, String>,
-    ignore_case: bool,
-    exact_names: bool,
+    pub namespaces: BTreeMap<String, String>,
+    pub ignore_case: bool,
+    pub exact_names: bool,
 }
 
 impl NameRules {
-    pub fn new(settings: &Xml) -> NameRules {
-        NameRules {
-            namespaces: settings.namespaces.clone(),
-            ignore_case: settings.ignore_case,
-            exact_names: settings.exact_names,
-        }
-    }
-
-    pub fn ignores_case(&self) -> bool {
-        self.ignore_case
-    }
-
     pub fn element(&self, test: &NameTest, name: &Name) -> bool {
         self.accepts(test, name, self.ignore_case)
     }
@@ -53,28 +40,16 @@ impl NameRules {
         let same = |a: &str, b: &str| is_same(a, b) || any_case && folded(a).eq(folded(b));
         match test {
             NameTest::Any => true,
-            NameTest::Spelt(spelt) => same(spelt, name.spelt),
+            NameTest::Qualified(spelt) => same(spelt, name.qualified),
             NameTest::Local(local) => same(local, name.local),
             NameTest::Named(wanted) => match split_name(wanted) {
-                ("", _) if self.exact_names => same(wanted, name.spelt),
+                ("", _) if self.exact_names => same(wanted, name.qualified),
                 ("", _) => same(wanted, name.local) && !self.needs_prefix(name.uri),
                 (prefix, local) => match self.namespaces.get(prefix) {
                     Some(uri) => uri == name.uri && same(local, name.local),
-                    None => same(wanted, name.spelt),
+                    None => same(wanted, name.qualified),
                 },
             },
         }
     }
-}
-
-/// `a == b` for short texts that are often empty, on which a call to `memcmp` can take 100 ns.
-#[inline]
-pub fn is_same(a: &str, b: &str) -> bool {
-    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b)
-}
-
-/// A name's prefix, which may be empty, and the rest.
-#[inline]
-pub fn split_name(name: &str) -> (&str, &str) {
-    name.bytes().position(|byte| byte == b':').map_or((&name[..0], name), |colon| (&name[..colon], &name[colon + 1..]))
 }

@@ -47,7 +47,7 @@ fn run(bytes: &[u8]) {
         xml.lenient = true;
     }
     step.fields[1].kind = Type::Xml;
-    // Places are left out: a character that is dropped moves the later columns of its line and block.
+    // LineIndex are left out: a character that is dropped moves the later columns of its line and block.
     let repaired = |block_size| read(&step, &[bytes], Faults::Reject, 1, block_size).unwrap().tables.swap_remove(0);
     assert_eq!(repaired(WHOLE), repaired(block_size));
 }

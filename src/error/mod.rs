@@ -2,46 +2,22 @@
 //!
 //! The parts are kept as data, so the designer can jump to a line or mark a setting.
 
-use std::{borrow::Borrow, fmt, io, ops::Deref};
+mod fix;
+mod place;
+mod wording;
+
+use std::{fmt, io, ops::Deref};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::place::Place;
+pub(crate) use self::{
+    fix::Fix,
+    wording::{Span, nearest, quote, some_of, spans},
+};
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// A place in a text. Both numbers count from 1, and columns count characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Place {
-    /// The line.
-    pub line: u64,
-    /// The character in that line.
-    pub column: u64,
-}
-
-impl Place {
-    pub(crate) const START: Place = Place { line: 1, column: 1 };
-
-    /// The place reached by reading `text`, which is UTF-8, from here.
-    pub(crate) fn after(self, text: &[u8]) -> Place {
-        let characters = |line: &[u8]| bytecount::num_chars(line) as u64;
-        match memchr::memrchr(b'\n', text) {
-            Some(last) => Place {
-                line: self.line + bytecount::count(&text[..=last], b'\n') as u64,
-                column: 1 + characters(&text[last + 1..]),
-            },
-            None => Place { line: self.line, column: self.column + characters(text) },
-        }
-    }
-
-    /// The offset of a later place in `text`, which starts here, if the text reaches that far.
-    pub(crate) fn offset_of(self, place: Place, text: &[u8]) -> Option<usize> {
-        let (start, characters) = match place.line.checked_sub(self.line)? {
-            0 => (0, place.column.checked_sub(self.column)?),
-            lines => (memchr::memchr_iter(b'\n', text).nth(lines as usize - 1)? + 1, place.column.checked_sub(1)?),
-        };
-        (start..=text.len()).filter(|&at| text.get(at).is_none_or(|byte| byte & 0xC0 != 0x80)).nth(characters as usize)
-    }
-}
 
 /// The setting of a step that an error is about. A `&str` is a key as the step file spells it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -98,6 +74,9 @@ pub struct Details {
     pub problem: String,
     /// What to change, as a sentence. Empty when there is nothing to suggest.
     pub remedy: String,
+    /// The remedy as data, if it is not the same in every face. `remedy` then has the command line's words.
+    #[serde(default)]
+    pub(crate) fix: Option<Fix>,
     /// The file that it is in, as `xmlstep files` shows it.
     pub file: Option<String>,
     /// Where in that file.
@@ -135,12 +114,31 @@ impl Error {
     }
 
     pub(crate) fn all_rejected(first: Error) -> Error {
-        Error::new(format!("everything was rejected, starting with {first}")).of_kind(Kind::AllRejected)
+        let problem = format!("everything was rejected, starting with {}", first.clone().remedy(""));
+        Error::new(problem).with_remedy_of(&first).of_kind(Kind::AllRejected)
     }
 
     /// Says what to change, in place of any earlier remedy.
     pub fn remedy(self, remedy: impl Into<String>) -> Error {
-        self.with(|details| details.remedy = remedy.into())
+        self.with(|details| {
+            details.remedy = remedy.into();
+            details.fix = None;
+        })
+    }
+
+    /// Gives a remedy that each face puts in its own words, in place of any earlier one.
+    pub(crate) fn with_fix(self, fix: Fix) -> Error {
+        self.remedy(fix.to_string()).with(|details| details.fix = Some(fix))
+    }
+
+    /// Takes over the remedy of the error that caused this one.
+    pub(crate) fn with_remedy_of(self, cause: &Error) -> Error {
+        self.remedy(&cause.remedy).with(|details| details.fix.clone_from(&cause.fix))
+    }
+
+    /// The remedy in the words of a face, which `word` has for each [`Fix`].
+    pub(crate) fn remedy_worded_by(&self, word: impl FnOnce(&Fix) -> String) -> String {
+        self.fix.as_ref().map_or_else(|| self.remedy.clone(), word)
     }
 
     /// Names the file, unless one is named already.
@@ -216,31 +214,4 @@ impl From<arrow_schema::ArrowError> for Error {
             other => Error::new(other.to_string()),
         }
     }
-}
-
-/// A user's text as messages show it: in quotes, with escapes, and shortened.
-pub(crate) fn quote(text: &str) -> String {
-    match text.char_indices().nth(120) {
-        Some((cut, _)) => format!("{:?}…", &text[..cut]),
-        None => format!("{text:?}"),
-    }
-}
-
-/// At most `most` names as a message lists them, and how many more there are.
-pub(crate) fn some_of(names: &[impl Borrow<str>], most: usize) -> String {
-    match names.split_at(names.len().min(most)) {
-        (named, []) => named.join(", "),
-        (named, more) => format!("{} and {} more", named.join(", "), more.len()),
-    }
-}
-
-/// The candidate that `wanted` is most likely a misspelling of.
-pub(crate) fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let wanted = wanted.to_lowercase();
-    candidates.into_iter().min_by_key(|candidate| {
-        let candidate = candidate.to_lowercase();
-        let distance = strsim::osa_distance(&wanted, &candidate);
-        // A name that was cut short, such as `Int`, is two slips away however much is missing.
-        if wanted.len() >= 3 && candidate.starts_with(&wanted) { distance.min(2) } else { distance }
-    })
 }

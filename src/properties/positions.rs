@@ -6,8 +6,8 @@ use super::{
     parts, reference,
 };
 use crate::{
-    step::position::{Location, Position},
     table::Faults,
+    xpath::{Location, Position},
 };
 
 pub const CHECK: Check = Check {

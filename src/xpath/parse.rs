@@ -1,6 +1,6 @@
 //! Reads locations and positions: Kettle's `E=a/1, A=b/1`, and the XPath people write.
 
-use super::{Hop, Leaf, Location, NameTest, Position, Start, Test, is_name, is_name_char, number};
+use super::{Hop, Leaf, Location, NameTest, Position, Predicate, Start, is_name, is_name_char, number};
 use crate::{Error, Result, error::quote};
 
 impl Position {
@@ -27,11 +27,11 @@ impl Location {
         let location = match (Parser { rest: path, nesting: 0 }).whole() {
             _ if path.is_empty() => Err("it is empty".into()),
             Ok(Position { start: Start::Up(1..), .. }) => Err("it cannot lead upwards".into()),
-            Ok(Position { hops, .. }) if hops.iter().any(|hop| hop.tests.contains(&Test::Last)) => {
+            Ok(Position { hops, .. }) if hops.iter().any(|hop| hop.predicates.contains(&Predicate::Last)) => {
                 Err("`[last()]` is not supported in a location".into())
             }
             Ok(Position { hops, .. })
-                if hops.iter().skip_while(|hop| hop.tests.is_empty()).skip(1).any(|hop| hop.deep) =>
+                if hops.iter().skip_while(|hop| hop.predicates.is_empty()).skip(1).any(|hop| hop.any_depth) =>
             {
                 Err("`//` after a predicate is not supported".into())
             }
@@ -61,7 +61,7 @@ fn kettle(text: &str) -> Result<Position, String> {
             "E" | "e" => {
                 let number = number.trim().parse().ok().filter(|&number| number > 0);
                 let number = number.ok_or_else(|| format!("{} needs a number from 1 after `/`", quote(item.trim())))?;
-                position.hops.push(Hop { deep: false, name: name()?, tests: vec![Test::Nth(number)] });
+                position.hops.push(Hop { any_depth: false, name: name()?, predicates: vec![Predicate::Nth(number)] });
             }
             "A" | "a" | "R" | "r" if items.peek().is_some() => return Err("nothing can follow `A=` or `R=`".into()),
             "A" | "a" => position.leaf = Leaf::Attribute(name()?),
@@ -86,34 +86,34 @@ impl<'a> Parser<'a> {
 
     fn path(&mut self) -> Result<Position, String> {
         let mut position = Position { start: Start::Up(0), hops: Vec::new(), leaf: Leaf::Element };
-        let mut deep = self.eat("//");
-        if deep || self.eat("/") {
+        let mut any_depth = self.eat("//");
+        if any_depth || self.eat("/") {
             position.start = Start::Document;
         }
         loop {
             if self.eat("..") {
                 match &mut position.start {
-                    Start::Up(levels) if position.hops.is_empty() && !deep => *levels += 1,
+                    Start::Up(levels) if position.hops.is_empty() && !any_depth => *levels += 1,
                     _ => return Err("`..` is supported only at the start".into()),
                 }
             } else if self.eat(".") {
-                if deep {
+                if any_depth {
                     return Err("`//.` is not supported".into());
                 }
             } else if let Some(leaf) = self.leaf()? {
                 position.leaf = leaf;
-                return if deep {
+                return if any_depth {
                     Err("`//` must be followed by an element, as in `.//*/@x`".into())
                 } else {
                     Ok(position)
                 };
             } else {
-                position.hops.push(self.hop(deep)?);
+                position.hops.push(self.hop(any_depth)?);
             }
-            deep = self.eat("//");
-            if deep && position.hops.iter().any(|hop| hop.deep) {
+            any_depth = self.eat("//");
+            if any_depth && position.hops.iter().any(|hop| hop.any_depth) {
                 return Err("a second `//` is not supported".into());
-            } else if !deep && !self.eat("/") {
+            } else if !any_depth && !self.eat("/") {
                 return Ok(position);
             }
         }
@@ -131,16 +131,16 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn hop(&mut self, deep: bool) -> Result<Hop, String> {
-        let mut hop = Hop { deep, name: self.name_test()?, tests: Vec::new() };
+    fn hop(&mut self, any_depth: bool) -> Result<Hop, String> {
+        let mut hop = Hop { any_depth, name: self.name_test()?, predicates: Vec::new() };
         while self.eat("[") {
-            if hop.tests.last() == Some(&Test::Last) {
+            if hop.predicates.last() == Some(&Predicate::Last) {
                 return Err("a predicate after `[last()]` is not supported".into());
             }
             loop {
                 let test = self.test()?;
-                let positional = matches!(test, Test::Nth(_) | Test::Last);
-                hop.tests.push(test);
+                let positional = matches!(test, Predicate::Nth(_) | Predicate::Last);
+                hop.predicates.push(test);
                 if positional || !self.eat("and ") {
                     break;
                 } else if self.rest.trim_start().starts_with(|c: char| c.is_ascii_digit()) || self.call("last") {
@@ -163,7 +163,7 @@ impl<'a> Parser<'a> {
             return Ok(NameTest::Named(name.into()));
         }
         let mut ahead = Parser { ..*self };
-        for (function, test) in [("name", NameTest::Spelt as fn(_) -> _), ("local-name", NameTest::Local)] {
+        for (function, test) in [("name", NameTest::Qualified as fn(_) -> _), ("local-name", NameTest::Local)] {
             ahead.rest = self.rest;
             if ahead.eat("[") && ahead.call(function) && ahead.eat("=") {
                 let name = ahead.literal()?;
@@ -176,14 +176,19 @@ impl<'a> Parser<'a> {
         Ok(NameTest::Any)
     }
 
-    fn test(&mut self) -> Result<Test, String> {
+    fn test(&mut self) -> Result<Predicate, String> {
         self.rest = self.rest.trim_start();
         let (digits, rest) = self.rest.split_at(self.rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(0));
         if !digits.is_empty() {
             self.rest = rest;
-            return digits.parse().ok().filter(|&n| n > 0).map(Test::Nth).ok_or_else(|| "elements count from 1".into());
+            return digits
+                .parse()
+                .ok()
+                .filter(|&n| n > 0)
+                .map(Predicate::Nth)
+                .ok_or_else(|| "elements count from 1".into());
         } else if self.call("last") {
-            return Ok(Test::Last);
+            return Ok(Predicate::Last);
         } else if self.nesting == 8 {
             return Err("predicates nested more than 8 deep are not supported".into());
         }
@@ -194,15 +199,15 @@ impl<'a> Parser<'a> {
             return Err("a predicate that looks outside its element is not supported".into());
         }
         if !self.eat("=") {
-            return Ok(Test::Has(key));
+            return Ok(Predicate::Has(key));
         }
         self.rest = self.rest.trim_start();
         let (word, rest) = self.rest.split_at(self.rest.find([']', ' ']).unwrap_or(0));
         if number(word).is_none() {
-            return Ok(Test::Equals(key, self.literal()?.into()));
+            return Ok(Predicate::Equals(key, self.literal()?.into()));
         }
         self.rest = rest;
-        Ok(Test::EqualsNumber(key, word.into()))
+        Ok(Predicate::EqualsNumber(key, word.into()))
     }
 
     fn literal(&mut self) -> Result<&'a str, String> {

@@ -3,12 +3,10 @@
 use roxmltree::{Document, Node};
 
 use crate::{
-    step::{
-        Content, Field, Many, Step, Table,
-        position::{Hop, Leaf, Location, Position, Start, Test, number},
-    },
+    step::{Content, Field, Many, Step, Table},
     value::print_json_string,
-    xml::{Name, NameRules, XSI},
+    xml::XSI,
+    xpath::{Hop, Leaf, Location, Name, NameRules, Position, Predicate, Start, number},
 };
 
 /// Each table's rows, with their cells as JSON.
@@ -16,7 +14,7 @@ pub type Tables = Vec<Vec<Vec<String>>>;
 
 pub fn read(step: &Step, documents: &[String]) -> Tables {
     let Content::Xml(xml) = &step.content else { unreachable!() };
-    let (rules, limit) = (NameRules::new(xml), if step.limit == 0 { usize::MAX } else { step.limit as usize });
+    let (rules, limit) = (xml.name_rules(), if step.limit == 0 { usize::MAX } else { step.limit as usize });
     let main = Table {
         location: xml.location.clone(),
         fields: step.fields.clone(),
@@ -91,14 +89,14 @@ fn values(rules: &NameRules, row: Node, position: &Position) -> Vec<Option<Strin
             Leaf::OwnText => {
                 found.extend(Some(text(&mut node.children())).filter(|own| !own.is_empty()).map(|own| (at, Some(own))))
             }
-            Leaf::Name => found.extend(node.is_element().then(|| (at, Some(name(node).spelt.into())))),
+            Leaf::Name => found.extend(node.is_element().then(|| (at, Some(name(node).qualified.into())))),
             Leaf::LocalName => found.extend(node.is_element().then(|| (at, Some(name(node).local.into())))),
             Leaf::Attribute(test) => {
                 for attribute in node.attributes() {
                     let spelt = &node.document().input_text()[attribute.range_qname()];
                     if rules.attribute(
                         test,
-                        &Name { spelt, local: attribute.name(), uri: attribute.namespace().unwrap_or("") },
+                        &Name { qualified: spelt, local: attribute.name(), uri: attribute.namespace().unwrap_or("") },
                     ) {
                         found.push((at, Some(attribute.value().into())));
                     }
@@ -112,18 +110,20 @@ fn values(rules: &NameRules, row: Node, position: &Position) -> Vec<Option<Strin
 fn follow<'a>(rules: &NameRules, from: Node<'a, 'a>, hops: &[Hop]) -> Vec<Node<'a, 'a>> {
     let Some((hop, rest)) = hops.split_first() else { return vec![from] };
     let mut found = Vec::new();
-    for parent in from.descendants().take(if hop.deep { usize::MAX } else { 1 }) {
+    for parent in from.descendants().take(if hop.any_depth { usize::MAX } else { 1 }) {
         let mut nodes: Vec<Node> =
             parent.children().filter(|node| node.is_element() && rules.element(&hop.name, &name(*node))).collect();
-        for test in &hop.tests {
+        for test in &hop.predicates {
             match test {
-                Test::Nth(n) => nodes = nodes.get(*n as usize - 1).copied().into_iter().collect(),
-                Test::Last => nodes = nodes.pop().into_iter().collect(),
-                Test::EqualsNumber(key, text) => nodes.retain(|&node| {
+                Predicate::Nth(n) => nodes = nodes.get(*n as usize - 1).copied().into_iter().collect(),
+                Predicate::Last => nodes = nodes.pop().into_iter().collect(),
+                Predicate::EqualsNumber(key, text) => nodes.retain(|&node| {
                     values(rules, node, key).iter().flatten().any(|value| number(value) == number(text))
                 }),
-                Test::Has(key) => nodes.retain(|&node| !values(rules, node, key).is_empty()),
-                Test::Equals(key, text) => nodes.retain(|&node| values(rules, node, key).contains(&Some(text.clone()))),
+                Predicate::Has(key) => nodes.retain(|&node| !values(rules, node, key).is_empty()),
+                Predicate::Equals(key, text) => {
+                    nodes.retain(|&node| values(rules, node, key).contains(&Some(text.clone())))
+                }
             }
         }
         found.extend(nodes.into_iter().flat_map(|node| follow(rules, node, rest)));
@@ -135,5 +135,5 @@ fn follow<'a>(rules: &NameRules, from: Node<'a, 'a>, hops: &[Hop]) -> Vec<Node<'
 fn name<'a>(node: Node<'a, 'a>) -> Name<'a> {
     let tag = &node.document().input_text()[node.range().start + 1..];
     let spelt = tag.split([' ', '\n', '/', '>']).next().unwrap();
-    Name { spelt, local: node.tag_name().name(), uri: node.tag_name().namespace().unwrap_or("") }
+    Name { qualified: spelt, local: node.tag_name().name(), uri: node.tag_name().namespace().unwrap_or("") }
 }

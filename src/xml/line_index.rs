@@ -7,9 +7,9 @@ use crate::error::Place;
 /// Turns the offsets that listeners see into lines and columns.
 ///
 /// It holds the text read since the last part was taken. An offset that must outlive that text is
-/// first [pinned](Places::pin).
+/// first [pinned](LineIndex::pin).
 #[derive(Default)]
-pub struct Places {
+pub struct LineIndex {
     pages: Vec<Page>,
     /// The offset at which the next page starts.
     end: u64,
@@ -23,15 +23,10 @@ struct Page {
     start: Place,
 }
 
-/// Marks an offset that has been replaced by its place.
-const PINNED: u64 = 1 << 63;
-/// Marks a pinned place whose column has the bits that its line would have had.
-const WIDE: u64 = 1 << 62;
-
-impl Places {
+impl LineIndex {
     pub fn of(&mut self, at: u64) -> Place {
-        if Places::is_pinned(at) {
-            return Places::unpin(at);
+        if Place::is_packed(at) {
+            return Place::unpack(at);
         }
         let index = self.page(at);
         let Page { base, bytes, start } = &self.pages[index];
@@ -60,30 +55,12 @@ impl Places {
 
     /// A stand-in for `at` that stays good after its text is forgotten.
     pub fn pin(&mut self, at: u64) -> u64 {
-        if Places::is_pinned(at) { at } else { Places::pack(self.of(at)) }
-    }
-
-    pub fn is_pinned(at: u64) -> bool {
-        at & PINNED != 0
-    }
-
-    /// A place as a pinned offset. No file has both very many lines and very long ones.
-    pub fn pack(Place { line, column }: Place) -> u64 {
-        if column >> 24 == 0 {
-            PINNED | line << 24 | column
-        } else {
-            PINNED | WIDE | column << 24 | line.min(0xFF_FFFF)
-        }
-    }
-
-    pub fn unpin(at: u64) -> Place {
-        let (high, low) = ((at & !PINNED & !WIDE) >> 24, at & 0xFF_FFFF);
-        if at & WIDE == 0 { Place { line: high, column: low } } else { Place { line: low, column: high } }
+        if Place::is_packed(at) { at } else { self.of(at).pack() }
     }
 
     /// A key that sorts offsets of one document, pinned or not, in document order.
     pub fn order(at: u64) -> Place {
-        if Places::is_pinned(at) { Places::unpin(at) } else { Place { line: u64::MAX, column: at } }
+        if Place::is_packed(at) { Place::unpack(at) } else { Place { line: u64::MAX, column: at } }
     }
 
     /// The text from `at` to where scanning has come, which is in the last page.
