@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use arrow_array::{BooleanArray, RecordBatch};
+use arrow_array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, cast::AsArray, types::Int64Type};
+use arrow_schema::SchemaRef;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, error::Place};
@@ -45,21 +46,44 @@ pub struct Batch {
     pub faults: Vec<Fault>,
 }
 
-impl Fault {
-    /// The fault as it stands once only the `kept` rows, which are in order, remain.
-    pub(crate) fn among(self, kept: &[usize]) -> Option<Fault> {
-        Some(Fault { row: kept.binary_search(&self.row).ok()?, ..self })
-    }
-}
-
 impl Batch {
     /// The rows for which `keep` is true, with their origins and faults.
     pub(crate) fn filter(self, keep: &BooleanArray) -> Result<Batch> {
-        let kept: Vec<usize> = keep.values().set_indices().collect();
+        let kept_rows: Vec<usize> = keep.values().set_indices().collect();
         Ok(Batch {
             records: arrow_select::filter::filter_record_batch(&self.records, keep)?,
-            origins: kept.iter().filter_map(|&row| self.origins.get(row).cloned()).collect(),
-            faults: self.faults.into_iter().filter_map(|fault| fault.among(&kept)).collect(),
+            origins: pick(&self.origins, &kept_rows),
+            faults: faults_among(self.faults, &kept_rows),
         })
     }
+}
+
+/// A batch of `rows` rows, which may have no column.
+pub fn records(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
+    let options = RecordBatchOptions::new().with_row_count(Some(rows));
+    Ok(RecordBatch::try_new_with_options(schema, columns, &options)?)
+}
+
+/// The values of [`ROW_KEY`] or [`PARENT_KEY`], in a batch that has that key.
+pub fn keys<'a>(records: &'a RecordBatch, key: &str) -> &'a [i64] {
+    records[key].as_primitive::<Int64Type>().values()
+}
+
+/// The items of these rows, from a list that has one for each row or else is empty.
+pub fn pick<T: Clone>(items: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().filter_map(|&row| items.get(row).cloned()).collect()
+}
+
+/// The faults as they stand once only `kept_rows`, which are in order, remain.
+pub fn faults_among(faults: Vec<Fault>, kept_rows: &[usize]) -> Vec<Fault> {
+    let renumber = |fault: Fault| Some(Fault { row: kept_rows.binary_search(&fault.row).ok()?, ..fault });
+    faults.into_iter().filter_map(renumber).collect()
+}
+
+/// The faults of one row, from a list that is in row order.
+#[inline]
+pub fn faults_of_row(faults: &[Fault], row: usize) -> &[Fault] {
+    let start = faults.partition_point(|fault| fault.row < row);
+    let count = faults[start..].partition_point(|fault| fault.row == row);
+    &faults[start..start + count]
 }

@@ -21,7 +21,7 @@
 //! # Taking rows as Arrow batches
 //!
 //! ```
-//! use xmlstep::{Choice, Plan, Progress, Step, Tap, files::Source, step::Context};
+//! use xmlstep::{Choice, Plan, Step, Tap, files::Source, step::Context};
 //!
 //! let step = Step::from_ron(r#"Step(
 //!     version: 1,
@@ -33,10 +33,9 @@
 //! let plan = Plan::new(&step, &Context::default(), vec![source]).expect("the step is right");
 //!
 //! let mut rows = 0;
-//! Tap::new(plan, Choice::default())?.read(&Progress::default(), |batch| {
-//!     rows += batch.num_rows();
-//!     Ok(())
-//! })?;
+//! for batch in Tap::new(plan, Choice::default())?.batches() {
+//!     rows += batch?.num_rows();
+//! }
 //! assert_eq!(rows, 2);
 //! # Ok::<(), xmlstep::Error>(())
 //! ```
@@ -75,6 +74,7 @@ mod python;
 #[doc(hidden)]
 pub mod properties;
 
+mod background;
 mod batch;
 mod discover;
 mod flat;
@@ -84,9 +84,10 @@ mod output;
 mod parallel;
 mod port;
 mod progress;
+mod read;
+mod rows;
 mod run;
 mod samples;
-mod table;
 mod value;
 mod xml;
 mod xpath;
@@ -97,5 +98,5 @@ pub use discover::{Discovery, Options as DiscoveryOptions, step as discover};
 pub use error::{Error, Result};
 pub use port::Port;
 pub use progress::Progress;
-pub use run::{Choice, Plan, Preview, Summary, Tap};
+pub use run::{Batches, Choice, Plan, Preview, Summary, Tap};
 pub use step::Step;

@@ -1,7 +1,7 @@
 //! Work on several threads whose results are delivered in the order of its jobs.
 //!
-//! Each thread delivers its own results when their turn has come. So a block is read, scanned and
-//! written on one core: moving it to another core's cache can cost as much as scanning it.
+//! Each thread delivers its own results when their turn has come. So a job's result is made and
+//! delivered on one core: moving a block to another core's cache can cost as much as scanning it.
 
 use std::{
     collections::VecDeque,
@@ -16,13 +16,13 @@ use crate::Result;
 pub type Flow = ControlFlow<()>;
 
 /// How many results and ends of jobs a thread may hold before it waits for its turn.
-const HELD: usize = 4;
+const MAX_HELD: usize = 4;
 /// Delivery takes turns, and more threads than these would only wait for it.
-const MOST_THREADS: usize = 16;
+const MAX_THREADS: usize = 16;
 
 /// The number of threads that a setting stands for: 0 is one for each core.
 pub fn threads(setting: usize) -> usize {
-    if setting == 0 { thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS) } else { setting }
+    if setting == 0 { thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS) } else { setting }
 }
 
 /// Locks a mutex even if a thread has panicked with it, since that panic is reported by itself.
@@ -40,67 +40,106 @@ pub fn in_order<W: Send, J, R>(
     work: impl Fn(&mut W, J, &mut dyn FnMut(R) -> Flow) + Sync,
     deliver: impl FnMut(R) -> Result<Flow> + Send,
 ) -> Result<Flow> {
-    let (jobs, turns) =
-        (Mutex::new(jobs.fuse().enumerate()), Turns { job: Mutex::new(Some(0)), changed: Condvar::new() });
-    let delivery = Mutex::new((deliver, Ok(Flow::Continue(()))));
+    let jobs = Mutex::new(jobs.fuse().enumerate());
+    // If a thread has panicked while it took a job, the others take no more.
+    let next_job = || jobs.lock().ok()?.next();
+    let turns = Turns { due: Mutex::new(Some(0)), changed: Condvar::new() };
+    let delivery = Mutex::new(Delivery { deliver, outcome: Ok(Flow::Continue(())) });
 
-    // Delivers what it can of a thread's results, and waits for its turn while more than `most` are held.
-    let hand_in = |held: &mut VecDeque<(usize, Option<R>)>, most: usize| {
-        while turns.has_come(held.front().map(|(job, _)| *job), held.len() > most)? {
-            match held.pop_front() {
-                Some((_, Some(result))) => {
-                    let (deliver, outcome) = &mut *lock(&delivery);
-                    *outcome = deliver(result);
-                    if !matches!(outcome, Ok(Flow::Continue(()))) {
-                        turns.change(|_| None);
-                    }
-                }
-                _ => turns.change(|job| Some(job + 1)),
-            }
-        }
-        Flow::Continue(())
-    };
     let run = |worker: &mut W| {
-        let (_guard, mut held) = (StopOnPanic(&turns), VecDeque::new());
-        while let Some((number, job)) = jobs.lock().ok().and_then(|mut jobs| jobs.next()) {
-            work(worker, job, &mut |result| {
-                held.push_back((number, Some(result)));
-                hand_in(&mut held, HELD)
-            });
-            held.push_back((number, None));
-            hand_in(&mut held, HELD)?;
+        let _stop_on_panic = StopOnPanic(&turns);
+        let mut outbox = Outbox { turns: &turns, delivery: &delivery, held: VecDeque::new() };
+        while let Some((number, job)) = next_job() {
+            work(worker, job, &mut |result| outbox.add(number, Some(result)));
+            outbox.add(number, None)?;
         }
-        hand_in(&mut held, 0)
+        outbox.deliver_down_to(0)
     };
     if let [own, others @ ..] = workers {
         thread::scope(|scope| {
-            others.iter_mut().for_each(|worker| _ = scope.spawn(|| run(worker)));
+            for worker in others {
+                scope.spawn(|| run(worker));
+            }
+            // Why the work stopped is in `delivery`.
             _ = run(own);
         });
     }
-    delivery.into_inner().unwrap_or_else(PoisonError::into_inner).1
+    delivery.into_inner().unwrap_or_else(PoisonError::into_inner).outcome
+}
+
+struct Delivery<D> {
+    deliver: D,
+    /// What `deliver` said last.
+    outcome: Result<Flow>,
+}
+
+/// The results that one thread holds until their turn has come.
+struct Outbox<'a, R, D> {
+    turns: &'a Turns,
+    delivery: &'a Mutex<Delivery<D>>,
+    /// Each with the number of its job. `None` marks the end of a job.
+    held: VecDeque<(usize, Option<R>)>,
+}
+
+impl<R, D: FnMut(R) -> Result<Flow>> Outbox<'_, R, D> {
+    fn add(&mut self, job: usize, result: Option<R>) -> Flow {
+        self.held.push_back((job, result));
+        self.deliver_down_to(MAX_HELD)
+    }
+
+    /// Delivers what it can at once, and waits for its turn while it holds more than `most`.
+    fn deliver_down_to(&mut self, most: usize) -> Flow {
+        loop {
+            let job = self.held.front().map(|&(job, _)| job);
+            let due = if self.held.len() > most { self.turns.wait_for(job) } else { self.turns.due() };
+            if due.is_none() {
+                return Flow::Break(());
+            }
+            if due != job {
+                return Flow::Continue(());
+            }
+            match self.held.pop_front() {
+                Some((_, Some(result))) => self.deliver(result),
+                _ => self.turns.pass_on(),
+            }
+        }
+    }
+
+    fn deliver(&self, result: R) {
+        let mut delivery = lock(self.delivery);
+        delivery.outcome = (delivery.deliver)(result);
+        if delivery.outcome != Ok(Flow::Continue(())) {
+            self.turns.stop();
+        }
+    }
 }
 
 struct Turns {
-    /// The job whose results are due, until the work is stopped.
-    job: Mutex<Option<usize>>,
+    /// The number of the job whose results are due, or `None` once the work has been stopped.
+    due: Mutex<Option<usize>>,
     changed: Condvar,
 }
 
 impl Turns {
-    /// Whether it is the turn of `job`. Breaks once the work has been stopped.
-    fn has_come(&self, job: Option<usize>, wait: bool) -> ControlFlow<(), bool> {
-        let due = lock(&self.job);
-        let due = self.changed.wait_while(due, |due| wait && due.is_some() && *due != job);
-        match *due.unwrap_or_else(PoisonError::into_inner) {
-            None => ControlFlow::Break(()),
-            due => ControlFlow::Continue(due == job),
-        }
+    fn due(&self) -> Option<usize> {
+        *lock(&self.due)
     }
 
-    fn change(&self, next: impl FnOnce(usize) -> Option<usize>) {
-        let mut due = lock(&self.job);
-        *due = due.and_then(next);
+    /// Waits until `job` is due or the work has been stopped, and tells which.
+    fn wait_for(&self, job: Option<usize>) -> Option<usize> {
+        let due = self.changed.wait_while(lock(&self.due), |due| due.is_some() && *due != job);
+        *due.unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn pass_on(&self) {
+        if let Some(due) = &mut *lock(&self.due) {
+            *due += 1;
+        }
+        self.changed.notify_all();
+    }
+
+    fn stop(&self) {
+        *lock(&self.due) = None;
         self.changed.notify_all();
     }
 }
@@ -111,7 +150,7 @@ struct StopOnPanic<'a>(&'a Turns);
 impl Drop for StopOnPanic<'_> {
     fn drop(&mut self) {
         if thread::panicking() {
-            self.0.change(|_| None);
+            self.0.stop();
         }
     }
 }

@@ -1,215 +1,180 @@
-//! The operations of a step, applied in order to the rows of port `rows`.
+//! The operations of a step, applied in order to the rows of the main table.
+//!
+//! Each operation has a file, in which a checked form of it implements [`Transform`]. [`Operations::add`] is
+//! the one place that knows them all.
 
+mod columns;
 mod extract;
-mod nodes;
 mod parse;
-mod rows;
 mod to_xml;
+mod tracked_rows;
 mod validate;
-
-use std::collections::{BTreeMap, BTreeSet};
+mod worker;
 
 use arrow_schema::SchemaRef;
 
-use self::{
-    extract::{Extract, Extractor},
-    parse::{Parse, Parser},
-    rows::{Outcome, Rows},
-    to_xml::ToXml,
-    validate::Validate,
-};
+pub use self::worker::{Applied, Worker};
+use self::{extract::Extract, parse::Parse, to_xml::ToXml, tracked_rows::TrackedRows, validate::Validate};
 use crate::{
     Error, Result,
-    batch::Batch,
     error::{Setting, quote},
-    port::{Port, REJECTS, REST, ROWS},
-    step::{Context, Operation},
+    port::{PortId, Ports, REJECTS, REST, Role, XmlPaths},
+    step::{Context, ExtractPort, Operation},
 };
 
 /// The port for rows that fail a Validate.
 pub const INVALID: &str = "invalid";
 
-/// Operations that have been checked against the rows that they will get.
+/// An operation that has been checked against the columns that it will get. All threads share it.
+trait Transform: Send + Sync {
+    /// Makes what applies it on one thread. No batch may depend on those before it.
+    fn start(&self) -> Apply<'_>;
+
+    /// What has matched nothing in all the rows so far.
+    fn warnings(&self) -> Vec<Error> {
+        Vec::new()
+    }
+}
+
+/// An operation on one thread. It may keep an XML reader, which gets faster as it learns the markup.
+type Apply<'a> = Box<dyn FnMut(&TrackedRows) -> Result<Transformed> + Send + 'a>;
+
+/// What one operation makes of some rows.
+struct Transformed {
+    /// The rows for the next operation.
+    onward: TrackedRows,
+    /// One for each of the operation's own ports.
+    aside: Vec<TrackedRows>,
+    /// The rows that it could not handle, by their index among those that it got.
+    /// Whatever it has made of these is removed afterwards.
+    failures: Vec<(usize, Error)>,
+}
+
+/// An operation that is switched off.
+struct PassThrough;
+
+impl Transform for PassThrough {
+    fn start(&self) -> Apply<'_> {
+        Box::new(|rows| Ok(Transformed { onward: rows.clone(), aside: Vec::new(), failures: Vec::new() }))
+    }
+}
+
+/// The operations of a step, checked.
 pub struct Operations {
-    /// Each with the indices of its own ports.
-    stages: Vec<(Stage, Vec<usize>)>,
-    ports: Vec<Port>,
+    list: Vec<CheckedOperation>,
+    /// The ports of the Validates.
+    invalid_ports: Vec<PortId>,
 }
 
-enum Stage {
-    Validate(Validate),
-    Extract(Extract),
-    Parse(Box<Parse>),
-    ToXml(ToXml),
-    Off,
-}
-
-/// Applies the operations on one thread. No batch depends on those before it.
-pub struct Worker<'a> {
-    operations: &'a Operations,
-    stages: Vec<Work<'a>>,
-}
-
-/// A stage at work. It may keep a reader, which gets faster as it learns the markup.
-type Work<'a> = Box<dyn FnMut(&Rows) -> Result<Outcome> + Send + 'a>;
-
-/// What became of one batch.
-#[derive(Debug)]
-pub struct Applied {
-    /// One for each of [`Operations::ports`], perhaps without rows.
-    pub batches: Vec<Batch>,
-    /// How many rows went into each operation.
-    pub stages: Vec<u64>,
-    /// The input rows that an operation could not handle, each once and in order. They are on no port.
-    pub failures: Vec<(usize, Error)>,
+struct CheckedOperation {
+    transform: Box<dyn Transform>,
+    /// In the order of [`Transformed::aside`].
+    own_ports: Vec<PortId>,
 }
 
 impl Operations {
-    /// Checks operations that are to get `rows`, and compiles their schemas. Each error names its setting.
+    /// Checks operations that are to get the main one of the tables in `ports`, and compiles their schemas.
     ///
-    /// The first wrong operation ends the check, since the columns after it are not known.
-    pub fn new(operations: &[Operation], rows: SchemaRef, context: &Context) -> Result<Operations, Vec<Error>> {
-        let ports = vec![Port { name: ROWS.into(), schema: rows, parent: None }];
-        let mut checked = Operations { stages: Vec::new(), ports };
+    /// Also gives the ports as they are before the operations and after each. The first wrong operation ends
+    /// the check, since the columns after it are not known.
+    pub fn new(operations: &[Operation], mut ports: Ports, context: &Context) -> Result<(Operations, Vec<Ports>)> {
+        let mut checked = Operations { list: Vec::new(), invalid_ports: Vec::new() };
+        let mut ports_by_stage = Vec::new();
         for (index, operation) in operations.iter().enumerate() {
-            checked.add(operation, context).map_err(|error| vec![error.about(Setting::Operation(index))])?;
+            ports_by_stage.push(ports.clone());
+            checked.add(operation, &mut ports, context).map_err(|error| error.about(Setting::Operation(index)))?;
         }
-        Ok(checked)
+        ports_by_stage.push(ports);
+        Ok((checked, ports_by_stage))
     }
 
-    fn add(&mut self, operation: &Operation, context: &Context) -> Result<()> {
-        let rows = self.ports[0].schema.clone();
-        let stage = match operation {
-            // An operation that is off keeps its ports, so that their outputs stay right.
+    /// An operation that is off keeps its ports, so that their outputs stay right.
+    fn add(&mut self, operation: &Operation, ports: &mut Ports, context: &Context) -> Result<()> {
+        let main = ports.main();
+        let columns = ports[main].schema.clone();
+        let mut own_ports = Vec::new();
+        let transform: Box<dyn Transform> = match operation {
             Operation::Validate { checks, off } => {
-                let validate = if *off { Validate::passing(&rows) } else { Validate::new(checks, &rows, context) }?;
-                let port = self.invalid_port(&validate.invalid)?;
-                (Stage::Validate(validate), vec![port])
+                let checks = if *off { Vec::new() } else { validate::load(checks, &columns, context)? };
+                let validate = Validate::new(checks, &columns)?;
+                own_ports.push(self.invalid_port(&validate.invalid_columns, ports)?);
+                Box::new(validate)
             }
-            Operation::Extract { column, ports, off } => {
-                let stage =
-                    if *off { Stage::Off } else { Stage::Extract(Extract::new(column, ports, &rows, context)?) };
-                if let Some(port) = ports.iter().find(|port| [REST, INVALID, REJECTS].contains(&port.name.as_str())) {
-                    return Err(name_taken(&port.name));
-                }
-                let ports = ports.iter().map(|port| self.add_port(&port.name, &rows));
-                (stage, ports.collect::<Result<_>>()?)
+            Operation::Extract { ports: targets, off: true, .. } => {
+                own_ports = add_extract_ports(targets, ports)?;
+                Box::new(PassThrough)
             }
-            _ if operation.is_off() => (Stage::Off, Vec::new()),
+            Operation::Extract { column, ports: targets, .. } => {
+                let extract = Extract::new(column, targets, &columns, context)?;
+                own_ports = add_extract_ports(targets, ports)?;
+                Box::new(extract)
+            }
+            _ if operation.is_off() => Box::new(PassThrough),
             Operation::Parse { column, location, fields, .. } => {
-                let parse = Parse::new(column, &context.expand(location)?, fields, &rows)?;
-                self.ports[0].schema = parse.columns.clone();
-                (Stage::Parse(Box::new(parse)), Vec::new())
+                let parse = Parse::new(column, &context.expand(location)?, fields, &columns)?;
+                ports.set_columns(main, parse.columns.clone(), parse.xml_paths(ports.xml_paths(main)));
+                Box::new(parse)
             }
             Operation::ToXml { column, record, .. } => {
-                let to_xml = ToXml::new(column, record, &rows)?;
-                self.ports[0].schema = to_xml.columns.clone();
-                (Stage::ToXml(to_xml), Vec::new())
+                let to_xml = ToXml::new(column, record, &columns)?;
+                ports.set_columns(main, to_xml.columns.clone(), XmlPaths::default());
+                Box::new(to_xml)
             }
         };
-        self.stages.push(stage);
+        self.list.push(CheckedOperation { transform, own_ports });
         Ok(())
     }
 
     /// Validates share a port where their columns are the same. Otherwise the next is `invalid2`, and so on.
-    fn invalid_port(&mut self, columns: &SchemaRef) -> Result<usize> {
-        let validates = self.stages.iter().filter(|(stage, _)| matches!(stage, Stage::Validate(_)));
-        let earlier: BTreeSet<usize> = validates.map(|(_, ports)| ports[0]).collect();
-        match earlier.iter().find(|&&port| self.ports[port].schema == *columns) {
-            Some(&port) => Ok(port),
-            None if earlier.is_empty() => self.add_port(INVALID, columns),
-            None => self.add_port(&format!("{INVALID}{}", earlier.len() + 1), columns),
+    fn invalid_port(&mut self, columns: &SchemaRef, ports: &mut Ports) -> Result<PortId> {
+        if let Some(&port) = self.invalid_ports.iter().find(|&&port| ports[port].schema == *columns) {
+            return Ok(port);
         }
-    }
-
-    fn add_port(&mut self, name: &str, columns: &SchemaRef) -> Result<usize> {
-        if name.trim().is_empty() {
-            return Err(Error::new("a port has no name").remedy("Set its `name`."));
-        } else if self.ports.iter().any(|port| port.name.eq_ignore_ascii_case(name)) {
-            return Err(name_taken(name));
-        }
-        self.ports.push(Port { name: name.into(), schema: columns.clone(), parent: None });
-        Ok(self.ports.len() - 1)
-    }
-
-    /// `rows` as it leaves the last operation, then the operations' own ports in their order.
-    pub fn ports(&self) -> &[Port] {
-        &self.ports
-    }
-
-    /// What has matched nothing in all the rows so far.
-    pub fn warnings(&self) -> Vec<Error> {
-        let of = |(index, (stage, _)): (usize, &(Stage, _))| {
-            let warnings = match stage {
-                Stage::Extract(extract) => extract.warnings(),
-                Stage::Parse(parse) => parse.warnings(),
-                Stage::Validate(_) | Stage::ToXml(_) | Stage::Off => Vec::new(),
-            };
-            warnings.into_iter().map(move |warning| warning.about(Setting::Operation(index)))
+        let name = match self.invalid_ports.len() {
+            0 => INVALID.into(),
+            earlier => format!("{INVALID}{}", earlier + 1),
         };
-        self.stages.iter().enumerate().flat_map(of).collect()
+        let port = add_port(&name, columns.clone(), ports)?;
+        self.invalid_ports.push(port);
+        Ok(port)
     }
 
-    pub fn worker(&self) -> Worker<'_> {
-        Worker { operations: self, stages: self.stages.iter().map(|(stage, _)| stage.work()).collect() }
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
     }
+
+    /// What the first `count` operations have found nothing for, in all the rows so far.
+    pub fn warnings(&self, count: usize) -> Vec<Error> {
+        let mut warnings = Vec::new();
+        for (index, operation) in self.list[..count].iter().enumerate() {
+            let own = operation.transform.warnings().into_iter();
+            warnings.extend(own.map(|warning| warning.about(Setting::Operation(index))));
+        }
+        warnings
+    }
+}
+
+fn add_extract_ports(targets: &[ExtractPort], ports: &mut Ports) -> Result<Vec<PortId>> {
+    if let Some(target) = targets.iter().find(|target| [REST, INVALID, REJECTS].contains(&target.name.as_str())) {
+        return Err(name_taken(&target.name));
+    }
+    let columns = ports[ports.main()].schema.clone();
+    targets.iter().map(|target| add_port(&target.name, columns.clone(), ports)).collect()
+}
+
+/// A clash with the name of a table other than the main one is left to the plan, which blames the table.
+fn add_port(name: &str, columns: SchemaRef, ports: &mut Ports) -> Result<PortId> {
+    if name.trim().is_empty() {
+        return Err(Error::new("a port has no name").remedy("Set its `name`."));
+    }
+    let mut rivals = ports.ids().filter(|&port| matches!(ports.role(port), Role::Main | Role::Operation));
+    if rivals.any(|port| ports[port].name.eq_ignore_ascii_case(name)) {
+        return Err(name_taken(name));
+    }
+    let xml_paths = XmlPaths { location: None, positions: ports.xml_paths(ports.main()).positions.clone() };
+    Ok(ports.add(name, columns, Role::Operation, xml_paths))
 }
 
 fn name_taken(name: &str) -> Error {
     Error::new(format!("the port name {} is taken", quote(name))).remedy("Choose another.")
-}
-
-impl Stage {
-    fn work(&self) -> Work<'_> {
-        match self {
-            Stage::Validate(validate) => Box::new(|rows| validate.apply(rows)),
-            Stage::Extract(extract) => {
-                let mut extractor = Extractor::new(extract);
-                Box::new(move |rows| extractor.apply(rows))
-            }
-            Stage::Parse(parse) => {
-                let mut parser = Parser::new(parse);
-                Box::new(move |rows| parser.apply(rows))
-            }
-            Stage::ToXml(to_xml) => Box::new(|rows| to_xml.apply(rows)),
-            Stage::Off => {
-                Box::new(|rows| Ok(Outcome { onward: rows.clone(), aside: Vec::new(), failures: Vec::new() }))
-            }
-        }
-    }
-}
-
-impl Worker<'_> {
-    pub fn apply(&mut self, batch: Batch) -> Result<Applied> {
-        let Batch { records, origins, faults } = batch;
-        let mut ports: Vec<Rows> = self.operations.ports.iter().map(|port| Rows::empty(port.schema.clone())).collect();
-        ports[0] = Rows { inputs: (0..records.num_rows()).collect(), records, faults };
-        let (mut stages, mut failures) = (Vec::new(), BTreeMap::new());
-        for (work, (_, own_ports)) in self.stages.iter_mut().zip(&self.operations.stages) {
-            stages.push(ports[0].count() as u64);
-            let outcome = work(&ports[0])?;
-            for (row, error) in outcome.failures {
-                failures.entry(ports[0].inputs[row]).or_insert(error);
-            }
-            ports[0] = outcome.onward;
-            for (&port, rows) in own_ports.iter().zip(outcome.aside) {
-                ports[port] = ports[port].clone().merge(rows)?;
-            }
-            // An input row gives all of its rows or none, on every port.
-            for rows in ports.iter_mut().filter(|_| !failures.is_empty()) {
-                let kept: Vec<_> = (0..rows.count()).filter(|&row| !failures.contains_key(&rows.inputs[row])).collect();
-                *rows = rows.take(&kept)?;
-            }
-        }
-        let batch = |rows: Rows| {
-            let origins = rows.inputs.iter().filter_map(|&input| origins.get(input).cloned()).collect();
-            Batch { records: rows.records, origins, faults: rows.faults }
-        };
-        let batches = ports.into_iter().map(batch).collect();
-        let placed = |(input, error): (usize, Error)| match origins.get(input) {
-            Some(origin) => (input, error.in_file(&origin.file).at(origin.place)),
-            None => (input, error),
-        };
-        Ok(Applied { batches, stages, failures: failures.into_iter().map(placed).collect() })
-    }
 }

@@ -6,82 +6,99 @@ use arrow_array::{BooleanArray, UInt64Array, cast::AsArray};
 use arrow_schema::{Schema, SchemaRef};
 use arrow_select::{nullif::nullif, take::take_arrays};
 
-use super::rows::{Outcome, Rows, document, in_cell, text_column};
+use super::{
+    Apply, TrackedRows, Transform, Transformed,
+    columns::{document_in, error_in_cell, text_column},
+};
 use crate::{
     Error, Result,
     error::quote,
+    port::XmlPaths,
+    read::{CellReader, CellRows, CellTable},
     step::Field,
-    table::{CellReader, Cells, Parsed},
 };
 
 pub struct Parse {
+    /// The index and the name of the column of XML.
     column: usize,
     name: String,
-    cells: Cells,
+    table: CellTable,
+    /// The columns of the rows that it makes.
     pub columns: SchemaRef,
 }
 
 impl Parse {
-    pub fn new(name: &str, location: &str, fields: &[Field], rows: &SchemaRef) -> Result<Parse> {
-        let column = text_column(rows, name)?;
+    pub fn new(name: &str, location: &str, fields: &[Field], input: &SchemaRef) -> Result<Parse> {
+        let column = text_column(input, name)?;
         if fields.is_empty() {
             return Err(Error::new("Parse has no fields").remedy("Add to `fields` what it is to read."));
         }
-        let cells = Cells::new(location, fields)?;
-        let mut columns = rows.fields().to_vec();
-        columns.splice(column..=column, cells.columns().iter().cloned());
+        let table = CellTable::new(location, fields)?;
+        let mut columns = input.fields().to_vec();
+        columns.splice(column..=column, table.columns().iter().cloned());
         let mut names = HashSet::new();
-        if let Some(twice) = columns.iter().find(|column| !names.insert(column.name())) {
-            return Err(Error::new(format!("there is a column {} already", quote(twice.name())))
-                .remedy("Give the field another name."));
+        for name in columns.iter().map(|column| column.name()) {
+            if !names.insert(name) {
+                let error = Error::new(format!("there is a column {} already", quote(name)));
+                return Err(error.remedy("Give the field another name."));
+            }
         }
-        Ok(Parse { column, name: name.into(), cells, columns: Arc::new(Schema::new(columns)) })
+        Ok(Parse { column, name: name.into(), table, columns: Arc::new(Schema::new(columns)) })
     }
 
-    /// The location, or else the fields, that matched nothing in any cell.
-    pub fn warnings(&self) -> Vec<Error> {
-        self.cells.warnings().iter().map(|warning| in_cell(&self.name, warning)).collect()
-    }
-}
-
-pub struct Parser<'a> {
-    parse: &'a Parse,
-    reader: CellReader<'a>,
-}
-
-impl<'a> Parser<'a> {
-    pub fn new(parse: &'a Parse) -> Parser<'a> {
-        Parser { parse, reader: parse.cells.reader() }
+    /// The paths of its columns, given those of the columns that it gets.
+    pub fn xml_paths(&self, input: &XmlPaths) -> XmlPaths {
+        let mut paths = input.clone();
+        paths.positions.remove(&self.name);
+        paths.positions.extend(self.table.xml_paths().positions);
+        paths
     }
 
-    pub fn apply(&mut self, rows: &Rows) -> Result<Outcome> {
-        let (parse, texts) = (self.parse, rows.texts(self.parse.column));
-        let blank = BooleanArray::from_iter((0..rows.count()).map(|row| document(texts, row).is_none()));
-        let Parsed { mut columns, mut cells, errors } = self.reader.read(nullif(texts, &blank)?.as_string())?;
-        if cells.chunk_by(usize::eq).count() < rows.count() {
-            let indices;
-            (cells, indices) = padded(&cells, rows.count());
-            columns = take_arrays(&columns, &indices, None)?;
-        }
-        Ok(Outcome {
-            onward: rows.replace(&cells, parse.column, columns, &parse.columns)?,
+    fn apply(&self, reader: &mut CellReader, rows: &TrackedRows) -> Result<Transformed> {
+        let texts = rows.texts(self.column);
+        let is_blank = BooleanArray::from_iter((0..rows.count()).map(|row| document_in(texts, row).is_none()));
+        let mut parsed = reader.read(nullif(texts, &is_blank)?.as_string())?;
+        add_null_rows(&mut parsed, rows.count())?;
+        Ok(Transformed {
+            onward: rows.replace_column(&parsed.cells, self.column, parsed.columns, &self.columns)?,
             aside: Vec::new(),
-            failures: errors.iter().map(|(row, error)| (*row, in_cell(&parse.name, error))).collect(),
+            failures: parsed.errors.iter().map(|(&row, error)| (row, error_in_cell(&self.name, error))).collect(),
         })
     }
 }
 
-/// Adds a row for each of `count` cells that has none. Gives each row's cell, and its earlier index if it has one.
-fn padded(cells: &[usize], count: usize) -> (Vec<usize>, UInt64Array) {
-    let (mut rows, mut found) = (Vec::new(), cells.iter().zip(0..).peekable());
+impl Transform for Parse {
+    fn start(&self) -> Apply<'_> {
+        let mut reader = self.table.reader();
+        Box::new(move |rows| self.apply(&mut reader, rows))
+    }
+
+    fn warnings(&self) -> Vec<Error> {
+        self.table.warnings().iter().map(|warning| error_in_cell(&self.name, warning)).collect()
+    }
+}
+
+/// Gives each of `count` cells that has no row a row of nulls, so that its other columns are not lost.
+fn add_null_rows(parsed: &mut CellRows, count: usize) -> Result<()> {
+    let cells_with_rows = parsed.cells.chunk_by(usize::eq).count();
+    if cells_with_rows == count {
+        return Ok(());
+    }
+    let mut cells = Vec::new();
+    let mut old_rows = Vec::new();
+    let mut next_row = 0;
     for cell in 0..count {
-        let before = rows.len();
-        while let Some((_, index)) = found.next_if(|&(&from, _)| from == cell) {
-            rows.push((cell, Some(index)));
+        if parsed.cells.get(next_row) != Some(&cell) {
+            cells.push(cell);
+            old_rows.push(None);
         }
-        if rows.len() == before {
-            rows.push((cell, None));
+        while parsed.cells.get(next_row) == Some(&cell) {
+            cells.push(cell);
+            old_rows.push(Some(next_row as u64));
+            next_row += 1;
         }
     }
-    (rows.iter().map(|&(cell, _)| cell).collect(), rows.iter().map(|&(_, index)| index).collect())
+    parsed.columns = take_arrays(&parsed.columns, &UInt64Array::from(old_rows), None)?;
+    parsed.cells = cells;
+    Ok(())
 }

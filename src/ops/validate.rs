@@ -3,75 +3,95 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use arrow_array::StringArray;
-use arrow_schema::{Schema as Columns, SchemaRef};
+use arrow_schema::SchemaRef;
 
-use super::rows::{Outcome, Rows, document, new_column, records, text_column};
+use super::{
+    Apply, TrackedRows, Transform, Transformed,
+    columns::{document_in, new_column, text_column},
+};
 use crate::{
     Error, Result,
-    batch::ERROR_MESSAGE,
+    batch::{self, ERROR_MESSAGE},
     error::quote,
+    naming,
     step::{Check, Context, Type},
     xsd::Schema,
 };
 
 pub struct Validate {
-    /// In the order of the columns.
-    checks: Vec<(usize, Schema)>,
-    /// The columns of the invalid rows.
-    pub invalid: SchemaRef,
+    /// In the order of the columns. Without any, every row passes.
+    checks: Vec<LoadedCheck>,
+    /// The columns that it gets, and then one for the messages.
+    pub invalid_columns: SchemaRef,
+}
+
+pub struct LoadedCheck {
+    column: usize,
+    schema: Schema,
+}
+
+/// Finds the columns and compiles the schemas, each of them once.
+pub fn load(checks: &[Check], input: &SchemaRef, context: &Context) -> Result<Vec<LoadedCheck>> {
+    if checks.is_empty() {
+        return Err(Error::new("Validate has nothing to check").remedy("Add a column and its schema to `checks`."));
+    }
+    let mut schemas: BTreeMap<&str, Schema> = BTreeMap::new();
+    let mut loaded = Vec::new();
+    for Check { column: name, xsd } in checks {
+        let column = text_column(input, name)?;
+        if xsd.is_empty() {
+            return Err(Error::new(format!("the column {} has no schema", quote(name))).remedy("Set `xsd`."));
+        }
+        if !schemas.contains_key(xsd.as_str()) {
+            schemas.insert(xsd, Schema::load(context.resolve(xsd)?)?);
+        }
+        loaded.push(LoadedCheck { column, schema: schemas[xsd.as_str()].clone() });
+    }
+    loaded.sort_by_key(|check| check.column);
+    Ok(loaded)
 }
 
 impl Validate {
-    pub fn new(checks: &[Check], rows: &SchemaRef, context: &Context) -> Result<Validate> {
-        if checks.is_empty() {
-            return Err(Error::new("Validate has nothing to check").remedy("Add a column and its schema to `checks`."));
-        }
-        let mut loaded: BTreeMap<&str, Schema> = BTreeMap::new();
-        let mut ready = Vec::new();
-        for Check { column, xsd } in checks {
-            let index = text_column(rows, column)?;
-            let schema = match loaded.get(xsd.as_str()) {
-                Some(schema) => schema.clone(),
-                None if xsd.is_empty() => {
-                    return Err(Error::new(format!("the column {} has no schema", quote(column))).remedy("Set `xsd`."));
-                }
-                None => Schema::load(context.resolve(xsd)?)?,
-            };
-            loaded.insert(xsd, schema.clone());
-            ready.push((index, schema));
-        }
-        ready.sort_by_key(|&(column, _)| column);
-        Ok(Validate { checks: ready, ..Validate::passing(rows)? })
-    }
-
-    /// One with no checks, which every row passes.
-    pub fn passing(rows: &SchemaRef) -> Result<Validate> {
+    pub fn new(checks: Vec<LoadedCheck>, input: &SchemaRef) -> Result<Validate> {
         // Rows that were invalid once, and are checked again, keep their earlier message.
-        let mut name = ERROR_MESSAGE.to_string();
-        while rows.column_with_name(&name).is_some() {
-            name.push_str("_2");
-        }
-        let columns = rows.fields().iter().cloned().chain([new_column(&name, Type::String)?]);
-        Ok(Validate { checks: Vec::new(), invalid: Arc::new(Columns::new(columns.collect::<Vec<_>>())) })
+        let name = naming::unique_by_suffix(ERROR_MESSAGE, "_2", |name| input.column_with_name(name).is_some());
+        let mut columns = input.fields().to_vec();
+        columns.push(new_column(&name, Type::String)?);
+        Ok(Validate { checks, invalid_columns: Arc::new(arrow_schema::Schema::new(columns)) })
     }
 
-    pub fn apply(&self, rows: &Rows) -> Result<Outcome> {
-        let mut messages: Vec<Vec<String>> = vec![Vec::new(); rows.count()];
-        for (column, schema) in &self.checks {
-            let (name, cells) = (self.invalid.field(*column).name(), rows.texts(*column));
-            let (filled, empty): (Vec<_>, Vec<_>) = (0..rows.count()).partition(|&row| document(cells, row).is_some());
-            for row in empty {
-                messages[row].push(format!("{name}: there is no XML"));
-            }
-            for (&row, problems) in filled.iter().zip(schema.check_texts(filled.iter().map(|&row| cells.value(row)))?) {
-                messages[row].extend(problems.iter().map(|problem| format!("{name}: {problem}")));
-            }
-        }
+    fn apply(&self, rows: &TrackedRows) -> Result<Transformed> {
+        let messages = self.messages(rows)?;
         let (valid, invalid): (Vec<_>, Vec<_>) = (0..rows.count()).partition(|&row| messages[row].is_empty());
         let mut aside = rows.take(&invalid)?;
         let mut columns = aside.records.columns().to_vec();
         columns.push(Arc::new(StringArray::from_iter_values(invalid.iter().map(|&row| messages[row].join("\n")))));
-        aside.records = records(self.invalid.clone(), columns, invalid.len())?;
-        Ok(Outcome { onward: rows.take(&valid)?, aside: vec![aside], failures: Vec::new() })
+        aside.records = batch::records(self.invalid_columns.clone(), columns, invalid.len())?;
+        Ok(Transformed { onward: rows.take(&valid)?, aside: vec![aside], failures: Vec::new() })
+    }
+
+    /// For each row, all that is wrong with it.
+    fn messages(&self, rows: &TrackedRows) -> Result<Vec<Vec<String>>> {
+        let mut messages = vec![Vec::new(); rows.count()];
+        for LoadedCheck { column, schema } in &self.checks {
+            let name = self.invalid_columns.field(*column).name();
+            let cells = rows.texts(*column);
+            let has_xml = |&row: &usize| document_in(cells, row).is_some();
+            let (filled, empty): (Vec<_>, Vec<_>) = (0..rows.count()).partition(has_xml);
+            for row in empty {
+                messages[row].push(format!("{name}: there is no XML"));
+            }
+            let problems_by_row = schema.check_texts(filled.iter().map(|&row| cells.value(row)))?;
+            for (&row, problems) in filled.iter().zip(problems_by_row) {
+                messages[row].extend(problems.iter().map(|problem| format!("{name}: {problem}")));
+            }
+        }
+        Ok(messages)
+    }
+}
+
+impl Transform for Validate {
+    fn start(&self) -> Apply<'_> {
+        Box::new(|rows| self.apply(rows))
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::Check;
-use crate::{Step, kettle, step::Context, table::Tables};
+use crate::{Step, kettle, read::TableReader, step::Context};
 
 pub const CHECK: Check = Check {
     name: "kettle",
@@ -38,7 +38,7 @@ fn run(bytes: &[u8]) {
         let text = imported.step.to_ron();
         let step = Step::from_ron(&text).unwrap();
         assert_eq!(step.to_ron(), text);
-        _ = Tables::new(&step, &Context::new(&step, &folder), &[]);
+        _ = TableReader::new(&step, &Context::new(&step, &folder), &[]);
         if let Ok(exported) = kettle::export(&step, &folder, &file) {
             fs::write(&file, exported.text).unwrap();
             let again = kettle::import(&file, &folder).unwrap();

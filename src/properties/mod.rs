@@ -5,6 +5,7 @@
 
 mod kettle;
 mod masks;
+mod operations;
 mod outcome;
 mod positions;
 mod ranges;
@@ -26,8 +27,17 @@ pub struct Check {
 }
 
 /// Every check.
-pub const ALL: [Check; 7] =
-    [xml::CHECK, rows::VALUES, rows::FAULTS, positions::CHECK, masks::CHECK, ranges::CHECK, kettle::CHECK];
+pub const ALL: [Check; 9] = [
+    xml::CHECK,
+    rows::VALUES,
+    rows::FAULTS,
+    rows::ROOTS,
+    operations::CHECK,
+    positions::CHECK,
+    masks::CHECK,
+    ranges::CHECK,
+    kettle::CHECK,
+];
 
 /// The first `N - 1` lines of an input, and then the rest.
 fn parts<const N: usize>(input: &[u8]) -> Option<[&str; N]> {

@@ -1,56 +1,75 @@
 //! Reads documents the fast way, and gives the result in a form that can be compared.
 
-use super::reference;
+use arrow_array::RecordBatch;
+
+use super::reference::{JsonRow, JsonTables};
 use crate::{
-    Progress, Result, Step,
+    Plan, Progress, Result, Step,
+    error::Kind,
     files::Source,
-    parallel::Flow,
-    step::{Content, Context, Field, Many, Xml},
-    table::{Faults, Options, Tables},
+    read::{ReadOptions, TableReader, root_tables},
+    rows::OnFault,
+    step::{self, Content, Context, Field, Many, Xml},
     value::Printer,
 };
 
 /// A block size that holds any of these documents whole.
 pub const WHOLE: usize = 1 << 16;
 
-/// What reading gives: each table's rows and then the rejects, and with each row where it starts.
+/// What a run gives: the rows of each port, of which the last is `rejects`, and where each row starts.
 #[derive(Debug, PartialEq)]
 pub struct Outcome {
-    pub tables: reference::Tables,
+    pub tables: JsonTables,
     places: Vec<Vec<String>>,
 }
 
 pub fn read(
     step: &Step,
     documents: &[impl AsRef<[u8]>],
-    faults: Faults,
+    on_fault: OnFault,
     threads: usize,
     block_size: usize,
 ) -> Result<Outcome> {
-    let source = |(index, text): (usize, &dyn AsRef<[u8]>)| Source::from_bytes(&format!("{index}.xml"), text.as_ref());
-    let sources: Vec<Source> = documents.iter().map(|text| text as _).enumerate().map(source).collect();
-    let tables = Tables::new(step, &Context::default(), &sources).unwrap();
-    let count = tables.ports.len();
-    let mut outcome = Outcome { tables: vec![Vec::new(); count + 1], places: vec![Vec::new(); count] };
+    run(&plan(step, root_tables(step), documents), on_fault, threads, block_size)
+}
+
+/// The plan of a step that has these root tables.
+pub fn plan(step: &Step, roots: Vec<step::Table>, documents: &[impl AsRef<[u8]>]) -> Plan {
+    let mut sources = Vec::new();
+    for (index, text) in documents.iter().enumerate() {
+        sources.push(Source::from_bytes(&format!("{index}.xml"), text.as_ref()));
+    }
+    let context = Context::default();
+    let reader = TableReader::with_roots(step, roots, &context, &sources).unwrap();
+    Plan::with_reader(step, &context, sources, None, reader).unwrap()
+}
+
+pub fn run(plan: &Plan, on_fault: OnFault, threads: usize, block_size: usize) -> Result<Outcome> {
+    let ports = plan.ports().len();
+    let mut outcome = Outcome { tables: vec![Vec::new(); ports], places: vec![Vec::new(); ports] };
     let progress = Progress::default();
-    let options = Options { faults, origins: true, block_size, ..Options::new(threads, &progress) };
-    tables.read(&sources, options, &mut |slice| {
-        let all = slice.tables.iter().map(|batch| &batch.records).chain(slice.rejects.iter().map(|it| &it.records));
-        for (rows, records) in outcome.tables.iter_mut().zip(all) {
-            let columns = records.schema_ref().fields().iter().zip(records.columns());
-            let printers: Vec<Printer> = columns.map(|(column, array)| Printer::new(column, array)).collect();
-            for row in 0..records.num_rows() {
-                let mut cells = vec![String::new(); printers.len()];
-                printers.iter().zip(&mut cells).for_each(|(printer, cell)| printer.print_json(row, cell));
-                rows.push(cells);
-            }
-        }
-        for (places, batch) in outcome.places.iter_mut().zip(&slice.tables) {
-            places.extend(batch.origins.iter().map(|origin| format!("{origin:?}")));
-        }
-        Ok(Flow::Continue(()))
-    })?;
-    Ok(outcome)
+    let options = ReadOptions { origins: true, block_size, ..ReadOptions::new(on_fault, threads, &progress) };
+    let ending = plan.stream(options, &mut |port, batch| {
+        outcome.tables[usize::from(port)].extend(json_rows(&batch.records));
+        outcome.places[usize::from(port)].extend(batch.origins.iter().map(|origin| format!("{origin:?}")));
+        Ok(())
+    });
+    match ending.error {
+        // The rejects of such a run are still worth comparing.
+        Some(error) if error.kind != Kind::AllRejected => Err(error),
+        _ => Ok(outcome),
+    }
+}
+
+pub fn json_rows(records: &RecordBatch) -> Vec<JsonRow> {
+    let columns = records.schema_ref().fields().iter().zip(records.columns());
+    let printers: Vec<Printer> = columns.map(|(column, array)| Printer::new(column, array)).collect();
+    let print = |printer: &Printer, row| {
+        let mut cell = String::new();
+        printer.print_json(row, &mut cell);
+        cell
+    };
+    (0..records.num_rows()).map(|row| printers.iter().map(|printer| print(printer, row)).collect()).collect()
 }
 
 /// A step that lists all that each position matches.

@@ -1,13 +1,15 @@
 //! Any text as a position and as a location: what is accepted means what the reference says.
 
+use roxmltree::{Document, Node};
+
 use super::{
     Check,
     outcome::{WHOLE, read, simple_step},
     parts, reference,
 };
 use crate::{
-    table::Faults,
-    xpath::{Location, Position},
+    rows::OnFault,
+    xpath::{Location, NameRules, Position},
 };
 
 pub const CHECK: Check = Check {
@@ -27,7 +29,8 @@ const DOCUMENT: &str = "<r xmlns:p='urn:p' k='0'><x k='1'><a k='1'>one<b>2</b></
 
 fn run(input: &[u8]) {
     let Some([location, position]) = parts(input) else { return };
-    let (rows, field) = (Location::parse(location), Position::parse(position));
+    let rows = Location::parse(location);
+    let field = Position::parse(position);
     if let Ok(rows) = &rows {
         assert_eq!(Location::parse(&rows.to_string()).as_ref(), Ok(rows));
     }
@@ -36,8 +39,34 @@ fn run(input: &[u8]) {
     }
     let location = if rows.is_ok() && !location.contains("${") { location } else { "//x" };
     let step = simple_step(location, &[if field.is_ok() { position } else { "." }]);
-    match read(&step, &[DOCUMENT], Faults::Stop, 1, WHOLE) {
-        Ok(outcome) => assert_eq!(outcome.tables[0], reference::read(&step, &[DOCUMENT.into()])[0]),
-        Err(error) => assert!(error.problem.contains("the location") || error.problem.contains("nest"), "{error}"),
+    let expected = reference::read(&step, &[DOCUMENT.into()]).swap_remove(0);
+    match read(&step, &[DOCUMENT], OnFault::Stop, 1, WHOLE) {
+        Ok(outcome) => assert_eq!(outcome.tables[0], expected),
+        Err(error) => {
+            // A location that finds no row may be refused for its root or for its letter case.
+            assert!((expected.is_empty() && has_wrong_name(location)) || chooses_among_nested(location), "{error}");
+        }
     }
+}
+
+/// Whether the root is not the location's first name, or some name is in the document but for its letter case.
+fn has_wrong_name(location: &str) -> bool {
+    let document = Document::parse(DOCUMENT).unwrap();
+    let hops = Location::parse(location).unwrap().hops;
+    let rules = NameRules::default();
+    let is_wrong_root = !hops[0].any_depth && !rules.element(&hops[0].name, &reference::name(document.root_element()));
+    let mut names = document.descendants().filter(Node::is_element).map(reference::name);
+    is_wrong_root || names.any(|name| hops.iter().any(|hop| rules.differs_only_in_case(&hop.name, &name)))
+}
+
+/// Whether the location has predicates, and without them leads to an element inside another that it leads to.
+fn chooses_among_nested(location: &str) -> bool {
+    let mut hops = Location::parse(location).unwrap().hops;
+    let has_predicates = hops.iter().any(|hop| !hop.predicates.is_empty());
+    for hop in &mut hops {
+        hop.predicates.clear();
+    }
+    let document = Document::parse(DOCUMENT).unwrap();
+    let all = reference::follow(&NameRules::default(), document.root(), &hops);
+    has_predicates && all.iter().any(|node| node.ancestors().skip(1).any(|above| all.contains(&above)))
 }

@@ -3,18 +3,21 @@
 use roxmltree::{Document, Node};
 
 use crate::{
-    step::{Content, Field, Many, Step, Table},
+    step::{Field, Many, Step, Table},
     value::print_json_string,
     xml::XSI,
     xpath::{Hop, Leaf, Location, Name, NameRules, Position, Predicate, Start, number},
 };
 
-/// Each table's rows, with their cells as JSON.
-pub type Tables = Vec<Vec<Vec<String>>>;
+/// A row with each cell as JSON.
+pub type JsonRow = Vec<String>;
+/// The rows of each table.
+pub type JsonTables = Vec<Vec<JsonRow>>;
 
-pub fn read(step: &Step, documents: &[String]) -> Tables {
-    let Content::Xml(xml) = &step.content else { unreachable!() };
-    let (rules, limit) = (xml.name_rules(), if step.limit == 0 { usize::MAX } else { step.limit as usize });
+pub fn read(step: &Step, documents: &[String]) -> JsonTables {
+    let xml = step.content.as_xml().unwrap();
+    let rules = xml.name_rules();
+    let limit = if step.limit == 0 { usize::MAX } else { step.limit as usize };
     let main = Table {
         location: xml.location.clone(),
         fields: step.fields.clone(),
@@ -24,7 +27,7 @@ pub fn read(step: &Step, documents: &[String]) -> Tables {
     let mut tables = vec![Vec::new(); count(&main)];
     for text in documents {
         let document = Document::parse(text).unwrap();
-        for row in rows(&rules, document.root(), &main).into_iter().skip(step.skip as usize) {
+        for row in rows(&rules, document.root(), &main.location).into_iter().skip(step.skip as usize) {
             if tables[0].len() < limit {
                 add_row(&rules, row, &main, None, &mut tables);
             }
@@ -33,25 +36,34 @@ pub fn read(step: &Step, documents: &[String]) -> Tables {
     tables
 }
 
+/// How many tables this is, with its descendants.
 fn count(table: &Table) -> usize {
     1 + table.tables.iter().map(count).sum::<usize>()
 }
 
-fn add_row(rules: &NameRules, row: Node, table: &Table, parent: Option<usize>, out: &mut [Vec<Vec<String>>]) {
+fn add_row(rules: &NameRules, row: Node, table: &Table, parent: Option<usize>, out: &mut [Vec<JsonRow>]) {
     let key = out[0].len() + 1;
-    let keys = (!table.tables.is_empty()).then_some(key).into_iter().chain(parent).map(|key| key.to_string());
-    out[0].push(keys.chain(table.fields.iter().map(|field| cell(rules, row, field))).collect());
+    let mut cells = Vec::new();
+    if !table.tables.is_empty() {
+        cells.push(key.to_string());
+    }
+    if let Some(parent) = parent {
+        cells.push(parent.to_string());
+    }
+    cells.extend(table.fields.iter().map(|field| cell(rules, row, field)));
+    out[0].push(cells);
     let mut first = 1;
     for child in &table.tables {
-        for node in rows(rules, row, child) {
+        for node in rows(rules, row, &child.location) {
             add_row(rules, node, child, Some(key), &mut out[first..]);
         }
         first += count(child);
     }
 }
 
-fn rows<'a>(rules: &NameRules, from: Node<'a, 'a>, table: &Table) -> Vec<Node<'a, 'a>> {
-    let all = follow(rules, from, &Location::parse(&table.location).unwrap().hops);
+/// The outermost of the elements that a location leads to.
+pub fn rows<'a>(rules: &NameRules, from: Node<'a, 'a>, location: &str) -> Vec<Node<'a, 'a>> {
+    let all = follow(rules, from, &Location::parse(location).unwrap().hops);
     all.iter().copied().filter(|row| !row.ancestors().skip(1).any(|above| all.contains(&above))).collect()
 }
 
@@ -93,10 +105,10 @@ fn values(rules: &NameRules, row: Node, position: &Position) -> Vec<Option<Strin
             Leaf::LocalName => found.extend(node.is_element().then(|| (at, Some(name(node).local.into())))),
             Leaf::Attribute(test) => {
                 for attribute in node.attributes() {
-                    let spelt = &node.document().input_text()[attribute.range_qname()];
+                    let qualified = &node.document().input_text()[attribute.range_qname()];
                     if rules.attribute(
                         test,
-                        &Name { qualified: spelt, local: attribute.name(), uri: attribute.namespace().unwrap_or("") },
+                        &Name { qualified, local: attribute.name(), uri: attribute.namespace().unwrap_or("") },
                     ) {
                         found.push((at, Some(attribute.value().into())));
                     }
@@ -107,14 +119,14 @@ fn values(rules: &NameRules, row: Node, position: &Position) -> Vec<Option<Strin
     found.into_iter().map(|(_, text)| text).collect()
 }
 
-fn follow<'a>(rules: &NameRules, from: Node<'a, 'a>, hops: &[Hop]) -> Vec<Node<'a, 'a>> {
+pub fn follow<'a>(rules: &NameRules, from: Node<'a, 'a>, hops: &[Hop]) -> Vec<Node<'a, 'a>> {
     let Some((hop, rest)) = hops.split_first() else { return vec![from] };
     let mut found = Vec::new();
     for parent in from.descendants().take(if hop.any_depth { usize::MAX } else { 1 }) {
         let mut nodes: Vec<Node> =
             parent.children().filter(|node| node.is_element() && rules.element(&hop.name, &name(*node))).collect();
-        for test in &hop.predicates {
-            match test {
+        for predicate in &hop.predicates {
+            match predicate {
                 Predicate::Nth(n) => nodes = nodes.get(*n as usize - 1).copied().into_iter().collect(),
                 Predicate::Last => nodes = nodes.pop().into_iter().collect(),
                 Predicate::EqualsNumber(key, text) => nodes.retain(|&node| {
@@ -132,8 +144,8 @@ fn follow<'a>(rules: &NameRules, from: Node<'a, 'a>, hops: &[Hop]) -> Vec<Node<'
     found
 }
 
-fn name<'a>(node: Node<'a, 'a>) -> Name<'a> {
+pub fn name<'a>(node: Node<'a, 'a>) -> Name<'a> {
     let tag = &node.document().input_text()[node.range().start + 1..];
-    let spelt = tag.split([' ', '\n', '/', '>']).next().unwrap();
-    Name { qualified: spelt, local: node.tag_name().name(), uri: node.tag_name().namespace().unwrap_or("") }
+    let qualified = tag.split([' ', '\n', '/', '>']).next().unwrap();
+    Name { qualified, local: node.tag_name().name(), uri: node.tag_name().namespace().unwrap_or("") }
 }

@@ -2,35 +2,43 @@
 
 use super::{
     Check,
-    outcome::{WHOLE, read},
+    outcome::{WHOLE, plan, read, run},
     reference,
     tape::Tape,
 };
 use crate::{
-    step::{Many, Type},
-    table::Faults,
+    Step,
+    read::root_tables,
+    rows::OnFault,
+    step::{Many, Table, Type},
 };
 
 /// The rows equal those of the reference.
 pub const VALUES: Check = Check { name: "rows", run: values, samples: &[] };
 
-/// Faults, rejects and places are the same however the input is cut.
+/// OnFault, rejects and places are the same however the input is cut.
 pub const FAULTS: Check = Check { name: "faults", run: faults, samples: &[] };
+
+/// Root tables that are read in one pass have the rows that each has when it is read alone.
+pub const ROOTS: Check = Check { name: "roots", run: roots, samples: &[] };
 
 fn values(choices: &[u8]) {
     let mut tape = Tape(choices.iter());
-    let (cut, step, documents) = (tape.cut(), tape.step(), [tape.document(), tape.document()]);
+    let cut = tape.cut();
+    let step = tape.step();
+    let documents = [tape.document(), tape.document()];
     let mut expected = reference::read(&step, &documents);
     expected.push(Vec::new());
     for (threads, block_size) in [(1, WHOLE), cut] {
-        let found = read(&step, &documents, Faults::Stop, threads, block_size).unwrap().tables;
+        let found = read(&step, &documents, OnFault::Stop, threads, block_size).unwrap().tables;
         assert_eq!(found, expected, "{}\n{documents:#?}", step.to_ron());
     }
 }
 
 fn faults(choices: &[u8]) {
     let mut tape = Tape(choices.iter());
-    let ((threads, block_size), mut step) = (tape.cut(), tape.step());
+    let (threads, block_size) = tape.cut();
+    let mut step = tape.step();
     for field in step.fields.iter_mut().chain(step.tables.iter_mut().flat_map(|table| &mut table.fields)) {
         match tape.below(10) {
             0 => field.kind = Type::Integer,
@@ -46,13 +54,40 @@ fn faults(choices: &[u8]) {
         documents[1][at] = b"<&\"\xFF\x01>"[tape.below(6)];
     }
 
-    for faults in [Faults::Stop, Faults::Reject] {
+    for on_fault in [OnFault::Stop, OnFault::Reject] {
         assert_eq!(
-            read(&step, &documents, faults, 1, WHOLE),
-            read(&step, &documents, faults, threads, block_size),
+            read(&step, &documents, on_fault, 1, WHOLE),
+            read(&step, &documents, on_fault, threads, block_size),
             "{}\n{:#?}",
             step.to_ron(),
             documents.each_ref().map(|bytes| String::from_utf8_lossy(bytes))
         );
     }
+}
+
+fn roots(choices: &[u8]) {
+    let mut tape = Tape(choices.iter());
+    let cut = tape.cut();
+    let main = tape.step();
+    let mut other = Step { skip: 0, limit: 0, ..tape.step() };
+    // There is one `content` for all tables, and each table needs a name of its own.
+    let location = other.content.location().to_owned();
+    other.content = main.content.clone();
+    other.content.as_xml_mut().unwrap().location = location;
+    let documents = [tape.document(), tape.document()];
+
+    let mut expected = reference::read(&main, &documents);
+    expected.extend(reference::read(&other, &documents));
+    expected.push(Vec::new());
+    let mut roots = root_tables(&main);
+    roots.extend(root_tables(&other).into_iter().map(renamed));
+    let plan = plan(&main, roots, &documents);
+    for (threads, block_size) in [(1, WHOLE), cut] {
+        let found = run(&plan, OnFault::Stop, threads, block_size).unwrap().tables;
+        assert_eq!(found, expected, "{}\n{}\n{documents:#?}", main.to_ron(), other.to_ron());
+    }
+}
+
+fn renamed(table: Table) -> Table {
+    Table { name: format!("other {}", table.name), tables: table.tables.into_iter().map(renamed).collect(), ..table }
 }

@@ -32,7 +32,7 @@ impl Tape<'_> {
         self.0.next().map_or(0, |&byte| usize::from(byte) % bound)
     }
 
-    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+    pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
         items[self.below(items.len())].clone()
     }
 
@@ -55,9 +55,11 @@ impl Tape<'_> {
 
     fn element(&mut self, depth: usize) -> String {
         let name = self.pick(&NAMES);
-        let (mut text, first) = (format!("<{name}"), self.below(3));
+        let mut text = format!("<{name}");
+        let first = self.below(3);
         for index in 0..self.below(4) {
-            let (space, quote) = (self.pick(&[" ", " ", "\n "]), self.pick(&["\"", "\"", "'"]));
+            let space = self.pick(&[" ", " ", "\n "]);
+            let quote = self.pick(&["\"", "\"", "'"]);
             text += &format!("{space}{}={quote}{}{quote}", ATTRIBUTES[(first + index) % 3], self.pick(&VALUES));
         }
         text += self.pick(&["", "", "", "", "", " ", " i:nil='true'", " xmlns='urn:d'", " xmlns:p=\"urn:q\""]);
@@ -94,9 +96,12 @@ impl Tape<'_> {
 
     /// Under `//` there are no predicates, since these documents' rows nest.
     fn location(&mut self, paths: &[&str]) -> String {
-        let (path, is_guarded) = (self.pick(paths), self.below(3) == 2);
-        let tests = ["", "", "", "[1]", "[2]", "[@k='1']", "[@k]", "[a]", "[*=1]", "[@v][2]", "[.//x/@k]"];
-        let hop = |name| format!("{name}{}", if is_guarded && !path.contains("//") { self.pick(&tests) } else { "" });
+        let path = self.pick(paths);
+        let has_predicates = self.below(3) == 2;
+        let predicates = ["", "", "", "[1]", "[2]", "[@k='1']", "[@k]", "[a]", "[*=1]", "[@v][2]", "[.//x/@k]"];
+        let hop = |name| {
+            format!("{name}{}", if has_predicates && !path.contains("//") { self.pick(&predicates) } else { "" })
+        };
         path.split('/').map(hop).collect::<Vec<_>>().join("/")
     }
 
@@ -113,9 +118,9 @@ impl Tape<'_> {
         let deep = self.below(8);
         for hop in 0..self.below(3) {
             let name = self.pick(&["*", "a", "x", "b", "*", "p:a", "n:a", "*[name()='a']", "*[local-name()='a']"]);
-            let tests =
+            let predicates =
                 ["", "", "", "", "[1]", "[2]", "[last()]", "[@k='1']", "[a='1']", "[@k=2]", "[@v][2]", "[*][last()]"];
-            parts.push(format!("{}{name}{}", if hop == deep { "/" } else { "" }, self.pick(&tests)));
+            parts.push(format!("{}{name}{}", if hop == deep { "/" } else { "" }, self.pick(&predicates)));
         }
         parts.push(self.pick(&[".", ".", ".", "@k", "@v", "@p:w", "text()", "name()"]).into());
         parts.join("/")

@@ -8,11 +8,11 @@ use proptest::{
 };
 
 use super::{
-    Check, kettle, masks,
+    Check, kettle, masks, operations,
     outcome::{WHOLE, read, simple_step},
     positions, ranges, reference, rows, xml,
 };
-use crate::table::Faults;
+use crate::rows::OnFault;
 
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer or another run.
 fn try_out(check: Check, times: u32) {
@@ -56,6 +56,16 @@ fn faults_and_places_do_not_depend_on_blocks_or_threads() {
 }
 
 #[test]
+fn several_root_tables_are_read_in_one_pass() {
+    try_out(rows::ROOTS, 1);
+}
+
+#[test]
+fn operations_do_what_the_reference_does() {
+    try_out(operations::CHECK, 2);
+}
+
+#[test]
 fn any_bytes_get_the_verdict_of_the_reference() {
     try_out(xml::CHECK, 4);
 }
@@ -85,11 +95,11 @@ fn a_cut_at_any_byte_gives_the_same_rows() {
     let row = "<x k='1'><a>é</a><![CDATA[<x k='2'><a>no</a></x><x>]]><x k='3'/></x><!-- <x k='4'/> <x k='5'/> -->\r\n";
     let document = [format!("<r><g n='1'>{0}</g><g>{0}<n>late</n></g><h><g>{row}</g></h></r>", row.repeat(14))];
     let step = simple_step("r/g/x", &["@k", ".", "../@n", "../n"]);
-    let whole = read(&step, &document, Faults::Stop, 1, WHOLE).unwrap();
+    let whole = read(&step, &document, OnFault::Stop, 1, WHOLE).unwrap();
     assert_eq!(whole.tables[0], reference::read(&step, &document)[0]);
     assert_eq!(whole.tables[0].len(), 28);
     for block_size in 2..=2 * row.len() {
-        assert_eq!(read(&step, &document, Faults::Stop, 3, block_size).unwrap(), whole, "{block_size}");
+        assert_eq!(read(&step, &document, OnFault::Stop, 3, block_size).unwrap(), whole, "{block_size}");
     }
 }
 
@@ -98,7 +108,7 @@ fn markup_that_never_repeats_is_read_like_any_other() {
     let rows: String =
         (0..25_000).map(|n| format!("<x a{n}='' k='{n}'><e{n} xmlns='urn:{n}'><a>{n}</a></e{n}></x>")).collect();
     let (step, document) = (simple_step("r/x", &["@k", "*/a"]), [format!("<r>{rows}</r>")]);
-    let found = read(&step, &document, Faults::Stop, 1, WHOLE).unwrap().tables.swap_remove(0);
+    let found = read(&step, &document, OnFault::Stop, 1, WHOLE).unwrap().tables.swap_remove(0);
     let expected: Vec<_> = (0..25_000).map(|n| vec![format!("[\"{n}\"]"); 2]).collect();
     assert_eq!(found, expected);
 }

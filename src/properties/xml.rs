@@ -6,8 +6,8 @@ use super::{
     reference,
 };
 use crate::{
+    rows::OnFault,
     step::{Content, Type},
-    table::Faults,
 };
 
 pub const CHECK: Check = Check {
@@ -29,9 +29,9 @@ const STRICTER: [&str; 6] = ["declaration", "instruction", "the character &#", "
 fn run(bytes: &[u8]) {
     let mut step = simple_step("//x", &["@*", ".", "a", "text()", "../@k"]);
     let block_size = 2 + bytes.len() % 61;
-    let outcome = read(&step, &[bytes], Faults::Stop, 1, WHOLE);
+    let outcome = read(&step, &[bytes], OnFault::Stop, 1, WHOLE);
     // Of two faults in one tag, either may be the one that is named.
-    let cut = read(&step, &[bytes], Faults::Stop, 1 + bytes.len() % 2, block_size);
+    let cut = read(&step, &[bytes], OnFault::Stop, 1 + bytes.len() % 2, block_size);
     assert_eq!(outcome.as_ref().ok(), cut.as_ref().ok());
 
     if let Some(text) = str::from_utf8(bytes).ok().filter(|text| is_comparable(text)) {
@@ -48,7 +48,7 @@ fn run(bytes: &[u8]) {
     }
     step.fields[1].kind = Type::Xml;
     // LineIndex are left out: a character that is dropped moves the later columns of its line and block.
-    let repaired = |block_size| read(&step, &[bytes], Faults::Reject, 1, block_size).unwrap().tables.swap_remove(0);
+    let repaired = |block_size| read(&step, &[bytes], OnFault::Reject, 1, block_size).unwrap().tables.swap_remove(0);
     assert_eq!(repaired(WHOLE), repaired(block_size));
 }
 

@@ -1,14 +1,6 @@
 //! Runs on threads of their own, which never touch Python. Python waits for them without the GIL.
 
-use std::{
-    ffi::CString,
-    sync::{
-        Arc, Mutex, PoisonError,
-        mpsc::{self, Receiver, RecvTimeoutError, SyncSender},
-    },
-    thread,
-    time::Duration,
-};
+use std::{ffi::CString, sync::Arc, task::Poll, time::Duration};
 
 use arrow_array::{Array, RecordBatch, RecordBatchReader, StructArray, ffi::FFI_ArrowArray};
 use arrow_schema::{ArrowError, Schema, SchemaRef, ffi::FFI_ArrowSchema};
@@ -17,48 +9,23 @@ use pyo3::{prelude::*, types::PyCapsule};
 use super::wording;
 use crate::{
     Error, Progress, Result,
+    background::Background,
     port::REJECTS,
-    run::{Summary, Tap},
+    run::{self, Summary, Tap},
 };
 
 pyo3::import_exception!(xmlstep._errors, XmlstepWarning);
 
 /// How often a wait looks for Ctrl-C.
-const PATIENCE: Duration = Duration::from_millis(50);
-/// How many batches a run may be ahead of its consumer.
-const AHEAD: usize = 2;
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Work on another thread. Dropping this cancels it.
-struct Task<T> {
-    /// Only Python's wish to share everything between threads needs the lock.
-    results: Mutex<Receiver<T>>,
-    progress: Progress,
-}
-
-impl<T: Send + 'static> Task<T> {
-    fn start(work: impl FnOnce(&Progress, &SyncSender<T>) + Send + 'static) -> Task<T> {
-        let ((sender, results), progress) = (mpsc::sync_channel(AHEAD), Progress::default());
-        let task = Task { results: Mutex::new(results), progress: progress.clone() };
-        thread::spawn(move || work(&progress, &sender));
-        task
-    }
-
-    /// The next result. There must be one to come.
-    fn wait(&mut self, py: Python) -> PyResult<T> {
-        loop {
-            py.check_signals()?;
-            match py.detach(|| self.results.get_mut().unwrap_or_else(PoisonError::into_inner).recv_timeout(PATIENCE)) {
-                Ok(result) => return Ok(result),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => Err(Error::new("a thread that was reading ended unexpectedly"))?,
-            }
+/// Waits, without the GIL, until `poll` is ready or Ctrl-C is pressed.
+fn wait<T: Send>(py: Python, mut poll: impl FnMut(Duration) -> Poll<T> + Send) -> PyResult<T> {
+    loop {
+        py.check_signals()?;
+        if let Poll::Ready(result) = py.detach(|| poll(SIGNAL_INTERVAL)) {
+            return Ok(result);
         }
-    }
-}
-
-impl<T> Drop for Task<T> {
-    fn drop(&mut self) {
-        self.progress.cancel();
     }
 }
 
@@ -67,52 +34,44 @@ pub fn interruptible<T: Send + 'static>(
     py: Python,
     work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
 ) -> PyResult<T> {
-    Ok(Task::start(|progress, results| _ = results.send(work(progress))).wait(py)??)
+    let mut background = Background::start(Progress::default(), |progress, results| _ = results.send(work(progress)));
+    let outcome = wait(py, |timeout| background.next_within(timeout))?;
+    Ok(outcome.flatten()?)
 }
 
-enum Event {
-    Rows(RecordBatch),
-    End(Result<Summary>),
-}
-
-enum State {
-    /// Some consumers take a stream only for its schema, so nothing is read until a batch is asked for.
-    Unstarted,
-    Running(Task<Event>),
+enum StreamState {
+    Open(run::Batches),
     /// A failure stays, so that asking again cannot make the table look whole.
     Ended(PyResult<()>),
 }
 
 /// One run, as a Python iterator and as an Arrow stream.
+///
+/// Some consumers take a stream only for its schema, so nothing is read until a batch is asked for.
 #[pyclass]
 pub struct Batches {
     tap: Arc<Tap>,
-    state: State,
+    state: StreamState,
 }
 
 impl Batches {
     pub fn new(tap: Arc<Tap>) -> Batches {
-        Batches { tap, state: State::Unstarted }
+        Batches { state: StreamState::Open(tap.batches()), tap }
     }
 
     fn next_batch(&mut self, py: Python) -> PyResult<Option<RecordBatch>> {
-        loop {
-            self.state = match &mut self.state {
-                State::Unstarted => {
-                    let tap = self.tap.clone();
-                    State::Running(Task::start(move |progress, events| {
-                        let send = |records| events.send(Event::Rows(records)).map_err(|_| Error::cancelled());
-                        _ = events.send(Event::End(tap.read(progress, send)));
-                    }))
-                }
-                State::Running(task) => State::Ended(match task.wait(py) {
-                    Ok(Event::Rows(records)) => return Ok(Some(records)),
-                    Ok(Event::End(Ok(summary))) => warn(py, &summary, self.tap.is_rejects()),
-                    Ok(Event::End(Err(error))) => Err(error.into()),
-                    Err(error) => Err(error),
-                }),
-                State::Ended(outcome) => return outcome.as_ref().map(|()| None).map_err(|error| error.clone_ref(py)),
+        if let StreamState::Open(batches) = &mut self.state {
+            let outcome = match wait(py, |timeout| batches.next_within(timeout)) {
+                Ok(Some(Ok(records))) => return Ok(Some(records)),
+                Ok(Some(Err(error))) => Err(error.into()),
+                Ok(None) => batches.summary().map_or(Ok(()), |summary| warn(py, summary, self.tap.is_rejects())),
+                Err(interruption) => Err(interruption),
             };
+            self.state = StreamState::Ended(outcome);
+        }
+        match &self.state {
+            StreamState::Ended(Err(error)) => Err(error.clone_ref(py)),
+            _ => Ok(None),
         }
     }
 }

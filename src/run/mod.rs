@@ -1,39 +1,45 @@
-//! Wires the stages of a run together. A preview is a run with a limit and no outputs.
+//! A checked step, and the ways to run it: to outputs, to a program, or as a preview.
+//!
+//! ```text
+//! files -> TableReader -> operations -> Router -> Outputs, Tap or Preview
+//! ```
 
-mod orphans;
+mod preview;
+mod router;
 mod stream;
 mod tap;
 
 use std::collections::BTreeMap;
 
-pub use tap::{Choice, Tap};
+use arrow_array::cast::AsArray;
+pub use preview::Preview;
+pub use tap::{Batches, Choice, Tap};
 
 use crate::{
     Error, Progress, Result, Step,
-    batch::Batch,
-    error::{Setting, quote},
+    batch::{Batch, ERROR_MESSAGE},
+    error::{Fix, Setting, quote},
     files::{self, Source},
     ops::Operations,
     output::{Job, Outputs},
-    port::{Port, Ports, Role, XmlPaths},
-    step::{Content, Context, Output, Xml},
-    table::{Faults, Options, Tables},
+    port::{Port, PortId, Ports, REJECTS, Role, XmlPaths},
+    read::{ReadOptions, TableReader},
+    rows::{MAIN, OnFault, PerTable},
+    step::{Context, Output},
     xsd::Schema,
 };
-
-/// A preview keeps this many times as many rows of another port as of the main table.
-const FAN_OUT: u64 = 20;
 
 /// A step that has been checked, and can run.
 pub struct Plan {
     step: Step,
     sources: Vec<Source>,
-    /// The schema that each file must fit, and how to read the files for it.
-    schema: Option<(Schema, Xml)>,
-    tables: Tables,
-    operations: Option<Operations>,
-    ports: Vec<Port>,
-    all_ports: Ports,
+    /// The schema that each file must fit.
+    schema: Option<Schema>,
+    reader: TableReader,
+    table_ports: PerTable<PortId>,
+    operations: Operations,
+    /// The ports as they are before the operations and after each. A run has the last.
+    ports_by_stage: Vec<Ports>,
 }
 
 /// What a run did.
@@ -55,19 +61,6 @@ pub struct Summary {
     pub warnings: Vec<Error>,
 }
 
-/// The first rows of a run, with their faults in place.
-#[derive(Clone, Debug, Default)]
-pub struct Preview {
-    /// Every port but `rejects`, with its batches.
-    pub ports: Vec<(Port, Vec<Batch>)>,
-    /// What would stop a run, apart from faulty cells. The rows before it are kept.
-    pub error: Option<Error>,
-    /// Whether these are all the rows that a run would give.
-    pub complete: bool,
-    /// What it took to get them.
-    pub summary: Summary,
-}
-
 impl Plan {
     /// Checks a step that is to read its own files. The error is the first of those that [`Plan::new`] gives.
     pub fn open(step: &Step, context: &Context) -> Result<Plan> {
@@ -79,80 +72,91 @@ impl Plan {
     ///
     /// Schemas are compiled here, and a flat file with no fields is opened to find its columns.
     pub fn new(step: &Step, context: &Context, mut sources: Vec<Source>) -> Result<Plan, Vec<Error>> {
-        let (validated, finds_columns) = match &step.content {
-            Content::Xml(xml) => (Some(xml).filter(|xml| !xml.xsd.is_empty()), false),
-            _ => (None, step.fields.is_empty()),
-        };
-        if validated.is_some() || finds_columns {
-            sources =
-                sources.into_iter().map(Source::rereadable).collect::<Result<_>>().map_err(|error| vec![error])?;
+        if reads_twice(step) {
+            let kept: Result<_> = sources.into_iter().map(Source::rereadable).collect();
+            sources = kept.map_err(|error| vec![error])?;
         }
-        let schema = validated.map(|xml| context.resolve(&xml.xsd).and_then(Schema::load).map(|it| (it, xml.clone())));
-        let schema = schema.transpose().map_err(|error| error.about(Setting::Content("xsd")));
-        let (tables, schema) = match (Tables::new(step, context, &sources), schema) {
-            (Ok(tables), Ok(schema)) => (tables, schema),
-            (tables, schema) => {
-                return Err(schema.err().into_iter().chain(tables.err().into_iter().flatten()).collect());
+        let (schema, reader) = match (load_schema(step, context), TableReader::new(step, context, &sources)) {
+            (Ok(schema), Ok(reader)) => (schema, reader),
+            (schema, reader) => {
+                let mut errors = Vec::from_iter(schema.err());
+                errors.extend(reader.err().unwrap_or_default());
+                return Err(errors);
             }
         };
+        Plan::with_reader(step, context, sources, schema, reader).map_err(|error| vec![error])
+    }
 
-        let (mut ports, mut operations) = (tables.ports.clone(), None);
-        if !step.operations.is_empty() {
-            let own = operations.insert(Operations::new(&step.operations, ports[0].schema.clone(), context)?).ports();
-            ports[0] = own[0].clone();
-            let clashes = |table: &&Port| own[1..].iter().any(|port| port.name.eq_ignore_ascii_case(&table.name));
-            if let Some(Port { name, .. }) = ports.iter().find(clashes) {
-                let error = Error::new(format!("a table and an operation's port are both named {}", quote(name)));
-                return Err(vec![error.remedy("Rename one of the two.").about(Setting::Table(name.clone(), "name"))]);
-            }
-            ports.extend_from_slice(&own[1..]);
-        }
-        ports.push(tables.rejects.clone());
-        let mut all_ports = Ports::default();
-        for (index, port) in ports.iter().enumerate() {
-            let role = match port.parent {
-                Some(parent) => Role::Child(parent.into()),
-                None if index == 0 => Role::Main,
-                None if index == ports.len() - 1 => Role::Rejects,
-                None => Role::Operation,
+    /// Checks the operations, and lays out the ports.
+    pub(crate) fn with_reader(
+        step: &Step,
+        context: &Context,
+        sources: Vec<Source>,
+        schema: Option<Schema>,
+        reader: TableReader,
+    ) -> Result<Plan> {
+        let mut ports = Ports::default();
+        let mut table_ports: PerTable<PortId> = PerTable::new();
+        for (id, table) in reader.tables.iter() {
+            let role = match table.parent {
+                Some(parent) => Role::Child(table_ports[parent]),
+                None if id == MAIN => Role::Main,
+                None => Role::Root,
             };
-            let mut paths = XmlPaths { location: tables.location(index), ..XmlPaths::default() };
-            for column in port.schema.fields() {
-                if let Some(Ok(position)) = crate::value::position_of(column).map(crate::xpath::Position::parse) {
-                    paths.positions.insert(column.name().clone(), position);
-                }
-            }
-            all_ports.add(&port.name, port.schema.clone(), role, paths);
+            table_ports.push(ports.add(&table.name, table.schema.clone(), role, reader.xml_paths(id)));
         }
-        Ok(Plan { step: step.clone(), sources, schema, tables, operations, ports, all_ports })
+        let (operations, mut ports_by_stage) = Operations::new(&step.operations, ports, context)?;
+        for ports in &mut ports_by_stage {
+            ports.add(REJECTS, reader.tables.rejects_schema.clone(), Role::Rejects, XmlPaths::default());
+        }
+        let plan = Plan { step: step.clone(), sources, schema, reader, table_ports, operations, ports_by_stage };
+        plan.check_table_names()?;
+        Ok(plan)
+    }
+
+    fn check_table_names(&self) -> Result<()> {
+        let ports = self.typed_ports();
+        let of_operations = ports.ids().filter(|&port| ports.role(port) == Role::Operation);
+        for name in self.table_ports.iter().map(|&port| &ports[port].name) {
+            if of_operations.clone().any(|port| ports[port].name.eq_ignore_ascii_case(name)) {
+                let error = Error::new(format!("a table and an operation's port are both named {}", quote(name)));
+                return Err(error.remedy("Rename one of the two.").about(Setting::Table(name.clone(), "name")));
+            }
+        }
+        Ok(())
     }
 
     /// `rows`, the child tables, the ports of the operations, and `rejects`.
     pub fn ports(&self) -> &[Port] {
-        &self.ports
+        self.typed_ports().as_slice()
     }
 
     /// The same, with their ids and roles.
     pub(crate) fn typed_ports(&self) -> &Ports {
-        &self.all_ports
+        &self.ports_by_stage[self.last_stage()]
+    }
+
+    /// A stage is a number of operations that rows have been through.
+    fn last_stage(&self) -> usize {
+        self.step.operations.len()
     }
 
     /// Reads everything and writes `outputs`, whose paths start at `context`. 0 threads is all cores.
     pub fn run(&self, outputs: &[Output], context: &Context, threads: usize, progress: &Progress) -> Result<Summary> {
-        let job = Job { step: &self.step, ports: &self.all_ports, outputs, context, inputs: &self.sources, threads };
+        let ports = self.typed_ports();
+        let job = Job { step: &self.step, ports, outputs, context, inputs: &self.sources, threads };
         let mut outputs = Outputs::open(&job)?;
-        let faults = if outputs.takes(self.all_ports.rejects()) { Faults::Reject } else { Faults::Stop };
-        let options =
-            Options { faults, invalid: self.validate(faults, threads, progress)?, ..Options::new(threads, progress) };
+        let on_fault = if outputs.takes(ports.rejects()) { OnFault::Reject } else { OnFault::Stop };
+        let options = self.validate_files(on_fault, threads, progress)?;
 
-        let mut summary = Summary::default();
-        self.stream(options, &mut summary, &mut |port, batch| {
-            if outputs.takes(port.into()) {
-                outputs.write(port.into(), &batch.records)
-            } else {
-                Err(self.nowhere_to_go(port, &batch))
+        let ending = self.stream(options, &mut |port, batch| {
+            if !outputs.takes(port) {
+                let fix = Fix::GiveOutput { port: ports[port].name.clone() };
+                return Err(self.nowhere_to_go(port, &batch).with_fix(fix));
             }
-        })?;
+            outputs.write(port, &batch.records)
+        });
+        let mut summary = ending.into_result()?;
         progress.check()?;
         let written = outputs.commit(progress)?;
         summary.files_written = written.files;
@@ -160,36 +164,53 @@ impl Plan {
         Ok(summary)
     }
 
-    /// Reads as far as the first `rows` rows, and writes nothing. Files are not checked against a schema.
-    pub fn preview(&self, rows: u64, progress: &Progress) -> Preview {
-        let shown = &self.ports[..self.ports.len() - 1];
-        let mut preview =
-            Preview { ports: shown.iter().map(|port| (port.clone(), Vec::new())).collect(), ..Preview::default() };
-        let (mut room, mut is_cut) = (vec![rows.saturating_mul(FAN_OUT).max(1000); shown.len()], false);
-        let options = Options { faults: Faults::Show, origins: true, limit: rows, ..Options::new(0, progress) };
-        let outcome = self.stream(options, &mut preview.summary, &mut |port, batch| {
-            is_cut |= room[port] == 0;
-            if room[port] > 0 {
-                room[port] = room[port].saturating_sub(batch.records.num_rows() as u64);
-                preview.ports[port].1.push(batch);
-            }
-            Ok(())
-        });
-        preview.complete = !is_cut && outcome.as_ref().is_ok_and(|&stopped| !stopped || self.tables.limit <= rows);
-        preview.error = outcome.err();
-        preview
+    /// Checks the files against the step's schema, if it has one. Gives the options to read them with.
+    fn validate_files<'a>(&self, on_fault: OnFault, threads: usize, progress: &'a Progress) -> Result<ReadOptions<'a>> {
+        let mut invalid = BTreeMap::new();
+        if let (Some(schema), Some(xml)) = (&self.schema, self.step.content.as_xml()) {
+            let mut index = 0;
+            schema.check_all(&self.sources, xml, threads, progress, |_, verdict| {
+                if let Err(error) = verdict {
+                    invalid.insert(index, error);
+                }
+                index += 1;
+            })?;
+        }
+        if on_fault == OnFault::Stop
+            && let Some((_, error)) = invalid.pop_first()
+        {
+            return Err(error);
+        }
+        let mut options = ReadOptions::new(on_fault, threads, progress);
+        options.assembly.invalid = invalid;
+        Ok(options)
     }
 
-    /// The files that do not fit the schema, by their index, if they may be rejected.
-    fn validate(&self, faults: Faults, threads: usize, progress: &Progress) -> Result<BTreeMap<usize, Error>> {
-        let (mut invalid, mut documents) = (BTreeMap::new(), 0..);
-        if let Some((schema, xml)) = &self.schema {
-            let note = |_: &Source, verdict: Result<u64>| invalid.extend(documents.next().zip(verdict.err()));
-            schema.check_all(&self.sources, xml, threads, progress, note)?;
+    /// The error for rows on a port that has no output, still without a remedy.
+    fn nowhere_to_go(&self, port: PortId, batch: &Batch) -> Error {
+        let name = quote(&self.typed_ports()[port].name);
+        let mut problem = format!("a row goes to port {name}, which has no output");
+        let messages = batch.records.column_by_name(ERROR_MESSAGE);
+        if let Some(messages) = messages.and_then(|column| column.as_string_opt::<i32>()) {
+            problem += &format!(" ({})", messages.value(0).replace('\n', "; "));
         }
-        match invalid.first_entry() {
-            Some(first) if faults == Faults::Stop => Err(first.remove()),
-            _ => Ok(invalid),
+        match batch.origins.first() {
+            Some(origin) => Error::new(problem).in_file(&origin.file).at(origin.place),
+            None => Error::new(problem),
         }
     }
+}
+
+/// Whether files are opened before their rows are read: for a schema, or for the names of their columns.
+fn reads_twice(step: &Step) -> bool {
+    match step.content.as_xml() {
+        Some(xml) => !xml.xsd.is_empty(),
+        None => step.fields.is_empty(),
+    }
+}
+
+fn load_schema(step: &Step, context: &Context) -> Result<Option<Schema>> {
+    let Some(xml) = step.content.as_xml().filter(|xml| !xml.xsd.is_empty()) else { return Ok(None) };
+    let schema = context.resolve(&xml.xsd).and_then(Schema::load);
+    schema.map(Some).map_err(|error| error.about(Setting::Content("xsd")))
 }

@@ -34,7 +34,7 @@ impl Display for Position {
 impl Display for Hop {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         write!(f, "{}{}", if self.any_depth { "/" } else { "" }, self.name)?;
-        self.predicates.iter().try_for_each(|test| match test {
+        self.predicates.iter().try_for_each(|predicate| match predicate {
             Predicate::Nth(n) => write!(f, "[{n}]"),
             Predicate::Last => write!(f, "[last()]"),
             Predicate::Equals(key, text) => write!(f, "[{key}={}]", Literal(text)),

@@ -59,7 +59,7 @@ pub enum NameTest {
     Local(String),
 }
 
-/// A predicate.
+/// A condition in square brackets.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Predicate {
     /// `[2]`
@@ -101,7 +101,7 @@ impl NameTest {
 impl Hop {
     /// Whether an element's start tag is enough to tell if it passes the predicates.
     pub fn is_decided_by_tag(&self) -> bool {
-        self.predicates.iter().all(|test| match test {
+        self.predicates.iter().all(|predicate| match predicate {
             Predicate::Nth(_) => true,
             Predicate::Last => false,
             Predicate::Equals(key, _) | Predicate::EqualsNumber(key, _) | Predicate::Has(key) => key.is_in_tag(),
@@ -120,5 +120,7 @@ impl Position {
 pub fn number(text: &str) -> Option<f64> {
     let text = text.trim_ascii();
     let digits = text.strip_prefix('-').unwrap_or(text);
-    digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.').then(|| text.parse().ok())?
+    // Rust would also take `1e3`, `+1` and `inf`.
+    let is_plain = digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    if is_plain { text.parse().ok() } else { None }
 }

@@ -26,7 +26,10 @@ pub fn is_same(a: &str, b: &str) -> bool {
 /// A name's prefix, which may be empty, and the rest.
 #[inline]
 pub fn split_name(name: &str) -> (&str, &str) {
-    name.bytes().position(|byte| byte == b':').map_or((&name[..0], name), |colon| (&name[..colon], &name[colon + 1..]))
+    match name.bytes().position(|byte| byte == b':') {
+        Some(colon) => (&name[..colon], &name[colon + 1..]),
+        None => (&name[..0], name),
+    }
 }
 
 /// A name without its prefix.
@@ -37,8 +40,14 @@ pub fn local_part(name: &str) -> &str {
 /// Whether `text` is an XML name, with or without a prefix.
 pub fn is_name(text: &str) -> bool {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_');
-    text.bytes().all(is_plain) && text.bytes().next().is_some_and(|first| !first.is_ascii_digit())
-        || text.split_once(':').map_or_else(|| is_local_name(text), |(a, b)| is_local_name(a) && is_local_name(b))
+    // Most names are plain ASCII, and need not be decoded.
+    if text.bytes().all(is_plain) && text.bytes().next().is_some_and(|first| !first.is_ascii_digit()) {
+        return true;
+    }
+    match text.split_once(':') {
+        Some((prefix, local)) => is_local_name(prefix) && is_local_name(local),
+        None => is_local_name(text),
+    }
 }
 
 /// Whether `text` is an XML name without a colon.

@@ -3,14 +3,14 @@
 use super::{Hop, Leaf, Location, NameTest, Position, Predicate, Start, is_name, is_name_char, number};
 use crate::{Error, Result, error::quote};
 
+/// How deep predicates may stand inside predicates.
+const MAX_NESTING: usize = 8;
+
 impl Position {
     pub fn parse(text: &str) -> Result<Position> {
         let text = text.trim();
-        let position = match text.split_once('=') {
-            _ if text.is_empty() => Err("it is empty".into()),
-            Some((key, _)) if key.trim().chars().count() == 1 => kettle(text),
-            _ => Parser { rest: text, nesting: 0 }.whole(),
-        };
+        let is_kettle = text.split_once('=').is_some_and(|(key, _)| key.trim().chars().count() == 1);
+        let position = if is_kettle { parse_kettle(text) } else { parse_xpath(text) };
         position.map_err(|why| {
             Error::new(format!("the position {} cannot be read: {why}", quote(text)))
                 .remedy("Write a path such as `a/b`, `@x`, `.`, `b[2]`, `b[@k='v']`, `../@x` or `E=b/1, A=x/1`.")
@@ -24,47 +24,45 @@ impl Location {
         // Kettle lists the names with commas. A comma inside a predicate is none of those.
         let path = if text.contains('[') { text.into() } else { text.replace(',', "/") };
         let path = path.strip_suffix('/').unwrap_or(&path);
-        let location = match (Parser { rest: path, nesting: 0 }).whole() {
-            _ if path.is_empty() => Err("it is empty".into()),
-            Ok(Position { start: Start::Up(1..), .. }) => Err("it cannot lead upwards".into()),
-            Ok(Position { hops, .. }) if hops.iter().any(|hop| hop.predicates.contains(&Predicate::Last)) => {
-                Err("`[last()]` is not supported in a location".into())
-            }
-            Ok(Position { hops, .. })
-                if hops.iter().skip_while(|hop| hop.predicates.is_empty()).skip(1).any(|hop| hop.any_depth) =>
-            {
-                Err("`//` after a predicate is not supported".into())
-            }
-            Ok(Position { hops, leaf: Leaf::Element, .. }) if !hops.is_empty() => Ok(Location { hops }),
-            Ok(_) => Err("it must lead to an element".into()),
-            Err(why) => Err(why),
-        };
-        location.map_err(|why| {
+        parse_xpath(path).and_then(as_location).map_err(|why| {
             Error::new(format!("the location {} cannot be read: {why}", quote(text)))
                 .remedy("Write the path to the row element, such as `Rows/Row`, or `//Row` for any depth.")
         })
     }
 }
 
+/// Only some paths can lead to rows.
+fn as_location(Position { start, hops, leaf }: Position) -> Result<Location, String> {
+    let mut after_predicate = hops.iter().skip_while(|hop| hop.predicates.is_empty()).skip(1);
+    if matches!(start, Start::Up(1..)) {
+        Err("it cannot lead upwards".into())
+    } else if hops.iter().any(|hop| hop.predicates.contains(&Predicate::Last)) {
+        Err("`[last()]` is not supported in a location".into())
+    } else if after_predicate.any(|hop| hop.any_depth) {
+        Err("`//` after a predicate is not supported".into())
+    } else if leaf != Leaf::Element || hops.is_empty() {
+        Err("it must lead to an element".into())
+    } else {
+        Ok(Location { hops })
+    }
+}
+
 /// Reads `E=element/2, A=attribute/1` and `R=`.
-fn kettle(text: &str) -> Result<Position, String> {
+fn parse_kettle(text: &str) -> Result<Position, String> {
     let mut position = Position { start: Start::Up(0), hops: Vec::new(), leaf: Leaf::Element };
-    let mut items = text.split(',').filter(|item| !item.trim().is_empty()).peekable();
+    let mut items = text.split(',').map(str::trim).filter(|item| !item.is_empty()).peekable();
     while let Some(item) = items.next() {
-        let (key, rest) = item.split_once('=').ok_or_else(|| format!("{} has no `=`", quote(item.trim())))?;
+        let (key, rest) = item.split_once('=').ok_or_else(|| format!("{} has no `=`", quote(item)))?;
         let (name, number) = rest.split_once('/').unwrap_or((rest, "1"));
-        let name = || match name.trim() {
-            name if is_name(name) => Ok(NameTest::Named(name.into())),
-            name => Err(format!("{} is no XML name", quote(name))),
-        };
         match key.trim() {
             "E" | "e" => {
                 let number = number.trim().parse().ok().filter(|&number| number > 0);
-                let number = number.ok_or_else(|| format!("{} needs a number from 1 after `/`", quote(item.trim())))?;
-                position.hops.push(Hop { any_depth: false, name: name()?, predicates: vec![Predicate::Nth(number)] });
+                let number = number.ok_or_else(|| format!("{} needs a number from 1 after `/`", quote(item)))?;
+                let predicates = vec![Predicate::Nth(number)];
+                position.hops.push(Hop { any_depth: false, name: kettle_name(name)?, predicates });
             }
             "A" | "a" | "R" | "r" if items.peek().is_some() => return Err("nothing can follow `A=` or `R=`".into()),
-            "A" | "a" => position.leaf = Leaf::Attribute(name()?),
+            "A" | "a" => position.leaf = Leaf::Attribute(kettle_name(name)?),
             "R" | "r" => {}
             other => return Err(format!("`{other}=` is none of `E=`, `A=` and `R=`")),
         }
@@ -72,18 +70,28 @@ fn kettle(text: &str) -> Result<Position, String> {
     Ok(position)
 }
 
+fn kettle_name(name: &str) -> Result<NameTest, String> {
+    let name = name.trim();
+    if is_name(name) { Ok(NameTest::Named(name.into())) } else { Err(format!("{} is no XML name", quote(name))) }
+}
+
+fn parse_xpath(text: &str) -> Result<Position, String> {
+    if text.is_empty() {
+        return Err("it is empty".into());
+    }
+    let mut parser = PathParser { rest: text, nesting: 0 };
+    let position = parser.path()?;
+    if parser.rest.trim().is_empty() { Ok(position) } else { Err(parser.unsupported()) }
+}
+
 /// Reads XPath. Its errors say what is not supported, by name.
-struct Parser<'a> {
+#[derive(Clone, Copy)]
+struct PathParser<'a> {
     rest: &'a str,
     nesting: usize,
 }
 
-impl<'a> Parser<'a> {
-    fn whole(mut self) -> Result<Position, String> {
-        let position = self.path()?;
-        if self.rest.trim().is_empty() { Ok(position) } else { Err(self.unsupported()) }
-    }
-
+impl<'a> PathParser<'a> {
     fn path(&mut self) -> Result<Position, String> {
         let mut position = Position { start: Start::Up(0), hops: Vec::new(), leaf: Leaf::Element };
         let mut any_depth = self.eat("//");
@@ -119,6 +127,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// `@x`, `text()`, `name()` or `local-name()`, if one of those comes next.
     fn leaf(&mut self) -> Result<Option<Leaf>, String> {
         Ok(if self.eat("@") {
             Some(Leaf::Attribute(self.name_test()?))
@@ -131,6 +140,7 @@ impl<'a> Parser<'a> {
         })
     }
 
+    /// A name test with its predicates. `[a and b]` is read as `[a][b]`, which differs only for a number.
     fn hop(&mut self, any_depth: bool) -> Result<Hop, String> {
         let mut hop = Hop { any_depth, name: self.name_test()?, predicates: Vec::new() };
         while self.eat("[") {
@@ -138,9 +148,9 @@ impl<'a> Parser<'a> {
                 return Err("a predicate after `[last()]` is not supported".into());
             }
             loop {
-                let test = self.test()?;
-                let positional = matches!(test, Predicate::Nth(_) | Predicate::Last);
-                hop.predicates.push(test);
+                let predicate = self.predicate()?;
+                let positional = matches!(predicate, Predicate::Nth(_) | Predicate::Last);
+                hop.predicates.push(predicate);
                 if positional || !self.eat("and ") {
                     break;
                 } else if self.rest.trim_start().starts_with(|c: char| c.is_ascii_digit()) || self.call("last") {
@@ -152,6 +162,7 @@ impl<'a> Parser<'a> {
         Ok(hop)
     }
 
+    /// `b`, `p:b`, `*`, `*[name()='p:b']` or `*[local-name()='b']`.
     fn name_test(&mut self) -> Result<NameTest, String> {
         if !self.eat("*") {
             let length = self.rest.find(|c| !is_name_char(c)).unwrap_or(self.rest.len());
@@ -162,7 +173,7 @@ impl<'a> Parser<'a> {
             self.rest = rest;
             return Ok(NameTest::Named(name.into()));
         }
-        let mut ahead = Parser { ..*self };
+        let mut ahead = *self;
         for (function, test) in [("name", NameTest::Qualified as fn(_) -> _), ("local-name", NameTest::Local)] {
             ahead.rest = self.rest;
             if ahead.eat("[") && ahead.call(function) && ahead.eat("=") {
@@ -176,50 +187,51 @@ impl<'a> Parser<'a> {
         Ok(NameTest::Any)
     }
 
-    fn test(&mut self) -> Result<Predicate, String> {
+    /// What stands between `[` and `]`, or on one side of an `and`.
+    fn predicate(&mut self) -> Result<Predicate, String> {
         self.rest = self.rest.trim_start();
         let (digits, rest) = self.rest.split_at(self.rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(0));
         if !digits.is_empty() {
             self.rest = rest;
-            return digits
-                .parse()
-                .ok()
-                .filter(|&n| n > 0)
-                .map(Predicate::Nth)
-                .ok_or_else(|| "elements count from 1".into());
-        } else if self.call("last") {
+            let n = digits.parse().ok().filter(|&n| n > 0).ok_or("elements count from 1")?;
+            return Ok(Predicate::Nth(n));
+        }
+        if self.call("last") {
             return Ok(Predicate::Last);
-        } else if self.nesting == 8 {
-            return Err("predicates nested more than 8 deep are not supported".into());
+        }
+        if self.nesting == MAX_NESTING {
+            return Err(format!("predicates nested more than {MAX_NESTING} deep are not supported"));
         }
         self.nesting += 1;
-        let key = self.path()?;
+        let path = self.path()?;
         self.nesting -= 1;
-        if key.start != Start::Up(0) {
+        if path.start != Start::Up(0) {
             return Err("a predicate that looks outside its element is not supported".into());
         }
         if !self.eat("=") {
-            return Ok(Predicate::Has(key));
+            return Ok(Predicate::Has(path));
         }
         self.rest = self.rest.trim_start();
         let (word, rest) = self.rest.split_at(self.rest.find([']', ' ']).unwrap_or(0));
         if number(word).is_none() {
-            return Ok(Predicate::Equals(key, self.literal()?.into()));
+            return Ok(Predicate::Equals(path, self.literal()?.into()));
         }
         self.rest = rest;
-        Ok(Predicate::EqualsNumber(key, word.into()))
+        Ok(Predicate::EqualsNumber(path, word.into()))
     }
 
     fn literal(&mut self) -> Result<&'a str, String> {
-        let quote = ["'", "\""].into_iter().find(|quote| self.eat(quote)).ok_or("the value after `=` needs quotes")?;
-        let (text, rest) = self.rest.split_once(quote).ok_or("a quote is not closed")?;
+        let quoted = self.rest.trim_start();
+        let quote =
+            quoted.chars().next().filter(|c| matches!(c, '"' | '\'')).ok_or("the value after `=` needs quotes")?;
+        let (text, rest) = quoted[1..].split_once(quote).ok_or("a quote is not closed")?;
         self.rest = rest;
         Ok(text)
     }
 
     /// Takes `function()` or `function(.)`.
     fn call(&mut self, function: &str) -> bool {
-        let mut ahead = Parser { ..*self };
+        let mut ahead = *self;
         let found = ahead.eat(function) && ahead.eat("(") && (ahead.eat(")") || ahead.eat(".") && ahead.eat(")"));
         if found {
             self.rest = ahead.rest;
@@ -227,9 +239,12 @@ impl<'a> Parser<'a> {
         found
     }
 
+    /// Takes `token` if it comes next, and tells whether it did.
     fn eat(&mut self, token: &str) -> bool {
         self.rest = self.rest.trim_start();
-        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(token) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn expect(&mut self, token: &str) -> Result<(), String> {

@@ -23,11 +23,13 @@ impl NameRules {
     }
 
     /// Whether the name would do but for its letter case.
-    pub fn is_miscased(&self, test: &NameTest, name: &Name) -> bool {
+    pub fn differs_only_in_case(&self, test: &NameTest, name: &Name) -> bool {
         self.accepts(test, name, true) && !self.element(test, name)
     }
 
     /// Whether a namespace is listed, and not under the empty prefix.
+    ///
+    /// With `{"g": "urn:google"}`, the name `title` accepts a title in any namespace but that one.
     fn needs_prefix(&self, uri: &str) -> bool {
         // The empty prefix sorts first.
         self.namespaces.iter().find(|(_, listed)| is_same(listed, uri)).is_some_and(|(prefix, _)| !prefix.is_empty())
@@ -37,10 +39,10 @@ impl NameRules {
         fn folded(name: &str) -> impl Iterator<Item = char> {
             name.chars().flat_map(char::to_lowercase)
         }
-        let same = |a: &str, b: &str| is_same(a, b) || any_case && folded(a).eq(folded(b));
+        let same = |a: &str, b: &str| is_same(a, b) || (any_case && folded(a).eq(folded(b)));
         match test {
             NameTest::Any => true,
-            NameTest::Qualified(spelt) => same(spelt, name.qualified),
+            NameTest::Qualified(qualified) => same(qualified, name.qualified),
             NameTest::Local(local) => same(local, name.local),
             NameTest::Named(wanted) => match split_name(wanted) {
                 ("", _) if self.exact_names => same(wanted, name.qualified),

@@ -18,6 +18,7 @@ mod positions;
 mod remote;
 mod saved_steps;
 mod step_file;
+mod tap;
 mod xml_input;
 mod xml_output;
 mod xsd;

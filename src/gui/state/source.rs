@@ -6,7 +6,7 @@ use super::{
     sheet::Cell,
     task::Derived,
 };
-use crate::{Error, Progress, Result, error::Place, step::Content, table::Excerpt};
+use crate::{Error, Progress, Result, error::Place, read::Excerpt, step::Content};
 
 /// A place in one of the step's files.
 #[derive(Clone, PartialEq)]

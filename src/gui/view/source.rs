@@ -13,8 +13,8 @@ use crate::{
         theme::{self, Colors, colors, icon},
         words,
     },
+    read::Excerpt,
     step::Content,
-    table::Excerpt,
 };
 
 const LONG_LINE: usize = 400;

@@ -1,0 +1,171 @@
+//! Reads files into the tables of a step.
+//!
+//! Each kind of content has a [`RowSource`], which finds the rows in its format and hands them to an
+//! [`Assembler`]. Keys, `skip`, `limit`, `repeat` and rejects are the assembler's job, and the same for all.
+
+mod flat;
+mod xml;
+
+pub use self::xml::{CellReader, CellRows, CellTable, Excerpt};
+use self::{flat::FlatSource, xml::XmlSource};
+use crate::{
+    Error, Progress, Result, Step,
+    error::Setting,
+    files::{Source, text},
+    parallel::Flow,
+    port::{ROWS, XmlPaths},
+    rows::{Assembler, Assembly, MAIN, NumberedChunk, OnFault, PathSyntax, TableBatches, TableId, Tables},
+    step::{self, Content, Context},
+};
+
+/// Finds the rows of a step in the files of one format.
+trait RowSource: PathSyntax + Send + Sync {
+    /// Reads the files in order, and pushes their chunks into `assembler` until that breaks.
+    ///
+    /// Damage is no error here, but the [`end`](crate::rows::DocumentSpan::end) of its document.
+    fn read(&self, request: &ReadRequest, assembler: &mut Assembler) -> Result<SourceReport>;
+
+    /// Where an XML output is to put the rows and values of a table.
+    fn xml_paths(&self, tables: &Tables, table: TableId) -> XmlPaths;
+}
+
+/// What a [`RowSource`] is asked for.
+struct ReadRequest<'a> {
+    tables: &'a Tables,
+    files: &'a [Source],
+    /// Whether to say where each row starts.
+    wants_places: bool,
+    /// Whether to give each column as text too, which a rejected row needs.
+    wants_texts: bool,
+    threads: usize,
+    block_size: usize,
+    progress: &'a Progress,
+}
+
+/// What a [`RowSource`] has to say besides its rows.
+struct SourceReport {
+    /// It is `Break` if reading stopped before the end of the input.
+    flow: Flow,
+    footer_rows: u64,
+    warnings: Vec<Error>,
+}
+
+/// The content, fields and tables of a step, checked and ready to read files.
+pub struct TableReader {
+    pub tables: Tables,
+    source: Box<dyn RowSource>,
+}
+
+/// How to read.
+pub struct ReadOptions<'a> {
+    pub assembly: Assembly,
+    /// Whether batches say where their rows start.
+    pub origins: bool,
+    /// 0 is one for each core.
+    pub threads: usize,
+    /// How many bytes of XML a thread takes at a time. Tests make it small.
+    pub block_size: usize,
+    pub progress: &'a Progress,
+}
+
+impl<'a> ReadOptions<'a> {
+    pub fn new(on_fault: OnFault, threads: usize, progress: &'a Progress) -> ReadOptions<'a> {
+        let assembly = Assembly::new(on_fault);
+        ReadOptions { assembly, origins: false, threads, block_size: crate::xml::BLOCK, progress }
+    }
+}
+
+/// How reading went.
+#[derive(Clone, Default)]
+pub struct ReadReport {
+    pub files_read: usize,
+    pub repairs: u64,
+    pub footer_rows: u64,
+    pub warnings: Vec<Error>,
+    /// Whether it stopped before the end of the input.
+    pub stopped_early: bool,
+}
+
+impl TableReader {
+    /// Each error names its setting. A flat file without fields gets those of the first of `files`.
+    pub fn new(step: &Step, context: &Context, files: &[Source]) -> Result<TableReader, Vec<Error>> {
+        TableReader::with_roots(step, root_tables(step), context, files)
+    }
+
+    /// The same, for any number of root tables. The first is the main table.
+    pub fn with_roots(
+        step: &Step,
+        mut roots: Vec<step::Table>,
+        context: &Context,
+        files: &[Source],
+    ) -> Result<TableReader, Vec<Error>> {
+        let mut source: Box<dyn RowSource> = match &step.content {
+            Content::Xml(xml) => Box::new(XmlSource::new(xml, step.allow_empty, context)),
+            Content::Delimited(_) | Content::FixedWidth(_) => {
+                Box::new(FlatSource::new(&step.content, &mut roots[0].fields, files).map_err(|error| vec![error])?)
+            }
+        };
+        let mut errors = Vec::new();
+        if let Err(error) = text::encoding(step.content.encoding()) {
+            errors.push(error.about(Setting::Content("encoding")));
+        }
+        match Tables::new(step, &roots, source.as_mut()) {
+            Ok(tables) if errors.is_empty() => return Ok(TableReader { tables, source }),
+            Ok(_) => {}
+            Err(more) => errors.extend(more),
+        }
+        Err(errors)
+    }
+
+    pub fn xml_paths(&self, table: TableId) -> XmlPaths {
+        self.source.xml_paths(&self.tables, table)
+    }
+
+    /// Reads `files`, and delivers their rows in order. Those that stand before damage are delivered first.
+    pub fn read(
+        &self,
+        files: &[Source],
+        options: ReadOptions,
+        deliver: &mut (dyn FnMut(TableBatches) -> Result<Flow> + Send),
+    ) -> Result<ReadReport> {
+        let progress = options.progress;
+        self.read_chunks(files, options, &mut |chunk| {
+            let batches = self.tables.batches(chunk, files)?;
+            progress.add_rows(batches.tables[MAIN].records.num_rows() as u64);
+            deliver(batches)
+        })
+    }
+
+    fn read_chunks(
+        &self,
+        files: &[Source],
+        options: ReadOptions,
+        deliver: &mut (dyn FnMut(NumberedChunk) -> Result<Flow> + Send),
+    ) -> Result<ReadReport> {
+        let request = ReadRequest {
+            tables: &self.tables,
+            files,
+            wants_places: options.origins,
+            wants_texts: options.assembly.on_fault == OnFault::Reject,
+            threads: options.threads,
+            block_size: options.block_size,
+            progress: options.progress,
+        };
+        let mut assembler = Assembler::new(&self.tables, files, options.assembly, deliver);
+        options.progress.start(Source::total_size(files));
+        let report = self.source.read(&request, &mut assembler)?;
+        Ok(ReadReport {
+            files_read: assembler.documents_read(),
+            repairs: assembler.repairs(),
+            footer_rows: report.footer_rows,
+            warnings: report.warnings,
+            stopped_early: report.flow.is_break(),
+        })
+    }
+}
+
+/// The tables of a step that have no parent. A step file can spell only the main one.
+pub fn root_tables(step: &Step) -> Vec<step::Table> {
+    let location = step.content.location().into();
+    vec![step::Table { name: ROWS.into(), location, fields: step.fields.clone(), tables: step.tables.clone() }]
+}

@@ -1,0 +1,260 @@
+//! The listener that turns XML into chunks of rows. It carries out what the planner has planned.
+
+use std::mem;
+
+use super::{
+    XmlSource,
+    action::{Action, TextTarget},
+    hints::{Seen, wrong_case_error},
+    planner::Planner,
+    slots::{Slots, pack_places},
+};
+use crate::{
+    Result,
+    error::Place,
+    rows::{AncestorEvent, AncestorTexts, Chunk, ColumnId, DocumentSpan, PerTable, TableId, TableRows, Tables},
+    value::Matches,
+    xml::{ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Tag, TextPiece},
+    xpath::local_part,
+};
+
+/// A chunk, and what was seen on the way that helps to explain a path which matches nothing.
+pub struct XmlChunk {
+    pub rows: Chunk,
+    pub seen: Seen,
+}
+
+pub struct RowCollector<'p> {
+    tables: &'p Tables,
+    wants_texts: bool,
+    planner: Planner<'p>,
+    slots: Slots,
+    /// Whether the end of a row must be recorded for other tables, or for columns from an ancestor.
+    records_row_ends: bool,
+    /// How many rows of all tables have ended in this chunk.
+    next_rank: u32,
+    /// The rows of this chunk, so far without their columns.
+    rows: PerTable<TableRows>,
+    spans: Vec<DocumentSpan>,
+    /// The document that is being read.
+    document: Option<usize>,
+    /// The first element in this span that is in the wrong letter case, and where its tag ends.
+    wrong_case: Option<(ElementKind, u64)>,
+}
+
+impl<'p> RowCollector<'p> {
+    pub fn new(source: &'p XmlSource, tables: &'p Tables, wants_places: bool, wants_texts: bool) -> RowCollector<'p> {
+        let slots = Slots::new(tables);
+        RowCollector {
+            tables,
+            wants_texts,
+            planner: Planner::new(source, tables, wants_places),
+            records_row_ends: tables.count() > 1 || slots.has_ancestor_columns(),
+            slots,
+            next_rank: 0,
+            rows: tables.map(|_| TableRows::default()),
+            spans: Vec::new(),
+            document: None,
+            wrong_case: None,
+        }
+    }
+
+    fn record_row_end(&mut self, table: TableId, depth: usize) {
+        if self.tables.count() > 1 {
+            let rows = &mut self.rows[table];
+            if let Some(parent) = self.tables[table].parent {
+                rows.parents.push(self.slots.row_count(parent));
+            }
+            rows.ranks.push(self.next_rank);
+            self.next_rank += 1;
+        }
+        if self.slots.has_ancestor_columns() {
+            match self.slots.log.last_mut() {
+                Some(AncestorEvent::Rows { table: last_table, depth: last_depth, count })
+                    if *last_table == table && *last_depth == depth =>
+                {
+                    *count += 1
+                }
+                _ => self.slots.log.push(AncestorEvent::Rows { table, depth, count: 1 }),
+            }
+        }
+    }
+
+    /// The actions that most steps do not need. They are kept out of the scanner's loop, which stays small.
+    #[inline(never)]
+    fn on_rare_action(&mut self, action: Action, tag: &CurrentTag) {
+        let slots = &mut self.slots;
+        match action {
+            Action::Attribute { .. } | Action::Close(_) | Action::EndRow { .. } => self.on_tag(action, tag),
+            Action::StartRow(table) => self.rows[table].places.push(tag.at()),
+            Action::CloseIfAny(slot) => slots.close_if_any(slot, tag),
+            Action::Nil { index, slot } => {
+                let value = tag.attribute(index as usize).text();
+                slots.get(slot).is_nil = matches!(value.trim(), "true" | "1");
+            }
+            Action::Name { slot, local } => {
+                let name = if local { local_part(tag.name()) } else { tag.name() };
+                slots.get(slot).matches.extend(name);
+                slots.close(slot, tag);
+            }
+            Action::MarkPlace(slot) => slots.get(slot).mark_place(tag),
+            Action::OpenMarkup(slot) => slots.get(slot).open_markup(tag),
+            Action::CloseMarkup(slot) => {
+                slots.get(slot).end_markup(tag);
+                slots.close(slot, tag);
+            }
+            Action::Move { from, to } => slots.move_matches(from, to),
+            Action::MoveSorted { from, to } => {
+                slots.get(from).matches.sort_by_place(LineIndex::order);
+                slots.move_matches(from, to);
+            }
+            Action::TestPredicates(set) => slots.test_predicates(&self.planner.predicate_sets[set as usize]),
+            Action::ResetCounters { from, to } => slots.counters[from as usize..to as usize].fill(0),
+            Action::LogMatches(slot) => slots.log_matches(slot),
+            Action::LogLeave(depth) => slots.log.push(AncestorEvent::Leave { depth: depth as usize }),
+            Action::WrongCase(kind) => {
+                self.wrong_case.get_or_insert((kind, tag.at()));
+            }
+        }
+    }
+
+    fn end_span(&mut self, document: usize, end: Option<Result<u64>>, lines: &mut LineIndex) {
+        let mut error_if_empty = None;
+        if let Some((kind, at)) = self.wrong_case.take()
+            && let Some(wrong_case) = &self.planner.plan(kind).wrong_case
+        {
+            error_if_empty = Some(wrong_case_error(wrong_case).at(lines.of_tag(at)));
+        }
+        let row_ends = self.tables.ids().map(|table| self.slots.row_count(table) as usize).collect();
+        self.spans.push(DocumentSpan { document, row_ends, error_if_empty, end });
+    }
+
+    /// Moves the rows of a table that have ended into `chunk`, converted. The open row stays.
+    fn take_rows(&mut self, table: TableId, lines: &mut LineIndex, chunk: &mut XmlChunk) {
+        let count = self.slots.row_count(table) as usize;
+        let mut rows = TableRows { count, ..mem::take(&mut self.rows[table]) };
+        for place in rows.places.iter_mut().filter(|place| !Place::is_packed(**place)) {
+            *place = lines.of_tag(*place).pack();
+        }
+        if rows.places.len() > count {
+            self.rows[table].places = rows.places.split_off(count);
+        }
+
+        let mut has_matched = Vec::with_capacity(self.tables[table].columns.len());
+        for (index, column) in self.tables[table].columns.iter().enumerate() {
+            let id = ColumnId { table, index };
+            let slot = self.slots.get(self.planner.column_slot(id));
+            if column.is_from_ancestor() {
+                // Which rows get these matches is worked out when the log is replayed.
+                let mut matches = slot.matches.take_rows(1);
+                has_matched.push(!matches.list().is_empty());
+                pack_places(&mut matches, lines);
+                chunk.rows.ancestor_texts.push(AncestorTexts { column: id, matches });
+                rows.add_column(column, Matches::default(), self.wants_texts, Place::unpack);
+            } else {
+                let matches = slot.matches.take_rows(count);
+                has_matched.push(!matches.list().is_empty());
+                rows.add_column(column, matches, self.wants_texts, |at| lines.of(at));
+            }
+        }
+        chunk.rows.tables.push(rows);
+        chunk.seen.has_matched.push(has_matched);
+    }
+}
+
+impl Listener for RowCollector<'_> {
+    type TagAction = Action;
+    type TextAction = TextTarget;
+
+    fn plan_start(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<Action>) -> Result<ElementKind> {
+        let kind = self.planner.start_tag(parent, tag, actions)?;
+        self.slots.grow(&self.planner.slots, self.planner.counter_count);
+        Ok(kind)
+    }
+
+    fn plan_end(&mut self, element: ElementKind, actions: &mut Vec<Action>) {
+        self.planner.end_tag(element, actions);
+    }
+
+    fn plan_text(&mut self, element: ElementKind) -> Option<TextTarget> {
+        self.planner.text_target(element)
+    }
+
+    fn wants_blanks(&self, element: ElementKind) -> bool {
+        self.planner.text_target(element).is_some()
+    }
+
+    #[inline(always)]
+    fn on_tag(&mut self, action: Action, tag: &CurrentTag) {
+        match action {
+            Action::Close(slot) => self.slots.close(slot, tag),
+            Action::Attribute { index, slot } => self.slots.add_match(slot, &tag.attribute(index as usize)),
+            Action::EndRow { table, depth } => {
+                if self.records_row_ends {
+                    self.record_row_end(table, depth as usize);
+                }
+                self.slots.end_row(table);
+            }
+            // It gets a copy, so that `tag` can stay in registers for the actions above.
+            _ => self.on_rare_action(action, &tag.clone()),
+        }
+    }
+
+    #[inline(always)]
+    fn on_text(&mut self, target: TextTarget, piece: TextPiece) {
+        match target {
+            TextTarget::Slot(slot) => self.slots.get(slot).add_text(&piece),
+            TextTarget::AllOf(element) => {
+                for &slot in &self.planner.plan(element).text_slots {
+                    self.slots.get(slot).add_text(&piece);
+                }
+            }
+        }
+    }
+}
+
+impl ChunkListener for RowCollector<'_> {
+    type Chunk = XmlChunk;
+
+    fn begin(&mut self, document: usize, _open: &[ElementKind]) {
+        self.document = Some(document);
+    }
+
+    fn end(&mut self, outcome: Result<u64>, lines: &mut LineIndex) {
+        if outcome.is_err() {
+            self.slots.drop_unfinished();
+            for (table, rows) in self.rows.iter_mut_enumerated() {
+                rows.places.truncate(self.slots.row_count(table) as usize);
+            }
+        }
+        if let Some(document) = self.document.take() {
+            self.end_span(document, Some(outcome), lines);
+        }
+    }
+
+    fn check(&self, lines: &LineIndex) -> Result<()> {
+        self.slots.check_limits(lines)
+    }
+
+    fn take(&mut self, lines: &mut LineIndex) -> XmlChunk {
+        if let Some(document) = self.document {
+            self.end_span(document, None, lines);
+        }
+        let spans = mem::take(&mut self.spans);
+        let ancestor_log = mem::take(&mut self.slots.log);
+        let mut chunk = XmlChunk {
+            rows: Chunk { spans, ancestor_log, ..Chunk::default() },
+            seen: Seen { names: self.planner.name_log.take(), has_matched: PerTable::new() },
+        };
+        for table in self.tables.ids() {
+            self.take_rows(table, lines, &mut chunk);
+        }
+        self.slots.start_chunk(lines);
+        self.next_rank = 0;
+        chunk
+    }
+
+    fn may_cut_before(&self, element: ElementKind) -> bool {
+        self.planner.plan(element).may_cut_before
+    }
+}

@@ -1,0 +1,206 @@
+//! Says so when a location or a position has matched nothing, with the nearest name that the files have.
+
+mod name_log;
+
+use std::collections::BTreeSet;
+
+use self::name_log::SeenName;
+pub use self::name_log::{DataPath, NameLog};
+use super::XmlSource;
+use crate::{
+    Error, Result,
+    error::{Setting, nearest, quote},
+    rows::{ColumnId, MAIN, PerTable, RowCounts, TableId, Tables},
+    xpath::{Hop, Leaf, Name, NameTest, Start, local_part},
+};
+
+/// Each suggestion compares with every path in the data, which is too slow for thousands of fields.
+const MAX_SUGGESTIONS: usize = 50;
+
+const MIND_NAMESPACES: &str =
+    "Write the prefix that `namespaces` lists for it, or no prefix if it is not listed there.";
+const MIND_CASE: &str = "Correct the letter case, or set `ignore_case`.";
+const MAY_BE_EMPTY: &str = "Correct the location, or set `allow_empty: true` if there may be no rows.";
+
+/// What a reader has seen in one chunk.
+pub struct Seen {
+    pub names: Vec<SeenName>,
+    /// For each column, whether it has matched anything.
+    pub has_matched: PerTable<Vec<bool>>,
+}
+
+/// What the readers on all threads have seen.
+pub struct Hints {
+    /// They are sorted, so that a tie between two names does not depend on which thread was first.
+    names: BTreeSet<SeenName>,
+    has_matched: PerTable<Vec<bool>>,
+}
+
+impl Hints {
+    pub fn new(tables: &Tables) -> Hints {
+        Hints { names: BTreeSet::new(), has_matched: tables.map(|table| vec![false; table.columns.len()]) }
+    }
+
+    pub fn add(&mut self, seen: Seen) {
+        self.names.extend(seen.names);
+        for (ever, now) in self.has_matched.iter_mut().flatten().zip(seen.has_matched.into_iter().flatten()) {
+            *ever |= now;
+        }
+    }
+
+    /// For a run in which none of so many `found` main rows passed. An empty export is no error, but other
+    /// elements in the place of the rows are.
+    pub fn check_for_rows(&self, source: &XmlSource, found: u64) -> Result<()> {
+        let error = if found > 0 {
+            let problem = format!("no row was found: the location's predicates hold for none of {found}");
+            Some(Error::new(problem).remedy(MAY_BE_EMPTY))
+        } else {
+            self.wrong_location(&source.paths[MAIN].location)
+        };
+        match error {
+            Some(error) => Err(error.about(Setting::Content("location"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Finds the hop at which the location got stuck, and names the likeliest of the elements that stood there.
+    fn wrong_location(&self, location: &[Hop]) -> Option<Error> {
+        let mut fewest_left = location.len();
+        for seen in &self.names {
+            if let SeenName::Reached { hops_left } = seen {
+                fewest_left = fewest_left.min(*hops_left);
+            }
+        }
+        let wanted = location.get(location.len() - fewest_left)?.name.name();
+        let others = self.names.iter().filter_map(|seen| match seen {
+            SeenName::StoodInstead { hops_left, name } if *hops_left == fewest_left => Some(name.as_str()),
+            _ => None,
+        });
+        let (found, remedy) = match others.clone().find(|other| local_part(other) == local_part(wanted)) {
+            Some(namesake) => (namesake, format!("Its namespace differs. {MIND_NAMESPACES}")),
+            None => (nearest(wanted, others)?, MAY_BE_EMPTY.into()),
+        };
+        let wanted = quote(wanted);
+        let problem = format!("no row was found: where the location has {wanted}, the nearest name is <{found}>");
+        Some(Error::new(problem).remedy(remedy))
+    }
+
+    /// Fails if a table besides the main one has no row only because of the letter case in its location.
+    pub fn check_letter_case(&self, source: &XmlSource, tables: &Tables, counts: &PerTable<RowCounts>) -> Result<()> {
+        for (id, table) in tables.iter().filter(|&(id, _)| id != MAIN && counts[id].found == 0) {
+            let wanted = names_of(&source.paths[id].location).join("/");
+            let differs_in_case = |path: &&str| *path != wanted && path.to_lowercase() == wanted.to_lowercase();
+            if let Some(found) = self.paths_in(table.parent).find(differs_in_case) {
+                let problem = format!(
+                    "the location of table {} has {} where the data has {}",
+                    quote(&table.name),
+                    quote(&wanted),
+                    quote(found)
+                );
+                return Err(Error::new(problem).remedy(MIND_CASE).about(id.setting(&table.name, "location")));
+            }
+        }
+        Ok(())
+    }
+
+    /// A warning for each table and each field that has matched nothing, although it had the chance.
+    pub fn warnings(&self, source: &XmlSource, tables: &Tables, counts: &PerTable<RowCounts>) -> Vec<Error> {
+        let mut warnings = Vec::new();
+        for (id, table) in tables.iter() {
+            if counts[id].passed == 0 {
+                let had_the_chance = table.parent.is_none_or(|parent| counts[parent].passed > 0);
+                if id != MAIN && had_the_chance {
+                    warnings.push(self.table_warning(source, tables, id, counts[id].found));
+                }
+                continue;
+            }
+            for index in (0..table.fields().len()).filter(|&index| !self.has_matched[id][index]) {
+                let column = ColumnId { table: id, index };
+                let mut warning = field_warning(tables, column);
+                if warnings.len() < MAX_SUGGESTIONS {
+                    warning = warning.remedy(self.suggest_position(source, tables, column));
+                }
+                warnings.push(warning);
+            }
+        }
+        warnings
+    }
+
+    fn table_warning(&self, source: &XmlSource, tables: &Tables, id: TableId, found: u64) -> Error {
+        let table = &tables[id];
+        let remedy = match found {
+            0 => self.suggest(table.parent, &names_of(&source.paths[id].location).join("/")),
+            _ => format!("Its predicates hold for none of {found}."),
+        };
+        let error = Error::new(format!("the location of table {} matched nothing", quote(&table.name)));
+        error.remedy(remedy).about(id.setting(&table.name, "location"))
+    }
+
+    fn suggest_position(&self, source: &XmlSource, tables: &Tables, column: ColumnId) -> String {
+        let position = &source.paths[column.table].positions[column.index];
+        let mut wanted = names_of(&position.hops);
+        if let Leaf::Attribute(name) = &position.leaf {
+            wanted.push(format!("@{}", name.name()));
+        }
+        let within = match position.start {
+            Start::Up(0) => Some(column.table),
+            Start::Up(_) => tables[column.table].parent,
+            Start::Document => None,
+        };
+        self.suggest(within, &wanted.join("/"))
+    }
+
+    /// The remedy that names the path in the data which is most like `wanted`. It is empty if there is none.
+    fn suggest(&self, within: Option<TableId>, wanted: &str) -> String {
+        let paths = self.paths_in(within);
+        // The right name in another place is likelier than a path of similar letters.
+        let name = nearest(last_name(wanted), paths.clone().map(last_name));
+        let path = nearest(wanted, paths.filter(|path| Some(last_name(path)) == name));
+        path.map_or_else(String::new, |path| format!("The nearest in the data is {}.", quote(path)))
+    }
+
+    /// The paths that were seen in the rows of a table, or else outside all rows.
+    fn paths_in(&self, table: Option<TableId>) -> impl Iterator<Item = &str> + Clone {
+        self.names.iter().filter_map(move |seen| match seen {
+            SeenName::Node(path) if path.table == table => Some(path.text.as_str()),
+            _ => None,
+        })
+    }
+}
+
+fn field_warning(tables: &Tables, column: ColumnId) -> Error {
+    let field = &tables[column].field;
+    let setting = Setting::Field { table: tables[column.table].name.clone(), index: column.index, key: "position" };
+    Error::new(format!("the position {} matched nothing", quote(&field.position))).in_field(&field.name).about(setting)
+}
+
+fn names_of(hops: &[Hop]) -> Vec<String> {
+    hops.iter().map(|hop| hop.name.name().into()).collect()
+}
+
+/// `id` for `order/@p:id`.
+fn last_name(path: &str) -> &str {
+    path.rsplit(['/', '@', ':']).next().unwrap_or(path)
+}
+
+/// An element that would be on the way to the main rows, but for its letter case.
+pub struct WrongCase<'p> {
+    pub wanted: &'p NameTest,
+    pub found: String,
+}
+
+pub fn wrong_case_error(WrongCase { wanted, found }: &WrongCase) -> Error {
+    Error::new(format!("the location has {} where the file has <{found}>", quote(wanted.name()))).remedy(MIND_CASE)
+}
+
+/// The error for a root element that the first hop of the location does not accept.
+pub fn wrong_root_error(wanted: &NameTest, root: &Name) -> Error {
+    let wanted = wanted.name();
+    let problem = format!("the root element is <{}>, but the location starts with {}", root.qualified, quote(wanted));
+    let remedy = if local_part(wanted) == root.local {
+        format!("The root's namespace is {}. {MIND_NAMESPACES}", quote(root.uri))
+    } else {
+        format!("Start it with {}, or with `//` for any depth.", quote(root.qualified))
+    };
+    Error::new(problem).remedy(remedy).about(Setting::Content("location"))
+}

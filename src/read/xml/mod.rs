@@ -1,0 +1,149 @@
+//! The rows of XML documents.
+//!
+//! The XML reader remembers markup that it has met, so it asks only once what a tag calls for.
+//! The [`planner`] answers with a list of [`action`]s. Whenever that tag comes, the [`collector`] carries
+//! them out on the [`slots`], where texts gather until they are handed over as a chunk.
+//!
+//! For the location `shop/order` and the fields `@id` and `total`, which have slots 0 and 1:
+//!
+//! ```text
+//! <order id="7">    Attribute { index: 0, slot: 0 }
+//!   <total>         its text goes into slot 1
+//!   </total>        Close(1)
+//! </order>          EndRow
+//! ```
+
+mod action;
+mod cells;
+mod collector;
+mod excerpt;
+mod hints;
+mod planner;
+mod slots;
+
+pub use cells::{CellReader, CellRows, CellTable};
+pub use excerpt::Excerpt;
+
+use self::{
+    collector::{RowCollector, XmlChunk},
+    hints::Hints,
+};
+use super::{ReadRequest, RowSource, SourceReport};
+use crate::{
+    Result,
+    port::XmlPaths,
+    rows::{Assembler, MAIN, PathSyntax, PerTable, Scope, TableId, Tables},
+    step::{Context, Xml},
+    xml::ParallelRead,
+    xpath::{Hop, Location, NameRules, Position, Start},
+};
+
+/// A row costs a cell in every column, however short it is. So a table with more columns than this gets
+/// smaller blocks, or a block of `<row/>`s would take too much memory.
+const MAX_COLUMNS_AT_FULL_BLOCK: usize = 512;
+
+pub struct XmlSource {
+    settings: Xml,
+    rules: NameRules,
+    allow_empty: bool,
+    /// For the variables in locations.
+    context: Context,
+    paths: PerTable<TablePaths>,
+}
+
+/// The paths of one table.
+#[derive(Default)]
+struct TablePaths {
+    /// From the parent's row or, for a root table, from the document.
+    location: Vec<Hop>,
+    /// One for each field.
+    positions: Vec<Position>,
+}
+
+impl XmlSource {
+    pub fn new(settings: &Xml, allow_empty: bool, context: &Context) -> XmlSource {
+        XmlSource {
+            settings: settings.clone(),
+            rules: settings.name_rules(),
+            allow_empty,
+            context: context.clone(),
+            paths: PerTable::new(),
+        }
+    }
+}
+
+impl PathSyntax for XmlSource {
+    /// Each hop with predicates gets a filter column, the innermost first.
+    ///
+    /// In `shop[@open]/order[total='0']` the second hop tests the row, and the first the element one level up.
+    fn add_table(&mut self, location: &str, _is_child: bool) -> Result<Vec<Scope>> {
+        // A table with a wrong location still has its fields checked.
+        let paths = self.paths.push_and_get_key(TablePaths::default());
+        let hops = Location::parse(&self.context.expand(location)?)?.hops;
+        let mut filters = Vec::new();
+        for (levels, hop) in hops.iter().rev().enumerate() {
+            if !hop.predicates.is_empty() {
+                filters.push(scope(Start::Up(levels), hop.is_decided_by_tag()));
+            }
+        }
+        self.paths[paths].location = hops;
+        Ok(filters)
+    }
+
+    fn add_field(&mut self, position: &str) -> Result<Scope> {
+        let position = Position::parse(position)?;
+        let scope = scope(position.start, position.is_in_tag());
+        self.paths.last_mut().expect("a table comes before its fields").positions.push(position);
+        Ok(scope)
+    }
+}
+
+fn scope(start: Start, is_known_at_start: bool) -> Scope {
+    match start {
+        Start::Up(0) => Scope::Row,
+        Start::Up(levels) => Scope::Ancestor { levels, is_known_at_start },
+        Start::Document => Scope::Document,
+    }
+}
+
+impl RowSource for XmlSource {
+    fn read(&self, request: &ReadRequest, assembler: &mut Assembler) -> Result<SourceReport> {
+        let tables = request.tables;
+        let reading = ParallelRead {
+            sources: request.files,
+            settings: &self.settings,
+            threads: request.threads,
+            progress: request.progress,
+            block_size: block_size_for(tables, request.block_size),
+        };
+        let mut hints = Hints::new(tables);
+        let new_collector = || RowCollector::new(self, tables, request.wants_places, request.wants_texts);
+        let flow = reading.run(new_collector, |XmlChunk { rows, seen }| {
+            hints.add(seen);
+            assembler.push(rows)
+        })?;
+
+        let counts: PerTable<_> = tables.ids().map(|table| assembler.counts(table)).collect();
+        if counts[MAIN].passed == 0 && !self.allow_empty {
+            hints.check_for_rows(self, counts[MAIN].found)?;
+        }
+        hints.check_letter_case(self, tables, &counts)?;
+        Ok(SourceReport { flow, footer_rows: 0, warnings: hints.warnings(self, tables, &counts) })
+    }
+
+    fn xml_paths(&self, tables: &Tables, table: TableId) -> XmlPaths {
+        let TablePaths { location, positions } = &self.paths[table];
+        let names = tables[table].fields().iter().map(|column| column.field.name.clone());
+        XmlPaths {
+            location: Some(Location { hops: location.clone() }),
+            positions: names.zip(positions.iter().cloned()).collect(),
+        }
+    }
+}
+
+fn block_size_for(tables: &Tables, full_size: usize) -> usize {
+    let widest = tables.iter().map(|(_, table)| table.columns.len()).max().unwrap_or(0);
+    let size = full_size * MAX_COLUMNS_AT_FULL_BLOCK / widest.max(MAX_COLUMNS_AT_FULL_BLOCK);
+    // A block is cut before a `<` that is not its first byte.
+    size.max(2)
+}

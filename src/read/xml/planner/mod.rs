@@ -1,0 +1,232 @@
+//! Works out, once for each kind of element, what the step's paths want of it.
+//!
+//! The plan for an element holds the paths that are still pending inside it. When a child of a new name
+//! comes, [`new_plan`] takes them one hop further, and makes actions of those that arrive. [`predicates`]
+//! deals with the hops that have any.
+
+mod new_plan;
+mod predicates;
+mod target;
+
+use foldhash::HashMap;
+pub use predicates::{Branch, Condition, PredicateSet};
+
+use self::target::Target;
+use super::{
+    XmlSource,
+    action::{Action, SlotId, TextTarget},
+    hints::{DataPath, NameLog, WrongCase, wrong_root_error},
+};
+use crate::{
+    Error, Result,
+    rows::{ColumnId, MAIN, PerTable, TableId, Tables},
+    xml::{DOCUMENT, ElementKind, Tag, XSI},
+    xpath::{Hop, Matcher, Name, NameIndex, NameTest, is_same},
+};
+
+/// So many kinds of element are told apart by their names, which lets a hint show what a file has. After that,
+/// siblings that the paths treat alike share a kind, so that a file with a million names needs few plans.
+const MAX_NAMED_KINDS: usize = 2000;
+
+/// What to do in one kind of element.
+pub struct ElementPlan<'p> {
+    /// The document has 0, and its root 1.
+    depth: u32,
+    /// The paths that are pending inside it.
+    matcher: Matcher<'p, Target<'p>>,
+    /// What is left of the main table's location, if its rows may be further down.
+    ways_to_main_rows: Vec<&'p [Hop]>,
+    /// The kinds of its children: by their qualified name, and then by their namespace.
+    children_by_name: HashMap<String, Vec<(String, ElementKind)>>,
+    /// The same after [`MAX_NAMED_KINDS`]: by the pending paths that accept them, and whether the case is wrong.
+    children_by_paths: HashMap<Vec<usize>, ElementKind>,
+
+    /// The actions at its start tag are these, then those for its attributes, and then `start_tag_test`.
+    start_actions: Vec<Action>,
+    attributes: Vec<(&'p NameTest, SlotId)>,
+    attribute_index: NameIndex<'p>,
+    /// The slots that `xsi:nil` on it makes null.
+    nillable_slots: Vec<SlotId>,
+    /// Tests those predicates of locations that need only the start tag. Rows inside need not wait for its end.
+    start_tag_test: Option<Action>,
+    /// The slots that take the text directly in it.
+    pub text_slots: Vec<SlotId>,
+    /// Those among them that also take the text of its descendants.
+    inherited_text_slots: Vec<SlotId>,
+    end_actions: Vec<Action>,
+
+    /// Whether something is gathered until it or an ancestor ends. Another thread would not know of that.
+    holds_state: bool,
+    pub may_cut_before: bool,
+    /// The table of which it could be a row, although it stands in one.
+    inner_row_of: Option<TableId>,
+    pub wrong_case: Option<WrongCase<'p>>,
+    data_path: DataPath,
+}
+
+/// A temporary slot for what one column matches in an ancestor of its rows.
+#[derive(Clone, Copy)]
+pub struct AncestorSlot {
+    pub column_slot: SlotId,
+    /// The ancestor's.
+    pub depth: u32,
+}
+
+pub struct Planner<'p> {
+    source: &'p XmlSource,
+    tables: &'p Tables,
+    wants_places: bool,
+    /// The slot of each table's first column.
+    first_slots: PerTable<SlotId>,
+    /// By [`ElementKind`].
+    plans: Vec<ElementPlan<'p>>,
+    pub predicate_sets: Vec<PredicateSet<'p>>,
+    /// One for each slot, which is set if that belongs to an ancestor of rows.
+    pub slots: Vec<Option<AncestorSlot>>,
+    pub counter_count: u32,
+    pub name_log: NameLog,
+    /// A key of `children_by_paths`, kept for its memory.
+    paths_key: Vec<usize>,
+}
+
+impl<'p> Planner<'p> {
+    pub fn new(source: &'p XmlSource, tables: &'p Tables, wants_places: bool) -> Planner<'p> {
+        let mut first_slots = PerTable::new();
+        let mut slot_count = 0;
+        for (_, table) in tables.iter() {
+            first_slots.push(slot_count as SlotId);
+            slot_count += table.columns.len();
+        }
+        let mut planner = Planner {
+            source,
+            tables,
+            wants_places,
+            first_slots,
+            plans: Vec::new(),
+            predicate_sets: Vec::new(),
+            slots: vec![None; slot_count],
+            counter_count: 0,
+            name_log: NameLog::default(),
+            paths_key: Vec::new(),
+        };
+        planner.plan_document();
+        planner
+    }
+
+    #[inline(always)]
+    pub fn plan(&self, element: ElementKind) -> &ElementPlan<'p> {
+        &self.plans[element as usize]
+    }
+
+    pub fn column_slot(&self, column: ColumnId) -> SlotId {
+        self.first_slots[column.table] + column.index as SlotId
+    }
+
+    /// Adds the actions for a start tag inside `parent`, and gives the element's kind.
+    pub fn start_tag(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<Action>) -> Result<ElementKind> {
+        // The document has no tags of its own, so its actions go with the root's.
+        if parent == DOCUMENT {
+            self.check_root(&tag.name)?;
+            actions.extend(&self.plan(DOCUMENT).start_actions);
+        }
+        let kind = self.kind_of_child(parent, &tag.name);
+        let plan = &self.plans[kind as usize];
+        if let Some(table) = plan.inner_row_of {
+            return Err(self.rows_nest_error(table, &tag.name));
+        }
+        actions.extend(&plan.start_actions);
+        for (name, index) in tag.attributes.iter().zip(0..) {
+            self.attribute(plan, name, index, actions);
+            self.name_log.attribute(kind, &plan.data_path, name);
+        }
+        actions.extend(plan.start_tag_test);
+        Ok(kind)
+    }
+
+    #[inline]
+    fn attribute(&self, plan: &ElementPlan, name: &Name, index: u32, actions: &mut Vec<Action>) {
+        if name.local == "nil" && name.uri == XSI {
+            actions.extend(plan.nillable_slots.iter().map(|&slot| Action::Nil { index, slot }));
+        }
+        for candidate in plan.attribute_index.candidates(name) {
+            let (test, slot) = plan.attributes[candidate];
+            if self.source.rules.attribute(test, name) {
+                actions.push(Action::Attribute { index, slot });
+                actions.extend(self.log_action(slot));
+            }
+        }
+    }
+
+    pub fn end_tag(&self, element: ElementKind, actions: &mut Vec<Action>) {
+        let plan = self.plan(element);
+        actions.extend(&plan.end_actions);
+        let is_root = plan.depth == 1;
+        if is_root {
+            actions.extend(&self.plan(DOCUMENT).end_actions);
+        }
+    }
+
+    pub fn text_target(&self, element: ElementKind) -> Option<TextTarget> {
+        match self.plan(element).text_slots[..] {
+            [] => None,
+            [slot] => Some(TextTarget::Slot(slot)),
+            _ => Some(TextTarget::AllOf(element)),
+        }
+    }
+
+    /// The kind of a child with this name. It is planned if it is new.
+    fn kind_of_child(&mut self, parent: ElementKind, name: &Name) -> ElementKind {
+        let new_kind = self.plans.len() as ElementKind;
+        let above = &mut self.plans[parent as usize];
+        let namesakes = above.children_by_name.get(name.qualified).map_or(&[][..], Vec::as_slice);
+        if let Some(&(_, known)) = namesakes.iter().find(|(uri, _)| is_same(uri, name.uri)) {
+            return known;
+        }
+
+        let mut next_names = above.ways_to_main_rows.iter().map(|hops| &hops[0].name);
+        let wrong_case_for = next_names.find(|test| self.source.rules.differs_only_in_case(test, name));
+        self.paths_key.clear();
+        self.paths_key.extend(above.matcher.accepting(name));
+        self.paths_key.push(usize::from(wrong_case_for.is_some()));
+        if let Some(&known) = above.children_by_paths.get(&self.paths_key) {
+            return known;
+        }
+
+        if (new_kind as usize) < MAX_NAMED_KINDS {
+            above.children_by_name.entry(name.qualified.into()).or_default().push((name.uri.into(), new_kind));
+        } else {
+            above.children_by_paths.insert(self.paths_key.clone(), new_kind);
+        }
+        let wrong_case = wrong_case_for.map(|wanted| WrongCase { wanted, found: name.qualified.into() });
+        self.plan_child(parent, name, wrong_case);
+        new_kind
+    }
+
+    fn new_slot(&mut self, ancestor: Option<AncestorSlot>) -> SlotId {
+        self.slots.push(ancestor);
+        self.slots.len() as SlotId - 1
+    }
+
+    /// What must follow a match in this slot, if the slot belongs to an ancestor of rows.
+    fn log_action(&self, slot: SlotId) -> Option<Action> {
+        self.slots[slot as usize].map(|_| Action::LogMatches(slot))
+    }
+
+    fn check_root(&self, root: &Name) -> Result<()> {
+        let first = &self.source.paths[MAIN].location[0];
+        if first.any_depth || self.source.rules.element(&first.name, root) {
+            return Ok(());
+        }
+        Err(wrong_root_error(&first.name, root))
+    }
+
+    fn rows_nest_error(&self, table: TableId, inner: &Name) -> Error {
+        let problem = format!(
+            "<{}> stands in another possible row, and a predicate cannot choose among rows that nest",
+            inner.qualified
+        );
+        Error::new(problem)
+            .remedy("Write the location's whole path in place of `//`.")
+            .about(table.setting(&self.tables[table].name, "location"))
+    }
+}

@@ -1,0 +1,336 @@
+//! Makes the plan for a kind of element that has not been met before.
+
+use foldhash::HashMap;
+
+use super::{
+    AncestorSlot, ElementPlan, Planner,
+    target::{Goal, PendingPath, Wanted},
+};
+use crate::{
+    read::xml::{
+        action::{Action, SlotId},
+        hints::{DataPath, WrongCase},
+    },
+    rows::{ColumnId, MAIN, PerTable, TableId},
+    step::Type,
+    xml::{DOCUMENT, ElementKind},
+    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameRules, Position, Predicate, Start},
+};
+
+/// A plan while it is being made.
+pub(super) struct Draft<'p> {
+    pub plan: ElementPlan<'p>,
+    /// The paths at this element. Some have arrived, and the others go on inside it.
+    pub paths: Vec<PendingPath<'p>>,
+    /// Whether rows further down take a value or a filter column from it.
+    pub is_ancestor_of_rows: bool,
+
+    // At the end tag, matches are closed first. Then come these, in this order, since each may feed the next.
+    last_moves: Vec<Action>,
+    sorts: Vec<Action>,
+    end_tag_test: Option<Action>,
+    row_ends: Vec<Action>,
+}
+
+/// How far below an element some rows are.
+#[derive(Clone, Copy, Default)]
+struct Distance {
+    levels: usize,
+    /// Whether there is a `//` on the way, so that they may be further down than that.
+    or_more: bool,
+}
+
+impl<'p> Planner<'p> {
+    /// Adds the first plan, at which the location of each root table starts.
+    pub(super) fn plan_document(&mut self) {
+        let mut draft = Draft::new(0, DataPath::default(), &self.source.rules);
+        for table in self.tables.roots() {
+            draft.paths.push(Goal::Row(table).after(&self.source.paths[table].location));
+        }
+        self.finish(draft);
+    }
+
+    /// Adds the plan for a child of `parent`.
+    pub(super) fn plan_child(&mut self, parent: ElementKind, name: &Name, wrong_case: Option<WrongCase<'p>>) {
+        let kind = self.plans.len() as ElementKind;
+        let above = &self.plans[parent as usize];
+        let descent = above.matcher.descend(name);
+
+        let mut draft = Draft::new(above.depth + 1, above.data_path.child(name), &self.source.rules);
+        draft.plan.inherited_text_slots = above.inherited_text_slots.clone();
+        draft.plan.holds_state = above.holds_state;
+        if wrong_case.is_some() {
+            draft.plan.start_actions.push(Action::WrongCase(kind));
+        }
+        draft.plan.wrong_case = wrong_case;
+        draft.paths = descent.searching;
+
+        self.name_log.element(&draft.plan.data_path);
+        if let Some(hops_left) = above.ways_to_main_rows.iter().map(|hops| hops.len()).min() {
+            let is_nearer = |path: &PendingPath| path.goal.end.row_of() == Some(MAIN) && path.hops.len() < hops_left;
+            if descent.advanced.iter().any(|(_, path)| is_nearer(path)) {
+                self.name_log.reached(hops_left - 1);
+            } else if parent != DOCUMENT {
+                self.name_log.stood_instead(hops_left, name);
+            }
+        }
+
+        let is_early = |(hop, path): &(&Hop, PendingPath)| path.goal.end.row_of().is_some() && hop.is_decided_by_tag();
+        let (early, late): (Vec<_>, Vec<_>) = descent.advanced.into_iter().partition(is_early);
+        draft.plan.start_tag_test = self.follow_through_predicates(&mut draft, &early);
+        draft.end_tag_test = self.follow_through_predicates(&mut draft, &late);
+        self.finish(draft);
+    }
+
+    /// Starts the paths that set out from this element, and gives actions to those that end at it.
+    fn finish(&mut self, mut draft: Draft<'p>) {
+        let arrived = draft.paths.iter().filter(|path| path.has_arrived());
+        let row_of: Vec<TableId> = arrived.filter_map(|path| path.goal.end.row_of()).collect();
+        for &table in &row_of {
+            self.start_row(&mut draft, table);
+        }
+        self.start_ancestor_fields(&mut draft);
+
+        let (arrived, mut pending): (Vec<_>, Vec<_>) = draft.paths.drain(..).partition(|path| path.has_arrived());
+        for path in arrived {
+            match path.goal.end {
+                Goal::Value(wanted, slot) => self.read_value(&mut draft.plan, wanted, slot),
+                Goal::InnerRow(table) => draft.plan.inner_row_of = Some(table),
+                Goal::Row(_) => {}
+            }
+        }
+        let has_counters = self.add_counters(&mut draft.plan, &mut pending);
+        self.add_last_slots(&mut draft, &mut pending);
+
+        let mut plan = draft.plan;
+        plan.end_actions.extend(draft.last_moves);
+        plan.end_actions.extend(draft.sorts);
+        plan.end_actions.extend(draft.end_tag_test);
+        plan.end_actions.extend(draft.row_ends);
+        plan.holds_state |= has_counters || !plan.end_actions.is_empty();
+        // The log is replayed in order, so any thread may write this.
+        if draft.is_ancestor_of_rows {
+            plan.end_actions.push(Action::LogLeave(plan.depth));
+        }
+        plan.text_slots.extend(&plan.inherited_text_slots);
+        let to_main_rows = pending.iter().filter(|path| path.goal.end.row_of() == Some(MAIN));
+        plan.ways_to_main_rows = to_main_rows.map(|path| path.hops).collect();
+        plan.matcher = Matcher::new(pending, &self.source.rules);
+        self.plans.push(plan);
+    }
+
+    /// The element is a row of `table`. Its fields and its child tables set out from here.
+    fn start_row(&mut self, draft: &mut Draft<'p>, table: TableId) {
+        self.stop_looking_for_rows(draft, table);
+        for (column, position) in self.fields(table) {
+            if position.start == Start::Up(0) {
+                self.start_field(draft, column, self.column_slot(column));
+            }
+        }
+        for (child, _) in self.tables.iter().filter(|(_, child)| child.parent == Some(table)) {
+            draft.paths.push(Goal::Row(child).after(&self.source.paths[child].location));
+        }
+
+        if self.wants_places {
+            draft.plan.start_actions.push(Action::StartRow(table));
+        }
+        draft.row_ends.push(Action::EndRow { table, depth: draft.plan.depth });
+        draft.plan.data_path = DataPath::of_row(table);
+        if self.tables[table].parent.is_none() && !draft.plan.holds_state {
+            draft.plan.may_cut_before = true;
+        }
+    }
+
+    /// Where rows nest, as `//part` may, the outermost is the row.
+    ///
+    /// With `//part[@k]` an inner one would be the row if the outer one failed. It is looked for, and refused.
+    fn stop_looking_for_rows(&self, draft: &mut Draft<'p>, table: TableId) {
+        let is_own = |path: &PendingPath| path.goal.end.row_of() == Some(table);
+        let has_filters = self.tables[table].has_filters();
+        draft.paths.retain(|path| !is_own(path) || (has_filters && !path.has_arrived()));
+        for path in draft.paths.iter_mut().filter(|path| is_own(path)) {
+            path.goal.end = Goal::InnerRow(table);
+        }
+    }
+
+    /// Starts the fields that lead up to this element from rows further down.
+    ///
+    /// For the location `shop/orders/order`, the field `../day` becomes the path `day` in `<orders>`.
+    fn start_ancestor_fields(&mut self, draft: &mut Draft<'p>) {
+        let depth = draft.plan.depth;
+        for (table, distances) in self.distances_to_rows(&draft.paths).into_iter_enumerated() {
+            if distances.is_empty() {
+                continue;
+            }
+            for (column, position) in self.fields(table) {
+                let starts_here = match position.start {
+                    Start::Document => depth == 0,
+                    Start::Up(levels) => distances.iter().any(|distance| distance.may_be(levels)),
+                };
+                if starts_here {
+                    let slot = self.new_slot(Some(AncestorSlot { column_slot: self.column_slot(column), depth }));
+                    self.start_field(draft, column, slot);
+                    draft.is_ancestor_of_rows = true;
+                }
+            }
+        }
+    }
+
+    /// For each table, how far below an element with these paths its rows may be.
+    fn distances_to_rows(&self, paths: &[PendingPath]) -> PerTable<Vec<Distance>> {
+        let mut all: PerTable<Vec<Distance>> = PerTable::new();
+        for (id, table) in self.tables.iter() {
+            let own_paths = paths.iter().filter(|path| path.goal.end.row_of() == Some(id));
+            let mut distances: Vec<_> = own_paths.map(|path| Distance::default().plus(path.hops)).collect();
+            if let Some(parent) = table.parent {
+                let location = &self.source.paths[id].location;
+                distances.extend(all[parent].iter().map(|to_parent| to_parent.plus(location)));
+            }
+            all.push(distances);
+        }
+        all
+    }
+
+    /// Starts a field's path at this element. Its matches are to end up in `slot`.
+    fn start_field(&mut self, draft: &mut Draft<'p>, column: ColumnId, mut slot: SlotId) {
+        let position = &self.source.paths[column.table].positions[column.index];
+        let wanted = Wanted::new(position, self.tables[column].field.kind == Type::Xml);
+        // In `<a>1<a>2</a></a>`, `.//a` finds "2" before "12". So matches are sorted when this element ends.
+        if wanted.may_nest {
+            let unsorted = self.new_slot(None);
+            draft.sorts.push(Action::MoveSorted { from: unsorted, to: slot });
+            slot = unsorted;
+        }
+        draft.paths.push(Goal::Value(wanted, slot).after(&position.hops));
+    }
+
+    /// A position has arrived at this element. Adds the actions that put its match into `target`.
+    fn read_value(&mut self, plan: &mut ElementPlan<'p>, wanted: Wanted<'p>, target: SlotId) {
+        let is_name = matches!(wanted.leaf, Leaf::Name | Leaf::LocalName);
+        if let Leaf::Attribute(test) = wanted.leaf {
+            plan.attribute_index.add(test, false, plan.attributes.len());
+            plan.attributes.push((test, target));
+            return;
+        }
+        if is_name && plan.depth == 0 {
+            // The document has no name.
+            return;
+        }
+
+        // A slot reads one match at a time. So a match that may have another inside it gets a slot of its own.
+        let mut slot = target;
+        let mut then = self.log_action(target);
+        if wanted.may_nest {
+            slot = self.new_slot(None);
+            plan.start_actions.push(Action::MarkPlace(slot));
+            then = Some(Action::Move { from: slot, to: target });
+        }
+        if is_name {
+            // A name is known at once, so rows inside the element need not wait for it.
+            plan.start_actions.push(Action::Name { slot, local: *wanted.leaf == Leaf::LocalName });
+            plan.start_actions.extend(then);
+            return;
+        }
+
+        if *wanted.leaf == Leaf::OwnText {
+            plan.text_slots.push(slot);
+            plan.end_actions.push(Action::CloseIfAny(slot));
+        } else if wanted.is_markup {
+            plan.nillable_slots.push(slot);
+            plan.start_actions.push(Action::OpenMarkup(slot));
+            plan.end_actions.push(Action::CloseMarkup(slot));
+        } else {
+            plan.nillable_slots.push(slot);
+            plan.inherited_text_slots.push(slot);
+            plan.end_actions.push(Action::Close(slot));
+        }
+        plan.end_actions.extend(then);
+    }
+
+    /// `a[2]` counts the children of this element. Gives each such hop its counters, and tells if there are any.
+    fn add_counters(&mut self, plan: &mut ElementPlan, pending: &mut [PendingPath<'p>]) -> bool {
+        let first = self.counter_count;
+        let mut counters_by_hop = HashMap::default();
+        for path in pending {
+            let hop = &path.hops[0];
+            let count = hop.predicates.iter().filter(|predicate| matches!(predicate, Predicate::Nth(_))).count();
+            if count == 0 {
+                continue;
+            }
+            // `a[2]/x` and `a[2]/y` are tested together. But a location may be tested at the start tag, apart.
+            let is_location = path.goal.end.row_of().is_some();
+            path.goal.first_counter = *counters_by_hop.entry((hop, is_location)).or_insert_with(|| {
+                let first_counter = self.counter_count;
+                self.counter_count += count as u32;
+                first_counter
+            });
+        }
+        let has_counters = self.counter_count > first;
+        if has_counters {
+            plan.start_actions.push(Action::ResetCounters { from: first, to: self.counter_count });
+        }
+        has_counters
+    }
+
+    /// Which `a[last()]` is the last shows only when this element ends. Until then its matches wait in a slot.
+    fn add_last_slots(&mut self, draft: &mut Draft, pending: &mut [PendingPath]) {
+        for path in pending {
+            if let Goal::Value(_, target) = path.goal.end
+                && path.hops[0].predicates.last() == Some(&Predicate::Last)
+            {
+                let slot = self.new_slot(None);
+                path.goal.last_slot = Some(slot);
+                draft.last_moves.push(Action::Move { from: slot, to: target });
+            }
+        }
+    }
+
+    fn fields(&self, table: TableId) -> impl Iterator<Item = (ColumnId, &'p Position)> + use<'p> {
+        let positions = &self.source.paths[table].positions;
+        positions.iter().enumerate().map(move |(index, position)| (ColumnId { table, index }, position))
+    }
+}
+
+impl<'p> Draft<'p> {
+    fn new(depth: u32, data_path: DataPath, rules: &'p NameRules) -> Draft<'p> {
+        let plan = ElementPlan {
+            depth,
+            matcher: Matcher::new(Vec::new(), rules),
+            ways_to_main_rows: Vec::new(),
+            children_by_name: HashMap::default(),
+            children_by_paths: HashMap::default(),
+            start_actions: Vec::new(),
+            attributes: Vec::new(),
+            attribute_index: NameIndex::default(),
+            nillable_slots: Vec::new(),
+            start_tag_test: None,
+            text_slots: Vec::new(),
+            inherited_text_slots: Vec::new(),
+            end_actions: Vec::new(),
+            holds_state: false,
+            may_cut_before: false,
+            inner_row_of: None,
+            wrong_case: None,
+            data_path,
+        };
+        Draft {
+            plan,
+            paths: Vec::new(),
+            is_ancestor_of_rows: false,
+            last_moves: Vec::new(),
+            sorts: Vec::new(),
+            end_tag_test: None,
+            row_ends: Vec::new(),
+        }
+    }
+}
+
+impl Distance {
+    fn plus(self, hops: &[Hop]) -> Distance {
+        Distance { levels: self.levels + hops.len(), or_more: self.or_more || hops.iter().any(|hop| hop.any_depth) }
+    }
+
+    fn may_be(self, levels: usize) -> bool {
+        levels == self.levels || (self.or_more && levels > self.levels)
+    }
+}

@@ -1,0 +1,188 @@
+//! Plans predicates.
+//!
+//! Whether `<price>` passes `price[unit='kg']/amount` may show only at its end, when the amount has been
+//! read already. So the matches of `unit` and of `amount` each go to a temporary slot. At `</price>` the
+//! condition is tested, the amount is copied on to its column if it holds, and both slots are cleared.
+//!
+//! A row is too much to hold that way. For the location `order[total='0']` every `order` is collected as a
+//! row. What goes through the test is only the element's name, and its column is the table's filter column.
+//! So that column is null in just those rows that fail, and they are dropped when rows are numbered.
+
+use foldhash::HashMap;
+
+use super::{
+    AncestorSlot, Planner,
+    new_plan::Draft,
+    target::{Goal, PendingPath, Wanted},
+};
+use crate::{
+    read::xml::action::{Action, SlotId},
+    rows::{ColumnId, Scope, TableId},
+    xpath::{Hop, Leaf, Position, Predicate, number},
+};
+
+/// What a filter column takes from an element that passes. Any value would do, and every element has a name.
+const FILTER_VALUE: Wanted = Wanted { leaf: &Leaf::Name, is_markup: false, may_nest: false };
+
+/// All that one kind of element is tested for at one of its tags.
+#[derive(Default)]
+pub struct PredicateSet<'p> {
+    pub branches: Vec<Branch<'p>>,
+    /// A step may have hundreds of fields such as `p[@name='a']`, `p[@name='b']` and so on. These are not
+    /// tried in turn. `@name` is read into this slot, and its text is looked up in `by_key`.
+    pub key_slot: Option<SlotId>,
+    /// Indices into `branches`. Such a branch has its first condition left out.
+    pub by_key: HashMap<&'p str, Vec<usize>>,
+    /// The indices of the other branches.
+    pub without_key: Vec<usize>,
+    pub temporary_slots: Vec<SlotId>,
+}
+
+/// The predicates of one hop, and what follows if they hold.
+#[derive(Default)]
+pub struct Branch<'p> {
+    pub conditions: Vec<Condition<'p>>,
+    /// For `[last()]`: what is copied replaces what an earlier element gave.
+    pub keeps_only_last: bool,
+    /// Each is from a temporary slot to the slot that the matches are meant for.
+    pub moves: Vec<(SlotId, SlotId)>,
+}
+
+/// A predicate, with the slot that its path is read into.
+pub enum Condition<'p> {
+    Nth { counter: u32, n: u32 },
+    Equals(SlotId, &'p str),
+    EqualsNumber(SlotId, f64),
+    Exists(SlotId),
+}
+
+impl<'p> Planner<'p> {
+    /// Adds to the draft the paths that have just taken a hop. Gives the action that tests their predicates.
+    pub(super) fn follow_through_predicates(
+        &mut self,
+        draft: &mut Draft<'p>,
+        advanced: &[(&'p Hop, PendingPath<'p>)],
+    ) -> Option<Action> {
+        let mut builder = SetBuilder {
+            planner: self,
+            draft,
+            set: PredicateSet::default(),
+            branches: HashMap::default(),
+            slots: HashMap::default(),
+        };
+        for &(hop, path) in advanced {
+            builder.add_path(hop, path);
+        }
+        let set = builder.set;
+        if set.branches.is_empty() {
+            return None;
+        }
+        self.predicate_sets.push(set);
+        Some(Action::TestPredicates(self.predicate_sets.len() as u32 - 1))
+    }
+}
+
+struct SetBuilder<'a, 'p> {
+    planner: &'a mut Planner<'p>,
+    draft: &'a mut Draft<'p>,
+    set: PredicateSet<'p>,
+    /// The index of each branch, by its hop and first counter. `a[@k]/x` and `a[@k]/y` share one.
+    branches: HashMap<(&'p Hop, u32), usize>,
+    /// The temporary slots, by what they read. `a[@k='1']/x` and `a[@k='2']/x` share both of theirs.
+    slots: HashMap<(&'p [Hop], Wanted<'p>), SlotId>,
+}
+
+impl<'p> SetBuilder<'_, 'p> {
+    /// `path` is what is left after `hop`.
+    fn add_path(&mut self, hop: &'p Hop, path: PendingPath<'p>) {
+        let target = path.goal;
+        match target.end {
+            Goal::Value(wanted, slot) if !hop.predicates.is_empty() => {
+                let branch = self.branch(hop, target.first_counter);
+                let from = self.temporary_slot(path.hops, wanted);
+                self.set.branches[branch].moves.push((from, target.last_slot.unwrap_or(slot)));
+            }
+            Goal::Row(table) if !hop.predicates.is_empty() => {
+                self.draft.paths.push(target.end.after(path.hops));
+                let to = self.filter_slot(table, path.hops.len());
+                let branch = self.branch(hop, target.first_counter);
+                let from = self.temporary_slot(&[], FILTER_VALUE);
+                self.set.branches[branch].moves.push((from, to));
+            }
+            goal => self.draft.paths.push(goal.after(path.hops)),
+        }
+    }
+
+    /// The index of the branch for a hop's predicates.
+    fn branch(&mut self, hop: &'p Hop, first_counter: u32) -> usize {
+        if let Some(&known) = self.branches.get(&(hop, first_counter)) {
+            return known;
+        }
+        let mut branch = self.new_branch(hop, first_counter);
+        let index = self.set.branches.len();
+        match branch.conditions.first() {
+            Some(&Condition::Equals(slot, text)) if self.set.key_slot.is_none_or(|key_slot| key_slot == slot) => {
+                branch.conditions.remove(0);
+                self.set.key_slot = Some(slot);
+                self.set.by_key.entry(text).or_default().push(index);
+            }
+            _ => self.set.without_key.push(index),
+        }
+        self.set.branches.push(branch);
+        self.branches.insert((hop, first_counter), index);
+        index
+    }
+
+    fn new_branch(&mut self, hop: &'p Hop, first_counter: u32) -> Branch<'p> {
+        let mut branch = Branch::default();
+        let mut counter = first_counter;
+        for predicate in &hop.predicates {
+            match predicate {
+                Predicate::Nth(n) => {
+                    branch.conditions.push(Condition::Nth { counter, n: *n });
+                    counter += 1;
+                }
+                Predicate::Last => branch.keeps_only_last = true,
+                Predicate::Equals(path, text) => branch.conditions.push(Condition::Equals(self.slot_for(path), text)),
+                Predicate::EqualsNumber(path, text) => {
+                    let wanted = number(text).expect("the parser has checked it");
+                    branch.conditions.push(Condition::EqualsNumber(self.slot_for(path), wanted));
+                }
+                Predicate::Has(path) => branch.conditions.push(Condition::Exists(self.slot_for(path))),
+            }
+        }
+        branch
+    }
+
+    /// The slot that a path inside a predicate is read into.
+    fn slot_for(&mut self, path: &'p Position) -> SlotId {
+        self.temporary_slot(&path.hops, Wanted::new(path, false))
+    }
+
+    /// The slot that gathers what `hops` lead to from this element, until the element is tested.
+    fn temporary_slot(&mut self, hops: &'p [Hop], wanted: Wanted<'p>) -> SlotId {
+        *self.slots.entry((hops, wanted)).or_insert_with(|| {
+            let slot = self.planner.new_slot(None);
+            self.draft.paths.push(Goal::Value(wanted, slot).after(hops));
+            self.set.temporary_slots.push(slot);
+            slot
+        })
+    }
+
+    /// The slot for the filter column that tests this element, which stands so many levels above the rows.
+    fn filter_slot(&mut self, table: TableId, levels: usize) -> SlotId {
+        let columns = &self.planner.tables[table].columns;
+        let tests_this_level = |&index: &usize| match columns[index].scope {
+            Scope::Ancestor { levels: own, .. } => own == levels,
+            _ => levels == 0,
+        };
+        let mut filters = self.planner.tables[table].fields().len()..columns.len();
+        let index = filters.find(tests_this_level).expect("each hop with predicates has a filter column");
+        let column_slot = self.planner.column_slot(ColumnId { table, index });
+        if levels == 0 {
+            return column_slot;
+        }
+        self.draft.is_ancestor_of_rows = true;
+        self.planner.new_slot(Some(AncestorSlot { column_slot, depth: self.draft.plan.depth }))
+    }
+}

@@ -1,0 +1,308 @@
+//! Where texts gather while their rows are being read.
+//!
+//! Each column of each table has a slot, and these come first. The planner adds temporary slots for matches
+//! that cannot go to their column at once: they wait for a predicate, must be sorted, or belong to an ancestor.
+
+use std::{iter, mem};
+
+use super::{
+    action::SlotId,
+    planner::{AncestorSlot, Branch, Condition, PredicateSet},
+};
+use crate::{
+    Result,
+    rows::{AncestorEvent, TableId, Tables, too_many_values},
+    value::Matches,
+    xml::{self, CurrentTag, LineIndex, TextPiece},
+    xpath::number,
+};
+
+/// For a slot that is not in the middle of a match.
+const NO_PLACE: u64 = u64::MAX;
+
+/// Its size is a power of two, which makes it quicker to find.
+#[repr(align(128))]
+pub struct Slot {
+    pub matches: Matches,
+    /// Where the match that is being read starts.
+    place: u64,
+    /// The index in [`Slots::row_counts`] of the count that gives its matches their row.
+    row_count: u32,
+    /// Whether the match that is being read is a null.
+    pub is_nil: bool,
+    /// From where the markup that is being read has yet to be copied.
+    markup_from: Option<u64>,
+    /// Set if its matches belong to an ancestor of rows, and so must be logged.
+    log_as: Option<LoggedColumn>,
+}
+
+/// The parts of an [`AncestorEvent::Found`].
+#[derive(Clone, Copy)]
+struct LoggedColumn {
+    column: u32,
+    depth: u32,
+}
+
+pub struct Slots {
+    slots: Vec<Slot>,
+    /// How many rows of each table have ended in this chunk. One more count stays 0, for slots without rows.
+    row_counts: Vec<u32>,
+    /// The counters for `[n]`.
+    pub counters: Vec<u32>,
+    /// The slots of the columns that are from an ancestor, in order. They hold the matches that `log` reports.
+    ancestor_columns: Vec<SlotId>,
+    pub log: Vec<AncestorEvent>,
+}
+
+impl Slot {
+    fn new(row_count: usize, log_as: Option<LoggedColumn>) -> Slot {
+        let matches = Matches::default();
+        Slot { matches, place: NO_PLACE, row_count: row_count as u32, is_nil: false, markup_from: None, log_as }
+    }
+
+    /// Adds a piece to the match that is being read.
+    #[inline(always)]
+    pub fn add_text(&mut self, piece: &TextPiece) {
+        self.place = if self.place == NO_PLACE { piece.at } else { self.place };
+        self.matches.extend_from(piece.source, piece.range.start, piece.range.end);
+    }
+
+    pub fn mark_place(&mut self, tag: &CurrentTag) {
+        self.place = tag.at();
+    }
+
+    pub fn open_markup(&mut self, tag: &CurrentTag) {
+        self.place = tag.at();
+        self.markup_from = Some(tag.tag_start());
+    }
+
+    /// Makes the element that ends at this tag the match that is being read.
+    pub fn end_markup(&mut self, tag: &CurrentTag) {
+        let rest = self.markup_from.take().map_or("", |from| tag.text_from(from));
+        // What stood in earlier blocks has been copied into the slot already.
+        let fragment = match self.matches.unclosed() {
+            "" => tag.fragment(rest, true),
+            earlier => tag.fragment(&[earlier, rest].concat(), true),
+        };
+        self.matches.drop_unclosed();
+        self.matches.extend(&fragment);
+    }
+}
+
+impl Slots {
+    /// Starts with one slot for each column.
+    pub fn new(tables: &Tables) -> Slots {
+        let no_rows = tables.count();
+        let mut slots = Vec::new();
+        let mut ancestor_columns = Vec::new();
+        for (id, table) in tables.iter() {
+            for column in &table.columns {
+                if column.is_from_ancestor() {
+                    ancestor_columns.push(slots.len() as SlotId);
+                    slots.push(Slot::new(no_rows, None));
+                } else {
+                    slots.push(Slot::new(id.into(), None));
+                }
+            }
+        }
+        Slots { slots, row_counts: vec![0; no_rows + 1], counters: Vec::new(), ancestor_columns, log: Vec::new() }
+    }
+
+    /// Adds the slots and counters that have been planned since the last call.
+    #[inline]
+    pub fn grow(&mut self, planned: &[Option<AncestorSlot>], counters: u32) {
+        let no_rows = self.row_counts.len() - 1;
+        for ancestor in &planned[self.slots.len()..] {
+            let log_as = ancestor.map(|AncestorSlot { column_slot, depth }| {
+                let column = self.ancestor_columns.partition_point(|&slot| slot < column_slot) as u32;
+                LoggedColumn { column, depth }
+            });
+            self.slots.push(Slot::new(no_rows, log_as));
+        }
+        self.counters.resize(counters as usize, 0);
+    }
+
+    pub fn has_ancestor_columns(&self) -> bool {
+        !self.ancestor_columns.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn get(&mut self, slot: SlotId) -> &mut Slot {
+        &mut self.slots[slot as usize]
+    }
+
+    /// How many rows of a table have ended in this chunk, which is also the index of its open row.
+    #[inline(always)]
+    pub fn row_count(&self, table: TableId) -> u32 {
+        self.row_counts[usize::from(table)]
+    }
+
+    #[inline(always)]
+    pub fn end_row(&mut self, table: TableId) {
+        self.row_counts[usize::from(table)] += 1;
+    }
+
+    /// Adds a whole match.
+    #[inline(always)]
+    pub fn add_match(&mut self, slot: SlotId, value: &TextPiece) {
+        let slot = &mut self.slots[slot as usize];
+        slot.matches.extend_from(value.source, value.range.start, value.range.end);
+        slot.matches.close(self.row_counts[slot.row_count as usize] as usize, value.at);
+    }
+
+    /// Ends the match that is being read. One without text stands at the tag.
+    #[inline(always)]
+    pub fn close(&mut self, slot: SlotId, tag: &CurrentTag) {
+        let slot = &mut self.slots[slot as usize];
+        let row = self.row_counts[slot.row_count as usize] as usize;
+        let place = mem::replace(&mut slot.place, NO_PLACE);
+        let place = if place == NO_PLACE { tag.at() } else { place };
+        if mem::take(&mut slot.is_nil) { slot.matches.close_nil(row, place) } else { slot.matches.close(row, place) }
+    }
+
+    /// The same, but no text is no match.
+    pub fn close_if_any(&mut self, slot: SlotId, tag: &CurrentTag) {
+        if self.get(slot).matches.unclosed().is_empty() {
+            self.get(slot).place = NO_PLACE;
+        } else {
+            self.close(slot, tag);
+        }
+    }
+
+    pub fn move_matches(&mut self, from: SlotId, to: SlotId) {
+        self.copy_matches(from, to);
+        self.get(from).matches.clear();
+    }
+
+    #[inline]
+    fn copy_matches(&mut self, from: SlotId, to: SlotId) {
+        if let Ok([source, target]) = self.slots.get_disjoint_mut([from as usize, to as usize]) {
+            target.matches.append(&source.matches, self.row_counts[target.row_count as usize] as usize);
+            if target.log_as.is_some() {
+                self.log_matches(to);
+            }
+        }
+    }
+
+    /// Logs the matches in a slot that belongs to an ancestor of rows, and moves them to their column's slot.
+    #[inline(never)]
+    pub fn log_matches(&mut self, slot: SlotId) {
+        let Some(LoggedColumn { column, depth }) = self.get(slot).log_as else { return };
+        let event = AncestorEvent::Found { column: column as usize, depth: depth as usize };
+        let count = self.get(slot).matches.list().len();
+        self.log.extend(iter::repeat_n(event, count));
+        self.move_matches(slot, self.ancestor_columns[column as usize]);
+    }
+
+    /// Tests an element. What was found in it goes on for each branch that it passes, and is then dropped.
+    #[inline(never)]
+    pub fn test_predicates(&mut self, set: &PredicateSet) {
+        if let Some(key_slot) = set.key_slot {
+            let keys = &self.slots[key_slot as usize].matches;
+            let branches_for = |index| set.by_key.get(keys.get(index)).map_or(&[][..], Vec::as_slice);
+            if keys.list().len() == 1 {
+                self.try_branches(set, branches_for(0));
+            } else {
+                // `[k='1']` holds if any `<k>` has that text, and must not count twice if two have.
+                let mut branches: Vec<usize> = (0..keys.list().len()).flat_map(branches_for).copied().collect();
+                branches.sort_unstable();
+                branches.dedup();
+                self.try_branches(set, &branches);
+            }
+        }
+        self.try_branches(set, &set.without_key);
+        for &slot in &set.temporary_slots {
+            self.get(slot).matches.clear();
+        }
+    }
+
+    #[inline(always)]
+    fn try_branches(&mut self, set: &PredicateSet, branches: &[usize]) {
+        for &branch in branches {
+            let branch = &set.branches[branch];
+            if !self.count_and_test(branch) {
+                continue;
+            }
+            for &(from, to) in &branch.moves {
+                if branch.keeps_only_last {
+                    self.get(to).matches.clear();
+                }
+                self.copy_matches(from, to);
+            }
+        }
+    }
+
+    /// It stops at the first condition that fails. So in `a[@k][2]`, only an `a` with a `k` is counted.
+    #[inline(always)]
+    fn count_and_test(&mut self, branch: &Branch) -> bool {
+        for condition in &branch.conditions {
+            let holds = match *condition {
+                Condition::Nth { counter, n } => {
+                    let counter = &mut self.counters[counter as usize];
+                    *counter = counter.saturating_add(1);
+                    *counter == n
+                }
+                Condition::Equals(slot, wanted) => self.get(slot).matches.iter().any(|(_, text)| text == wanted),
+                Condition::EqualsNumber(slot, wanted) => {
+                    self.get(slot).matches.iter().any(|(_, text)| number(text) == Some(wanted))
+                }
+                Condition::Exists(slot) => !self.get(slot).matches.list().is_empty(),
+            };
+            if !holds {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// After damage: drops what belongs to open rows, but keeps the matches that the log has reported.
+    pub fn drop_unfinished(&mut self) {
+        for (slot, id) in self.slots.iter_mut().zip(0..) {
+            // The matches of a column from an ancestor all count as those of row 0.
+            let is_logged = self.ancestor_columns.binary_search(&id).is_ok();
+            let rows = if is_logged { 1 } else { self.row_counts[slot.row_count as usize] as usize };
+            slot.matches.keep_rows(rows);
+            slot.place = NO_PLACE;
+            slot.is_nil = false;
+            slot.markup_from = None;
+        }
+        self.log.push(AncestorEvent::Leave { depth: 0 });
+    }
+
+    /// Fails if a slot holds more than the limits allow.
+    pub fn check_limits(&self, lines: &LineIndex) -> Result<()> {
+        let value_length = |slot: &Slot| {
+            let uncopied = slot.markup_from.map_or(0, |from| lines.end().saturating_sub(from) as usize);
+            slot.matches.unclosed().len() + uncopied
+        };
+        if self.slots.iter().any(|slot| value_length(slot) > xml::MAX_VALUE) {
+            return Err(xml::too_long());
+        }
+        if self.slots.iter().any(|slot| slot.matches.is_full()) {
+            return Err(too_many_values());
+        }
+        Ok(())
+    }
+
+    /// Starts a new chunk. The reader is about to forget its text, so what is still held must do without it.
+    pub fn start_chunk(&mut self, lines: &mut LineIndex) {
+        for slot in &mut self.slots {
+            pack_places(&mut slot.matches, lines);
+            if slot.place != NO_PLACE {
+                slot.place = lines.pin(slot.place);
+            }
+            if let Some(from) = slot.markup_from {
+                slot.matches.extend(lines.text_from(from));
+                slot.markup_from = Some(lines.end());
+            }
+        }
+        self.row_counts.fill(0);
+    }
+}
+
+/// Turns the offsets of the matches into packed places, which outlive the text.
+pub fn pack_places(matches: &mut Matches, lines: &mut LineIndex) {
+    for place in matches.new_places() {
+        *place = lines.pin(*place);
+    }
+}

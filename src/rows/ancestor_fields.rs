@@ -1,0 +1,234 @@
+//! Gives rows the values that stand outside them, such as that of the field `../day`.
+//!
+//! A thread that reads a block from the middle of a file has not seen what came before. So no reader
+//! fills in such a value. It only logs what it sees outside the rows, and the logs are replayed here, in order:
+//!
+//! ```text
+//! input                      log                            replay
+//! <orders>
+//!   <order/> <order/>        Rows { depth: 2, count: 2 }    rows 0 and 1 share the value at depth 1
+//!   <day>Monday</day>        Found { depth: 1 }             that value is "Monday"
+//!   <order/>                 Rows { depth: 2, count: 1 }    row 2 shares it too
+//! </orders>                  Leave { depth: 1 }             no later row does
+//! ```
+//!
+//! If a chunk ends before `<day>` has come, its rows have a gap. The chunk then waits in a spool until
+//! the value is final, and so do all chunks behind it.
+
+use std::{iter, mem, ops::Range, slice};
+
+use arrow_array::{ArrayRef, UInt32Array};
+use arrow_select::{concat::concat, take::take};
+
+use super::{
+    AncestorEvent, AncestorTexts, Chunk, ColumnId, MAIN, Scope, TableRows, Tables,
+    ancestor_values::{AncestorValues, ValueId},
+    chunk::LateError,
+    spool::Spool,
+};
+use crate::{Result, batch::Fault, error::Place, value::Matches};
+
+/// Neighbouring rows of a chunk that share one value. The group is one of the value's users.
+struct RowGroup {
+    value: ValueId,
+    rows: Range<usize>,
+}
+
+/// A group whose value was not final when its chunk ended.
+struct Gap {
+    column: ColumnId,
+    group: RowGroup,
+}
+
+pub struct AncestorFields<'a> {
+    tables: &'a Tables,
+    may_reject: bool,
+    values: AncestorValues,
+    /// The values of the open elements: by depth, and then by index in [`Chunk::ancestor_texts`].
+    open: Vec<Vec<Option<ValueId>>>,
+    /// The value of rows that have no ancestor so far up.
+    null: ValueId,
+    waiting: Spool<Vec<Gap>>,
+    /// After so many main rows of one document, the limit is sure to be reached.
+    useful_rows: u64,
+    /// How many main rows wait behind the first chunk.
+    rows_behind: u64,
+}
+
+impl<'a> AncestorFields<'a> {
+    pub fn new(tables: &'a Tables, may_reject: bool, useful_rows: u64) -> AncestorFields<'a> {
+        let mut values = AncestorValues::default();
+        let null = values.create();
+        values[null].is_final = true;
+        let waiting = Spool::default();
+        AncestorFields { tables, may_reject, values, open: Vec::new(), null, waiting, useful_rows, rows_behind: 0 }
+    }
+
+    pub fn push(&mut self, mut chunk: Chunk) -> Result<()> {
+        let gaps = if chunk.ancestor_texts.is_empty() { Vec::new() } else { self.fill_from_log(&mut chunk)? };
+        if self.waiting.is_empty() {
+            self.rows_behind = 0;
+            return self.waiting.push(chunk, gaps);
+        }
+        // A preview of 100 rows may have to read a whole file to find one value. It need not keep the other rows.
+        let ends_a_document = chunk.spans.iter().any(|span| span.end.is_some());
+        if self.rows_behind >= self.useful_rows && !ends_a_document {
+            for gap in gaps {
+                self.values.release(gap.group.value);
+            }
+            return Ok(());
+        }
+        self.rows_behind += chunk.tables[MAIN].count as u64;
+        self.waiting.push(chunk, gaps)
+    }
+
+    /// The next chunk, if all its values are final.
+    pub fn pop(&mut self) -> Result<Option<Chunk>> {
+        let is_ready = |gaps: &Vec<Gap>| gaps.iter().all(|gap| self.values[gap.group.value].is_final);
+        let Some((mut chunk, gaps)) = self.waiting.pop_if(is_ready)? else { return Ok(None) };
+        for Gap { column, group } in gaps {
+            self.fill(&mut chunk.tables[column.table], column, slice::from_ref(&group))?;
+            self.values.release(group.value);
+        }
+        self.rows_behind = 0;
+        Ok(Some(chunk))
+    }
+
+    /// Puts the values that are final into the chunk's rows, and gives the gaps that remain.
+    fn fill_from_log(&mut self, chunk: &mut Chunk) -> Result<Vec<Gap>> {
+        let texts = mem::take(&mut chunk.ancestor_texts);
+        let groups_by_column = self.replay(chunk, &texts);
+        let mut gaps = Vec::new();
+        for (&AncestorTexts { column, .. }, groups) in texts.iter().zip(groups_by_column) {
+            self.fill(&mut chunk.tables[column.table], column, &groups)?;
+            for group in groups {
+                if self.values[group.value].is_final {
+                    self.values.release(group.value);
+                } else {
+                    gaps.push(Gap { column, group });
+                }
+            }
+        }
+        // They stay in memory even if the chunk goes to disk.
+        gaps.shrink_to_fit();
+        Ok(gaps)
+    }
+
+    /// Goes through the chunk's log. Gives, for each of `texts`, which rows share which value.
+    fn replay(&mut self, chunk: &mut Chunk, texts: &[AncestorTexts]) -> Vec<Vec<RowGroup>> {
+        let mut unread: Vec<_> = texts.iter().map(|texts| texts.matches.iter()).collect();
+        let mut groups: Vec<Vec<RowGroup>> = texts.iter().map(|_| Vec::new()).collect();
+        let mut rank = 0;
+        for event in mem::take(&mut chunk.ancestor_log) {
+            match event {
+                AncestorEvent::Rows { table, depth, count } => {
+                    rank += count;
+                    for (index, AncestorTexts { column, .. }) in texts.iter().enumerate() {
+                        if column.table == table {
+                            let value = self.value_for_row(self.tables[*column].scope, depth, index);
+                            self.add_rows(&mut groups[index], value, count);
+                        }
+                    }
+                }
+                AncestorEvent::Found { column: index, depth } => {
+                    let value = self.open_value(depth, index);
+                    let Some((found, text)) = unread[index].next() else { continue };
+                    let column = &self.tables[texts[index].column];
+                    if let Err(error) = self.values[value].add(column, found, text, self.may_reject) {
+                        chunk.late_error.get_or_insert(LateError { rank, error });
+                    }
+                }
+                AncestorEvent::Leave { depth } => self.leave(depth),
+            }
+        }
+        groups
+    }
+
+    /// The value that a row at `row_depth` gets in the column with this index.
+    fn value_for_row(&mut self, scope: Scope, row_depth: usize, index: usize) -> ValueId {
+        let Scope::Ancestor { levels, is_known_at_start } = scope else { return self.open_value(0, index) };
+        let Some(depth) = row_depth.checked_sub(levels) else { return self.null };
+        let value = self.open_value(depth, index);
+        if is_known_at_start {
+            self.values[value].is_final = true;
+        }
+        value
+    }
+
+    /// Notes that the next `count` rows have this value.
+    fn add_rows(&mut self, groups: &mut Vec<RowGroup>, value: ValueId, count: usize) {
+        self.values[value].has_rows = true;
+        match groups.last_mut() {
+            Some(last) if last.value == value => last.rows.end += count,
+            last => {
+                let start = last.map_or(0, |last| last.rows.end);
+                self.values.retain(value);
+                groups.push(RowGroup { value, rows: start..start + count });
+            }
+        }
+    }
+
+    /// The value that the open element at `depth` has for the column with this index.
+    fn open_value(&mut self, depth: usize, index: usize) -> ValueId {
+        if depth >= self.open.len() {
+            self.open.resize(depth + 1, Vec::new());
+        }
+        let element = &mut self.open[depth];
+        if index >= element.len() {
+            element.resize(index + 1, None);
+        }
+        *element[index].get_or_insert_with(|| self.values.create())
+    }
+
+    /// The elements from `depth` down have ended, so nothing more can be found in them.
+    fn leave(&mut self, depth: usize) {
+        for place in self.open.iter_mut().skip(depth).flatten() {
+            if let Some(value) = place.take() {
+                self.values[value].is_final = true;
+                self.values.release(value);
+            }
+        }
+    }
+
+    /// Puts the values of neighbouring groups into their rows. A value that is not final leaves a null.
+    fn fill(&self, rows: &mut TableRows, column: ColumnId, groups: &[RowGroup]) -> Result<()> {
+        let (Some(first), Some(last)) = (groups.first(), groups.last()) else { return Ok(()) };
+        let range = first.rows.start..last.rows.end;
+
+        // Each value is converted once, as if its group were one row, and is then copied to the real rows.
+        let mut matches = Matches::default();
+        let mut group_of_row = Vec::with_capacity(range.len());
+        for (index, group) in groups.iter().enumerate() {
+            group_of_row.extend(iter::repeat_n(index as u32, group.rows.len()));
+            let value = &self.values[group.value];
+            if value.is_final {
+                matches.append(&value.matches, index);
+            }
+        }
+        let converted = self.tables[column].convert(matches, groups.len(), self.may_reject, Place::unpack);
+        let group_of_row = UInt32Array::from(group_of_row);
+
+        replace_range(&mut rows.columns[column.index], &range, take(&converted.cells, &group_of_row, None)?)?;
+        if let (Some(old), Some(new)) = (rows.texts.get_mut(column.index), converted.texts) {
+            replace_range(old, &range, take(&new, &group_of_row, None)?)?;
+        }
+        for (group, error) in converted.errors {
+            for row in groups[group].rows.clone() {
+                rows.faults.push(Fault { row, column: column.index, error: error.clone() });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Puts `cells` in the place of as many cells of `array`.
+fn replace_range(array: &mut ArrayRef, range: &Range<usize>, cells: ArrayRef) -> Result<()> {
+    if range.len() == array.len() {
+        *array = cells;
+    } else {
+        let before = array.slice(0, range.start);
+        let after = array.slice(range.end, array.len() - range.end);
+        *array = concat(&[&before, &cells, &after])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! Takes each chunk through the stages that need the chunks in order.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Chunk, MAIN, NumberedChunk, RowCounts, TableId, Tables, ancestor_fields::AncestorFields, numbering::Numbering,
+    quarantine::Quarantine,
+};
+use crate::{Error, Result, files::Source, parallel::Flow};
+
+/// What becomes of a row with a faulty cell, and of a damaged document.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum OnFault {
+    Stop,
+    Reject,
+    /// The row goes on with its fault, for a preview. Damage ends the reading.
+    Show,
+}
+
+/// How to assemble rows.
+pub struct Assembly {
+    pub on_fault: OnFault,
+    /// The most main rows to keep, if that is fewer than the step says.
+    pub limit: u64,
+    /// The documents that are known to be wrong, by their index. They count as damaged.
+    pub invalid: BTreeMap<usize, Error>,
+}
+
+impl Assembly {
+    pub fn new(on_fault: OnFault) -> Assembly {
+        Assembly { on_fault, limit: u64::MAX, invalid: BTreeMap::new() }
+    }
+}
+
+type Deliver<'a> = &'a mut (dyn FnMut(NumberedChunk) -> Result<Flow> + Send);
+
+pub struct Assembler<'a> {
+    invalid: BTreeMap<usize, Error>,
+    ancestor_fields: AncestorFields<'a>,
+    quarantine: Quarantine<'a>,
+    numbering: Numbering<'a>,
+    deliver: Deliver<'a>,
+}
+
+impl<'a> Assembler<'a> {
+    /// Errors get the names of `files`. There are none where the documents are the cells of a column.
+    pub fn new(tables: &'a Tables, files: &'a [Source], assembly: Assembly, deliver: Deliver<'a>) -> Assembler<'a> {
+        let Assembly { on_fault, limit, invalid } = assembly;
+        let limit = limit.min(tables.limit);
+        let may_reject = on_fault == OnFault::Reject;
+        // Only if every main row counts is it known beforehand after which one the limit is reached.
+        let every_row_counts = !may_reject && !tables[MAIN].has_filters() && tables.roots().count() == 1;
+        let useful_rows = if every_row_counts { limit.saturating_add(tables.skip) } else { u64::MAX };
+        Assembler {
+            invalid,
+            ancestor_fields: AncestorFields::new(tables, may_reject, useful_rows),
+            quarantine: Quarantine::new(tables, may_reject),
+            numbering: Numbering::new(tables, files, on_fault, limit),
+            deliver,
+        }
+    }
+
+    /// Takes the next chunk, and delivers all that need wait no longer. Breaks once no more are wanted.
+    ///
+    /// The rows that stand before damage are delivered before it is returned as an error.
+    pub fn push(&mut self, mut chunk: Chunk) -> Result<Flow> {
+        for span in chunk.spans.iter_mut().filter(|span| span.end.is_some()) {
+            if let Some(error) = self.invalid.remove(&span.document) {
+                span.end = Some(Err(error));
+            }
+        }
+        self.ancestor_fields.push(chunk)?;
+        while let Some(chunk) = self.ancestor_fields.pop()? {
+            self.quarantine.push(chunk)?;
+            while let Some(chunk) = self.quarantine.pop()? {
+                if self.number_and_deliver(chunk)?.is_break() {
+                    return Ok(Flow::Break(()));
+                }
+            }
+        }
+        Ok(Flow::Continue(()))
+    }
+
+    fn number_and_deliver(&mut self, chunk: Chunk) -> Result<Flow> {
+        let (numbered, error) = self.numbering.number(chunk, self.quarantine.outcomes())?;
+        let flow = (self.deliver)(numbered)?;
+        if flow.is_break() || self.numbering.is_done() {
+            return Ok(Flow::Break(()));
+        }
+        match error {
+            Some(error) => Err(error),
+            None => Ok(Flow::Continue(())),
+        }
+    }
+
+    /// How many rows a table has had so far.
+    pub fn counts(&self, table: TableId) -> RowCounts {
+        self.numbering.counts[table]
+    }
+
+    /// How many documents have been read, wholly or in part.
+    pub fn documents_read(&self) -> usize {
+        self.numbering.documents_read
+    }
+
+    /// How many repairs were made in the documents that have ended.
+    pub fn repairs(&self) -> u64 {
+        self.numbering.repairs
+    }
+}

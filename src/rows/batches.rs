@@ -1,0 +1,123 @@
+//! Makes Arrow batches of the rows that are kept, with their keys and where they came from.
+
+use std::{ops::Range, sync::Arc};
+
+use arrow_array::{ArrayRef, BooleanArray, Int64Array, StringArray};
+use arrow_select::filter::filter;
+
+use super::{MAIN, NumberedChunk, PerTable, RejectBatch, TableId, Tables, numbering::NumberedRows};
+use crate::{
+    Result,
+    batch::{self, Batch, Fault, Origin},
+    error::Place,
+    files::Source,
+};
+
+/// Some rows of every table. A row's child rows are in the same batches or in earlier ones.
+#[derive(Clone)]
+pub struct TableBatches {
+    pub tables: PerTable<Batch>,
+    pub rejects: Option<RejectBatch>,
+    /// The fields of the main rows as text, if rows may be rejected. An operation may yet fail on one.
+    pub main_texts: Vec<ArrayRef>,
+    /// The index of each main row's file.
+    pub main_documents: Vec<usize>,
+}
+
+/// The rows of one table in one chunk that are kept.
+pub struct KeptRows {
+    /// One for each field.
+    pub columns: Vec<ArrayRef>,
+    /// The index of each row's document.
+    pub documents: Vec<usize>,
+    /// Where each row starts, [packed](Place::pack). It is empty unless that was asked for.
+    pub places: Vec<u64>,
+    texts: Vec<ArrayRef>,
+    keys: Range<i64>,
+    parent_keys: Vec<i64>,
+    faults: Vec<Fault>,
+}
+
+impl NumberedRows {
+    /// Drops the rows that are not kept.
+    pub fn into_kept(self) -> Result<KeptRows> {
+        let NumberedRows { rows, numbers } = self;
+        let mut kept = KeptRows {
+            columns: rows.columns,
+            documents: numbers.documents,
+            places: rows.places,
+            texts: rows.texts,
+            keys: numbers.keys,
+            parent_keys: numbers.parent_keys,
+            faults: rows.faults,
+        };
+        if (kept.keys.end - kept.keys.start) as usize == rows.count {
+            return Ok(kept);
+        }
+        let is_kept: Vec<bool> = numbers.verdicts.ended.iter().map(|verdict| verdict.is_kept()).collect();
+        let is_kept = BooleanArray::from(is_kept);
+        for array in kept.columns.iter_mut().chain(&mut kept.texts) {
+            *array = filter(array, &is_kept)?;
+        }
+        let indices: Vec<usize> = is_kept.values().set_indices().collect();
+        kept.documents = batch::pick(&kept.documents, &indices);
+        kept.places = batch::pick(&kept.places, &indices);
+        kept.faults = batch::faults_among(kept.faults, &indices);
+        Ok(kept)
+    }
+}
+
+impl Tables {
+    /// The batches of a chunk whose documents are `files`.
+    pub fn batches(&self, chunk: NumberedChunk, files: &[Source]) -> Result<TableBatches> {
+        let texts_of = |table: TableId| &chunk.tables[table].rows.texts[..];
+        let rejects = self.reject_batch(&chunk.rejects, texts_of, files)?;
+        let mut batches =
+            TableBatches { tables: PerTable::new(), rejects, main_texts: Vec::new(), main_documents: Vec::new() };
+        for (id, rows) in chunk.tables.into_iter_enumerated() {
+            let rows = rows.into_kept()?;
+            batches.tables.push(self.batch(id, &rows, files)?);
+            if id == MAIN {
+                batches.main_texts = rows.texts;
+                batches.main_documents = rows.documents;
+            }
+        }
+        Ok(batches)
+    }
+
+    /// The columns are in the order of [`Table::schema`](super::Table::schema).
+    fn batch(&self, id: TableId, rows: &KeptRows, files: &[Source]) -> Result<Batch> {
+        let table = &self[id];
+        let count = rows.documents.len();
+        let file_of = |row: usize| &files[rows.documents[row]].name;
+        let keys = || Arc::new(Int64Array::from_iter_values(rows.keys.clone()));
+
+        let mut arrays: Vec<ArrayRef> = Vec::new();
+        if table.has_children {
+            arrays.push(keys());
+        }
+        if table.parent.is_some() {
+            arrays.push(Arc::new(Int64Array::from(rows.parent_keys.clone())));
+        }
+        let first_field = arrays.len();
+        arrays.extend_from_slice(&rows.columns);
+        if id == MAIN && self.has_filename {
+            arrays.push(Arc::new(StringArray::from_iter_values((0..count).map(file_of))));
+        }
+        if id == MAIN && self.has_rownum {
+            arrays.push(keys());
+        }
+
+        let origin = |(row, &place)| Origin { file: Arc::clone(file_of(row)), place: Place::unpack(place) };
+        let fault_in_batch = |fault: &Fault| Fault {
+            row: fault.row,
+            column: first_field + fault.column,
+            error: fault.error.clone().in_file(file_of(fault.row)),
+        };
+        Ok(Batch {
+            records: batch::records(table.schema.clone(), arrays, count)?,
+            origins: rows.places.iter().enumerate().map(origin).collect(),
+            faults: rows.faults.iter().map(fault_in_batch).collect(),
+        })
+    }
+}

@@ -1,0 +1,40 @@
+//! Assembles what a reader has found into the tables of a step. Nothing here knows a file format.
+//!
+//! Readers work side by side, and each hands over [`Chunk`]s that count on no other. All that depends on
+//! the order of rows happens here, one chunk after the other, so any number of threads gives the same result.
+//!
+//! ```text
+//! Chunk -> ancestor_fields -> quarantine -> numbering -> NumberedChunk -> batches -> TableBatches
+//!          `----------------- Assembler --------------'
+//! ```
+
+mod ancestor_fields;
+mod ancestor_values;
+mod assembler;
+mod batches;
+mod check;
+mod chunk;
+mod numbering;
+mod orphans;
+mod quarantine;
+mod rejects;
+mod repeat;
+mod spool;
+mod table;
+mod verdict;
+
+pub use assembler::{Assembler, Assembly, OnFault};
+pub use batches::{KeptRows, TableBatches};
+pub use check::PathSyntax;
+pub use chunk::{AncestorEvent, AncestorTexts, Chunk, DocumentSpan, TableRows};
+pub use numbering::{NumberedChunk, RowCounts};
+pub use orphans::OrphanFilter;
+pub use rejects::{Reject, RejectBatch, RowRef};
+pub use table::{Column, ColumnId, MAIN, PerTable, Scope, Table, TableId, Tables};
+
+use crate::Error;
+
+/// The error for a cell that would be more than an Arrow column can hold.
+pub fn too_many_values() -> Error {
+    Error::new("one field's values in one row pass the limit of 1 GiB").remedy("Make them the rows, or a child table.")
+}

@@ -1,0 +1,108 @@
+//! Holds a chunk back until nothing later in the input can change what becomes of its rows.
+//!
+//! There are two such things:
+//!
+//! - With an output for `rejects`, a damaged file gives no row at all. So its chunks wait until it has ended.
+//! - The lines of `order[total='0']` may be read a chunk before the `<total>` that decides on their order.
+//!   So they wait until that order has ended.
+//!
+//! In a run with neither, each chunk leaves at once.
+
+use foldhash::HashSet;
+
+use super::{Chunk, PerTable, TableId, Tables, spool::Spool};
+use crate::Result;
+
+pub struct Quarantine<'a> {
+    tables: &'a Tables,
+    may_reject: bool,
+    /// The root tables in or below which a row may fail its filters and take child rows with it.
+    filtered_roots: Vec<TableId>,
+    waiting: Spool<ChunkEnd>,
+    /// All documents before this one have ended.
+    ended_documents: usize,
+    /// How many rows of each table have ended.
+    ended_rows: PerTable<u64>,
+    outcomes: Outcomes,
+}
+
+/// How far the input had come when a chunk ended.
+struct ChunkEnd {
+    /// How many documents had begun.
+    documents: usize,
+    ended_rows: PerTable<u64>,
+}
+
+/// What became of the documents and rows that were open at the end of a chunk.
+///
+/// A row is given by its table and by how many rows of that table came before it.
+#[derive(Default)]
+pub struct Outcomes {
+    /// It is empty unless damaged documents are rejected.
+    pub damaged: HashSet<usize>,
+    /// It is empty unless faulty rows are rejected.
+    pub faulty: HashSet<(TableId, u64)>,
+    pub filtered_out: HashSet<(TableId, u64)>,
+}
+
+impl<'a> Quarantine<'a> {
+    pub fn new(tables: &'a Tables, may_reject: bool) -> Quarantine<'a> {
+        let filtered_parents = tables.iter().filter(|(_, table)| table.has_children && table.has_filters());
+        Quarantine {
+            tables,
+            may_reject,
+            filtered_roots: filtered_parents.map(|(id, _)| tables.root_of(id)).collect(),
+            waiting: Spool::default(),
+            ended_documents: 0,
+            ended_rows: tables.map(|_| 0),
+            outcomes: Outcomes::default(),
+        }
+    }
+
+    pub fn push(&mut self, chunk: Chunk) -> Result<()> {
+        self.note_rows(&chunk);
+        self.note_documents(&chunk);
+        let documents = chunk.spans.last().map_or(0, |span| span.document + 1);
+        self.waiting.push(chunk, ChunkEnd { documents, ended_rows: self.ended_rows.clone() })
+    }
+
+    /// The next chunk, if [`Quarantine::outcomes`] has all that bears on it.
+    pub fn pop(&mut self) -> Result<Option<Chunk>> {
+        let is_ready = |end: &ChunkEnd| {
+            let document_has_ended = end.documents <= self.ended_documents;
+            // Once another root row has ended, so has every row that was open inside it.
+            let open_row_has_ended = |&root: &TableId| end.ended_rows[root] < self.ended_rows[root];
+            document_has_ended || (!self.may_reject && self.filtered_roots.iter().all(open_row_has_ended))
+        };
+        Ok(self.waiting.pop_if(is_ready)?.map(|(chunk, _)| chunk))
+    }
+
+    pub fn outcomes(&self) -> &Outcomes {
+        &self.outcomes
+    }
+
+    /// Only the first row of each table can have been open at the end of an earlier chunk.
+    fn note_rows(&mut self, chunk: &Chunk) {
+        for (id, table) in self.tables.iter() {
+            let rows = &chunk.tables[id];
+            let first_row = (id, self.ended_rows[id]);
+            if self.may_reject && rows.faults.iter().any(|fault| fault.row == 0) {
+                self.outcomes.faulty.insert(first_row);
+            }
+            if table.has_children && rows.count > 0 && !rows.passes_filters(table, 0) {
+                self.outcomes.filtered_out.insert(first_row);
+            }
+            self.ended_rows[id] += rows.count as u64;
+        }
+    }
+
+    fn note_documents(&mut self, chunk: &Chunk) {
+        for span in &chunk.spans {
+            let Some(end) = &span.end else { continue };
+            self.ended_documents = span.document + 1;
+            if self.may_reject && end.is_err() {
+                self.outcomes.damaged.insert(span.document);
+            }
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! The tables of a step once they have been checked: their columns, and which is whose child.
+
+use std::{ops::Index, sync::Arc};
+
+use arrow_array::{ArrayRef, ListArray, types::UInt64Type};
+use arrow_schema::SchemaRef;
+use typed_index_collections::TiVec;
+
+use crate::{
+    Error,
+    error::{Place, Setting},
+    step::{Field, Many},
+    value::{self, Converter, Matches},
+};
+
+/// Which of some [`Tables`] is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TableId(u32);
+
+/// The main table, which `skip` and `limit` count the rows of.
+pub const MAIN: TableId = TableId(0);
+
+impl From<usize> for TableId {
+    #[inline(always)]
+    fn from(index: usize) -> TableId {
+        TableId(index as u32)
+    }
+}
+
+impl From<TableId> for usize {
+    #[inline(always)]
+    fn from(id: TableId) -> usize {
+        id.0 as usize
+    }
+}
+
+/// One value for each table.
+pub type PerTable<T> = TiVec<TableId, T>;
+
+/// One of the [`Table::columns`] of one table.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ColumnId {
+    pub table: TableId,
+    pub index: usize,
+}
+
+/// All tables of a step. Each comes after its parent, and any number may have none.
+pub struct Tables {
+    pub(super) list: PerTable<Table>,
+    /// The columns of port `rejects`.
+    pub rejects_schema: SchemaRef,
+    /// Whether the main table ends with a column for the file's name, and with one for the row's number.
+    pub(super) has_filename: bool,
+    pub(super) has_rownum: bool,
+    /// How many main rows to drop from the start of each document.
+    pub(super) skip: u64,
+    /// The most main rows to keep.
+    pub limit: u64,
+}
+
+pub struct Table {
+    pub name: String,
+    /// A table without a parent is a root table.
+    pub parent: Option<TableId>,
+    pub has_children: bool,
+    /// One for each field, and then the filter columns.
+    ///
+    /// For `order[total='0']` a reader cannot know at the start tag whether the row counts. So it collects
+    /// every `order`, with a hidden filter column that has a value if the predicate held. Rows with a null
+    /// in a filter column are dropped when rows are numbered.
+    pub columns: Vec<Column>,
+    pub(super) field_count: usize,
+    /// The columns of its port: the keys, the fields, and perhaps the file's name and the row's number.
+    pub schema: SchemaRef,
+}
+
+pub struct Column {
+    pub field: Field,
+    pub scope: Scope,
+    pub(super) converter: Converter,
+    /// Whether its cells say where the field's matches stand, and not what they are.
+    pub(super) gives_places: bool,
+}
+
+/// What a column's value belongs to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    Row,
+    /// The element so many levels above the row. All rows in that element share the value.
+    Ancestor {
+        levels: usize,
+        /// Whether no match can come after the first of those rows, as for `../@id` but not for `../id`.
+        is_known_at_start: bool,
+    },
+    /// The document. All its rows share the value.
+    Document,
+}
+
+/// The matches of one column, converted.
+pub(super) struct Converted {
+    pub cells: ArrayRef,
+    /// The same as text, if that was asked for.
+    pub texts: Option<ArrayRef>,
+    /// Each with its row.
+    pub errors: Vec<(usize, Error)>,
+}
+
+impl Tables {
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = TableId> + Clone + use<> {
+        (0..self.list.len()).map(TableId::from)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (TableId, &Table)> + Clone {
+        self.list.iter_enumerated()
+    }
+
+    /// A value for each table.
+    pub fn map<T>(&self, value: impl FnMut(&Table) -> T) -> PerTable<T> {
+        self.list.iter().map(value).collect()
+    }
+
+    pub fn count(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = TableId> {
+        self.ids().filter(|&table| self[table].parent.is_none())
+    }
+
+    /// The root table that a table is, or is a descendant of.
+    pub fn root_of(&self, table: TableId) -> TableId {
+        self[table].parent.map_or(table, |parent| self.root_of(parent))
+    }
+
+    /// Makes each cell of a column the list of the [packed](Place::pack) places of its matches.
+    ///
+    /// The table's schema then no longer fits, so its rows must not be made into batches.
+    pub fn give_places_in(&mut self, column: ColumnId) {
+        let column = &mut self.list[column.table].columns[column.index];
+        column.gives_places = true;
+        column.field.repeat = false;
+    }
+}
+
+impl Index<TableId> for Tables {
+    type Output = Table;
+
+    #[inline]
+    fn index(&self, table: TableId) -> &Table {
+        &self.list[table]
+    }
+}
+
+impl Index<ColumnId> for Tables {
+    type Output = Column;
+
+    fn index(&self, column: ColumnId) -> &Column {
+        &self[column.table].columns[column.index]
+    }
+}
+
+impl Table {
+    /// The columns that are not filter columns.
+    pub fn fields(&self) -> &[Column] {
+        &self.columns[..self.field_count]
+    }
+
+    pub fn has_filters(&self) -> bool {
+        self.columns.len() > self.field_count
+    }
+}
+
+impl TableId {
+    /// The setting for one of this table's keys. Those of the main table stand in `content`.
+    pub fn setting(self, name: &str, key: &'static str) -> Setting {
+        if self == MAIN { Setting::Content(key) } else { Setting::Table(name.into(), key) }
+    }
+}
+
+impl Column {
+    pub(super) fn filter(scope: Scope) -> Column {
+        let field = Field { many: Many::First, ..Field::default() };
+        let converter = Converter::new(&field).expect("a String needs no setting");
+        Column { field, scope, converter, gives_places: false }
+    }
+
+    /// Whether its value stands outside the row.
+    pub fn is_from_ancestor(&self) -> bool {
+        self.scope != Scope::Row
+    }
+
+    /// Makes `rows` cells. `place` says where a match stands, which only the reader knows.
+    pub(super) fn convert(
+        &self,
+        matches: Matches,
+        rows: usize,
+        keep_texts: bool,
+        mut place: impl FnMut(u64) -> Place,
+    ) -> Converted {
+        let texts = keep_texts.then(|| value::raw_text(&matches, rows));
+        if self.gives_places {
+            return Converted { cells: places_of(&matches, rows, place), texts, errors: Vec::new() };
+        }
+        let mut bad_values = Vec::new();
+        let cells = self.converter.convert(matches, rows, &mut bad_values);
+        let errors = bad_values.into_iter().map(|bad| (bad.row, bad.error.at(place(bad.at)))).collect();
+        Converted { cells, texts, errors }
+    }
+}
+
+fn places_of(matches: &Matches, rows: usize, mut place: impl FnMut(u64) -> Place) -> ArrayRef {
+    let mut lists = vec![Vec::new(); rows];
+    for found in matches.list().iter().filter(|found| found.row() < rows) {
+        lists[found.row()].push(Some(place(found.at).pack()));
+    }
+    Arc::new(ListArray::from_iter_primitive::<UInt64Type, _, _>(lists.into_iter().map(Some)))
+}

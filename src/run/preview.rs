@@ -1,0 +1,115 @@
+//! A preview: a run with a limit, which keeps its rows in memory with their faults in place.
+
+use std::iter;
+
+use super::{
+    Plan, Summary,
+    router::{Ending, Router},
+};
+use crate::{
+    Error, Progress, Result,
+    batch::Batch,
+    parallel::Flow,
+    port::{PerPort, Port, PortId, Ports, Role},
+    read::ReadOptions,
+    rows::{MAIN, OnFault},
+};
+
+/// One main row may have a million child rows. So each port keeps about this many for each main row that is
+/// wanted, but at least `MIN_ROWS_OF_PORT`.
+const ROWS_OF_PORT_PER_ROW: u64 = 20;
+const MIN_ROWS_OF_PORT: u64 = 1000;
+
+/// The first rows of a run, with their faults in place.
+#[derive(Clone, Debug, Default)]
+pub struct Preview {
+    /// Every port but `rejects`, with its batches.
+    pub ports: Vec<(Port, Vec<Batch>)>,
+    /// What would stop a run, apart from faulty cells. The rows before it are kept.
+    pub error: Option<Error>,
+    /// Whether these are all the rows that a run would give.
+    pub complete: bool,
+    /// What it took to get them.
+    pub summary: Summary,
+}
+
+impl Plan {
+    /// Reads as far as the first `rows` rows, and writes nothing. Files are not checked against a schema.
+    pub fn preview(&self, rows: u64, progress: &Progress) -> Preview {
+        let mut kept = KeptBatches::new(self.typed_ports(), rows);
+        let ending = self.stream(preview_options(rows, progress), &mut |port, batch| kept.add(port, batch));
+        kept.into_preview(self, ending)
+    }
+
+    /// The ports and the preview as they are before the operations and after each, from one reading.
+    pub(crate) fn preview_stages(&self, rows: u64, progress: &Progress) -> Vec<(&Ports, Preview)> {
+        let mut kept: Vec<_> = self.ports_by_stage.iter().map(|ports| KeptBatches::new(ports, rows)).collect();
+        let mut sinks: Vec<_> = kept.iter_mut().map(|kept| |port, batch| kept.add(port, batch)).collect();
+        let mut routers: Vec<_> =
+            sinks.iter_mut().enumerate().map(|(stage, sink)| Router::new(self, stage, OnFault::Show, sink)).collect();
+        // An error in one stage ends that stage, and the earlier ones go on.
+        let mut outcomes = vec![Ok(()); routers.len()];
+
+        let mut worker = self.operations.worker();
+        let report = self.reader.read(&self.sources, preview_options(rows, progress), &mut |batches| {
+            for (applied, stage) in worker.apply_in_stages(&batches.tables[MAIN]).into_iter().zip(1..) {
+                if outcomes[stage].is_ok() {
+                    outcomes[stage] =
+                        applied.and_then(|applied| routers[stage].route_applied(batches.clone(), applied));
+                }
+            }
+            routers[0].route(batches).map(Flow::Continue)
+        });
+
+        let finish = |(router, outcome): (Router, Result<()>)| router.finish(outcome.and(report.clone()));
+        let endings: Vec<Ending> = iter::zip(routers, outcomes).map(finish).collect();
+        let previews = iter::zip(kept, endings).map(|(kept, ending)| kept.into_preview(self, ending));
+        iter::zip(&self.ports_by_stage, previews).collect()
+    }
+}
+
+fn preview_options(rows: u64, progress: &Progress) -> ReadOptions<'_> {
+    let mut options = ReadOptions::new(OnFault::Show, 0, progress);
+    options.origins = true;
+    options.assembly.limit = rows;
+    options
+}
+
+/// The batches of a preview while they come.
+struct KeptBatches<'a> {
+    ports: &'a Ports,
+    main_rows_wanted: u64,
+    batches: PerPort<Vec<Batch>>,
+    /// How many more rows each port may keep.
+    room: PerPort<u64>,
+    has_dropped_rows: bool,
+}
+
+impl<'a> KeptBatches<'a> {
+    fn new(ports: &'a Ports, main_rows_wanted: u64) -> KeptBatches<'a> {
+        let room = main_rows_wanted.saturating_mul(ROWS_OF_PORT_PER_ROW).max(MIN_ROWS_OF_PORT);
+        let batches = ports.map(|_| Vec::new());
+        KeptBatches { ports, main_rows_wanted, batches, room: ports.map(|_| room), has_dropped_rows: false }
+    }
+
+    fn add(&mut self, port: PortId, batch: Batch) -> Result<()> {
+        if self.room[port] == 0 {
+            self.has_dropped_rows = true;
+        } else {
+            self.room[port] = self.room[port].saturating_sub(batch.records.num_rows() as u64);
+            self.batches[port].push(batch);
+        }
+        Ok(())
+    }
+
+    fn into_preview(self, plan: &Plan, ending: Ending) -> Preview {
+        let would_a_run_go_on = ending.stopped_early && plan.reader.tables.limit > self.main_rows_wanted;
+        let shown = self.batches.into_iter_enumerated().filter(|&(port, _)| self.ports.role(port) != Role::Rejects);
+        Preview {
+            ports: shown.map(|(port, batches)| (self.ports[port].clone(), batches)).collect(),
+            complete: ending.error.is_none() && !self.has_dropped_rows && !would_a_run_go_on,
+            error: ending.error,
+            summary: ending.summary,
+        }
+    }
+}
