@@ -20,46 +20,80 @@ use crate::{
 };
 
 /// The most bytes from one `<` to the next: the longest value, with room for its tag.
-const LONGEST: usize = MAX_VALUE + (4 << 10);
+const MAX_BYTES_BETWEEN_TAGS: usize = MAX_VALUE + (4 << 10);
+/// At least this many bytes are read first, so that they hold the XML declaration.
+const DECLARATION_BYTES: usize = 1024;
+/// The size of the blocks of a document that is read whole.
+const SMALL_BLOCK: usize = 64 << 10;
 
 /// Some of a file's bytes, not yet checked.
 #[derive(Clone)]
 pub struct Block {
     pub bytes: Arc<Vec<u8>>,
+    /// The line and column of its first byte.
     pub start: Place,
     /// How the file ends after this block, if it does.
     pub end: Option<Result<()>>,
 }
 
-pub struct Blocks {
+/// A block, and how its end was chosen.
+pub struct CutBlock {
+    pub block: Block,
+    /// Whether it ends where the caller preferred.
+    pub ends_as_preferred: bool,
+}
+
+/// Reads a file as blocks. There is always at least one, and the last says how the file has ended.
+pub struct BlockReader {
     stream: Box<dyn Read + Send>,
-    size: usize,
+    block_size: usize,
     /// The block being read.
     block: Vec<u8>,
     /// What was read after the last block's end.
     tail: Vec<u8>,
+    /// Where the next block starts.
     start: Place,
+    /// How the stream has ended, once it has.
     end: Option<Result<()>>,
-    done: bool,
+    /// Whether the last block has been given.
+    is_done: bool,
 }
 
-impl Blocks {
-    /// Opens a file, to read about `size` bytes at a time. A failure to open it ends the first block.
-    pub fn open(source: &Source, encoding: &str, size: usize, progress: &Progress) -> Blocks {
-        let stream = Box::new(std::io::empty());
-        let mut blocks =
-            Blocks { stream, size, block: Vec::new(), tail: Vec::new(), start: Place::START, end: None, done: false };
-        if let Err(error) = blocks.start(source, encoding, progress) {
+impl Iterator for BlockReader {
+    type Item = Block;
+
+    fn next(&mut self) -> Option<Block> {
+        self.next_cut_at(|_| None).map(|cut| cut.block)
+    }
+}
+
+impl BlockReader {
+    /// Opens a file, to read about `block_size` bytes at a time. A failure to open it ends the first block.
+    pub fn open(source: &Source, encoding: &str, block_size: usize, progress: &Progress) -> BlockReader {
+        let mut blocks = BlockReader {
+            stream: Box::new(std::io::empty()),
+            block_size,
+            block: Vec::new(),
+            tail: Vec::new(),
+            start: Place::START,
+            end: None,
+            is_done: false,
+        };
+        if let Err(error) = blocks.open_stream(source, encoding, progress) {
             blocks.block.clear();
             blocks.end = Some(Err(error));
         }
         blocks
     }
 
-    fn start(&mut self, source: &Source, encoding: &str, progress: &Progress) -> Result<()> {
+    /// Reads the file's first bytes, and sets up decoding if it is not UTF-8.
+    ///
+    /// A byte order mark counts most, then the `encoding` that the user has set, then the declaration.
+    fn open_stream(&mut self, source: &Source, encoding: &str, progress: &Progress) -> Result<()> {
         self.stream = source.open(progress)?;
         // One byte more than a small file has finds its end without a large buffer.
-        self.fill(source.size.map_or(self.size, |size| self.size.min(size as usize + 1)).max(1024));
+        let wanted = source.size.map_or(self.block_size, |size| self.block_size.min(size as usize + 1));
+        self.fill(wanted.max(DECLARATION_BYTES));
         let label = match self.block[..] {
             [0xEF, 0xBB, 0xBF, ..] => {
                 self.block.drain(..3);
@@ -69,6 +103,7 @@ impl Blocks {
             [0xFE, 0xFF, ..] | [0, b'<', ..] => "UTF-16BE",
             _ if !encoding.is_empty() => encoding,
             // Bytes in which the declaration can be read as ASCII are not UTF-16, whatever it says.
+            // ISO-2022-JP does not count as compatible with ASCII, but it starts as ASCII.
             _ => match prolog::declared_encoding(&self.block) {
                 Some(label) if text::encoding(label)?.is_ascii_compatible() || label.contains("2022") => label,
                 _ => "",
@@ -76,46 +111,62 @@ impl Blocks {
         };
         if text::encoding(label)? != encoding_rs::UTF_8 {
             let label = label.to_owned();
-            self.end.take().unwrap_or(Ok(()))?;
-            let stream = mem::replace(&mut self.stream, Box::new(std::io::empty()));
-            self.stream = Box::new(text::decode(Cursor::new(mem::take(&mut self.block)).chain(stream), &label)?);
+            if let Some(Err(error)) = self.end.take() {
+                return Err(error);
+            }
+            // The bytes that have been read go through the decoder too.
+            let first_bytes = Cursor::new(mem::take(&mut self.block));
+            let rest = mem::replace(&mut self.stream, Box::new(std::io::empty()));
+            self.stream = Box::new(text::decode(first_bytes.chain(rest), &label)?);
         }
         Ok(())
     }
 
-    /// The next block. It ends where `cut` says, if that finds a place, and `true` tells so.
-    pub fn next(&mut self, cut: impl Fn(&[u8]) -> Option<usize>) -> Option<(Block, bool)> {
-        if self.done {
+    /// The next block. It ends at the offset that `preferred_end` finds in some bytes, or else before their last `<`.
+    pub fn next_cut_at(&mut self, preferred_end: impl Fn(&[u8]) -> Option<usize>) -> Option<CutBlock> {
+        if self.is_done {
             return None;
         }
         if !self.tail.is_empty() {
-            self.block.reserve(self.size);
+            self.block.reserve(self.block_size);
             self.block.append(&mut self.tail);
         }
-        let (mut searched, mut wanted) = (1, self.size);
-        let (length, as_asked) = loop {
+        // The block's own first `<` is no place to end it.
+        let mut searched = 1;
+        let mut wanted = self.block_size;
+        let mut ends_as_preferred = false;
+        let length = loop {
             self.fill(wanted);
             if self.end.is_some() && self.block.len() <= wanted {
-                break (self.block.len(), false);
-            } else if let Some(length) = cut(&self.block[searched..wanted]) {
-                break (searched + length, true);
+                break self.block.len();
+            } else if let Some(length) = preferred_end(&self.block[searched..wanted]) {
+                ends_as_preferred = true;
+                break searched + length;
             } else if let Some(length) = memchr::memrchr(b'<', &self.block[searched..wanted]) {
-                break (searched + length, false);
-            } else if wanted >= LONGEST {
+                break searched + length;
+            } else if wanted >= MAX_BYTES_BETWEEN_TAGS {
                 self.end = Some(Err(too_long().at(self.start)));
                 self.block = Vec::new();
-                break (0, false);
+                break 0;
             }
+            // One value fills all of it, so the block grows by a block's size or by an eighth.
             searched = wanted;
-            wanted = LONGEST.min(wanted + self.size.max(wanted / 8));
+            wanted = MAX_BYTES_BETWEEN_TAGS.min(wanted + self.block_size.max(wanted / 8));
         };
+        Some(CutBlock { block: self.take_block(length), ends_as_preferred })
+    }
+
+    /// Gives the first `length` bytes at hand as a block, and keeps the others for the next.
+    fn take_block(&mut self, length: usize) -> Block {
         self.tail.extend(self.block.drain(length..));
-        let (bytes, start) = (mem::take(&mut self.block), self.start);
-        self.done = self.tail.is_empty();
-        if !self.done {
-            self.start = start.after(&bytes);
+        let mut block = Block { bytes: Arc::new(mem::take(&mut self.block)), start: self.start, end: None };
+        self.is_done = self.tail.is_empty();
+        if self.is_done {
+            block.end = self.end.take();
+        } else {
+            self.start = self.start.after(&block.bytes);
         }
-        Some((Block { bytes: Arc::new(bytes), start, end: self.end.take_if(|_| self.done) }, as_asked))
+        block
     }
 
     /// Reads until `length` bytes are at hand or the file has ended.
@@ -143,8 +194,8 @@ pub fn text_of(source: &Source) -> Result<String> {
 
 /// The same, not yet checked.
 pub fn bytes_of(source: &Source) -> Result<Vec<u8>> {
-    let (mut blocks, mut bytes) = (Blocks::open(source, "", 1 << 16, &Progress::default()), Vec::new());
-    while let Some((block, _)) = blocks.next(|_| None) {
+    let mut bytes = Vec::new();
+    for block in BlockReader::open(source, "", SMALL_BLOCK, &Progress::default()) {
         block.end.transpose()?;
         bytes.extend_from_slice(&block.bytes);
         if bytes.len() > MAX_VALUE {
@@ -154,39 +205,41 @@ pub fn bytes_of(source: &Source) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The text that `bytes` start with, as far as it is UTF-8 and XML allows its characters.
+/// The text that `bytes` start with, as far as it is UTF-8 and XML allows its characters, and the damage after it.
 ///
-/// Forbidden ones are only looked for if `is_suspect`.
-pub fn check(bytes: &[u8], is_suspect: bool) -> (&str, Option<Damage>) {
-    let (text, misfit) = match simdutf8::basic::from_utf8(bytes) {
+/// Forbidden characters are only looked for if `may_have_forbidden`.
+pub fn valid_text(bytes: &[u8], may_have_forbidden: bool) -> (&str, Option<Damage>) {
+    let (text, encoding_damage) = match simdutf8::basic::from_utf8(bytes) {
         Ok(text) => (text, None),
         Err(_) => {
             let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
             (text, Some(Damage::new(text.len(), text::misfit(encoding_rs::UTF_8))))
         }
     };
-    match is_suspect.then(|| forbidden(text.as_bytes()).next()).flatten() {
-        Some(Range { start, .. }) => {
-            let code = text[start..].chars().next().map_or(0, u32::from);
-            let problem = format!("the control character U+{code:04X} is not allowed in XML");
-            (&text[..start], Some(Damage::repairable(start, problem, "drop such characters")))
-        }
-        None => (text, misfit),
+    if may_have_forbidden && let Some(Range { start, .. }) = forbidden_characters(text.as_bytes()).next() {
+        let code = text[start..].chars().next().map_or(0, u32::from);
+        let problem = format!("the control character U+{code:04X} is not allowed in XML");
+        return (&text[..start], Some(Damage::repairable(start, problem, "drop such characters")));
     }
+    (text, encoding_damage)
 }
 
 /// `bytes` without the characters that XML forbids, and how many there were.
-pub fn repair(bytes: &[u8]) -> (Vec<u8>, u64) {
-    let (mut kept, mut from, mut count) = (Vec::with_capacity(bytes.len()), 0, 0);
-    for Range { start, end } in forbidden(bytes) {
+pub fn drop_forbidden(bytes: &[u8]) -> (Vec<u8>, u64) {
+    let mut kept = Vec::with_capacity(bytes.len());
+    let mut from = 0;
+    let mut count = 0;
+    for Range { start, end } in forbidden_characters(bytes) {
         kept.extend_from_slice(&bytes[from..start]);
-        (from, count) = (end, count + 1);
+        from = end;
+        count += 1;
     }
     kept.extend_from_slice(&bytes[from..]);
     (kept, count)
 }
 
-fn forbidden(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+/// Where the control characters, U+FFFE and U+FFFF are, which XML forbids.
+fn forbidden_characters(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
     (0..bytes.len()).filter_map(|at| match bytes[at..] {
         [0..=8 | 0x0B | 0x0C | 0x0E..0x20, ..] => Some(at..at + 1),
         [0xEF, 0xBF, 0xBE | 0xBF, ..] => Some(at..at + 3),

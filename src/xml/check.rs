@@ -13,28 +13,39 @@ pub fn check(
     progress: &Progress,
     mut report: impl FnMut(&Source, Result<u64>) + Send,
 ) -> Result<()> {
-    let deliver = |verdicts: Vec<(usize, Result<u64>)>| {
-        verdicts.into_iter().for_each(|(document, verdict)| report(&sources[document], verdict));
+    let deliver = |verdicts: Vec<Verdict>| {
+        for Verdict { document, outcome } in verdicts {
+            report(&sources[document], outcome);
+        }
         Ok(Flow::Continue(()))
     };
-    read_files(sources, settings, threads, progress, Verdicts::default, deliver).map(drop)
+    read_files(sources, settings, threads, progress, VerdictListener::default, deliver).map(drop)
 }
 
 /// All the markup of a small document, once it has proved well-formed.
 pub(crate) fn whole_text(source: &Source) -> Result<String> {
-    let (source, progress, mut verdict) = (source.clone().rereadable()?, Progress::default(), Ok(0));
-    check(std::slice::from_ref(&source), &Xml::default(), 1, &progress, |_, outcome| verdict = outcome)?;
+    let source = source.clone().rereadable()?;
+    let mut verdict = Ok(0);
+    check(std::slice::from_ref(&source), &Xml::default(), 1, &Progress::default(), |_, outcome| verdict = outcome)?;
     verdict?;
     text_of(&source)
 }
 
-#[derive(Default)]
-struct Verdicts {
+/// How one document has ended.
+struct Verdict {
     document: usize,
-    verdicts: Vec<(usize, Result<u64>)>,
+    /// The number of repairs, or the damage.
+    outcome: Result<u64>,
 }
 
-impl Listener for Verdicts {
+/// Plans no actions, and notes only how each document ends.
+#[derive(Default)]
+struct VerdictListener {
+    document: usize,
+    verdicts: Vec<Verdict>,
+}
+
+impl Listener for VerdictListener {
     type TagAction = ();
     type TextAction = ();
 
@@ -57,15 +68,15 @@ impl Listener for Verdicts {
     fn on_text(&mut self, (): (), _: TextPiece) {}
 }
 
-impl ChunkListener for Verdicts {
-    type Chunk = Vec<(usize, Result<u64>)>;
+impl ChunkListener for VerdictListener {
+    type Chunk = Vec<Verdict>;
 
     fn begin(&mut self, document: usize, _: &[ElementKind]) {
         self.document = document;
     }
 
     fn end(&mut self, outcome: Result<u64>, _: &mut LineIndex) {
-        self.verdicts.push((self.document, outcome));
+        self.verdicts.push(Verdict { document: self.document, outcome });
     }
 
     fn take(&mut self, _: &mut LineIndex) -> Self::Chunk {

@@ -7,7 +7,8 @@ pub const MAX_DEPTH: usize = 1000;
 /// The longest tag or value, in bytes.
 pub const MAX_VALUE: usize = 256 << 20;
 
-pub type Scan<T> = Result<T, Damage>;
+/// What scanning gives, or the damage that stopped it.
+pub type ScanResult<T> = Result<T, Damage>;
 
 /// An error at an offset of the text being scanned.
 #[derive(Debug)]
@@ -26,13 +27,13 @@ impl Damage {
     /// A breach of XML's syntax that has no remedy but an editor.
     #[cold]
     pub fn syntax(offset: usize, problem: impl Into<String>) -> Damage {
-        Damage::new(offset, Error::new(problem).remedy("Correct the XML there, or export the file again."))
+        Damage::new(offset, syntax_error(problem))
     }
 
     /// Something that starts at `offset` and does not end.
     #[cold]
     pub fn unclosed(offset: usize, what: &str) -> Damage {
-        let error = Error::new(format!("{what} is not closed")).remedy(CUT_SHORT);
+        let error = Error::new(format!("{what} is not closed")).remedy(CUT_SHORT_REMEDY);
         Damage { offset, error, cut_short: true }
     }
 
@@ -43,7 +44,14 @@ impl Damage {
     }
 }
 
-pub const CUT_SHORT: &str = "The file may have been cut short: copy or export it again.";
+/// The remedy for a document that ends too early.
+pub const CUT_SHORT_REMEDY: &str = "The file may have been cut short: copy or export it again.";
+
+/// The error of [`Damage::syntax`], for a caller that does not know the offset.
+#[cold]
+pub fn syntax_error(problem: impl Into<String>) -> Error {
+    Error::new(problem).remedy("Correct the XML there, or export the file again.")
+}
 
 /// The error for something that is longer than [`MAX_VALUE`].
 pub fn too_long() -> Error {

@@ -6,68 +6,90 @@ use crate::error::Place;
 
 /// Turns the offsets that listeners see into lines and columns.
 ///
-/// It holds the text read since the last part was taken. An offset that must outlive that text is
-/// first [pinned](LineIndex::pin).
+/// Offsets run on through all the blocks that one reader scans. The index holds the blocks read since
+/// the last chunk was taken. An offset that must outlive them is first turned into a *packed* place by
+/// [`LineIndex::pin`]. That is still a `u64`, and [`LineIndex::of`] takes either kind.
 #[derive(Default)]
 pub struct LineIndex {
-    pages: Vec<Page>,
-    /// The offset at which the next page starts.
+    blocks: Vec<HeldBlock>,
+    /// The offset at which the next block starts.
     end: u64,
-    /// The last answer: its page, offset in that page and place. The next one is usually near.
-    last: Option<(usize, usize, Place)>,
+    /// The next offset that is asked about is usually near this one, so lines are counted from here.
+    last_answer: Option<KnownPlace>,
 }
 
-struct Page {
+struct HeldBlock {
+    /// The offset of its first byte.
     base: u64,
     bytes: Arc<Vec<u8>>,
     start: Place,
 }
 
+/// The place of an offset in one of the held blocks.
+#[derive(Clone, Copy)]
+struct KnownPlace {
+    block: usize,
+    offset: usize,
+    place: Place,
+}
+
+impl HeldBlock {
+    /// The place of `offset`, counted back from a later one.
+    fn place_before(&self, offset: usize, later: KnownPlace) -> Place {
+        let distance = Place::START.after(&self.bytes[offset..later.offset]);
+        if distance.line == 1 {
+            return Place { line: later.place.line, column: later.place.column + 1 - distance.column };
+        }
+        let line_start = memchr::memrchr(b'\n', &self.bytes[..offset]).unwrap_or(0);
+        let column = self.start.after(&self.bytes[line_start..offset]).column;
+        Place { line: later.place.line + 1 - distance.line, column }
+    }
+}
+
 impl LineIndex {
+    /// The line and column of an offset or of a packed place.
     pub fn of(&mut self, at: u64) -> Place {
         if Place::is_packed(at) {
             return Place::unpack(at);
         }
-        let index = self.page(at);
-        let Page { base, bytes, start } = &self.pages[index];
-        let offset = (at - base) as usize;
-        let place = match self.last {
-            Some((page, from, place)) if page == index && from <= offset => place.after(&bytes[from..offset]),
-            Some((page, to, place)) if page == index => match Place::START.after(&bytes[offset..to]) {
-                Place { line: 1, column } => Place { line: place.line, column: place.column + 1 - column },
-                Place { line: lines, .. } => {
-                    let line_start = memchr::memrchr(b'\n', &bytes[..offset]).unwrap_or(0);
-                    Place { line: place.line + 1 - lines, column: start.after(&bytes[line_start..offset]).column }
-                }
-            },
-            _ => start.after(&bytes[..offset]),
+        let index = self.block_of(at);
+        let block = &self.blocks[index];
+        let offset = (at - block.base) as usize;
+        let place = match self.last_answer {
+            Some(last) if last.block == index && last.offset <= offset => {
+                last.place.after(&block.bytes[last.offset..offset])
+            }
+            Some(last) if last.block == index => block.place_before(offset, last),
+            _ => block.start.after(&block.bytes[..offset]),
         };
-        self.last = Some((index, offset, place));
+        self.last_answer = Some(KnownPlace { block: index, offset, place });
         place
     }
 
     /// Where the tag that ends at `at` starts.
     pub fn of_tag(&mut self, at: u64) -> Place {
-        let Page { base, bytes, .. } = &self.pages[self.page(at.saturating_sub(1))];
+        let HeldBlock { base, bytes, .. } = &self.blocks[self.block_of(at.saturating_sub(1))];
         let start = memchr::memrchr(b'<', &bytes[..(at.saturating_sub(*base)) as usize]).unwrap_or(0);
         self.of(base + start as u64)
     }
 
-    /// A stand-in for `at` that stays good after its text is forgotten.
+    /// The packed place of `at` (see [`Place::pack`]), which stays good after its text is forgotten.
     pub fn pin(&mut self, at: u64) -> u64 {
         if Place::is_packed(at) { at } else { self.of(at).pack() }
     }
 
-    /// A key that sorts offsets of one document, pinned or not, in document order.
+    /// A key that sorts the offsets and packed places of one document in document order.
+    ///
+    /// Packed places come first, since they are from text that was read before any that is still held.
     pub fn order(at: u64) -> Place {
         if Place::is_packed(at) { Place::unpack(at) } else { Place { line: u64::MAX, column: at } }
     }
 
-    /// The text from `at` to where scanning has come, which is in the last page.
+    /// The text from `at`, which is in the last block, to where scanning has come.
     pub(crate) fn text_from(&self, at: u64) -> &str {
-        let rest =
-            self.pages.last().map(|page| &page.bytes[(at - page.base) as usize..(self.end - page.base) as usize]);
-        rest.and_then(|rest| simdutf8::basic::from_utf8(rest).ok()).unwrap_or_default()
+        let Some(block) = self.blocks.last() else { return "" };
+        let bytes = &block.bytes[(at - block.base) as usize..(self.end - block.base) as usize];
+        simdutf8::basic::from_utf8(bytes).unwrap_or_default()
     }
 
     /// The offset at which the next text will start.
@@ -76,27 +98,28 @@ impl LineIndex {
     }
 
     /// How many bytes are held.
-    pub(super) fn held(&self) -> usize {
-        self.pages.first().map_or(0, |page| (self.end - page.base) as usize)
+    pub(super) fn held_bytes(&self) -> usize {
+        self.blocks.first().map_or(0, |block| (self.end - block.base) as usize)
     }
 
-    /// Adds text whose first `scanned` bytes have been shown to the listener.
+    /// Adds a block whose first `scanned` bytes have been shown to the listener.
     pub(super) fn add(&mut self, bytes: Arc<Vec<u8>>, scanned: usize, start: Place) {
-        self.pages.push(Page { base: self.end, bytes, start });
+        self.blocks.push(HeldBlock { base: self.end, bytes, start });
         self.end += scanned as u64;
     }
 
-    /// Leaves a gap, so that the end of one document is not the start of the next.
-    pub(super) fn separate(&mut self) {
-        self.end += 1;
+    /// Leaves out so many offsets before the next block.
+    pub(super) fn skip(&mut self, offsets: u64) {
+        self.end += offsets;
     }
 
+    /// Drops the held blocks.
     pub(super) fn forget(&mut self) {
-        self.pages.clear();
-        self.last = None;
+        self.blocks.clear();
+        self.last_answer = None;
     }
 
-    fn page(&self, at: u64) -> usize {
-        self.pages.partition_point(|page| page.base <= at).saturating_sub(1)
+    fn block_of(&self, at: u64) -> usize {
+        self.blocks.partition_point(|block| block.base <= at).saturating_sub(1)
     }
 }

@@ -1,9 +1,25 @@
 //! What the scanner asks of whoever wants a document's content.
 //!
-//! The scanner remembers markup that it has met. So a listener is not told about each tag: it is
-//! asked, when a tag is new, which *actions* the tag calls for, and those are carried out whenever
-//! that markup comes again. Planning must therefore depend on nothing but its arguments, and it may
-//! be asked the same question any number of times.
+//! The scanner remembers markup that it has met, so a listener works in two steps. When a tag is new,
+//! the listener *plans*: it says which actions the tag calls for. Each time that this markup is met,
+//! the first time included, the listener is handed those actions to carry out.
+//!
+//! A listener that wants the `id` and the text of each `item` sees this:
+//!
+//! ```text
+//! input            planning                                     carrying out
+//! <list>           plan_start(DOCUMENT, list) gives LIST
+//! <item id="1">    plan_start(LIST, item) gives ITEM, [ReadId]  on_tag(ReadId): attribute(0) is "1"
+//! tea              plan_text(ITEM) gives Some(Name)             on_text(Name, "tea")
+//! </item>          plan_end(ITEM) gives [EndRow]                on_tag(EndRow)
+//! ...              (once the markup is known, none)
+//! <item id="9">                                                 on_tag(ReadId): attribute(0) is "9"
+//! milk                                                          on_text(Name, "milk")
+//! </item>                                                       on_tag(EndRow)
+//! ```
+//!
+//! A plan may be asked for once or any number of times. So it must depend on nothing but its
+//! arguments, and whatever counts or collects belongs in `on_tag` and `on_text`.
 
 use std::{ops::Range, sync::Arc};
 
@@ -11,15 +27,15 @@ use super::{
     LineIndex,
     dtd::Dtd,
     references::Resolver,
-    scanner::Input,
-    tree::{Id, Tree},
+    scanner::ScanInput,
+    tree::{ElementId, ElementTree},
 };
 use crate::{Result, xpath::Name};
 
 /// A listener's own number for a kind of element. Elements that it treats alike may share one.
 pub type ElementKind = u32;
 
-/// The context above the root element.
+/// The kind of what is above the root element.
 pub const DOCUMENT: ElementKind = 0;
 
 /// The namespace of `xsi:nil`.
@@ -34,50 +50,52 @@ pub struct Tag<'a> {
     pub declarations: &'a [(&'a str, &'a str)],
 }
 
-/// What an action can see.
+/// The tag at which an action is carried out.
 #[derive(Clone)]
 pub struct CurrentTag<'a> {
-    pub(super) input: &'a Input<'a>,
+    pub(super) input: &'a ScanInput<'a>,
     /// The offset in the input just past the tag.
     pub(super) end: usize,
-    pub(super) element: Id,
-    pub(super) values: &'a Vec<Span>,
+    pub(super) element: ElementId,
+    pub(super) values: &'a Vec<ValueSpan>,
     pub(super) resolver: &'a Resolver,
-    pub(super) tree: &'a Tree,
+    pub(super) tree: &'a ElementTree,
     pub(super) dtd: &'a Arc<Dtd>,
 }
 
 /// Where the text of an attribute's value is.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Span {
+pub(super) struct ValueSpan {
     start: u32,
     end: u32,
-    /// Its offset in the input.
+    /// Where the value is written in the input.
     pub at: u32,
-    holder: Holder,
+    source: SpanSource,
 }
 
-/// What `start` and `end` count in. As wide as they are, so that no padding is copied.
+/// The text that a span's `start` and `end` count in. It is as wide as they are, so that no padding is copied.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u32)]
-enum Holder {
+enum SpanSource {
+    /// The value is just as it is written.
     Input,
+    /// The value had to be changed, as `a&amp;b` becomes `a&b`, and is in [`Resolver::resolved`].
     Resolver,
 }
 
-impl Span {
+impl ValueSpan {
     #[inline(always)]
-    pub fn plain(start: usize, end: usize) -> Span {
-        Span { start: start as u32, end: end as u32, at: start as u32, holder: Holder::Input }
+    pub fn plain(start: usize, end: usize) -> ValueSpan {
+        ValueSpan { start: start as u32, end: end as u32, at: start as u32, source: SpanSource::Input }
     }
 
-    pub fn resolved(start: usize, end: usize, at: usize) -> Span {
-        Span { start: start as u32, end: end as u32, at: at as u32, holder: Holder::Resolver }
+    pub fn resolved(start: usize, end: usize, at: usize) -> ValueSpan {
+        ValueSpan { start: start as u32, end: end as u32, at: at as u32, source: SpanSource::Resolver }
     }
 
     #[inline(always)]
-    pub fn value<'a>(self, input: &Input<'a>, resolver: &'a Resolver) -> TextPiece<'a> {
-        let source = if self.holder == Holder::Resolver { resolver.resolved.as_str() } else { input.text };
+    pub fn value<'a>(self, input: &ScanInput<'a>, resolver: &'a Resolver) -> TextPiece<'a> {
+        let source = if self.source == SpanSource::Resolver { resolver.resolved.as_str() } else { input.text };
         TextPiece { source, range: self.start as usize..self.end as usize, at: input.locate(self.at as usize) }
     }
 }
@@ -85,7 +103,7 @@ impl Span {
 /// An attribute's value or a piece of text, with references and line ends resolved.
 #[derive(Clone, Debug)]
 pub struct TextPiece<'a> {
-    /// The value is a part of this, which lets a short one be copied as a block.
+    /// The value is a part of this, which lets a short one be copied with a fixed number of bytes.
     pub source: &'a str,
     pub range: Range<usize>,
     /// Where it starts, for [`LineIndex::of`].
@@ -120,17 +138,18 @@ impl<'a> CurrentTag<'a> {
     /// Where the tag starts in the text that holds it, which is the document's or an entity's.
     pub fn tag_start(&self) -> u64 {
         // No `<` can stand inside a tag.
-        self.input.base + memchr::memrchr(b'<', &self.input.text.as_bytes()[..self.end]).unwrap_or(0) as u64
+        let start = memchr::memrchr(b'<', &self.input.text.as_bytes()[..self.end]).unwrap_or(0);
+        self.input.base + start as u64
     }
 
-    /// The text from an earlier [`CurrentTag::tag_start`] in the same part up to the end of this tag.
+    /// The text from an earlier [`CurrentTag::tag_start`] in the same chunk up to the end of this tag.
     pub fn text_from(&self, start: u64) -> &'a str {
         &self.input.text[(start - self.input.base) as usize..self.end]
     }
 
     /// Whether the tag stands in an entity's text, and so not in the document itself.
     pub fn in_entity(&self) -> bool {
-        self.input.home.is_some()
+        self.input.is_entity()
     }
 }
 
@@ -141,7 +160,7 @@ pub trait Listener {
     /// Something to do with text.
     type TextAction: Copy + Send;
 
-    /// Plans a start tag inside `parent`, and gives the element's context. An error stops the file.
+    /// Plans a start tag inside `parent`, and gives the element's kind. An error stops the file.
     fn plan_start(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<Self::TagAction>)
     -> Result<ElementKind>;
 
@@ -154,17 +173,26 @@ pub trait Listener {
     /// Whether white space between an element's children must be read too. If not, it still may be.
     fn wants_blanks(&self, element: ElementKind) -> bool;
 
+    /// Carries out one action that was planned for a start tag or for an element's end.
     fn on_tag(&mut self, action: Self::TagAction, tag: &CurrentTag);
 
     /// Takes a piece of text, which is not empty. One stretch of text may come in several pieces.
     fn on_text(&mut self, action: Self::TextAction, piece: TextPiece);
 }
 
-/// A listener that hands over what it has gathered in parts, which lets it work on several threads.
+/// A listener that hands over what it has collected in chunks, which lets it work on several threads.
 ///
-/// Each thread has a gatherer of its own. The parts arrive in the order of the input. A part that was
-/// gathered from a wrongly guessed cut is thrown away, so no part may count on an earlier one.
-/// And a gatherer that has stopped where a cut may be can be given a later block, with no new `begin`.
+/// Each thread has a listener of its own, and the chunks are delivered in the order of the input.
+/// For a large file of three blocks, the calls may be:
+///
+/// ```text
+/// listener A    begin(0, [])      block 1   take                 block 3   end   take
+/// listener B    begin(0, [LIST])            block 2   take
+/// ```
+///
+/// Two rules follow. A listener that has stopped at a split point may be given a later block with no
+/// new `begin`, as A is. And no chunk may count on an earlier one of the same listener, since a chunk
+/// is thrown away if its split point was guessed wrongly.
 pub trait ChunkListener: Listener + Send {
     type Chunk: Send;
 
@@ -173,16 +201,16 @@ pub trait ChunkListener: Listener + Send {
     fn begin(&mut self, document: usize, open: &[ElementKind]);
 
     /// The document has ended, with the number of repairs made, or has proved damaged.
-    fn end(&mut self, outcome: Result<u64>, places: &mut LineIndex);
+    fn end(&mut self, outcome: Result<u64>, lines: &mut LineIndex);
 
     /// Asked after each block that the scanner has passed: an error counts as the document's damage.
-    fn check(&self, _places: &LineIndex) -> Result<()> {
+    fn check(&self, _lines: &LineIndex) -> Result<()> {
         Ok(())
     }
 
-    /// Hands over what has been gathered. Afterwards `places` forgets the text read so far.
-    fn take(&mut self, places: &mut LineIndex) -> Self::Chunk;
+    /// Hands over what has been collected. Afterwards `lines` forgets the text read so far.
+    fn take(&mut self, lines: &mut LineIndex) -> Self::Chunk;
 
-    /// Whether a large document may be cut before such an element, for another gatherer to go on.
+    /// Whether a large document may be split before such an element, for another listener to go on.
     fn may_cut_before(&self, element: ElementKind) -> bool;
 }

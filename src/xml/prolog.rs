@@ -1,18 +1,20 @@
 //! The XML declaration and processing instructions.
 
 use super::{
-    damage::{Damage, Scan, is_blank},
-    tags::attributes,
+    damage::{Damage, ScanResult, is_blank},
+    tags::split_attributes,
 };
 use crate::{error::quote, xpath::is_local_name};
 
 /// What an XML declaration says.
-pub struct Declaration<'a> {
+pub struct XmlDeclaration<'a> {
     pub encoding: Option<&'a str>,
     pub standalone: bool,
+    /// The offset after it.
     pub end: usize,
 }
 
+/// Whether `bytes` start with an XML declaration, and not with an instruction such as `<?xml-stylesheet`.
 pub fn is_declaration(bytes: &[u8]) -> bool {
     bytes.strip_prefix(b"<?xml").is_some_and(|rest| rest.first().is_some_and(|&byte| is_blank(byte)))
 }
@@ -25,17 +27,19 @@ pub fn declared_encoding(bytes: &[u8]) -> Option<&str> {
 }
 
 /// `XMLDecl ::= '<?xml' VersionInfo EncodingDecl? SDDecl? S? '?>'`
-pub fn declaration(text: &str, at: usize) -> Scan<Declaration<'_>> {
+pub fn declaration(text: &str, at: usize) -> ScanResult<XmlDeclaration<'_>> {
     let wrong = || {
         let model = r#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?>"#;
         Damage::syntax(at, format!("the XML declaration must read like {model}, of which only the version is needed"))
     };
     // It looks no further than a `<`, since a block may end there.
     let end = text[at + 1..].find(['>', '<']).map(|length| at + length + 2).ok_or_else(wrong)?;
-    let parts = attributes(text[..end].strip_suffix("?>").ok_or_else(wrong)?, at + "<?xml".len())?;
+    let parts = split_attributes(text[..end].strip_suffix("?>").ok_or_else(wrong)?, at + "<?xml".len())?;
     let mut parts = parts.into_iter().peekable();
     let mut take = |name| parts.next_if(|part| part.name == name).map(|part| &text[part.value]);
-    let (version, encoding, standalone) = (take("version"), take("encoding"), take("standalone"));
+    let version = take("version");
+    let encoding = take("encoding");
+    let standalone = take("standalone");
 
     let minor = version.and_then(|version| version.strip_prefix("1."));
     let is_label = |label: &str| {
@@ -46,13 +50,13 @@ pub fn declaration(text: &str, at: usize) -> Scan<Declaration<'_>> {
         && encoding.is_none_or(is_label)
         && matches!(standalone, None | Some("yes" | "no"))
         && parts.next().is_none();
-    if is_right { Ok(Declaration { encoding, standalone: standalone == Some("yes"), end }) } else { Err(wrong()) }
+    if is_right { Ok(XmlDeclaration { encoding, standalone: standalone == Some("yes"), end }) } else { Err(wrong()) }
 }
 
 /// Passes over the processing instruction at `at`, and gives its end.
 ///
 /// `PI ::= '<?' PITarget (S (Char* - (Char* '?>' Char*)))? '?>'`
-pub fn instruction(text: &str, at: usize) -> Scan<usize> {
+pub fn skip_instruction(text: &str, at: usize) -> ScanResult<usize> {
     let (inside, _) =
         text[at + 2..].split_once("?>").ok_or_else(|| Damage::unclosed(at, "the processing instruction"))?;
     let target = inside.split([' ', '\t', '\n', '\r']).next().unwrap_or(inside);
@@ -61,6 +65,6 @@ pub fn instruction(text: &str, at: usize) -> Scan<usize> {
     } else if !is_local_name(target) {
         Err(Damage::syntax(at, format!("{} is no name for a processing instruction", quote(target))))
     } else {
-        Ok(at + inside.len() + 4)
+        Ok(at + "<?".len() + inside.len() + "?>".len())
     }
 }

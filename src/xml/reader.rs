@@ -1,91 +1,136 @@
-//! Reads whole documents, a block at a time: what stands around the root, and how they end.
+//! Reads whole documents, a block at a time: what stands outside the root, and how they end.
+//!
+//! [`Reader::feed`] lists the steps that each block goes through. What is inside the root is left to the scanner.
 
 use std::{mem, sync::Arc};
 
 use super::{
     LineIndex,
     automaton::Automaton,
-    blocks::{self, Block, Blocks},
-    damage::{CUT_SHORT, Damage, MAX_VALUE, Scan, skip_blanks, too_long},
+    blocks::{self, Block, BlockReader},
+    damage::{CUT_SHORT_REMEDY, Damage, MAX_VALUE, ScanResult, skip_blanks, too_long},
     dtd::{self, Dtd},
-    junction::{Ancestor, Junction},
     listener::ChunkListener,
     prolog,
-    scanner::{Input, Scanner, comment},
+    scanner::{ScanInput, Scanner, skip_comment},
+    split_point::{OpenAncestor, SplitPoint},
     stops::Stops,
-    tree::{TOP, Tree},
+    tree::{ABOVE_ROOT, ElementId, ElementTree},
 };
 use crate::{Error, Progress, Result, error::Place, files::Source, parallel::Flow};
 
 /// How many bytes are read at a time: few enough to stay in the processor's cache.
 pub const BLOCK: usize = 512 << 10;
 /// After this many bytes with no room to learn, what was learnt is forgotten.
-const PATIENCE: usize = 64 << 20;
+const MAX_BYTES_WHILE_FULL: usize = 64 << 20;
+/// How many of the tree's elements, the oldest first, are considered for a split point.
+const MAX_SPLIT_CANDIDATES: usize = 2000;
+/// How many of those are searched for, since each search may read the whole block.
+const MAX_SPLIT_SEARCHES: usize = 16;
 
 /// How far a document has come, outside its root element.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Phase {
+enum DocumentPhase {
+    /// Nothing but white space has been read.
     Start,
-    Declared,
+    /// The XML declaration has been read, or it is too late for one.
+    PastDeclaration,
     HasDtd,
+    /// The root element has started, and may have ended.
     HasRoot,
+    /// The listener has been told how the document ends.
     Ended,
 }
 
-/// Reads documents one after another with one gatherer, on this thread.
-pub struct Reader<G: ChunkListener> {
-    scanner: Scanner<G>,
-    places: LineIndex,
+/// A comment, a CDATA section, an instruction or a DTD that a block ends in the middle of.
+///
+/// Blocks are cut before a `<`, which only these can hold: `<!-- a ` may end one, and `<b> -->` start the next.
+struct UnfinishedMarkup {
+    /// All of it that has been read.
+    bytes: Vec<u8>,
+    start: Place,
+    /// How long it was when it was last scanned.
+    scanned_length: usize,
+}
+
+/// The latest DTD, which is kept because many files share one.
+struct CachedDtd {
+    /// The whole `<!DOCTYPE …>`.
+    doctype: String,
+    /// The folder of its document, since a `.dtd` file is looked for there.
+    folder: String,
+    dtd: Arc<Dtd>,
+}
+
+/// How the scan of a block has ended.
+enum BlockOutcome {
+    /// All of it was scanned, and the document goes on.
+    Continues,
+    /// It ends in [`UnfinishedMarkup`] that starts at this offset.
+    UnfinishedFrom(usize),
+    DocumentEnds,
+    Damaged(Damage),
+}
+
+/// Reads documents one after another with one listener, on this thread.
+pub struct Reader<L: ChunkListener> {
+    scanner: Scanner<L>,
+    lines: LineIndex,
     /// Kept for its memory.
     stops: Stops,
     pub(super) block_size: usize,
     source: Option<Source>,
-    phase: Phase,
+    phase: DocumentPhase,
+    /// Whether the XML declaration says `standalone="yes"`.
     standalone: bool,
-    /// What waits for more input, where it starts, and how long it was when last tried.
-    rest: (Vec<u8>, Place, usize),
-    /// The latest DTD, by its declaration and its document's folder. Many files share one.
-    doctype: Option<(String, String, Arc<Dtd>)>,
-    no_dtd: Arc<Dtd>,
-    read_while_full: usize,
+    unfinished: Option<UnfinishedMarkup>,
+    cached_dtd: Option<CachedDtd>,
+    /// All documents without a DTD share this one, so that what was learnt in one serves the next.
+    empty_dtd: Arc<Dtd>,
+    /// How many bytes have been scanned while the tree or the automaton was full.
+    bytes_while_full: usize,
 }
 
-impl<G: ChunkListener> Reader<G> {
-    pub fn new(gatherer: G, lenient: bool) -> Reader<G> {
-        let scanner = Scanner::new(gatherer, lenient);
+impl<L: ChunkListener> Reader<L> {
+    pub fn new(listener: L, lenient: bool) -> Reader<L> {
+        let scanner = Scanner::new(listener, lenient);
         Reader {
-            no_dtd: Arc::clone(&scanner.dtd),
+            empty_dtd: Arc::clone(&scanner.dtd),
             scanner,
-            places: LineIndex::default(),
+            lines: LineIndex::default(),
             stops: Stops::default(),
             block_size: BLOCK,
             source: None,
-            phase: Phase::Ended,
+            phase: DocumentPhase::Ended,
             standalone: false,
-            rest: (Vec::new(), Place::START, 0),
-            doctype: None,
-            read_while_full: 0,
+            unfinished: None,
+            cached_dtd: None,
+            bytes_while_full: 0,
         }
     }
 
-    pub fn listener(&mut self) -> &mut G {
+    pub fn listener(&mut self) -> &mut L {
         &mut self.scanner.listener
     }
 
-    /// Reads a file, and gives a part now and then. What is left comes with [`Reader::take`].
+    /// Reads a file, and gives a chunk for about each block. What is left comes with [`Reader::take`].
     pub fn read(
         &mut self,
         document: usize,
         source: &Source,
         encoding: &str,
         progress: &Progress,
-        give: &mut dyn FnMut(G::Chunk) -> Flow,
+        give: &mut dyn FnMut(L::Chunk) -> Flow,
     ) -> Flow {
         self.begin(document, Some(source));
-        let mut blocks = Blocks::open(source, encoding, self.block_size, progress);
-        while let Some((block, _)) = blocks.next(|_| None).filter(|_| !self.has_ended()) {
+        for block in BlockReader::open(source, encoding, self.block_size, progress) {
+            // Damage ends a document before its last block.
+            if self.has_ended() {
+                break;
+            }
             self.feed(block);
-            if !self.has_ended() || self.places.held() >= self.block_size {
+            // Small documents share a chunk, until together they are as long as a block.
+            if !self.has_ended() || self.lines.held_bytes() >= self.block_size {
                 give(self.take())?;
             }
         }
@@ -95,29 +140,28 @@ impl<G: ChunkListener> Reader<G> {
     /// Reads a document that is text already, such as a cell. Gives the offset at which it starts.
     pub fn read_text(&mut self, document: usize, text: &str) -> u64 {
         self.begin(document, None);
+        let start = self.lines.end();
+        // Byte order marks are not scanned, but they count, so that an offset less `start` is one in `text`.
         let unmarked = text.trim_start_matches('\u{FEFF}');
-        for _ in unmarked.len()..text.len() {
-            self.places.separate();
-        }
-        let start = self.places.end() - (text.len() - unmarked.len()) as u64;
+        self.lines.skip((text.len() - unmarked.len()) as u64);
         self.feed(Block { bytes: Arc::new(unmarked.into()), start: Place::START, end: Some(Ok(())) });
         start
     }
 
-    /// What the gatherer has gathered since the last part.
-    pub fn take(&mut self) -> G::Chunk {
-        let part = self.scanner.listener.take(&mut self.places);
-        self.places.forget();
-        part
+    /// What the listener has collected since the last chunk.
+    pub fn take(&mut self) -> L::Chunk {
+        let chunk = self.scanner.listener.take(&mut self.lines);
+        self.lines.forget();
+        chunk
     }
 
     pub(super) fn has_ended(&self) -> bool {
-        self.phase == Phase::Ended
+        self.phase == DocumentPhase::Ended
     }
 
-    /// Whether documents have been read since the last part.
-    pub(super) fn has_part(&self) -> bool {
-        self.places.held() > 0
+    /// Whether documents have been read since the last chunk.
+    pub(super) fn has_chunk(&self) -> bool {
+        self.lines.held_bytes() > 0
     }
 
     pub(super) fn begin(&mut self, document: usize, source: Option<&Source>) {
@@ -125,90 +169,162 @@ impl<G: ChunkListener> Reader<G> {
         self.scanner.listener.begin(document, &[]);
     }
 
-    fn reset(&mut self, source: Option<&Source>, size: u64) {
+    fn reset(&mut self, source: Option<&Source>, file_size: u64) {
         self.scanner.tree.close_all();
-        self.scanner.element = TOP;
-        self.scanner.resolver.begin_document(size);
-        (self.source, self.phase, self.standalone) = (source.cloned(), Phase::Start, false);
-        self.rest.0.clear();
+        self.scanner.element = ABOVE_ROOT;
+        self.scanner.resolver.begin_document(file_size);
+        self.source = source.cloned();
+        self.phase = DocumentPhase::Start;
+        self.standalone = false;
+        self.unfinished = None;
     }
 
-    /// Scans the document's next block. Unless that ends the document, a part must be taken next.
-    pub(super) fn feed(&mut self, Block { mut bytes, mut start, mut end }: Block) {
-        let resolver = &mut self.scanner.resolver;
-        resolver.begin_block(bytes.len());
-        if let (rest, place, tried) = &mut self.rest
-            && !rest.is_empty()
-        {
-            rest.extend_from_slice(&bytes);
-            // Trying again only once it has doubled keeps a long section linear.
-            if end.is_none() && rest.len() < (2 * *tried).min(MAX_VALUE) {
-                return self.places.add(Arc::default(), 0, *place);
-            }
-            (bytes, start) = (Arc::new(mem::take(rest)), *place);
-        }
+    /// Scans the document's next block. Unless that ends the document, a chunk must be taken next.
+    pub(super) fn feed(&mut self, block: Block) {
+        self.scanner.resolver.begin_block(block.bytes.len());
+        let Some(Block { mut bytes, start, end }) = self.join_unfinished(block) else { return };
 
-        let (level, mut stops) = (resolver.level, mem::take(&mut self.stops));
-        let mut is_suspect = stops.index(level, &bytes);
-        if is_suspect && resolver.lenient {
-            let (repaired, count) = blocks::repair(&bytes);
-            resolver.repairs += count;
-            is_suspect = stops.index(level, &repaired);
-            bytes = Arc::new(repaired);
-        }
-        let (mut text, mut damage) = blocks::check(&bytes, is_suspect);
-        if damage.is_some() && self.phase == Phase::Start && !matches!(bytes.trim_ascii_start(), [b'<' | 0xEF, ..]) {
-            (text, damage) = ("", Some(not_xml(0)));
-        }
-        if let Some(Err(error)) = end.take_if(|end| end.is_err()) {
-            damage.get_or_insert(Damage::new(text.len(), error));
-        }
-        if damage.is_some() {
-            text = &text[..text.rfind('<').unwrap_or(0)];
-            stops.index(level, text.as_bytes());
-        }
-        let is_last = end.is_some() && damage.is_none();
-        let mut scanned = text.len();
-        match self.scan(&Input::block(text, &stops, self.places.end())) {
-            Ok(()) if is_last => damage = self.check_end(text.len()).err(),
-            Ok(()) => {}
-            Err(wrong) if is_last || !wrong.cut_short => damage = Some(wrong),
-            Err(_) if damage.is_some() => {}
-            Err(wrong) if text.len() - wrong.offset > MAX_VALUE => damage = Some(Damage::new(wrong.offset, too_long())),
-            Err(Damage { offset, .. }) => {
-                self.rest = (bytes[offset..].to_vec(), start.after(&bytes[..offset]), bytes.len() - offset);
-                scanned = offset;
-            }
-        }
+        let mut stops = mem::take(&mut self.stops);
+        let may_have_forbidden = self.index_and_repair(&mut bytes, &mut stops);
+        let is_last = end.is_some();
+        let (text, damage_after) = self.usable_text(&bytes, may_have_forbidden, end.and_then(Result::err));
+        let outcome = match damage_after {
+            None => self.scan_block(text, &stops, is_last),
+            Some(damage) => BlockOutcome::Damaged(self.first_damage(text, &mut stops, damage)),
+        };
         self.stops = stops;
-        self.places.add(Arc::clone(&bytes), scanned, start);
-        let damage =
-            damage.or_else(|| self.scanner.listener.check(&self.places).err().map(|error| Damage::new(0, error)));
-        let error = damage.map(|damage| self.place(damage, start, &bytes));
-        if is_last || error.is_some() {
-            self.end(error.map_or(Ok(self.scanner.resolver.repairs), Err));
+
+        let mut scanned = text.len();
+        if let BlockOutcome::UnfinishedFrom(offset) = outcome {
+            scanned = offset;
+            self.keep_unfinished(&bytes[offset..], start.after(&bytes[..offset]));
         }
+        self.lines.add(Arc::clone(&bytes), scanned, start);
+        self.end_if_over(outcome, start, &bytes);
         self.forget_if_stale(scanned);
     }
 
-    fn place(&self, Damage { offset, mut error, .. }: Damage, start: Place, bytes: &[u8]) -> Error {
-        if error.place.is_none() && error.file.is_none() && (!bytes.is_empty() || start != Place::START) {
-            error = error.at(start.after(&bytes[..offset]));
+    /// Puts the markup that the last block left unfinished before `block`. Gives nothing if scanning must wait.
+    fn join_unfinished(&mut self, block: Block) -> Option<Block> {
+        let Some(mut unfinished) = self.unfinished.take() else { return Some(block) };
+        unfinished.bytes.extend_from_slice(&block.bytes);
+        // Each try scans it from its start. Trying only once it has doubled keeps a long section linear.
+        let length_for_next_try = (2 * unfinished.scanned_length).min(MAX_VALUE);
+        if block.end.is_none() && unfinished.bytes.len() < length_for_next_try {
+            // The listener is still asked for a chunk, and may then ask for the place that scanning has come to.
+            self.lines.add(Arc::default(), 0, unfinished.start);
+            self.unfinished = Some(unfinished);
+            return None;
         }
-        self.source.iter().fold(error, |error, source| error.in_file(&source.name))
+        Some(Block { bytes: Arc::new(unfinished.bytes), start: unfinished.start, end: block.end })
+    }
+
+    fn keep_unfinished(&mut self, bytes: &[u8], start: Place) {
+        self.unfinished = Some(UnfinishedMarkup { bytes: bytes.to_vec(), start, scanned_length: bytes.len() });
+    }
+
+    /// Finds the stops of `bytes`, from which `lenient` first drops the characters that XML forbids.
+    /// Tells whether they may still hold one.
+    fn index_and_repair(&mut self, bytes: &mut Arc<Vec<u8>>, stops: &mut Stops) -> bool {
+        let resolver = &mut self.scanner.resolver;
+        let may_have_forbidden = stops.index(resolver.level, bytes);
+        if !may_have_forbidden || !resolver.lenient {
+            return may_have_forbidden;
+        }
+        let (repaired, count) = blocks::drop_forbidden(bytes);
+        resolver.repairs += count;
+        *bytes = Arc::new(repaired);
+        stops.index(resolver.level, bytes)
+    }
+
+    /// The start of `bytes` that can be scanned and, if a bad byte or a failure to read cuts it short, that damage.
+    fn usable_text<'a>(
+        &self,
+        bytes: &'a [u8],
+        may_have_forbidden: bool,
+        read_error: Option<Error>,
+    ) -> (&'a str, Option<Damage>) {
+        let (text, bad_byte) = blocks::valid_text(bytes, may_have_forbidden);
+        let damage = match (bad_byte, read_error) {
+            (None, None) => return (text, None),
+            // To say of a zip file that its third byte is not allowed in XML would not help.
+            (Some(_), _) if self.phase == DocumentPhase::Start && !starts_like_xml(bytes) => {
+                return ("", Some(not_xml(0)));
+            }
+            (Some(damage), _) => damage,
+            (None, Some(error)) => Damage::new(text.len(), error),
+        };
+        // Like any block, the text ends before a `<`, so that it does not end inside a tag.
+        (&text[..text.rfind('<').unwrap_or(0)], Some(damage))
+    }
+
+    /// Scans a block whose bytes are all valid.
+    fn scan_block(&mut self, text: &str, stops: &Stops, is_last: bool) -> BlockOutcome {
+        match self.scan(&ScanInput::block(text, stops, self.lines.end())) {
+            Ok(()) if is_last => match self.check_end(text.len()) {
+                Ok(()) => BlockOutcome::DocumentEnds,
+                Err(damage) => BlockOutcome::Damaged(damage),
+            },
+            Ok(()) => BlockOutcome::Continues,
+            Err(damage) if is_last || !damage.cut_short => BlockOutcome::Damaged(damage),
+            Err(Damage { offset, .. }) if text.len() - offset > MAX_VALUE => {
+                BlockOutcome::Damaged(Damage::new(offset, too_long()))
+            }
+            Err(Damage { offset, .. }) => BlockOutcome::UnfinishedFrom(offset),
+        }
+    }
+
+    /// Scans the `text` that stands before `damage`. Its rows count, and it may have damage that comes earlier.
+    fn first_damage(&mut self, text: &str, stops: &mut Stops, damage: Damage) -> Damage {
+        stops.index(self.scanner.resolver.level, text.as_bytes());
+        match self.scan(&ScanInput::block(text, stops, self.lines.end())) {
+            Err(earlier) if !earlier.cut_short => earlier,
+            _ => damage,
+        }
+    }
+
+    /// Ends the document if the block with these `bytes` was its last or is damaged, or if the listener refuses it.
+    fn end_if_over(&mut self, outcome: BlockOutcome, start: Place, bytes: &[u8]) {
+        let is_last = matches!(outcome, BlockOutcome::DocumentEnds);
+        let verdict = match outcome {
+            BlockOutcome::Damaged(damage) => Err(damage),
+            _ => self.scanner.listener.check(&self.lines).map_err(|error| Damage::new(0, error)),
+        };
+        match verdict {
+            Err(damage) => self.end(Err(self.locate(damage, start, bytes))),
+            Ok(()) if is_last => self.end(Ok(self.repairs())),
+            Ok(()) => {}
+        }
+    }
+
+    /// The error of some damage in the block with these `bytes`, with its file and its place.
+    fn locate(&self, damage: Damage, start: Place, bytes: &[u8]) -> Error {
+        let mut error = damage.error;
+        let is_located = error.place.is_some() || error.file.is_some();
+        // A file that is empty or cannot be opened has no line to point at.
+        let has_content = !bytes.is_empty() || start != Place::START;
+        if !is_located && has_content {
+            error = error.at(start.after(&bytes[..damage.offset]));
+        }
+        if let Some(source) = &self.source {
+            error = error.in_file(&source.name);
+        }
+        error
     }
 
     fn end(&mut self, outcome: Result<u64>) {
-        self.phase = Phase::Ended;
-        self.scanner.listener.end(outcome, &mut self.places);
-        self.places.separate();
+        self.phase = DocumentPhase::Ended;
+        self.scanner.listener.end(outcome, &mut self.lines);
+        // The gap keeps the end of one document from being the start of the next.
+        self.lines.skip(1);
     }
 
-    fn check_end(&self, end: usize) -> Scan<()> {
-        let error = if self.scanner.element != TOP {
+    /// Checks that the document may end here.
+    fn check_end(&self, end: usize) -> ScanResult<()> {
+        let error = if self.scanner.element != ABOVE_ROOT {
             let name = self.scanner.tree.name(self.scanner.element);
-            Error::new(format!("the document ends inside <{name}>")).remedy(CUT_SHORT)
-        } else if self.phase < Phase::HasRoot {
+            Error::new(format!("the document ends inside <{name}>")).remedy(CUT_SHORT_REMEDY)
+        } else if self.phase < DocumentPhase::HasRoot {
             Error::new("the document is empty: it has no root element").remedy("Export it again, or leave it out.")
         } else {
             return Ok(());
@@ -216,11 +332,14 @@ impl<G: ChunkListener> Reader<G> {
         Err(Damage::new(end, error))
     }
 
+    /// Reads what stands outside the root element, and has the scanner read the root.
+    ///
     /// `document ::= XMLDecl? Misc* (doctypedecl Misc*)? element Misc*`
-    fn scan(&mut self, input: &Input) -> Scan<()> {
-        let (text, mut at) = (input.text, 0);
+    fn scan(&mut self, input: &ScanInput) -> ScanResult<()> {
+        let text = input.text;
+        let mut at = 0;
         loop {
-            if self.scanner.element != TOP {
+            if self.scanner.element != ABOVE_ROOT {
                 at = self.scanner.scan(input, at)?;
             }
             at = skip_blanks(text, at);
@@ -228,32 +347,45 @@ impl<G: ChunkListener> Reader<G> {
             at = match rest.as_bytes() {
                 [] => return Ok(()),
                 [0xEF, 0xBB, 0xBF, ..] => {
-                    self.repair(at, "a stray byte order mark stands here", "drop it").map(|()| at + 3)?
+                    self.repair(at, "a stray byte order mark stands here", "drop it")?;
+                    at + '\u{FEFF}'.len_utf8()
                 }
-                [b'<', b'!', b'-', b'-', ..] => self.misc(comment(text, at + 4)?),
-                bytes if prolog::is_declaration(bytes) && matches!(self.phase, Phase::Start | Phase::HasRoot) => {
-                    self.next_document(at)?;
+                [b'<', b'!', b'-', b'-', ..] => {
+                    let end = skip_comment(text, at + "<!--".len())?;
+                    self.rule_out_declaration();
+                    end
+                }
+                bytes
+                    if prolog::is_declaration(bytes)
+                        && matches!(self.phase, DocumentPhase::Start | DocumentPhase::HasRoot) =>
+                {
+                    self.restart_if_second_document(at)?;
                     let declaration = prolog::declaration(text, at)?;
-                    (self.phase, self.standalone) = (Phase::Declared, declaration.standalone);
+                    self.phase = DocumentPhase::PastDeclaration;
+                    self.standalone = declaration.standalone;
                     declaration.end
                 }
-                [b'<', b'?', ..] => self.misc(prolog::instruction(text, at)?),
-                _ if rest.starts_with("<!DOCTYPE") && self.phase != Phase::HasDtd => {
-                    self.next_document(at)?;
+                [b'<', b'?', ..] => {
+                    let end = prolog::skip_instruction(text, at)?;
+                    self.rule_out_declaration();
+                    end
+                }
+                _ if rest.starts_with("<!DOCTYPE") && self.phase != DocumentPhase::HasDtd => {
+                    self.restart_if_second_document(at)?;
                     self.doctype(text, at)?
                 }
                 [b'<', b'!' | b'/', ..] => {
                     return Err(Damage::syntax(at, "this markup cannot stand outside the root element"));
                 }
                 [b'<', ..] => {
-                    self.next_document(at)?;
-                    if self.phase != Phase::HasDtd {
-                        self.use_dtd(Arc::clone(&self.no_dtd));
+                    self.restart_if_second_document(at)?;
+                    if self.phase != DocumentPhase::HasDtd {
+                        self.use_dtd(Arc::clone(&self.empty_dtd));
                     }
-                    self.phase = Phase::HasRoot;
+                    self.phase = DocumentPhase::HasRoot;
                     self.scanner.scan(input, at)?
                 }
-                _ if self.phase == Phase::HasRoot => {
+                _ if self.phase == DocumentPhase::HasRoot => {
                     return Err(Damage::syntax(at, "text stands after the root element"));
                 }
                 _ => return Err(not_xml(at)),
@@ -262,117 +394,267 @@ impl<G: ChunkListener> Reader<G> {
     }
 
     /// After a comment or an instruction, it is too late for the declaration.
-    fn misc(&mut self, end: usize) -> usize {
-        if self.phase == Phase::Start {
-            self.phase = Phase::Declared;
+    fn rule_out_declaration(&mut self) {
+        if self.phase == DocumentPhase::Start {
+            self.phase = DocumentPhase::PastDeclaration;
         }
-        end
     }
 
-    fn repair(&mut self, at: usize, problem: &str, repair: &str) -> Scan<()> {
+    /// Counts a repair, or refuses the document if it is not read leniently.
+    fn repair(&mut self, at: usize, problem: &str, repair: &str) -> ScanResult<()> {
         self.scanner.resolver.repairs += 1;
         if self.scanner.resolver.lenient { Ok(()) } else { Err(Damage::repairable(at, problem, repair)) }
     }
 
-    /// Something that starts a document stands at `at`.
-    fn next_document(&mut self, at: usize) -> Scan<()> {
-        if self.phase == Phase::HasRoot {
+    /// Something that can start a document stands at `at`. After a root element, it starts a second one.
+    fn restart_if_second_document(&mut self, at: usize) -> ScanResult<()> {
+        if self.phase == DocumentPhase::HasRoot {
             self.repair(at, "a second document starts here", "read several documents in one file")?;
-            (self.phase, self.standalone) = (Phase::Start, false);
+            self.phase = DocumentPhase::Start;
+            self.standalone = false;
         }
         Ok(())
     }
 
-    fn doctype(&mut self, text: &str, at: usize) -> Scan<usize> {
-        let name = self.source.as_ref().map_or("", |source| &source.name);
-        let folder = &name[..name.rfind(['/', '\\']).unwrap_or(0)];
-        let is_same =
-            |(known, home, _): &&(String, String, _)| home == folder && text[at..].starts_with(known.as_str());
-        let (dtd, end) = match self.doctype.as_ref().filter(|_| !self.standalone).filter(is_same) {
-            Some((known, _, dtd)) => (Arc::clone(dtd), at + known.len()),
-            None => {
-                let (dtd, end) =
-                    dtd::parse(text, at, self.source.as_ref(), self.standalone, &mut self.scanner.resolver)?;
-                let dtd = Arc::new(dtd);
-                self.doctype = (!self.standalone).then(|| (text[at..end].into(), folder.into(), Arc::clone(&dtd)));
-                (dtd, end)
-            }
+    /// Reads the `<!DOCTYPE` at `at`, and gives its end.
+    fn doctype(&mut self, text: &str, at: usize) -> ScanResult<usize> {
+        let file = self.source.as_ref().map_or("", |source| &source.name);
+        let folder = &file[..file.rfind(['/', '\\']).unwrap_or(0)];
+        // The same text means another DTD in a standalone document, so that is neither looked up nor kept.
+        let (dtd, end) = if let Some(cached) = &self.cached_dtd
+            && !self.standalone
+            && cached.folder == folder
+            && text[at..].starts_with(&cached.doctype)
+        {
+            (Arc::clone(&cached.dtd), at + cached.doctype.len())
+        } else {
+            let (dtd, end) = dtd::parse(text, at, self.source.as_ref(), self.standalone, &mut self.scanner.resolver)?;
+            let dtd = Arc::new(dtd);
+            self.cached_dtd = if self.standalone {
+                None
+            } else {
+                Some(CachedDtd { doctype: text[at..end].into(), folder: folder.into(), dtd: Arc::clone(&dtd) })
+            };
+            (dtd, end)
         };
         self.use_dtd(dtd);
-        self.phase = Phase::HasDtd;
+        self.phase = DocumentPhase::HasDtd;
         Ok(end)
     }
 
     /// What was learnt under one DTD need not hold under another.
     fn use_dtd(&mut self, dtd: Arc<Dtd>) {
         if !Arc::ptr_eq(&dtd, &self.scanner.dtd) {
-            (self.scanner.dtd, self.scanner.automaton) = (dtd, Automaton::new());
+            self.scanner.dtd = dtd;
+            self.scanner.automaton = Automaton::new();
         }
     }
 
     /// Makes room now and then, in case markup that never repeated gives way to markup that does.
-    fn forget_if_stale(&mut self, read: usize) {
-        let scanner = &mut self.scanner;
-        self.read_while_full += if scanner.tree.is_full() || scanner.automaton.is_full() { read } else { 0 };
-        if self.read_while_full > PATIENCE {
-            let old = mem::replace(&mut scanner.tree, Tree::new());
-            let open = if self.phase == Phase::Ended { Vec::new() } else { old.ancestry(scanner.element) };
-            scanner.element = open.into_iter().fold(TOP, |parent, id| {
-                scanner.tree.open(parent, old.name(id), &old.declarations(id).collect::<Vec<_>>(), old.get(id).context)
-            });
-            (scanner.automaton, self.read_while_full) = (Automaton::new(), 0);
+    ///
+    /// A header of 20,000 different elements fills the tree. Without this, the millions of like rows
+    /// after it could never be learnt.
+    fn forget_if_stale(&mut self, scanned: usize) {
+        if self.scanner.tree.is_full() || self.scanner.automaton.is_full() {
+            self.bytes_while_full += scanned;
         }
+        if self.bytes_while_full <= MAX_BYTES_WHILE_FULL {
+            return;
+        }
+        // The new tree starts with the elements that are open, which get new ids in it.
+        let old_tree = mem::replace(&mut self.scanner.tree, ElementTree::new());
+        let open = if self.has_ended() { Vec::new() } else { old_tree.ancestry(self.scanner.element) };
+        let mut element = ABOVE_ROOT;
+        for old in open {
+            let declarations: Vec<_> = old_tree.declarations(old).collect();
+            element = self.scanner.tree.open(element, old_tree.name(old), &declarations, old_tree.get(old).kind);
+        }
+        self.scanner.element = element;
+        // The edges hold ids of the old tree.
+        self.scanner.automaton = Automaton::new();
+        self.bytes_while_full = 0;
     }
 
     /// A place like one in `block`, which was just read, at which another reader could go on.
-    pub(super) fn junction(&self, block: &[u8]) -> Option<Junction> {
+    ///
+    /// It is the start of the outermost element that is a child of an open one, that the listener
+    /// allows, and that `block` seems to hold. In `<r><x>…</x><x><a>`, that is `x` and not `a`.
+    pub(super) fn guess_split_point(&self, block: &[u8]) -> Option<SplitPoint> {
         if self.has_ended() {
             return None;
         }
         let Scanner { tree, listener, element, dtd, .. } = &self.scanner;
         let open = tree.ancestry(*element);
-        let is_open = |id| open.get((tree.get(id).depth as usize).wrapping_sub(1)) == Some(&id);
-        let mut candidates: Vec<_> = tree.kept().take(2000).filter(|&id| is_open(tree.get(id).parent)).collect();
-        candidates.retain(|&id| listener.may_cut_before(tree.get(id).context));
+        let is_open = |id: ElementId| id != ABOVE_ROOT && open.get(tree.get(id).depth as usize - 1) == Some(&id);
+        let is_candidate = |&id: &ElementId| is_open(tree.get(id).parent) && listener.may_cut_before(tree.get(id).kind);
+        let mut candidates: Vec<_> = tree.remembered().take(MAX_SPLIT_CANDIDATES).filter(is_candidate).collect();
         candidates.sort_by_key(|&id| tree.get(id).depth);
-        let mut junctions = candidates
+        candidates
             .into_iter()
-            .take(16)
-            .map(|id| Junction::new(Ancestor::all(tree, tree.get(id).parent), tree.name(id), Arc::clone(dtd)));
-        junctions.find(|junction| junction.last_in(block).is_some())
+            .take(MAX_SPLIT_SEARCHES)
+            .map(|id| SplitPoint::new(OpenAncestor::all(tree, tree.get(id).parent), tree.name(id), Arc::clone(dtd)))
+            .find(|split_point| split_point.last_in(block).is_some())
     }
 
-    /// Whether reading has come to a stop between two elements, inside those that `junction` names.
-    pub(super) fn is_at(&self, junction: &Junction) -> bool {
-        self.phase == Phase::HasRoot
-            && self.rest.0.is_empty()
-            && Arc::ptr_eq(&self.scanner.dtd, &junction.dtd)
-            && Ancestor::all(&self.scanner.tree, self.scanner.element) == junction.ancestors
+    /// Whether reading has come to a stop between two elements, inside those that `split_point` names.
+    pub(super) fn is_at(&self, split_point: &SplitPoint) -> bool {
+        self.phase == DocumentPhase::HasRoot
+            && self.unfinished.is_none()
+            && Arc::ptr_eq(&self.scanner.dtd, &split_point.dtd)
+            && OpenAncestor::all(&self.scanner.tree, self.scanner.element) == split_point.ancestors
     }
 
-    /// Takes up a document at `junction`.
-    pub(super) fn resume(&mut self, document: usize, source: &Source, junction: &Junction) -> Result<()> {
+    /// Takes up a document at `split_point`.
+    pub(super) fn resume(&mut self, document: usize, source: &Source, split_point: &SplitPoint) -> Result<()> {
         self.reset(Some(source), 0);
-        self.use_dtd(Arc::clone(&junction.dtd));
-        let (scanner, mut open) = (&mut self.scanner, Vec::new());
-        for Ancestor { name, declarations } in &junction.ancestors {
+        self.use_dtd(Arc::clone(&split_point.dtd));
+        let scanner = &mut self.scanner;
+        let mut open = Vec::new();
+        for OpenAncestor { name, declarations } in &split_point.ancestors {
             let declarations: Vec<_> =
                 declarations.iter().map(|(prefix, uri)| (prefix.as_str(), uri.as_str())).collect();
             scanner.element = scanner.open(scanner.element, name, &[], &declarations)?;
-            open.push(scanner.tree.get(scanner.element).context);
+            open.push(scanner.tree.get(scanner.element).kind);
         }
-        self.phase = Phase::HasRoot;
+        self.phase = DocumentPhase::HasRoot;
         scanner.listener.begin(document, &open);
         Ok(())
     }
 
-    /// The repairs that this reader has made in the document.
-    pub(super) fn repairs(&mut self) -> &mut u64 {
-        &mut self.scanner.resolver.repairs
+    /// The repairs that this reader has counted in the document.
+    pub(super) fn repairs(&self) -> u64 {
+        self.scanner.resolver.repairs
     }
+
+    /// Sets that count, to take in the blocks that other readers have scanned.
+    pub(super) fn set_repairs(&mut self, repairs: u64) {
+        self.scanner.resolver.repairs = repairs;
+    }
+}
+
+/// Whether the first thing in `bytes` is a `<` or may be a byte order mark.
+fn starts_like_xml(bytes: &[u8]) -> bool {
+    matches!(bytes.trim_ascii_start(), [b'<' | 0xEF, ..])
 }
 
 fn not_xml(at: usize) -> Damage {
     let remedy = "Check that it is the right file. A compressed one needs a name that ends in .gz, .bz2, .zst or .zip.";
     Damage::new(at, Error::new("this is not XML: something else stands before the first element").remedy(remedy))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::xml::{CurrentTag, ElementKind, Listener, Tag, TextPiece};
+
+    /// Notes each text with the path of its element, as in `/{urn:d}r/{urn:p}x=text`.
+    struct PathListener {
+        /// By kind. Only the elements `r`, `g` and `x` have a kind of their own.
+        paths: Vec<String>,
+        texts: Vec<String>,
+        outcome: Option<Result<u64>>,
+    }
+
+    impl Listener for PathListener {
+        type TagAction = ();
+        type TextAction = ElementKind;
+
+        fn plan_start(&mut self, parent: ElementKind, tag: &Tag, _: &mut Vec<()>) -> Result<ElementKind> {
+            if !matches!(tag.name.local, "r" | "g" | "x") {
+                return Ok(parent);
+            }
+            let path = format!("{}/{{{}}}{}", self.paths[parent as usize], tag.name.uri, tag.name.local);
+            if !self.paths.contains(&path) {
+                self.paths.push(path.clone());
+            }
+            Ok(self.paths.iter().position(|known| *known == path).unwrap() as ElementKind)
+        }
+
+        fn plan_end(&mut self, _: ElementKind, _: &mut Vec<()>) {}
+
+        fn plan_text(&mut self, element: ElementKind) -> Option<ElementKind> {
+            Some(element)
+        }
+
+        fn wants_blanks(&self, _: ElementKind) -> bool {
+            false
+        }
+
+        fn on_tag(&mut self, (): (), _: &CurrentTag) {}
+
+        fn on_text(&mut self, element: ElementKind, piece: TextPiece) {
+            self.texts.push(format!("{}={}", self.paths[element as usize], piece.text()));
+        }
+    }
+
+    impl ChunkListener for PathListener {
+        type Chunk = Vec<String>;
+
+        fn begin(&mut self, _: usize, _: &[ElementKind]) {}
+
+        fn end(&mut self, outcome: Result<u64>, _: &mut LineIndex) {
+            self.outcome = Some(outcome);
+        }
+
+        fn take(&mut self, _: &mut LineIndex) -> Vec<String> {
+            mem::take(&mut self.texts)
+        }
+
+        fn may_cut_before(&self, _: ElementKind) -> bool {
+            false
+        }
+    }
+
+    /// Feeds one block, and gives its texts.
+    fn feed(reader: &mut Reader<PathListener>, text: &str, end: Option<Result<()>>) -> Vec<String> {
+        reader.feed(Block { bytes: Arc::new(text.into()), start: Place::START, end });
+        reader.take()
+    }
+
+    /// Reads a document in which `filler` makes `is_full` true, and which then passes the threshold.
+    fn forgets_in_the_middle_of_a_document(filler: &str, is_full: fn(&Scanner<PathListener>) -> bool) {
+        let listener = PathListener { paths: vec![String::new()], texts: Vec::new(), outcome: None };
+        let mut reader = Reader::new(listener, false);
+        reader.begin(0, None);
+        feed(&mut reader, "<r xmlns='urn:d' xmlns:p='urn:outer'>", None);
+        assert_eq!(reader.bytes_while_full, 0);
+        feed(&mut reader, filler, None);
+        assert!(is_full(&reader.scanner));
+        assert_eq!(reader.bytes_while_full, filler.len());
+
+        // Reading all those bytes would take seconds, so the count is moved to just before the threshold.
+        let group = "<p:g xmlns:p='urn:inner'>";
+        reader.bytes_while_full = MAX_BYTES_WHILE_FULL - group.len();
+        feed(&mut reader, group, None);
+        assert!(is_full(&reader.scanner));
+        let rows = "<p:x>1</p:x><x>2</x>";
+        let texts_of_rows = ["/{urn:d}r/{urn:inner}g/{urn:inner}x=1", "/{urn:d}r/{urn:inner}g/{urn:d}x=2"];
+        assert_eq!(feed(&mut reader, rows, None), texts_of_rows);
+
+        assert!(!reader.scanner.tree.is_full() && !reader.scanner.automaton.is_full());
+        assert_eq!(reader.scanner.tree.remembered().len(), 2, "only the open elements are left");
+        assert_eq!(reader.bytes_while_full, 0);
+
+        // The rows are learnt, and then followed as known runs.
+        assert_eq!(feed(&mut reader, &rows.repeat(3), None), texts_of_rows.repeat(3));
+        assert_eq!(reader.scanner.tree.remembered().len(), 4);
+        let last_texts = feed(&mut reader, "</p:g><p:x>3</p:x></r>", Some(Ok(())));
+        assert_eq!(last_texts, ["/{urn:d}r/{urn:outer}x=3"]);
+        assert_eq!(reader.listener().outcome, Some(Ok(0)));
+    }
+
+    #[test]
+    fn a_full_tree_is_forgotten_but_for_the_open_elements() {
+        let many_names: String = (0..20_000).map(|number| format!("<e{number}/>")).collect();
+        forgets_in_the_middle_of_a_document(&many_names, |scanner| scanner.tree.is_full());
+    }
+
+    #[test]
+    fn a_full_automaton_is_forgotten() {
+        let blanks = " ".repeat(60_000);
+        let long_runs: String = (0..110).map(|number| format!("<e{number}>a</e{number}{blanks}>b")).collect();
+        forgets_in_the_middle_of_a_document(&long_runs, |scanner| {
+            scanner.automaton.is_full() && !scanner.tree.is_full()
+        });
+    }
 }

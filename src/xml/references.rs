@@ -1,36 +1,45 @@
 //! Resolves references and line ends in text and in attribute values.
+//!
+//! `a&lt;b\r\nc` becomes `a<b\nc` in text, and `a<b c` in an attribute's value.
+
+use std::ops::Range;
 
 use fearless_simd::Level;
 
 use super::{
-    damage::{Damage, MAX_VALUE, Scan, too_long},
+    damage::{Damage, MAX_VALUE, ScanResult, too_long},
     dtd::{Dtd, Entity},
-    stops::{Stops, View},
+    stops::{StopBits, Stops},
 };
 use crate::{Error, error::Fix, xpath::is_name_char};
 
-/// Entities may expand to this many bytes, or to this many times the input if that is more.
-const EXPANSION: (u64, u64) = (10 << 20, 100);
+/// Entities may always expand to this many bytes.
+const MAX_EXPANSION_BYTES: u64 = 10 << 20;
+/// In a large document, they may expand to this many times its size.
+const MAX_EXPANSION_FACTOR: u64 = 100;
 /// How deep entities may refer to entities.
 const MAX_NESTING: usize = 40;
 
 /// What stands after a `&`.
 pub enum Reference<'a> {
     Char(char),
-    /// An entity's name and replacement text, which may hold markup and more references.
-    Entity(&'a str, &'a str),
-    /// One of HTML's names.
-    Text(&'static str),
+    Entity(InternalEntity<'a>),
+    /// What one of HTML's names, such as `&nbsp;`, stands for.
+    Html(&'static str),
     /// What `lenient` puts in place of a faulty reference.
     Repair(&'static str),
 }
 
-/// An entity's name and replacement text.
-type Named<'a> = (&'a str, &'a str);
+/// An entity whose text the DTD gives.
+pub struct InternalEntity<'a> {
+    pub name: &'a str,
+    /// It may hold markup and more references.
+    pub replacement: &'a str,
+}
 
 /// The character and the length of a common reference, from the bytes after its `&`.
 #[inline(always)]
-fn usual(bytes: &[u8]) -> Option<(u8, usize)> {
+fn common_reference(bytes: &[u8]) -> Option<(u8, usize)> {
     Some(match *bytes {
         // One branch for both, since they alternate in escaped markup.
         [letter @ (b'l' | b'g'), b't', b';', ..] => (if letter == b'l' { b'<' } else { b'>' }, 4),
@@ -44,25 +53,27 @@ fn usual(bytes: &[u8]) -> Option<(u8, usize)> {
 
 /// Reads the reference at `at`, and gives the offset after it.
 #[inline(never)]
-pub fn reference<'a>(text: &'a str, at: usize, dtd: &'a Dtd, lenient: bool) -> Scan<(Reference<'a>, usize)> {
-    match usual(&text.as_bytes()[at + 1..]) {
+pub fn read_reference<'a>(text: &'a str, at: usize, dtd: &'a Dtd, lenient: bool) -> ScanResult<(Reference<'a>, usize)> {
+    match common_reference(&text.as_bytes()[at + 1..]) {
         Some((c, length)) => Ok((Reference::Char(c.into()), at + length)),
-        None if text[at + 1..].starts_with('#') => character(text, at, lenient),
-        None => entity(text, at, dtd, lenient),
+        None if text[at + 1..].starts_with('#') => character_reference(text, at, lenient),
+        None => entity_reference(text, at, dtd, lenient),
     }
 }
 
 /// `CharRef ::= '&#' [0-9]+ ';' | '&#x' [0-9a-fA-F]+ ';'`
 #[inline]
-pub fn character(text: &str, at: usize, lenient: bool) -> Scan<(Reference<'static>, usize)> {
+pub fn character_reference(text: &str, at: usize, lenient: bool) -> ScanResult<(Reference<'static>, usize)> {
     let bytes = text.as_bytes();
     let (radix, start) = if bytes.get(at + 2) == Some(&b'x') { (16, at + 3) } else { (10, at + 2) };
-    let (mut code, mut end) = (0u32, start);
+    let mut code = 0u32;
+    let mut end = start;
     while let Some(digit) = bytes.get(end).and_then(|&byte| char::from(byte).to_digit(radix)) {
-        (code, end) = (code.saturating_mul(radix).saturating_add(digit), end + 1);
+        code = code.saturating_mul(radix).saturating_add(digit);
+        end += 1;
     }
     if end == start || bytes.get(end) != Some(&b';') {
-        return bare(at, lenient);
+        return bare_ampersand(at, lenient);
     }
     let not_allowed = || format!("the character {} is not allowed in XML", &text[at..=end]);
     match char::from_u32(code) {
@@ -73,25 +84,27 @@ pub fn character(text: &str, at: usize, lenient: bool) -> Scan<(Reference<'stati
     }
 }
 
-fn entity<'a>(text: &'a str, at: usize, dtd: &'a Dtd, lenient: bool) -> Scan<(Reference<'a>, usize)> {
+/// `EntityRef ::= '&' Name ';'`
+fn entity_reference<'a>(text: &'a str, at: usize, dtd: &'a Dtd, lenient: bool) -> ScanResult<(Reference<'a>, usize)> {
     let rest = &text[at + 1..];
     let (name, after) = rest.split_at(rest.find(|c| !is_name_char(c)).unwrap_or(rest.len()));
     if name.is_empty() || !after.starts_with(';') {
-        return bare(at, lenient);
+        return bare_ampersand(at, lenient);
     }
     let end = at + name.len() + 2;
     match (dtd.entity(name), quick_xml::escape::resolve_html5_entity(name)) {
-        (Some(Entity::Internal(replacement)), _) => Ok((Reference::Entity(name, replacement), end)),
+        (Some(Entity::Internal(replacement)), _) => Ok((Reference::Entity(InternalEntity { name, replacement }), end)),
         (Some(Entity::External), _) => {
             let error = Error::new(format!("the entity &{name}; is external, and those are never read"));
             Err(Damage::new(at, error.remedy("Put its content in the document itself.")))
         }
-        (None, Some(html)) if dtd.is_incomplete() => Ok((Reference::Text(html), end)),
+        // The part of the DTD that was not read most likely declares it as HTML does.
+        (None, Some(html)) if dtd.is_incomplete() => Ok((Reference::Html(html), end)),
         (None, Some(html)) if lenient => Ok((Reference::Repair(html), end)),
         (None, Some(_)) => {
             Err(Damage::repairable(at, format!("the entity &{name}; is not declared"), "read it as HTML does"))
         }
-        (None, None) if lenient => bare(at, lenient),
+        (None, None) if lenient => bare_ampersand(at, lenient),
         (None, None) if dtd.is_incomplete() => {
             let error = Error::new(format!("the entity &{name}; is not declared in any DTD that is at hand"));
             Err(Damage::new(at, error.with_fix(Fix::SupplyDtd)))
@@ -100,8 +113,9 @@ fn entity<'a>(text: &'a str, at: usize, dtd: &'a Dtd, lenient: bool) -> Scan<(Re
     }
 }
 
+/// A `&` that starts no reference, as in `R&D`.
 #[cold]
-fn bare(at: usize, lenient: bool) -> Scan<(Reference<'static>, usize)> {
+fn bare_ampersand(at: usize, lenient: bool) -> ScanResult<(Reference<'static>, usize)> {
     if lenient {
         Ok((Reference::Repair("&"), at + 1))
     } else {
@@ -109,54 +123,76 @@ fn bare(at: usize, lenient: bool) -> Scan<(Reference<'static>, usize)> {
     }
 }
 
-/// Why resolving text has stopped.
-pub enum Stop<'a> {
+/// Where and why [`Resolver::append_text`] has stopped.
+pub enum TextEnd<'a> {
     /// At a `<`, or at the end of the input.
-    End,
-    /// At a reference to an entity that must be scanned: its name, its text, and the offset after it.
-    Entity(&'a str, &'a str, usize),
+    Markup(usize),
+    /// At a reference to an entity that may hold markup, and so must be scanned.
+    Entity { entity: InternalEntity<'a>, reference: Range<usize> },
 }
 
 /// Resolves values into a buffer, and keeps a document's entities within bounds.
 pub struct Resolver {
+    /// The vector instructions that the processor has.
     pub level: Level,
     pub lenient: bool,
+    /// The buffer. Whoever starts a text or a tag clears it.
     pub resolved: String,
+    /// How many repairs `lenient` has made in the document.
     pub repairs: u64,
-    /// The size of the file where that is known, and how much has been read.
-    size: u64,
-    read: u64,
-    /// What entities have added to the document, and how much of that before the block in hand.
+    /// The size of the file, or 0 if that is not known.
+    file_size: u64,
+    bytes_read: u64,
+    /// How many bytes the DTD has added to the document.
     expanded: u64,
-    expanded_before: u64,
-    /// The entities being expanded.
-    open: Vec<String>,
+    expanded_before_block: u64,
+    /// The names of the entities being expanded, the outermost first.
+    open_entities: Vec<String>,
 }
 
 impl Resolver {
     pub fn new(lenient: bool) -> Resolver {
-        let (level, resolved, open) = (Level::new(), String::new(), Vec::new());
-        Resolver { level, lenient, resolved, repairs: 0, size: 0, read: 0, expanded: 0, expanded_before: 0, open }
+        Resolver {
+            level: Level::new(),
+            lenient,
+            resolved: String::new(),
+            repairs: 0,
+            file_size: 0,
+            bytes_read: 0,
+            expanded: 0,
+            expanded_before_block: 0,
+            open_entities: Vec::new(),
+        }
     }
 
-    pub fn begin_document(&mut self, size: u64) {
-        (self.repairs, self.size, self.read, self.expanded) = (0, size, 0, 0);
-        self.open.clear();
+    pub fn begin_document(&mut self, file_size: u64) {
+        self.repairs = 0;
+        self.file_size = file_size;
+        self.bytes_read = 0;
+        self.expanded = 0;
+        self.open_entities.clear();
     }
 
     pub fn begin_block(&mut self, length: usize) {
-        self.read += length as u64;
-        self.expanded_before = self.expanded;
+        self.bytes_read += length as u64;
+        self.expanded_before_block = self.expanded;
     }
 
     /// Whether the text in hand is an entity's, whose line ends have been dealt with already.
     pub fn in_entity(&self) -> bool {
-        !self.open.is_empty()
+        !self.open_entities.is_empty()
     }
 
-    /// Appends the text that starts at `from`, and gives the offset at which it stopped.
-    pub fn text<'a>(&mut self, text: &'a str, stops: View, mut from: usize, dtd: &'a Dtd) -> Scan<(Stop<'a>, usize)> {
-        let (bytes, start) = (text.as_bytes(), from);
+    /// Appends the text that starts at `from`.
+    pub fn append_text<'a>(
+        &mut self,
+        text: &'a str,
+        stops: StopBits,
+        mut from: usize,
+        dtd: &'a Dtd,
+    ) -> ScanResult<TextEnd<'a>> {
+        let bytes = text.as_bytes();
+        let start = from;
         loop {
             let at = stops.in_text(from);
             self.copy(text, from, at);
@@ -164,16 +200,17 @@ impl Resolver {
             match bytes.get(at) {
                 Some(b'&') => {
                     let entity;
-                    (entity, from) = self.append(text, at, dtd, &['<', '&', '>'])?;
-                    if let Some((name, replacement)) = entity {
-                        return Ok((Stop::Entity(name, replacement, from), at));
+                    (entity, from) = self.append_reference(text, at, dtd, &['<', '&', '>'])?;
+                    if let Some(entity) = entity {
+                        return Ok(TextEnd::Entity { entity, reference: at..from });
                     }
                 }
-                None | Some(b'<') => return Ok((Stop::End, at)),
+                None | Some(b'<') => return Ok(TextEnd::Markup(at)),
                 Some(b'>') if bytes[start..at].ends_with(b"]]") => {
                     return Err(Damage::syntax(at - 2, "`]]>` in text must be written `]]&gt;`"));
                 }
                 Some(b'>') => self.resolved.push('>'),
+                // The only other stop is a carriage return.
                 Some(_) if self.in_entity() => self.resolved.push('\r'),
                 Some(_) if bytes.get(from) == Some(&b'\n') => {}
                 Some(_) => self.resolved.push('\n'),
@@ -182,7 +219,14 @@ impl Resolver {
     }
 
     /// Appends the attribute value that starts at `from`, and gives the offset of its closing `quote`.
-    pub fn value(&mut self, text: &str, stops: View, mut from: usize, quote: u8, dtd: &Dtd) -> Scan<usize> {
+    pub fn append_value(
+        &mut self,
+        text: &str,
+        stops: StopBits,
+        mut from: usize,
+        quote: u8,
+        dtd: &Dtd,
+    ) -> ScanResult<usize> {
         let bytes = text.as_bytes();
         loop {
             let at = stops.in_value(from);
@@ -191,11 +235,11 @@ impl Resolver {
             match bytes.get(at).copied().unwrap_or(0) {
                 b'&' => {
                     let entity;
-                    (entity, from) = self.append(text, at, dtd, &['<', '&', '\t', '\n', '\r'])?;
-                    if let Some((name, replacement)) = entity {
-                        self.enter(name, at)?;
-                        self.whole_value(replacement, dtd).map_err(|damage| Damage::new(at, damage.error))?;
-                        self.leave();
+                    (entity, from) = self.append_reference(text, at, dtd, &['<', '&', '\t', '\n', '\r'])?;
+                    if let Some(InternalEntity { name, replacement }) = entity {
+                        self.enter_entity(name, at)?;
+                        self.append_whole_value(replacement, dtd).map_err(|damage| Damage::new(at, damage.error))?;
+                        self.leave_entity();
                     }
                 }
                 byte if byte == quote => return Ok(at),
@@ -209,17 +253,20 @@ impl Resolver {
 
     /// Appends all of `text` as an attribute's value.
     #[cold]
-    pub fn whole_value(&mut self, text: &str, dtd: &Dtd) -> Scan<()> {
-        self.value(text, Stops::new(self.level, text).view(), 0, 0, dtd).map(drop)
+    pub fn append_whole_value(&mut self, text: &str, dtd: &Dtd) -> ScanResult<()> {
+        // No text holds a zero byte, so with that as the quote only the end of `text` closes the value.
+        self.append_value(text, Stops::new(self.level, text).bits(), 0, 0, dtd).map(drop)
     }
 
-    /// Appends `text[from..to]`. What stands between references is mostly short, and copied as a block.
+    /// Appends `text[from..to]`. What stands between references is mostly short, and copying a fixed
+    /// number of bytes and dropping the surplus is quicker than copying just so many.
     #[inline(always)]
     fn copy(&mut self, text: &str, from: usize, to: usize) {
-        match text.get(from..from + 16) {
-            Some(block) if to - from <= 16 => {
+        const SHORT: usize = 16;
+        match text.get(from..from + SHORT) {
+            Some(fixed) if to - from <= SHORT => {
                 let length = self.resolved.len() + to - from;
-                self.resolved.push_str(block);
+                self.resolved.push_str(fixed);
                 self.resolved.truncate(length);
             }
             _ => self.resolved.push_str(&text[from..to]),
@@ -229,59 +276,64 @@ impl Resolver {
     /// Appends what the reference at `at` stands for, and gives the offset after it. An entity that holds
     /// one of `special` is given back instead.
     #[inline(always)]
-    fn append<'a>(
+    fn append_reference<'a>(
         &mut self,
         text: &'a str,
         at: usize,
         dtd: &'a Dtd,
         special: &[char],
-    ) -> Scan<(Option<Named<'a>>, usize)> {
-        if let Some((c, length)) = usual(&text.as_bytes()[at + 1..]) {
+    ) -> ScanResult<(Option<InternalEntity<'a>>, usize)> {
+        if let Some((c, length)) = common_reference(&text.as_bytes()[at + 1..]) {
+            // The mask shows the compiler that the character takes one byte.
             self.resolved.push(char::from(c & 0x7F));
             return Ok((None, at + length));
         }
-        let (found, end) = reference(text, at, dtd, self.lenient)?;
+        let (found, end) = read_reference(text, at, dtd, self.lenient)?;
         match found {
             Reference::Char(c) => self.resolved.push(c),
-            Reference::Text(text) => self.resolved.push_str(text),
+            Reference::Html(text) => self.resolved.push_str(text),
             Reference::Repair(text) => {
                 self.repairs += 1;
                 self.resolved.push_str(text);
             }
-            Reference::Entity(name, replacement) => {
-                self.spend(replacement.len(), at)?;
-                if replacement.contains(special) {
-                    return Ok((Some((name, replacement)), end));
+            Reference::Entity(entity) => {
+                self.count_expansion(entity.replacement.len(), at)?;
+                if entity.replacement.contains(special) {
+                    return Ok((Some(entity), end));
                 }
-                self.resolved.push_str(replacement);
+                self.resolved.push_str(entity.replacement);
             }
         }
         Ok((None, end))
     }
 
-    /// Counts bytes that the DTD adds to the document.
-    pub fn spend(&mut self, bytes: usize, at: usize) -> Scan<()> {
+    /// Counts bytes that the DTD adds to the document, and refuses them past the limits.
+    pub fn count_expansion(&mut self, bytes: usize, at: usize) -> ScanResult<()> {
         self.expanded += bytes as u64;
-        if self.expanded > EXPANSION.0.max(EXPANSION.1.saturating_mul(self.size.max(self.read))) {
+        let input_size = self.file_size.max(self.bytes_read);
+        if self.expanded > MAX_EXPANSION_BYTES.max(MAX_EXPANSION_FACTOR.saturating_mul(input_size)) {
             let error = Error::new("entities expand past the limit of 10 MiB and 100 times the input");
             return Err(Damage::new(at, error.remedy("Check the DTD's entities, or write their text out.")));
         }
-        if self.expanded - self.expanded_before > MAX_VALUE as u64 { Err(Damage::new(at, too_long())) } else { Ok(()) }
-    }
-
-    /// Begins to expand the entity whose reference stands at `at`.
-    pub fn enter(&mut self, name: &str, at: usize) -> Scan<()> {
-        if self.open.iter().any(|open| open == name) {
-            return Err(Damage::syntax(at, format!("the entity {name} refers to itself")));
-        } else if self.open.len() == MAX_NESTING {
-            return Err(Damage::syntax(at, format!("entities nest deeper than the limit of {MAX_NESTING}")));
+        if self.expanded - self.expanded_before_block > MAX_VALUE as u64 {
+            return Err(Damage::new(at, too_long()));
         }
-        self.open.push(name.into());
         Ok(())
     }
 
-    pub fn leave(&mut self) {
-        self.open.pop();
+    /// Begins to expand the entity whose reference stands at `at`.
+    pub fn enter_entity(&mut self, name: &str, at: usize) -> ScanResult<()> {
+        if self.open_entities.iter().any(|open| open == name) {
+            return Err(Damage::syntax(at, format!("the entity {name} refers to itself")));
+        } else if self.open_entities.len() == MAX_NESTING {
+            return Err(Damage::syntax(at, format!("entities nest deeper than the limit of {MAX_NESTING}")));
+        }
+        self.open_entities.push(name.into());
+        Ok(())
+    }
+
+    pub fn leave_entity(&mut self) {
+        self.open_entities.pop();
     }
 }
 
@@ -295,5 +347,8 @@ pub fn unclosed_value(at: usize) -> Damage {
 pub fn push_lines(out: &mut String, text: &str) {
     let mut lines = text.split('\r');
     out.extend(lines.next());
-    lines.for_each(|line| out.extend(["\n", line.strip_prefix('\n').unwrap_or(line)]));
+    for line in lines {
+        out.push('\n');
+        out.push_str(line.strip_prefix('\n').unwrap_or(line));
+    }
 }

@@ -1,7 +1,21 @@
-//! The hot loop: compare with a known run, act, find the value's end, and again.
+//! The hot loop: take a value, compare what follows with a known run, carry out its actions, and again.
 //!
-//! Whatever is not known goes to the parser in `tags`, which does the same work slowly and leaves
-//! new edges behind. So XML's rules are written once, and a run was checked when it was learnt.
+//! Once the automaton knows the markup of a row, the scanner passes over it like this:
+//!
+//! ```text
+//! input    7">tea</x><x k="8">R&amp;D</x><y>
+//!          ^                                     value: up to the next stop, which is its quote
+//!           ^^                                   known run: `on_tag` for the start of x
+//!             ^^^                                text: up to the next stop, a `<`, so `on_text`
+//!                ^^^^^^^^^^                      known run: `on_tag` for the end of x
+//!                          ^^^                   a value and a known run, as before
+//!                             ^^^^^^^            the next stop is `&`: `resolve_text`
+//!                                    ^^^^^^^     no known run: `parse`, in `tags`
+//! ```
+//!
+//! [`Scanner::replay`] takes the plain steps, and returns to [`Scanner::scan`] for the last two kinds.
+//! The parser in `tags` does the same work slowly and leaves new edges behind. So XML's rules are
+//! written once, and a run needs no checks, since it was checked when it was learnt.
 
 use std::sync::{Arc, LazyLock};
 
@@ -9,53 +23,73 @@ use fearless_simd::{Simd, dispatch};
 use memchr::memmem::Finder;
 
 use super::{
-    automaton::{Act, Automaton, Next, State, Then, UNKNOWN},
-    damage::{Damage, Scan},
+    automaton::{Automaton, Expected, NO_STATE, Next, RunAction, StateId},
+    damage::{Damage, ScanResult},
     dtd::Dtd,
-    listener::{CurrentTag, Listener, Span, TextPiece},
-    references::{Resolver, Stop, push_lines},
+    listener::{CurrentTag, Listener, TextPiece, ValueSpan},
+    references::{Resolver, TextEnd, push_lines},
     stops::Stops,
-    tags::misshapen,
-    tree::{Id, TOP, Tree},
+    tags::damage_of_start_tag,
+    tree::{ABOVE_ROOT, ElementId, ElementTree},
 };
 
 /// The text being scanned: a block of the document, or an entity's replacement text.
-pub struct Input<'a> {
+pub struct ScanInput<'a> {
     pub text: &'a str,
     pub stops: &'a Stops,
-    /// What turns an offset in a block into one that `LineIndex` knows, or where the entity's reference stands.
+    /// The offset that listeners see for a block's first byte, or for an entity's reference.
     pub base: u64,
-    /// Masks the offsets in an entity, which all count as its reference.
-    mask: u64,
+    /// All ones for a block and zero for an entity, whose offsets all count as its reference. It saves a branch.
+    offset_mask: u64,
     /// For an entity: the element that its reference stands in.
-    pub home: Option<Id>,
+    pub entity_parent: Option<ElementId>,
 }
 
-impl<'a> Input<'a> {
-    pub fn block(text: &'a str, stops: &'a Stops, base: u64) -> Input<'a> {
-        Input { text, stops, base, mask: u64::MAX, home: None }
+impl<'a> ScanInput<'a> {
+    pub fn block(text: &'a str, stops: &'a Stops, base: u64) -> ScanInput<'a> {
+        ScanInput { text, stops, base, offset_mask: u64::MAX, entity_parent: None }
+    }
+
+    fn entity(text: &'a str, stops: &'a Stops, reference_at: u64, parent: ElementId) -> ScanInput<'a> {
+        ScanInput { text, stops, base: reference_at, offset_mask: 0, entity_parent: Some(parent) }
     }
 
     #[inline(always)]
+    pub fn is_entity(&self) -> bool {
+        self.entity_parent.is_some()
+    }
+
+    /// An offset in the text, as listeners see it.
+    #[inline(always)]
     pub fn locate(&self, offset: usize) -> u64 {
-        self.base + (offset as u64 & self.mask)
+        self.base + (offset as u64 & self.offset_mask)
     }
 }
 
 /// Scans what is inside the root element.
 pub struct Scanner<L: Listener> {
     pub listener: L,
-    pub tree: Tree,
+    pub tree: ElementTree,
     pub automaton: Automaton<L::TagAction, L::TextAction>,
     pub resolver: Resolver,
     pub dtd: Arc<Dtd>,
     /// The innermost open element, whenever `scan` is not running.
-    pub element: Id,
+    pub element: ElementId,
     /// The values of the latest start tag's attributes.
-    pub values: Vec<Span>,
-    /// The actions of the run being learnt, and those of its latest tag.
-    pub acts: Vec<Act<L::TagAction>>,
+    pub values: Vec<ValueSpan>,
+    /// The actions of the run being learnt.
+    pub run_actions: Vec<RunAction<L::TagAction>>,
+    /// What the listener has planned for the tag being parsed.
     pub planned: Vec<L::TagAction>,
+}
+
+/// Where and why [`Scanner::replay`] has stopped.
+struct ReplayEnd<T> {
+    at: usize,
+    /// Where the last known run has led.
+    next: Next<T>,
+    /// Whether the text or value that `next` expects has been read, and no known run follows it.
+    is_unknown_run: bool,
 }
 
 static CDATA_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("]]>"));
@@ -65,71 +99,86 @@ impl<L: Listener> Scanner<L> {
     pub fn new(listener: L, lenient: bool) -> Self {
         Scanner {
             listener,
-            tree: Tree::new(),
+            tree: ElementTree::new(),
             automaton: Automaton::new(),
             resolver: Resolver::new(lenient),
             dtd: Arc::default(),
-            element: TOP,
+            element: ABOVE_ROOT,
             values: Vec::new(),
-            acts: Vec::new(),
+            run_actions: Vec::new(),
             planned: Vec::new(),
         }
     }
 
     /// Scans from `at` to the end of the input or of the root element, and gives that offset.
-    pub fn scan(&mut self, input: &Input, mut at: usize) -> Scan<usize> {
+    pub fn scan(&mut self, input: &ScanInput, mut at: usize) -> ScanResult<usize> {
         let mut next = self.text_in(self.element, input);
         loop {
-            let missed;
-            (at, next, missed) = dispatch!(self.resolver.level, simd => self.replay(simd, input, at, next))?;
+            let end = dispatch!(self.resolver.level, simd => self.replay(simd, input, at, next))?;
+            at = end.at;
+            next = end.next;
             self.element = next.element;
-            match next.then {
-                Then::Outside => return Ok(at),
-                Then::Text(_) if at == input.text.len() => return Ok(at),
-                Then::Text(reading) if !missed => at = self.resolve_text(input, at, next.element, reading)?,
-                Then::Text(_) | Then::Value { .. } => (at, next) = self.parse(input, at, next)?,
-                Then::Cdata(reading) => (at, next.then) = (self.cdata(input, at, reading)?, Then::Text(reading)),
-                Then::Comment(reading) => (at, next.then) = (comment(input.text, at)?, Then::Text(reading)),
+            match next.expected {
+                Expected::Outside => return Ok(at),
+                Expected::Text(_) if at == input.text.len() => return Ok(at),
+                Expected::Text(action) if !end.is_unknown_run => {
+                    at = self.resolve_text(input, at, next.element, action)?;
+                }
+                Expected::Text(_) | Expected::Value { .. } => (at, next) = self.parse(input, at, next)?,
+                Expected::Cdata(action) => {
+                    at = self.cdata(input, at, action)?;
+                    next.expected = Expected::Text(action);
+                }
+                Expected::Comment(action) => {
+                    at = skip_comment(input.text, at)?;
+                    next.expected = Expected::Text(action);
+                }
             }
         }
     }
 
-    /// Follows known runs and reads the plain values between them. Gives where it has stopped, what was
-    /// to come there, and whether it has read that and then missed a run.
+    /// Follows known runs and reads the values between them, until something needs more than that.
+    ///
+    /// Nearly all of a large document passes through this loop, so measure any change to it.
     #[inline(always)]
     fn replay<S: Simd>(
         &mut self,
         simd: S,
-        input: &Input,
+        input: &ScanInput,
         mut at: usize,
         first: Next<L::TextAction>,
-    ) -> Scan<(usize, Next<L::TextAction>, bool)> {
+    ) -> ScanResult<ReplayEnd<L::TextAction>> {
         let Scanner { listener, tree, automaton, resolver, dtd, values, .. } = self;
-        let (bytes, stops, mut next) = (input.text.as_bytes(), input.stops.view(), &first);
+        let bytes = input.text.as_bytes();
+        let stops = input.stops.bits();
+        let mut next = &first;
         loop {
-            if let Then::Text(reading) = next.then {
+            if let Expected::Text(action) = next.expected {
                 let stop = stops.in_text(at);
                 if bytes.get(stop).is_some_and(|&byte| byte != b'<') {
-                    return Ok((at, *next, false));
-                } else if let Some(reading) = reading.filter(|_| stop > at) {
-                    listener.on_text(reading, TextPiece { source: input.text, range: at..stop, at: input.locate(at) });
+                    return Ok(ReplayEnd { at, next: *next, is_unknown_run: false });
+                } else if let Some(action) = action.filter(|_| stop > at) {
+                    listener.on_text(action, TextPiece { source: input.text, range: at..stop, at: input.locate(at) });
                 }
                 at = stop;
-            } else if let Then::Value { quote, index } = next.then {
+            } else if let Expected::Value { quote, index } = next.expected {
                 if index == 0 {
+                    // A new tag starts, so the last one's resolved values are done with.
                     resolver.resolved.clear();
                 }
                 let stop = stops.in_value(at);
                 (values[index as usize], at) = if bytes.get(stop) == Some(&quote) {
-                    (Span::plain(at, stop), stop)
+                    (ValueSpan::plain(at, stop), stop)
                 } else {
                     resolve_value(resolver, dtd, input, at, quote)?
                 };
             } else {
-                return Ok((at, *next, false));
+                return Ok(ReplayEnd { at, next: *next, is_unknown_run: false });
             }
-            let Ok(edge) = automaton.follow(simd, next.state, bytes, at) else { return Ok((at, *next, true)) };
-            for &Act { action, end, element } in &edge.acts {
+            let Ok(edge) = automaton.follow(simd, next.state, bytes, at) else {
+                return Ok(ReplayEnd { at, next: *next, is_unknown_run: true });
+            };
+            for &RunAction { action, end, element } in &edge.actions {
                 listener.on_tag(
                     action,
                     &CurrentTag { input, end: at + end as usize, element, values, resolver, tree, dtd },
@@ -141,61 +190,90 @@ impl<L: Listener> Scanner<L> {
     }
 
     /// What comes next where text may stand in `element`.
-    pub fn text_in(&mut self, element: Id, input: &Input) -> Next<L::TextAction> {
-        let reading = if element == TOP { None } else { self.listener.plan_text(self.tree.get(element).context) };
-        Next { state: self.state_in(element, input), element, then: Then::Text(reading) }
+    pub fn text_in(&mut self, element: ElementId, input: &ScanInput) -> Next<L::TextAction> {
+        let action = if element == ABOVE_ROOT { None } else { self.listener.plan_text(self.tree.get(element).kind) };
+        Next { state: self.state_in(element, input), element, expected: Expected::Text(action) }
     }
 
-    /// An entity must close what it opens and no more, which a remembered run would not notice.
-    pub fn state_in(&mut self, element: Id, input: &Input) -> State {
-        if input.home.is_none() && self.tree.is_kept(element) { self.automaton.inside(element) } else { UNKNOWN }
+    /// The state for text in `element`, if runs from there can be remembered.
+    ///
+    /// In an entity they cannot: it must close what it opens and no more, which a known run would not notice.
+    pub fn state_in(&mut self, element: ElementId, input: &ScanInput) -> StateId {
+        if !input.is_entity() && self.tree.is_remembered(element) {
+            self.automaton.state_inside(element)
+        } else {
+            NO_STATE
+        }
     }
 
     /// Reads text that holds references or carriage returns, and gives its end.
     #[inline(never)]
     fn resolve_text(
         &mut self,
-        input: &Input,
+        input: &ScanInput,
         mut at: usize,
-        element: Id,
-        reading: Option<L::TextAction>,
-    ) -> Scan<usize> {
+        element: ElementId,
+        action: Option<L::TextAction>,
+    ) -> ScanResult<usize> {
         loop {
             self.resolver.resolved.clear();
-            let (stop, end) = self.resolver.text(input.text, input.stops.view(), at, &self.dtd)?;
+            let text_end = self.resolver.append_text(input.text, input.stops.bits(), at, &self.dtd)?;
             let source = self.resolver.resolved.as_str();
-            if let Some(reading) = reading.filter(|_| !source.is_empty()) {
-                self.listener.on_text(reading, TextPiece { source, range: 0..source.len(), at: input.locate(at) });
+            if let Some(action) = action
+                && !source.is_empty()
+            {
+                self.listener.on_text(action, TextPiece { source, range: 0..source.len(), at: input.locate(at) });
             }
-            let Stop::Entity(name, replacement, after) = stop else { return Ok(end) };
-            let (name, replacement) = (name.to_owned(), replacement.to_owned());
-            self.resolver.enter(&name, end)?;
-            self.element = element;
-            let stops = Stops::new(self.resolver.level, &replacement);
-            let entity =
-                Input { text: &replacement, stops: &stops, base: input.locate(end), mask: 0, home: Some(element) };
-            self.scan(&entity, 0).map_err(|damage| Damage::new(end, damage.error))?;
-            if self.element != element {
-                return Err(Damage::syntax(end, format!("the entity &{name}; leaves an element open")));
+            match text_end {
+                TextEnd::Markup(end) => return Ok(end),
+                TextEnd::Entity { entity, reference } => {
+                    // They are borrowed from the DTD, which is a part of the scanner.
+                    let name = entity.name.to_owned();
+                    let replacement = entity.replacement.to_owned();
+                    self.scan_entity(input, reference.start, element, &name, &replacement)?;
+                    at = reference.end;
+                }
             }
-            self.resolver.leave();
-            at = after;
         }
+    }
+
+    /// Scans the replacement text of an entity whose reference stands at `at`, in `element`.
+    fn scan_entity(
+        &mut self,
+        input: &ScanInput,
+        at: usize,
+        element: ElementId,
+        name: &str,
+        replacement: &str,
+    ) -> ScanResult<()> {
+        self.resolver.enter_entity(name, at)?;
+        self.element = element;
+        let stops = Stops::new(self.resolver.level, replacement);
+        let entity = ScanInput::entity(replacement, &stops, input.locate(at), element);
+        self.scan(&entity, 0).map_err(|damage| Damage::new(at, damage.error))?;
+        if self.element != element {
+            return Err(Damage::syntax(at, format!("the entity &{name}; leaves an element open")));
+        }
+        self.resolver.leave_entity();
+        Ok(())
     }
 
     /// Reads the CDATA section whose text starts at `at`, and gives its end.
     #[inline(never)]
-    fn cdata(&mut self, input: &Input, at: usize, reading: Option<L::TextAction>) -> Scan<usize> {
+    fn cdata(&mut self, input: &ScanInput, at: usize, action: Option<L::TextAction>) -> ScanResult<usize> {
         let length = CDATA_END.find(&input.text.as_bytes()[at..]);
         let end = at + length.ok_or_else(|| Damage::unclosed(at - "<![CDATA[".len(), "the CDATA section"))?;
-        if let Some(reading) = reading.filter(|_| end > at) {
+        if let Some(action) = action
+            && end > at
+        {
             let mut piece = TextPiece { source: input.text, range: at..end, at: input.locate(at) };
-            if input.home.is_none() && memchr::memchr(b'\r', piece.text().as_bytes()).is_some() {
+            if !input.is_entity() && memchr::memchr(b'\r', piece.text().as_bytes()).is_some() {
                 self.resolver.resolved.clear();
                 push_lines(&mut self.resolver.resolved, piece.text());
-                (piece.source, piece.range) = (&self.resolver.resolved, 0..self.resolver.resolved.len());
+                piece.source = &self.resolver.resolved;
+                piece.range = 0..piece.source.len();
             }
-            self.listener.on_text(reading, piece);
+            self.listener.on_text(action, piece);
         }
         Ok(end + "]]>".len())
     }
@@ -203,16 +281,22 @@ impl<L: Listener> Scanner<L> {
 
 /// Reads an attribute's value that may hold references or line ends, and gives its end.
 #[inline(never)]
-pub fn resolve_value(resolver: &mut Resolver, dtd: &Dtd, input: &Input, at: usize, quote: u8) -> Scan<(Span, usize)> {
+pub fn resolve_value(
+    resolver: &mut Resolver,
+    dtd: &Dtd,
+    input: &ScanInput,
+    at: usize,
+    quote: u8,
+) -> ScanResult<(ValueSpan, usize)> {
     let start = resolver.resolved.len();
-    // A fault in the tag's shape comes first, as it does in a tag that is not known yet.
-    let end = resolver.value(input.text, input.stops.view(), at, quote, dtd);
-    let end = end.map_err(|damage| misshapen(input.text, at).unwrap_or(damage))?;
-    Ok((Span::resolved(start, resolver.resolved.len(), at), end))
+    let end = resolver.append_value(input.text, input.stops.bits(), at, quote, dtd);
+    // Damage to the tag's shape is named first, as it is in a tag that is not known yet.
+    let end = end.map_err(|damage| damage_of_start_tag(input.text, at).unwrap_or(damage))?;
+    Ok((ValueSpan::resolved(start, resolver.resolved.len(), at), end))
 }
 
 /// Passes over the comment whose text starts at `at`, and gives its end.
-pub fn comment(text: &str, at: usize) -> Scan<usize> {
+pub fn skip_comment(text: &str, at: usize) -> ScanResult<usize> {
     match DASHES.find(&text.as_bytes()[at..]).map(|length| at + length) {
         Some(end) if text[end..].starts_with("-->") => Ok(end + "-->".len()),
         Some(end) => Err(Damage::syntax(end, "`--` is not allowed inside a comment")),

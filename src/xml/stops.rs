@@ -1,17 +1,33 @@
-//! Finds, in one pass over a text, every byte at which a value may end.
+//! Finds, in one pass over a text, every byte at which a value may end: a *stop*.
+//!
+//! There is one bit mask for text and one for attributes' values:
+//!
+//! ```text
+//! input    <p k="it's">a&lt;b</p>
+//! text     1..........1.1....1..1     < > & and carriage return
+//! value    1....1..1.11.1....1..1     also both quotes, tab and line feed
+//! ```
+//!
+//! The pass knows nothing of XML's structure, so a stop only says where to look. The first stop of the
+//! text `a&lt;b` is its `&`, and the scanner resolves that. Most values have no stop before their end,
+//! and are then taken as they stand.
 //!
 //! The pass uses whichever vector instructions the processor has. After it, finding a value's end is
 //! a count of zero bits, which takes a third of the time that a search from its start would.
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 
+/// How many bytes are classified at a time.
 const WIDTH: usize = 64;
+
+/// One bit for each of [`WIDTH`] bytes, the first byte's in the lowest bit.
+type StopMask = [u8; WIDTH / 8];
 
 /// Two bits for each byte of a text. The text's end counts as a `<`.
 #[derive(Default)]
 pub struct Stops {
-    text: Vec<[u8; WIDTH / 8]>,
-    value: Vec<[u8; WIDTH / 8]>,
+    text: Vec<StopMask>,
+    value: Vec<StopMask>,
 }
 
 impl Stops {
@@ -24,68 +40,84 @@ impl Stops {
     /// Starts afresh on `bytes`, and tells whether they may hold a character that XML forbids.
     pub fn index(&mut self, level: Level, bytes: &[u8]) -> bool {
         let (whole, rest) = bytes.as_chunks::<WIDTH>();
-        let mut end = [[b'<'; WIDTH]; 2];
-        end[0][..rest.len()].copy_from_slice(rest);
-        self.text.resize(whole.len() + end.len(), [0; 8]);
-        self.value.resize(whole.len() + end.len(), [0; 8]);
-        let ((text, text_end), (value, value_end)) =
-            (self.text.split_at_mut(whole.len()), self.value.split_at_mut(whole.len()));
-        let (has_control, has_lead) = dispatch!(level, simd => {
-            let (a, b) = (classify(simd, whole, text, value), classify(simd, &end, text_end, value_end));
-            (a.0 || b.0, a.1 || b.1)
+        // The last bytes are padded with `<`, so that each search finds a stop and can read 64 bits at once.
+        let mut padded = [[b'<'; WIDTH]; 2];
+        padded[0][..rest.len()].copy_from_slice(rest);
+        self.text.resize(whole.len() + padded.len(), [0; 8]);
+        self.value.resize(whole.len() + padded.len(), [0; 8]);
+        let (text, text_padded) = self.text.split_at_mut(whole.len());
+        let (value, value_padded) = self.value.split_at_mut(whole.len());
+        let found = dispatch!(level, simd => {
+            let in_whole = classify(simd, whole, text, value);
+            let in_rest = classify(simd, &padded, text_padded, value_padded);
+            SuspectBytes { control: in_whole.control || in_rest.control, high: in_whole.high || in_rest.high }
         });
         // U+FFFE and U+FFFF start with these bytes.
-        has_control || has_lead && memchr::memmem::find(bytes, &[0xEF, 0xBF]).is_some()
+        found.control || found.high && memchr::memmem::find(bytes, &[0xEF, 0xBF]).is_some()
     }
 
-    pub fn view(&self) -> View<'_> {
-        View { text: self.text.as_flattened(), value: self.value.as_flattened() }
+    pub fn bits(&self) -> StopBits<'_> {
+        StopBits { text: self.text.as_flattened(), value: self.value.as_flattened() }
     }
 }
 
 /// [`Stops`] in a form that a loop can keep in registers.
 #[derive(Clone, Copy)]
-pub struct View<'a> {
+pub struct StopBits<'a> {
     text: &'a [u8],
     value: &'a [u8],
 }
 
-impl View<'_> {
+impl StopBits<'_> {
     /// Where text that starts at `at` ends or needs a closer look: at `<`, `>`, `&` or a carriage return.
     #[inline(always)]
     pub fn in_text(self, at: usize) -> usize {
-        next(self.text, at)
+        first_set_bit(self.text, at)
     }
 
     /// The same for an attribute's value: at either quote, `<`, `>`, `&`, a tab or a line end.
     #[inline(always)]
     pub fn in_value(self, at: usize) -> usize {
-        next(self.value, at)
+        first_set_bit(self.value, at)
     }
 }
 
-/// Tells whether there is a forbidden control character, and whether there may be a byte EF.
+/// Which signs of a character that XML forbids a text has.
+struct SuspectBytes {
+    /// A control character other than a tab or a line end.
+    control: bool,
+    /// A byte of EF or more, which may start U+FFFE or U+FFFF.
+    high: bool,
+}
+
+/// Writes the masks of `vectors` to `text` and `value`.
 #[inline(always)]
-fn classify<S: Simd>(simd: S, blocks: &[[u8; WIDTH]], text: &mut [[u8; 8]], value: &mut [[u8; 8]]) -> (bool, bool) {
-    let (mut forbidden, mut greatest) = (0, u8x64::splat(simd, 0));
-    for ((block, text), value) in blocks.iter().zip(text).zip(value) {
-        let block = u8x64::load_array_ref(simd, block);
-        let (control, carriage) = (block.simd_lt(b' ').to_bitmask(), block.simd_eq(b'\r').to_bitmask());
-        // `<` and `>` differ in one bit, and so do `&` and `'`. A tab and a line feed are neighbours.
-        let (angles, ampersand_or_quote) =
-            ((block | 2).simd_eq(b'>').to_bitmask(), (block | 1).simd_eq(b'\'').to_bitmask());
-        *text = (angles | carriage | block.simd_eq(b'&').to_bitmask()).to_le_bytes();
-        *value = (angles | control | ampersand_or_quote | block.simd_eq(b'"').to_bitmask()).to_le_bytes();
-        forbidden |= control & !carriage & !(block - b'\t').simd_lt(2).to_bitmask();
-        greatest = greatest.max(block);
+fn classify<S: Simd>(simd: S, vectors: &[[u8; WIDTH]], text: &mut [StopMask], value: &mut [StopMask]) -> SuspectBytes {
+    let mut forbidden = 0;
+    let mut greatest = u8x64::splat(simd, 0);
+    for ((bytes, text), value) in vectors.iter().zip(text).zip(value) {
+        let bytes = u8x64::load_array_ref(simd, bytes);
+        let control = bytes.simd_lt(b' ').to_bitmask();
+        let carriage_return = bytes.simd_eq(b'\r').to_bitmask();
+        // One comparison finds two characters that differ in one bit: `<` is 3C and `>` is 3E,
+        // and `&` is 26 and `'` is 27.
+        let angles = (bytes | 2).simd_eq(b'>').to_bitmask();
+        let ampersand_or_apostrophe = (bytes | 1).simd_eq(b'\'').to_bitmask();
+        *text = (angles | carriage_return | bytes.simd_eq(b'&').to_bitmask()).to_le_bytes();
+        *value = (angles | control | ampersand_or_apostrophe | bytes.simd_eq(b'"').to_bitmask()).to_le_bytes();
+        // A tab is 9 and a line feed is 10, so only they are below 2 once 9 is taken away.
+        let tab_or_line_feed = (bytes - b'\t').simd_lt(2).to_bitmask();
+        forbidden |= control & !carriage_return & !tab_or_line_feed;
+        greatest = greatest.max(bytes);
     }
-    (forbidden != 0, greatest.reduce_max() >= 0xEF)
+    SuspectBytes { control: forbidden != 0, high: greatest.reduce_max() >= 0xEF }
 }
 
 /// The first bit that is set, from bit `at` on.
 #[inline(always)]
-fn next(bits: &[u8], at: usize) -> usize {
+fn first_set_bit(bits: &[u8], at: usize) -> usize {
     let word = |byte: usize| bits[byte..byte + 8].first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
+    // This one load covers at least the next 57 bytes of the text, which is enough for most values.
     let near = word(at / 8) >> (at % 8);
     if near != 0 {
         return at + near.trailing_zeros() as usize;
