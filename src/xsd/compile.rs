@@ -4,7 +4,7 @@ use std::{
     cell::RefCell,
     path::{Component, Path, PathBuf},
     rc::Rc,
-    sync::{Arc, Mutex, Weak},
+    sync::{Arc, OnceLock, Weak},
 };
 
 use percent_encoding::percent_decode_str;
@@ -14,7 +14,7 @@ use xsd_schema::{
     validation::{SchemaValidator, ValidationFlags},
 };
 
-use super::remote::Mount;
+use super::remote::RemoteFolder;
 use crate::{
     Error, Result,
     error::{Place, quote},
@@ -26,7 +26,7 @@ use crate::{
 };
 
 self_cell::self_cell!(
-    pub struct Compiled {
+    pub struct CompiledSchema {
         owner: SchemaSet,
         #[covariant]
         dependent: SchemaValidator,
@@ -34,84 +34,107 @@ self_cell::self_cell!(
 );
 
 /// A compiled schema keeps every name that it has met, so it is replaced once it has this many.
-const MOST_NAMES: usize = 1 << 20;
+const MAX_NAMES: usize = 1 << 20;
+/// The rule of XSD that each name which a schema refers to must be declared.
+const NAMES_MUST_RESOLVE: &str = "src-resolve";
+
+/// A thread's copy of a schema.
+struct CachedSchema {
+    /// It is dead once the last `Schema` with this path is dropped.
+    path: Weak<Path>,
+    compiled: Rc<CompiledSchema>,
+}
 
 thread_local! {
     /// A compiled schema cannot be shared between threads.
-    static COMPILED: RefCell<Vec<(Weak<Path>, Rc<Compiled>)>> = RefCell::default();
+    static COMPILED: RefCell<Vec<CachedSchema>> = RefCell::default();
 }
 
 /// This thread's copy of the schema at `path`, which is kept for as long as `path` is.
-pub fn compiled(path: &Arc<Path>) -> Result<Rc<Compiled>> {
+pub fn compiled(path: &Arc<Path>) -> Result<Rc<CompiledSchema>> {
     COMPILED.with_borrow_mut(|cache| {
-        cache.retain(|(key, it)| key.strong_count() > 0 && it.borrow_owner().name_table.len() < MOST_NAMES);
+        cache.retain(|cached| {
+            cached.path.strong_count() > 0 && cached.compiled.borrow_owner().name_table.len() < MAX_NAMES
+        });
         let key = Arc::downgrade(path);
-        if let Some((_, compiled)) = cache.iter().find(|(other, _)| other.ptr_eq(&key)) {
-            return Ok(compiled.clone());
+        if let Some(cached) = cache.iter().find(|cached| cached.path.ptr_eq(&key)) {
+            return Ok(Rc::clone(&cached.compiled));
         }
         let compiled = Rc::new(compile(path).map_err(|error| error.in_file(without_secrets(&path.to_string_lossy())))?);
-        cache.push((key, compiled.clone()));
+        cache.push(CachedSchema { path: key, compiled: Rc::clone(&compiled) });
         Ok(compiled)
     })
 }
 
-fn compile(path: &Path) -> Result<Compiled> {
+fn compile(path: &Path) -> Result<CompiledSchema> {
     let Some(url) = path.to_str().filter(|path| is_url(path)) else {
-        let main = Some(std::path::absolute(path)?).filter(|main| main.is_file()).ok_or_else(no_such_schema)?;
+        let main = std::path::absolute(path)?;
+        if !main.is_file() {
+            return Err(no_such_schema());
+        }
         return compile_from(&main, None);
     };
-    let mount = Arc::new(Mount::new(url)?.ok_or_else(no_such_schema)?);
-    let compiled = compile_from(mount.main(), Some(mount.clone()));
-    mount.failure().map_or(compiled, Err)
+    let remote = Arc::new(RemoteFolder::new(url)?.ok_or_else(no_such_schema)?);
+    let compiled = compile_from(remote.main(), Some(remote.clone()));
+    match remote.failure() {
+        Some(failure) => Err(failure),
+        None => compiled,
+    }
 }
 
 fn no_such_schema() -> Error {
     Error::new("there is no such schema file").remedy("Give the path of an `.xsd` file.")
 }
 
-fn compile_from(main: &Path, mount: Option<Arc<Mount>>) -> Result<Compiled> {
+fn compile_from(main: &Path, remote: Option<Arc<RemoteFolder>>) -> Result<CompiledSchema> {
     let folder = main.parent().map(PathBuf::from).unwrap_or_default();
-    let loader = Loader { folder: folder.clone(), mount: mount.clone(), unread: Arc::default() };
-    let unread = loader.unread.clone();
+    let first_unread = Arc::new(OnceLock::new());
+    let loader =
+        SchemaFileLoader { folder: folder.clone(), remote: remote.clone(), first_unread: Arc::clone(&first_unread) };
     let mut builder = SchemaSetBuilder::with_loader(Box::new(loader));
     builder.set_location_rewriter(move |request: &LocationRequest, _: &SchemaResolver| locate(&folder, request));
-    let shown = |location: &str| {
-        mount.as_ref().and_then(|mount| mount.url(location)).map_or(location.into(), |url| url.to_string())
-    };
-    let missing = |location: &str| missing(&shown(location));
-    let set = builder.add("", &main.to_string_lossy()).and_then(SchemaSetBuilder::compile).map_err(|error| {
+    let remote = remote.as_deref();
+
+    let set = builder.add("", &main.to_string_lossy()).and_then(SchemaSetBuilder::compile);
+    let set = set.map_err(|error| match first_unread.get() {
         // A file that could not be read is the cause of the names that then do not resolve.
-        let unread = unread.lock().ok().and_then(|mut unread| unread.take());
-        unread
-            .filter(|_| error.to_string().contains("src-resolve"))
-            .map_or_else(|| broken(error, shown), |it| missing(&it))
+        Some(location) if is_unresolved_name(&error) => missing_file(location, remote),
+        _ => invalid_schema(error, remote),
     })?;
-    // To the validator a missing file is no error, although what it declares would go unchecked.
+    // To the library a missing file is no error, although what it declares would go unchecked.
     let lacking = set.directive_failures().iter().filter(|failure| !failure.namespace_supplied());
     if let Some(location) = lacking.filter_map(|failure| failure.schema_location()).next() {
-        return Err(missing(location));
+        return Err(missing_file(location, remote));
     }
-    // It also puts off a type that is not declared until a document uses it, and then blames the document.
-    let arenas = &set.schema_set().arenas;
-    let elements = arenas.elements.values().map(|element| &element.deferred_type_error);
-    let lists = arenas.simple_types.values().map(|list| &list.deferred_item_type_error);
-    if let Some(unknown) = elements.chain(lists).flatten().next() {
-        return Err(broken(
-            SchemaError::xml(&unknown.message, set.schema_set().locate(unknown.source.as_ref())),
-            shown,
-        ));
+    if let Some(error) = undeclared_type(set.schema_set()) {
+        return Err(invalid_schema(error, remote));
     }
     let flags = ValidationFlags::default() - ValidationFlags::BUILD_PSVI_TYPED_VALUES;
-    let compiled = Compiled::new(set.into_schema_set(), |set| SchemaValidator::new(set, flags));
+    let compiled = CompiledSchema::new(set.into_schema_set(), |set| SchemaValidator::new(set, flags));
     if let Some((_, reason)) = compiled.borrow_dependent().content_model_failures().first() {
         return Err(Error::new(format!("the schema cannot be compiled: {reason}")));
     }
     Ok(compiled)
 }
 
+fn is_unresolved_name(error: &SchemaError) -> bool {
+    matches!(error, SchemaError::StructuralError { constraint: NAMES_MUST_RESOLVE, .. })
+}
+
+/// The error for the first type that is used but not declared.
+///
+/// The library puts it off until a document uses that type, and then blames the document.
+fn undeclared_type(set: &SchemaSet) -> Option<SchemaError> {
+    let of_elements = set.arenas.elements.values().map(|element| &element.deferred_type_error);
+    let of_lists = set.arenas.simple_types.values().map(|list| &list.deferred_item_type_error);
+    let deferred = of_elements.chain(of_lists).flatten().next()?;
+    Some(SchemaError::xml(&deferred.message, set.locate(deferred.source.as_ref())))
+}
+
 /// The file that an include or import means, unless it is a plain path. It need not exist.
 ///
-/// A web address means the file of that name in the schema's folder.
+/// A web address means the file of that name in the schema's folder: `https://example.org/v1/types.xsd`
+/// is the `types.xsd` beside the schema.
 fn locate(folder: &Path, request: &LocationRequest) -> Option<String> {
     // Editors escape the spaces in a location, and on Windows write it with backslashes.
     let written = request.location.replace('\\', "/");
@@ -125,21 +148,36 @@ fn locate(folder: &Path, request: &LocationRequest) -> Option<String> {
         None => Path::new(request.base_uri).parent()?.join(location),
     };
     // One file must have one spelling, or it is loaded twice.
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part != Component::ParentDir || !plain.pop() {
-            plain.push(part);
-        }
-    }
-    Some(plain.to_string_lossy().into())
+    Some(without_parent_steps(&path).to_string_lossy().into())
 }
 
-fn missing(location: &str) -> Error {
-    Error::new(format!("the schema needs {}, which cannot be read", quote(location)))
+/// `a/b/../c` as `a/c`.
+fn without_parent_steps(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir && plain.parent().is_some() {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
+}
+
+/// A location as the user knows it, which for a remote schema is a URL.
+fn shown_location(location: &str, remote: Option<&RemoteFolder>) -> String {
+    match remote.and_then(|remote| remote.url(location)) {
+        Some(url) => url.to_string(),
+        None => location.into(),
+    }
+}
+
+fn missing_file(location: &str, remote: Option<&RemoteFolder>) -> Error {
+    Error::new(format!("the schema needs {}, which cannot be read", quote(&shown_location(location, remote))))
         .remedy("Put that file beside the schema: nothing is fetched from the network.")
 }
 
-fn broken(error: SchemaError, shown: impl Fn(&str) -> String) -> Error {
+fn invalid_schema(error: SchemaError, remote: Option<&RemoteFolder>) -> Error {
     let location = error.location().cloned();
     let why = match error {
         SchemaError::XmlError { message, .. }
@@ -151,37 +189,39 @@ fn broken(error: SchemaError, shown: impl Fn(&str) -> String) -> Error {
     };
     let error = Error::new(format!("this is no valid XSD 1.0 schema: {why}"));
     match location {
-        Some(it) => error.in_file(shown(&it.base_uri)).at(Place { line: it.line as u64, column: it.column as u64 }),
+        Some(location) => {
+            let place = Place { line: location.line as u64, column: location.column as u64 };
+            error.in_file(shown_location(&location.base_uri, remote)).at(place)
+        }
         None => error,
     }
 }
 
-/// Reads local files, or those of a remote schema's own store, and the schemas built into the validator, and nothing else.
+/// Reads local files, or those of a remote schema's own store, and the library's built-in schemas, and nothing else.
 #[derive(Debug)]
-struct Loader {
+struct SchemaFileLoader {
     folder: PathBuf,
-    mount: Option<Arc<Mount>>,
+    remote: Option<Arc<RemoteFolder>>,
     /// The first location that could not be read.
-    unread: Arc<Mutex<Option<String>>>,
+    first_unread: Arc<OnceLock<String>>,
 }
 
-impl SchemaLoader for Loader {
+impl SchemaLoader for SchemaFileLoader {
     fn load(&self, location: &str) -> SchemaResult<String> {
         if EmbeddedLoader::new().can_load(location) {
             return EmbeddedLoader::new().load(location);
         }
         let path = PathBuf::from(location);
         // Windows takes two leading slashes for another machine.
-        let remote = matches!(location.as_bytes(), [b'/' | b'\\', b'/' | b'\\', ..]) && !path.starts_with(&self.folder);
-        let source = match &self.mount {
-            Some(mount) => mount.read(location),
-            None if remote || !path.is_file() => None,
+        let is_on_network =
+            matches!(location.as_bytes(), [b'/' | b'\\', b'/' | b'\\', ..]) && !path.starts_with(&self.folder);
+        let source = match &self.remote {
+            Some(remote) => remote.read(location),
+            None if is_on_network || !path.is_file() => None,
             None => Some(Source::from_bytes(location, std::fs::read(path)?)),
         };
         let Some(source) = source else {
-            if let Ok(mut unread) = self.unread.lock() {
-                unread.get_or_insert_with(|| location.into());
-            }
+            self.first_unread.get_or_init(|| location.into());
             return Err(SchemaError::resolution(format!("there is no file {}", quote(location))));
         };
         text_of(&source).map_err(|error| SchemaError::xml(format!("{location}: {}", error.problem), None))

@@ -1,8 +1,9 @@
 //! Records a document's content for the validator.
 //!
-//! A gatherer must be `Send` and the validator is not, so the one writes a tape that the other plays.
+//! A listener must be `Send` and the library's validator is not, so the listener writes events, which are
+//! validated afterwards. `<a xmlns="u" k="1">b</a>` gives `Declaration`, `Attribute`, `Start`, `Text` and `End`.
 
-use std::ops::Range;
+use std::{mem, ops::Range};
 
 use foldhash::{HashMap, HashSet};
 
@@ -13,20 +14,38 @@ use crate::{
     xpath::Name,
 };
 
-/// The validator keeps every name for good. Past this many, those that the schema lacks share a
+/// The library keeps every name for good. Past this many, those that the schema lacks share a
 /// stand-in, since a wildcard treats them all alike.
-const MOST_WORDS: usize = 10_000;
+const MAX_STRINGS: usize = 10_000;
+/// All elements are treated alike.
+const ANY_ELEMENT: ElementKind = 1;
 
-/// The number of a local name, a prefix or a URI: its index in all the [`Tape::words`] so far.
-pub type Word = u32;
+/// The number of a local name, a prefix or a URI: its index in all the [`EventChunk::new_strings`] so far.
+pub type StringId = u32;
 
-/// A tag's declarations and attributes come before its [`Event::Start`].
-pub enum Event {
-    /// A prefix and its URI.
-    Declaration([Word; 2]),
-    /// A URI and a local name, and the value.
-    Attribute([Word; 2], Range<usize>),
-    Start([Word; 2]),
+#[derive(Clone, Copy)]
+pub struct RecordedName {
+    /// The empty string for no namespace.
+    pub uri: StringId,
+    pub local: StringId,
+}
+
+/// A namespace declaration.
+#[derive(Clone, Copy)]
+pub struct RecordedBinding {
+    /// The empty string for the default namespace.
+    pub prefix: StringId,
+    pub uri: StringId,
+}
+
+/// A tag's declarations and attributes come before its [`XmlEvent::Start`]. Ranges are of [`EventChunk::text`].
+pub enum XmlEvent {
+    Declaration(RecordedBinding),
+    Attribute {
+        name: RecordedName,
+        value: Range<usize>,
+    },
+    Start(RecordedName),
     /// All the text between two tags.
     Text(Range<usize>),
     End,
@@ -34,82 +53,97 @@ pub enum Event {
     Finish(Result<u64>),
 }
 
+/// The events of a part of one document, or of several small ones.
 #[derive(Default)]
-pub struct Tape {
-    /// Those that no earlier tape had.
-    pub words: Vec<String>,
-    pub events: Vec<Event>,
-    /// One for each [`Event::Start`].
+pub struct EventChunk {
+    /// Those that no earlier chunk had.
+    pub new_strings: Vec<String>,
+    pub events: Vec<XmlEvent>,
+    /// One for each [`XmlEvent::Start`].
     pub places: Vec<Place>,
+    /// All texts and values, one after another.
     pub text: String,
 }
 
-pub struct Recorder<'a> {
+pub struct EventRecorder<'a> {
     /// Every name and URI that the schema has.
     vocabulary: &'a HashSet<String>,
-    words: HashMap<String, Word>,
-    tape: Tape,
+    string_ids: HashMap<String, StringId>,
+    chunk: EventChunk,
     /// Where the start tags end that have no place yet.
     unplaced: Vec<u64>,
-    /// Where the text since the last tag begins in [`Tape::text`].
-    run: usize,
+    /// Where the text since the last tag begins in [`EventChunk::text`].
+    text_start: usize,
 }
 
+/// Which event to record.
 #[derive(Clone, Copy)]
-pub enum Action {
-    Declaration([Word; 2]),
-    Attribute([Word; 2], u32),
-    Start([Word; 2]),
+pub enum RecordAction {
+    Declaration(RecordedBinding),
+    Attribute { name: RecordedName, index: u32 },
+    Start(RecordedName),
     End,
 }
 
-impl<'a> Recorder<'a> {
-    pub fn new(vocabulary: &'a HashSet<String>) -> Recorder<'a> {
-        Recorder { vocabulary, words: HashMap::default(), tape: Tape::default(), unplaced: Vec::new(), run: 0 }
+impl<'a> EventRecorder<'a> {
+    pub fn new(vocabulary: &'a HashSet<String>) -> EventRecorder<'a> {
+        EventRecorder {
+            vocabulary,
+            string_ids: HashMap::default(),
+            chunk: EventChunk::default(),
+            unplaced: Vec::new(),
+            text_start: 0,
+        }
     }
 
-    fn word(&mut self, text: &str) -> Word {
-        self.words.get(text).copied().unwrap_or_else(|| {
-            self.tape.words.push(text.into());
-            self.words.insert(text.into(), self.words.len() as Word);
-            self.words.len() as Word - 1
-        })
+    fn string_id(&mut self, text: &str) -> StringId {
+        if let Some(&id) = self.string_ids.get(text) {
+            return id;
+        }
+        let id = self.string_ids.len() as StringId;
+        self.string_ids.insert(text.into(), id);
+        self.chunk.new_strings.push(text.into());
+        id
     }
 
     /// Stand-ins differ by `index`, so that no tag has one attribute twice.
-    fn word_or_stand_in(&mut self, text: &str, index: usize) -> Word {
-        let is_kept = self.words.len() < MOST_WORDS || self.vocabulary.contains(text) || self.words.contains_key(text);
-        if is_kept { self.word(text) } else { self.word(&format!("…{index}")) }
+    fn string_id_or_stand_in(&mut self, text: &str, index: usize) -> StringId {
+        let is_kept =
+            self.string_ids.len() < MAX_STRINGS || self.vocabulary.contains(text) || self.string_ids.contains_key(text);
+        if is_kept { self.string_id(text) } else { self.string_id(&format!("…{index}")) }
     }
 
-    fn name(&mut self, name: &Name, index: usize) -> [Word; 2] {
-        [name.uri, name.local].map(|text| self.word_or_stand_in(text, index))
+    fn recorded_name(&mut self, name: &Name, index: usize) -> RecordedName {
+        let uri = self.string_id_or_stand_in(name.uri, index);
+        let local = self.string_id_or_stand_in(name.local, index);
+        RecordedName { uri, local }
     }
 
-    fn place(&mut self, places: &mut LineIndex) {
-        self.tape.places.extend(self.unplaced.drain(..).map(|at| places.of_tag(at)));
+    fn place_start_tags(&mut self, lines: &mut LineIndex) {
+        self.chunk.places.extend(self.unplaced.drain(..).map(|at| lines.of_tag(at)));
     }
 }
 
-impl Listener for Recorder<'_> {
-    type TagAction = Action;
+impl Listener for EventRecorder<'_> {
+    type TagAction = RecordAction;
     type TextAction = ();
 
-    fn plan_start(&mut self, _: ElementKind, tag: &Tag, actions: &mut Vec<Action>) -> Result<ElementKind> {
+    fn plan_start(&mut self, _: ElementKind, tag: &Tag, actions: &mut Vec<RecordAction>) -> Result<ElementKind> {
         for &(prefix, uri) in tag.declarations {
             // A value may use the prefix, so it needs its own name.
-            actions.push(Action::Declaration([self.word(prefix), self.word_or_stand_in(uri, 0)]));
+            let prefix = self.string_id(prefix);
+            let uri = self.string_id_or_stand_in(uri, 0);
+            actions.push(RecordAction::Declaration(RecordedBinding { prefix, uri }));
         }
         for (index, name) in tag.attributes.iter().enumerate() {
-            actions.push(Action::Attribute(self.name(name, index), index as u32));
+            actions.push(RecordAction::Attribute { name: self.recorded_name(name, index), index: index as u32 });
         }
-        actions.push(Action::Start(self.name(&tag.name, 0)));
-        // All elements are treated alike.
-        Ok(1)
+        actions.push(RecordAction::Start(self.recorded_name(&tag.name, 0)));
+        Ok(ANY_ELEMENT)
     }
 
-    fn plan_end(&mut self, _: ElementKind, actions: &mut Vec<Action>) {
-        actions.push(Action::End);
+    fn plan_end(&mut self, _: ElementKind, actions: &mut Vec<RecordAction>) {
+        actions.push(RecordAction::End);
     }
 
     fn plan_text(&mut self, _: ElementKind) -> Option<()> {
@@ -121,50 +155,51 @@ impl Listener for Recorder<'_> {
         false
     }
 
-    fn on_tag(&mut self, action: Action, tag: &CurrentTag) {
-        let tape = &mut self.tape;
-        if self.run < tape.text.len() {
-            tape.events.push(Event::Text(self.run..tape.text.len()));
+    fn on_tag(&mut self, action: RecordAction, tag: &CurrentTag) {
+        let chunk = &mut self.chunk;
+        if self.text_start < chunk.text.len() {
+            chunk.events.push(XmlEvent::Text(self.text_start..chunk.text.len()));
         }
         match action {
-            Action::Declaration(words) => tape.events.push(Event::Declaration(words)),
-            Action::Attribute(name, index) => {
-                let start = tape.text.len();
-                tape.text.push_str(tag.attribute(index as usize).text());
-                tape.events.push(Event::Attribute(name, start..tape.text.len()));
+            RecordAction::Declaration(binding) => chunk.events.push(XmlEvent::Declaration(binding)),
+            RecordAction::Attribute { name, index } => {
+                let start = chunk.text.len();
+                chunk.text.push_str(tag.attribute(index as usize).text());
+                chunk.events.push(XmlEvent::Attribute { name, value: start..chunk.text.len() });
             }
-            Action::Start(name) => {
-                tape.events.push(Event::Start(name));
+            RecordAction::Start(name) => {
+                chunk.events.push(XmlEvent::Start(name));
                 self.unplaced.push(tag.at());
             }
-            Action::End => tape.events.push(Event::End),
+            RecordAction::End => chunk.events.push(XmlEvent::End),
         }
-        self.run = tape.text.len();
+        self.text_start = chunk.text.len();
     }
 
     fn on_text(&mut self, (): (), piece: TextPiece) {
-        self.tape.text.push_str(piece.text());
+        self.chunk.text.push_str(piece.text());
     }
 }
 
-impl ChunkListener for Recorder<'_> {
-    type Chunk = Tape;
+impl ChunkListener for EventRecorder<'_> {
+    type Chunk = EventChunk;
 
     fn begin(&mut self, _: usize, _: &[ElementKind]) {}
 
-    fn end(&mut self, outcome: Result<u64>, places: &mut LineIndex) {
-        self.place(places);
-        self.tape.text.truncate(self.run);
-        self.tape.events.push(Event::Finish(outcome));
+    fn end(&mut self, outcome: Result<u64>, lines: &mut LineIndex) {
+        self.place_start_tags(lines);
+        self.chunk.text.truncate(self.text_start);
+        self.chunk.events.push(XmlEvent::Finish(outcome));
     }
 
-    fn take(&mut self, places: &mut LineIndex) -> Tape {
-        self.place(places);
-        // Text that no tag has ended yet stays for the next tape.
-        let run = std::mem::take(&mut self.run);
-        let text = self.tape.text.drain(..run).as_str().to_string();
-        let unfinished = std::mem::take(&mut self.tape.text);
-        Tape { text, ..std::mem::replace(&mut self.tape, Tape { text: unfinished, ..Tape::default() }) }
+    fn take(&mut self, lines: &mut LineIndex) -> EventChunk {
+        self.place_start_tags(lines);
+        // Text that no tag has ended yet stays for the next chunk. So does the buffer, whose room is used again.
+        let mut chunk = mem::take(&mut self.chunk);
+        let finished_text = chunk.text.drain(..self.text_start).as_str().to_string();
+        self.chunk.text = mem::replace(&mut chunk.text, finished_text);
+        self.text_start = 0;
+        chunk
     }
 
     fn may_cut_before(&self, _: ElementKind) -> bool {

@@ -1,13 +1,20 @@
-//! Validation against an XML Schema. No other module knows which validator does it.
+//! Validation against an XML Schema. No other module knows which library does it.
 //!
 //! Documents come through our own reader, so encodings, entities and places mean the same as in a run.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `compile`, `remote` | Load a schema with all that it includes. |
+//! | `events` | Listens to the reader, and records tags and texts as chunks of events. |
+//! | `validator`, `wording` | Pass the events to the library, and turn what it finds into errors. |
+//! | `declared` | Notes the declared type of each path on the way, for discovery. |
 
 mod compile;
 mod declared;
+mod events;
 mod names;
-mod player;
 mod remote;
-mod tape;
+mod validator;
 mod wording;
 
 use std::{
@@ -22,9 +29,9 @@ use xsd_schema::NameId;
 
 use self::{
     compile::compiled,
-    declared::Observer,
-    player::Player,
-    tape::{Recorder, Tape},
+    declared::DeclarationCollector,
+    events::{EventChunk, EventRecorder},
+    validator::DocumentValidator,
 };
 use crate::{
     Error, Progress, Result,
@@ -35,16 +42,19 @@ use crate::{
 };
 
 /// How many problems are reported for one text.
-const MOST_PROBLEMS: usize = 10;
+const MAX_PROBLEMS: usize = 10;
 /// From this size on, a file is read on one thread while it is validated on another.
-const LARGE: u64 = 1 << 19;
-/// A short tape stays in the processor's cache.
-const TEXTS_ON_A_TAPE: usize = 16;
+const LARGE_FILE_BYTES: u64 = 1 << 19;
+/// A short chunk stays in the processor's cache.
+const TEXTS_PER_CHUNK: usize = 16;
+/// How many chunks the reading thread may be ahead of the validating one.
+const MAX_WAITING_CHUNKS: usize = 2;
 
 /// A schema that is known to compile. Each thread that uses it compiles a copy, once.
 #[derive(Clone, Debug)]
 pub struct Schema {
     path: Arc<Path>,
+    /// Every name and URI that the schema has.
     vocabulary: Arc<HashSet<String>>,
 }
 
@@ -72,8 +82,12 @@ impl Schema {
         progress.start(Source::total_size(sources));
         let check = |source| {
             let compiled = compiled(&self.path)?;
-            let mut player = Player::new(&compiled, 1);
-            self.play(&mut player, source, settings, progress).map(|()| player.repairs)
+            let mut validator = DocumentValidator::new(&compiled, 1);
+            self.check_file(&mut validator, source, settings, progress)?;
+            Ok(validator.repairs)
+        };
+        let work = |(): &mut (), source, give: &mut dyn FnMut(_) -> Flow| {
+            _ = give((source, check(source)));
         };
         let mut workers = vec![(); parallel::threads(threads).min(sources.len()).max(1)];
         let deliver = |(source, verdict)| {
@@ -81,7 +95,7 @@ impl Schema {
             report(source, verdict);
             Ok(Flow::Continue(()))
         };
-        parallel::in_order(&mut workers, sources.iter(), |(), it, give| _ = give((it, check(it))), deliver).map(drop)
+        parallel::in_order(&mut workers, sources.iter(), work, deliver).map(drop)
     }
 
     /// What the schema says about the paths in some files, and the first problem of each invalid one.
@@ -95,53 +109,77 @@ impl Schema {
     ) -> Result<(Vec<Declaration>, Vec<Error>)> {
         progress.start(Source::total_size(sources));
         let compiled = compiled(&self.path)?;
-        let mut player = Player::new(&compiled, 1);
-        player.observer = Some(Observer::new(&compiled));
-        let problems = sources.iter().filter_map(|source| self.play(&mut player, source, settings, progress).err());
-        let problems = problems.take(if past_problems { usize::MAX } else { 1 }).collect();
+        let mut validator = DocumentValidator::new(&compiled, 1);
+        validator.collector = Some(DeclarationCollector::new(&compiled));
+        let mut problems = Vec::new();
+        for source in sources {
+            if let Err(problem) = self.check_file(&mut validator, source, settings, progress) {
+                problems.push(problem);
+                if !past_problems {
+                    break;
+                }
+            }
+        }
         progress.check()?;
-        Ok((player.observer.map(Observer::declarations).unwrap_or_default(), problems))
+        Ok((validator.collector.map(DeclarationCollector::declarations).unwrap_or_default(), problems))
     }
 
-    /// The problems of each of some documents that are text already. LineIndex count within the text.
+    /// The problems of each of some documents that are text already. Lines and columns count within the text.
     pub fn check_texts<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Result<Vec<Vec<Error>>> {
         let compiled = compiled(&self.path)?;
-        let mut player = Player::new(&compiled, MOST_PROBLEMS);
-        let mut reader = Reader::new(Recorder::new(&self.vocabulary), false);
+        let mut validator = DocumentValidator::new(&compiled, MAX_PROBLEMS);
+        let mut reader = Reader::new(EventRecorder::new(&self.vocabulary), false);
         let mut verdicts = Vec::new();
         for (index, text) in texts.enumerate() {
             reader.read_text(index, text);
-            if (index + 1) % TEXTS_ON_A_TAPE == 0 {
-                player.play(reader.take(), |problems| verdicts.push(problems));
+            if (index + 1) % TEXTS_PER_CHUNK == 0 {
+                validator.validate(reader.take(), |problems| verdicts.push(problems));
             }
         }
-        player.play(reader.take(), |problems| verdicts.push(problems));
+        validator.validate(reader.take(), |problems| verdicts.push(problems));
         Ok(verdicts)
     }
 
     /// Validates one file as far as its first problem.
-    fn play(&self, player: &mut Player, source: &Source, settings: &Xml, progress: &Progress) -> Result<()> {
-        let record = |give: &mut dyn FnMut(Tape) -> Flow| {
-            let mut reader = Reader::new(Recorder::new(&self.vocabulary), settings.lenient);
+    fn check_file(
+        &self,
+        validator: &mut DocumentValidator,
+        source: &Source,
+        settings: &Xml,
+        progress: &Progress,
+    ) -> Result<()> {
+        let read = |give: &mut dyn FnMut(EventChunk) -> Flow| {
+            let mut reader = Reader::new(EventRecorder::new(&self.vocabulary), settings.lenient);
             reader.read(0, source, &settings.encoding, progress, give)?;
             give(reader.take())
         };
-        player.rewind();
-        let mut first = None;
-        let mut play = |tape| {
-            player.play(tape, |problems| first = problems.into_iter().next());
-            first = first.take().or_else(|| player.problems.first().cloned());
-            if first.is_some() { Flow::Break(()) } else { Flow::Continue(()) }
+        validator.reset();
+        let mut first_problem = None;
+        let mut validate = |chunk| {
+            validator.validate(chunk, |problems| first_problem = problems.into_iter().next());
+            // A document that has not ended yet may have a problem already.
+            if first_problem.is_none() {
+                first_problem = validator.problems.first().cloned();
+            }
+            if first_problem.is_some() { Flow::Break(()) } else { Flow::Continue(()) }
         };
-        _ = if source.size.is_some_and(|size| size < LARGE) {
-            record(&mut play)
+        if source.size.is_some_and(|size| size < LARGE_FILE_BYTES) {
+            _ = read(&mut validate);
         } else {
             thread::scope(|scope| {
-                let (sender, tapes) = mpsc::sync_channel(2);
-                scope.spawn(move || record(&mut |tape| sender.send(tape).map_or(Flow::Break(()), Flow::Continue)));
-                tapes.into_iter().try_for_each(play)
-            })
-        };
-        first.map_or(Ok(()), |problem| Err(problem.in_file(&source.name)))
+                let (sender, chunks) = mpsc::sync_channel(MAX_WAITING_CHUNKS);
+                // Leaving the loop below drops the receiver, and the next failure to send stops the reading.
+                scope.spawn(move || read(&mut |chunk| sender.send(chunk).map_or(Flow::Break(()), Flow::Continue)));
+                for chunk in chunks {
+                    if validate(chunk).is_break() {
+                        break;
+                    }
+                }
+            });
+        }
+        match first_problem {
+            Some(problem) => Err(problem.in_file(&source.name)),
+            None => Ok(()),
+        }
     }
 }

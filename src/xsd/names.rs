@@ -1,12 +1,19 @@
-//! Names as the validator holds them.
+//! Names as the library holds them.
 
 use xsd_schema::{NameId, SchemaSet};
 
-/// A namespace and a local name.
-pub type Expanded = (Option<NameId>, NameId);
+/// The name of an element or attribute, with its namespace in place of a prefix.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ExpandedName {
+    pub uri: Option<NameId>,
+    pub local: NameId,
+}
 
 /// `{uri}local`, or `local` in no namespace.
-pub fn clark(set: &SchemaSet, (uri, local): Expanded) -> String {
-    let local = set.name_table.resolve(local);
-    uri.map_or(local.clone(), |uri| format!("{{{}}}{local}", set.name_table.resolve_ref(uri)))
+pub fn clark_notation(set: &SchemaSet, name: ExpandedName) -> String {
+    let local = set.name_table.resolve(name.local);
+    match name.uri {
+        Some(uri) => format!("{{{}}}{local}", set.name_table.resolve_ref(uri)),
+        None => local,
+    }
 }

@@ -1,4 +1,7 @@
-//! The store of a remote schema, as a folder in which the validator can follow relative locations.
+//! The store of a remote schema, as a folder in which the library can follow relative locations.
+//!
+//! `s3://bucket/v1/main.xsd` becomes `/.remote-store/v1/main.xsd`. Its include `../types.xsd` is then
+//! `/.remote-store/types.xsd`, which is read from `s3://bucket/types.xsd`.
 //!
 //! No location leads out of it: not to another bucket or host, and not to this machine.
 
@@ -15,31 +18,34 @@ use crate::{
     },
 };
 
-/// It need not exist.
+/// The local path that stands for the store. It need not exist.
 const FOLDER: &str = "/.remote-store";
 
 #[derive(Debug)]
-pub struct Mount {
-    /// It keeps the connection open.
+pub struct RemoteFolder {
+    /// The main schema. It keeps the connection open.
     schema: Remote,
     folder: PathBuf,
     main: PathBuf,
     failure: OnceLock<Error>,
 }
 
-impl Mount {
+impl RemoteFolder {
     /// There is none if the URL leads to no file.
-    pub fn new(url: &str) -> Result<Option<Mount>> {
-        let (url, folder) = (Url::parse(url)?, std::path::absolute(FOLDER)?);
+    pub fn new(url: &str) -> Result<Option<RemoteFolder>> {
+        let url = Url::parse(url)?;
+        let folder = std::path::absolute(FOLDER)?;
         let main = folder.join(url.path().trim_start_matches('/'));
         let schema = Remote::find(&url)?.filter(|schema| !schema.entry.is_folder);
-        Ok(schema.map(|schema| Mount { schema, folder, main, failure: OnceLock::new() }))
+        Ok(schema.map(|schema| RemoteFolder { schema, folder, main, failure: OnceLock::new() }))
     }
 
+    /// The path that stands for the main schema.
     pub fn main(&self) -> &Path {
         &self.main
     }
 
+    /// The URL that a path stands for, if it is in the folder.
     pub fn url(&self, location: &str) -> Option<Url> {
         if Path::new(location) == self.main {
             return Some(self.schema.url.clone());
@@ -49,11 +55,18 @@ impl Mount {
         Url::parse(&format!("{}/{path}", self.schema.url.origin())).ok()
     }
 
+    /// The file at a path, if it can be had.
     pub fn read(&self, location: &str) -> Option<Source> {
-        Remote::fetch(&self.url(location)?).map_err(|error| self.failure.set(error)).ok()?
+        match Remote::fetch(&self.url(location)?) {
+            Ok(source) => source,
+            Err(error) => {
+                self.failure.get_or_init(|| error);
+                None
+            }
+        }
     }
 
-    /// The first fault of the connection, which the validator would take for a missing file.
+    /// The first failure of the connection, which the library would take for a missing file.
     pub fn failure(&self) -> Option<Error> {
         self.failure.get().cloned()
     }

@@ -1,4 +1,4 @@
-//! Plays tapes to the validator, and gives one problem for each thing that is wrong.
+//! Passes recorded events to the library's validator, and gives one problem for each thing that is wrong.
 
 use std::borrow::Cow;
 
@@ -15,11 +15,11 @@ use xsd_schema::{
 };
 
 use super::{
-    compile::Compiled,
-    declared::Observer,
-    names::Expanded,
-    tape::{Event, Tape, Word},
-    wording::{expectation, problem, spell},
+    compile::CompiledSchema,
+    declared::DeclarationCollector,
+    events::{EventChunk, RecordedName, StringId, XmlEvent},
+    names::ExpandedName,
+    wording::{element_label, expectation, library_problem},
 };
 use crate::{Error, error::Place};
 
@@ -28,97 +28,121 @@ const CONTENT_MODEL: &str = "cvc-complex-type.2.4";
 /// The rule that an element must be declared.
 const DECLARED: &str = "cvc-elt.1";
 
-struct Open {
-    name: Expanded,
+struct OpenElement {
+    name: ExpandedName,
     place: Place,
-    kind: Option<TypeKey>,
+    schema_type: Option<TypeKey>,
     content: Option<ContentType>,
     /// Whether it has pushed a scope of its own.
-    declares: bool,
+    has_scope: bool,
     /// Whether a child was out of place, after which the order of the others means nothing.
-    derailed: bool,
+    has_misplaced_child: bool,
 }
 
-#[derive(Default)]
-struct Errors(Vec<ValidationError>);
+/// A namespace declaration. The default namespace has no prefix, and `xmlns=""` no URI.
+struct PrefixDeclaration {
+    prefix: Option<NameId>,
+    uri: Option<NameId>,
+}
 
-impl ValidationSink for Errors {
+struct AttributeValue<'a> {
+    name: ExpandedName,
+    value: &'a str,
+}
+
+/// What the library has reported, and has not been turned into problems yet.
+#[derive(Default)]
+struct LibraryErrors {
+    errors: Vec<ValidationError>,
+}
+
+impl ValidationSink for LibraryErrors {
     fn on_error(&mut self, error: ValidationError) {
-        self.0.push(error);
+        self.errors.push(error);
     }
 
     fn on_warning(&mut self, _: ValidationWarning) {}
 }
 
 /// Validates documents one after another.
-pub struct Player<'a> {
-    compiled: &'a Compiled,
+pub struct DocumentValidator<'a> {
+    compiled: &'a CompiledSchema,
     set: &'a SchemaSet,
-    run: ValidationRuntime<'a, Errors>,
-    /// By [`Word`].
-    words: Vec<NameId>,
-    open: Vec<Open>,
+    runtime: ValidationRuntime<'a, LibraryErrors>,
+    /// By [`StringId`].
+    strings: Vec<NameId>,
+    open: Vec<OpenElement>,
+    /// The prefixes above the root, and inside each open element that declares any.
     scopes: Vec<NamespaceContextSnapshot>,
-    /// How deep the tape is inside an element that is out of place.
-    skipping: usize,
-    base64: HashMap<TypeKey, bool>,
-    most_problems: usize,
-    /// Those of the document being played.
+    /// How deep the events are inside an element that is passed over.
+    skipped_depth: usize,
+    /// For each type that has been met, whether it derives from `xs:base64Binary`.
+    is_base64: HashMap<TypeKey, bool>,
+    max_problems: usize,
+    /// Those of the document being validated.
     pub problems: Vec<Error>,
     /// How many repairs `lenient` made in the last document.
     pub repairs: u64,
-    pub observer: Option<Observer<'a>>,
+    pub collector: Option<DeclarationCollector<'a>>,
 }
 
-impl<'a> Player<'a> {
-    /// A player that looks no further in a document once it has found `most_problems`.
-    pub fn new(compiled: &'a Compiled, most_problems: usize) -> Player<'a> {
-        Player {
+impl<'a> DocumentValidator<'a> {
+    /// A validator that looks no further in a document once it has found `max_problems`.
+    pub fn new(compiled: &'a CompiledSchema, max_problems: usize) -> DocumentValidator<'a> {
+        DocumentValidator {
             compiled,
             set: compiled.borrow_owner(),
-            run: compiled.borrow_dependent().start_run(Errors::default()),
-            words: Vec::new(),
+            runtime: compiled.borrow_dependent().start_run(LibraryErrors::default()),
+            strings: Vec::new(),
             open: Vec::new(),
             scopes: vec![NamespaceContextSnapshot::default()],
-            skipping: 0,
-            base64: HashMap::default(),
-            most_problems,
+            skipped_depth: 0,
+            is_base64: HashMap::default(),
+            max_problems,
             problems: Vec::new(),
             repairs: 0,
-            observer: None,
+            collector: None,
         }
     }
 
-    /// Prepares for another recorder, which numbers its words anew, even in the middle of a document.
-    pub fn rewind(&mut self) {
-        self.words.clear();
+    /// Prepares for another recorder, which numbers its strings anew, even in the middle of a document.
+    pub fn reset(&mut self) {
+        self.strings.clear();
         self.end_document();
     }
 
-    /// Gives `finished` the problems of each document that ends on this tape.
-    pub fn play(&mut self, tape: Tape, mut finished: impl FnMut(Vec<Error>)) {
-        self.words.extend(tape.words.iter().map(|word| self.set.name_table.add(word)));
-        let (mut places, mut declarations, mut attributes) = (tape.places.into_iter(), Vec::new(), Vec::new());
-        for event in tape.events {
-            let heeded = self.skipping == 0 && self.problems.len() < self.most_problems;
+    /// Gives `finished` the problems of each document that ends in this chunk.
+    pub fn validate(&mut self, chunk: EventChunk, mut finished: impl FnMut(Vec<Error>)) {
+        self.strings.extend(chunk.new_strings.iter().map(|text| self.set.name_table.add(text)));
+        let mut places = chunk.places.into_iter();
+        // Those of the start tag that comes next.
+        let mut declarations = Vec::new();
+        let mut attributes = Vec::new();
+        for event in chunk.events {
+            let is_validating = self.skipped_depth == 0 && self.problems.len() < self.max_problems;
             match event {
-                Event::Declaration(words) => declarations.push(words.map(|word| self.unless_empty(word))),
-                Event::Attribute(name, value) => attributes.push((self.expand(name), &tape.text[value])),
-                Event::Start(name) => {
+                XmlEvent::Declaration(binding) => {
+                    let prefix = self.unless_empty(binding.prefix);
+                    declarations.push(PrefixDeclaration { prefix, uri: self.unless_empty(binding.uri) });
+                }
+                XmlEvent::Attribute { name, value } => {
+                    attributes.push(AttributeValue { name: self.expand(name), value: &chunk.text[value] });
+                }
+                XmlEvent::Start(name) => {
                     let place = places.next().unwrap_or(Place::START);
-                    if heeded {
-                        self.start(self.expand(name), place, &declarations, &attributes)
+                    if is_validating {
+                        self.start(self.expand(name), place, &declarations, &attributes);
                     } else {
-                        self.skipping += 1
+                        self.skipped_depth += 1;
                     }
                     declarations.clear();
                     attributes.clear();
                 }
-                Event::Text(range) if heeded => self.text(&tape.text[range]),
-                Event::Text(_) => {}
-                Event::End if heeded => self.end(),
-                Event::End => self.skipping = self.skipping.saturating_sub(1),
-                Event::Finish(outcome) => {
+                XmlEvent::Text(range) if is_validating => self.text(&chunk.text[range]),
+                XmlEvent::Text(_) => {}
+                XmlEvent::End if is_validating => self.end(),
+                XmlEvent::End => self.skipped_depth = self.skipped_depth.saturating_sub(1),
+                XmlEvent::Finish(outcome) => {
                     self.repairs = *outcome.as_ref().unwrap_or(&0);
                     finished(self.finish(outcome.err()));
                 }
@@ -126,80 +150,87 @@ impl<'a> Player<'a> {
         }
     }
 
-    fn unless_empty(&self, word: Word) -> Option<NameId> {
-        Some(self.words[word as usize]).filter(|&id| id != well_known::EMPTY)
+    fn unless_empty(&self, string: StringId) -> Option<NameId> {
+        let id = self.strings[string as usize];
+        if id == well_known::EMPTY { None } else { Some(id) }
     }
 
-    fn expand(&self, [uri, local]: [Word; 2]) -> Expanded {
-        (self.unless_empty(uri), self.words[local as usize])
+    fn expand(&self, name: RecordedName) -> ExpandedName {
+        ExpandedName { uri: self.unless_empty(name.uri), local: self.strings[name.local as usize] }
     }
 
     fn start(
         &mut self,
-        name: Expanded,
+        name: ExpandedName,
         place: Place,
-        declarations: &[[Option<NameId>; 2]],
-        attributes: &[(Expanded, &str)],
+        declarations: &[PrefixDeclaration],
+        attributes: &[AttributeValue],
     ) {
-        let declares = !declarations.is_empty();
-        if declares {
+        let has_scope = !declarations.is_empty();
+        if has_scope {
             self.scopes.push(scope_within(&self.scopes[self.scopes.len() - 1], declarations));
         }
-        self.run.set_location(location(place));
-        let xsi = |local| attributes.iter().find(|it| it.0 == (Some(well_known::XSI_NAMESPACE), local)).map(|it| it.1);
-        let (kind, nil, scope) =
-            (xsi(well_known::XSI_TYPE), xsi(well_known::XSI_NIL), &self.scopes[self.scopes.len() - 1]);
-        let info = self.run.validate_element_by_id(name.1, name.0, kind, nil, scope);
-        let (kind, content) = (info.schema_type, info.content_type);
-        self.open.push(Open { name, place, kind, content, declares, derailed: false });
-        if self.run.sink.0.first().is_some_and(|error| [CONTENT_MODEL, DECLARED].contains(&error.constraint)) {
+        self.runtime.set_location(location(place));
+        let xsi_type = xsi_value(attributes, well_known::XSI_TYPE);
+        let xsi_nil = xsi_value(attributes, well_known::XSI_NIL);
+        let scope = &self.scopes[self.scopes.len() - 1];
+        let info = self.runtime.validate_element_by_id(name.local, name.uri, xsi_type, xsi_nil, scope);
+        let schema_type = info.schema_type;
+        let content = info.content_type;
+        self.open.push(OpenElement { name, place, schema_type, content, has_scope, has_misplaced_child: false });
+        if self.runtime.sink.errors.first().is_some_and(|error| [CONTENT_MODEL, DECLARED].contains(&error.constraint)) {
             return self.out_of_place(name, place);
         }
-        if let Some(observer) = &mut self.observer {
-            observer.start(name, kind);
+        if let Some(collector) = &mut self.collector {
+            collector.start(name, schema_type);
         }
-        for &(name, value) in attributes {
-            let before = self.run.sink.0.len();
-            let kind = self.run.validate_attribute_by_id(name.1, name.0, value).schema_type;
-            // An attribute's type is known only once its value has been judged.
-            if self.run.sink.0.len() > before
-                && let (Some(kind), Cow::Owned(joined)) = (kind, self.unwrapped(kind, value))
-                && validate_simple_type(&joined, kind, self.set).is_ok()
-            {
-                self.run.sink.0.truncate(before);
-            }
-            if let Some(observer) = &mut self.observer {
-                observer.attribute(name, kind, value);
-            }
+        for attribute in attributes {
+            self.attribute(attribute);
         }
-        self.run.validate_end_of_attributes_novalue();
-        self.collect();
+        self.runtime.validate_end_of_attributes_novalue();
+        self.collect_problems();
+    }
+
+    fn attribute(&mut self, &AttributeValue { name, value }: &AttributeValue) {
+        let errors_before = self.runtime.sink.errors.len();
+        let schema_type = self.runtime.validate_attribute_by_id(name.local, name.uri, value).schema_type;
+        // An attribute's type is known only once its value has been judged. So base64 that was refused
+        // is tried again without its white space, and then the errors are taken back.
+        if self.runtime.sink.errors.len() > errors_before
+            && let Some(schema_type) = schema_type
+            && self.is_base64(schema_type)
+            && validate_simple_type(&without_blanks(value), schema_type, self.set).is_ok()
+        {
+            self.runtime.sink.errors.truncate(errors_before);
+        }
+        if let Some(collector) = &mut self.collector {
+            collector.attribute(name, schema_type, value);
+        }
     }
 
     /// Reports the element just started as one problem, and passes over it.
-    fn out_of_place(&mut self, name: Expanded, place: Place) {
-        let undeclared = self.run.sink.0[0].constraint == DECLARED;
-        self.run.validate_end_of_attributes_novalue();
-        self.run.validate_end_element_novalue();
-        self.run.sink.0.clear();
+    fn out_of_place(&mut self, name: ExpandedName, place: Place) {
+        let undeclared = self.runtime.sink.errors[0].constraint == DECLARED;
+        self.runtime.validate_end_of_attributes_novalue();
+        self.runtime.validate_end_element_novalue();
+        self.runtime.sink.errors.clear();
         self.close();
-        self.skipping = 1;
-        let element = spell(self.set, name);
+        self.skipped_depth = 1;
+        let element = element_label(self.set, name);
         let error = match self.open.last_mut() {
-            Some(parent) if parent.derailed => return,
+            Some(parent) if parent.has_misplaced_child => return,
             Some(_) if undeclared => Error::new(format!("the schema does not declare the element {element}")),
             Some(parent) => {
-                parent.derailed = true;
-                let (parent, expected) = (self.set.name_table.resolve(parent.name.1), self.run.get_expected_elements());
-                Error::new(format!("the element {element} is not expected here in <{parent}>")).remedy(expectation(
-                    self.set,
-                    name,
-                    expected.iter().map(expanded),
-                ))
+                parent.has_misplaced_child = true;
+                let parent = self.set.name_table.resolve(parent.name.local);
+                let expected = self.runtime.get_expected_elements();
+                let remedy = expectation(self.set, name, expected.iter().map(name_of));
+                Error::new(format!("the element {element} is not expected here in <{parent}>")).remedy(remedy)
             }
             None => {
                 let namespaces = self.set.namespaces.iter();
-                let roots = namespaces.flat_map(|(&uri, table)| table.elements.keys().map(move |&name| (uri, name)));
+                let roots = namespaces
+                    .flat_map(|(&uri, table)| table.elements.keys().map(move |&local| ExpandedName { uri, local }));
                 Error::new(format!("the schema does not declare the root element {element}"))
                     .remedy(expectation(self.set, name, roots))
             }
@@ -208,99 +239,114 @@ impl<'a> Player<'a> {
     }
 
     fn text(&mut self, text: &str) {
-        let Some(&Open { kind, place, .. }) = self.open.last() else { return };
-        self.run.set_location(location(place));
+        let Some(&OpenElement { schema_type, place, .. }) = self.open.last() else { return };
+        self.runtime.set_location(location(place));
         if text.bytes().all(|byte| byte.is_ascii_whitespace()) {
-            self.run.validate_whitespace(text);
+            self.runtime.validate_whitespace(text);
         } else {
-            let text = self.unwrapped(kind, text);
-            self.run.validate_text(&text);
-            if let Some(observer) = &mut self.observer {
-                observer.text(&text);
+            let is_base64 = schema_type.is_some_and(|schema_type| self.is_base64(schema_type));
+            let text = if is_base64 { Cow::Owned(without_blanks(text)) } else { Cow::Borrowed(text) };
+            self.runtime.validate_text(&text);
+            if let Some(collector) = &mut self.collector {
+                collector.text(&text);
             }
         }
-        self.collect();
+        self.collect_problems();
     }
 
     fn end(&mut self) {
-        let Some(&Open { name, place, content, derailed, .. }) = self.open.last() else { return };
-        // Once the element has ended, the validator no longer says what it lacks.
-        let parental = matches!(content, Some(ContentType::ElementOnly | ContentType::Mixed));
-        let expected = if parental { self.run.get_expected_elements() } else { Vec::new() };
-        self.run.set_location(location(place));
-        self.run.validate_end_element_novalue();
-        if parental && let Some(index) = self.run.sink.0.iter().position(|error| error.constraint == CONTENT_MODEL) {
-            self.run.sink.0.remove(index);
-            if !derailed {
-                let error = Error::new(format!("the element {} ends too early", spell(self.set, name)));
-                self.problems.push(error.at(place).remedy(expectation(self.set, name, expected.iter().map(expanded))));
+        let Some(&OpenElement { name, place, content, has_misplaced_child, .. }) = self.open.last() else { return };
+        // Once the element has ended, the library no longer says what it lacks.
+        let may_have_children = matches!(content, Some(ContentType::ElementOnly | ContentType::Mixed));
+        let expected = if may_have_children { self.runtime.get_expected_elements() } else { Vec::new() };
+        self.runtime.set_location(location(place));
+        self.runtime.validate_end_element_novalue();
+        if may_have_children
+            && let Some(index) = self.runtime.sink.errors.iter().position(|error| error.constraint == CONTENT_MODEL)
+        {
+            self.runtime.sink.errors.remove(index);
+            if !has_misplaced_child {
+                let error = Error::new(format!("the element {} ends too early", element_label(self.set, name)));
+                self.problems.push(error.at(place).remedy(expectation(self.set, name, expected.iter().map(name_of))));
             }
         }
-        self.collect();
+        self.collect_problems();
         self.close();
-        if let Some(observer) = &mut self.observer {
-            observer.end();
+        if let Some(collector) = &mut self.collector {
+            collector.end();
         }
     }
 
     fn close(&mut self) {
-        if self.open.pop().is_some_and(|open| open.declares) {
+        if let Some(closed) = self.open.pop()
+            && closed.has_scope
+        {
             self.scopes.pop();
         }
     }
 
+    /// Makes the checks that need the whole document, such as those of IDs, and gives all its problems.
     fn finish(&mut self, damage: Option<Error>) -> Vec<Error> {
-        if damage.is_none() && self.problems.len() < self.most_problems {
-            let failure = self.run.end_validation().err();
-            self.run.sink.0.extend(failure);
-            self.collect();
+        if damage.is_none() && self.problems.len() < self.max_problems {
+            let failure = self.runtime.end_validation().err();
+            self.runtime.sink.errors.extend(failure);
+            self.collect_problems();
         }
-        self.problems.truncate(self.most_problems);
+        self.problems.truncate(self.max_problems);
         self.problems.extend(damage);
         self.end_document()
     }
 
+    /// Prepares for the next document, and gives the problems of this one.
     fn end_document(&mut self) -> Vec<Error> {
-        self.run = self.compiled.borrow_dependent().start_run(Errors::default());
+        self.runtime = self.compiled.borrow_dependent().start_run(LibraryErrors::default());
         self.open.clear();
         self.scopes.truncate(1);
-        self.skipping = 0;
-        self.observer.iter_mut().for_each(Observer::end_document);
+        self.skipped_depth = 0;
+        if let Some(collector) = &mut self.collector {
+            collector.end_document();
+        }
         std::mem::take(&mut self.problems)
     }
 
-    /// Base64 without its white space, which the standard allows and the validator refuses.
-    fn unwrapped<'t>(&mut self, kind: Option<TypeKey>, text: &'t str) -> Cow<'t, str> {
+    fn is_base64(&mut self, schema_type: TypeKey) -> bool {
         let set = self.set;
-        let derives = |&kind: &TypeKey| {
+        *self.is_base64.entry(schema_type).or_insert_with(|| {
             let base64 = set.get_built_in_simple_type_by_code(XmlTypeCode::Base64Binary).map(TypeKey::Simple);
-            base64.is_some_and(|base64| set.is_type_derived_from(kind, base64, DerivationSet::empty()))
-        };
-        match kind {
-            Some(kind) if *self.base64.entry(kind).or_insert_with_key(derives) => {
-                Cow::Owned(text.split_ascii_whitespace().collect())
-            }
-            _ => Cow::Borrowed(text),
-        }
+            base64.is_some_and(|base64| set.is_type_derived_from(schema_type, base64, DerivationSet::empty()))
+        })
     }
 
-    /// Turns what the validator has reported into problems.
+    /// Turns what the library has reported into problems.
     #[inline]
-    fn collect(&mut self) {
-        if !self.run.sink.0.is_empty() {
-            self.problems.extend(self.run.sink.0.drain(..).take(self.most_problems).map(problem));
+    fn collect_problems(&mut self) {
+        if !self.runtime.sink.errors.is_empty() {
+            self.problems.extend(self.runtime.sink.errors.drain(..).take(self.max_problems).map(library_problem));
         }
     }
 }
 
+/// Base64 without its white space, which the standard allows and the library refuses.
+fn without_blanks(base64: &str) -> String {
+    base64.split_ascii_whitespace().collect()
+}
+
+/// The value of the attribute `xsi:local`.
+fn xsi_value<'a>(attributes: &[AttributeValue<'a>], local: NameId) -> Option<&'a str> {
+    let name = ExpandedName { uri: Some(well_known::XSI_NAMESPACE), local };
+    attributes.iter().find(|attribute| attribute.name == name).map(|attribute| attribute.value)
+}
+
 /// The prefixes inside an element that declares these.
-fn scope_within(outer: &NamespaceContextSnapshot, declarations: &[[Option<NameId>; 2]]) -> NamespaceContextSnapshot {
+fn scope_within(outer: &NamespaceContextSnapshot, declarations: &[PrefixDeclaration]) -> NamespaceContextSnapshot {
     let mut scope = outer.clone();
-    for &[prefix, uri] in declarations {
+    for &PrefixDeclaration { prefix, uri } in declarations {
         match prefix {
             Some(prefix) => {
                 scope.bindings.retain(|&(bound, _)| bound != prefix);
-                scope.bindings.extend(uri.map(|uri| (prefix, uri)));
+                if let Some(uri) = uri {
+                    scope.bindings.push((prefix, uri));
+                }
             }
             None => scope.default_ns = uri,
         }
@@ -308,8 +354,8 @@ fn scope_within(outer: &NamespaceContextSnapshot, declarations: &[[Option<NameId
     scope
 }
 
-fn expanded(element: &ExpectedElement) -> Expanded {
-    (element.namespace, element.local_name)
+fn name_of(element: &ExpectedElement) -> ExpandedName {
+    ExpandedName { uri: element.namespace, local: element.local_name }
 }
 
 fn location(place: Place) -> SourceLocation {

@@ -19,6 +19,7 @@ fn rows(content: &str) -> String {
     root(&format!("<xs:sequence>{row}</xs:element></xs:sequence>"))
 }
 
+/// Rows with the attribute `on` and the elements `no` and `label`.
 fn parts() -> String {
     rows(
         r#"<xs:sequence><xs:element name="no" type="xs:int"/><xs:element name="label" type="xs:string"/></xs:sequence>
@@ -107,6 +108,16 @@ fn includes_come_from_beside_the_schema() {
         folder.write("types.xsd", schema(r#"<xs:simpleType name="N"><xs:restriction base="xs:int"/></xs:simpleType>"#));
         folder.succeeds(VALIDATE);
     }
+}
+
+#[test]
+fn a_missing_include_is_blamed_only_for_names_that_do_not_resolve() {
+    let include = r#"<xs:include schemaLocation="types.xsd"/>"#;
+    let unresolved = r#"<xs:simpleType name="N"><xs:restriction base="Gone"/></xs:simpleType>"#;
+    folder(schema(&format!("{include}{unresolved}")), "<r/>").fails(VALIDATE, &["types.xsd", "beside the schema"]);
+    let bad_range = r#"<xs:simpleType name="N"><xs:restriction base="xs:int"><xs:minInclusive value="2"/>
+        <xs:maxInclusive value="1"/></xs:restriction></xs:simpleType>"#;
+    folder(schema(&format!("{include}{bad_range}")), "<r/>").fails(VALIDATE, &["no valid XSD"]);
 }
 
 #[test]
