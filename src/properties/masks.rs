@@ -41,11 +41,12 @@ fn run(input: &[u8]) {
     let field = Field { kind, format, decimal, group, currency, ..Field::default() };
     let Ok(converter) = Converter::new(&field) else { return };
     let value = convert(&converter, text);
-    // A space keeps a text off the short cuts.
+    // A space keeps a text off the fast paths.
     assert_eq!(value, convert(&converter, &format!(" {text}")));
     let Some(value) = value.filter(|value| value.is_valid(0)) else { return };
 
-    let (column, mut printed) = (converter.column(), String::new());
+    let column = converter.column();
+    let mut printed = String::new();
     Printer::new(&column, &value).print(0, &mut printed);
     let is_exact = matches!(kind, Type::Integer | Type::Decimal) && !text.contains(['e', 'E']);
     if is_exact && !field.format.contains(['\'', '1', '2', '3', '4', '5', '6', '7', '8', '9']) {
@@ -60,14 +61,16 @@ fn run(input: &[u8]) {
 
 /// The one cell that a text gives, unless it is refused.
 fn convert(converter: &Converter, text: &str) -> Option<ArrayRef> {
-    let (mut matches, mut bad) = (Matches::default(), Vec::new());
-    // The short cuts look at the bytes before a text too.
+    let mut matches = Matches::default();
+    let mut bad = Vec::new();
+    // The fast paths look at the bytes before a text too.
     matches.push("        ", 0, 0);
     matches.push(text, 1, 0);
     let cells = converter.convert(matches, 2, &mut bad);
     bad.is_empty().then(|| cells.slice(1, 1))
 }
 
+/// The digits from the first to the last that is not zero: `125` for `0,012.50`.
 fn significant(text: &str) -> String {
     text.chars().filter(char::is_ascii_digit).collect::<String>().trim_matches('0').into()
 }

@@ -1,4 +1,4 @@
-//! Booleans.
+//! Reads a Boolean in any of its spellings.
 
 use crate::{Error, Result, error::quote};
 

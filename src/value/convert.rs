@@ -1,4 +1,4 @@
-//! The matches of one field to an Arrow column.
+//! Converts the matches of one field to an Arrow column.
 
 use std::{cell::RefCell, sync::Arc};
 
@@ -10,12 +10,13 @@ use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, TimeUnit};
 
 use super::{
-    Matches, Refusal, boolean,
+    KeyAndError, Matches, boolean,
     column::column,
     date::{self, DateFormat},
     many::one_per_row,
+    null_buffer,
     number::{self, DecimalSize, NumberFormat},
-    short::Short,
+    short_text::ShortText,
 };
 use crate::{
     Error, Result,
@@ -23,13 +24,13 @@ use crate::{
 };
 
 /// More decimals than any Number has.
-const MOST_DECIMALS: u32 = 340;
+const MAX_DECIMALS: u32 = 340;
 
 /// Turns the matches of one field into a column. It is chosen once, when the step is checked.
 #[derive(Clone, Debug)]
 pub struct Converter {
     column: arrow_schema::Field,
-    parser: Parser,
+    parser: ValueParser,
     many: Many,
     trim: Trim,
 }
@@ -38,13 +39,14 @@ pub struct Converter {
 #[derive(Clone, Debug)]
 pub struct BadValue {
     pub row: usize,
-    /// [`Match::at`](super::Match::at)
+    /// Where the text stands in its source, as in [`Match::at`](super::Match::at).
     pub at: u64,
     pub error: Error,
 }
 
+/// A field's type, with all that is needed to read a text as that type.
 #[derive(Clone, Debug)]
-enum Parser {
+enum ValueParser {
     Text,
     Boolean,
     Integer(NumberFormat),
@@ -56,13 +58,13 @@ enum Parser {
 impl Converter {
     /// Checks a field's type, mask, symbols and sizes. An error comes with the key that it is about.
     pub fn new(field: &Field) -> Result<Converter, (&'static str, Error)> {
-        let parser = Parser::new(field).map_err(|(key, error)| (key, error.in_field(&field.name)))?;
+        let parser = ValueParser::new(field).map_err(|(key, error)| (key, error.in_field(&field.name)))?;
         let data_type = match field.many {
             Many::List => DataType::new_list(parser.data_type(), true),
             _ => parser.data_type(),
         };
         // The other types ignore outer white space by themselves.
-        let trim = if matches!(parser, Parser::Text) { field.trim } else { Trim::None };
+        let trim = if matches!(parser, ValueParser::Text) { field.trim } else { Trim::None };
         Ok(Converter { column: column(field, data_type), parser, many: field.many.clone(), trim })
     }
 
@@ -88,51 +90,58 @@ impl Converter {
         cells
     }
 
+    /// A list of each row's matches. One bad item makes its whole list a null.
     fn lists(&self, matches: &Matches, item: arrow_schema::FieldRef, rows: usize, bad: &mut Vec<BadValue>) -> ArrayRef {
         let list = matches.list();
         let items = self.parser.parse(one_per_row(matches, &Many::List, self.trim, bad), list.len(), bad);
         let mut lengths = vec![0; rows];
-        list.iter().for_each(|one| lengths[one.row()] += 1);
+        for one in list {
+            lengths[one.row()] += 1;
+        }
         // One `xsi:nil` alone stands for no list. Several are a list of nulls.
         let mut valid = matches.presence(rows);
-        (0..rows).filter(|&row| lengths[row] > 1).for_each(|row| valid.set_bit(row, true));
+        for (row, &length) in lengths.iter().enumerate() {
+            if length > 1 {
+                valid.set_bit(row, true);
+            }
+        }
         for one in bad {
+            // Each item was parsed as a row of its own, so `one.row` is the index of its match.
             one.row = list[one.row].row();
             valid.set_bit(one.row, false);
         }
-        let nulls = Some(NullBuffer::new(valid.finish())).filter(|nulls| nulls.null_count() > 0);
-        Arc::new(ListArray::new(item, OffsetBuffer::from_lengths(lengths), items, nulls))
+        Arc::new(ListArray::new(item, OffsetBuffer::from_lengths(lengths), items, null_buffer(valid)))
     }
 }
 
-impl Parser {
-    fn new(field: &Field) -> Result<Parser, Refusal> {
+impl ValueParser {
+    fn new(field: &Field) -> Result<ValueParser, KeyAndError> {
         Ok(match field.kind {
-            Type::String | Type::Xml => Parser::Text,
+            Type::String | Type::Xml => ValueParser::Text,
             kind if matches!(field.many, Many::Join(_)) => {
                 let error = Error::new(format!("Join gives a text, but the type is {kind:?}"));
                 return Err(("many", error.remedy("Set `many` to List, or use the type String.")));
             }
-            Type::Number if field.precision > Some(MOST_DECIMALS) => {
-                let error = Error::new(format!("a Number has at most {MOST_DECIMALS} decimals"));
+            Type::Number if field.precision > Some(MAX_DECIMALS) => {
+                let error = Error::new(format!("a Number has at most {MAX_DECIMALS} decimals"));
                 return Err(("precision", error.remedy("Lower `precision`.")));
             }
-            Type::Boolean => Parser::Boolean,
-            Type::Integer => Parser::Integer(NumberFormat::new(field)?),
-            Type::Number => Parser::Number(NumberFormat::new(field)?),
-            Type::Decimal => Parser::Decimal(NumberFormat::new(field)?, DecimalSize::new(field)?),
-            Type::Date | Type::Timestamp | Type::Instant => Parser::Date(DateFormat::new(field)?),
+            Type::Boolean => ValueParser::Boolean,
+            Type::Integer => ValueParser::Integer(NumberFormat::new(field)?),
+            Type::Number => ValueParser::Number(NumberFormat::new(field)?),
+            Type::Decimal => ValueParser::Decimal(NumberFormat::new(field)?, DecimalSize::new(field)?),
+            Type::Date | Type::Timestamp | Type::Instant => ValueParser::Date(DateFormat::new(field)?),
         })
     }
 
     fn data_type(&self) -> DataType {
         match self {
-            Parser::Text => DataType::Utf8,
-            Parser::Boolean => DataType::Boolean,
-            Parser::Integer(_) => DataType::Int64,
-            Parser::Number(_) => DataType::Float64,
-            Parser::Decimal(_, size) => DataType::Decimal128(size.digits, size.decimals as i8),
-            Parser::Date(format) => match format.kind() {
+            ValueParser::Text => DataType::Utf8,
+            ValueParser::Boolean => DataType::Boolean,
+            ValueParser::Integer(_) => DataType::Int64,
+            ValueParser::Number(_) => DataType::Float64,
+            ValueParser::Decimal(_, size) => DataType::Decimal128(size.digits, size.decimals as i8),
+            ValueParser::Date(format) => match format.kind() {
                 Type::Date => DataType::Date32,
                 kind => DataType::Timestamp(TimeUnit::Microsecond, (kind == Type::Instant).then(|| "UTC".into())),
             },
@@ -141,82 +150,85 @@ impl Parser {
 
     /// Converts matches of which no two share a row.
     fn parse(&self, matches: Matches, rows: usize, bad: &mut Vec<BadValue>) -> ArrayRef {
-        let cells = Cells { matches: &matches, rows, bad, data_type: self.data_type() };
+        let texts = TextsToParse { matches: &matches, rows, bad, data_type: self.data_type() };
         match self {
-            Parser::Text => Arc::new(matches.into_strings(rows)),
-            Parser::Boolean => {
-                let (values, nulls) = cells.values(|_, short| short?.boolean(), boolean::parse);
+            ValueParser::Text => Arc::new(matches.into_strings(rows)),
+            ValueParser::Boolean => {
+                let (values, nulls) = texts.values(|_, short| short?.boolean(), boolean::parse);
                 Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(rows, |row| values[row]), nulls))
             }
-            Parser::Integer(format) => {
+            ValueParser::Integer(format) => {
                 let point = format.plain_point();
-                let plain = |text: &[u8], short| point.and_then(|_| number::plain_integer(text, short));
-                cells.array::<Int64Type>(plain, |text| format.integer(text))
+                let fast = |text: &[u8], short| point.and_then(|_| number::plain_integer(text, short));
+                texts.array::<Int64Type>(fast, |text| format.integer(text))
             }
-            Parser::Number(format) => {
+            ValueParser::Number(format) => {
                 let point = format.plain_point();
-                cells.array::<Float64Type>(
-                    |text, short| number::plain_float(text, short, point?),
-                    |text| format.float(text),
-                )
+                let fast = |text: &[u8], short| number::plain_float(text, short, point?);
+                texts.array::<Float64Type>(fast, |text| format.float(text))
             }
-            Parser::Decimal(format, size) => {
+            ValueParser::Decimal(format, size) => {
                 let point = format.plain_point();
-                let plain = |text: &[u8], short| number::plain_decimal(text, short, point?, *size);
-                cells.array::<Decimal128Type>(plain, |text| format.decimal(text, *size))
+                let fast = |text: &[u8], short| number::plain_decimal(text, short, point?, *size);
+                texts.array::<Decimal128Type>(fast, |text| format.decimal(text, *size))
             }
-            Parser::Date(format) if format.kind() == Type::Date => {
-                let plain = |text: &[u8], _| format.is_iso().then(|| date::plain_date(text))?;
-                cells.array::<Date32Type>(plain, |text| format.days(text))
+            ValueParser::Date(format) if format.kind() == Type::Date => {
+                let fast = |text: &[u8], _| if format.is_iso() { date::plain_date(text) } else { None };
+                texts.array::<Date32Type>(fast, |text| format.days(text))
             }
-            Parser::Date(format) => {
+            ValueParser::Date(format) => {
                 let is_instant = format.kind() == Type::Instant;
-                let plain = |text: &[u8], _| format.is_iso().then(|| date::plain_timestamp(text, is_instant))?;
-                cells.array::<TimestampMicrosecondType>(plain, |text| format.microseconds(text))
+                let fast =
+                    |text: &[u8], _| if format.is_iso() { date::plain_timestamp(text, is_instant) } else { None };
+                texts.array::<TimestampMicrosecondType>(fast, |text| format.microseconds(text))
             }
         }
     }
 }
 
-/// The texts of a column that is not one of text.
-struct Cells<'a> {
+/// The texts of a column of numbers, dates or Booleans, on their way to values.
+struct TextsToParse<'a> {
     matches: &'a Matches,
     rows: usize,
     bad: &'a mut Vec<BadValue>,
     data_type: DataType,
 }
 
-impl Cells<'_> {
+impl TextsToParse<'_> {
     fn array<T: ArrowPrimitiveType>(
         self,
-        plain: impl Fn(&[u8], Option<Short>) -> Option<T::Native>,
-        any: impl Fn(&str) -> Result<T::Native>,
+        fast: impl Fn(&[u8], Option<ShortText>) -> Option<T::Native>,
+        general: impl Fn(&str) -> Result<T::Native>,
     ) -> ArrayRef {
         let data_type = self.data_type.clone();
-        let (values, nulls) = self.values(plain, any);
+        let (values, nulls) = self.values(fast, general);
         Arc::new(PrimitiveArray::<T>::new(values.into(), nulls).with_data_type(data_type))
     }
 
-    /// `plain` is a short cut for the usual spelling. What it passes over goes to `any`, trimmed.
+    /// `fast` reads only the usual spelling. A text for which it gives `None` goes to `general`, trimmed.
     fn values<T: Copy + Default>(
         self,
-        plain: impl Fn(&[u8], Option<Short>) -> Option<T>,
-        any: impl Fn(&str) -> Result<T>,
+        fast: impl Fn(&[u8], Option<ShortText>) -> Option<T>,
+        general: impl Fn(&str) -> Result<T>,
     ) -> (Vec<T>, Option<NullBuffer>) {
         let mut values = vec![T::default(); self.rows];
         let mut valid = self.matches.presence(self.rows);
-        let (all, mut start) = (self.matches.text().as_bytes(), 0);
+        let all_text = self.matches.text().as_bytes();
+        let mut start = 0;
         for (index, one) in self.matches.list().iter().enumerate() {
-            let (row, so_far) = (one.row(), &all[..one.end()]);
-            let bytes = &so_far[std::mem::replace(&mut start, so_far.len())..];
-            if let Some(value) = plain(bytes, Short::ending(so_far, bytes.len())) {
+            let row = one.row();
+            // A short text is loaded as one word together with the bytes before it, so those are kept at hand.
+            let up_to_end = &all_text[..one.end()];
+            let bytes = &up_to_end[start..];
+            start = up_to_end.len();
+            if let Some(value) = fast(bytes, ShortText::ending(up_to_end, bytes.len())) {
                 values[row] = value;
                 continue;
             }
             let text = self.matches.get(index);
             match text.trim() {
                 "" => valid.set_bit(row, false),
-                trimmed => match any(trimmed) {
+                trimmed => match general(trimmed) {
                     Ok(value) => values[row] = value,
                     Err(error) => {
                         valid.set_bit(row, false);
@@ -225,19 +237,20 @@ impl Cells<'_> {
                 },
             }
         }
-        (values, Some(NullBuffer::new(valid.finish())).filter(|nulls| nulls.null_count() > 0))
+        (values, null_buffer(valid))
     }
 }
 
 /// A column of nulls. Wide, sparse tables have hundreds in each batch, so those of a type are shared.
 fn all_null(data_type: &DataType, rows: usize) -> ArrayRef {
-    thread_local!(static MADE: RefCell<Vec<ArrayRef>> = const { RefCell::new(Vec::new()) });
-    MADE.with_borrow_mut(|made| {
-        made.retain(|array| array.len() == rows);
-        made.iter().find(|array| array.data_type() == data_type).cloned().unwrap_or_else(|| {
-            let array = new_null_array(data_type, rows);
-            made.push(array.clone());
-            array
-        })
+    thread_local!(static CACHE: RefCell<Vec<ArrayRef>> = const { RefCell::new(Vec::new()) });
+    CACHE.with_borrow_mut(|cache| {
+        cache.retain(|array| array.len() == rows);
+        if let Some(array) = cache.iter().find(|array| array.data_type() == data_type) {
+            return array.clone();
+        }
+        let array = new_null_array(data_type, rows);
+        cache.push(array.clone());
+        array
     })
 }

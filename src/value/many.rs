@@ -24,13 +24,18 @@ pub(super) fn one_per_row(matches: &Matches, many: &Many, trim: Trim, bad: &mut 
     let mut kept = Matches::with_capacity(list.len(), matches.text().len());
     let mut first = 0;
     for group in list.chunk_by(|a, b| a.row() == b.row()) {
-        let (row, indices) = (group[0].row(), first..first + group.len());
+        let row = group[0].row();
+        let indices = first..first + group.len();
         let mut keep = |index: usize, row| match list[index] {
             one if one.is_nil() => kept.close_nil(row, one.at),
             one => kept.push(text(index), row, one.at),
         };
         match many {
-            Many::List => indices.for_each(|index| keep(index, index)),
+            Many::List => {
+                for index in indices {
+                    keep(index, index);
+                }
+            }
             _ if group.len() == 1 => keep(first, row),
             Many::First => keep(first, row),
             Many::Last => keep(indices.end - 1, row),
@@ -41,7 +46,10 @@ pub(super) fn one_per_row(matches: &Matches, many: &Many, trim: Trim, bad: &mut 
                 let mut texts = indices.filter(|&index| !list[index].is_nil()).map(text);
                 if let Some(text) = texts.next() {
                     kept.extend(text);
-                    texts.flat_map(|text| [between, text]).for_each(|piece| kept.extend(piece));
+                    for text in texts {
+                        kept.extend(between);
+                        kept.extend(text);
+                    }
                     kept.close(row, group[0].at);
                 }
             }

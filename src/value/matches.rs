@@ -1,19 +1,24 @@
 //! The text that a reader has found for one field, before it is converted.
 
 use arrow_array::StringArray;
-use arrow_buffer::{BooleanBufferBuilder, NullBuffer, OffsetBuffer};
+use arrow_buffer::{BooleanBufferBuilder, OffsetBuffer};
+
+use super::null_buffer;
 
 /// The texts that one field matched, end to end and in document order.
 ///
 /// A text is added in pieces and then closed as a match of some row. A row may have any number of
 /// matches, so ending a row costs nothing however many fields there are.
+///
+/// If row 0 matches `a` and `bc`, row 1 nothing and row 2 `d`, the bytes are `abcd` and the list is
+/// (row 0, end 1), (row 0, end 3), (row 2, end 4).
 #[derive(Clone, Debug, Default)]
 pub struct Matches {
     /// Always UTF-8, with every match ending on a character boundary.
     bytes: Vec<u8>,
     list: Vec<Match>,
-    /// How many matches [`Matches::new_places`] has given.
-    given: usize,
+    /// How many matches [`Matches::new_places`] has handed out.
+    placed: usize,
 }
 
 /// One text in [`Matches`].
@@ -23,10 +28,23 @@ pub struct Match {
     pub at: u64,
     /// The row's index in the batch, with `NIL` set for a null. Rows never decrease.
     row: u32,
+    /// Where its text ends in the bytes. It starts where that of the match before it ends.
     end: u32,
 }
 
+/// The bit of [`Match::row`] that marks a null. A field of its own would make each match half as large again.
 const NIL: u32 = 1 << 31;
+
+/// A text shorter than this is copied as one block of this size, which needs no call of `memcpy`.
+const COPY_BLOCK: usize = 32;
+
+/// The most bytes, and the most matches, that are reserved for a batch before it has any.
+const MAX_RESERVED: usize = 1 << 20;
+
+/// What to reserve for the next batch, which will be much like the one that `used` so much.
+fn next_capacity(used: usize) -> usize {
+    (used + used / 8 + COPY_BLOCK).min(MAX_RESERVED)
+}
 
 impl Match {
     pub fn row(self) -> usize {
@@ -49,7 +67,7 @@ impl Matches {
     pub const CAPACITY: usize = 1 << 30;
 
     pub(super) fn with_capacity(matches: usize, bytes: usize) -> Matches {
-        Matches { bytes: Vec::with_capacity(bytes), list: Vec::with_capacity(matches), given: 0 }
+        Matches { bytes: Vec::with_capacity(bytes), list: Vec::with_capacity(matches), placed: 0 }
     }
 
     /// Adds a whole match.
@@ -65,12 +83,15 @@ impl Matches {
         self.bytes.extend_from_slice(text.as_bytes());
     }
 
-    /// Adds the piece `source[start..end]`. A short one is copied without a call.
+    /// Adds the piece `source[start..end]`.
     #[inline(always)]
     pub fn extend_from(&mut self, source: &str, start: usize, end: usize) {
-        let (length, starts_character) = (end.wrapping_sub(start), |byte: u8| byte & 0xC0 != 0x80);
-        match source.as_bytes().get(start..).and_then(<[u8]>::first_chunk::<32>) {
-            Some(block) if length < 32 && starts_character(block[0]) & starts_character(block[length]) => {
+        let length = end.wrapping_sub(start);
+        let starts_character = |byte: u8| byte & 0xC0 != 0x80;
+        match source.as_bytes().get(start..).and_then(<[u8]>::first_chunk::<COPY_BLOCK>) {
+            // The whole block is copied, and what follows the piece is cut off again. Both ends must be
+            // those of characters, since `text` relies on it.
+            Some(block) if length < COPY_BLOCK && starts_character(block[0]) & starts_character(block[length]) => {
                 let total = self.bytes.len() + length;
                 self.bytes.extend_from_slice(block);
                 self.bytes.truncate(total);
@@ -79,6 +100,7 @@ impl Matches {
         }
     }
 
+    /// Makes a match of the pieces that were added since the last one.
     #[inline(always)]
     pub fn close(&mut self, row: usize, at: u64) {
         self.list.push(Match { at, row: row as u32, end: self.bytes.len() as u32 });
@@ -105,7 +127,8 @@ impl Matches {
     pub fn append(&mut self, other: &Matches, row: usize) {
         let mut start = 0;
         for one in &other.list {
-            self.extend_from(other.text(), std::mem::replace(&mut start, one.end as usize), one.end as usize);
+            self.extend_from(other.text(), start, one.end());
+            start = one.end();
             self.close(row | (one.row & NIL) as usize, one.at);
         }
     }
@@ -116,14 +139,17 @@ impl Matches {
             let unsorted = std::mem::take(self);
             let mut all: Vec<_> = unsorted.iter().collect();
             all.sort_by_key(|(one, _)| key(one.at));
-            all.into_iter().for_each(|(one, text)| self.push_like(one, text, one.row()));
+            for (one, text) in all {
+                self.push_like(one, text, one.row());
+            }
         }
     }
 
-    /// The places of the matches, apart from some that an earlier call has given.
+    /// The places of the matches, apart from some that an earlier call has handed out.
     pub fn new_places(&mut self) -> impl Iterator<Item = &mut u64> {
-        let given = std::mem::replace(&mut self.given, self.list.len());
-        self.list[given..].iter_mut().map(|one| &mut one.at)
+        let first_new = self.placed;
+        self.placed = self.list.len();
+        self.list[first_new..].iter_mut().map(|one| &mut one.at)
     }
 
     /// How many bytes it holds.
@@ -154,10 +180,13 @@ impl Matches {
     /// Each match with its text.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Match, &str)> {
-        let (text, mut start) = (self.text(), 0);
-        self.list
-            .iter()
-            .map(move |&one| (one, &text[std::mem::replace(&mut start, one.end as usize)..one.end as usize]))
+        let text = self.text();
+        let mut start = 0;
+        self.list.iter().map(move |&one| {
+            let own = &text[start..one.end()];
+            start = one.end();
+            (one, own)
+        })
     }
 
     /// All the text, that of an unclosed match included.
@@ -171,7 +200,7 @@ impl Matches {
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.list.clear();
-        self.given = 0;
+        self.placed = 0;
     }
 
     /// Takes the matches of the first `rows` rows. Those that stay count their rows from 0 again.
@@ -179,13 +208,14 @@ impl Matches {
         let count = self.list.partition_point(|one| one.row() < rows);
         if count == 0 {
             if rows > 0 {
-                self.list.iter_mut().for_each(|one| one.row -= rows as u32);
+                for one in &mut self.list {
+                    one.row -= rows as u32;
+                }
             }
             return Matches::default();
         }
-        // The next batch will be much like this one, so it starts with the room that it needs.
-        let (cut, room) = (self.start(count), |used: usize| (used + used / 8 + 32).min(1 << 20));
-        let mut rest = Matches::with_capacity(room(count), room(cut));
+        let cut = self.start(count);
+        let mut rest = Matches::with_capacity(next_capacity(count), next_capacity(cut));
         rest.bytes.extend(self.bytes.drain(cut..));
         let moved = |one: Match| Match { at: one.at, row: one.row - rows as u32, end: one.end - cut as u32 };
         rest.list.extend(self.list.drain(count..).map(moved));
@@ -195,7 +225,7 @@ impl Matches {
     /// Drops the matches of row `rows` and later ones, and an unclosed match.
     pub fn keep_rows(&mut self, rows: usize) {
         self.list.truncate(self.list.partition_point(|one| one.row() < rows));
-        self.given = self.given.min(self.list.len());
+        self.placed = self.placed.min(self.list.len());
         self.drop_unclosed();
     }
 
@@ -207,13 +237,16 @@ impl Matches {
 
     /// A bit for each of `rows` rows, set where the row has a match that is not a null.
     pub(super) fn presence(&self, rows: usize) -> BooleanBufferBuilder {
+        // Most often match 0 is of row 0, match 1 of row 1 and so on. A fold tests that without a branch.
         let differences = || self.list.iter().zip(0..).fold(0, |bits, (one, row)| bits | (one.row ^ row));
-        let is_full = self.list.len() == rows && differences() == 0;
+        let fills_every_row = self.list.len() == rows && differences() == 0;
         let mut bits = BooleanBufferBuilder::new(rows);
-        bits.append_n(rows, is_full);
-        if !is_full {
+        bits.append_n(rows, fills_every_row);
+        if !fills_every_row {
             let bytes = bits.as_slice_mut();
-            self.list.iter().for_each(|one| bytes[one.row() / 8] |= u8::from(!one.is_nil()) << (one.row() % 8));
+            for one in &self.list {
+                bytes[one.row() / 8] |= u8::from(!one.is_nil()) << (one.row() % 8);
+            }
         }
         bits
     }
@@ -222,12 +255,13 @@ impl Matches {
     #[expect(unsafe_code)]
     pub(super) fn into_strings(mut self, rows: usize) -> StringArray {
         self.keep_rows(rows);
-        let nulls = Some(NullBuffer::new(self.presence(rows).finish())).filter(|nulls| nulls.null_count() > 0);
+        let nulls = null_buffer(self.presence(rows));
         let mut offsets = Vec::with_capacity(rows + 1);
         offsets.push(0);
         if self.list.len() == rows {
             offsets.extend(self.list.iter().map(|one| one.end as i32));
         } else {
+            // A row without a match is an empty text, which ends where the row before it does.
             let mut end = 0;
             for one in &self.list {
                 offsets.resize(one.row() + 1, end);
@@ -243,6 +277,7 @@ impl Matches {
         unsafe { StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets.into()), self.bytes.into(), nulls) }
     }
 
+    /// Where the text of the match with this index starts.
     #[inline]
     fn start(&self, index: usize) -> usize {
         index.checked_sub(1).map_or(0, |before| self.list[before].end as usize)

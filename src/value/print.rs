@@ -1,4 +1,4 @@
-//! Typed cells to text.
+//! Prints typed cells as text or as JSON.
 
 use std::fmt::Write;
 
@@ -8,7 +8,7 @@ use arrow_array::{
     types::{Date32Type, Decimal128Type, Float64Type, Int64Type, TimestampMicrosecondType},
 };
 use arrow_buffer::NullBuffer;
-use arrow_schema::{DataType, Field as Column};
+use arrow_schema::{DataType, Field as ArrowField};
 
 use super::{
     date::calendar::{DAY, SECOND, civil},
@@ -17,13 +17,14 @@ use super::{
 
 /// Prints the cells of one column, as previews, CSV and XML show them.
 pub struct Printer<'a> {
-    cells: Cells<'a>,
+    cells: TypedValues<'a>,
     nulls: Option<&'a NullBuffer>,
     length: Option<usize>,
     precision: Option<usize>,
 }
 
-enum Cells<'a> {
+/// A column's array, cast to its type once so that no cell needs to ask for it.
+enum TypedValues<'a> {
     Text(&'a StringArray),
     Boolean(&'a BooleanArray),
     Integer(&'a [i64]),
@@ -49,24 +50,27 @@ impl<'a> Printer<'a> {
     /// # Panics
     ///
     /// If the array's type is none that a field or a nested table can have.
-    pub fn new(column: &Column, array: &'a dyn Array) -> Printer<'a> {
+    pub fn new(column: &ArrowField, array: &'a dyn Array) -> Printer<'a> {
         let cells = match array.data_type() {
-            DataType::Utf8 => Cells::Text(array.as_string()),
-            DataType::Boolean => Cells::Boolean(array.as_boolean()),
-            DataType::Int64 => Cells::Integer(array.as_primitive::<Int64Type>().values()),
-            DataType::Float64 => Cells::Number(array.as_primitive::<Float64Type>().values()),
-            &DataType::Decimal128(_, decimals @ 0..) => Cells::Decimal {
+            DataType::Utf8 => TypedValues::Text(array.as_string()),
+            DataType::Boolean => TypedValues::Boolean(array.as_boolean()),
+            DataType::Int64 => TypedValues::Integer(array.as_primitive::<Int64Type>().values()),
+            DataType::Float64 => TypedValues::Number(array.as_primitive::<Float64Type>().values()),
+            &DataType::Decimal128(_, decimals @ 0..) => TypedValues::Decimal {
                 unscaled: array.as_primitive::<Decimal128Type>().values(),
                 decimals: decimals as usize,
             },
-            DataType::Date32 => Cells::Date(array.as_primitive::<Date32Type>().values()),
-            DataType::Timestamp(_, zone) => Cells::Timestamp {
+            DataType::Date32 => TypedValues::Date(array.as_primitive::<Date32Type>().values()),
+            DataType::Timestamp(_, zone) => TypedValues::Timestamp {
                 microseconds: array.as_primitive::<TimestampMicrosecondType>().values(),
                 zone: if zone.is_some() { "Z" } else { "" },
             },
             DataType::List(item) => {
                 let lists = array.as_list::<i32>();
-                Cells::List { offsets: lists.value_offsets(), items: Box::new(Printer::new(item, lists.values())) }
+                TypedValues::List {
+                    offsets: lists.value_offsets(),
+                    items: Box::new(Printer::new(item, lists.values())),
+                }
             }
             DataType::Struct(members) => {
                 let member = |(column, array): (&arrow_schema::FieldRef, &'a arrow_array::ArrayRef)| {
@@ -74,7 +78,7 @@ impl<'a> Printer<'a> {
                     print_json_string(column.name(), &mut key);
                     (key + ":", Printer::new(column, array))
                 };
-                Cells::Record(members.iter().zip(array.as_struct().columns()).map(member).collect())
+                TypedValues::Record(members.iter().zip(array.as_struct().columns()).map(member).collect())
             }
             other => unreachable!("no column has the type {other}"),
         };
@@ -83,7 +87,7 @@ impl<'a> Printer<'a> {
 
     /// A printer to which no `length` or `precision` applies, for outputs that keep whole values.
     pub fn whole(array: &'a dyn Array) -> Printer<'a> {
-        Printer::new(&Column::new("", DataType::Null, true), array)
+        Printer::new(&ArrowField::new("", DataType::Null, true), array)
     }
 
     #[inline]
@@ -98,9 +102,11 @@ impl<'a> Printer<'a> {
             return;
         }
         match (&self.cells, self.precision, self.length) {
-            (Cells::Number(values), Some(decimals), _) => print_fixed(values[row], decimals, out),
-            (Cells::Number(values), None, Some(figures)) => print_number(significant(values[row], figures), out),
-            (Cells::Date(_) | Cells::Timestamp { .. }, _, Some(length)) => {
+            (TypedValues::Number(values), Some(decimals), _) => print_fixed(values[row], decimals, out),
+            (TypedValues::Number(values), None, Some(figures)) => {
+                print_number(round_to_figures(values[row], figures), out)
+            }
+            (TypedValues::Date(_) | TypedValues::Timestamp { .. }, _, Some(length)) => {
                 let start = out.len();
                 self.print_whole(row, out);
                 out.truncate(start.saturating_add(length));
@@ -114,8 +120,8 @@ impl<'a> Printer<'a> {
     pub fn print_json(&self, row: usize, out: &mut String) {
         match &self.cells {
             _ if self.is_null(row) => out.push_str("null"),
-            Cells::Text(texts) => print_json_string(texts.value(row), out),
-            Cells::Date(_) | Cells::Timestamp { .. } => {
+            TypedValues::Text(texts) => print_json_string(texts.value(row), out),
+            TypedValues::Date(_) | TypedValues::Timestamp { .. } => {
                 out.push('"');
                 self.print_whole(row, out);
                 out.push('"');
@@ -126,18 +132,18 @@ impl<'a> Printer<'a> {
 
     fn print_whole(&self, row: usize, out: &mut String) {
         match &self.cells {
-            Cells::Text(texts) => out.push_str(texts.value(row)),
-            Cells::Boolean(values) => out.push_str(if values.value(row) { "true" } else { "false" }),
-            Cells::Integer(values) => out.push_str(itoa::Buffer::new().format(values[row])),
-            Cells::Number(values) => print_number(values[row], out),
-            Cells::Decimal { unscaled, decimals } => print_decimal(unscaled[row], *decimals, out),
-            Cells::Date(days) => print_date(days[row].into(), out),
-            Cells::Timestamp { microseconds, zone } => {
+            TypedValues::Text(texts) => out.push_str(texts.value(row)),
+            TypedValues::Boolean(values) => out.push_str(if values.value(row) { "true" } else { "false" }),
+            TypedValues::Integer(values) => out.push_str(itoa::Buffer::new().format(values[row])),
+            TypedValues::Number(values) => print_number(values[row], out),
+            TypedValues::Decimal { unscaled, decimals } => print_decimal(unscaled[row], *decimals, out),
+            TypedValues::Date(days) => print_date(days[row].into(), out),
+            TypedValues::Timestamp { microseconds, zone } => {
                 print_date(microseconds[row].div_euclid(DAY), out);
                 print_time(microseconds[row].rem_euclid(DAY), out);
                 out.push_str(zone);
             }
-            Cells::List { offsets, items } => {
+            TypedValues::List { offsets, items } => {
                 out.push('[');
                 for item in offsets[row]..offsets[row + 1] {
                     if item > offsets[row] {
@@ -147,7 +153,7 @@ impl<'a> Printer<'a> {
                 }
                 out.push(']');
             }
-            Cells::Record(members) => {
+            TypedValues::Record(members) => {
                 out.push('{');
                 for (index, (key, member)) in members.iter().enumerate() {
                     if index > 0 {
@@ -186,11 +192,13 @@ pub fn print_json_string(text: &str, out: &mut String) {
 /// The offset of the first byte that `is_special`, which must not branch if this is to run in vectors.
 #[inline(always)]
 pub(crate) fn find_byte(text: &str, is_special: impl Fn(u8) -> bool) -> Option<usize> {
-    let any = |block: &[u8; 16]| block.iter().fold(false, |any, &byte| any | is_special(byte));
+    const BLOCK: usize = 16;
+    // A fold has no early exit, so the compiler tests a whole block with one vector instruction.
+    let has_special = |block: &[u8; BLOCK]| block.iter().fold(false, |any, &byte| any | is_special(byte));
     let bytes = text.as_bytes();
-    let clean = 16 * bytes.as_chunks().0.iter().take_while(|block| !any(block)).count();
-    // What is left of a long text lies within its last block.
-    if bytes.len() - clean < 16 && bytes.last_chunk().is_some_and(|block| !any(block)) {
+    let clean = BLOCK * bytes.as_chunks().0.iter().take_while(|block| !has_special(block)).count();
+    // What is left of a long text lies within its last 16 bytes, which can be tested as a block too.
+    if bytes.len() - clean < BLOCK && bytes.last_chunk().is_some_and(|block| !has_special(block)) {
         return None;
     }
     bytes[clean..].iter().position(|&byte| is_special(byte)).map(|at| clean + at)
@@ -199,6 +207,7 @@ pub(crate) fn find_byte(text: &str, is_special: impl Fn(u8) -> bool) -> Option<u
 /// The fewest digits that read back as the same number, with an exponent only where JavaScript has one.
 fn print_number(value: f64, out: &mut String) {
     let size = value.abs();
+    // zmij is the fastest, and within this range it writes no exponent.
     if (1e-4..1e15).contains(&size) || size == 0.0 {
         let mut buffer = zmij::Buffer::new();
         let text = buffer.format_finite(value);
@@ -213,22 +222,25 @@ fn print_number(value: f64, out: &mut String) {
 fn print_fixed(value: f64, decimals: usize, out: &mut String) {
     let start = out.len();
     _ = write!(out, "{value:.decimals$}");
+    // -0.001 is printed as `0.00`, not as `-0.00`.
     if value.is_sign_negative() && out[start + 1..].bytes().all(|byte| matches!(byte, b'0' | b'.')) {
         out.remove(start);
     }
 }
 
-/// The value rounded to so many significant figures.
-fn significant(value: f64, figures: usize) -> f64 {
+/// The value rounded to so many significant figures. A float has no more than 17.
+fn round_to_figures(value: f64, figures: usize) -> f64 {
     let decimals = figures.clamp(1, 17) - 1;
     format!("{value:.decimals$e}").parse().ok().filter(|rounded: &f64| rounded.is_finite()).unwrap_or(value)
 }
 
+/// 5 with two decimals is `0.05`.
 fn print_decimal(unscaled: i128, decimals: usize, out: &mut String) {
     if unscaled < 0 {
         out.push('-');
     }
     let mut buffer = itoa::Buffer::new();
+    // 64 bits are much faster to print than 128.
     let digits = match u64::try_from(unscaled.unsigned_abs()) {
         Ok(short) => buffer.format(short),
         Err(_) => buffer.format(unscaled.unsigned_abs()),
@@ -244,34 +256,40 @@ fn print_decimal(unscaled: i128, decimals: usize, out: &mut String) {
 
 fn print_date(days: i64, out: &mut String) {
     let (year, month, day) = civil(days);
-    match year {
-        0..=9999 => [year / 100, year].into_iter().for_each(|part| out.push_str(pair(part as u32))),
-        _ => _ = write!(out, "{year}"),
+    if (0..=9999).contains(&year) {
+        out.push_str(two_digits((year / 100) as u32));
+        out.push_str(two_digits(year as u32));
+    } else {
+        _ = write!(out, "{year}");
     }
     for part in [month, day] {
         out.push('-');
-        out.push_str(pair(part));
+        out.push_str(two_digits(part));
     }
 }
 
 fn print_time(microseconds: i64, out: &mut String) {
-    let (seconds, fraction) = ((microseconds / SECOND) as u32, (microseconds % SECOND) as u32);
+    let seconds = (microseconds / SECOND) as u32;
+    let fraction = (microseconds % SECOND) as u32;
     for (before, part) in [('T', seconds / 3600), (':', seconds / 60 % 60), (':', seconds % 60)] {
         out.push(before);
-        out.push_str(pair(part));
+        out.push_str(two_digits(part));
     }
     if fraction > 0 {
         out.push('.');
         for part in [fraction / 10_000, fraction / 100, fraction] {
-            out.push_str(pair(part));
+            out.push_str(two_digits(part));
         }
-        out.truncate(out.len() - if fraction.is_multiple_of(1000) { 3 } else { 0 });
+        // Whole milliseconds are `.500`, not `.500000`.
+        if fraction.is_multiple_of(1000) {
+            out.truncate(out.len() - 3);
+        }
     }
 }
 
 /// A number's last two digits.
 #[inline]
-fn pair(value: u32) -> &'static str {
+fn two_digits(value: u32) -> &'static str {
     const PAIRS: &str = "00010203040506070809101112131415161718192021222324252627282930313233343536373839\
                          40414243444546474849505152535455565758596061626364656667686970717273747576777879\
                          8081828384858687888990919293949596979899";

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{
     Converter, Matches, Printer,
-    number::{SYMBOLS, currency_in, mask_for},
+    number::{COMMON_SYMBOLS, Symbols, currency_in, mask_for},
 };
 use crate::step::{Field, Many, Type};
 
@@ -53,8 +53,8 @@ pub struct Suggestion {
     pub converted: String,
 }
 
-/// A candidate with the value that it gives each sample.
-struct Reading {
+/// A field's settings, with the printed value that they give each sample.
+struct Candidate {
     field: Field,
     values: Vec<Option<String>>,
 }
@@ -65,48 +65,59 @@ struct Reading {
 /// count mean that the data is ambiguous, as `03/04/2024` and `1.000` are.
 pub fn suggest(field: &Field, samples: &[&str]) -> Vec<Suggestion> {
     let mut matches = Matches::default();
-    samples.iter().enumerate().for_each(|(row, sample)| matches.push(sample, row, 0));
-    let others = candidates(field, samples).into_iter().filter(|other| other != field);
-    let mut readings: Vec<_> = others.filter_map(|other| Reading::new(other, &matches)).collect();
-    readings.sort_by_cached_key(|reading| Reverse(reading.parsed()));
-    let mut distinct: Vec<Reading> = Vec::new();
-    for reading in readings {
-        if !distinct.iter().any(|better| better.covers(&reading)) {
-            distinct.push(reading);
+    for (row, sample) in samples.iter().enumerate() {
+        matches.push(sample, row, 0);
+    }
+    let others = candidate_fields(field, samples).into_iter().filter(|other| other != field);
+    let mut candidates: Vec<_> = others.filter_map(|other| Candidate::new(other, &matches)).collect();
+    candidates.sort_by_cached_key(|candidate| Reverse(candidate.parsed()));
+    let mut distinct: Vec<Candidate> = Vec::new();
+    for candidate in candidates {
+        if !distinct.iter().any(|better| better.covers(&candidate)) {
+            distinct.push(candidate);
         }
     }
-    let present = Reading::new(field.clone(), &matches);
-    let suggestion = |reading: &Reading| {
-        let is_disputed = |row: usize, value| distinct.iter().flat_map(|other| &other.values[row]).any(|v| v != value);
-        let is_known = |row: usize| present.as_ref().is_some_and(|present| present.values[row].is_some());
-        let parsed = reading.values.iter().enumerate().filter_map(|(row, value)| Some((row, value.as_ref()?)));
-        let (row, converted) = parsed.min_by_key(|&(row, value)| (!is_disputed(row, value), is_known(row)))?;
-        let (raw, converted) = (samples[row].to_owned(), converted.clone());
-        Some(Suggestion { field: reading.field.clone(), parsed: reading.parsed(), raw, converted })
-    };
-    distinct.iter().filter_map(suggestion).collect()
+    let current = Candidate::new(field.clone(), &matches);
+    distinct.iter().filter_map(|candidate| candidate.suggestion(samples, &distinct, current.as_ref())).collect()
 }
 
-impl Reading {
-    fn new(field: Field, samples: &Matches) -> Option<Reading> {
+impl Candidate {
+    /// There is none if the settings are refused.
+    fn new(field: Field, samples: &Matches) -> Option<Candidate> {
         let converter = Converter::new(&Field { many: Many::Error, ..field.clone() }).ok()?;
         let cells = converter.convert(samples.clone(), samples.list().len(), &mut Vec::new());
-        // Without its metadata, a column prints whole values.
-        let printer = Printer::new(&arrow_schema::Field::new("", cells.data_type().clone(), true), &cells);
+        let printer = Printer::whole(&cells);
         let value = |row| {
             let mut text = String::new();
             printer.print(row, &mut text);
             (!text.is_empty()).then_some(text)
         };
-        Some(Reading { values: (0..cells.len()).map(value).collect(), field })
+        Some(Candidate { values: (0..cells.len()).map(value).collect(), field })
     }
 
+    /// There is none if it reads no sample.
+    ///
+    /// Its example is at best one that a rival reads differently, and next one that the `current` settings refuse.
+    fn suggestion(&self, samples: &[&str], rivals: &[Candidate], current: Option<&Candidate>) -> Option<Suggestion> {
+        let is_disputed = |row: usize, value| rivals.iter().flat_map(|it| &it.values[row]).any(|other| other != value);
+        let is_read_already = |row: usize| current.is_some_and(|current| current.values[row].is_some());
+        let values = self.values.iter().enumerate().filter_map(|(row, value)| Some((row, value.as_ref()?)));
+        let (row, converted) = values.min_by_key(|&(row, value)| (!is_disputed(row, value), is_read_already(row)))?;
+        Some(Suggestion {
+            field: self.field.clone(),
+            parsed: self.parsed(),
+            raw: samples[row].to_owned(),
+            converted: converted.clone(),
+        })
+    }
+
+    /// How many samples it reads.
     fn parsed(&self) -> usize {
         self.values.iter().flatten().count()
     }
 
     /// Whether this gives every value that the other gives.
-    fn covers(&self, other: &Reading) -> bool {
+    fn covers(&self, other: &Candidate) -> bool {
         let same = |a: &str, b: &str| a.trim_end_matches("T00:00:00") == b.trim_end_matches("T00:00:00");
         self.values.iter().zip(&other.values).all(|pair| match pair {
             (Some(own), Some(other)) => same(own, other),
@@ -115,37 +126,50 @@ impl Reading {
     }
 }
 
-/// The simplest first.
-fn candidates(field: &Field, samples: &[&str]) -> Vec<Field> {
+/// The field with each setting that is worth trying, the simplest first.
+fn candidate_fields(field: &Field, samples: &[&str]) -> Vec<Field> {
     match field.kind {
-        Type::Date | Type::Timestamp | Type::Instant => {
-            let iso = [field.kind, Type::Timestamp, Type::Instant].map(|kind| (kind, ""));
-            let masks = DATE_MASKS.iter().map(|&mask| (field.kind, mask));
-            iso.into_iter()
-                .chain(masks)
-                .map(|(kind, mask)| Field { kind, format: mask.into(), ..field.clone() })
-                .collect()
-        }
-        Type::Integer | Type::Number | Type::Decimal => {
-            let mut masks = vec!["", field.format.as_str(), "#,##,##0.00"];
-            masks.extend(samples.iter().filter_map(|sample| mask_for(sample.trim())));
-            masks.sort_by_key(|&mask| (mask.len(), mask));
-            masks.dedup();
-            let found = samples.iter().find_map(|sample| currency_in(sample));
-            let currencies = [field.currency.as_str()].into_iter().chain(found);
-            let settings = currencies.flat_map(|currency| masks.iter().map(move |&mask| (currency, mask)));
-            settings
-                .flat_map(|(currency, mask)| {
-                    SYMBOLS.map(|(decimal, group)| Field {
-                        format: mask.into(),
-                        currency: currency.into(),
-                        decimal: if decimal == '.' { String::new() } else { decimal.into() },
-                        group: group.map(String::from).unwrap_or_default(),
-                        ..field.clone()
-                    })
-                })
-                .collect()
-        }
+        Type::Date | Type::Timestamp | Type::Instant => date_fields(field),
+        Type::Integer | Type::Number | Type::Decimal => number_fields(field, samples),
         Type::String | Type::Boolean | Type::Xml => Vec::new(),
     }
+}
+
+fn date_fields(field: &Field) -> Vec<Field> {
+    let mut fields = Vec::new();
+    for kind in [field.kind, Type::Timestamp, Type::Instant] {
+        fields.push(Field { kind, format: String::new(), ..field.clone() });
+    }
+    for &mask in DATE_MASKS {
+        fields.push(Field { format: mask.into(), ..field.clone() });
+    }
+    fields
+}
+
+fn number_fields(field: &Field, samples: &[&str]) -> Vec<Field> {
+    // Groups of thousands need no mask, but India's do.
+    let mut masks = vec!["", field.format.as_str(), "#,##,##0.00"];
+    masks.extend(samples.iter().filter_map(|sample| mask_for(sample.trim())));
+    masks.sort_by_key(|&mask| (mask.len(), mask));
+    masks.dedup();
+    let mut currencies = vec![field.currency.as_str()];
+    if let Some(found) = samples.iter().find_map(|sample| currency_in(sample)) {
+        currencies.push(found);
+    }
+
+    let mut fields = Vec::new();
+    for currency in currencies {
+        for &mask in &masks {
+            for Symbols { decimal, group } in COMMON_SYMBOLS {
+                fields.push(Field {
+                    format: mask.into(),
+                    currency: currency.into(),
+                    decimal: if decimal == '.' { String::new() } else { decimal.into() },
+                    group: group.map(String::from).unwrap_or_default(),
+                    ..field.clone()
+                });
+            }
+        }
+    }
+    fields
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, Int64Array, ListArray, StringArray, StructArray, cast::AsArray};
 use arrow_buffer::OffsetBuffer;
-use arrow_schema::{DataType, Field as Column};
+use arrow_schema::{DataType, Field as ArrowField};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
@@ -19,7 +19,8 @@ fn field(keys: &str) -> Field {
 
 /// The rows as JSON values. Each row lists its matches, and `NIL` is a null one.
 fn column(keys: &str, rows: &[&[&str]]) -> (String, Vec<BadValue>) {
-    let (mut matches, mut bad) = (Matches::default(), Vec::new());
+    let mut matches = Matches::default();
+    let mut bad = Vec::new();
     for (at, (row, text)) in
         rows.iter().enumerate().flat_map(|(row, all)| all.iter().map(move |&t| (row, t))).enumerate()
     {
@@ -32,8 +33,9 @@ fn column(keys: &str, rows: &[&[&str]]) -> (String, Vec<BadValue>) {
     (json(&converter.column(), &cells), bad)
 }
 
-fn json(column: &Column, cells: &ArrayRef) -> String {
-    let (printer, mut out) = (Printer::new(column, cells), String::new());
+fn json(column: &ArrowField, cells: &ArrayRef) -> String {
+    let printer = Printer::new(column, cells);
+    let mut out = String::new();
     for row in 0..cells.len() {
         printer.print_json(row, &mut out);
         out.push(' ');
@@ -44,12 +46,17 @@ fn json(column: &Column, cells: &ArrayRef) -> String {
 /// One text, converted and printed.
 fn value(field: &Field, text: &str) -> Result<String> {
     let converter = Converter::new(field).map_err(|(_, error)| error)?;
-    let (mut matches, mut bad, mut out) = (Matches::default(), Vec::new(), String::new());
+    let mut matches = Matches::default();
+    let mut bad = Vec::new();
+    let mut out = String::new();
     // With a row before it, a short text is read as one word.
     matches.push("1-2.3,4true", 0, 0);
     matches.push(text, 1, 0);
     Printer::new(&converter.column(), &converter.convert(matches, 2, &mut bad)).print(1, &mut out);
-    bad.pop().filter(|bad| bad.row == 1).map_or(Ok(out), |bad| Err(bad.error))
+    match bad.pop() {
+        Some(bad) if bad.row == 1 => Err(bad.error),
+        _ => Ok(out),
+    }
 }
 
 /// Each case is a text and its printed value, or `!` and some words of its error.
@@ -291,10 +298,10 @@ fn nested_tables_print_as_json() {
     let texts: ArrayRef = Arc::new(StringArray::from(vec![Some("\"\\\n\u{1}é"), None]));
     let numbers: ArrayRef = Arc::new(Int64Array::from(vec![1, 2]));
     let records = StructArray::try_from(vec![("a\"", texts), ("n", numbers)]).unwrap();
-    let item = Arc::new(Column::new("item", records.data_type().clone(), true));
+    let item = Arc::new(ArrowField::new("item", records.data_type().clone(), true));
     let lists: ArrayRef =
         Arc::new(ListArray::new(item.clone(), OffsetBuffer::from_lengths([2, 0]), Arc::new(records), None));
-    let printed = json(&Column::new("t", DataType::List(item), true), &lists);
+    let printed = json(&ArrowField::new("t", DataType::List(item), true), &lists);
     assert_eq!(printed, r#"[{"a\"":"\"\\\n\u0001é","n":1},{"a\"":null,"n":2}] []"#);
 }
 

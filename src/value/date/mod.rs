@@ -1,4 +1,4 @@
-//! Dates, Timestamps and Instants.
+//! Reads Dates, Timestamps and Instants, as ISO 8601 or by a mask.
 
 pub(crate) mod calendar;
 mod cursor;
@@ -11,7 +11,7 @@ use calendar::{DAY, SECOND};
 pub(crate) use iso::{iso, plain_date, plain_timestamp};
 use mask::DateMask;
 
-use super::{DATE_MASKS, Refusal, bad_mask};
+use super::{DATE_MASKS, KeyAndError, bad_mask};
 use crate::{
     Error, Result,
     error::quote,
@@ -31,7 +31,8 @@ pub(crate) struct Moment {
 
 /// Why a text is no [`Moment`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Flaw {
+pub(crate) enum DateProblem {
+    /// It is not written as ISO 8601 or the mask demands.
     Shape,
     /// It has the right shape, like the 30th of February.
     Impossible,
@@ -48,7 +49,7 @@ pub(super) struct DateFormat {
 }
 
 impl DateFormat {
-    pub fn new(field: &Field) -> Result<DateFormat, Refusal> {
+    pub fn new(field: &Field) -> Result<DateFormat, KeyAndError> {
         let text = field.format.trim();
         if text.is_empty() {
             return Ok(DateFormat { mask: None, kind: field.kind });
@@ -79,8 +80,8 @@ impl DateFormat {
     pub fn days(&self, text: &str) -> Result<i32> {
         match self.read(text)? {
             Moment { days, time: None, .. } | Moment { days, time: Some(0), offset: None | Some(0) } => Ok(days),
-            Moment { offset: None, .. } => Err(other_type(text, "has a time, which a Date would lose", "Timestamp")),
-            _ => Err(other_type(text, "has a time and an offset, which a Date would lose", "Instant")),
+            Moment { offset: None, .. } => Err(needs_type(text, "has a time, which a Date would lose", "Timestamp")),
+            _ => Err(needs_type(text, "has a time and an offset, which a Date would lose", "Instant")),
         }
     }
 
@@ -89,10 +90,10 @@ impl DateFormat {
         let Moment { days, time, offset } = self.read(text)?;
         match (self.kind, offset) {
             (Type::Timestamp, Some(_)) => {
-                Err(other_type(text, "has an offset, which a Timestamp would lose", "Instant"))
+                Err(needs_type(text, "has an offset, which a Timestamp would lose", "Instant"))
             }
             (Type::Instant, None) if self.is_iso() => {
-                Err(other_type(text, "has no offset, which an Instant needs", "Timestamp"))
+                Err(needs_type(text, "has no offset, which an Instant needs", "Timestamp"))
             }
             _ => Ok(i64::from(days) * DAY + time.unwrap_or(0) - i64::from(offset.unwrap_or(0)) * SECOND),
         }
@@ -103,37 +104,52 @@ impl DateFormat {
             Some(mask) => mask.parse(text),
             None => iso(text.as_bytes()),
         };
-        moment.map_err(|flaw| self.explain(text, flaw))
+        moment.map_err(|problem| self.explain(text, problem))
     }
 
     #[cold]
-    fn explain(&self, text: &str, flaw: Flaw) -> Error {
+    fn explain(&self, text: &str, problem: DateProblem) -> Error {
         let shown = quote(text);
-        let problem = match (flaw, &self.mask) {
-            (Flaw::TooFine, _) => return other_type(text, "is finer than a microsecond", "String"),
-            (Flaw::WrongWeekday, _) => return other_type(text, "has a weekday that does not fit its date", "String"),
-            (Flaw::Shape, None) => format!("{shown} is not a date as ISO 8601 writes it (2024-01-31T10:11:12)"),
-            (Flaw::Shape, Some(mask)) => format!("{shown} does not fit the mask {}", quote(mask.text())),
-            (Flaw::Impossible, None) => format!("{shown} is no real date or time"),
-            (Flaw::Impossible, Some(mask)) => format!("{shown} is no real date or time as {}", quote(mask.text())),
+        let message = match (problem, &self.mask) {
+            (DateProblem::TooFine, _) => return needs_type(text, "is finer than a microsecond", "String"),
+            (DateProblem::WrongWeekday, _) => {
+                return needs_type(text, "has a weekday that does not fit its date", "String");
+            }
+            (DateProblem::Shape, None) => format!("{shown} is not a date as ISO 8601 writes it (2024-01-31T10:11:12)"),
+            (DateProblem::Shape, Some(mask)) => format!("{shown} does not fit the mask {}", quote(mask.text())),
+            (DateProblem::Impossible, None) => format!("{shown} is no real date or time"),
+            (DateProblem::Impossible, Some(mask)) => {
+                format!("{shown} is no real date or time as {}", quote(mask.text()))
+            }
         };
-        static COMMON: LazyLock<Vec<DateMask>> =
-            LazyLock::new(|| DATE_MASKS.iter().filter_map(|mask| DateMask::new(mask).ok()).collect());
-        let mut fits: Vec<_> =
-            COMMON.iter().filter(|mask| mask.parse(text).is_ok()).map(|mask| quote(mask.text())).collect();
-        // `yy` reads four digits too, and would only repeat the others.
-        if fits.iter().any(|mask| mask.contains("yyyy") && !mask.contains("yyyyMM")) {
-            fits.retain(|mask| mask.contains("yyyy"));
-        }
-        Error::new(problem).remedy(match fits[..] {
-            _ if iso(text.as_bytes()).is_ok() => "Clear `format`: ISO 8601 needs no mask.".into(),
-            [] if flaw == Flaw::Impossible => "Correct the value, or use the type String to keep it.".into(),
-            [] => "Set `format` to the mask that the data has, or use the type String.".into(),
-            _ => format!("Set `format` to {}.", fits.join(" or ")),
-        })
+        let masks = common_masks_that_read(text);
+        let remedy = if iso(text.as_bytes()).is_ok() {
+            "Clear `format`: ISO 8601 needs no mask.".into()
+        } else if !masks.is_empty() {
+            format!("Set `format` to {}.", masks.join(" or "))
+        } else if problem == DateProblem::Impossible {
+            "Correct the value, or use the type String to keep it.".into()
+        } else {
+            "Set `format` to the mask that the data has, or use the type String.".into()
+        };
+        Error::new(message).remedy(remedy)
     }
 }
 
-fn other_type(text: &str, problem: &str, kind: &str) -> Error {
+/// Those of [`DATE_MASKS`] that read a text, each in quotes.
+fn common_masks_that_read(text: &str) -> Vec<String> {
+    static COMMON: LazyLock<Vec<DateMask>> =
+        LazyLock::new(|| DATE_MASKS.iter().filter_map(|mask| DateMask::new(mask).ok()).collect());
+    let mut masks: Vec<_> =
+        COMMON.iter().filter(|mask| mask.parse(text).is_ok()).map(|mask| quote(mask.text())).collect();
+    // `yy` reads four digits too, and would only repeat the others.
+    if masks.iter().any(|mask| mask.contains("yyyy") && !mask.contains("yyyyMM")) {
+        masks.retain(|mask| mask.contains("yyyy"));
+    }
+    masks
+}
+
+/// The error for a text that only the type `kind` can hold.
+fn needs_type(text: &str, problem: &str, kind: &str) -> Error {
     Error::new(format!("{} {problem}", quote(text))).remedy(format!("Use the type {kind}."))
 }

@@ -6,8 +6,13 @@
 use super::digits::{Digits, Grouping, Symbols, is_like};
 use crate::{
     Error,
-    value::{Refusal, bad_mask, mask_characters},
+    value::{KeyAndError, MaskChar, bad_mask, mask_characters},
 };
+
+const CURRENCY: MaskChar = MaskChar::unquoted('¤');
+
+const SYMBOLS_REMEDY: &str = "A mask always has \",\" for groups and \".\" for decimals, as in #,##0.00; \
+                              set `decimal` and `group` to the symbols that the data has.";
 
 #[derive(Clone, Debug)]
 pub(super) struct NumberMask {
@@ -19,7 +24,14 @@ pub(super) struct NumberMask {
     negative: Option<Affixes>,
 }
 
-/// What stands around the digits.
+/// The positive or the negative form of a mask. `0.00;(0.00)` has both.
+struct MaskForm {
+    affixes: Affixes,
+    /// Such as `#,##0.00`.
+    digits: String,
+}
+
+/// What stands before and after the digits.
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Affixes {
     prefix: String,
@@ -29,27 +41,29 @@ struct Affixes {
 }
 
 impl NumberMask {
-    pub fn new(mask: &str, currency: &str, decimal: char) -> Result<NumberMask, Refusal> {
+    pub fn new(mask: &str, currency: &str, decimal: char) -> Result<NumberMask, KeyAndError> {
         let text = mask.to_owned();
         if mask.is_empty() {
             let grouping = Some(Grouping::THOUSANDS);
             return Ok(NumberMask { text, grouping, positive: Affixes::default(), negative: None });
         }
         let characters = mask_characters(mask)?;
-        if currency.is_empty() && characters.contains(&('¤', false)) {
+        if currency.is_empty() && characters.contains(&CURRENCY) {
             let error = Error::new("the mask has ¤, but the field has no currency");
             return Err(("currency", error.remedy("Set `currency` to the sign or code that the data has.")));
         }
-        let mut forms = characters.split(|&character| character == (';', false));
-        let (positive, digits) = form(mask, forms.next().unwrap_or_default(), currency)?;
-        let negative =
-            forms.next().filter(|rest| !rest.is_empty()).map(|rest| form(mask, rest, currency)).transpose()?;
+        let mut forms = characters.split(|one| one.is_any_of(";"));
+        let MaskForm { affixes: positive, digits } = parse_form(mask, forms.next().unwrap_or_default(), currency)?;
+        let mut negative = None;
+        if let Some(form @ [_, ..]) = forms.next() {
+            let affixes = Affixes { exponent: positive.exponent, ..parse_form(mask, form, currency)?.affixes };
+            if affixes != positive {
+                negative = Some(affixes);
+            }
+        }
         if forms.next().is_some() {
             return Err(bad_mask(mask, "has more than two parts", "Keep the positive and the negative one."));
         }
-        let negative = negative
-            .map(|(negative, _)| Affixes { exponent: positive.exponent, ..negative })
-            .filter(|negative| *negative != positive);
         if positive.prefix == "-" || positive.suffix == "-" {
             let remedy = "Write the negative form after a semicolon, as in 0.00;0.00-";
             return Err(bad_mask(mask, "would read negative numbers as positive", remedy));
@@ -63,27 +77,32 @@ impl NumberMask {
         self.positive == Affixes::default() && self.negative.as_ref().is_none_or(is_minus)
     }
 
+    /// The same mask, but one that allows group symbols.
     pub fn with_grouping(&self) -> NumberMask {
         NumberMask { grouping: self.grouping.or(Some(Grouping::THOUSANDS)), ..self.clone() }
     }
 
     pub fn read<'a>(&self, text: &'a str, symbols: Symbols, currency: &str) -> Option<Digits<'a>> {
-        let read = |text: &'a str, negative| {
+        let read_digits = |text: &'a str, is_negative| {
             let digits = Digits::read(text, symbols, self.grouping.unwrap_or(Grouping::THOUSANDS))?;
-            Some(digits.signed(negative, self.positive.exponent))
+            Some(digits.signed(is_negative, self.positive.exponent))
         };
         if let Some(negative) = &self.negative {
-            let read = |form: &Affixes, negative| read(without_currency(form.strip(text)?, currency), negative);
-            return read(&self.positive, false).or_else(|| read(negative, true));
+            let read_form =
+                |form: &Affixes, is_negative| read_digits(without_currency(form.strip(text)?, currency), is_negative);
+            return read_form(&self.positive, false).or_else(|| read_form(negative, true));
         }
         // The sign may stand on either side of a prefix or currency: -$5 and $-5.
-        let (outer, text) = self.sign(text);
-        let text = without_currency(self.positive.strip(text)?, currency);
-        let (sign, text) = if outer.is_some() { (outer, text) } else { self.sign(text) };
-        read(text, sign == Some('-'))
+        let (mut sign, text) = self.split_sign(text);
+        let mut text = without_currency(self.positive.strip(text)?, currency);
+        if sign.is_none() {
+            (sign, text) = self.split_sign(text);
+        }
+        read_digits(text, sign == Some('-'))
     }
 
-    fn sign<'a>(&self, text: &'a str) -> (Option<char>, &'a str) {
+    /// A leading sign, and the rest. A plus is allowed only where there is no mask.
+    fn split_sign<'a>(&self, text: &'a str) -> (Option<char>, &'a str) {
         match (text.strip_prefix(['-', '−']), text.strip_prefix('+')) {
             (Some(rest), _) => (Some('-'), rest),
             (_, Some(rest)) if self.text.is_empty() => (Some('+'), rest),
@@ -108,12 +127,12 @@ fn without_currency<'a>(text: &'a str, currency: &str) -> &'a str {
     before.or_else(|| text.strip_suffix(currency).map(str::trim_end)).unwrap_or(text)
 }
 
-/// Splits the positive or negative part of a mask into its affixes and its digits.
-fn form(mask: &str, characters: &[(char, bool)], currency: &str) -> Result<(Affixes, String), Refusal> {
-    let is_digit = |&(character, quoted): &(char, bool)| !quoted && matches!(character, '#' | '0' | ',' | '.');
+/// Splits one form of a mask into its affixes and its digits: `(¤0.00)` into `($`, `0.00` and `)`.
+fn parse_form(mask: &str, characters: &[MaskChar], currency: &str) -> Result<MaskForm, KeyAndError> {
+    let is_digit = |one: &MaskChar| one.is_any_of("#0,.");
     let start = characters.iter().position(is_digit).unwrap_or(characters.len());
-    let mut end = start + characters[start..].iter().take_while(|character| is_digit(character)).count();
-    let digits: String = characters[start..end].iter().map(|&(character, _)| character).collect();
+    let mut end = start + characters[start..].iter().take_while(|one| is_digit(one)).count();
+    let digits: String = characters[start..end].iter().map(|one| one.character).collect();
     if !digits.contains(['#', '0']) {
         return Err(bad_mask(
             mask,
@@ -121,42 +140,50 @@ fn form(mask: &str, characters: &[(char, bool)], currency: &str) -> Result<(Affi
             "Write a number's mask with # and 0, as in #,##0.00, or clear it.",
         ));
     }
-    if characters[end..].starts_with(&[('E', false), ('0', false)]) {
-        end += 1 + characters[end + 1..].iter().take_while(|&&character| character == ('0', false)).count();
+    // An exponent, as in `0.###E0`, is no suffix. Any number may have one.
+    if characters[end..].starts_with(&[MaskChar::unquoted('E'), MaskChar::unquoted('0')]) {
+        end += 1;
+        end += characters[end..].iter().take_while(|one| one.is_any_of("0")).count();
     }
-    if characters[end..].iter().any(|&(character, quoted)| !quoted && matches!(character, '#' | '0')) {
-        return Err(bad_mask(mask, "has other text between its digits", OWN_SYMBOLS));
+    if characters[end..].iter().any(|one| one.is_any_of("#0")) {
+        return Err(bad_mask(mask, "has other text between its digits", SYMBOLS_REMEDY));
     }
-    let literal = |characters: &[(char, bool)]| -> String {
-        let mut characters = characters.to_vec();
-        // ¤¤ is the currency's code, which the field gives in the same way as its sign.
-        characters.dedup_by(|a, b| a == b && *a == ('¤', false));
-        characters.iter().map(|&one| if one == ('¤', false) { currency.into() } else { one.0.to_string() }).collect()
-    };
-    let has = |sign| characters.contains(&(sign, false));
+    let has = |sign| characters.contains(&MaskChar::unquoted(sign));
     let affixes = Affixes {
         // Values lose their outer white space, so the mask must not ask for any.
-        prefix: literal(&characters[..start]).trim_start().into(),
-        suffix: literal(&characters[end..]).trim_end().into(),
+        prefix: affix_text(&characters[..start], currency).trim_start().into(),
+        suffix: affix_text(&characters[end..], currency).trim_end().into(),
         exponent: -2 * i64::from(has('%')) - 3 * i64::from(has('‰')),
     };
-    Ok((affixes, digits))
+    Ok(MaskForm { affixes, digits })
 }
 
-const OWN_SYMBOLS: &str = "A mask always has \",\" for groups and \".\" for decimals, as in #,##0.00; \
-                           set `decimal` and `group` to the symbols that the data has.";
+/// The text that a prefix or suffix demands, with the currency in the place of `¤`.
+fn affix_text(characters: &[MaskChar], currency: &str) -> String {
+    let mut text = String::new();
+    // ¤¤ is the currency's code, which the field gives in the same way as its sign.
+    for run in characters.chunk_by(|a, b| *a == CURRENCY && *b == CURRENCY) {
+        if run[0] == CURRENCY {
+            text.push_str(currency);
+        } else {
+            text.push(run[0].character);
+        }
+    }
+    text
+}
 
-fn grouping(mask: &str, digits: &str, decimal: char) -> Result<Option<Grouping>, Refusal> {
+/// The groups that a mask's digits allow: three and three for `#,##0`, and two and three for `#,##,##0`.
+fn grouping(mask: &str, digits: &str, decimal: char) -> Result<Option<Grouping>, KeyAndError> {
     let (whole, decimals) = digits.split_once('.').unwrap_or((digits, ""));
     if decimals.contains([',', '.']) {
-        return Err(bad_mask(mask, "has a symbol among its decimals", OWN_SYMBOLS));
+        return Err(bad_mask(mask, "has a symbol among its decimals", SYMBOLS_REMEDY));
     }
     let sizes: Vec<usize> = whole.split(',').skip(1).map(str::len).collect();
     match sizes[..] {
         [] => Ok(None),
         // Whoever writes 0,00 means a decimal comma, and Java would read 14,99 as 1499.
         [.., 0..3] if decimal == ',' => Ok(None),
-        [.., 0..3] => Err(bad_mask(mask, "would read a decimal comma as a group symbol", OWN_SYMBOLS)),
+        [.., 0..3] => Err(bad_mask(mask, "would read a decimal comma as a group symbol", SYMBOLS_REMEDY)),
         [.., last] => {
             let others = if let [.., others @ 2..4, _] = sizes[..] { others } else { last };
             Ok(Some(Grouping { last, others, padded: whole.matches('0').count() > last }))

@@ -1,4 +1,4 @@
-//! Integers, Numbers and Decimals.
+//! Reads Integers, Numbers and Decimals.
 //!
 //! Every spelling is first taken apart into exact [`Digits`], so only a Number is ever rounded.
 
@@ -6,25 +6,29 @@ mod digits;
 mod mask;
 mod plain;
 
-use digits::{Digits, Misfit, Symbols};
+pub(super) use digits::Symbols;
+use digits::{Digits, Unrepresentable};
 use mask::NumberMask;
 pub(super) use plain::{plain_decimal, plain_float, plain_integer};
 
-use super::Refusal;
+use super::KeyAndError;
 use crate::{Error, Result, error::quote, step::Field};
 
 /// The decimal and group symbols in common use, the simplest first.
-pub(super) const SYMBOLS: [(char, Option<char>); 9] = [
-    ('.', None),
-    (',', None),
-    ('.', Some(',')),
-    (',', Some('.')),
-    (',', Some(' ')),
-    ('.', Some(' ')),
-    ('.', Some('\'')),
-    (',', Some('\'')),
-    ('.', Some('_')),
+pub(super) const COMMON_SYMBOLS: [Symbols; 9] = [
+    Symbols { decimal: '.', group: None },
+    Symbols { decimal: ',', group: None },
+    Symbols { decimal: '.', group: Some(',') },
+    Symbols { decimal: ',', group: Some('.') },
+    Symbols { decimal: ',', group: Some(' ') },
+    Symbols { decimal: '.', group: Some(' ') },
+    Symbols { decimal: '.', group: Some('\'') },
+    Symbols { decimal: ',', group: Some('\'') },
+    Symbols { decimal: '.', group: Some('_') },
 ];
+
+/// A longer text beside a number is not taken for a currency's sign or code.
+const MAX_CURRENCY_LENGTH: usize = 4;
 
 /// How many digits a Decimal has, and how many of them are decimals.
 #[derive(Clone, Copy, Debug)]
@@ -34,15 +38,18 @@ pub(super) struct DecimalSize {
 }
 
 impl DecimalSize {
-    const MOST_DIGITS: u32 = 38;
+    /// What Arrow's `Decimal128` holds.
+    const MAX_DIGITS: u32 = 38;
+    /// Without a `precision`, half of the digits are decimals, but no more than these.
+    const MAX_DEFAULT_DECIMALS: u32 = 9;
 
-    pub(super) fn new(field: &Field) -> Result<DecimalSize, Refusal> {
-        let digits = field.length.unwrap_or(Self::MOST_DIGITS);
-        if !(1..=Self::MOST_DIGITS).contains(&digits) {
-            let error = Error::new(format!("a Decimal has 1 to {} digits, not {digits}", Self::MOST_DIGITS));
+    pub(super) fn new(field: &Field) -> Result<DecimalSize, KeyAndError> {
+        let digits = field.length.unwrap_or(Self::MAX_DIGITS);
+        if !(1..=Self::MAX_DIGITS).contains(&digits) {
+            let error = Error::new(format!("a Decimal has 1 to {} digits, not {digits}", Self::MAX_DIGITS));
             return Err(("length", error.remedy("Change `length`, or use the type String to keep longer numbers.")));
         }
-        let decimals = field.precision.unwrap_or((digits / 2).min(9));
+        let decimals = field.precision.unwrap_or((digits / 2).min(Self::MAX_DEFAULT_DECIMALS));
         if decimals > digits {
             let error = Error::new(format!("a Decimal of {digits} digits cannot have {decimals} decimals"));
             return Err(("precision", error.remedy("Lower `precision`, or raise `length`.")));
@@ -52,7 +59,7 @@ impl DecimalSize {
 
     #[inline]
     fn holds(self, unscaled: i128) -> bool {
-        unscaled.unsigned_abs() < digits::POWERS[self.digits as usize]
+        unscaled.unsigned_abs() < digits::POWERS_OF_TEN[self.digits as usize]
     }
 }
 
@@ -65,7 +72,7 @@ pub(super) struct NumberFormat {
 }
 
 impl NumberFormat {
-    pub fn new(field: &Field) -> Result<NumberFormat, Refusal> {
+    pub fn new(field: &Field) -> Result<NumberFormat, KeyAndError> {
         let decimal = symbol("decimal", &field.decimal)?.unwrap_or('.');
         if decimal.is_whitespace() {
             let error = Error::new("white space cannot be the decimal symbol");
@@ -82,9 +89,13 @@ impl NumberFormat {
             return Err(("currency", error.remedy("Give only the sign or code, such as \"$\" or \"EUR\".")));
         }
         let mask = NumberMask::new(field.format.trim(), currency, decimal)?;
-        // The comma of a mask stands for itself unless the field says otherwise.
-        let group = group.or((!mask.text.is_empty() && decimal != ',').then_some(','));
-        let symbols = Symbols { decimal, group: group.filter(|_| mask.grouping.is_some()) };
+        let group = match group {
+            _ if mask.grouping.is_none() => None,
+            // The comma of a mask stands for itself unless the field says otherwise.
+            None if !mask.text.is_empty() && decimal != ',' => Some(','),
+            group => group,
+        };
+        let symbols = Symbols { decimal, group };
         Ok(NumberFormat { mask, symbols, currency: currency.into() })
     }
 
@@ -94,18 +105,19 @@ impl NumberFormat {
     }
 
     pub fn integer(&self, text: &str) -> Result<i64> {
-        let whole = self.digits(text)?.scaled(0).and_then(|whole| i64::try_from(whole).or(Err(Misfit::TooLarge)));
-        whole.map_err(|misfit| match misfit {
-            Misfit::TooFine => Error::new(format!("{} is not a whole number", quote(text)))
+        let whole =
+            self.digits(text)?.scaled(0).and_then(|whole| i64::try_from(whole).or(Err(Unrepresentable::TooLarge)));
+        whole.map_err(|reason| match reason {
+            Unrepresentable::TooFine => Error::new(format!("{} is not a whole number", quote(text)))
                 .remedy("Use the type Number or Decimal to keep its decimals."),
-            Misfit::TooLarge => Error::new(format!("{} is too large for an Integer", quote(text)))
+            Unrepresentable::TooLarge => Error::new(format!("{} is too large for an Integer", quote(text)))
                 .remedy("Use the type Decimal with `precision: 0`, or String if it is an identifier."),
         })
     }
 
     pub fn float(&self, text: &str) -> Result<f64> {
-        self.digits(text)?.float().map_err(|misfit| {
-            let size = if misfit == Misfit::TooLarge { "large" } else { "small" };
+        self.digits(text)?.float().map_err(|reason| {
+            let size = if reason == Unrepresentable::TooLarge { "large" } else { "small" };
             Error::new(format!("{} is too {size} for a Number", quote(text))).remedy("Use the type String to keep it.")
         })
     }
@@ -114,14 +126,17 @@ impl NumberFormat {
         let DecimalSize { digits, decimals } = size;
         match self.digits(text)?.scaled(decimals) {
             Ok(unscaled) if size.holds(unscaled) => Ok(unscaled),
-            Err(Misfit::TooFine) => {
+            Err(Unrepresentable::TooFine) => {
                 Err(Error::new(format!("{} has more than the {decimals} decimals of this Decimal", quote(text)))
                     .remedy("Raise `precision`, or use the type Number: a Decimal is never rounded."))
             }
             _ => {
-                let room = digits - decimals;
-                Err(Error::new(format!("{} has more than the {room} whole digits of this Decimal", quote(text)))
-                    .remedy("Raise `length` (38 at most), lower `precision`, or use the type Number."))
+                let whole_digits = digits - decimals;
+                Err(Error::new(format!(
+                    "{} has more than the {whole_digits} whole digits of this Decimal",
+                    quote(text)
+                ))
+                .remedy("Raise `length` (38 at most), lower `precision`, or use the type Number."))
             }
         }
     }
@@ -142,34 +157,41 @@ impl NumberFormat {
     /// Names the settings with which the text would be a number.
     fn remedy(&self, text: &str) -> String {
         let grouped = self.mask.with_grouping();
-        let mut fits = SYMBOLS
-            .iter()
-            .map(|&(decimal, group)| Symbols { decimal, group })
-            .filter(|&symbols| grouped.read(text, symbols, &self.currency).is_some());
-        let Some(Symbols { decimal, group }) = fits.next() else {
-            return match (self.mask.text.is_empty(), mask_for(text), currency_in(text)) {
-                (true, Some(mask), _) => format!("Set `format` to \"{mask}\", or use the type String."),
-                (true, _, Some(sign)) => format!("Set `currency` to {}, or use the type String.", quote(sign)),
-                (true, ..) => "Set `format`, `decimal` and `group` to suit it, or use the type String.".into(),
-                (false, ..) => "Change or clear `format`, or use the type String.".into(),
-            };
-        };
+        let mut fits =
+            COMMON_SYMBOLS.into_iter().filter(|&symbols| grouped.read(text, symbols, &self.currency).is_some());
+        let Some(Symbols { decimal, group }) = fits.next() else { return self.remedy_beyond_symbols(text) };
         let in_mask = if self.mask.grouping.is_none() { " and put a comma in the mask (#,##0.00)" } else { "" };
-        match (group, fits.find(|other| other.group == Some(decimal))) {
-            (Some(group), _) => format!("Set `decimal` to \"{decimal}\" and `group` to \"{group}\"{in_mask}."),
-            (None, Some(_)) => format!(
+        if let Some(group) = group {
+            format!("Set `decimal` to \"{decimal}\" and `group` to \"{group}\"{in_mask}.")
+        } else if fits.any(|other| other.group == Some(decimal)) {
+            // `1,000` may be one or a thousand.
+            format!(
                 "If \"{decimal}\" stands before the decimals, set `decimal` to it. \
                  If it separates thousands, set `group` to it{in_mask}."
-            ),
-            (None, None) if self.symbols.group == Some(decimal) => {
-                format!("Set `decimal` to \"{decimal}\", and `group` to another symbol or none.")
-            }
-            (None, None) => format!("Set `decimal` to \"{decimal}\"."),
+            )
+        } else if self.symbols.group == Some(decimal) {
+            format!("Set `decimal` to \"{decimal}\", and `group` to another symbol or none.")
+        } else {
+            format!("Set `decimal` to \"{decimal}\".")
+        }
+    }
+
+    /// The remedy for a text that no common symbols would make a number of.
+    fn remedy_beyond_symbols(&self, text: &str) -> String {
+        if !self.mask.text.is_empty() {
+            "Change or clear `format`, or use the type String.".into()
+        } else if let Some(mask) = mask_for(text) {
+            format!("Set `format` to \"{mask}\", or use the type String.")
+        } else if let Some(sign) = currency_in(text) {
+            format!("Set `currency` to {}, or use the type String.", quote(sign))
+        } else {
+            "Set `format`, `decimal` and `group` to suit it, or use the type String.".into()
         }
     }
 }
 
-fn symbol(key: &'static str, text: &str) -> Result<Option<char>, Refusal> {
+/// The character that the setting `decimal` or `group` holds, if it is set.
+fn symbol(key: &'static str, text: &str) -> Result<Option<char>, KeyAndError> {
     match text.parse::<char>() {
         _ if text.is_empty() => Ok(None),
         Ok(symbol) if !symbol.is_ascii_alphanumeric() && !matches!(symbol, '+' | '-') => Ok(Some(symbol)),
@@ -194,10 +216,15 @@ pub(super) fn mask_for(text: &str) -> Option<&'static str> {
 
 /// What stands on one side of a text's digits, if it could be a currency's sign or code.
 pub(super) fn currency_in(text: &str) -> Option<&str> {
-    let (first, last) = (text.find(|c: char| c.is_ascii_digit())?, text.rfind(|c: char| c.is_ascii_digit())?);
+    let first = text.find(|c: char| c.is_ascii_digit())?;
+    let last = text.rfind(|c: char| c.is_ascii_digit())?;
     let is_filler = |c: char| c.is_whitespace() || "+-−()%".contains(c);
-    match [&text[..first], &text[last + 1..]].map(|side| side.trim_matches(is_filler)) {
-        [sign, ""] | ["", sign] if (1..=4).contains(&sign.chars().count()) && !matches!(sign, "." | ",") => Some(sign),
-        _ => None,
-    }
+    let before = text[..first].trim_matches(is_filler);
+    let after = text[last + 1..].trim_matches(is_filler);
+    let sign = match (before, after) {
+        (sign, "") | ("", sign) => sign,
+        _ => return None,
+    };
+    let is_currency = (1..=MAX_CURRENCY_LENGTH).contains(&sign.chars().count()) && !matches!(sign, "." | ",");
+    is_currency.then_some(sign)
 }
