@@ -14,12 +14,12 @@ use zip::{
     result::ZipError,
 };
 
-use super::{names::is_junk, remote::Seekable, source::Counted};
+use super::{names::is_junk, remote::SeekableFile, source::Counted};
 use crate::{Error, Progress, Result};
 
 #[derive(Debug)]
 pub(super) struct Archive {
-    pub holder: Holder,
+    pub file: ArchiveFile,
     /// Its files, in name order.
     pub members: Vec<Member>,
     directory: Arc<ZipArchiveMetadata>,
@@ -27,20 +27,20 @@ pub(super) struct Archive {
 
 /// Where an archive's own bytes are.
 #[derive(Debug)]
-pub(super) enum Holder {
+pub(super) enum ArchiveFile {
     File(PathBuf),
-    Remote(Seekable),
+    Remote(SeekableFile),
 }
 
-trait Bytes: Read + Seek + Send {}
+trait ReadSeek: Read + Seek + Send {}
 
-impl<T: Read + Seek + Send> Bytes for T {}
+impl<T: Read + Seek + Send> ReadSeek for T {}
 
-impl Holder {
-    fn open(&self) -> io::Result<Box<dyn Bytes>> {
+impl ArchiveFile {
+    fn open(&self) -> io::Result<Box<dyn ReadSeek>> {
         Ok(match self {
-            Holder::File(path) => Box::new(File::open(path)?),
-            Holder::Remote(file) => Box::new(file.clone()),
+            ArchiveFile::File(path) => Box::new(File::open(path)?),
+            ArchiveFile::Remote(file) => Box::new(file.clone()),
         })
     }
 }
@@ -50,15 +50,16 @@ pub(super) struct Member {
     /// Its path in the archive, with `/` between folders.
     pub name: String,
     pub stored_size: u64,
+    /// Its place in the archive's own directory, which also has folders and is not sorted.
     index: usize,
 }
 
-type Unpacker<'a> = ZipFile<'a, Counted<Box<dyn Bytes>>>;
+type Unpacker<'a> = ZipFile<'a, Counted<Box<dyn ReadSeek>>>;
 
 self_cell!(
     /// The library's reader of a member, together with the file that it borrows.
     struct MemberReader {
-        owner: (Arc<ZipArchiveMetadata>, MutBorrow<Counted<Box<dyn Bytes>>>),
+        owner: (Arc<ZipArchiveMetadata>, MutBorrow<Counted<Box<dyn ReadSeek>>>),
         #[not_covariant]
         dependent: Unpacker,
     }
@@ -71,8 +72,8 @@ impl Read for MemberReader {
 }
 
 impl Archive {
-    pub fn open(holder: Holder) -> Result<Archive> {
-        let directory = ZipArchive::new(BufReader::new(holder.open()?)).map_err(explain)?.metadata();
+    pub fn open(file: ArchiveFile) -> Result<Archive> {
+        let directory = ZipArchive::new(BufReader::new(file.open()?)).map_err(explain)?.metadata();
         if directory.has_duplicate_names() {
             return Err(Error::new("two members of the archive have one name").remedy("Unpack it, keeping both."));
         }
@@ -86,7 +87,7 @@ impl Archive {
             }
         }
         members.sort_by(|a, b| a.name.split('/').cmp(b.name.split('/')));
-        Ok(Archive { holder, members, directory })
+        Ok(Archive { file, members, directory })
     }
 
     /// The number of the member with this path.
@@ -96,7 +97,8 @@ impl Archive {
 
     pub fn read(&self, member: usize, progress: &Progress) -> Result<impl Read + Send + use<>> {
         let index = self.members[member].index;
-        let file = MutBorrow::new(Counted::new(self.holder.open()?, progress));
+        // Each reader opens the archive anew, so that members can be read side by side.
+        let file = MutBorrow::new(Counted::new(self.file.open()?, progress));
         MemberReader::try_new((self.directory.clone(), file), |(directory, file)| {
             directory.entry(index)?.with_reader(file.borrow_mut(), ZipReadOptions::new())
         })

@@ -7,11 +7,15 @@ pub(crate) fn path_of_file_url(url: &str) -> Option<String> {
     let (_, rest) = url.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file"))?;
     let rest = rest.strip_prefix("//localhost").filter(|rest| rest.starts_with('/')).unwrap_or(rest);
     let path = rest.trim_start_matches('/');
-    let start = match (path.as_bytes(), rest.len() - path.len()) {
+    let slashes = rest.len() - path.len();
+    let start = match (path.as_bytes(), slashes) {
         // A drive, or a variable that holds a whole path.
-        ([_, b':', ..] | [b'$', b'{', ..], _) | (_, 0) | ([b'.', ..], 2) => "",
+        ([_, b':', ..] | [b'$', b'{', ..], _) => "",
+        // `file:a` and `file://../a` are relative.
+        (_, 0) | ([b'.', ..], 2) => "",
+        // `file:/a` and `file:///a` start at the root.
         (_, 1 | 3) => "/",
-        // Another machine's share.
+        // `file://host/a` is another machine's share.
         _ => "//",
     };
     Some(format!("{start}{}", percent_decode_str(path).decode_utf8_lossy()))
@@ -30,7 +34,9 @@ mod tests {
             ("file://${D}/a file:///${D}/a", "${D}/a"),
             ("file:../a file://../a", "../a"),
         ] {
-            urls.split(' ').for_each(|url| assert_eq!(path_of_file_url(url).as_deref(), Some(path), "{url}"));
+            for url in urls.split(' ') {
+                assert_eq!(path_of_file_url(url).as_deref(), Some(path), "{url}");
+            }
         }
         assert_eq!(path_of_file_url("C:/file:/a"), None);
     }

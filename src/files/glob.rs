@@ -15,41 +15,51 @@ use crate::{Error, Result};
 pub(super) struct Glob {
     /// The length of the folder before them.
     start: usize,
-    parts: Vec<Part>,
+    parts: Vec<GlobPart>,
 }
 
 #[derive(Clone, Debug)]
-enum Part {
-    /// `**`: any number of them.
+enum GlobPart {
+    /// `**`: any number of folders.
     Folders,
     /// As in a shell, a hidden name matches only if the part starts with a dot too.
     Name { pattern: Regex, has_dot: bool },
 }
 
 /// The folder, with its last separator, in which a path's wildcards start. There is none if it has no wildcard.
+///
+/// For `in/2026-*/a.xml` it is `in/`.
 pub fn glob_folder(path: &str) -> Option<&str> {
+    if is_web(path) {
+        return None;
+    }
+    // A URL's host and Windows' prefix for long paths hold no wildcards.
+    const LONG_PATH_PREFIX: &str = r"\\?\";
     let fixed = match path.split_once("://") {
-        _ if is_web(path) => return None,
         Some((scheme, rest)) if is_url(path) => scheme.len() + "://".len() + rest.find('/')?,
-        _ if path.starts_with(r"\\?\") => 4,
+        _ if path.starts_with(LONG_PATH_PREFIX) => LONG_PATH_PREFIX.len(),
         _ => 0,
     };
-    Some(path[..fixed + path[fixed..].find(['*', '?'])?].trim_end_matches(|c| !is_separator(c)))
+    let first_wildcard = fixed + path[fixed..].find(['*', '?'])?;
+    Some(path[..first_wildcard].trim_end_matches(|c| !is_separator(c)))
+}
+
+impl GlobPart {
+    fn new(text: &str) -> Result<GlobPart> {
+        if text == "**" {
+            return Ok(GlobPart::Folders);
+        }
+        let pattern = RegexBuilder::new(&format!("^(?s:{})$", glob_expression(text))).case_insensitive(true).build();
+        let pattern = pattern.map_err(|_| Error::new("the pattern is too long"))?;
+        Ok(GlobPart::Name { pattern, has_dot: text.starts_with('.') })
+    }
 }
 
 impl Glob {
     /// `folder` is the path's [`glob_folder`].
     pub fn new(path: &str, folder: &str) -> Result<Glob> {
-        let compile = |part: &str| match part {
-            "**" => Ok(Part::Folders),
-            _ => RegexBuilder::new(&format!("^(?s:{})$", glob_expression(part)))
-                .case_insensitive(true)
-                .build()
-                .map(|pattern| Part::Name { pattern, has_dot: part.starts_with('.') })
-                .map_err(|_| Error::new("the pattern is too long")),
-        };
-        let mut parts = split(&path[folder.len()..]).map(compile).collect::<Result<Vec<_>>>()?;
-        parts.dedup_by(|a, b| matches!((a, b), (Part::Folders, Part::Folders)));
+        let mut parts = split(&path[folder.len()..]).map(GlobPart::new).collect::<Result<Vec<_>>>()?;
+        parts.dedup_by(|a, b| matches!((a, b), (GlobPart::Folders, GlobPart::Folders)));
         Ok(Glob { start: folder.len(), parts })
     }
 
@@ -61,10 +71,8 @@ impl Glob {
     /// Whether a folder that holds this path matches: its own or, with `subfolders`, any.
     pub fn matches_above(&self, path: &str, subfolders: bool) -> bool {
         let names = self.names(path);
-        (1..names.len())
-            .rev()
-            .take(if subfolders { usize::MAX } else { 1 })
-            .any(|end| fits(&self.parts, &names[..end], false))
+        let levels = if subfolders { usize::MAX } else { 1 };
+        (1..names.len()).rev().take(levels).any(|end| fits(&self.parts, &names[..end], false))
     }
 
     /// Whether a folder matches, or something in it may.
@@ -81,14 +89,16 @@ fn split(path: &str) -> impl Iterator<Item = &str> {
     path.split(is_separator).filter(|part| !part.is_empty())
 }
 
-fn fits(parts: &[Part], names: &[&str], may_go_on: bool) -> bool {
+/// Whether the names of a path match. With `may_go_on` they need only be the start of a path that does.
+fn fits(parts: &[GlobPart], names: &[&str], may_go_on: bool) -> bool {
     match (parts, names) {
-        (_, []) => may_go_on || parts.iter().all(|part| matches!(part, Part::Folders)),
+        (_, []) => may_go_on || parts.iter().all(|part| matches!(part, GlobPart::Folders)),
         ([], _) => false,
-        ([Part::Folders, rest @ ..], [name, more @ ..]) => {
-            fits(rest, names, may_go_on) || !name.starts_with('.') && fits(parts, more, may_go_on)
+        ([GlobPart::Folders, rest @ ..], [name, more @ ..]) => {
+            // `**` takes no more names, or else this one too, unless it is hidden.
+            fits(rest, names, may_go_on) || (!name.starts_with('.') && fits(parts, more, may_go_on))
         }
-        ([Part::Name { pattern, has_dot }, rest @ ..], [name, more @ ..]) => {
+        ([GlobPart::Name { pattern, has_dot }, rest @ ..], [name, more @ ..]) => {
             (*has_dot || !name.starts_with('.')) && pattern.is_match(name) && fits(rest, more, may_go_on)
         }
     }

@@ -1,4 +1,7 @@
 //! Which files a step reads, and their bytes.
+//!
+//! [`select`] turns a step's file entries into a list of [`Source`]s. A source gives the same
+//! decompressed bytes whether it is a local file, a member of an archive, a pipe or a remote file.
 
 pub(crate) mod remote;
 pub(crate) mod text;
@@ -13,8 +16,8 @@ mod source;
 
 pub(crate) use file_url::path_of_file_url;
 pub(crate) use glob::glob_folder;
-pub(crate) use names::{EXTENSIONS, Pattern, extension, glob_expression, is_compressed, is_step, is_zip, suits};
+pub(crate) use names::{Pattern, XML_EXTENSIONS, extension, glob_expression, is_compressed, is_step, is_zip, suits};
 pub use select::{Listing, list, select, select_paths};
 pub use source::Source;
 
-pub(crate) use crate::step::path::STANDARD;
+pub(crate) use crate::step::STANDARD;

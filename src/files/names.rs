@@ -7,12 +7,7 @@ use regex::Regex;
 use super::remote::without_query;
 use crate::{Error, Result, error::quote, step::Content};
 
-const XML: &[&str] = &["xml", "rss", "atom", "gpx", "kml", "gml", "osm", "xbrl"];
-const DELIMITED: &[&str] = &["csv", "tsv", "tab", "psv", "txt", "dat"];
-const FIXED_WIDTH: &[&str] = &["txt", "dat", "prn", "fwf"];
-
-/// The extensions of XML, of delimited text and of fixed-width text.
-pub const EXTENSIONS: [&[&str]; 3] = [XML, DELIMITED, FIXED_WIDTH];
+pub const XML_EXTENSIONS: &[&str] = &["xml", "rss", "atom", "gpx", "kml", "gml", "osm", "xbrl"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Compression {
@@ -24,19 +19,24 @@ pub(super) enum Compression {
 /// A name without the ending that says how it is compressed, and that compression.
 pub(super) fn split_compression(name: &str) -> (&str, Option<Compression>) {
     let name = without_query(name);
-    [(".gz", Compression::Gzip), (".bz2", Compression::Bzip2), (".zst", Compression::Zstd)]
-        .into_iter()
-        .find_map(|(ending, compression)| Some((without(name, ending)?, Some(compression))))
-        .unwrap_or((name, None))
+    for (ending, compression) in [(".gz", Compression::Gzip), (".bz2", Compression::Bzip2), (".zst", Compression::Zstd)]
+    {
+        if let Some(start) = without_ending(name, ending) {
+            return (start, Some(compression));
+        }
+    }
+    (name, None)
 }
 
-fn without<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
+/// The name without this ending, if it has it in any letter case.
+fn without_ending<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
     let (start, end) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
     end.eq_ignore_ascii_case(ending).then_some(start)
 }
 
 pub fn is_compressed(name: &str) -> bool {
-    split_compression(name).1.is_some()
+    let (_, compression) = split_compression(name);
+    compression.is_some()
 }
 
 pub fn is_step(path: &Path) -> bool {
@@ -44,20 +44,25 @@ pub fn is_step(path: &Path) -> bool {
 }
 
 pub fn is_zip(name: &str) -> bool {
-    without(without_query(name), ".zip").is_some()
+    without_ending(without_query(name), ".zip").is_some()
 }
 
 /// The extension of what a file holds: `XML` for `in/a.XML.gz`. Empty when it has none.
 pub fn extension(name: &str) -> &str {
-    let name = split_compression(name).0;
-    name.rsplit_once('.').map_or("", |(_, end)| if end.contains(['/', '\\']) { "" } else { end })
+    let (name, _) = split_compression(name);
+    match name.rsplit_once('.') {
+        // In `v1.2/data` the dot is a folder's.
+        Some((_, end)) if !end.contains(['/', '\\']) => end,
+        _ => "",
+    }
 }
 
+/// The extensions of the files that a folder or an archive gives for this content, when there is no wildcard.
 pub(super) fn extensions(content: &Content) -> &'static [&'static str] {
     match content {
-        Content::Xml(_) => XML,
-        Content::Delimited(_) => DELIMITED,
-        Content::FixedWidth(_) => FIXED_WIDTH,
+        Content::Xml(_) => XML_EXTENSIONS,
+        Content::Delimited(_) => &["csv", "tsv", "tab", "psv", "txt", "dat"],
+        Content::FixedWidth(_) => &["txt", "dat", "prn", "fwf"],
     }
 }
 
@@ -88,6 +93,8 @@ pub struct Pattern {
 
 impl Pattern {
     /// Whether a pattern is plainly a glob, and so is not taken as a regular expression.
+    ///
+    /// `*.xml` and `day*` are globs, while `day.*` and `[ab]*` are not.
     pub fn is_glob(text: &str) -> bool {
         !text.contains(['\\', '[', ']', '(', ')', '{', '}'])
             && text.match_indices('*').any(|(at, _)| !text[..at].ends_with('.'))
@@ -103,6 +110,7 @@ impl Pattern {
         // It is compiled alone first, since `a)(b` would pass once it is wrapped.
         let whole = Regex::new(&expression).and_then(|_| Regex::new(&format!("^(?s:{expression})$")));
         whole.map(|whole| Pattern { text: text.into(), whole }).map_err(|error| {
+            // The library draws the pattern over several lines, and its reason comes last.
             let report = error.to_string();
             let reason = report.rsplit("error: ").next().unwrap_or_default().trim_end_matches('.');
             Error::new(format!("the pattern {} is not a regular expression: {reason}", quote(text)))

@@ -8,36 +8,39 @@ use std::{
 
 use crate::parallel::lock;
 
-/// A part of a temporary file, which is read or written from its start. Clones have places of their own.
+/// A part of a temporary file, which is read or written from its start. Each clone has its own offset.
 ///
 /// The file is removed with its last region.
 #[derive(Clone, Debug)]
-pub struct Region {
+pub struct ScratchRegion {
     file: Arc<Mutex<File>>,
     offset: u64,
     end: u64,
 }
 
-impl Region {
-    /// Room in the file that the process shares, so that thousands of regions need no handle each.
+impl ScratchRegion {
+    /// Reserves space in the file that the process shares, so that thousands of regions need no handle each.
     ///
-    /// It fails if that file would have more than `most` bytes.
-    pub fn reserve(length: u64, most: u64) -> io::Result<Region> {
+    /// It fails if that file would have more than `max_file_size` bytes.
+    pub fn reserve(length: u64, max_file_size: u64) -> io::Result<ScratchRegion> {
         static SHARED: Mutex<Weak<Mutex<File>>> = Mutex::new(Weak::new());
         let mut shared = lock(&SHARED);
-        let file = shared.upgrade().map_or_else(|| tempfile::tempfile().map(|file| Arc::new(file.into())), Ok)?;
+        let file = match shared.upgrade() {
+            Some(file) => file,
+            None => Arc::new(Mutex::new(tempfile::tempfile()?)),
+        };
         *shared = Arc::downgrade(&file);
         let offset = lock(&file).seek(SeekFrom::End(0))?;
-        let end = offset.checked_add(length).filter(|&end| end <= most).ok_or(io::ErrorKind::FileTooLarge)?;
+        let end = offset.checked_add(length).filter(|&end| end <= max_file_size).ok_or(io::ErrorKind::FileTooLarge)?;
         lock(&file).set_len(end)?;
-        Ok(Region { file, offset, end })
+        Ok(ScratchRegion { file, offset, end })
     }
 
     /// All of some bytes whose length is not known, in a file of their own.
-    pub fn copy_of(mut bytes: impl Read) -> io::Result<Region> {
+    pub fn copy_of(mut bytes: impl Read) -> io::Result<ScratchRegion> {
         let mut file = tempfile::tempfile()?;
         let end = io::copy(&mut bytes, &mut file)?;
-        Ok(Region { file: Arc::new(file.into()), offset: 0, end })
+        Ok(ScratchRegion { file: Arc::new(file.into()), offset: 0, end })
     }
 
     /// How many bytes are left.
@@ -45,25 +48,32 @@ impl Region {
         self.end - self.offset
     }
 
-    pub fn skipping(&self, bytes: u64) -> Region {
-        Region { offset: self.end.min(self.offset + bytes), ..self.clone() }
+    /// The same region without its next `bytes`.
+    pub fn skipping(&self, bytes: u64) -> ScratchRegion {
+        ScratchRegion { offset: self.end.min(self.offset + bytes), ..self.clone() }
     }
 
     /// Does one read or write, of at most `length` bytes.
-    fn transfer(&mut self, length: usize, act: impl FnOnce(&File, usize) -> io::Result<usize>) -> io::Result<usize> {
+    fn transfer(
+        &mut self,
+        length: usize,
+        operation: impl FnOnce(&File, usize) -> io::Result<usize>,
+    ) -> io::Result<usize> {
         let mut file = lock(&self.file);
         file.seek(SeekFrom::Start(self.offset))?;
-        act(&file, self.left().min(length as u64) as usize).inspect(|&count| self.offset += count as u64)
+        let count = operation(&file, self.left().min(length as u64) as usize)?;
+        self.offset += count as u64;
+        Ok(count)
     }
 }
 
-impl Read for Region {
+impl Read for ScratchRegion {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.transfer(buffer.len(), |mut file, length| file.read(&mut buffer[..length]))
     }
 }
 
-impl Write for Region {
+impl Write for ScratchRegion {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.transfer(bytes.len(), |mut file, length| file.write(&bytes[..length]))
     }

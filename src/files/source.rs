@@ -9,15 +9,15 @@ use std::{
 
 use super::{
     STANDARD,
-    archive::{Archive, Holder},
+    archive::{Archive, ArchiveFile},
     names::{Compression, split_compression},
-    remote::{Grouped, LocalCopy},
-    scratch::Region,
+    remote::{GroupedFile, LocalCopy},
+    scratch::ScratchRegion,
 };
 use crate::{Error, Progress, Result};
 
-/// How many compressed bytes are read at a time.
-const PACKED_BLOCK: usize = 64 << 10;
+/// How many bytes are read at a time to be decompressed or copied.
+const READ_BUFFER_SIZE: usize = 64 << 10;
 
 /// One stream of bytes to read: a file here or elsewhere, a member of an archive or standard input.
 #[derive(Clone, Debug)]
@@ -26,20 +26,21 @@ pub struct Source {
     pub name: Arc<str>,
     /// The size as stored, where that is known.
     pub size: Option<u64>,
-    store: Store,
+    storage: Storage,
 }
 
 /// Where the bytes are.
 #[derive(Clone, Debug)]
-enum Store {
+enum Storage {
     File(Arc<Path>),
+    /// An archive, and an index into its `members`.
     Member(Arc<Archive>, usize),
     /// It has a copy if it is to be read more than once.
-    Remote(Grouped, Option<LocalCopy>),
+    Remote(GroupedFile, Option<LocalCopy>),
     Stdin,
     Bytes(Arc<[u8]>),
     /// A copy of what could be read only once.
-    Kept(Region),
+    Copied(ScratchRegion),
     /// Found unreadable while listing. It fails when it is opened, as any damaged file does.
     Damaged(Error),
 }
@@ -53,7 +54,7 @@ impl Source {
     /// A source whose bytes are at hand.
     pub fn from_bytes(name: &str, bytes: impl Into<Arc<[u8]>>) -> Source {
         let bytes = bytes.into();
-        Source { name: name.into(), size: Some(bytes.len() as u64), store: Store::Bytes(bytes) }
+        Source { name: name.into(), size: Some(bytes.len() as u64), storage: Storage::Bytes(bytes) }
     }
 
     /// A pipe or a device has no size.
@@ -61,69 +62,76 @@ impl Source {
         Source {
             name: name.into(),
             size: metadata.is_file().then_some(metadata.len()),
-            store: Store::File(path.into()),
+            storage: Storage::File(path.into()),
         }
     }
 
     pub(super) fn member(name: &str, archive: &Arc<Archive>, member: usize) -> Source {
         let size = Some(archive.members[member].stored_size);
-        Source { name: name.into(), size, store: Store::Member(archive.clone(), member) }
+        Source { name: name.into(), size, storage: Storage::Member(archive.clone(), member) }
     }
 
-    pub(super) fn remote(file: Grouped) -> Source {
+    pub(super) fn remote(file: GroupedFile) -> Source {
         Source {
             name: file.file().url.to_string().into(),
             size: file.file().entry.size,
-            store: Store::Remote(file, None),
+            storage: Storage::Remote(file, None),
         }
     }
 
     pub(super) fn stdin() -> Source {
-        Source { name: STANDARD.into(), size: None, store: Store::Stdin }
+        Source { name: STANDARD.into(), size: None, storage: Storage::Stdin }
     }
 
     pub(super) fn damaged(name: &str, error: Error) -> Source {
-        Source { name: name.into(), size: Some(0), store: Store::Damaged(error) }
+        Source { name: name.into(), size: Some(0), storage: Storage::Damaged(error) }
     }
 
     /// The decompressed bytes. Reading counts stored bytes in `progress`, and fails once cancelled.
     pub fn open(&self, progress: &Progress) -> Result<Box<dyn Read + Send>> {
-        let open = || -> Result<Box<dyn Read + Send>> {
-            let stored = self.stored(progress)?;
-            let Some(compression) = split_compression(&self.name).1 else { return Ok(stored) };
-            let packed = BufReader::with_capacity(PACKED_BLOCK, stored);
-            Ok(match compression {
-                Compression::Gzip => Box::new(Unpacked("gzip", flate2::bufread::MultiGzDecoder::new(packed))),
-                Compression::Bzip2 => Box::new(Unpacked("bzip2", bzip2::bufread::MultiBzDecoder::new(packed))),
-                Compression::Zstd => Box::new(Unpacked("zstd", zstd::Decoder::with_buffer(packed)?)),
-            })
-        };
-        open().map_err(|error| error.in_file(&self.name))
+        self.decompressed(progress).map_err(|error| error.in_file(&self.name))
     }
 
+    fn decompressed(&self, progress: &Progress) -> Result<Box<dyn Read + Send>> {
+        let stored = self.stored(progress)?;
+        let (_, Some(compression)) = split_compression(&self.name) else { return Ok(stored) };
+        let compressed = BufReader::with_capacity(READ_BUFFER_SIZE, stored);
+        Ok(match compression {
+            Compression::Gzip => Decompressor::boxed("gzip", flate2::bufread::MultiGzDecoder::new(compressed)),
+            Compression::Bzip2 => Decompressor::boxed("bzip2", bzip2::bufread::MultiBzDecoder::new(compressed)),
+            Compression::Zstd => Decompressor::boxed("zstd", zstd::Decoder::with_buffer(compressed)?),
+        })
+    }
+
+    /// The bytes of the file, still compressed if its name ends in `.gz` or the like.
     fn stored(&self, progress: &Progress) -> Result<Box<dyn Read + Send>> {
-        Ok(match &self.store {
-            Store::File(path) => Box::new(Counted::new(File::open(path)?, progress)),
-            Store::Member(archive, member) => Box::new(Unpacked("zip", archive.read(*member, progress)?)),
-            Store::Remote(file, None) => Box::new(Counted::new(file.open(progress)?, progress)),
-            Store::Remote(file, Some(copy)) => Box::new(Counted::new(copy.open(file, progress)?, progress)),
-            Store::Stdin => Box::new(Counted::new(io::stdin(), progress)),
-            Store::Bytes(bytes) => Box::new(Counted::new(Cursor::new(bytes.clone()), progress)),
-            Store::Kept(copy) => Box::new(Counted::new(copy.clone(), progress)),
-            Store::Damaged(error) => return Err(error.clone()),
+        Ok(match &self.storage {
+            Storage::File(path) => Box::new(Counted::new(File::open(path)?, progress)),
+            Storage::Member(archive, member) => Decompressor::boxed("zip", archive.read(*member, progress)?),
+            Storage::Remote(file, None) => Box::new(Counted::new(file.open(progress)?, progress)),
+            Storage::Remote(file, Some(copy)) => Box::new(Counted::new(copy.open(file, progress)?, progress)),
+            Storage::Stdin => Box::new(Counted::new(io::stdin(), progress)),
+            Storage::Bytes(bytes) => Box::new(Counted::new(Cursor::new(bytes.clone()), progress)),
+            Storage::Copied(copy) => Box::new(Counted::new(copy.clone(), progress)),
+            Storage::Damaged(error) => return Err(error.clone()),
         })
     }
 
     /// A source for several passes: standard input, a pipe or a remote file is kept in a temporary file.
     pub fn rereadable(mut self) -> Result<Source> {
         if self.size.is_none() {
-            let stored = self.stored(&Progress::default()).map(|it| BufReader::with_capacity(PACKED_BLOCK, it));
-            let copy = stored.and_then(|it| Ok(Region::copy_of(it)?)).map_err(|error| error.in_file(&self.name))?;
-            (self.size, self.store) = (Some(copy.left()), Store::Kept(copy));
-        } else if let Store::Remote(_, copy) = &mut self.store {
+            let copy = self.copy_to_scratch().map_err(|error| error.in_file(&self.name))?;
+            self.size = Some(copy.left());
+            self.storage = Storage::Copied(copy);
+        } else if let Storage::Remote(_, copy) = &mut self.storage {
             copy.get_or_insert_default();
         }
         Ok(self)
+    }
+
+    fn copy_to_scratch(&self) -> Result<ScratchRegion> {
+        let stored = self.stored(&Progress::default())?;
+        Ok(ScratchRegion::copy_of(BufReader::with_capacity(READ_BUFFER_SIZE, stored))?)
     }
 
     /// The file with this bare name in the same folder, if there is one.
@@ -132,41 +140,41 @@ impl Source {
             return None;
         }
         let sibling = |path: &str| [path.trim_end_matches(|c| !std::path::is_separator(c)), name].concat();
-        match &self.store {
-            Store::File(path) => {
+        match &self.storage {
+            Storage::File(path) => {
                 let path = path.with_file_name(name);
                 let metadata = fs::metadata(&path).ok().filter(fs::Metadata::is_file)?;
                 Some(Source::file(&sibling(&self.name), path, &metadata))
             }
-            Store::Member(archive, member) => {
+            Storage::Member(archive, member) => {
                 let member = archive.find(&sibling(&archive.members[*member].name))?;
                 Some(Source::member(&sibling(&self.name), archive, member))
             }
-            Store::Remote(file, _) => file.beside(name),
+            Storage::Remote(file, _) => file.beside(name),
             _ => None,
         }
     }
 
     pub(crate) fn is_remote(&self) -> bool {
-        matches!(self.store, Store::Remote(..))
+        matches!(self.storage, Storage::Remote(..))
     }
 
     /// The file on this machine that holds the source, if any. For a member, that is its archive.
     pub fn path(&self) -> Option<&Path> {
-        match &self.store {
-            Store::File(path) => Some(path),
-            Store::Member(archive, _) if let Holder::File(path) = &archive.holder => Some(path),
+        match &self.storage {
+            Storage::File(path) => Some(path),
+            Storage::Member(archive, _) if let ArchiveFile::File(path) = &archive.file => Some(path),
             _ => None,
         }
     }
 
     /// Whether the source is read from this regular file, under whatever name or link.
     pub(crate) fn is_in(&self, file: &same_file::Handle, length: u64) -> bool {
-        let own = match &self.store {
+        let own = match &self.storage {
             // Comparing sizes first spares opening thousands of files.
-            Store::File(path) if self.size == Some(length) => same_file::Handle::from_path(path),
-            Store::Member(..) if let Some(path) = self.path() => same_file::Handle::from_path(path),
-            Store::Stdin => same_file::Handle::stdin(),
+            Storage::File(path) if self.size == Some(length) => same_file::Handle::from_path(path),
+            Storage::Member(..) if let Some(path) = self.path() => same_file::Handle::from_path(path),
+            Storage::Stdin => same_file::Handle::stdin(),
             _ => return false,
         };
         own.is_ok_and(|own| own == *file)
@@ -188,7 +196,9 @@ impl<R> Counted<R> {
 impl<R: Read> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.progress.check().map_err(io::Error::other)?;
-        self.reader.read(buffer).inspect(|&count| self.progress.add_bytes(count as u64))
+        let count = self.reader.read(buffer)?;
+        self.progress.add_bytes(count as u64);
+        Ok(count)
     }
 }
 
@@ -198,16 +208,26 @@ impl<R: Seek> Seek for Counted<R> {
     }
 }
 
-/// A decompressor, with its format's name for what it complains of.
-struct Unpacked<R>(&'static str, R);
+/// A library's decompressor, whose complaints about the data become errors that name the format.
+struct Decompressor<R> {
+    format: &'static str,
+    reader: R,
+}
 
-impl<R: Read> Read for Unpacked<R> {
+impl<R: Read + Send + 'static> Decompressor<R> {
+    fn boxed(format: &'static str, reader: R) -> Box<dyn Read + Send> {
+        Box::new(Decompressor { format, reader })
+    }
+}
+
+impl<R: Read> Read for Decompressor<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.1.read(buffer).map_err(|error| {
+        self.reader.read(buffer).map_err(|error| {
+            // A fault of the disk or the connection, or a cancellation, says nothing about the data.
             if error.raw_os_error().is_some() || error.get_ref().is_some_and(|inner| inner.is::<Error>()) {
                 return error;
             }
-            let damaged = Error::new(format!("the {} data is damaged or cut short ({error})", self.0));
+            let damaged = Error::new(format!("the {} data is damaged or cut short ({error})", self.format));
             io::Error::other(damaged.remedy("Fetch the file again, or rename it if it is not compressed."))
         })
     }

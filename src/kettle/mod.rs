@@ -53,7 +53,7 @@ impl Dialect {
     }
 
     /// The tag of a step.
-    fn step(self) -> &'static str {
+    fn step_tag(self) -> &'static str {
         match self {
             Dialect::Kettle => "step",
             Dialect::Hop => "transform",

@@ -3,23 +3,27 @@
 use std::path::{Component, Path, PathBuf};
 
 pub(super) use crate::step::moving::is_relative;
-use crate::step::moving::way;
+use crate::step::moving::relative_path;
 
-/// The way from one folder to another, with `/` between its parts. Neither need exist.
+/// The relative path from one folder to another, with `/` between its parts. Neither need exist.
 pub(super) fn relative(from: &Path, to: &Path) -> String {
-    way(&resolved(from), &resolved(to))
+    relative_path(&resolved(from), &resolved(to))
 }
 
 /// The absolute path without links, which is where `..` leads from.
 pub(super) fn resolved(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into());
-    absolute.components().fold(PathBuf::new(), |mut resolved, part| {
-        match part {
-            Component::ParentDir => _ = resolved.pop(),
-            _ => resolved.push(part),
+    let mut resolved = PathBuf::new();
+    for part in absolute.components() {
+        if part == Component::ParentDir {
+            resolved.pop();
+        } else {
+            resolved.push(part);
         }
-        resolved.canonicalize().unwrap_or(resolved)
-    })
+        // Links are followed part by part, since the end of the path may not exist yet.
+        resolved = resolved.canonicalize().unwrap_or(resolved);
+    }
+    resolved
 }
 
 /// The folder that holds a file.
@@ -31,14 +35,16 @@ pub(super) fn folder_of(file: &Path) -> &Path {
 pub(super) fn join(folder: &str, rest: &str) -> String {
     let mut parts: Vec<_> = folder.split('/').filter(|&part| part != ".").collect();
     let mut rest = rest.split('/').filter(|part| !matches!(*part, "" | ".")).peekable();
-    while parts.last().is_some_and(|last| *last != ".." && !last.starts_with("${")) && rest.next_if_eq(&"..").is_some()
-    {
+    // A variable may stand for several folders, so `..` does not cancel it.
+    let is_one_folder = |part: &&str| *part != ".." && !part.starts_with("${");
+    while parts.last().is_some_and(is_one_folder) && rest.peek() == Some(&"..") {
+        rest.next();
         parts.pop();
     }
     parts.extend(rest);
     match parts.join("/") {
         path if path.is_empty() => ".".into(),
-        // Only a variable that started a path before may start it now.
+        // A leading variable may be an absolute path, so one from the middle of a path must not come first.
         path if path.starts_with("${") && !folder.starts_with("${") => format!("./{path}"),
         path => path,
     }

@@ -1,4 +1,4 @@
-//! Kettle's locations and positions to ours, and back. One that we do not support is kept as it is.
+//! Translates Kettle's locations and positions to ours, and back. One that we do not support is kept as it is.
 
 use crate::{
     step::Many,
@@ -6,21 +6,27 @@ use crate::{
 };
 
 /// A loop path as a location, and how many rows of each file it skips.
+///
+/// `/r/x[position()>2]` is the location `/r/x`, of which 2 rows are skipped.
 pub(super) fn location(path: &str) -> (String, u64) {
-    let path = rooted(path);
-    let skip = || {
-        let (location, test) = path.strip_suffix(']')?.rsplit_once("[position()")?;
-        let count = test.trim_start().strip_prefix('>')?;
-        Some((location.into(), count.trim().parse().ok().filter(|_| has_one_parent(location))?))
-    };
-    skip().unwrap_or((path, 0))
+    let path = from_root(path);
+    match split_skip(&path) {
+        Some((location, skip)) if has_one_parent(location) => (location.into(), skip),
+        _ => (path, 0),
+    }
 }
 
-/// A location as a loop path.
+fn split_skip(path: &str) -> Option<(&str, u64)> {
+    let (location, comparison) = path.strip_suffix(']')?.rsplit_once("[position()")?;
+    let count = comparison.trim_start().strip_prefix('>')?;
+    Some((location, count.trim().parse().ok()?))
+}
+
+/// A location as a loop path: `/r/x` for `r, x`.
 pub(super) fn loop_path(location: &str) -> String {
     let names: Vec<_> = location.split(',').map(str::trim).collect();
     let path = if location.contains('[') { location.trim().into() } else { names.join("/") };
-    rooted(path.trim_end_matches('/'))
+    from_root(path.trim_end_matches('/'))
 }
 
 /// The loop path without the first rows of each file, if XPath can say that.
@@ -28,7 +34,7 @@ pub(super) fn skipping(path: &str, skip: u64) -> Option<String> {
     has_one_parent(path).then(|| format!("{path}[position()>{skip}]"))
 }
 
-fn rooted(path: &str) -> String {
+fn from_root(path: &str) -> String {
     if path.is_empty() || path.starts_with(['/', '$']) { path.into() } else { format!("/{path}") }
 }
 
@@ -40,16 +46,17 @@ fn has_one_parent(location: &str) -> bool {
 
 /// A field's XPath as a position, and which of its matches counts.
 pub(super) fn position(xpath: &str, location: &str, is_attribute: bool, has_tokens: bool) -> (String, Many) {
+    // Kettle lets the attribute `a/@k` be written `a/k`.
     let last = xpath.rfind('/').map_or(0, |slash| slash + 1);
     let xpath = match xpath.split_at(last) {
         (path, name) if is_attribute && !name.is_empty() && !name.starts_with('@') => format!("{path}@{name}"),
         _ => xpath.into(),
     };
-    let (position, many) = unwrapped(&xpath);
-    let position = climbing(&position, location).unwrap_or(position);
+    let (position, many) = split_wrapper(&xpath);
+    let position = axis_as_dots(&position, location).unwrap_or(position);
     match Position::parse(&position) {
         // We would read `a=b` as Kettle's older spelling, and the token `@_id-` as an attribute.
-        Ok(_) if is_listed(&position) || has_tokens && position.contains("@_") => {
+        Ok(_) if is_listed(&position) || (has_tokens && position.contains("@_")) => {
             (format!("unsupported({xpath})"), Many::First)
         }
         Ok(_) => (position, many),
@@ -58,7 +65,7 @@ pub(super) fn position(xpath: &str, location: &str, is_attribute: bool, has_toke
 }
 
 /// `ancestor::order/@id` as `../../@id`, where the location says how far up that is.
-fn climbing(position: &str, location: &str) -> Option<String> {
+fn axis_as_dots(position: &str, location: &str) -> Option<String> {
     let (first, rest) = position.split_at(position.find('/').unwrap_or(position.len()));
     let (axis, name) = first.split_once("::")?;
     let hops = Location::parse(location).ok()?.hops;
@@ -75,7 +82,9 @@ fn climbing(position: &str, location: &str) -> Option<String> {
 }
 
 /// Takes off what XPath writes around a path, and we write in `many` or at the path's end.
-fn unwrapped(xpath: &str) -> (String, Many) {
+///
+/// `name((a/*)[last()])` is `a/*/name()` with `many: Last`.
+fn split_wrapper(xpath: &str) -> (String, Many) {
     fn between<'a>(text: &'a str, before: &str, after: &str) -> Option<&'a str> {
         text.strip_prefix(before)?.strip_suffix(after).filter(|inner| !inner.is_empty())
     }
@@ -88,7 +97,7 @@ fn unwrapped(xpath: &str) -> (String, Many) {
     }
 }
 
-/// A position as a field's XPath.
+/// A position as a field's XPath: `a[2]/@k` for `E=a/2, A=k/1`, and `name(a)` for `a/name()`.
 pub(super) fn xpath(position: &str, many: &Many) -> String {
     let xpath = match Position::parse(position) {
         Ok(listed) if is_listed(position) => listed.to_string(),
@@ -108,7 +117,7 @@ fn is_listed(position: &str) -> bool {
     position.split_once('=').is_some_and(|(key, _)| key.trim().chars().count() == 1)
 }
 
-/// The items of an `XMLInput` position, with the numbers that Kettle takes them to have.
+/// The items of an `XMLInput` position, with the numbers that Kettle takes them to have: `E=a/1` for `e=a/0`.
 pub(super) fn listed<'a>(items: impl Iterator<Item = &'a str>) -> Vec<String> {
     let item = |item: &str| {
         let Some((key, rest)) = item.split_once('=') else { return item.to_owned() };

@@ -24,22 +24,34 @@ fn run(input: &[u8]) {
     };
     let preview = plan.preview(10, &Progress::default());
     let line: Vec<char> = text.chars().take_while(|c| !matches!(c, '\r' | '\n')).collect();
-    // Other lines may be blank, or start with a mark.
+    // Other lines may be blank, or start with a byte order mark.
     if preview.error.is_some() || !line.first().is_some_and(|first| first.is_alphanumeric()) {
         return;
     }
 
-    let number = |text: &str| text.trim().parse::<usize>().ok();
-    let ends = |item| str::split_once(item, ['-', '–']).unwrap_or((item, ""));
-    let ranges: Vec<_> =
-        columns.split(',').map(ends).map(|(first, last)| (number(first).unwrap(), number(last))).collect();
-    let cells = preview.ports[0].1[0].records.columns();
+    let ranges: Vec<WrittenRange> = columns.split(',').map(WrittenRange::parse).collect();
+    let (_, batches) = &preview.ports[0];
+    let cells = batches[0].records.columns();
     assert_eq!(cells.len(), ranges.len());
-    for (cell, &(first, last)) in cells.iter().zip(&ranges) {
-        let next = ranges.iter().map(|range| range.0).filter(|&start| start > first).min();
-        let last = last.or(next.map(|next| next - 1)).unwrap_or(usize::MAX);
+    for (cell, &WrittenRange { first, last }) in cells.iter().zip(&ranges) {
+        // A range without an end goes up to the next one, or else to the end of the line.
+        let next_first = ranges.iter().map(|range| range.first).filter(|&other| other > first).min();
+        let last = last.or(next_first.map(|next| next - 1)).unwrap_or(usize::MAX);
         let expected: String = line.iter().take(last).skip(first - 1).collect();
         let found = cell.is_valid(0).then(|| cell.as_string::<i32>().value(0));
         assert_eq!(found, (first <= line.len()).then_some(&*expected));
+    }
+}
+
+/// `4-6`, `4-` or `4`, counted from 1.
+struct WrittenRange {
+    first: usize,
+    last: Option<usize>,
+}
+
+impl WrittenRange {
+    fn parse(text: &str) -> WrittenRange {
+        let (first, last) = text.split_once(['-', '–']).unwrap_or((text, ""));
+        WrittenRange { first: first.trim().parse().unwrap(), last: last.trim().parse().ok() }
     }
 }

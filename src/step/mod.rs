@@ -6,9 +6,9 @@
 mod field;
 pub(crate) mod moving;
 mod operation;
-pub(crate) mod path;
 mod ron;
-mod secrets;
+pub(crate) mod secrets;
+pub(crate) mod url;
 mod variables;
 
 use std::collections::BTreeMap;
@@ -22,6 +22,9 @@ use crate::xpath::NameRules;
 
 /// The newest version of the step file.
 pub const VERSION: u32 = 1;
+
+/// The path that stands for standard input or standard output.
+pub(crate) const STANDARD: &str = "-";
 
 /// A job that turns files into tables.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,8 +135,13 @@ impl FileEntry {
 
 impl Default for FileEntry {
     fn default() -> FileEntry {
-        let none = String::new;
-        FileEntry { path: none(), wildcard: none(), exclude: none(), subfolders: false, required: true }
+        FileEntry {
+            path: String::new(),
+            wildcard: String::new(),
+            exclude: String::new(),
+            subfolders: false,
+            required: true,
+        }
     }
 }
 
@@ -149,6 +157,17 @@ pub enum Content {
 }
 
 impl Content {
+    /// Each kind of content with no settings, in the order in which they are tried on files of unknown content.
+    pub(crate) fn each_kind() -> impl Iterator<Item = Content> {
+        // A match, and not a list, so that the compiler asks where a new kind belongs.
+        let next = |content: &Content| match content {
+            Content::Xml(_) => Some(Content::Delimited(Delimited::default())),
+            Content::Delimited(_) => Some(Content::FixedWidth(FixedWidth::default())),
+            Content::FixedWidth(_) => None,
+        };
+        std::iter::successors(Some(Content::Xml(Xml::default())), next)
+    }
+
     /// The same kind of content, with no settings.
     pub fn blank(&self) -> Content {
         match self {
@@ -277,8 +296,14 @@ pub struct FixedWidth {
 
 impl Default for FixedWidth {
     fn default() -> FixedWidth {
-        let none = String::new;
-        FixedWidth { columns: none(), skip_lines: 0, names: none(), strict: true, trim: true, encoding: none() }
+        FixedWidth {
+            columns: String::new(),
+            skip_lines: 0,
+            names: String::new(),
+            strict: true,
+            trim: true,
+            encoding: String::new(),
+        }
     }
 }
 

@@ -2,16 +2,18 @@
 
 use std::path::{Component, Path};
 
-use super::{Content, Context, Operation, Step, path::STANDARD};
+use super::{Context, Operation, STANDARD, Step};
 
 impl Step {
     /// The step as it must be in the folder `to`, having been in `from`. Both are absolute and without links.
     pub fn moved(&self, from: &Path, to: &Path) -> Step {
-        let (mut step, context) = (self.clone(), Context::new(self, from));
-        for path in step.paths_mut().filter(|path| from != to && !path.is_empty() && *path != STANDARD) {
-            // A leading variable with no default may well stand for an absolute path.
-            let first = context.expand(path).unwrap_or(if path.starts_with("${") { "/".into() } else { path.clone() });
-            if is_relative(&first) {
+        let mut step = self.clone();
+        if from == to {
+            return step;
+        }
+        let context = Context::new(self, from);
+        for path in step.paths_mut() {
+            if starts_at_step_folder(path, &context) {
                 *path = moved(path, from, to);
             }
         }
@@ -20,7 +22,7 @@ impl Step {
 
     /// The paths of its files and schemas.
     pub fn read_paths(&self) -> impl Iterator<Item = &String> {
-        let xsd = if let Content::Xml(xml) = &self.content { Some(&xml.xsd) } else { None };
+        let xsd = self.content.as_xml().map(|xml| &xml.xsd);
         let checks = self.operations.iter().flat_map(|operation| match operation {
             Operation::Validate { checks, .. } => checks.as_slice(),
             _ => &[],
@@ -28,39 +30,54 @@ impl Step {
         self.files.iter().map(|entry| &entry.path).chain(xsd).chain(checks.map(|check| &check.xsd))
     }
 
+    /// The paths of its files, schemas and outputs.
     pub(super) fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let xsd = if let Content::Xml(xml) = &mut self.content { Some(&mut xml.xsd) } else { None };
+        let xsd = self.content.as_xml_mut().map(|xml| &mut xml.xsd);
         let checks = self.operations.iter_mut().flat_map(|operation| match operation {
             Operation::Validate { checks, .. } => checks.as_mut_slice(),
             _ => &mut [],
         });
         let files = self.files.iter_mut().map(|entry| &mut entry.path);
-        files.chain(xsd).chain(checks.map(|check| &mut check.xsd)).chain(self.outputs.iter_mut().map(|it| &mut it.path))
+        let outputs = self.outputs.iter_mut().map(|output| &mut output.path);
+        files.chain(xsd).chain(checks.map(|check| &mut check.xsd)).chain(outputs)
     }
 }
 
+fn starts_at_step_folder(path: &str, context: &Context) -> bool {
+    if path.is_empty() || path == STANDARD {
+        return false;
+    }
+    match context.expand(path) {
+        Ok(expanded) => is_relative(&expanded),
+        // A leading variable with no default may well stand for an absolute path.
+        Err(_) => !path.starts_with("${") && is_relative(path),
+    }
+}
+
+/// `in/a.xml` becomes `../old/in/a.xml` on a move from `/steps/old` to `/steps/new`.
 fn moved(path: &str, from: &Path, to: &Path) -> String {
+    let mut target = from.to_owned();
+    let mut parts = Path::new(path).components().peekable();
     // Only a leading `..` is worked out: a later one may follow a link or a variable.
-    let (mut target, mut parts) = (from.to_owned(), Path::new(path).components().peekable());
     while let Some(part) = parts.next_if(|part| matches!(part, Component::CurDir | Component::ParentDir)) {
         if part == Component::ParentDir {
             target.pop();
         }
     }
     target.extend(parts);
-    way(to, &target)
+    relative_path(to, &target)
 }
 
-/// The way from one absolute path to another, with `/` between its parts.
-pub(crate) fn way(from: &Path, to: &Path) -> String {
+/// The relative path from one absolute path to another, with `/` between its parts.
+pub(crate) fn relative_path(from: &Path, to: &Path) -> String {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     if shared == 0 {
         // Windows has no relative way to another drive.
         return to.to_string_lossy().trim_start_matches(r"\\?\").replace('\\', "/");
     }
     let ups = from.components().skip(shared).map(|_| "..".into());
-    let parts: Vec<_> =
-        ups.chain(to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy())).collect();
+    let downs = to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
+    let parts: Vec<_> = ups.chain(downs).collect();
     if parts.is_empty() { ".".into() } else { parts.join("/") }
 }
 

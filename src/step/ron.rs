@@ -1,4 +1,4 @@
-//! The step file.
+//! Reads and writes the step file, which is in RON.
 
 use std::{fs, path::Path};
 
@@ -25,14 +25,7 @@ fn options() -> Options {
 impl Step {
     /// Reads a step file.
     pub fn load(path: &Path) -> Result<Step> {
-        let read = || {
-            let bytes = fs::read(path).map_err(|error| Error::from(error).remedy("Check the step's path."))?;
-            match encoding_rs::UTF_8.decode(&bytes) {
-                (text, _, false) => Step::from_ron(&text),
-                _ => Err(Error::new("the step file is not UTF-8").remedy("Save it again as UTF-8.")),
-            }
-        };
-        read().map_err(|error| error.in_file(path.display()))
+        read_text(path).and_then(|text| Step::from_ron(&text)).map_err(|error| error.in_file(path.display()))
     }
 
     /// Reads the text of a step file.
@@ -55,10 +48,24 @@ impl Step {
         let layout = PrettyConfig::new().depth_limit(2).new_line("\n");
         let body =
             options().to_string_pretty(&self.without_secrets(), layout).expect("a step holds only what RON can write");
-        // RON escapes apostrophes needlessly, and predicates are full of them.
-        let body = body.split(r"\\").map(|part| part.replace(r"\'", "'")).collect::<Vec<_>>().join(r"\\");
-        format!("Step{body}\n")
+        format!("Step{}\n", unescape_apostrophes(&body))
     }
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).map_err(|error| Error::from(error).remedy("Check the step's path."))?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err(Error::new("the step file is not UTF-8").remedy("Save it again as UTF-8."));
+    }
+    Ok(text.into_owned())
+}
+
+/// RON escapes apostrophes needlessly, and predicates are full of them: `[@k=\'v\']` becomes `[@k='v']`.
+fn unescape_apostrophes(ron: &str) -> String {
+    // Escaped backslashes are set aside first, so that their second half is not taken for the start of an escape.
+    let parts: Vec<String> = ron.split(r"\\").map(|part| part.replace(r"\'", "'")).collect();
+    parts.join(r"\\")
 }
 
 fn explain(error: SpannedError) -> Error {

@@ -5,14 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Step, path::is_url};
+use super::{Step, url::is_url};
 use crate::{
     Error, Result,
     error::{Fix, nearest},
 };
 
-/// How many variables one text may lead to.
-const MOST_VARIABLES: usize = 100;
+/// How many variables one text may lead to. This also ends a circle, such as an `A` whose value is `${A}`.
+const MAX_VARIABLES: usize = 100;
 
 /// The surroundings of a step.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,13 +24,17 @@ pub struct Context {
 }
 
 impl Step {
-    /// Replaces the defaults of variables. An unknown name is taken for a slip if that leaves a default in force.
+    /// Replaces the defaults of variables.
+    ///
+    /// A name that the step does not know is a typing mistake if it is close to one that keeps its
+    /// default: with `YAER` given, the step would silently run with the default of `YEAR`.
     pub(crate) fn set_variables(&mut self, given: Vec<(String, String)>) -> Result<()> {
-        let (text, given) = (format!("{self:?} {given:?}"), BTreeMap::from_iter(given));
-        let is_unknown =
-            |name: &&String| !self.variables.contains_key(*name) && !text.contains(&format!("${{{name}}}"));
+        // The debug form holds every text in which a variable could be used.
+        let all_text = format!("{self:?} {given:?}");
+        let given = BTreeMap::from_iter(given);
+        let is_known = |name: &str| self.variables.contains_key(name) || all_text.contains(&format!("${{{name}}}"));
         let defaults = self.variables.keys().filter(|name| !given.contains_key(*name)).map(String::as_str);
-        if let Some(name) = given.keys().find(is_unknown)
+        if let Some(name) = given.keys().find(|name| !is_known(name))
             && let Some(likely) = nearest(name, defaults)
         {
             let error = Error::new(format!("the step has no variable ${{{name}}}"));
@@ -58,9 +62,11 @@ impl Context {
     }
 
     fn expand_counting(&self, text: &str, replaced: &mut usize) -> Result<String> {
-        let (mut expanded, mut rest) = (String::new(), text);
+        let mut expanded = String::new();
+        let mut rest = text;
         while let Some((before, inside)) = rest.split_once("${") {
             if before.ends_with('$') {
+                // This is `$${`, and `before` ends in the one `$` that stays.
                 expanded.extend([before, "{"]);
                 rest = inside;
                 continue;
@@ -71,8 +77,8 @@ impl Context {
                     .with_fix(Fix::SetVariable { name: name.into() })
             })?;
             *replaced += 1;
-            if *replaced > MOST_VARIABLES {
-                let problem = format!("${{{name}}} leads back to itself, or to more than {MOST_VARIABLES} variables");
+            if *replaced > MAX_VARIABLES {
+                let problem = format!("${{{name}}} leads back to itself, or to more than {MAX_VARIABLES} variables");
                 return Err(Error::new(problem).remedy("Change its value."));
             }
             expanded.extend([before, &self.expand_counting(value, replaced)?]);

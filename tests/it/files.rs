@@ -20,7 +20,9 @@ fn shown(folder: &Folder, entries: &str) -> Vec<String> {
 
 fn holding(names: &[&str]) -> Folder {
     let folder = Folder::new();
-    names.iter().for_each(|name| _ = folder.write(name, "<r/>"));
+    for name in names {
+        folder.write(name, "<r/>");
+    }
     folder
 }
 
@@ -46,7 +48,8 @@ fn zipped(members: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 fn packed(ending: &str, text: &str) -> Vec<u8> {
-    let (text, mut packed) = (text.as_bytes(), Vec::new());
+    let text = text.as_bytes();
+    let mut packed = Vec::new();
     let mut encoder: Box<dyn Read> = match ending {
         "gz" => Box::new(flate2::read::GzEncoder::new(text, Default::default())),
         "bz2" => Box::new(bzip2::read::BzEncoder::new(text, Default::default())),
@@ -173,9 +176,11 @@ fn links_are_followed_once_and_a_broken_one_is_a_damaged_file() {
 #[test]
 fn compressed_files_are_read_to_their_last_member_and_damage_shows() {
     for ending in ["gz", "bz2", "zst"] {
-        let (folder, name) = (Folder::new(), format!("a.xml.{ending}"));
+        let folder = Folder::new();
+        let name = format!("a.xml.{ending}");
         let bytes = [packed(ending, "<r>one"), packed(ending, "two</r>")].concat();
-        let (source, progress) = (sources(folder.write(&name, &bytes), &name).remove(0), Progress::default());
+        let source = sources(folder.write(&name, &bytes), &name).remove(0);
+        let progress = Progress::default();
         assert_eq!(std::io::read_to_string(source.open(&progress).unwrap()).unwrap(), "<r>onetwo</r>");
         assert_eq!(progress.bytes(), bytes.len() as u64);
 
@@ -192,7 +197,8 @@ fn compressed_files_are_read_to_their_last_member_and_damage_shows() {
 
 #[test]
 fn an_archive_is_like_a_folder() {
-    let (folder, inner) = (Folder::new(), packed("gz", "<b/>"));
+    let folder = Folder::new();
+    let inner = packed("gz", "<b/>");
     let members: [(&str, &[u8]); 6] = [
         ("export/data.xml", b"<a/>"),
         ("__MACOSX/export/data.xml", b"junk"),
@@ -217,7 +223,8 @@ fn an_archive_is_like_a_folder() {
 /// Windows packs files over 2 GB this way. For a short text it differs from Deflate only in its number.
 #[test]
 fn deflate64_is_read() {
-    let (folder, mut bytes) = (Folder::new(), zipped(&[("a.xml", b"<a/>")]));
+    let folder = Folder::new();
+    let mut bytes = zipped(&[("a.xml", b"<a/>")]);
     let directory = bytes.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
     (bytes[8], bytes[directory + 10]) = (9, 9);
     assert_eq!(text(&sources(folder.write("c.zip", bytes), "c.zip")[0]).unwrap(), "<a/>");

@@ -14,12 +14,12 @@ fn tags(pairs: &str) -> String {
     pairs.split("; ").filter_map(|pair| pair.split_once('=')).map(tag).collect()
 }
 
-/// A transformation with one step named `Read`. `around` stands beside it.
-fn transformation(kind: &str, settings: &str, fields: &[&str], around: &str) -> String {
+/// A transformation with one step named `Read`. `siblings` is the markup beside it.
+fn transformation(kind: &str, settings: &str, fields: &[&str], siblings: &str) -> String {
     let fields: String =
         fields.iter().map(|field| format!("<field>{}<repeat>N</repeat></field>", tags(field))).collect();
     let step = format!("<step><name>Read</name><type>{kind}</type>{}<fields>{fields}</fields></step>", tags(settings));
-    format!("<transformation>{around}{step}</transformation>")
+    format!("<transformation>{siblings}{step}</transformation>")
 }
 
 fn get_xml_data(settings: &str, fields: &[&str]) -> String {
@@ -47,7 +47,9 @@ fn import(folder: &Folder, definition: &str) -> (Step, String) {
 
 #[track_caller]
 fn assert_has(text: &str, words: &[&str]) {
-    words.iter().for_each(|word| assert!(text.contains(word), "no {word:?} in: {text}"));
+    for word in words {
+        assert!(text.contains(word), "no {word:?} in: {text}");
+    }
 }
 
 const RUN: &[&str] = &["run", "new/read.ron"];
@@ -125,9 +127,9 @@ fn files_wildcards_and_variables_work_from_the_new_folder() {
     }
     let first = tags(r"name=%%IN%%; filemask=b*.xml; exclude_filemask=bb\.xml; file_required=Y; include_subfolders=Y");
     let settings = format!(r"loopxpath=${{ROW}}; file={first}{}", tags(r"name=C:\gone.xml; file_required=N"));
-    let around =
+    let siblings =
         parameters(&[("IN", r"${Internal.Transformation.Filename.Directory}\${SUB}"), ("SUB", "in"), ("ROW", "/r/x")]);
-    let (step, _) = import(&folder, &transformation("getXMLData", &settings, &["name=v; xpath=."], &around));
+    let (step, _) = import(&folder, &transformation("getXMLData", &settings, &["name=v; xpath=."], &siblings));
     assert_eq!((step.variables["IN"].as_str(), step.files[1].path.as_str()), ("../old/${SUB}", "C:/gone.xml"));
     assert_eq!(folder.succeeds(RUN), "v\n1\n2\n");
     assert_eq!(folder.succeeds(&["run", "new/read.ron", "--var", "SUB=other"]), "v\n5\n");
@@ -178,16 +180,26 @@ fn secrets_are_not_copied() {
         "s3://hush:1/hush@s3/b",
     ];
     let settings = format!("file={}", names.map(|name| tags(&format!("name={name}"))).concat());
-    let around = parameters(&[
+    let siblings = parameters(&[
         ("URL", "https://host.invalid/a?day=1&amp;apiKey=hush"),
         ("PASS", "hush"),
         ("Token", "hush"),
         ("apiKey", "hush"),
     ]) + "<connection><password>hush</password></connection>";
-    let (step, report) = import(&folder, &transformation("getXMLData", &settings, &[], &around));
+    let (step, report) = import(&folder, &transformation("getXMLData", &settings, &[], &siblings));
     assert!(!step.to_ron().contains("hush") && !report.contains("hush"), "{} {report}", step.to_ron());
     assert_eq!(step.files[0].path, "sftp://me@host.invalid/a.xml");
     assert_eq!(step.variables["URL"], "https://host.invalid/a?day=1&apiKey=${apiKey}");
+}
+
+#[test]
+fn a_key_is_neither_reported_nor_copied_through_another_use_of_its_variable() {
+    let names = ["https://host.invalid/a?jwt=hush&amp;passwd=hush", "https://host.invalid/b?jwt=${J}", "/in/${J}.xml"];
+    let settings = format!("file={}", names.map(|name| tags(&format!("name={name}"))).concat());
+    let definition = transformation("getXMLData", &settings, &[], &parameters(&[("J", "hush")]));
+    let (step, report) = import(&Folder::new(), &definition);
+    assert!(!step.to_ron().contains("hush") && !report.contains("hush"), "{} {report}", step.to_ron());
+    assert_eq!(step.files[0].path, "https://host.invalid/a?jwt=${jwt}&passwd=${passwd}");
 }
 
 #[test]
@@ -294,7 +306,9 @@ fn export_writes_what_kettle_reads_and_reports_the_rest() {
         r"type=getXMLData; loopxpath=/r/g/x; name=&lt;a&amp;b&gt;; xpath=a[2]/@b; format=yyyy-MM-dd; xpath=name(..); filemask=a.*\.xml; name=${D}; default_value=${Internal.Entry.Current.Directory}/../in",
     );
     let written = folder.read("in/t.ktr");
-    expected.replace("><", ">\n<").lines().for_each(|tag| assert_has(&written, &[tag]));
+    for tag in expected.replace("><", ">\n<").lines() {
+        assert_has(&written, &[tag]);
+    }
     assert_has(&written, &[r"(?i).*\.(xml|"]);
     folder.fails(&["export", "step.ron", "-o", "in/t.ktr"], &["--force"]);
     assert_eq!(folder.call(&["export", "step.ron", "-o", "t.xml"]).status, 2);
@@ -373,7 +387,9 @@ fn any_step() -> impl Strategy<Value = Step> {
     (prop::collection::vec(select(entries), 1..3), rows, fields, 0..6u64, select(&["", "n"])).prop_map(
         |(mut files, (location, skip), mut fields, limit, rownum_field)| {
             files.push(FileEntry::new("../in/b.xml"));
-            fields.iter_mut().enumerate().for_each(|(index, field)| field.name += &index.to_string());
+            for (index, field) in fields.iter_mut().enumerate() {
+                field.name += &index.to_string();
+            }
             Step {
                 name: "Orders & more".into(),
                 variables: [("IN".into(), "../in".into()), ("ROW".into(), "order".into())].into(),

@@ -2,49 +2,81 @@
 
 use std::{
     io::{self, Read, Write},
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
-use super::Grouped;
-use crate::{Progress, Result, files::scratch::Region};
+use super::GroupedFile;
+use crate::{Progress, Result, files::scratch::ScratchRegion};
 
 /// What all copies may take of the folder for temporary files. Files past this are downloaded again.
-const MOST_BYTES: u64 = 4 << 30;
+const MAX_BYTES: u64 = 4 << 30;
 
 /// Clones share one copy.
 #[derive(Clone, Debug, Default)]
-pub struct LocalCopy(Arc<State>);
-
-#[derive(Debug, Default)]
-struct State {
-    /// Taken at the first opening, if there is any. Readers that stop early leave it to the next.
-    room: OnceLock<Option<Region>>,
-    is_whole: OnceLock<()>,
+pub struct LocalCopy {
+    shared: Arc<SharedCopy>,
 }
 
-impl LocalCopy {
-    pub fn open(&self, file: &Grouped, progress: &Progress) -> Result<Box<dyn Read + Send>> {
-        let room = self.0.room.get_or_init(|| Region::reserve(file.file().entry.size?, MOST_BYTES).ok()).clone();
-        Ok(match room {
-            Some(copy) if self.0.is_whole.get().is_some() => Box::new(copy),
-            room => Box::new(Copying { download: file.open(progress)?, room, state: self.0.clone() }),
-        })
+#[derive(Debug, Default)]
+struct SharedCopy {
+    /// Reserved at the first opening, if there is space. A reader that stops early leaves it to the next.
+    region: OnceLock<Option<ScratchRegion>>,
+    is_complete: AtomicBool,
+}
+
+impl SharedCopy {
+    fn is_complete(&self) -> bool {
+        self.is_complete.load(Ordering::Acquire)
     }
 }
 
-struct Copying {
-    download: Box<dyn Read + Send>,
-    /// It is given up if the disk is full, or the file is not of the size that was listed.
-    room: Option<Region>,
-    state: Arc<State>,
+impl LocalCopy {
+    /// The copy if it is complete, and otherwise a download that writes it.
+    pub fn open(&self, file: &GroupedFile, progress: &Progress) -> Result<Box<dyn Read + Send>> {
+        let reserve = || ScratchRegion::reserve(file.file().entry.size?, MAX_BYTES).ok();
+        match self.shared.region.get_or_init(reserve).clone() {
+            Some(region) if self.shared.is_complete() => Ok(Box::new(region)),
+            region => {
+                Ok(Box::new(CopyingReader { download: file.open(progress)?, region, shared: self.shared.clone() }))
+            }
+        }
+    }
 }
 
-impl Read for Copying {
+struct CopyingReader {
+    download: Box<dyn Read + Send>,
+    /// Where the next bytes go. There is none once this reader has given up copying.
+    region: Option<ScratchRegion>,
+    shared: Arc<SharedCopy>,
+}
+
+impl CopyingReader {
+    fn copy(&mut self, bytes: &[u8]) {
+        // Another reader may have finished first.
+        if self.shared.is_complete() {
+            self.region = None;
+        }
+        let Some(region) = &mut self.region else { return };
+        let written = region.write_all(bytes);
+        // The disk is full, or the file is longer than was listed. The download goes on without a copy.
+        if written.is_err() {
+            self.region = None;
+        }
+    }
+}
+
+impl Read for CopyingReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.download.read(buffer)?;
-        self.room.take_if(|room| self.state.is_whole.get().is_some() || room.write_all(&buffer[..count]).is_err());
-        if count == 0 && !buffer.is_empty() && self.room.as_ref().is_some_and(|room| room.left() == 0) {
-            _ = self.state.is_whole.set(());
+        self.copy(&buffer[..count]);
+        let has_ended = count == 0 && !buffer.is_empty();
+        // A file that is shorter than was listed leaves a part of its region unwritten.
+        let is_filled = self.region.as_ref().is_some_and(|region| region.left() == 0);
+        if has_ended && is_filled {
+            self.shared.is_complete.store(true, Ordering::Release);
         }
         Ok(count)
     }

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{AT_ONCE, Entry, Remote};
+use super::{Entry, MAX_LISTING_THREADS, Remote};
 use crate::{
     Result,
     files::names::is_junk,
@@ -18,8 +18,8 @@ impl Remote {
         entries.retain(|entry| !is_junk(&entry.name));
         entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         let child = |entry: Entry| {
-            let url =
-                self.url.with_path([folder.as_str(), &entry.name, if entry.is_folder { "/" } else { "" }].concat());
+            let ending = if entry.is_folder { "/" } else { "" };
+            let url = self.url.with_path(format!("{folder}{}{ending}", entry.name));
             Remote { url, entry, store: self.store.clone() }
         };
         Ok(entries.into_iter().map(child).collect())
@@ -27,12 +27,14 @@ impl Remote {
 
     /// The files in this folder, and in those below it that one `enters`, in the order that local ones have.
     pub(in crate::files) fn files(&self, mut enters: impl FnMut(&Remote) -> bool + Send) -> Result<Vec<Remote>> {
-        let (mut files, mut level) = (Vec::new(), vec![self.clone()]);
+        let mut files = Vec::new();
+        // The folders of one depth, which are listed side by side.
+        let mut level = vec![self.clone()];
         // This ends loops of links.
         let mut entered = HashSet::from_iter([self.identity()]);
         while !level.is_empty() {
             let folders = std::mem::take(&mut level);
-            let sort = |children: Result<Vec<Remote>>| {
+            let collect_children = |children: Result<Vec<Remote>>| {
                 for child in children? {
                     if !child.entry.is_folder {
                         files.push(child);
@@ -42,8 +44,13 @@ impl Remote {
                 }
                 Ok(Flow::Continue(()))
             };
-            let workers = &mut [(); AT_ONCE][..folders.len().min(AT_ONCE)];
-            _ = parallel::in_order(workers, folders.iter(), |(), folder, give| _ = give(folder.children()), sort)?;
+            let workers = &mut [(); MAX_LISTING_THREADS][..folders.len().min(MAX_LISTING_THREADS)];
+            _ = parallel::in_order(
+                workers,
+                folders.iter(),
+                |(), folder, give| _ = give(folder.children()),
+                collect_children,
+            )?;
         }
         files.sort_by(|a, b| a.url.path.split('/').cmp(b.url.path.split('/')));
         Ok(files)

@@ -24,16 +24,19 @@ use std::{
 };
 
 pub(super) use copy::LocalCopy;
-pub(super) use group::Grouped;
-pub(super) use seekable::Seekable;
+pub(super) use group::GroupedFile;
+pub(super) use seekable::SeekableFile;
 pub use upload::{Pending, abandon};
 pub use url::{Service, Url};
 
-pub use crate::step::path::{is_url, is_web, without_query, without_secrets};
+pub use crate::step::{
+    secrets::without_secrets,
+    url::{is_url, is_web, without_query},
+};
 use crate::{Error, Progress, Result, error::Kind, parallel::lock};
 
 /// How many folders or archives are listed side by side.
-pub(super) const AT_ONCE: usize = 8;
+pub(super) const MAX_LISTING_THREADS: usize = 8;
 
 /// One service, signed in to. Paths are those of a [`Url`].
 pub trait Store: Send + Sync {
@@ -66,7 +69,7 @@ pub struct Body {
     pub bytes: Box<dyn Read + Send>,
     /// The offset of its first byte.
     pub start: u64,
-    /// Of the whole file.
+    /// The size of the whole file.
     pub size: Option<u64>,
     /// What changes when the file does.
     pub version: Option<String>,
@@ -95,11 +98,9 @@ pub struct Remote {
 impl Remote {
     /// What is at a URL, if anything.
     pub fn find(url: &Url) -> Result<Option<Remote>> {
-        let find = || {
-            let store = connect(url)?;
-            Ok(store.find(url)?.map(|entry| Remote { url: url.clone(), entry, store }))
-        };
-        find().map_err(|error: Error| error.in_file(url))
+        let store = connect(url).map_err(|error| error.in_file(url))?;
+        let entry = store.find(url).map_err(|error| error.in_file(url))?;
+        Ok(entry.map(|entry| Remote { url: url.clone(), entry, store }))
     }
 
     /// What two URLs of one file have in common.
@@ -141,20 +142,24 @@ fn failure(problem: impl Into<String>) -> Error {
 }
 
 /// How often in a row a connection may fail before that is an error.
-const MOST_FAILURES: u32 = 5;
+const MAX_FAILURES: u32 = 5;
 
 /// How long to wait after so many failures: twice as long each time, and not the same on each thread.
 fn backoff(failures: u32) -> Duration {
-    let jitter = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()) % 50;
-    Duration::from_millis((50 + jitter) << failures.min(8))
+    const FIRST_MILLISECONDS: u64 = 50;
+    const MAX_DOUBLINGS: u32 = 8;
+    // Each `RandomState` has other keys, which makes this a random number.
+    let random = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ());
+    Duration::from_millis((FIRST_MILLISECONDS + random % FIRST_MILLISECONDS) << failures.min(MAX_DOUBLINGS))
 }
 
 /// Waits, unless the job is cancelled.
 fn pause(wait: Duration, progress: &Progress) -> Result<()> {
+    const CHECK_INTERVAL: Duration = Duration::from_millis(50);
     let start = Instant::now();
     while let Some(left) = wait.checked_sub(start.elapsed()) {
         progress.check()?;
-        thread::sleep(left.min(Duration::from_millis(50)));
+        thread::sleep(left.min(CHECK_INTERVAL));
     }
     Ok(())
 }

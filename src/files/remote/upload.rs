@@ -12,35 +12,47 @@ static UNFINISHED: Mutex<Vec<Arc<dyn Upload>>> = Mutex::new(Vec::new());
 
 /// Takes back every unfinished upload of this process.
 pub fn abandon() {
-    lock(&UNFINISHED).drain(..).for_each(|upload| upload.abort());
+    for upload in lock(&UNFINISHED).drain(..) {
+        upload.abort();
+    }
 }
 
 /// An upload that is taken back unless it is committed.
-pub struct Pending(Arc<dyn Upload>);
+pub struct Pending {
+    upload: Arc<dyn Upload>,
+}
 
 impl Pending {
     /// Sends a local file, which must stay until the commit.
     pub fn send(local: &Path, url: &Url, progress: &Progress) -> Result<Pending> {
-        let pending = Pending(connect(url)?.write(&url.path, local, local.metadata()?.len())?);
-        lock(&UNFINISHED).push(pending.0.clone());
-        pending.0.send(progress)?;
+        let upload = connect(url)?.write(&url.path, local, local.metadata()?.len())?;
+        lock(&UNFINISHED).push(upload.clone());
+        // From here on, an error drops this and so takes the upload back.
+        let pending = Pending { upload };
+        pending.upload.send(progress)?;
         Ok(pending)
     }
 
     pub fn commit(&self) -> Result<()> {
-        self.0.commit().map(|()| _ = self.finish())
+        self.upload.commit()?;
+        self.unregister();
+        Ok(())
     }
 
-    /// Says whether it was unfinished.
-    fn finish(&self) -> bool {
-        lock(&UNFINISHED).extract_if(.., |upload| Arc::ptr_eq(upload, &self.0)).count() > 0
+    /// Takes it off the list of unfinished uploads, and says whether it was there.
+    fn unregister(&self) -> bool {
+        let mut unfinished = lock(&UNFINISHED);
+        let before = unfinished.len();
+        unfinished.retain(|upload| !Arc::ptr_eq(upload, &self.upload));
+        unfinished.len() < before
     }
 }
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        if self.finish() {
-            self.0.abort();
+        let was_unfinished = self.unregister();
+        if was_unfinished {
+            self.upload.abort();
         }
     }
 }

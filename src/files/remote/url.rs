@@ -4,7 +4,10 @@ use std::fmt;
 
 use crate::{
     Error, Result,
-    step::path::{is_url, replace_secrets, split_query},
+    step::{
+        secrets::replace_keys,
+        url::{is_url, split_query},
+    },
 };
 
 /// A kind of connection.
@@ -37,6 +40,24 @@ impl Service {
     pub fn scheme(self) -> &'static str {
         self.form().split(':').next().unwrap_or_default()
     }
+
+    /// Whether this may stand between `://` and the path. Nothing passes that `ssh` could take for an option.
+    fn accepts_authority(self, authority: &str) -> bool {
+        let is_name = |name: &str, more_characters: &str| {
+            name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c) || more_characters.contains(c))
+        };
+        let Authority { user, host, port } = Authority::parse(authority);
+        let is_host = (is_name(host, "") || host.parse::<std::net::Ipv6Addr>().is_ok())
+            && port.is_none_or(|port| port.parse::<u16>().is_ok());
+        match self {
+            Service::S3 | Service::SharePoint => is_name(authority, ""),
+            Service::Sftp => is_host && user.is_none_or(|user| is_name(user, "@+")),
+            Service::OneDrive => is_name(authority, "@+'"),
+            Service::Databricks => authority.eq_ignore_ascii_case("Volumes"),
+            Service::Https => is_host && user.is_none(),
+        }
+    }
 }
 
 /// A checked URL. It is always shown without its secrets.
@@ -65,30 +86,17 @@ impl Url {
             _ => (rest, ""),
         };
         let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
-        let is_name = |name: &str, more: &str| {
-            name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c) || more.contains(c))
-        };
-        let (user, host, port) = split_authority(authority);
-        let is_host = (is_name(host, "") || host.parse::<std::net::Ipv6Addr>().is_ok())
-            && port.is_none_or(|port| port.parse::<u16>().is_ok());
-        let is_valid = match service {
-            Service::S3 | Service::SharePoint => is_name(authority, ""),
-            Service::Sftp => is_host && user.is_none_or(|user| is_name(user, "@+")),
-            Service::OneDrive => is_name(authority, "@+'"),
-            Service::Databricks => authority.eq_ignore_ascii_case("Volumes"),
-            Service::Https => is_host && user.is_none(),
-        };
-        let fault = |problem: &str| Error::new(format!("the {}:// URL {problem}", service.scheme()));
+        let is_valid = service.accepts_authority(authority);
+        let refusal = |problem: &str| Error::new(format!("the {}:// URL {problem}", service.scheme()));
         if !is_valid && rest.rsplit_once('@').is_some_and(|(login, _)| login.contains(':')) {
-            return Err(fault("holds a password, which a step must not")
+            return Err(refusal("holds a password, which a step must not")
                 .remedy("Take it out: credentials come from the environment (see docs/connections.md)."));
         } else if !is_valid {
-            return Err(fault("does not start as it should").remedy(format!("Write it as {}.", service.form())));
+            return Err(refusal("does not start as it should").remedy(format!("Write it as {}.", service.form())));
         }
         // A web service would resolve these, which would lead a signed request to another part of its API.
         if !matches!(service, Service::Sftp | Service::Https) && path.split('/').any(|it| it == "." || it == "..") {
-            return Err(fault("has `.` or `..` in its path").remedy("Write the whole path."));
+            return Err(refusal("has `.` or `..` in its path").remedy("Write the whole path."));
         }
         Ok(Url { service, authority: authority.into(), path: path.into(), query: query.into() })
     }
@@ -104,7 +112,8 @@ impl Url {
 
     /// The user, the host and the port.
     pub fn login(&self) -> (Option<&str>, &str, Option<&str>) {
-        split_authority(&self.authority)
+        let Authority { user, host, port } = Authority::parse(&self.authority);
+        (user, host, port)
     }
 
     pub fn path(&self) -> &str {
@@ -129,7 +138,7 @@ impl Url {
 
 impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}{}", self.origin(), self.path, replace_secrets(&self.query, |_, _| "***".into()))
+        write!(f, "{}/{}{}", self.origin(), self.path, replace_keys(&self.query, |_, _| "***".into()))
     }
 }
 
@@ -139,18 +148,34 @@ impl fmt::Debug for Url {
     }
 }
 
-/// The user, the host and the port.
-pub(super) fn split_authority(authority: &str) -> (Option<&str>, &str, Option<&str>) {
-    let (user, rest) = authority.rsplit_once('@').map_or((None, authority), |(user, rest)| (Some(user), rest));
-    let with_port = rest.rsplit_once(':').filter(|_| !rest.ends_with(']'));
-    let (host, port) = with_port.map_or((rest, None), |(host, port)| (host, Some(port)));
-    (user, host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host), port)
+/// The parts of `ann@host:22`.
+pub(super) struct Authority<'a> {
+    pub user: Option<&'a str>,
+    /// Without the brackets of an IPv6 address.
+    pub host: &'a str,
+    pub port: Option<&'a str>,
+}
+
+impl Authority<'_> {
+    pub fn parse(text: &str) -> Authority<'_> {
+        let (user, rest) = match text.rsplit_once('@') {
+            Some((user, rest)) => (Some(user), rest),
+            None => (None, text),
+        };
+        let (host, port) = match rest.rsplit_once(':') {
+            // The colons of `[::1]` start no port.
+            Some((host, port)) if !rest.ends_with(']') => (host, Some(port)),
+            _ => (rest, None),
+        };
+        let host = host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host);
+        Authority { user, host, port }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::step::path::without_secrets;
+    use crate::step::secrets::without_secrets;
 
     #[test]
     fn names_are_taken_as_they_are() {

@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use self::search::{Chosen, Search};
+use self::search::{ChosenFiles, FileSearch, NothingFound};
 use super::{Pattern, Source, names::is_step, remote::without_secrets};
 use crate::{
     Error, Result,
     error::{Fix, Kind, Setting, some_of},
-    step::{Content, Context, Delimited, FileEntry, FixedWidth, Xml},
+    step::{Content, Context, FileEntry},
 };
 
 /// How many of the files that were passed over a note names.
-const NAMED: usize = 3;
+const MAX_NAMES_IN_NOTE: usize = 3;
 
 /// What one entry chooses.
 #[derive(Clone, Debug, Default)]
@@ -62,30 +62,38 @@ impl Listing {
 
     /// The same, for paths that start at `folder`.
     pub(crate) fn of_paths_in(folder: &Path, paths: &[PathBuf], content: Option<&Content>) -> Result<Listing> {
-        let Some(content) = content else {
-            let flat = [Content::Delimited(Delimited::default()), Content::FixedWidth(FixedWidth::default())];
-            let list = |content: &Content| Listing::of_paths_in(folder, paths, Some(content));
-            return list(&Content::Xml(Xml::default())).or_else(|error| {
-                flat.iter().filter(|_| error.kind == Kind::Fault).find_map(|content| list(content).ok()).ok_or(error)
-            });
-        };
-        let mut chosen = Chosen::default();
+        let Some(content) = content else { return Listing::of_unknown_content(folder, paths) };
+        let mut chosen = ChosenFiles::default();
         Listing::joined(paths.iter().map(|path| {
-            let mut search = Search::new(content, folder, false, &mut chosen);
-            let error = match search.start(path, None) {
-                Ok(None) if is_step(path) => Some(Error::new("this is a step, not data").with_fix(Fix::RunTheStep)),
-                Ok(nothing) => nothing.map(|(error, _)| error),
-                Err(error) => return Listing { error: Some(error), ..search.listing },
-            };
-            let error = error.map(|error| error.in_file(without_secrets(&path.to_string_lossy())));
+            let mut search = FileSearch::new(content, folder, false, &mut chosen);
+            let error = search_path(&mut search, path).err();
             Listing { error, ..search.listing }
         }))
+    }
+
+    /// The listing for the first kind of content that all the paths have files of. Else the error is the first kind's.
+    fn of_unknown_content(folder: &Path, paths: &[PathBuf]) -> Result<Listing> {
+        let mut first_error = None;
+        for content in Content::each_kind() {
+            let error = match Listing::of_paths_in(folder, paths, Some(&content)) {
+                Ok(listing) => return Ok(listing),
+                Err(error) => first_error.get_or_insert(error),
+            };
+            // A server that cannot be reached is not asked again for each kind.
+            if error.kind != Kind::Fault {
+                break;
+            }
+        }
+        Err(first_error.expect("there is a kind of content"))
     }
 
     fn joined(listings: impl IntoIterator<Item = Listing>) -> Result<Listing> {
         let mut all = Listing::default();
         for listing in listings {
-            all.sources.extend(listing.error.map_or(Ok(listing.sources), Err)?);
+            if let Some(error) = listing.error {
+                return Err(error);
+            }
+            all.sources.extend(listing.sources);
             all.passed_over.extend(listing.passed_over);
         }
         Ok(all)
@@ -93,12 +101,20 @@ impl Listing {
 
     /// What some of the listings passed over, and none of them reads.
     pub(crate) fn unread(listings: &[Listing]) -> Vec<&str> {
-        let mut unread: Vec<&str> = listings.iter().flat_map(|it| &it.passed_over).map(String::as_str).collect();
-        if !unread.is_empty() {
-            let names = listings.iter().flat_map(|it| &it.sources).map(|source| &*source.name);
-            let folders = names.clone().flat_map(|name| name.match_indices('/').map(move |(at, _)| &name[..=at]));
-            let mut seen: HashSet<&str> = names.chain(folders).collect();
-            unread.retain(|name| seen.insert(name));
+        let mut unread = Vec::new();
+        if listings.iter().all(|listing| listing.passed_over.is_empty()) {
+            return unread;
+        }
+        // Reading `in/2026/a.xml` counts as reading the folders `in/` and `in/2026/` too.
+        let mut seen = HashSet::<&str>::default();
+        for source in listings.iter().flat_map(|listing| &listing.sources) {
+            seen.insert(&source.name);
+            seen.extend(source.name.match_indices('/').map(|(slash, _)| &source.name[..=slash]));
+        }
+        for name in listings.iter().flat_map(|listing| &listing.passed_over) {
+            if seen.insert(name) {
+                unread.push(name);
+            }
         }
         unread
     }
@@ -106,7 +122,8 @@ impl Listing {
     /// A line for a summary that names what is [unread](Listing::unread).
     pub(crate) fn note(&self) -> Option<String> {
         let left = Listing::unread(std::slice::from_ref(self));
-        (!left.is_empty()).then(|| format!("Passed over: {}. Name any that should be read.", some_of(&left, NAMED)))
+        (!left.is_empty())
+            .then(|| format!("Passed over: {}. Name any that should be read.", some_of(&left, MAX_NAMES_IN_NOTE)))
     }
 }
 
@@ -125,26 +142,44 @@ pub fn select_paths(paths: &[PathBuf], content: Option<&Content>) -> Result<Vec<
 
 /// One listing for each entry.
 pub fn list(entries: &[FileEntry], content: &Content, context: &Context) -> Vec<Listing> {
-    let mut chosen = Chosen::default();
-    let list = |(index, entry): (usize, &FileEntry)| {
-        let about = |key| move |error: Error| error.about(Setting::File(index, key));
-        let mut search = Search::new(content, &context.folder, entry.subfolders, &mut chosen);
-        let mut run = || {
-            let path = context.expand(&entry.path).map_err(about("path"))?;
-            let wildcard = context.expand(&entry.wildcard).map_err(about("wildcard"))?;
-            let exclude = context.expand(&entry.exclude).map_err(about("exclude"))?;
-            search.listing.wildcard_is_glob = Pattern::is_glob(&wildcard);
-            search.listing.exclude_is_glob = Pattern::is_glob(&exclude);
-            let pattern = |text: &str| (!text.is_empty()).then(|| Pattern::new(text)).transpose();
-            let wildcard = pattern(&wildcard).map_err(about("wildcard"))?;
-            search.exclude = pattern(&exclude).map_err(about("exclude"))?;
-            match search.start(path.as_ref(), wildcard).map_err(about("path"))? {
-                Some((error, key)) if entry.required => Err(about(key)(error.in_file(without_secrets(&path)))),
-                _ => Ok(()),
-            }
-        };
-        let error = run().err();
-        Listing { error, ..search.listing }
+    let mut chosen = ChosenFiles::default();
+    let mut listings = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
+        let mut search = FileSearch::new(content, &context.folder, entry.subfolders, &mut chosen);
+        let error = search_entry(&mut search, index, entry, context).err();
+        listings.push(Listing { error, ..search.listing });
+    }
+    listings
+}
+
+/// Searches for the files of a step's entry. An error names the entry's setting that it is about.
+fn search_entry(search: &mut FileSearch, index: usize, entry: &FileEntry, context: &Context) -> Result<()> {
+    let about = |key| move |error: Error| error.about(Setting::File(index, key));
+    let path = context.expand(&entry.path).map_err(about("path"))?;
+    let wildcard = context.expand(&entry.wildcard).map_err(about("wildcard"))?;
+    let exclude = context.expand(&entry.exclude).map_err(about("exclude"))?;
+    search.listing.wildcard_is_glob = Pattern::is_glob(&wildcard);
+    search.listing.exclude_is_glob = Pattern::is_glob(&exclude);
+    let wildcard = optional_pattern(&wildcard).map_err(about("wildcard"))?;
+    search.exclude = optional_pattern(&exclude).map_err(about("exclude"))?;
+    match search.run(path.as_ref(), wildcard).map_err(about("path"))? {
+        Some(NothingFound { error, key }) if entry.required => {
+            Err(error.in_file(without_secrets(&path)).about(Setting::File(index, key)))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn optional_pattern(text: &str) -> Result<Option<Pattern>> {
+    if text.is_empty() { Ok(None) } else { Pattern::new(text).map(Some) }
+}
+
+/// Searches for the files at a path that was given in the place of a step's entries. It must have some.
+fn search_path(search: &mut FileSearch, path: &Path) -> Result<()> {
+    let error = match search.run(path, None)? {
+        Some(nothing) => nothing.error,
+        None if is_step(path) => Error::new("this is a step, not data").with_fix(Fix::RunTheStep),
+        None => return Ok(()),
     };
-    entries.iter().enumerate().map(list).collect()
+    Err(error.in_file(without_secrets(&path.to_string_lossy())))
 }

@@ -1,65 +1,85 @@
-//! The same search, in a remote store.
+//! The search for one entry's files in a remote store.
 
 use std::path::Path;
 
-use super::search::{Filter, Search};
+use super::search::{FileFilter, FileSearch};
 use crate::{
     Result,
     error::Kind,
     files::{
         Source,
-        archive::{Archive, Holder},
+        archive::{Archive, ArchiveFile},
         names::is_zip,
-        remote::{AT_ONCE, Grouped, Remote, Seekable, Url},
+        remote::{GroupedFile, MAX_LISTING_THREADS, Remote, SeekableFile, Url},
     },
     parallel::{self, Flow},
 };
 
-impl Search<'_> {
+impl FileSearch<'_> {
     /// Chooses what is at a URL, and tells whether that exists.
-    pub(super) fn remote(&mut self, url: &str, filter: &Filter) -> Result<bool> {
+    pub(super) fn remote(&mut self, url: &str, filter: &FileFilter) -> Result<bool> {
         let url = Url::parse(url)?;
-        let (files, in_archives) = match Remote::find(&url)? {
-            Some(folder) if folder.entry.is_folder => {
-                let mut files = folder.files(|folder| self.enters(&folder.url.to_string(), filter))?;
-                files.retain(|file| self.wants(&file.url.to_string(), file.url.name(), filter));
-                (files, &Filter::default())
-            }
-            Some(file) => (vec![file], filter),
-            None => return self.remote_member(&url).map(|()| false).map_err(|error| error.in_file(&url)),
+        let Some(found) = Remote::find(&url)? else {
+            self.remote_member(&url).map_err(|error| error.in_file(&url))?;
+            return Ok(false);
         };
-        let mut archives = archives(&files)?.into_iter();
-        for grouped in Grouped::all(files) {
-            let (file, identity) = (grouped.file(), grouped.file().identity());
-            match is_zip(file.url.name()).then(|| archives.next()).flatten() {
-                Some(archive) => self.archive(&file.url.to_string(), archive, Path::new(&identity), in_archives),
-                None => self.choose(identity.into(), Source::remote(grouped)),
+        if !found.entry.is_folder {
+            self.choose_remote(vec![found], filter)?;
+            return Ok(true);
+        }
+        let mut files = Vec::new();
+        for file in found.files(|folder| self.admit_folder(&folder.url.to_string(), filter))? {
+            if self.admit_file(&file.url.to_string(), file.url.name(), filter) {
+                files.push(file);
             }
         }
+        // The filter has chosen among the folder's files, and does not apply again inside its archives.
+        self.choose_remote(files, &FileFilter::default())?;
         Ok(true)
+    }
+
+    /// Chooses these files or, of an archive, the members that pass `member_filter`.
+    fn choose_remote(&mut self, files: Vec<Remote>, member_filter: &FileFilter) -> Result<()> {
+        let mut archives = open_archives(&files)?.into_iter();
+        for grouped in GroupedFile::all(files) {
+            let file = grouped.file();
+            let identity = file.identity();
+            if is_zip(file.url.name())
+                && let Some(archive) = archives.next()
+            {
+                self.archive(&file.url.to_string(), archive, Path::new(&identity), member_filter);
+            } else {
+                self.choose(identity.into(), Source::remote(grouped));
+            }
+        }
+        Ok(())
     }
 
     /// Chooses the member that a URL such as `s3://bucket/c.zip/data.xml` names, if there is one.
     fn remote_member(&mut self, url: &Url) -> Result<()> {
         let path = url.path();
-        if let Some((end, _)) = path.match_indices('/').find(|(end, _)| is_zip(&path[..*end]))
-            && let Some(file) = Remote::find(&url.with_path(&path[..end]))?.filter(|file| !file.entry.is_folder)
-            && let archive = self.chosen.archive(Path::new(&file.identity()), || holder(&file))?
-            && let Some(number) = archive.find(&path[end + 1..])
-        {
-            self.member(&url.to_string(), Path::new(&file.identity()), &archive, number);
+        let Some((end, _)) = path.match_indices('/').find(|(end, _)| is_zip(&path[..*end])) else { return Ok(()) };
+        let found = Remote::find(&url.with_path(&path[..end]))?;
+        let Some(file) = found.filter(|file| !file.entry.is_folder) else { return Ok(()) };
+        let identity = file.identity();
+        let archive = self.chosen.archive(Path::new(&identity), || archive_file(&file))?;
+        if let Some(number) = archive.find(&path[end + 1..]) {
+            self.member(&url.to_string(), Path::new(&identity), &archive, number);
         }
         Ok(())
     }
 }
 
-fn holder(file: &Remote) -> Result<Holder> {
-    Seekable::new(file).map(Holder::Remote)
+fn archive_file(file: &Remote) -> Result<ArchiveFile> {
+    SeekableFile::new(file).map(ArchiveFile::Remote)
 }
 
 /// Opens those of the files that are archives, side by side.
-fn archives(files: &[Remote]) -> Result<Vec<Result<Archive>>> {
-    let (zips, mut opened) = (files.iter().filter(|file| is_zip(file.url.name())).collect::<Vec<_>>(), Vec::new());
+///
+/// A damaged archive has its error in the list. A fault of the connection is the error of the whole.
+fn open_archives(files: &[Remote]) -> Result<Vec<Result<Archive>>> {
+    let zips: Vec<&Remote> = files.iter().filter(|file| is_zip(file.url.name())).collect();
+    let mut opened = Vec::new();
     let keep = |archive: Result<Archive>| match archive {
         Err(error) if error.kind != Kind::Fault => Err(error),
         _ => {
@@ -67,8 +87,8 @@ fn archives(files: &[Remote]) -> Result<Vec<Result<Archive>>> {
             Ok(Flow::Continue(()))
         }
     };
-    let open = |file: &Remote| holder(file).and_then(Archive::open).map_err(|error| error.in_file(&file.url));
-    let workers = &mut [(); AT_ONCE][..zips.len().clamp(1, AT_ONCE)];
+    let open = |file: &Remote| archive_file(file).and_then(Archive::open).map_err(|error| error.in_file(&file.url));
+    let workers = &mut [(); MAX_LISTING_THREADS][..zips.len().clamp(1, MAX_LISTING_THREADS)];
     _ = parallel::in_order(workers, zips.into_iter(), |(), file, give| _ = give(open(file)), keep)?;
     Ok(opened)
 }

@@ -15,7 +15,7 @@ use crate::{
     error::quote,
     files::{
         Pattern, STANDARD, Source,
-        archive::{Archive, Holder},
+        archive::{Archive, ArchiveFile},
         glob::{Glob, glob_folder},
         names::{extensions, is_junk, is_zip, may_be_data, suits},
         remote::{is_url, without_query},
@@ -25,36 +25,48 @@ use crate::{
 
 /// What the searches so far have found.
 #[derive(Default)]
-pub struct Chosen {
+pub struct ChosenFiles {
     /// By their paths with all links resolved.
     files: HashSet<OsString>,
     /// The archives whose members were named, so that naming thousands reads a directory once.
     archives: HashMap<PathBuf, Arc<Archive>>,
 }
 
-impl Chosen {
-    pub fn archive(&mut self, real: &Path, holder: impl FnOnce() -> Result<Holder>) -> Result<Arc<Archive>> {
-        if !self.archives.contains_key(real) {
-            self.archives.insert(real.into(), Arc::new(Archive::open(holder()?)?));
+impl ChosenFiles {
+    /// The archive at this path, which is opened the first time.
+    pub fn archive(&mut self, real_path: &Path, file: impl FnOnce() -> Result<ArchiveFile>) -> Result<Arc<Archive>> {
+        if !self.archives.contains_key(real_path) {
+            self.archives.insert(real_path.into(), Arc::new(Archive::open(file()?)?));
         }
-        Ok(self.archives[real].clone())
+        Ok(self.archives[real_path].clone())
     }
 }
 
 /// Which files of a folder or an archive are wanted. By default, those whose extension suits.
 #[derive(Default)]
-pub struct Filter {
+pub struct FileFilter {
     wildcard: Option<Pattern>,
     glob: Option<Glob>,
 }
 
-pub struct Search<'a> {
+/// Why a search chose no file. It is an error if the entry is required.
+pub struct NothingFound {
+    pub error: Error,
+    /// The key of the entry that should be changed.
+    pub key: &'static str,
+}
+
+/// The search for one entry's files, which fills its [`Listing`].
+///
+/// A file goes by three paths here: its `name` is shown to people and starts as the entry does, its
+/// `path` is opened, and its `real_path` has all links resolved, so that no file is chosen twice.
+pub struct FileSearch<'a> {
     content: &'a Content,
     /// Where relative paths start.
     base: &'a Path,
     subfolders: bool,
     pub exclude: Option<Pattern>,
-    pub chosen: &'a mut Chosen,
+    pub chosen: &'a mut ChosenFiles,
     /// The folders entered, which ends loops of links.
     entered: HashSet<PathBuf>,
     /// The first file that did not match, to show when none does.
@@ -62,19 +74,28 @@ pub struct Search<'a> {
     pub listing: Listing,
 }
 
-impl<'a> Search<'a> {
-    pub fn new(content: &'a Content, base: &'a Path, subfolders: bool, chosen: &'a mut Chosen) -> Search<'a> {
-        let (entered, listing) = Default::default();
-        Search { content, base, subfolders, exclude: None, chosen, entered, example: None, listing }
+impl<'a> FileSearch<'a> {
+    pub fn new(content: &'a Content, base: &'a Path, subfolders: bool, chosen: &'a mut ChosenFiles) -> FileSearch<'a> {
+        FileSearch {
+            content,
+            base,
+            subfolders,
+            exclude: None,
+            chosen,
+            entered: HashSet::default(),
+            example: None,
+            listing: Listing::default(),
+        }
     }
 
-    /// If it finds no file, it gives the error of a required entry and the key that this is about.
-    pub fn start(&mut self, path: &Path, wildcard: Option<Pattern>) -> Result<Option<(Error, &'static str)>> {
-        let (name, mut filter) = (&*path.to_string_lossy(), Filter { wildcard, glob: None });
+    /// Chooses the entry's files, and says why if there is none.
+    pub fn run(&mut self, path: &Path, wildcard: Option<Pattern>) -> Result<Option<NothingFound>> {
+        let name = &*path.to_string_lossy();
+        let mut filter = FileFilter { wildcard, glob: None };
         if name.is_empty() {
             return Err(Error::new("a file entry has no path").remedy("Choose a file or folder, or remove the entry."));
         }
-        // A file that has the very name comes first. Windows and some stores refuse such a name.
+        // `a*.xml` is a glob only if no file has that very name. Windows and some stores refuse to look for one.
         let exists = match (self.find(path, &filter), glob_folder(name)) {
             (Ok(false) | Err(_), Some(folder)) => {
                 filter.glob = Some(Glob::new(name, folder)?);
@@ -88,171 +109,216 @@ impl<'a> Search<'a> {
     }
 
     /// Chooses what is at a path, and tells whether that exists.
-    fn find(&mut self, path: &Path, filter: &Filter) -> Result<bool> {
+    fn find(&mut self, path: &Path, filter: &FileFilter) -> Result<bool> {
         let name = &*path.to_string_lossy();
         if is_url(name) {
             return self.remote(name, filter);
         }
         let path = &self.base.join(if name.is_empty() { ".".as_ref() } else { path });
+        if name == STANDARD {
+            self.choose(STANDARD.into(), Source::stdin());
+            return Ok(true);
+        }
         match fs::metadata(path) {
-            _ if name == STANDARD => self.choose(STANDARD.into(), Source::stdin()),
             Ok(metadata) if metadata.is_dir() => self.folder(name, path, filter)?,
             Ok(_) if is_zip(name) => {
-                self.archive(name, Archive::open(Holder::File(path.into())), &resolved(path), filter)
+                self.archive(name, Archive::open(ArchiveFile::File(path.into())), &resolved(path), filter)
             }
             Ok(metadata) => self.choose(resolved(path), Source::file(name, path.into(), &metadata)),
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                return self.named_member(name, path).map(|()| false).map_err(|error| error.in_file(name));
+                self.named_member(name, path).map_err(|error| error.in_file(name))?;
+                return Ok(false);
             }
             Err(error) => return Err(Error::from(error).in_file(name)),
         }
         Ok(true)
     }
 
-    fn folder(&mut self, name: &str, path: &Path, filter: &Filter) -> Result<()> {
-        let real = resolved(path);
-        if !self.entered.insert(real.clone()) {
+    fn folder(&mut self, name: &str, path: &Path, filter: &FileFilter) -> Result<()> {
+        let real_path = resolved(path);
+        if !self.entered.insert(real_path.clone()) {
             return Ok(());
         }
-        let read =
-            || -> io::Result<Vec<_>> { fs::read_dir(path)?.map(|one| one.map(|one| (one.file_name(), one))).collect() };
-        let mut entries = read().map_err(|error| Error::from(error).in_file(name))?;
-        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        for (file_name, entry) in entries {
-            let bare = file_name.to_string_lossy();
-            if is_junk(&bare) {
+        for (file_name, entry) in sorted_entries(path).map_err(|error| Error::from(error).in_file(name))? {
+            let bare_name = file_name.to_string_lossy();
+            if is_junk(&bare_name) {
                 continue;
             }
-            let (name, path) = (join(name, &bare), entry.path());
+            let name = join(name, &bare_name);
+            let path = entry.path();
             // The folder itself says what kind each entry is, so only links and chosen files cost a `stat`.
-            let kind = entry.file_type().map_err(|error| Error::from(error).in_file(&name))?;
-            let linked = kind.is_symlink().then(|| fs::metadata(&path));
-            let kind = linked.as_ref().and_then(|target| target.as_ref().ok()).map_or(kind, fs::Metadata::file_type);
-            if kind.is_dir() && self.enters(&name, filter) {
-                self.folder(&name, &path, filter)?;
-            } else if (kind.is_file() || kind.is_symlink()) && self.wants(&name, &bare, filter) {
-                let real = if linked.is_some() { resolved(&path) } else { real.join(&file_name) };
-                match linked.unwrap_or_else(|| entry.metadata()) {
-                    Ok(_) if is_zip(&bare) => {
-                        self.archive(&name, Archive::open(Holder::File(path)), &real, &Filter::default())
+            let own_kind = entry.file_type().map_err(|error| Error::from(error).in_file(&name))?;
+            let link_target = if own_kind.is_symlink() { Some(fs::metadata(&path)) } else { None };
+            let kind = match &link_target {
+                Some(Ok(target)) => target.file_type(),
+                // A broken link stays a link, and counts as a damaged file if its name is wanted.
+                _ => own_kind,
+            };
+            if kind.is_dir() {
+                if self.admit_folder(&name, filter) {
+                    self.folder(&name, &path, filter)?;
+                }
+            } else if (kind.is_file() || kind.is_symlink()) && self.admit_file(&name, &bare_name, filter) {
+                let real_path = if link_target.is_some() { resolved(&path) } else { real_path.join(&file_name) };
+                match link_target.unwrap_or_else(|| entry.metadata()) {
+                    Ok(_) if is_zip(&bare_name) => {
+                        self.archive(&name, Archive::open(ArchiveFile::File(path)), &real_path, &FileFilter::default())
                     }
-                    Ok(metadata) => self.choose(real, Source::file(&name, path, &metadata)),
-                    Err(error) => self.choose(real, Source::damaged(&name, error.into())),
+                    Ok(metadata) => self.choose(real_path, Source::file(&name, path, &metadata)),
+                    Err(error) => self.choose(real_path, Source::damaged(&name, error.into())),
                 }
             }
         }
         if filter.glob.is_some() {
-            // It may match better under a link's name.
-            self.entered.remove(&real);
+            // A glob matches by name, so other files of this folder may match when a link leads here again.
+            self.entered.remove(&real_path);
         }
         Ok(())
     }
 
     /// Chooses among the members, in whichever of the archive's folders they are.
-    pub fn archive(&mut self, name: &str, archive: Result<Archive>, real: &Path, filter: &Filter) {
+    pub fn archive(&mut self, name: &str, archive: Result<Archive>, real_path: &Path, filter: &FileFilter) {
         let archive = match archive {
             Ok(archive) => Arc::new(archive),
-            Err(error) => return self.choose(real.into(), Source::damaged(name, error)),
+            Err(error) => return self.choose(real_path.into(), Source::damaged(name, error)),
         };
         for (number, member) in archive.members.iter().enumerate() {
             let name = join(name, &member.name);
-            if self.wants(&name, member.name.rsplit('/').next().unwrap_or_default(), filter) {
-                self.member(&name, real, &archive, number);
+            let bare_name = member.name.rsplit('/').next().unwrap_or_default();
+            if self.admit_file(&name, bare_name, filter) {
+                self.member(&name, real_path, &archive, number);
             }
         }
     }
 
     /// Chooses the member that a path such as `c.zip/export/data.xml` names, if there is one.
     fn named_member(&mut self, name: &str, path: &Path) -> Result<()> {
-        if let Some(holder) = path.ancestors().find(|above| is_zip(&above.to_string_lossy()) && above.is_file()) {
-            let real = resolved(holder);
-            let archive = self.chosen.archive(&real, || Ok(Holder::File(holder.into())))?;
-            let inside = path.strip_prefix(holder).unwrap_or(path).to_string_lossy().replace('\\', "/");
-            if let Some(number) = archive.find(&inside) {
-                self.member(name, &real, &archive, number);
+        for archive_path in path.ancestors().filter(|above| is_zip(&above.to_string_lossy())) {
+            if !archive_path.is_file() {
+                continue;
             }
+            let real_path = resolved(archive_path);
+            let archive = self.chosen.archive(&real_path, || Ok(ArchiveFile::File(archive_path.into())))?;
+            let inside = path.strip_prefix(archive_path).unwrap_or(path).to_string_lossy().replace('\\', "/");
+            if let Some(number) = archive.find(&inside) {
+                self.member(name, &real_path, &archive, number);
+            }
+            break;
         }
         Ok(())
     }
 
-    pub fn member(&mut self, name: &str, real: &Path, archive: &Arc<Archive>, number: usize) {
+    pub fn member(&mut self, name: &str, real_path: &Path, archive: &Arc<Archive>, number: usize) {
         let source = if is_zip(name) {
             let error = Error::new("an archive inside an archive cannot be read");
             Source::damaged(name, error.remedy("Unpack the outer one, or leave this one out with `exclude`."))
         } else {
             Source::member(name, archive, number)
         };
-        self.choose(real.join(number.to_string()), source);
+        self.choose(real_path.join(number.to_string()), source);
     }
 
-    pub fn enters(&mut self, folder: &str, filter: &Filter) -> bool {
-        let (glob, folder) = (filter.glob.as_ref(), folder.trim_end_matches('/'));
-        let is_inside = glob.is_none_or(|glob| glob.matches_above(folder, self.subfolders));
-        let enters = is_inside && self.subfolders || glob.is_some_and(|glob| glob.leads_through(folder));
-        let is_hidden = folder.rsplit('/').next().is_some_and(|bare| bare.starts_with('.'));
-        if is_inside && !enters && !is_hidden && filter.wildcard.is_none() {
+    /// Decides whether to search a subfolder, and lists one that is passed over.
+    pub fn admit_folder(&mut self, folder: &str, filter: &FileFilter) -> bool {
+        let glob = filter.glob.as_ref();
+        let folder = folder.trim_end_matches('/');
+        let is_in_scope = glob.is_none_or(|glob| glob.matches_above(folder, self.subfolders));
+        if (is_in_scope && self.subfolders) || glob.is_some_and(|glob| glob.leads_through(folder)) {
+            return true;
+        }
+        let is_hidden = folder.rsplit('/').next().is_some_and(|bare_name| bare_name.starts_with('.'));
+        if is_in_scope && !is_hidden && filter.wildcard.is_none() {
             self.listing.passed_over.push(format!("{folder}/"));
         }
-        enters
-    }
-
-    pub fn wants(&mut self, name: &str, bare: &str, Filter { wildcard, glob }: &Filter) -> bool {
-        // As after a shell's expansion, a file that a glob matches counts as named, and a folder is searched.
-        let is_named = glob.as_ref().is_some_and(|glob| glob.matches(name));
-        let is_inside = is_named || glob.as_ref().is_none_or(|glob| glob.matches_above(name, self.subfolders));
-        let fits = match wildcard {
-            Some(wildcard) => wildcard.matches(bare),
-            None => is_named || suits(bare, self.content) || is_zip(bare),
-        };
-        let is_excluded = self.exclude.as_ref().is_some_and(|exclude| exclude.matches(bare));
-        if is_inside && fits {
-            self.listing.excluded.extend(is_excluded.then(|| name.into()));
-            return !is_excluded;
-        }
-        self.example.get_or_insert_with(|| bare.into());
-        let is_near = wildcard.as_ref().map_or_else(|| may_be_data(bare), |it| it.matches(&bare.to_lowercase()));
-        self.listing.passed_over.extend((is_inside && is_near && !is_excluded).then(|| name.into()));
         false
     }
 
-    pub fn choose(&mut self, real: PathBuf, source: Source) {
-        match self.chosen.files.insert(real.into()) {
-            true => self.listing.sources.push(source),
-            false => self.listing.repeated += 1,
+    /// Decides whether to read a file of a folder or an archive, and lists one that is excluded or passed over.
+    pub fn admit_file(&mut self, name: &str, bare_name: &str, FileFilter { wildcard, glob }: &FileFilter) -> bool {
+        // As after a shell's expansion, a file that a glob matches counts as named, and a folder is searched.
+        let is_named = glob.as_ref().is_some_and(|glob| glob.matches(name));
+        let is_in_scope = is_named || glob.as_ref().is_none_or(|glob| glob.matches_above(name, self.subfolders));
+        let fits = match wildcard {
+            Some(wildcard) => wildcard.matches(bare_name),
+            None => is_named || suits(bare_name, self.content) || is_zip(bare_name),
+        };
+        let is_excluded = self.exclude.as_ref().is_some_and(|exclude| exclude.matches(bare_name));
+        if is_in_scope && fits {
+            if is_excluded {
+                self.listing.excluded.push(name.into());
+            }
+            return !is_excluded;
+        }
+        self.example.get_or_insert_with(|| bare_name.into());
+        // `A.XML` only just misses the wildcard `*.xml`.
+        let is_near_miss = match wildcard {
+            Some(wildcard) => wildcard.matches(&bare_name.to_lowercase()),
+            None => may_be_data(bare_name),
+        };
+        if is_in_scope && is_near_miss && !is_excluded {
+            self.listing.passed_over.push(name.into());
+        }
+        false
+    }
+
+    /// Adds a source to the listing, unless this or an earlier entry has chosen its file.
+    pub fn choose(&mut self, real_path: PathBuf, source: Source) {
+        if self.chosen.files.insert(real_path.into()) {
+            self.listing.sources.push(source);
+        } else {
+            self.listing.repeated += 1;
         }
     }
 
-    fn no_such_path(&self, name: &str) -> (Error, &'static str) {
+    fn no_such_path(&self, name: &str) -> NothingFound {
         let local = std::path::absolute(self.base.join(name)).ok().filter(|_| !is_url(name));
         let sought = local.map(|path| format!(" (looked for {})", path.display())).unwrap_or_default();
         let is_encoded = name.contains("%20") && !name.starts_with("http");
         let remedy = if is_encoded { "Write a space for each %20." } else { "Correct the path." };
-        (Error::new(format!("there is no such file or folder{sought}")).remedy(remedy), "path")
+        NothingFound::new("path", format!("there is no such file or folder{sought}"), remedy)
     }
 
-    fn no_match(&self, Filter { wildcard, glob }: &Filter) -> (Error, &'static str) {
+    fn no_match(&self, filter: &FileFilter) -> NothingFound {
         let example = self.example.as_ref().or(self.listing.passed_over.first());
         let others = example.map(|name| format!(" (there is {})", quote(name))).unwrap_or_default();
-        let (problem, remedy, key) = match wildcard {
-            _ if !self.listing.excluded.is_empty() => {
-                ("every file that matches is excluded".into(), "Change `exclude`.", "exclude")
-            }
-            Some(wildcard) => (
+        if !self.listing.excluded.is_empty() {
+            NothingFound::new("exclude", "every file that matches is excluded", "Change `exclude`.")
+        } else if let Some(wildcard) = &filter.wildcard {
+            NothingFound::new(
+                "wildcard",
                 format!("no file matches {}{others}", quote(wildcard.text())),
                 "Change `wildcard`, which must match a whole name, or set `subfolders` or `required: false`.",
-                "wildcard",
-            ),
-            None if glob.is_some() => (format!("no file matches this pattern{others}"), "Correct the path.", "path"),
-            None => (
+            )
+        } else if filter.glob.is_some() {
+            NothingFound::new("path", format!("no file matches this pattern{others}"), "Correct the path.")
+        } else {
+            NothingFound::new(
+                "path",
                 format!("it holds no file whose name ends in .{}{others}", extensions(self.content).join(", .")),
                 "Name the files, or add a pattern to the path, such as `/*.camt` or `/**/*.xml`.",
-                "path",
-            ),
-        };
-        (Error::new(problem).remedy(remedy), key)
+            )
+        }
     }
 }
 
+impl NothingFound {
+    fn new(key: &'static str, problem: impl Into<String>, remedy: &str) -> NothingFound {
+        NothingFound { error: Error::new(problem).remedy(remedy), key }
+    }
+}
+
+/// What a folder holds, in name order. Each name is kept beside its entry, since asking for it allocates.
+fn sorted_entries(folder: &Path) -> io::Result<Vec<(OsString, fs::DirEntry)>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        entries.push((entry.file_name(), entry));
+    }
+    entries.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+    Ok(entries)
+}
+
+/// The name that is shown for something in a folder or an archive.
 fn join(folder: &str, name: &str) -> String {
     let folder = without_query(folder);
     [folder, if folder.is_empty() || folder.ends_with(is_separator) { "" } else { "/" }, name].concat()

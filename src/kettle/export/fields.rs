@@ -1,6 +1,6 @@
-//! The Fields tab.
+//! Writes a step's fields as Kettle's Fields tab, and reports those that will be read differently.
 
-use super::{Exporter, Writer, xpath};
+use super::{Exporter, KettleWriter, xpath};
 use crate::{
     Error,
     error::Setting,
@@ -9,18 +9,48 @@ use crate::{
 };
 
 impl Exporter<'_> {
-    pub(super) fn fields(&mut self, out: &mut Writer) {
+    pub(super) fn fields(&mut self, out: &mut KettleWriter) {
         for (index, field) in self.step.fields.iter().enumerate() {
             out.group("field", |out| write(field, out));
-            self.report.extend(differences(field).map(|(key, problem, remedy)| {
-                let error = Error::new(format!("in {}, {problem}", self.dialect.name())).remedy(remedy);
-                error.in_field(&field.name).about(Setting::Field { table: ROWS.into(), index, key })
-            }));
+            self.report_differences(index, field);
+        }
+    }
+
+    fn report_differences(&mut self, index: usize, field: &Field) {
+        let mut note = |key, problem: &str, remedy: &str| {
+            let error = Error::new(format!("in {}, {problem}", self.dialect.name())).remedy(remedy);
+            self.report.push(error.in_field(&field.name).about(Setting::Field { table: ROWS.into(), index, key }));
+        };
+        let xpath = xpath::xpath(&field.position, &field.many);
+        let has_predicate = xpath.split('[').skip(1).any(|inside| !inside.starts_with(|c: char| c.is_ascii_digit()));
+        // For a default namespace, Kettle puts a prefix before each part of a path without parsing it.
+        if has_predicate || xpath.contains('(') {
+            note(
+                "position",
+                "a test or a function may fail in a file that has a default namespace",
+                "There, turn off \"namespace aware\" and write each name as *[name()='a'].",
+            );
+        }
+        if matches!(field.many, Many::List | Many::Join(_)) {
+            note("many", "only the first match is read", "");
+        }
+        if matches!(field.kind, Type::Timestamp | Type::Instant) && field.format.is_empty() {
+            note(
+                "format",
+                "it is read with a mask that has no fraction of a second",
+                "Add .SSS to the mask if the data has one.",
+            );
+        }
+        if field.kind == Type::Instant && field.format.contains("'Z'") {
+            note("format", "the mask's 'Z' does not mean UTC", "Write X in its place.");
+        }
+        if is_number(field) && !field.currency.is_empty() && !field.format.contains('¤') {
+            note("currency", "the currency is read only where the mask has ¤", "Put it in the mask.");
         }
     }
 }
 
-fn write(field: &Field, out: &mut Writer) {
+fn write(field: &Field, out: &mut KettleWriter) {
     let (kind, iso_mask) = match field.kind {
         Type::String | Type::Xml => ("String", ""),
         Type::Integer => ("Integer", ""),
@@ -41,11 +71,11 @@ fn write(field: &Field, out: &mut Writer) {
     out.value("currency", &field.currency);
     // Kettle would take a symbol that is not set from the machine.
     let is_grouped_by_default = field.format.contains(',') && field.decimal != ",";
-    let or = |symbol: &str, default: &str| {
+    let or_default = |symbol: &str, default: &str| {
         if symbol.is_empty() && is_number(field) { default.into() } else { symbol.to_owned() }
     };
-    out.value("decimal", or(&field.decimal, "."));
-    out.value("group", or(&field.group, if is_grouped_by_default { "," } else { "" }));
+    out.value("decimal", or_default(&field.decimal, "."));
+    out.value("group", or_default(&field.group, if is_grouped_by_default { "," } else { "" }));
     out.value("length", field.length.map_or(-1, i64::from));
     out.value("precision", field.precision.map_or(-1, i64::from));
     out.value("trim_type", format!("{:?}", field.trim).to_lowercase());
@@ -54,41 +84,4 @@ fn write(field: &Field, out: &mut Writer) {
 
 fn is_number(field: &Field) -> bool {
     matches!(field.kind, Type::Integer | Type::Number | Type::Decimal)
-}
-
-/// Each with its key, its problem and its remedy.
-fn differences(field: &Field) -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
-    let has_time = matches!(field.kind, Type::Timestamp | Type::Instant);
-    let xpath = xpath::xpath(&field.position, &field.many);
-    let has_test = xpath.split('[').skip(1).any(|test| !test.starts_with(|c: char| c.is_ascii_digit()));
-    [
-        // For a default namespace, Kettle puts a prefix before each part of a path without parsing it.
-        (
-            has_test || xpath.contains('('),
-            "position",
-            "a test or a function may fail in a file that has a default namespace",
-            "There, turn off \"namespace aware\" and write each name as *[name()='a'].",
-        ),
-        (matches!(field.many, Many::List | Many::Join(_)), "many", "only the first match is read", ""),
-        (
-            has_time && field.format.is_empty(),
-            "format",
-            "it is read with a mask that has no fraction of a second",
-            "Add .SSS to the mask if the data has one.",
-        ),
-        (
-            field.kind == Type::Instant && field.format.contains("'Z'"),
-            "format",
-            "the mask's 'Z' does not mean UTC",
-            "Write X in its place.",
-        ),
-        (
-            is_number(field) && !field.currency.is_empty() && !field.format.contains('¤'),
-            "currency",
-            "the currency is read only where the mask has ¤",
-            "Put it in the mask.",
-        ),
-    ]
-    .into_iter()
-    .filter_map(|(applies, key, problem, remedy)| applies.then_some((key, problem, remedy)))
 }

@@ -1,4 +1,4 @@
-//! A step as a transformation or pipeline that holds one `getXMLData` step.
+//! Writes a step as a transformation or pipeline that holds one `getXMLData` step.
 
 mod fields;
 mod files;
@@ -6,7 +6,7 @@ mod writer;
 
 use std::path::Path;
 
-use writer::Writer;
+use writer::KettleWriter;
 
 use super::{
     Dialect, FILE_COLUMNS,
@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Error, Result, Step,
     error::Setting,
-    step::{Content, Context, Xml},
+    step::{Context, Xml},
 };
 
 /// The text of a `.ktr` or `.hpl` file.
@@ -35,7 +35,7 @@ pub fn export(step: &Step, folder: &Path, file: &Path) -> Result<Exported> {
             .remedy("Use .ktr for Kettle or .hpl for Hop.")
             .in_file(file.display())
     })?;
-    let Content::Xml(content) = &step.content else {
+    let Some(content) = step.content.as_xml() else {
         return Err(Error::new("only a step that reads XML can be exported"));
     };
     let own_folder = match dialect {
@@ -46,7 +46,7 @@ pub fn export(step: &Step, folder: &Path, file: &Path) -> Result<Exported> {
     let mut exporter =
         Exporter { step, content, dialect, context: Context::new(step, folder), base, report: Vec::new() };
     exporter.report_losses();
-    let mut out = Writer::new();
+    let mut out = KettleWriter::new();
     exporter.definition(&mut out, &file.file_stem().unwrap_or_default().to_string_lossy());
     Ok(Exported { text: out.finish()?, report: exporter.report })
 }
@@ -62,7 +62,7 @@ struct Exporter<'a> {
 }
 
 impl Exporter<'_> {
-    fn definition(&mut self, out: &mut Writer, name: &str) {
+    fn definition(&mut self, out: &mut KettleWriter, name: &str) {
         let (root, kind) = match self.dialect {
             Dialect::Kettle => ("transformation", "trans_type"),
             Dialect::Hop => ("pipeline", "pipeline_type"),
@@ -78,12 +78,12 @@ impl Exporter<'_> {
                 out.group("parameters", |out| self.parameters(out));
             });
             out.empty(&["notepads", "order"]);
-            out.group(self.dialect.step(), |out| self.get_xml_data(out));
-            out.empty(&[&format!("{}_error_handling", self.dialect.step())]);
+            out.group(self.dialect.step_tag(), |out| self.get_xml_data(out));
+            out.empty(&[&format!("{}_error_handling", self.dialect.step_tag())]);
         });
     }
 
-    fn get_xml_data(&mut self, out: &mut Writer) {
+    fn get_xml_data(&mut self, out: &mut KettleWriter) {
         let step = self.step;
         out.value("name", if step.name.is_empty() { "Get data from XML" } else { &step.name });
         out.value("type", "getXMLData");
@@ -126,14 +126,15 @@ impl Exporter<'_> {
 
     fn loop_path(&mut self) -> String {
         let path = xpath::loop_path(&self.content.location);
-        match self.step.skip {
-            0 => path,
-            skip => xpath::skipping(&path, skip).unwrap_or_else(|| {
-                let problem = "`skip` is not carried over, so those rows are read too";
-                self.note(Setting::Step("skip"), problem, "Filter them out in a later step.");
-                path
-            }),
+        if self.step.skip == 0 {
+            return path;
         }
+        if let Some(skipping) = xpath::skipping(&path, self.step.skip) {
+            return skipping;
+        }
+        let problem = "`skip` is not carried over, so those rows are read too";
+        self.note(Setting::Step("skip"), problem, "Filter them out in a later step.");
+        path
     }
 
     fn note(&mut self, setting: Setting, problem: impl Into<String>, remedy: &str) {
@@ -141,7 +142,7 @@ impl Exporter<'_> {
     }
 
     fn report_losses(&mut self) {
-        let (step, content, program) = (self.step, self.content, self.dialect.name());
+        let Exporter { step, content, dialect, .. } = *self;
         for table in &step.tables {
             let problem = format!("the child table `{}` is not carried over", table.name);
             self.note(
@@ -150,30 +151,39 @@ impl Exporter<'_> {
                 "Export a step with its rows as the location.",
             );
         }
-        let losses = [
-            (!step.operations.is_empty(), Setting::Operation(0), "the operations are not carried over"),
-            (!step.outputs.is_empty(), Setting::Output(0, "path"), "the outputs are not carried over"),
-            (!content.xsd.is_empty(), Setting::Content("xsd"), "files are not validated against the schema"),
-            (
-                content.location.contains('['),
+        let mut lose = |setting, problem: &str| self.note(setting, format!("in {}, {problem}", dialect.name()), "");
+        if !step.operations.is_empty() {
+            lose(Setting::Operation(0), "the operations are not carried over");
+        }
+        if !step.outputs.is_empty() {
+            lose(Setting::Output(0, "path"), "the outputs are not carried over");
+        }
+        if !content.xsd.is_empty() {
+            lose(Setting::Content("xsd"), "files are not validated against the schema");
+        }
+        if content.location.contains('[') {
+            lose(
                 Setting::Content("location"),
                 "a test in the location may fail in a file that has a default namespace",
-            ),
-            (content.lenient, Setting::Content("lenient"), "damaged files are not repaired"),
-            (content.ignore_case, Setting::Content("ignore_case"), "names match only in their own letter case"),
-            (
-                !content.namespaces.is_empty(),
+            );
+        }
+        if content.lenient {
+            lose(Setting::Content("lenient"), "damaged files are not repaired");
+        }
+        if content.ignore_case {
+            lose(Setting::Content("ignore_case"), "names match only in their own letter case");
+        }
+        if !content.namespaces.is_empty() {
+            lose(
                 Setting::Content("namespaces"),
                 "a prefix means what the file declares it to, not what `namespaces` lists",
-            ),
-            (
-                !content.exact_names,
+            );
+        }
+        if !content.exact_names {
+            lose(
                 Setting::Content("exact_names"),
                 "a name without a prefix does not match one that has a prefix in the file",
-            ),
-        ];
-        for (_, setting, problem) in losses.into_iter().filter(|(applies, ..)| *applies) {
-            self.note(setting, format!("in {program}, {problem}"), "");
+            );
         }
     }
 }

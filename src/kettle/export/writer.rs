@@ -1,22 +1,22 @@
-//! Indented XML.
+//! Writes indented XML in the style of Kettle's own files.
 
 use std::fmt::{Display, Write};
 
 use crate::{Error, Result, xml::write::escape};
 
-pub(super) struct Writer {
+pub(super) struct KettleWriter {
     text: String,
     depth: usize,
-    /// The first text that XML cannot hold.
+    /// The error of the first text that XML cannot hold.
     error: Option<Error>,
 }
 
-impl Writer {
-    pub fn new() -> Writer {
-        Writer { text: "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n".into(), depth: 0, error: None }
+impl KettleWriter {
+    pub fn new() -> KettleWriter {
+        KettleWriter { text: "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n".into(), depth: 0, error: None }
     }
 
-    pub fn group(&mut self, name: &str, content: impl FnOnce(&mut Writer)) {
+    pub fn group(&mut self, name: &str, content: impl FnOnce(&mut KettleWriter)) {
         self.line(format_args!("<{name}>"));
         self.depth += 1;
         content(self);
@@ -40,11 +40,16 @@ impl Writer {
     }
 
     pub fn empty(&mut self, names: &[&str]) {
-        names.iter().for_each(|name| self.value(name, ""));
+        for name in names {
+            self.value(name, "");
+        }
     }
 
     pub fn finish(self) -> Result<String> {
-        self.error.map_or(Ok(self.text), Err)
+        match self.error {
+            Some(error) => Err(error),
+            None => Ok(self.text),
+        }
     }
 
     fn line(&mut self, line: impl Display) {

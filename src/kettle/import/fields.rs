@@ -1,6 +1,6 @@
-//! The Fields tab.
+//! Reads Kettle's Fields tab as a step's fields.
 
-use super::{Dialect, Importer, Kind, Names, Tag, xpath};
+use super::{Dialect, Importer, KettleTag, StepType, UniqueNames, xpath};
 use crate::{
     Error,
     error::{Setting, quote},
@@ -10,52 +10,68 @@ use crate::{
     xpath::Position,
 };
 
+/// The most digits of a Decimal. Kettle's BigNumber has no such limit.
+const MAX_DECIMAL_DIGITS: u32 = 38;
+
 /// What to report about a field, each with the key that it is about.
 type Notes = Vec<(&'static str, Error)>;
 
 impl Importer<'_> {
-    pub(super) fn fields(&mut self, location: &str, names: &mut Names) -> Vec<Field> {
-        let tags = self.tag.all("fields/field");
-        let field = |(index, tag): (usize, Tag)| {
-            let (mut notes, name) = (Notes::new(), tag.exact("name"));
-            let mut field = Field {
-                name: names.unique(if name.trim().is_empty() { "field" } else { name }),
-                format: tag.text("format").into(),
-                currency: tag.exact("currency").into(),
-                trim: match tag.text("trim_type").to_ascii_lowercase().as_str() {
-                    "left" => Trim::Left,
-                    "right" => Trim::Right,
-                    "both" => Trim::Both,
-                    _ => Trim::None,
-                },
-                repeat: match self.dialect {
-                    Dialect::Kettle => !tag.text("repeat").eq_ignore_ascii_case("N"),
-                    Dialect::Hop => tag.flag("repeat"),
-                },
-                ..Field::default()
-            };
-            if field.name != name {
-                notes.push(("name", Error::new(format!("it was named {}, but needs a name of its own", quote(name)))));
+    pub(super) fn fields(&mut self, location: &str, names: &mut UniqueNames) -> Vec<Field> {
+        let mut fields = Vec::new();
+        for (index, tag) in self.tag.all("fields/field").into_iter().enumerate() {
+            let mut notes = Notes::new();
+            let field = self.field(tag, location, names, &mut notes);
+            for (key, note) in notes {
+                self.report.push(note.in_field(&field.name).about(Setting::Field { table: ROWS.into(), index, key }));
             }
-            (field.position, field.many) = match self.kind {
-                Kind::XmlInput => (listed_position(tag, location, &mut notes), Many::Error),
-                Kind::GetXmlData => self.xpath_position(tag, location, &mut notes),
-            };
-            set_type(&mut field, tag, &mut notes);
-            set_symbols(&mut field, tag, &mut notes);
-            set_sizes(&mut field, tag, &mut notes);
-            notes.extend(Position::parse(&field.position).err().map(|error| ("position", stops_a_run(error))));
-            notes.extend(Converter::new(&field).err());
-            self.report.extend(notes.into_iter().map(|(key, note)| {
-                note.in_field(&field.name).about(Setting::Field { table: ROWS.into(), index, key })
-            }));
-            field
-        };
-        tags.into_iter().enumerate().map(field).collect()
+            fields.push(field);
+        }
+        fields
     }
 
-    fn xpath_position(&self, tag: Tag, location: &str, notes: &mut Notes) -> (String, Many) {
-        let (written, xpath) = (tag.text("xpath"), self.variables.replace(tag.text("xpath")));
+    fn field(&self, tag: KettleTag, location: &str, names: &mut UniqueNames, notes: &mut Notes) -> Field {
+        let written_name = tag.exact("name");
+        let name = names.unique(if written_name.trim().is_empty() { "field" } else { written_name });
+        if name != written_name {
+            let problem = format!("it was named {}, but needs a name of its own", quote(written_name));
+            notes.push(("name", Error::new(problem)));
+        }
+        let (position, many) = match self.step_type {
+            StepType::XmlInput => (listed_position(tag, location, notes), Many::Error),
+            StepType::GetXmlData => self.xpath_position(tag, location, notes),
+        };
+        let trim = match tag.text("trim_type").to_ascii_lowercase().as_str() {
+            "left" => Trim::Left,
+            "right" => Trim::Right,
+            "both" => Trim::Both,
+            _ => Trim::None,
+        };
+        // Where the tag is absent, Kettle repeats and Hop does not.
+        let repeat = match self.dialect {
+            Dialect::Kettle => !tag.text("repeat").eq_ignore_ascii_case("N"),
+            Dialect::Hop => tag.flag("repeat"),
+        };
+        let format = tag.text("format").into();
+        let currency = tag.exact("currency").into();
+        let mut field = Field { name, position, many, trim, repeat, format, currency, ..Field::default() };
+        set_type(&mut field, tag, notes);
+        set_symbols(&mut field, tag, notes);
+        set_sizes(&mut field, tag, notes);
+
+        if let Err(error) = Position::parse(&field.position) {
+            let remedy = "The step will not run until this position is changed or the field removed.";
+            notes.push(("position", error.remedy(remedy)));
+        }
+        if let Err(refused) = Converter::new(&field) {
+            notes.push(refused);
+        }
+        field
+    }
+
+    fn xpath_position(&self, tag: KettleTag, location: &str, notes: &mut Notes) -> (String, Many) {
+        let written = tag.text("xpath");
+        let xpath = self.variables.replace(written);
         if xpath != written && !xpath.contains("${") {
             let problem = format!("a position has no variables, so {} now has their defaults", quote(written));
             notes.push(("position", Error::new(problem)));
@@ -69,14 +85,14 @@ impl Importer<'_> {
     }
 }
 
-fn stops_a_run(error: Error) -> Error {
-    error.remedy("The step will not run until this position is changed or the field removed.")
-}
-
-/// Where the location is the root alone, `XMLInput` starts its positions above the root.
-fn listed_position(tag: Tag, location: &str, notes: &mut Notes) -> String {
+/// The position of a field of `XMLInput`, such as `E=a/2, A=k/1`.
+///
+/// Where the location is the root alone, `XMLInput` starts above the root: for the location `r`, its
+/// `E=r/1, A=id/1` is our `A=id/1`.
+fn listed_position(tag: KettleTag, location: &str, notes: &mut Notes) -> String {
     let mut items = xpath::listed(tag.all("positions/position").iter().map(|item| item.content()));
-    if let Some(first) = items.first().filter(|_| !location.is_empty() && !location.contains(',')) {
+    let is_root = !location.is_empty() && !location.contains(',');
+    if is_root && let Some(first) = items.first() {
         if first.to_lowercase() != format!("e={}/1", location.to_lowercase()) {
             let problem = "its position did not start at the root and found nothing; now it starts inside the root";
             notes.push(("position", Error::new(problem)));
@@ -89,10 +105,9 @@ fn listed_position(tag: Tag, location: &str, notes: &mut Notes) -> String {
     items.join(", ")
 }
 
-fn set_type(field: &mut Field, tag: Tag, notes: &mut Notes) {
+fn set_type(field: &mut Field, tag: KettleTag, notes: &mut Notes) {
     let mut note = |problem: String| notes.push(("type", Error::new(problem)));
-    let default_mask;
-    (field.kind, default_mask) = match tag.text("type").to_ascii_lowercase().as_str() {
+    let (kind, default_mask) = match tag.text("type").to_ascii_lowercase().as_str() {
         _ if tag.text("result_type").replace([' ', '_'], "").eq_ignore_ascii_case("singlenode") => (Type::Xml, ""),
         "integer" => (Type::Integer, ""),
         "number" => (Type::Number, ""),
@@ -109,14 +124,16 @@ fn set_type(field: &mut Field, tag: Tag, notes: &mut Notes) {
         }
         _ => (Type::String, ""),
     };
+    field.kind = kind;
     if field.format.is_empty() {
         field.format = default_mask.into();
     }
 }
 
 /// Kettle takes each symbol's first character, and one that is not set from the machine.
-fn set_symbols(field: &mut Field, tag: Tag, notes: &mut Notes) {
-    [field.decimal, field.group] = ["decimal", "group"].map(|key| tag.exact(key).chars().take(1).collect());
+fn set_symbols(field: &mut Field, tag: KettleTag, notes: &mut Notes) {
+    field.decimal = tag.exact("decimal").chars().take(1).collect();
+    field.group = tag.exact("group").chars().take(1).collect();
     if field.decimal == field.group {
         field.group.clear();
     } else if field.decimal.is_empty() && field.group == "." {
@@ -130,29 +147,28 @@ fn set_symbols(field: &mut Field, tag: Tag, notes: &mut Notes) {
 }
 
 /// In Kettle these never change a value, and -1 is "not set".
-fn set_sizes(field: &mut Field, tag: Tag, notes: &mut Notes) {
+fn set_sizes(field: &mut Field, tag: KettleTag, notes: &mut Notes) {
     let length = tag.text("length").parse().ok().filter(|&length| length > 0);
     // An empty cell of Kettle's dialog can be saved as 0.
-    let precision = tag
-        .text("precision")
-        .parse()
-        .ok()
-        .filter(|&precision| precision > 0 || length.is_some() || field.kind == Type::Decimal);
-    let (problem, remedy) = match field.kind {
+    let means_zero = length.is_some() || field.kind == Type::Decimal;
+    let precision = tag.text("precision").parse().ok().filter(|&precision| precision > 0 || means_zero);
+    let mut note = |problem: &str, remedy: &str| notes.push(("length", Error::new(problem).remedy(remedy)));
+    match field.kind {
         Type::Decimal => {
-            field.length = length.filter(|&length| length <= 38);
-            field.precision = precision.filter(|&precision| precision <= field.length.unwrap_or(38));
-            let problem = "a BigNumber is a Decimal, and a value that does not fit its size is an error";
-            (problem, "Check `length` (38 digits when not set) and `precision` (9 decimals).")
+            field.length = length.filter(|&length| length <= MAX_DECIMAL_DIGITS);
+            field.precision = precision.filter(|&precision| precision <= field.length.unwrap_or(MAX_DECIMAL_DIGITS));
+            note(
+                "a BigNumber is a Decimal, and a value that does not fit its size is an error",
+                "Check `length` (38 digits when not set) and `precision` (9 decimals).",
+            );
         }
-        Type::Number | Type::Date | Type::Timestamp if length.or(precision).is_some() => (
+        Type::Number | Type::Date | Type::Timestamp if length.is_some() || precision.is_some() => note(
             "its length and precision are left out, since here they shorten printed values",
             "Set them if you want that.",
         ),
         _ => {
-            (field.length, field.precision) = (length, precision);
-            return;
+            field.length = length;
+            field.precision = precision;
         }
-    };
-    notes.push(("length", Error::new(problem).remedy(remedy)));
+    }
 }

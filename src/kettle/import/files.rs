@@ -1,8 +1,8 @@
-//! The File tab.
+//! Reads Kettle's File tab as a step's file entries.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
-use super::{Importer, Kind, Tag, tag::is_yes};
+use super::{Importer, KettleTag, StepType, tag::is_yes};
 use crate::{
     Error,
     error::{Fix, Setting, quote},
@@ -13,17 +13,19 @@ use crate::{
 impl Importer<'_> {
     pub(super) fn files(&mut self) -> Vec<FileEntry> {
         if self.tag.flag("IsInFields") {
-            self.report_feed();
+            self.report_input_from_column();
             return Vec::new();
         }
         let mut entries: Vec<_> = self.tag.all("file").into_iter().flat_map(|list| self.entries(list)).collect();
         // Kettle can fail when the entries together find nothing. We can say that only of one entry.
-        let needs_a_file = self.kind == Kind::XmlInput || !self.tag.flag("doNotFailIfNoFile");
+        let needs_a_file = self.step_type == StepType::XmlInput || !self.tag.flag("doNotFailIfNoFile");
         match &mut entries[..] {
             [] => self.report_no_files("the step has no files", Fix::AddFiles),
             [only] => only.required |= needs_a_file,
-            several if self.kind == Kind::XmlInput => {
-                several.iter_mut().for_each(|entry| entry.required = true);
+            several if self.step_type == StepType::XmlInput => {
+                for entry in several {
+                    entry.required = true;
+                }
                 let remedy = "Set `required: false` on those that may be missing.";
                 self.note(
                     Setting::Step("files"),
@@ -45,43 +47,51 @@ impl Importer<'_> {
     }
 
     /// One `file` tag holds flat runs of tags, of which the nth of each kind belong together.
-    fn entries(&mut self, list: Tag) -> Vec<FileEntry> {
-        let columns =
-            ["name", "filemask", "exclude_filemask", "file_required", "include_subfolders"].map(|key| list.all(key));
-        let entry = |index: usize| {
-            let [path, wildcard, exclude, required, subfolders] =
-                columns.each_ref().map(|tags| tags.get(index).map_or("", |tag| tag.content().trim()));
-            (!path.is_empty()).then(|| FileEntry {
+    fn entries(&mut self, list: KettleTag) -> Vec<FileEntry> {
+        let wildcards = list.all("filemask");
+        let excludes = list.all("exclude_filemask");
+        let required = list.all("file_required");
+        let subfolders = list.all("include_subfolders");
+        let mut entries = Vec::new();
+        for (index, name) in list.all("name").into_iter().enumerate() {
+            let path = name.content().trim();
+            if path.is_empty() {
+                continue;
+            }
+            entries.push(FileEntry {
                 path: self.variables.path(path),
-                wildcard: regular(self.variables.keep(wildcard)),
-                exclude: regular(self.variables.keep(exclude)),
-                subfolders: is_yes(subfolders),
-                required: is_yes(required),
-            })
-        };
-        (0..columns[0].len()).filter_map(entry).collect()
+                wildcard: never_glob(self.variables.keep(nth_text(&wildcards, index))),
+                exclude: never_glob(self.variables.keep(nth_text(&excludes, index))),
+                subfolders: is_yes(nth_text(&subfolders, index)),
+                required: is_yes(nth_text(&required, index)),
+            });
+        }
+        entries
     }
 
     fn report_entries(&mut self, entries: &[FileEntry]) {
-        let (mut seen, mut repeated) = (HashSet::default(), HashSet::default());
+        let mut counts = HashMap::<_, usize>::default();
         for (index, entry) in entries.iter().enumerate() {
-            let key = (&entry.path, &entry.wildcard, &entry.exclude);
-            if !seen.insert(key) && repeated.insert(key) {
+            let count = counts.entry((&entry.path, &entry.wildcard, &entry.exclude)).or_default();
+            *count += 1;
+            if *count == 2 {
                 let problem = format!("{} is listed more than once, but is read once", quote(&entry.path));
                 self.note(Setting::File(index, "path"), problem, "");
             }
             for (key, pattern) in [("wildcard", &entry.wildcard), ("exclude", &entry.exclude)] {
-                if !pattern.contains("${") {
-                    self.report.extend(Pattern::new(pattern).err().map(|error| error.about(Setting::File(index, key))));
+                if !pattern.contains("${")
+                    && let Err(error) = Pattern::new(pattern)
+                {
+                    self.report.push(error.about(Setting::File(index, key)));
                 }
             }
         }
-        if entries.iter().skip(1).any(|entry| !entry.wildcard.is_empty()) && seen.len() > 1 {
+        if entries.iter().skip(1).any(|entry| !entry.wildcard.is_empty()) && counts.len() > 1 {
             self.note(Setting::Step("files"), "the entries are read in their order, not sorted together by path", "");
         }
     }
 
-    fn report_feed(&mut self) {
+    fn report_input_from_column(&mut self) {
         let (what, fix) = match (self.tag.flag("IsAFile"), self.tag.flag("readurl")) {
             (true, _) => ("file names", Fix::AddFiles),
             (false, true) => ("URLs", Fix::AddFiles),
@@ -100,8 +110,12 @@ impl Importer<'_> {
     }
 }
 
-/// Keeps a regular expression such as `ab*.xml` from being taken as a glob.
-fn regular(pattern: String) -> String {
+fn nth_text<'a>(tags: &[KettleTag<'a>], index: usize) -> &'a str {
+    tags.get(index).map_or("", |tag| tag.content().trim())
+}
+
+/// Keeps a regular expression such as `ab*.xml` from being taken as a glob, by writing `(ab*.xml)`.
+fn never_glob(pattern: String) -> String {
     let wrapped = format!("({pattern})");
     if Pattern::is_glob(&pattern) && Pattern::new(&wrapped).is_ok() { wrapped } else { pattern }
 }

@@ -1,4 +1,4 @@
-//! `XMLInput` and `getXMLData` steps to steps of our own.
+//! Reads `XMLInput` and `getXMLData` steps as steps of our own.
 
 mod fields;
 mod files;
@@ -8,7 +8,7 @@ mod variables;
 use std::{cell::LazyCell, fs::File, io::Read, path::Path};
 
 use foldhash::HashMap;
-use tag::{Definition, Tag};
+use tag::{Definition, KettleTag};
 use variables::Variables;
 
 use super::{Dialect, FILE_COLUMNS, xpath};
@@ -16,6 +16,7 @@ use crate::{
     Error, Result, Step,
     error::{Fix, Setting, quote},
     files::{Source, text},
+    naming,
     port::REJECTS,
     step::{Content, Context, Output, Xml},
     xml,
@@ -42,66 +43,73 @@ fn steps(text: &str, file: &Path, folder: &Path) -> Result<Vec<Imported>> {
     let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
     let document = roxmltree::Document::parse_with_options(text.trim_start(), options)
         .map_err(|error| Error::new(error.to_string()))?;
-    let (mut steps, mut others, mut stems) = (Vec::new(), Vec::new(), Names::default());
+    let mut steps = Vec::new();
+    let mut unsupported = Vec::new();
+    let mut stems = UniqueNames::default();
     // An exported repository holds many transformations, and copied steps stand under another root.
-    for parent in document.descendants().filter(|node| node.is_element()).map(Tag) {
+    for parent in document.descendants().filter(|node| node.is_element()).map(KettleTag::new) {
         for dialect in [Dialect::Kettle, Dialect::Hop] {
             let definition = LazyCell::new(|| Definition::new(parent, dialect));
-            for tag in parent.all(dialect.step()) {
-                let kind = match tag.text("type").to_ascii_lowercase().as_str() {
-                    "xmlinput" => Kind::XmlInput,
-                    "getxmldata" => Kind::GetXmlData,
+            for tag in parent.all(dialect.step_tag()) {
+                let step_type = match tag.text("type").to_ascii_lowercase().as_str() {
+                    "xmlinput" => StepType::XmlInput,
+                    "getxmldata" => StepType::GetXmlData,
                     "xmlinputsax" | "xmlinputstream" => {
-                        others.push(format!("{} ({})", quote(tag.text("name")), tag.text("type")));
+                        unsupported.push(format!("{} ({})", quote(tag.text("name")), tag.text("type")));
                         continue;
                     }
                     _ => continue,
                 };
                 let variables = Variables::new(&definition, file, folder);
-                let importer = Importer { tag, definition: &definition, kind, dialect, variables, report: Vec::new() };
+                let importer =
+                    Importer { tag, definition: &definition, step_type, dialect, variables, report: Vec::new() };
                 steps.push(importer.finish(&stems.unique(&stem(tag.text("name")))));
             }
         }
     }
-    let unread = Error::new(format!("these XML steps of the file cannot be imported: {}", others.join(", ")))
-        .with_fix(Fix::DiscoverInstead);
-    match steps.last_mut() {
-        Some(last) => last.report.extend((!others.is_empty()).then_some(unread)),
-        None if others.is_empty() => return Err(Error::new("it has no XMLInput or getXMLData step").remedy(CHOOSE)),
-        None => return Err(unread),
+    if !unsupported.is_empty() {
+        let problem = format!("these XML steps of the file cannot be imported: {}", unsupported.join(", "));
+        let error = Error::new(problem).with_fix(Fix::DiscoverInstead);
+        match steps.last_mut() {
+            Some(last) => last.report.push(error),
+            None => return Err(error),
+        }
+    }
+    if steps.is_empty() {
+        return Err(Error::new("it has no XMLInput or getXMLData step").remedy(CHOOSE_ANOTHER_FILE));
     }
     Ok(steps)
 }
 
-const CHOOSE: &str = "Choose a Kettle transformation (.ktr) or a Hop pipeline (.hpl) that reads XML.";
+const CHOOSE_ANOTHER_FILE: &str = "Choose a Kettle transformation (.ktr) or a Hop pipeline (.hpl) that reads XML.";
 
 /// Real definitions stay far below this, and it keeps a data file from being loaded whole.
-const MOST_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 
 fn read(file: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     File::open(file)
-        .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| Error::from(error).remedy(CHOOSE))?;
-    if bytes.len() as u64 > MOST_BYTES {
-        return Err(
-            Error::new(format!("it is larger than the {} MiB that can be imported", MOST_BYTES >> 20)).remedy(CHOOSE)
-        );
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| Error::from(error).remedy(CHOOSE_ANOTHER_FILE))?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(Error::new(format!("it is larger than the {} MiB that can be imported", MAX_BYTES >> 20))
+            .remedy(CHOOSE_ANOTHER_FILE));
     }
     xml::whole_text(&Source::from_bytes(&file.to_string_lossy(), bytes))
 }
 
+/// The steps of Kettle that can be imported.
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum StepType {
     XmlInput,
     GetXmlData,
 }
 
 /// Reads one step.
 struct Importer<'a> {
-    tag: Tag<'a>,
+    tag: KettleTag<'a>,
     definition: &'a Definition<'a>,
-    kind: Kind,
+    step_type: StepType,
     dialect: Dialect,
     variables: Variables<'a>,
     report: Vec<Error>,
@@ -111,17 +119,20 @@ impl Importer<'_> {
     fn finish(mut self, stem: &str) -> Imported {
         let files = self.files();
         let (location, skip) = self.location();
-        let mut names = Names::default();
+        let mut names = UniqueNames::default();
         let fields = self.fields(&location, &mut names);
-        let mut column = |flag, name, unnamed| match self.tag.exact(name) {
-            _ if !self.tag.flag(flag) => String::new(),
-            name => names.unique(if name.is_empty() { unnamed } else { name }),
+        let mut added_column = |flag_tag, name_tag, default_name| {
+            if !self.tag.flag(flag_tag) {
+                return String::new();
+            }
+            let name = self.tag.exact(name_tag);
+            names.unique(if name.is_empty() { default_name } else { name })
         };
-        let (filename_field, rownum_field) =
-            (column("include", "include_field", "filename"), column("rownum", "rownum_field", "rownum"));
+        let filename_field = added_column("include", "include_field", "filename");
+        let rownum_field = added_column("rownum", "rownum_field", "rownum");
         let content = Xml {
             location,
-            ignore_case: self.kind == Kind::XmlInput,
+            ignore_case: self.step_type == StepType::XmlInput,
             exact_names: true,
             encoding: self.encoding(),
             ..Xml::default()
@@ -152,7 +163,7 @@ impl Importer<'_> {
 
     /// The location, and how many rows of each file to skip.
     fn location(&mut self) -> (String, u64) {
-        if self.kind == Kind::XmlInput {
+        if self.step_type == StepType::XmlInput {
             let names: Vec<_> = self.tag.all("positions/position").iter().map(|name| name.content().trim()).collect();
             return (names.join(", "), self.count("skip"));
         }
@@ -171,6 +182,7 @@ impl Importer<'_> {
         }
     }
 
+    /// The number in the tag `limit` or `skip`, whose names are also our keys.
     fn count(&mut self, key: &'static str) -> u64 {
         let text = self.variables.replace(self.tag.text(key));
         let count = text.parse::<i64>().ok();
@@ -186,7 +198,9 @@ impl Importer<'_> {
         if label.is_empty() || label.eq_ignore_ascii_case("UTF-8") {
             return String::new();
         }
-        self.report.extend(text::encoding(&label).err().map(|e| e.about(Setting::Content("encoding"))));
+        if let Err(error) = text::encoding(&label) {
+            self.report.push(error.about(Setting::Content("encoding")));
+        }
         label
     }
 
@@ -203,7 +217,8 @@ impl Importer<'_> {
     }
 
     fn report_options(&mut self, step: &Step) {
-        let (tag, program) = (self.tag, self.dialect.name());
+        let tag = self.tag;
+        let program = self.dialect.name();
         if !step.filename_field.is_empty() {
             let problem = format!("the file name column has the path as the step spells it, not {program}'s full one");
             self.note(Setting::Step("filename_field"), problem, "");
@@ -228,27 +243,35 @@ impl Importer<'_> {
     }
 }
 
-/// The names given out so far, each with the last number that was added to it.
+/// The names given out so far.
 #[derive(Default)]
-struct Names(HashMap<String, usize>);
+struct UniqueNames {
+    /// The last number added to each name, so that a thousand fields of one name do not each count from 1.
+    last_numbers: HashMap<String, usize>,
+}
 
-impl Names {
-    /// The name or, if it is taken, the name with a number as Kettle adds it.
+impl UniqueNames {
+    /// The name or, if it is taken, the name with a number as Kettle adds it: `a`, `a_1`, `a_2`.
     fn unique(&mut self, name: &str) -> String {
-        let mut unique = name.to_owned();
-        while self.0.contains_key(&unique) {
-            let number = self.0.entry(name.into()).and_modify(|number| *number += 1).or_default();
-            unique = format!("{name}_{number}");
-        }
-        self.0.insert(unique.clone(), 0);
+        let mut number = self.last_numbers.get(name).copied().unwrap_or(0);
+        let next = |_| {
+            number += 1;
+            format!("{name}_{number}")
+        };
+        let unique = naming::unique(name, next, |candidate| self.last_numbers.contains_key(candidate));
+        self.last_numbers.insert(name.into(), number);
+        self.last_numbers.insert(unique.clone(), 0);
         unique
     }
 }
 
-/// A step's name as the start of a file name that every system takes.
+/// The most characters of a step's name that go into its file's name.
+const MAX_STEM_LENGTH: usize = 50;
+
+/// A step's name as the start of a file name that every system takes: `read-orders` for `Read orders!`.
 fn stem(name: &str) -> String {
     let words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let stem: String = words.join("-").to_lowercase().chars().take(50).collect();
+    let stem: String = words.join("-").to_lowercase().chars().take(MAX_STEM_LENGTH).collect();
     // Windows keeps some short names for devices.
     match stem.trim_end_matches(|c: char| c.is_ascii_digit()) {
         "" | "con" | "prn" | "aux" | "nul" | "com" | "lpt" => format!("step-{stem}").trim_end_matches('-').into(),

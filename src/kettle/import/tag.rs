@@ -10,15 +10,15 @@ pub(super) struct Definition<'a> {
     pub name: &'a str,
     /// The defaults of the parameters that have one.
     pub parameters: HashMap<&'a str, &'a str>,
-    /// Those that are enabled, by the step that they leave.
-    pub error_hops: HashMap<&'a str, Tag<'a>>,
+    /// The error hops that are enabled, by the step that they leave.
+    pub error_hops: HashMap<&'a str, KettleTag<'a>>,
 }
 
 impl<'a> Definition<'a> {
-    pub fn new(tag: Tag<'a>, dialect: Dialect) -> Definition<'a> {
+    pub fn new(tag: KettleTag<'a>, dialect: Dialect) -> Definition<'a> {
         let parameters = tag.all("info/parameters/parameter").into_iter();
         let parameters = parameters.map(|tag| (tag.text("name"), tag.text("default_value")));
-        let word = dialect.step();
+        let word = dialect.step_tag();
         let hops = tag.all(&format!("{word}_error_handling/error")).into_iter().filter(|hop| hop.flag("is_enabled"));
         Definition {
             name: tag.text("info/name"),
@@ -28,23 +28,33 @@ impl<'a> Definition<'a> {
     }
 }
 
+/// An element of a Kettle or Hop file.
 #[derive(Clone, Copy)]
-pub(super) struct Tag<'a>(pub Node<'a, 'a>);
+pub(super) struct KettleTag<'a> {
+    node: Node<'a, 'a>,
+}
 
-impl<'a> Tag<'a> {
+impl<'a> KettleTag<'a> {
+    pub fn new(node: Node<'a, 'a>) -> KettleTag<'a> {
+        KettleTag { node }
+    }
+
     pub fn is(self, name: &str) -> bool {
-        self.0.tag_name().name().eq_ignore_ascii_case(name)
+        self.node.tag_name().name().eq_ignore_ascii_case(name)
     }
 
     /// Every tag at a path such as `fields/field`.
-    pub fn all(self, path: &str) -> Vec<Tag<'a>> {
-        path.split('/').fold(vec![self], |parents, name| {
-            parents.iter().flat_map(|parent| parent.0.children().map(Tag)).filter(|tag| tag.is(name)).collect()
-        })
+    pub fn all(self, path: &str) -> Vec<KettleTag<'a>> {
+        let mut tags = vec![self];
+        for name in path.split('/') {
+            let children = tags.iter().flat_map(|parent| parent.node.children()).map(KettleTag::new);
+            tags = children.filter(|tag| tag.is(name)).collect();
+        }
+        tags
     }
 
     pub fn content(self) -> &'a str {
-        self.0.text().unwrap_or_default()
+        self.node.text().unwrap_or_default()
     }
 
     /// The text of the first tag at a path. Spaces count: one can be a group symbol.
@@ -52,6 +62,7 @@ impl<'a> Tag<'a> {
         self.all(path).first().map_or("", |tag| tag.content())
     }
 
+    /// The same, trimmed.
     pub fn text(self, path: &str) -> &'a str {
         self.exact(path).trim()
     }

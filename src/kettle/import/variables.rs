@@ -1,8 +1,12 @@
-//! Kettle's variables and file names to ours.
+//! Translates Kettle's variables and file names to ours.
 //!
 //! Only the parameters that a step uses are copied, since the others may be passwords.
 
-use std::{collections::BTreeMap, path::Path, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+    sync::LazyLock,
+};
 
 use regex::{Captures, Regex};
 
@@ -12,7 +16,10 @@ use crate::{
     error::{Fix, Setting, quote},
     files::path_of_file_url,
     kettle::paths::{folder_of, is_relative, join, leading_variable, relative, resolved},
-    step::Context,
+    step::{
+        Context,
+        secrets::{is_secret_variable, without_imported_secrets},
+    },
 };
 
 /// The variables for the folder of the file that holds the step.
@@ -26,27 +33,29 @@ const OWN_FOLDER: [&str; 4] = [
 const CALLERS_FOLDER: [&str; 3] =
     ["Internal.Job.Filename.Directory", "Internal.Workflow.Filename.Folder", "Internal.Workflow.Filename.Directory"];
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is sound")
+/// How Kettle starts a password that it has scrambled.
+const ENCRYPTED: &str = "Encrypted ";
+
+/// `${NAME}` or `%%NAME%%`.
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\{([^{}]+)\}|%%([^%]+)%%").expect("the pattern is valid"));
+
+fn variable_name<'a>(found: &Captures<'a>) -> &'a str {
+    let (_, [name]) = found.extract();
+    name
 }
 
-static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([^{}]+)\}|%%([^%]+)%%"));
-/// The user and password of a URL. Digits and a slash after the colon are a port, but S3 has none.
-static LOGIN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s)(s3\w?)://([^/:]*):.*@|([\w}]+)://([^/:]*):\d*(?:[^\d/].*)?@"));
-static SECRET_QUERY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)([?&])([\w-]*(?:key|token|pass|password|pwd|secret|sig|signature|auth|credentials?))=[^&#]*")
-});
-static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)passw|pwd|secret|token|credential"));
-
-/// What a variable's value is part of.
+/// What a variable's value is part of, which decides how its default is rewritten.
+///
+/// In `${IN}/${YEAR}/a.xml`, the default of `IN` is a path that must be rebased, and that of `YEAR` is not.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum Usage {
     StartOfPath,
     RestOfPath,
     Other,
 }
 
+/// Rewrites the texts of one step, and keeps track of the variables in them.
 pub(super) struct Variables<'a> {
     definition: &'a Definition<'a>,
     file: &'a Path,
@@ -55,19 +64,29 @@ pub(super) struct Variables<'a> {
     /// Those that the step uses, with their defaults.
     used: BTreeMap<String, Option<String>>,
     /// Used, but not yet looked up.
-    pending: Vec<(String, Role)>,
+    pending: Vec<(String, Usage)>,
+    /// Those that stand for a key in some URL. They get no default, wherever else they are used.
+    keys: BTreeSet<String>,
     report: Vec<Error>,
 }
 
 impl<'a> Variables<'a> {
     pub fn new(definition: &'a Definition<'a>, file: &'a Path, folder: &'a Path) -> Variables<'a> {
-        Variables { definition, file, folder, used: BTreeMap::new(), pending: Vec::new(), report: Vec::new() }
+        Variables {
+            definition,
+            file,
+            folder,
+            used: BTreeMap::new(),
+            pending: Vec::new(),
+            keys: BTreeSet::new(),
+            report: Vec::new(),
+        }
     }
 
     /// A text that may keep its variables.
     pub fn keep(&mut self, text: &str) -> String {
         let text = self.respell(text);
-        self.note_uses(&text, Role::Other);
+        self.note_uses(&text, Usage::Other);
         text
     }
 
@@ -84,20 +103,15 @@ impl<'a> Variables<'a> {
 
     /// A file name as a path that starts where the step will be saved.
     pub fn path(&mut self, text: &str) -> String {
-        let path = self.without_secrets(&self.respell(text).replace('\\', "/"));
-        // Kettle reads archives through URLs, and we by their names.
-        let path = match path.split_once(':') {
-            Some(("zip" | "jar", inner)) => inner.trim_end_matches(['!', '/']).replace("!/", "/"),
-            Some(("gz" | "bz2", inner)) => inner.split('!').next().unwrap_or_default().into(),
-            _ => path,
-        };
+        let path = without_archive_scheme(self.clean_path(text));
         let path = path_of_file_url(&path).unwrap_or(path);
         let own_folder = || relative(self.folder, folder_of(self.file));
         let path = match (leading_variable(&path), path.split_once("://")) {
             (Some((name, rest)), _) if OWN_FOLDER.contains(&name) => join(&own_folder(), rest),
             (Some(_), _) => path,
             (None, Some(_)) => {
-                self.note(format!("{} is a URL, and Kettle's connections are not carried over", quote(&path)), URL);
+                let problem = format!("{} is a URL, and Kettle's connections are not carried over", quote(&path));
+                self.note(problem, "Check that xmlstep reads it, or give the path of a local copy.");
                 path
             }
             _ if is_relative(&path) => {
@@ -108,18 +122,23 @@ impl<'a> Variables<'a> {
             }
             _ => path,
         };
-        self.note_uses(&path, Role::StartOfPath);
+        self.note_uses(&path, Usage::StartOfPath);
         path
     }
 
     /// The defaults of the variables that are used, by the step or by another default.
     pub fn defaults(&mut self) -> BTreeMap<String, String> {
-        while let Some((name, role)) = self.pending.pop() {
+        while let Some((name, usage)) = self.pending.pop() {
             if !self.used.contains_key(&name) {
                 // It is entered first, since its default may name it again.
                 self.used.insert(name.clone(), None);
-                let default = self.default(&name, role);
+                let default = self.default(&name, usage);
                 self.used.insert(name, default);
+            }
+        }
+        for (name, default) in &mut self.used {
+            if self.keys.contains(name) {
+                *default = None;
             }
         }
         self.used.iter().filter_map(|(name, default)| Some((name.clone(), default.clone()?))).collect()
@@ -133,22 +152,31 @@ impl<'a> Variables<'a> {
         self.report.into_iter().chain(unset)
     }
 
-    fn default(&mut self, name: &str, role: Role) -> Option<String> {
+    fn default(&mut self, name: &str, usage: Usage) -> Option<String> {
+        let Some(&default) = self.definition.parameters.get(name) else { return self.guess_folder(name) };
+        if is_secret_variable(name) || default.starts_with(ENCRYPTED) {
+            return None;
+        }
+        Some(match usage {
+            Usage::StartOfPath => self.path(default),
+            Usage::RestOfPath => {
+                let default = self.clean_path(default);
+                self.note_uses(&default, usage);
+                default
+            }
+            Usage::Other => self.keep(default),
+        })
+    }
+
+    /// The likely value of a variable that Kettle or Hop sets to a folder when it runs.
+    fn guess_folder(&mut self, name: &str) -> Option<String> {
         let own_folder = resolved(folder_of(self.file));
-        let guess = match (self.definition.parameters.get(name).copied(), role) {
-            (Some(default), _) if SECRET_NAME.is_match(name) || default.starts_with("Encrypted ") => return None,
-            (Some(default), Role::StartOfPath) => return Some(self.path(default)),
-            (Some(default), Role::Other) => return Some(self.keep(default)),
-            (Some(default), Role::RestOfPath) => {
-                let default = self.without_secrets(&self.respell(default).replace('\\', "/"));
-                self.note_uses(&default, role);
-                return Some(default);
-            }
-            (None, _) if name == "PROJECT_HOME" => {
-                own_folder.ancestors().find(|above| above.join("project-config.json").is_file()).unwrap_or(&own_folder)
-            }
-            (None, _) if CALLERS_FOLDER.contains(&name) || OWN_FOLDER.contains(&name) => &own_folder,
-            (None, _) => return None,
+        let guess = if name == "PROJECT_HOME" {
+            project_folder(&own_folder)
+        } else if CALLERS_FOLDER.contains(&name) || OWN_FOLDER.contains(&name) {
+            &own_folder
+        } else {
+            return None;
         };
         let guess = relative(self.folder, guess);
         let error =
@@ -159,39 +187,36 @@ impl<'a> Variables<'a> {
 
     /// Writes `%%NAME%%` as `${NAME}`, and fills in the names that Kettle knows by itself.
     fn respell(&self, text: &str) -> String {
-        let respell = |found: &Captures| match found.extract().1 {
-            ["Internal.Transformation.Filename.Name" | "Internal.Pipeline.Filename.Name"] => {
+        let respell = |found: &Captures| match variable_name(found) {
+            "Internal.Transformation.Filename.Name" | "Internal.Pipeline.Filename.Name" => {
                 self.file.file_name().unwrap_or_default().to_string_lossy().into()
             }
-            ["Internal.Transformation.Name" | "Internal.Pipeline.Name"] => self.definition.name.into(),
-            [name] => format!("${{{name}}}"),
+            "Internal.Transformation.Name" | "Internal.Pipeline.Name" => self.definition.name.into(),
+            name => format!("${{{name}}}"),
         };
         VARIABLE.replace_all(text, respell).into()
     }
 
-    fn note_uses(&mut self, text: &str, role: Role) {
+    fn note_uses(&mut self, text: &str, usage: Usage) {
         for found in VARIABLE.captures_iter(text) {
-            let is_later = role == Role::StartOfPath && found.get_match().start() > 0;
-            self.pending.push((found.extract::<1>().1[0].into(), if is_later { Role::RestOfPath } else { role }));
+            let is_later = usage == Usage::StartOfPath && found.get_match().start() > 0;
+            let usage = if is_later { Usage::RestOfPath } else { usage };
+            self.pending.push((variable_name(&found).into(), usage));
         }
     }
 
-    fn without_secrets(&mut self, url: &str) -> String {
-        // S3's user is a key.
-        let login = |found: &Captures| match found.extract().1 {
-            [scheme, _] if scheme.starts_with("s3") => format!("{scheme}://"),
-            [scheme, user] => format!("{scheme}://{user}@"),
-        };
-        let cleaned = LOGIN.replace_all(url, login);
-        let cleaned = SECRET_QUERY.replace_all(&cleaned, |found: &Captures| {
-            // The variable that takes the secret's place must not get it back as its default.
-            self.used.insert(found[2].into(), None);
-            format!("{}{}=${{{}}}", &found[1], &found[2], &found[2])
+    /// A path, or a part of one, with our spelling of variables, with forward slashes and without secrets.
+    fn clean_path(&mut self, text: &str) -> String {
+        let path = self.respell(text).replace('\\', "/");
+        let cleaned = without_imported_secrets(&path, |variable, key| {
+            // The variable that takes the key's place must not get it back as its default.
+            self.used.insert(variable.into(), None);
+            self.keys.extend(VARIABLE.captures_iter(key).map(|found| variable_name(&found).to_owned()));
         });
-        if cleaned != url {
+        if cleaned != path {
             self.note(format!("the password or key in {} is not copied", quote(&cleaned)), "");
         }
-        cleaned.into()
+        cleaned
     }
 
     fn note(&mut self, problem: String, remedy: &str) {
@@ -199,4 +224,21 @@ impl<'a> Variables<'a> {
     }
 }
 
-const URL: &str = "Check that xmlstep reads it, or give the path of a local copy.";
+/// Kettle reads archives through URLs, and we by their names: `zip:a.zip!/b.xml` becomes `a.zip/b.xml`.
+fn without_archive_scheme(path: String) -> String {
+    match path.split_once(':') {
+        Some(("zip" | "jar", inner)) => inner.trim_end_matches(['!', '/']).replace("!/", "/"),
+        Some(("gz" | "bz2", inner)) => inner.split('!').next().unwrap_or_default().into(),
+        _ => path,
+    }
+}
+
+/// The folder of the Hop project that holds `folder`, or else `folder` itself.
+fn project_folder(folder: &Path) -> &Path {
+    for above in folder.ancestors() {
+        if above.join("project-config.json").is_file() {
+            return above;
+        }
+    }
+    folder
+}

@@ -28,7 +28,10 @@ pub const CREDENTIALS: &str = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, 
                                in ~/.aws (and run `aws sso login` if it uses SSO).";
 
 /// How long a program may take to give credentials. It may be waiting for a person.
-const SIGNING_IN: Duration = Duration::from_secs(300);
+const MAX_SIGN_IN_TIME: Duration = Duration::from_secs(300);
+
+/// A machine's own metadata service is near or absent, so it is not waited for long.
+const MAX_METADATA_TIME: Duration = Duration::from_secs(2);
 
 /// The AWS settings of this user.
 pub struct Aws {
@@ -41,8 +44,8 @@ pub struct Aws {
 
 impl Aws {
     pub fn load() -> Result<Aws> {
-        let context = Context::new().with_env(OsEnv).with_crypto(Machine).with_file_read(Machine);
-        let context = context.with_http_send(Machine).with_command_execute(Machine);
+        let context = Context::new().with_env(OsEnv).with_crypto(LocalSystem).with_file_read(LocalSystem);
+        let context = context.with_http_send(LocalSystem).with_command_execute(LocalSystem);
         // The library's message could quote a line of the credentials file.
         let profile = block_on(SharedConfig::new().load(&context))
             .map_err(|_| failure("the AWS config or credentials file is malformed").remedy("Check both, in ~/.aws."))?;
@@ -79,39 +82,43 @@ pub fn sha256(bytes: &[u8]) -> String {
     digest::digest(&digest::SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// The files, programs, network and hashes that `reqsign` works with.
 #[derive(Debug)]
-struct Machine;
+struct LocalSystem;
 
-fn passed_on(error: io::Error) -> reqsign_core::Error {
+fn reqsign_error(error: io::Error) -> reqsign_core::Error {
     reqsign_core::Error::unexpected(error.to_string()).with_source(error)
 }
 
-impl FileRead for Machine {
+impl FileRead for LocalSystem {
     async fn file_read(&self, path: &str) -> reqsign_core::Result<Vec<u8>> {
-        std::fs::read(path).map_err(passed_on)
+        std::fs::read(path).map_err(reqsign_error)
     }
 }
 
-impl CommandExecute for Machine {
+impl CommandExecute for LocalSystem {
     async fn command_execute(&self, program: &str, args: &[&str]) -> reqsign_core::Result<CommandOutput> {
-        let (mut command, (sender, ended)) = (Command::new(program), mpsc::channel());
+        let (sender, ended) = mpsc::channel();
+        let mut command = Command::new(program);
         command.args(args).stdin(Stdio::null());
         thread::spawn(move || sender.send(command.output()));
-        let output =
-            ended.recv_timeout(SIGNING_IN).unwrap_or(Err(io::ErrorKind::TimedOut.into())).map_err(passed_on)?;
+        let output = ended
+            .recv_timeout(MAX_SIGN_IN_TIME)
+            .unwrap_or(Err(io::ErrorKind::TimedOut.into()))
+            .map_err(reqsign_error)?;
         Ok(CommandOutput { status: output.status.code().unwrap_or(-1), stdout: output.stdout, stderr: output.stderr })
     }
 }
 
-impl HttpSend for Machine {
+impl HttpSend for LocalSystem {
     async fn http_send(&self, request: http::Request<Bytes>) -> reqsign_core::Result<http::Response<Bytes>> {
-        let agent = agent().map_err(|error| passed_on(io::Error::other(error)))?;
+        let agent = agent().map_err(|error| reqsign_error(io::Error::other(error)))?;
         let (head, body) = request.into_parts();
         let is_metadata = head.uri.scheme_str() == Some("http");
         let mut request = http::Request::from_parts(head, &body[..]);
         if is_metadata {
-            // A machine's own metadata service is near or absent, and no proxy may see its answers.
-            request = agent.configure_request(request).proxy(None).timeout_global(Some(Duration::from_secs(2))).build();
+            // No proxy may see the answers of a machine's own metadata service.
+            request = agent.configure_request(request).proxy(None).timeout_global(Some(MAX_METADATA_TIME)).build();
         }
         let failed = |_| reqsign_core::Error::unexpected("the service that issues them cannot be reached");
         let (head, mut body) = agent.run(request).map_err(failed)?.into_parts();
@@ -124,7 +131,7 @@ fn array<const N: usize>(digest: impl AsRef<[u8]>) -> reqsign_core::Result<[u8; 
 }
 
 /// SHA-1 only names the files of the SSO cache.
-impl CryptoProvider for Machine {
+impl CryptoProvider for LocalSystem {
     fn sha1(&self, input: &[u8]) -> reqsign_core::Result<[u8; 20]> {
         array(digest::digest(&digest::SHA1_FOR_LEGACY_USE_ONLY, input))
     }

@@ -15,8 +15,8 @@ use serde_json::Value;
 use ureq::http::Method;
 
 use super::{
-    bearer::{Api, Login, secure_address},
-    http::{self, Account, Request},
+    bearer::{Api, ClientCredentials, Login, secure_address},
+    http::{self, Account, HttpRequest},
     pages, part_of, variable,
 };
 use crate::{
@@ -26,8 +26,8 @@ use crate::{
 };
 
 /// Fragments but the last must be multiples of this, and 10 MiB is advised.
-const UNIT: u64 = 320 << 10;
-const FRAGMENT: u64 = 32 * UNIT;
+const FRAGMENT_UNIT: u64 = 320 << 10;
+const FRAGMENT_SIZE: u64 = 32 * FRAGMENT_UNIT;
 
 const CREDENTIALS: &str = "Set AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET to those of an app \
                            registration, or XMLSTEP_GRAPH_TOKEN to an access token.";
@@ -50,7 +50,7 @@ struct Library {
 }
 
 /// What a path leads to.
-enum Place {
+enum GraphTarget {
     Site(Vec<Library>),
     /// The address of a file or folder, to which `/children` or `/content` can be added.
     Item(String),
@@ -66,19 +66,27 @@ impl Graph {
             None => {
                 let authority = address("AZURE_AUTHORITY_HOST", "login.microsoftonline.com")?;
                 let url = format!("{authority}/{}/oauth2/v2.0/token", http::encode(&needed("AZURE_TENANT_ID")?));
-                let (id, secret) = (needed("AZURE_CLIENT_ID")?, needed("AZURE_CLIENT_SECRET")?);
-                Login::Application { url, id, secret, scope: format!("{graph}/.default"), basic: false }
+                let id = needed("AZURE_CLIENT_ID")?;
+                let secret = needed("AZURE_CLIENT_SECRET")?;
+                Login::Application(ClientCredentials {
+                    url,
+                    id,
+                    secret,
+                    scope: format!("{graph}/.default"),
+                    basic: false,
+                })
             }
         };
         let api = Api::new(format!("{graph}/v1.0"), login, CREDENTIALS);
         Ok(Graph { api, root: url.with_path(""), sites: Mutex::default(), shortcuts: Mutex::default() })
     }
 
-    fn place(&self, path: &str) -> Result<Place> {
+    /// `site/Documents/in/a.xml` leads to the item `/drives/ID/root:/in/a.xml:`.
+    fn locate(&self, path: &str) -> Result<GraphTarget> {
         let parts = parts(path);
         let at = |item: &str, inside: &[&str]| match inside {
-            [] => Place::Item(item.into()),
-            _ => Place::Item(format!("{item}:/{}:", http::encode_path(&inside.join("/")))),
+            [] => GraphTarget::Item(item.into()),
+            _ => GraphTarget::Item(format!("{item}:/{}:", http::encode_path(&inside.join("/")))),
         };
         for length in (1..=parts.len()).rev() {
             if let Some(item) = lock(&self.shortcuts).get(&parts[..length].join("/")) {
@@ -99,18 +107,18 @@ impl Graph {
                     [site, rest @ ..] => (format!("/sites/{site}"), rest),
                 };
                 let libraries = self.libraries(&site)?;
-                let [library, inside @ ..] = rest else { return Ok(Place::Site(libraries)) };
-                (format!("/drives/{}", http::encode(&choose(&libraries, library)?.id)), inside)
+                let [library, inside @ ..] = rest else { return Ok(GraphTarget::Site(libraries)) };
+                (format!("/drives/{}", http::encode(&find_library(&libraries, library)?.id)), inside)
             }
         };
         Ok(at(&format!("{drive}/root"), inside))
     }
 
     /// What is at a path, if the shortcuts on its way are known.
-    fn look(&self, path: &str) -> Result<Option<Entry>> {
-        match self.place(path)? {
-            Place::Site(_) => Ok(Some(Entry::folder())),
-            Place::Item(item) => {
+    fn look_up(&self, path: &str) -> Result<Option<Entry>> {
+        match self.locate(path)? {
+            GraphTarget::Site(_) => Ok(Some(Entry::folder())),
+            GraphTarget::Item(item) => {
                 self.api.find(get(item.trim_end_matches(':')))?.map(|it| self.entry(path, &it)).transpose()
             }
         }
@@ -118,10 +126,12 @@ impl Graph {
 
     /// A notebook counts as the folder that it is, and a shortcut as what it leads to.
     fn entry(&self, path: &str, item: &Value) -> Result<Entry> {
-        let (mut item, mut real) = (item, None);
+        let mut item = item;
+        let mut real = None;
         if item["remoteItem"].is_object() {
             item = &item["remoteItem"];
-            let (drive, id) = (text(&item["parentReference"], "driveId")?, text(item, "id")?);
+            let drive = text(&item["parentReference"], "driveId")?;
+            let id = text(item, "id")?;
             let address = real.insert(format!("/drives/{}/items/{}", http::encode(drive), http::encode(id)));
             lock(&self.shortcuts).insert(parts(path).join("/"), address.clone());
         }
@@ -130,9 +140,9 @@ impl Graph {
     }
 
     fn item(&self, path: &str) -> Result<String> {
-        match self.place(path)? {
-            Place::Item(item) => Ok(item),
-            Place::Site(_) => Err(Error::new("the URL names no document library")),
+        match self.locate(path)? {
+            GraphTarget::Item(item) => Ok(item),
+            GraphTarget::Site(_) => Err(Error::new("the URL names no document library")),
         }
     }
 
@@ -141,7 +151,7 @@ impl Graph {
             return Ok(known.clone());
         }
         let path = if site.is_empty() { String::new() } else { format!(":{}", http::encode_path(site)) };
-        let found = self.api.find(Request::new(Method::GET, format!("/sites/{}{path}", self.root.authority)))?;
+        let found = self.api.find(HttpRequest::new(Method::GET, format!("/sites/{}{path}", self.root.authority)))?;
         let missing = || failure(format!("there is no site {}{site}", self.root.authority));
         let found = found.ok_or_else(|| missing().remedy("Write its name as in its web address."))?;
         let id = text(&found, "id")?.split(',').map(http::encode).collect::<Vec<_>>().join(",");
@@ -163,18 +173,20 @@ impl Graph {
     fn each(&self, first: String, mut visit: impl FnMut(&Value, &mut Vec<Entry>) -> Result<()>) -> Result<Vec<Entry>> {
         pages(|next, entries| {
             let page = self.api.call(get(next.unwrap_or(&first)))?;
-            page["value"].as_array().ok_or_else(http::unexpected)?.iter().try_for_each(|item| visit(item, entries))?;
-            let own = |link: &str| {
-                let target = link.strip_prefix(&self.api.address()).filter(|target| target.starts_with('/'));
-                let foreign = || failure("the listing goes on at another address than Microsoft Graph's");
-                target.map(|target| http::escape(target).into()).ok_or_else(foreign)
-            };
-            page["@odata.nextLink"].as_str().map(own).transpose()
+            for item in page["value"].as_array().ok_or_else(http::unexpected)? {
+                visit(item, entries)?;
+            }
+            let Some(link) = page["@odata.nextLink"].as_str() else { return Ok(None) };
+            // The token must go to no other address, whatever an answer says.
+            match link.strip_prefix(&self.api.address()) {
+                Some(target) if target.starts_with('/') => Ok(Some(http::escape(target).into())),
+                _ => Err(failure("the listing goes on at another address than Microsoft Graph's")),
+            }
         })
     }
 }
 
-fn choose<'a>(libraries: &'a [Library], wanted: &str) -> Result<&'a Library> {
+fn find_library<'a>(libraries: &'a [Library], wanted: &str) -> Result<&'a Library> {
     let is_wanted = |name: &str| name.to_lowercase() == wanted.to_lowercase();
     let found = libraries.iter().find(|it| is_wanted(&it.name)).or(libraries.iter().find(|it| is_wanted(&it.alias)));
     found.ok_or_else(|| {
@@ -192,32 +204,32 @@ fn parts(path: &str) -> Vec<&str> {
 }
 
 /// Without this header, OneDrive for Business leaves shortcuts out.
-fn get(target: &str) -> Request<'static> {
-    Request::new(Method::GET, target).header("prefer", "Include-Feature=AddToOneDrive")
+fn get(target: &str) -> HttpRequest<'static> {
+    HttpRequest::new(Method::GET, target).header("prefer", "Include-Feature=AddToOneDrive")
 }
 
 impl Store for Graph {
     fn find(&self, url: &Url) -> Result<Option<Entry>> {
-        let mut found = self.look(&url.path)?;
+        let mut found = self.look_up(&url.path)?;
         // The way may lead through a shortcut that has not been met. Only OneDrive has those.
         for (end, _) in url.path.match_indices('/') {
             if found.is_some() || self.root.service != Service::OneDrive {
                 break;
             }
-            let Some(above) = self.look(&url.path[..end])? else { break };
+            let Some(above) = self.look_up(&url.path[..end])? else { break };
             if above.real.is_some() {
-                found = self.look(&url.path)?;
+                found = self.look_up(&url.path)?;
             }
         }
         Ok(found)
     }
 
     fn list(&self, folder: &str) -> Result<Vec<Entry>> {
-        match self.place(folder)? {
-            Place::Site(libraries) => {
+        match self.locate(folder)? {
+            GraphTarget::Site(libraries) => {
                 Ok(libraries.iter().map(|library| Entry::folder().named(&library.name)).collect())
             }
-            Place::Item(item) => {
+            GraphTarget::Item(item) => {
                 self.each(item + "/children?$select=name,size,file,folder,package,remoteItem", |child, entries| {
                     let name = text(child, "name")?;
                     entries.push(self.entry(&format!("{folder}{name}"), child)?.named(name));
@@ -228,24 +240,24 @@ impl Store for Graph {
     }
 
     fn read(&self, url: &Url, from: u64, progress: &Progress) -> Result<Body> {
-        self.api.download(Request::download(self.item(&url.path)? + "/content", from, progress).deferring_range())
+        self.api.download(HttpRequest::download(self.item(&url.path)? + "/content", from, progress).deferring_range())
     }
 
     fn write(self: Arc<Self>, path: &str, local: &Path, size: u64) -> Result<Arc<dyn Upload>> {
         let item = self.item(path)?;
         if size == 0 {
-            return Ok(Arc::new(Empty { graph: self, item }));
+            return Ok(Arc::new(EmptyUpload { graph: self, item }));
         }
         let request =
-            Request::new(Method::POST, item + "/createUploadSession").header("content-type", "application/json");
+            HttpRequest::new(Method::POST, item + "/createUploadSession").header("content-type", "application/json");
         let session = self.api.call(request.bytes(br#"{"item":{"@microsoft.graph.conflictBehavior":"replace"}}"#))?;
         let url = text(&session, "uploadUrl")?.into();
-        Ok(Arc::new(Session { graph: self, url, local: local.into(), size, sent: AtomicU64::new(0) }))
+        Ok(Arc::new(UploadSession { graph: self, url, local: local.into(), size, sent: AtomicU64::new(0) }))
     }
 }
 
 /// An upload session. The file shows with its last fragment, so a short one is kept for the commit.
-struct Session {
+struct UploadSession {
     graph: Arc<Graph>,
     /// It is signed, and gets no token.
     url: String,
@@ -254,17 +266,17 @@ struct Session {
     sent: AtomicU64,
 }
 
-impl Session {
+impl UploadSession {
     /// Sends the bytes before this offset.
     fn send_to(&self, limit: u64, progress: &Progress) -> Result<()> {
         while let start = self.sent.load(Relaxed)
             && start < limit
         {
             progress.check()?;
-            let fragment = part_of(&self.local, start, FRAGMENT.min(limit - start))?;
+            let fragment = part_of(&self.local, start, FRAGMENT_SIZE.min(limit - start))?;
             let end = start + fragment.len() as u64;
             let range = format!("bytes {start}-{}/{}", end - 1, self.size);
-            let request = Request::new(Method::PUT, &self.url).header("content-range", range).within(progress);
+            let request = HttpRequest::new(Method::PUT, &self.url).header("content-range", range).within(progress);
             let response = http::exchange(&request.bytes(&fragment), None)?;
             let next = match response.status().as_u16() {
                 200 | 201 if end == self.size => end,
@@ -281,15 +293,17 @@ impl Session {
         Ok(())
     }
 
+    /// The offset at which the server wants the upload to go on.
     fn expected(&self, progress: &Progress) -> Result<Option<u64>> {
-        let state = http::json(http::exchange(&Request::new(Method::GET, &self.url).within(progress), None)?.body())?;
+        let state =
+            http::json(http::exchange(&HttpRequest::new(Method::GET, &self.url).within(progress), None)?.body())?;
         Ok(state["nextExpectedRanges"][0].as_str().and_then(|range| range.split('-').next()?.parse().ok()))
     }
 }
 
-impl Upload for Session {
+impl Upload for UploadSession {
     fn send(&self, progress: &Progress) -> Result<()> {
-        self.send_to((self.size - 1) / UNIT * UNIT, progress)
+        self.send_to((self.size - 1) / FRAGMENT_UNIT * FRAGMENT_UNIT, progress)
     }
 
     fn commit(&self) -> Result<()> {
@@ -297,23 +311,23 @@ impl Upload for Session {
     }
 
     fn abort(&self) {
-        _ = Request::new(Method::DELETE, &self.url).once().send(None);
+        _ = HttpRequest::new(Method::DELETE, &self.url).once().send(None);
     }
 }
 
 /// A session cannot take a file of no bytes.
-struct Empty {
+struct EmptyUpload {
     graph: Arc<Graph>,
     item: String,
 }
 
-impl Upload for Empty {
+impl Upload for EmptyUpload {
     fn send(&self, _: &Progress) -> Result<()> {
         Ok(())
     }
 
     fn commit(&self) -> Result<()> {
-        let request = Request::new(Method::PUT, format!("{}/content", self.item));
+        let request = HttpRequest::new(Method::PUT, format!("{}/content", self.item));
         self.graph.api.call(request.header("content-type", "application/octet-stream")).map(drop)
     }
 

@@ -24,18 +24,21 @@ use super::variable;
 use crate::{
     Error, Progress, Result,
     error::Kind,
-    files::remote::{Body, MOST_FAILURES, backoff, failure, pause},
+    files::remote::{Body, MAX_FAILURES, backoff, failure, pause},
 };
 
 pub type Response = http::Response<ureq::Body>;
 
 /// How long a server may be silent.
-pub const SILENCE: Duration = Duration::from_secs(60);
+pub const MAX_SILENCE: Duration = Duration::from_secs(60);
 
 /// How long one request waits in all for a server that is throttling it.
-const PATIENCE: Duration = Duration::from_secs(600);
+const MAX_THROTTLED_TIME: Duration = Duration::from_secs(600);
 
-const MOST_REDIRECTS: usize = 10;
+const MAX_REDIRECTS: usize = 10;
+
+/// The longest answer that is read as a text, such as a page of a listing.
+const MAX_TEXT_SIZE: u64 = 64 << 20;
 
 /// Credentials, and the one place that they are for.
 pub trait Account {
@@ -48,7 +51,7 @@ pub trait Account {
     fn adapt(&self, refusal: &Response) -> bool;
 }
 
-pub struct Request<'a> {
+pub struct HttpRequest<'a> {
     method: Method,
     /// A path with its query for an account, and otherwise a whole URL.
     target: String,
@@ -60,136 +63,172 @@ pub struct Request<'a> {
     progress: Progress,
 }
 
+/// What came of sending a request once.
+enum Attempt {
+    Answered(Response),
+    /// The connection failed, which trying again may mend.
+    Failed(ureq::Error),
+}
+
 enum Payload<'a> {
     None,
     Bytes(&'a [u8]),
     File(&'a Path),
 }
 
-impl<'a> Request<'a> {
-    pub fn new(method: Method, target: impl Into<String>) -> Request<'a> {
+impl<'a> HttpRequest<'a> {
+    pub fn new(method: Method, target: impl Into<String>) -> HttpRequest<'a> {
         let payload = if [Method::POST, Method::PUT].contains(&method) { Payload::Bytes(&[]) } else { Payload::None };
-        let (target, progress) = (target.into(), Progress::default());
-        Request { method, target, headers: Vec::new(), payload, is_download: false, defers_range: false, progress }
+        HttpRequest {
+            method,
+            target: target.into(),
+            headers: Vec::new(),
+            payload,
+            is_download: false,
+            defers_range: false,
+            progress: Progress::default(),
+        }
     }
 
     /// Asks for a file from an offset.
-    pub fn download(target: impl Into<String>, from: u64, progress: &Progress) -> Request<'a> {
-        let request = Request { is_download: true, ..Request::new(Method::GET, target) };
+    pub fn download(target: impl Into<String>, from: u64, progress: &Progress) -> HttpRequest<'a> {
+        let request = HttpRequest { is_download: true, ..HttpRequest::new(Method::GET, target) };
         let request = request.header("accept-encoding", "identity").within(progress);
         if from == 0 { request } else { request.header("range", format!("bytes={from}-")) }
     }
 
     /// Keeps the range for the address that the account redirects to.
-    pub fn deferring_range(self) -> Request<'a> {
-        Request { defers_range: true, ..self }
+    pub fn deferring_range(self) -> HttpRequest<'a> {
+        HttpRequest { defers_range: true, ..self }
     }
 
-    pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Request<'a> {
+    pub fn header(mut self, name: &'static str, value: impl Into<String>) -> HttpRequest<'a> {
         self.headers.push((name, value.into()));
         self
     }
 
-    pub fn bytes(self, bytes: &'a [u8]) -> Request<'a> {
-        Request { payload: Payload::Bytes(bytes), ..self }
+    pub fn bytes(self, bytes: &'a [u8]) -> HttpRequest<'a> {
+        HttpRequest { payload: Payload::Bytes(bytes), ..self }
     }
 
-    pub fn file(self, local: &'a Path) -> Request<'a> {
-        Request { payload: Payload::File(local), ..self }
+    pub fn file(self, local: &'a Path) -> HttpRequest<'a> {
+        HttpRequest { payload: Payload::File(local), ..self }
     }
 
     /// Makes its waits end when the job is cancelled.
-    pub fn within(self, progress: &Progress) -> Request<'a> {
-        Request { progress: progress.clone(), ..self }
+    pub fn within(self, progress: &Progress) -> HttpRequest<'a> {
+        HttpRequest { progress: progress.clone(), ..self }
     }
 
     /// Makes it fail where it would wait.
-    pub fn once(self) -> Request<'a> {
+    pub fn once(self) -> HttpRequest<'a> {
         self.progress.cancel();
         self
     }
 
-    /// Gives the first answer that is not a passing fault, whatever its status.
+    /// Gives the first answer that is not a transient failure, whatever its status.
     pub fn send(&self, account: Option<&dyn Account>) -> Result<Response> {
-        let (mut failures, mut throttled, mut waited, mut has_adapted) = (0, 0, Duration::ZERO, false);
+        let mut failures = 0;
+        let mut times_throttled = 0;
+        let mut throttled_for = Duration::ZERO;
+        let mut has_adapted = false;
         loop {
-            let wait = match self.attempt(account, &mut has_adapted)? {
-                Ok(response) if matches!(status(&response), 429 | 503) => {
-                    throttled += 1;
-                    let wait = retry_after(&response).unwrap_or_default().max(backoff(throttled));
-                    waited = waited.saturating_add(wait);
-                    if waited > PATIENCE {
+            let may_retry = failures + 1 < MAX_FAILURES;
+            match self.attempt(account, &mut has_adapted)? {
+                // A busy server is waited for by time, and does not count as failing.
+                Attempt::Answered(response) if matches!(status(&response), 429 | 503) => {
+                    times_throttled += 1;
+                    let wait = retry_after(&response).unwrap_or_default().max(backoff(times_throttled));
+                    throttled_for = throttled_for.saturating_add(wait);
+                    if throttled_for > MAX_THROTTLED_TIME {
                         let problem = format!("the server is busy ({}) for more than 10 minutes", response.status());
                         return Err(failure(problem).remedy("Run the step again later."));
                     }
-                    wait
+                    drop(response);
+                    pause(wait, &self.progress)?;
+                    continue;
                 }
-                Ok(response)
-                    if failures + 1 == MOST_FAILURES || !matches!(status(&response), 408 | 500 | 502 | 504) =>
-                {
-                    return Ok(response);
-                }
-                Err(error) if failures + 1 == MOST_FAILURES || !is_passing(&error) => return Err(unreachable(error)),
-                _ => {
-                    failures += 1;
-                    backoff(failures)
-                }
-            };
-            pause(wait, &self.progress)?;
+                Attempt::Answered(response) if may_retry && matches!(status(&response), 408 | 500 | 502 | 504) => {}
+                Attempt::Answered(response) => return Ok(response),
+                Attempt::Failed(error) if may_retry && is_transient(&error) => {}
+                Attempt::Failed(error) => return Err(connection_error(error)),
+            }
+            failures += 1;
+            pause(backoff(failures), &self.progress)?;
         }
     }
 
-    /// The outer error is one that trying again cannot mend.
-    fn attempt(
-        &self,
-        mut account: Option<&dyn Account>,
-        has_adapted: &mut bool,
-    ) -> Result<Result<Response, ureq::Error>> {
+    /// Sends it once, following a download's redirects. An error is one that trying again cannot mend.
+    fn attempt(&self, mut account: Option<&dyn Account>, has_adapted: &mut bool) -> Result<Attempt> {
         let address = |account: Option<&dyn Account>| account.map(Account::address).unwrap_or_default() + &self.target;
         let mut url = address(account);
-        for _ in 0..=MOST_REDIRECTS {
-            let request = http::Request::builder().method(&self.method).uri(&url);
-            let is_deferred = |name| name == "range" && self.defers_range && account.is_some();
-            let headers = self.headers.iter().filter(|(name, _)| !is_deferred(*name));
-            let request = headers.fold(request, |request, (name, value)| request.header(*name, value));
-            let (mut parts, ()) = request.body(()).map_err(|_| malformed())?.into_parts();
-            match account {
-                Some(account) => account.sign(&mut parts)?,
-                None if parts.uri.scheme_str() == Some("https") => {}
-                None => {
-                    return Err(failure("the server leads on to an address that is not https://, which is not safe"));
+        for _ in 0..=MAX_REDIRECTS {
+            let head = self.head(&url, account)?;
+            let uri = head.uri.clone();
+            let agent = agent()?;
+            let sent = match self.payload {
+                Payload::None => agent.run(http::Request::from_parts(head, ())),
+                Payload::Bytes(bytes) => agent.run(http::Request::from_parts(head, bytes)),
+                Payload::File(local) => agent.run(http::Request::from_parts(head, File::open(local)?)),
+            };
+            let response = match sent {
+                Ok(response) => response,
+                Err(error) => return Ok(Attempt::Failed(error)),
+            };
+            if response.status().is_success() {
+                return Ok(Attempt::Answered(response));
+            }
+            if !*has_adapted && let Some(own) = account {
+                *has_adapted = own.adapt(&response);
+                if *has_adapted {
+                    url = address(account);
+                    continue;
                 }
             }
-            let (uri, agent) = (parts.uri.clone(), agent()?);
-            let response = match self.payload {
-                Payload::None => agent.run(http::Request::from_parts(parts, ())),
-                Payload::Bytes(bytes) => agent.run(http::Request::from_parts(parts, bytes)),
-                Payload::File(local) => agent.run(http::Request::from_parts(parts, File::open(local)?)),
-            };
-            let Some(refusal) = response.as_ref().ok().filter(|it| !it.status().is_success()) else {
-                return Ok(response);
-            };
-            if !*has_adapted && account.is_some_and(|account| account.adapt(refusal)) {
-                (*has_adapted, url) = (true, address(account));
-                continue;
-            }
-            match header(refusal, "location").filter(|_| self.is_download && refusal.status().is_redirection()) {
-                Some(location) => (account, url) = (None, resolve(&uri, location)),
-                None => return Ok(response),
+            let is_followed = self.is_download && response.status().is_redirection();
+            match header(&response, "location") {
+                Some(location) if is_followed => {
+                    // The credentials stay behind.
+                    account = None;
+                    url = resolve(&uri, location);
+                }
+                _ => return Ok(Attempt::Answered(response)),
             }
         }
-        Err(failure(format!("the server redirects more than {MOST_REDIRECTS} times")))
+        Err(failure(format!("the server redirects more than {MAX_REDIRECTS} times")))
+    }
+
+    /// The method, address and headers, signed if there is an account.
+    fn head(&self, url: &str, account: Option<&dyn Account>) -> Result<Parts> {
+        let mut request = http::Request::builder().method(&self.method).uri(url);
+        for (name, value) in &self.headers {
+            let is_deferred = *name == "range" && self.defers_range && account.is_some();
+            if !is_deferred {
+                request = request.header(*name, value);
+            }
+        }
+        let (mut head, ()) = request.body(()).map_err(|_| malformed())?.into_parts();
+        match account {
+            Some(account) => account.sign(&mut head)?,
+            None if head.uri.scheme_str() == Some("https") => {}
+            None => return Err(failure("the server leads on to an address that is not https://, which is not safe")),
+        }
+        Ok(head)
     }
 }
 
-/// The client. It trusts what the system trusts, or else what `SSL_CERT_FILE` holds.
+/// The certificates in `SSL_CERT_FILE` if that is set, and otherwise those that the system trusts.
+fn root_certificates() -> Result<RootCerts> {
+    let Some(path) = variable("SSL_CERT_FILE") else { return Ok(RootCerts::PlatformVerifier) };
+    let pem = std::fs::read(path).map_err(|error| failure(format!("SSL_CERT_FILE cannot be read: {error}")))?;
+    let certificate = |item| if let Ok(PemItem::Certificate(it)) = item { Some(it) } else { None };
+    Ok(ureq::tls::parse_pem(&pem).filter_map(certificate).into())
+}
+
+/// The one client that all requests share.
 pub fn agent() -> Result<Agent> {
     static AGENT: LazyLock<Result<Agent>> = LazyLock::new(|| {
-        let roots = variable("SSL_CERT_FILE").map_or(Ok(RootCerts::PlatformVerifier), |path| -> Result<_> {
-            let pem = std::fs::read(path).map_err(|error| failure(format!("SSL_CERT_FILE cannot be read: {error}")))?;
-            let certificate = |item| if let Ok(PemItem::Certificate(it)) = item { Some(it) } else { None };
-            Ok(ureq::tls::parse_pem(&pem).filter_map(certificate).into())
-        })?;
+        let roots = root_certificates()?;
         #[allow(deprecated, reason = "the provider with post-quantum key exchange takes minutes more to build")]
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
         let config = Agent::config_builder()
@@ -199,10 +238,10 @@ pub fn agent() -> Result<Agent> {
             .max_redirects(0)
             .max_idle_connections(64)
             .max_idle_connections_per_host(40)
-            .timeout_resolve(Some(SILENCE / 4))
-            .timeout_connect(Some(SILENCE / 4))
-            .timeout_per_read(Some(SILENCE))
-            .timeout_per_write(Some(SILENCE));
+            .timeout_resolve(Some(MAX_SILENCE / 4))
+            .timeout_connect(Some(MAX_SILENCE / 4))
+            .timeout_per_read(Some(MAX_SILENCE))
+            .timeout_per_write(Some(MAX_SILENCE));
         Ok(config.build().into())
     });
     AGENT.clone()
@@ -210,7 +249,8 @@ pub fn agent() -> Result<Agent> {
 
 /// Where a `Location` header leads from `base`.
 fn resolve(base: &Uri, location: &str) -> String {
-    let (scheme, path) = (base.scheme_str().unwrap_or_default(), base.path());
+    let scheme = base.scheme_str().unwrap_or_default();
+    let path = base.path();
     let origin = format!("{scheme}://{}", base.authority().map_or("", |it| it.as_str()));
     let location = &*escape(location.split('#').next().unwrap_or_default());
     match location.as_bytes() {
@@ -238,7 +278,7 @@ fn tls_fault(error: &ureq::Error) -> Option<&rustls::Error> {
     }
 }
 
-fn is_passing(error: &ureq::Error) -> bool {
+fn is_transient(error: &ureq::Error) -> bool {
     use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, Timeout};
     matches!(error, Io(_) | Timeout(_) | Protocol(_) | ConnectionFailed | HostNotFound) && tls_fault(error).is_none()
 }
@@ -247,7 +287,7 @@ fn malformed() -> Error {
     failure("the address or a credential has a character that a request cannot carry")
 }
 
-fn unreachable(error: ureq::Error) -> Error {
+fn connection_error(error: ureq::Error) -> Error {
     match (tls_fault(&error), &error) {
         (Some(fault), _) => failure(format!("the server could not be verified: {fault}"))
             .remedy("If you trust its certificate authority, add that to the system's, or name it in SSL_CERT_FILE."),
@@ -278,14 +318,14 @@ pub fn secret(value: &str) -> Result<HeaderValue> {
 }
 
 /// Sends a request whose answer is a short text, and again if that breaks off.
-pub fn exchange(request: &Request, account: Option<&dyn Account>) -> Result<http::Response<String>> {
+pub fn exchange(request: &HttpRequest, account: Option<&dyn Account>) -> Result<http::Response<String>> {
     let mut failures = 0;
     loop {
         let (head, mut body) = request.send(account)?.into_parts();
         failures += 1;
-        match body.with_config().limit(64 << 20).read_to_vec() {
+        match body.with_config().limit(MAX_TEXT_SIZE).read_to_vec() {
             Ok(bytes) => return Ok(http::Response::from_parts(head, String::from_utf8_lossy(&bytes).into())),
-            Err(error) if failures == MOST_FAILURES || !is_passing(&error) => return Err(unreachable(error)),
+            Err(error) if failures == MAX_FAILURES || !is_transient(&error) => return Err(connection_error(error)),
             Err(_) => pause(backoff(failures), &request.progress)?,
         }
     }
@@ -310,18 +350,20 @@ pub fn refused(status: http::StatusCode, said: &str) -> Error {
     }
 }
 
-/// The bytes of an answer to [`Request::download`]. `explain` makes the error of a refusal from its text.
+/// The bytes of an answer to [`HttpRequest::download`]. `explain` makes the error of a refusal from its text.
 pub fn body(mut response: Response, explain: impl FnOnce(http::StatusCode, &str) -> Error) -> Result<Body> {
-    // A part must tell the whole size, or its own end would pass for the file's.
+    // `bytes 100-199/500` starts at 100 of 500. A part must tell the whole size, or its end would pass for the file's.
     let range = || -> Option<(u64, Option<u64>)> {
         let (range, size) = header(&response, "content-range")?.strip_prefix("bytes ")?.split_once('/')?;
-        Some((range.split_once('-')?.0.parse().ok()?, Some(size.parse().ok()?)))
+        let (start, _) = range.split_once('-')?;
+        Some((start.parse().ok()?, Some(size.parse().ok()?)))
     };
     let (start, size) = match status(&response) {
         200 => (0, length(&response)),
         206 => range().ok_or_else(unexpected)?,
         _ => return Err(explain(response.status(), &response.body_mut().read_to_string().unwrap_or_default())),
     };
+    // A weak tag, `W/"1"`, does not promise the same bytes.
     let strong = header(&response, "etag").filter(|tag| !tag.starts_with("W/"));
     let version = strong.or_else(|| header(&response, "last-modified").filter(|_| size.is_some())).map(String::from);
     let bytes: Box<dyn io::Read + Send> = Box::new(response.into_body().into_reader());

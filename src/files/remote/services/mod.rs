@@ -39,7 +39,9 @@ fn variable(name: &str) -> Option<String> {
 
 /// A whole listing. `page` takes the token of a page, adds its entries, and gives the token of the next.
 fn pages(mut page: impl FnMut(Option<&str>, &mut Vec<Entry>) -> Result<Option<String>>) -> Result<Vec<Entry>> {
-    let (mut entries, mut token, mut seen) = (Vec::new(), None, HashSet::default());
+    let mut entries = Vec::new();
+    let mut token = None;
+    let mut seen = HashSet::default();
     while let Some(next) = page(token.as_deref(), &mut entries)?.filter(|next| !next.is_empty()) {
         if !seen.insert(next.clone()) {
             return Err(failure("the server's listing goes round in a circle"));
@@ -51,7 +53,8 @@ fn pages(mut page: impl FnMut(Option<&str>, &mut Vec<Entry>) -> Result<Option<St
 
 /// Up to `length` bytes from an offset of a local file.
 fn part_of(local: &Path, start: u64, length: u64) -> Result<Vec<u8>> {
-    let (mut file, mut part) = (File::open(local)?, Vec::new());
+    let mut file = File::open(local)?;
+    let mut part = Vec::new();
     file.seek(SeekFrom::Start(start))?;
     file.take(length).read_to_end(&mut part)?;
     Ok(part)

@@ -10,7 +10,7 @@ use ureq::http::{self as types, Method, StatusCode, request::Parts};
 
 use super::{
     aws::{self, Aws},
-    http::{self, Account, Request, Response},
+    http::{self, Account, HttpRequest, Response},
     pages, part_of,
 };
 use crate::{
@@ -20,10 +20,11 @@ use crate::{
     parallel::{self, Flow},
 };
 
-/// Parts must have at least 5 MiB, and there may be 10,000.
-const PART: u64 = 8 << 20;
-const MOST_PARTS: u64 = 10_000;
-const PARTS_AT_ONCE: usize = 4;
+/// Each part of an upload but the last must have at least 5 MiB.
+const PART_SIZE: u64 = 8 << 20;
+/// S3's own limit. A larger file gets larger parts.
+const MAX_PARTS: u64 = 10_000;
+const UPLOAD_THREADS: usize = 4;
 
 pub struct Bucket {
     name: String,
@@ -33,7 +34,8 @@ pub struct Bucket {
 
 impl Account for Bucket {
     fn address(&self) -> String {
-        let (name, region) = (&self.name, lock(&self.region));
+        let name = &self.name;
+        let region = lock(&self.region);
         let host = format!("s3.{region}.amazonaws.com{}", if region.starts_with("cn-") { ".cn" } else { "" });
         match &self.aws.endpoint {
             Some(endpoint) => format!("{}/{name}", endpoint.trim_end_matches('/')),
@@ -50,12 +52,17 @@ impl Account for Bucket {
 
     /// A bucket in another region says which.
     fn adapt(&self, refusal: &Response) -> bool {
-        let region = http::header(refusal, "x-amz-bucket-region").filter(|region| is_label(region));
-        let moved = region.filter(|_| matches!(http::status(refusal), 301 | 307 | 400));
-        moved.map(|region| *lock(&self.region) = region.into()).is_some()
+        if !matches!(http::status(refusal), 301 | 307 | 400) {
+            return false;
+        }
+        // The region becomes a part of the host's name, so it must not be able to name another host.
+        let Some(region) = http::header(refusal, "x-amz-bucket-region").filter(|it| is_label(it)) else { return false };
+        *lock(&self.region) = region.into();
+        true
     }
 }
 
+/// Whether a name can stand between two dots of a host's name.
 fn is_label(name: &str) -> bool {
     name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
@@ -76,7 +83,7 @@ impl Bucket {
     }
 
     /// The answer to a request that must succeed.
-    fn call(&self, request: Request) -> Result<types::Response<String>> {
+    fn call(&self, request: HttpRequest) -> Result<types::Response<String>> {
         let response = http::exchange(&request, Some(self))?;
         if response.status().is_success() {
             Ok(response)
@@ -86,7 +93,7 @@ impl Bucket {
     }
 
     /// Sends bytes with their hash, so that the server refuses them if they were damaged on the way.
-    fn put(&self, request: Request, bytes: &[u8]) -> Result<types::Response<String>> {
+    fn put(&self, request: HttpRequest, bytes: &[u8]) -> Result<types::Response<String>> {
         self.call(request.header("x-amz-content-sha256", aws::sha256(bytes)).bytes(bytes))
     }
 
@@ -113,10 +120,12 @@ impl Bucket {
     /// Adds one page of what starts with `prefix`, and gives the next page's token.
     fn page(&self, prefix: &str, more: &str, entries: &mut Vec<Entry>) -> Result<Option<String>> {
         let query = format!("/?list-type=2&delimiter=%2F&encoding-type=url&prefix={}{more}", http::encode(prefix));
-        let response = self.call(Request::new(Method::GET, query))?;
+        let response = self.call(HttpRequest::new(Method::GET, query))?;
         let page = Document::parse(response.body()).map_err(|_| http::unexpected())?;
-        let page =
-            Some(page.root_element()).filter(|it| it.has_tag_name("ListBucketResult")).ok_or_else(http::unexpected)?;
+        let page = page.root_element();
+        if !page.has_tag_name("ListBucketResult") {
+            return Err(http::unexpected());
+        }
         let is_encoded = text(page, "EncodingType") == Some("url");
         for item in page.children() {
             let (key, entry) = match item.tag_name().name() {
@@ -137,9 +146,11 @@ impl Bucket {
 
 impl Store for Bucket {
     fn find(&self, url: &Url) -> Result<Option<Entry>> {
-        let (key, mut file, mut refusal) = (&url.path, None, None);
+        let key = &url.path;
+        let mut file = None;
+        let mut refusal = None;
         if !url.name().is_empty() {
-            let response = Request::new(Method::HEAD, object(key)).send(Some(self))?;
+            let response = HttpRequest::new(Method::HEAD, object(key)).send(Some(self))?;
             match http::status(&response) {
                 200 => file = Some(Entry::file(http::length(&response))),
                 404 => {}
@@ -150,11 +161,16 @@ impl Store for Bucket {
         if file.as_ref().is_some_and(|file| file.size != Some(0)) {
             return Ok(file);
         }
-        let (prefix, mut entries) = (if url.name().is_empty() { key.clone() } else { format!("{key}/") }, Vec::new());
+        // A folder is there if some key starts with its path.
+        let prefix = if url.name().is_empty() { key.clone() } else { format!("{key}/") };
+        let mut entries = Vec::new();
         match self.page(&prefix, "&max-keys=1", &mut entries) {
             Ok(next) if key.is_empty() || next.is_some() || !entries.is_empty() => Ok(Some(Entry::folder())),
             Err(error) if file.is_none() => Err(error),
-            _ => refusal.map_or(Ok(file), Err),
+            _ => match refusal {
+                Some(refusal) => Err(refusal),
+                None => Ok(file),
+            },
         }
     }
 
@@ -167,12 +183,12 @@ impl Store for Bucket {
     }
 
     fn read(&self, url: &Url, from: u64, progress: &Progress) -> Result<Body> {
-        let response = Request::download(object(&url.path), from, progress).send(Some(self))?;
+        let response = HttpRequest::download(object(&url.path), from, progress).send(Some(self))?;
         http::body(response, |status, answer| self.explain(status, answer))
     }
 
     fn write(self: Arc<Self>, path: &str, local: &Path, size: u64) -> Result<Arc<dyn Upload>> {
-        let response = self.put(Request::new(Method::POST, object(path) + "?uploads="), &[])?;
+        let response = self.put(HttpRequest::new(Method::POST, object(path) + "?uploads="), &[])?;
         let answer = Document::parse(response.body()).map_err(|_| http::unexpected())?;
         let id = text(answer.root_element(), "UploadId").ok_or_else(http::unexpected)?;
         let target = format!("{}?uploadId={}", object(path), http::encode(id));
@@ -192,10 +208,11 @@ struct Multipart {
 
 impl Upload for Multipart {
     fn send(&self, progress: &Progress) -> Result<()> {
-        let length = PART.max(self.size.div_ceil(MOST_PARTS));
+        let length = PART_SIZE.max(self.size.div_ceil(MAX_PARTS));
         let send = |number: u64| -> Result<String> {
             progress.check()?;
-            let request = Request::new(Method::PUT, format!("{}&partNumber={number}", self.target)).within(progress);
+            let request =
+                HttpRequest::new(Method::PUT, format!("{}&partNumber={number}", self.target)).within(progress);
             let response = self.bucket.put(request, &part_of(&self.local, (number - 1) * length, length)?)?;
             let tag = response.headers().get("etag").and_then(|tag| tag.to_str().ok()).ok_or_else(http::unexpected)?;
             Ok(format!("<Part><PartNumber>{number}</PartNumber><ETag>{}</ETag></Part>", quick_xml::escape::escape(tag)))
@@ -205,21 +222,22 @@ impl Upload for Multipart {
             Ok(Flow::Continue(()))
         };
         let numbers = 1..=self.size.div_ceil(length).max(1);
-        parallel::in_order(&mut [(); PARTS_AT_ONCE], numbers, |(), number, give| _ = give(send(number)), note).map(drop)
+        parallel::in_order(&mut [(); UPLOAD_THREADS], numbers, |(), number, give| _ = give(send(number)), note)
+            .map(drop)
     }
 
     fn commit(&self) -> Result<()> {
         let parts = format!("<CompleteMultipartUpload>{}</CompleteMultipartUpload>", lock(&self.parts));
-        let request = Request::new(Method::POST, &self.target).header("content-type", "application/xml");
+        let request = HttpRequest::new(Method::POST, &self.target).header("content-type", "application/xml");
         let response = self.bucket.put(request, parts.as_bytes())?;
         // The status is sent before the parts are joined, so a failure too may come with 200.
-        match response.body().contains("<CompleteMultipartUploadResult") {
-            true => Ok(()),
-            false => Err(self.bucket.explain(StatusCode::INTERNAL_SERVER_ERROR, response.body().trim_start())),
+        if !response.body().contains("<CompleteMultipartUploadResult") {
+            return Err(self.bucket.explain(StatusCode::INTERNAL_SERVER_ERROR, response.body().trim_start()));
         }
+        Ok(())
     }
 
     fn abort(&self) {
-        _ = Request::new(Method::DELETE, &self.target).once().send(Some(&*self.bucket));
+        _ = HttpRequest::new(Method::DELETE, &self.target).once().send(Some(&*self.bucket));
     }
 }

@@ -9,7 +9,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use super::ssh::{Answer, Awaited, Packet, Session, not_sftp};
+use super::ssh::{Answer, Packet, PendingAnswer, SftpSession, not_sftp};
 use crate::{
     Error, Progress, Result,
     error::{Kind, quote},
@@ -37,7 +37,13 @@ const DATA: u8 = 103;
 const NAME: u8 = 104;
 const ATTRS: u8 = 105;
 
-// Ways to open a file.
+// The codes in a status.
+const OK: u32 = 0;
+const END_OF_FILE: u32 = 1;
+const NO_SUCH_FILE: u32 = 2;
+const PERMISSION_DENIED: u32 = 3;
+
+// Ways to open a file. The second is to write, create and truncate.
 const TO_READ: u32 = 0x01;
 const TO_CREATE: u32 = 0x02 | 0x08 | 0x10;
 
@@ -54,12 +60,12 @@ const REGULAR: u32 = 0o10;
 const LINK: u32 = 0o12;
 
 /// The most data in a packet that every server takes, and how many such packets may be under way.
-const CHUNK: u64 = 32 << 10;
-const UNDER_WAY: usize = 64;
+const BLOCK_SIZE: u64 = 32 << 10;
+const MAX_UNDER_WAY: usize = 64;
 
 pub struct Server {
     authority: String,
-    session: Mutex<Option<Arc<Session>>>,
+    session: Mutex<Option<Arc<SftpSession>>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -72,17 +78,30 @@ struct Attributes {
 impl Attributes {
     fn read(answer: &mut Answer) -> Result<Attributes> {
         let has = answer.u32()?;
-        let size = (has & HAS_SIZE != 0).then(|| answer.u64()).transpose()?;
-        answer.take(if has & HAS_OWNERS != 0 { 8 } else { 0 })?;
-        let mode = (has & HAS_MODE != 0).then(|| answer.u32()).transpose()?;
-        let modified = (has & HAS_TIMES != 0).then(|| answer.u32().and(answer.u32())).transpose()?;
-        for _ in 0..if has & HAS_EXTENSIONS != 0 { answer.u32()? } else { 0 } {
-            answer.text().and(answer.text())?;
+        let mut attributes = Attributes::default();
+        if has & HAS_SIZE != 0 {
+            attributes.size = Some(answer.u64()?);
         }
-        Ok(Attributes { size, mode, modified })
+        if has & HAS_OWNERS != 0 {
+            let _user_and_group = answer.take(8)?;
+        }
+        if has & HAS_MODE != 0 {
+            attributes.mode = Some(answer.u32()?);
+        }
+        if has & HAS_TIMES != 0 {
+            let _accessed = answer.u32()?;
+            attributes.modified = Some(answer.u32()?);
+        }
+        if has & HAS_EXTENSIONS != 0 {
+            for _ in 0..answer.u32()? {
+                let _name = answer.string()?;
+                let _value = answer.string()?;
+            }
+        }
+        Ok(attributes)
     }
 
-    /// Servers that are not Unix may leave it out.
+    /// The kind of file, from the top bits of its mode. Servers that are not Unix may leave it out.
     fn kind(&self) -> u32 {
         self.mode.map(|mode| mode >> 12 & 0o17).filter(|&kind| kind != 0).unwrap_or(REGULAR)
     }
@@ -93,38 +112,35 @@ impl Attributes {
 }
 
 /// An answer of this kind. There is none if the server says `nothing`: "end of file" or "no such file".
-fn optional(awaited: Awaited, kind: u8, nothing: u32) -> Result<Option<Answer>> {
-    let mut answer = awaited.wait()?;
+fn optional(pending: PendingAnswer, kind: u8, nothing: u32) -> Result<Option<Answer>> {
+    let mut answer = pending.wait()?;
     if answer.kind != STATUS {
         return if answer.kind == kind { Ok(Some(answer)) } else { Err(not_sftp()) };
     }
     let code = answer.u32()?;
     let error = failure(format!("the server answered {}", quote(&answer.text().unwrap_or(format!("status {code}")))));
     match code {
-        0 if kind == STATUS => Ok(Some(answer)),
+        OK if kind == STATUS => Ok(Some(answer)),
         _ if code == nothing => Ok(None),
-        3 => Err(error.of_kind(Kind::Denied).remedy("Ask for permission to use it.")),
+        PERMISSION_DENIED => Err(error.of_kind(Kind::Denied).remedy("Ask for permission to use it.")),
         _ => Err(error),
     }
 }
 
-const END: u32 = 1;
-const NO_SUCH_FILE: u32 = 2;
-
-fn expect(awaited: Awaited, kind: u8) -> Result<Answer> {
+fn expect(pending: PendingAnswer, kind: u8) -> Result<Answer> {
     let missing = || failure("there is no such file or folder").remedy("Correct the path, or create the folder.");
-    optional(awaited, kind, NO_SUCH_FILE)?.ok_or_else(missing)
+    optional(pending, kind, NO_SUCH_FILE)?.ok_or_else(missing)
 }
 
-/// A URL's path as the server spells it.
-fn spelt(path: &str) -> String {
+/// A URL's path as the server spells it: `/in` for `in`, and `./in` for `~/in`.
+fn server_path(path: &str) -> String {
     match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
         Some(rest) => format!(".{rest}"),
         None => format!("/{path}"),
     }
 }
 
-impl Session {
+impl SftpSession {
     fn stat(&self, path: &str) -> Result<Option<Attributes>> {
         let answer = optional(self.send(Packet::new(STAT).string(path)), ATTRS, NO_SUCH_FILE)?;
         answer.map(|mut answer| Attributes::read(&mut answer)).transpose()
@@ -132,7 +148,8 @@ impl Session {
 
     fn real(&self, path: &str) -> Result<String> {
         let mut names = expect(self.send(Packet::new(REALPATH).string(path)), NAME)?;
-        Ok(names.u32().and(names.text())?.trim_end_matches('/').into())
+        let _count = names.u32()?;
+        Ok(names.text()?.trim_end_matches('/').into())
     }
 
     fn entry(&self, path: &str) -> Result<Option<Entry>> {
@@ -140,8 +157,11 @@ impl Session {
     }
 
     fn rename(&self, from: &str, to: &str) -> Result<()> {
-        let packet =
-            if self.replaces { Packet::new(EXTENDED).string("posix-rename@openssh.com") } else { Packet::new(RENAME) };
+        let packet = if self.has_posix_rename {
+            Packet::new(EXTENDED).string("posix-rename@openssh.com")
+        } else {
+            Packet::new(RENAME)
+        };
         expect(self.send(packet.string(from).string(to)), STATUS).map(drop)
     }
 
@@ -152,17 +172,17 @@ impl Session {
 
 /// An open file or folder.
 struct Handle {
-    session: Arc<Session>,
+    session: Arc<SftpSession>,
     id: Option<Vec<u8>>,
 }
 
 impl Handle {
-    fn open(session: Arc<Session>, packet: Packet) -> Result<Handle> {
+    fn open(session: Arc<SftpSession>, packet: Packet) -> Result<Handle> {
         let id = expect(session.send(packet), HANDLE)?.string()?.into();
         Ok(Handle { session, id: Some(id) })
     }
 
-    fn send(&self, kind: u8, rest: impl FnOnce(Packet) -> Packet) -> Awaited {
+    fn send(&self, kind: u8, rest: impl FnOnce(Packet) -> Packet) -> PendingAnswer {
         self.session.send(rest(Packet::new(kind).string(self.id.as_deref().unwrap_or_default())))
     }
 
@@ -191,36 +211,42 @@ impl Server {
         Server { authority: authority.into(), session: Mutex::default() }
     }
 
-    fn session(&self) -> Result<Arc<Session>> {
+    fn session(&self) -> Result<Arc<SftpSession>> {
         let mut kept = lock(&self.session);
         match kept.as_ref().filter(|session| session.is_open()) {
             Some(session) => Ok(session.clone()),
-            None => Ok(kept.insert(Arc::new(Session::open(&self.authority)?)).clone()),
+            None => Ok(kept.insert(Arc::new(SftpSession::open(&self.authority)?)).clone()),
         }
     }
 
     /// Does something that may be done twice, and again on a new connection if the old one is lost.
-    fn surely<T>(&self, work: impl Fn(&Arc<Session>) -> Result<T>) -> Result<T> {
+    fn with_reconnect<T>(&self, work: impl Fn(&Arc<SftpSession>) -> Result<T>) -> Result<T> {
         let session = self.session()?;
-        work(&session).or_else(|error| if session.is_open() { Err(error) } else { work(&self.session()?) })
+        match work(&session) {
+            Err(_) if !session.is_open() => work(&self.session()?),
+            outcome => outcome,
+        }
     }
 }
 
 impl Store for Server {
     fn find(&self, url: &Url) -> Result<Option<Entry>> {
-        self.surely(|session| session.entry(&spelt(&url.path)))
+        self.with_reconnect(|session| session.entry(&server_path(&url.path)))
     }
 
     fn list(&self, folder: &str) -> Result<Vec<Entry>> {
-        let folder = spelt(folder);
-        self.surely(|session| {
-            let (real, mut entries) = (session.real(&folder)?, Vec::new());
+        let folder = server_path(folder);
+        self.with_reconnect(|session| {
+            let real = session.real(&folder)?;
+            let mut entries = Vec::new();
             let handle = Handle::open(session.clone(), Packet::new(OPENDIR).string(&folder))?;
-            while let Some(mut names) = optional(handle.send(READDIR, |packet| packet), NAME, END)? {
+            while let Some(mut names) = optional(handle.send(READDIR, |packet| packet), NAME, END_OF_FILE)? {
                 // OpenSSH's client too takes an empty answer for the end.
                 let count @ 1.. = names.u32()? else { break };
                 for _ in 0..count {
-                    let (name, _long, found) = (names.text()?, names.text()?, Attributes::read(&mut names)?);
+                    let name = names.text()?;
+                    let _long_name = names.string()?;
+                    let found = Attributes::read(&mut names)?;
                     let own = found.entry(format!("{real}/{name}"));
                     entries.push(match found.kind() {
                         _ if name == "." || name == ".." => continue,
@@ -236,51 +262,69 @@ impl Store for Server {
     }
 
     fn read(&self, url: &Url, from: u64, _: &Progress) -> Result<Body> {
-        self.surely(|session| {
-            let handle = Handle::open(session.clone(), Packet::new(OPEN).string(spelt(&url.path)).u32(TO_READ).u32(0))?;
+        self.with_reconnect(|session| {
+            let handle =
+                Handle::open(session.clone(), Packet::new(OPEN).string(server_path(&url.path)).u32(TO_READ).u32(0))?;
             let opened = handle.stat().ok();
             let found = match opened {
                 Some(found) => found,
                 // Some servers tell of a file only by its path.
-                None => session.stat(&spelt(&url.path))?.unwrap_or_default(),
+                None => session.stat(&server_path(&url.path))?.unwrap_or_default(),
             };
-            let (size, version) = (found.size, found.modified.map(|time| time.to_string()));
-            let (asked, chunk) = Default::default();
-            let bytes = Reader { handle, opened, next: from, end: size.unwrap_or(u64::MAX), window: 2, asked, chunk };
+            let size = found.size;
+            let version = found.modified.map(|time| time.to_string());
+            let bytes = SftpReader {
+                handle,
+                opened,
+                next: from,
+                end: size.unwrap_or(u64::MAX),
+                window: 2,
+                asked: VecDeque::new(),
+                block: Cursor::default(),
+            };
             Ok(Body { bytes: Box::new(bytes), start: from, size, version })
         })
     }
 
     fn write(self: Arc<Self>, path: &str, local: &Path, _: u64) -> Result<Arc<dyn Upload>> {
-        let place = spelt(path);
+        let place = server_path(path);
         // As on this machine, a link is written through and a file keeps its permissions.
-        let (place, mode) = self.surely(|session| match session.stat(&place)? {
+        let (place, mode) = self.with_reconnect(|session| match session.stat(&place)? {
             Some(earlier) => Ok((session.real(&place)?, earlier.mode)),
             None => Ok((place.clone(), None)),
         })?;
         let hidden =
             format!("{}.xmlstep-{:x}.tmp", place.trim_end_matches(|c| c != '/'), RandomState::new().hash_one(()));
-        Ok(Arc::new(Hidden { server: self, local: local.into(), hidden, place, mode }))
+        Ok(Arc::new(HiddenUpload { server: self, local: local.into(), hidden, place, mode }))
     }
 }
 
 /// Reads ahead, further as the reading goes on.
-struct Reader {
+struct SftpReader {
     handle: Handle,
     /// What the handle told of the file at first.
     opened: Option<Attributes>,
-    /// The first byte not asked for yet, and the file's size.
+    /// The first byte not asked for yet.
     next: u64,
+    /// The file's size.
     end: u64,
+    /// How many requests may be under way. It starts small, since a preview needs only the first bytes.
     window: usize,
-    /// The offset and length of each request under way.
-    asked: VecDeque<(u64, u64, Awaited)>,
-    chunk: Cursor<Vec<u8>>,
+    asked: VecDeque<ReadRequest>,
+    block: Cursor<Vec<u8>>,
 }
 
-impl Reader {
-    fn ask(&self, offset: u64, length: u64) -> (u64, u64, Awaited) {
-        (offset, length, self.handle.send(READ, |packet| packet.u64(offset).u32(length as u32)))
+/// A request for bytes that is under way.
+struct ReadRequest {
+    offset: u64,
+    length: u64,
+    pending: PendingAnswer,
+}
+
+impl SftpReader {
+    fn ask(&self, offset: u64, length: u64) -> ReadRequest {
+        let pending = self.handle.send(READ, |packet| packet.u64(offset).u32(length as u32));
+        ReadRequest { offset, length, pending }
     }
 
     fn check_unchanged(&self) -> Result<()> {
@@ -291,38 +335,42 @@ impl Reader {
     }
 
     /// The next bytes, of which there are none at the end.
-    fn next_chunk(&mut self) -> Result<Vec<u8>> {
+    fn next_block(&mut self) -> Result<Vec<u8>> {
         while self.asked.len() < self.window && self.next < self.end {
-            let length = CHUNK.min(self.end - self.next);
+            let length = BLOCK_SIZE.min(self.end - self.next);
             self.asked.push_back(self.ask(self.next, length));
             self.next += length;
         }
-        self.window = UNDER_WAY.min(self.window + 1);
-        let Some((offset, length, awaited)) = self.asked.pop_front() else { return Ok(Vec::new()) };
-        let Some(mut data) = optional(awaited, DATA, END)? else { return Ok(Vec::new()) };
-        let chunk = data.string()?;
-        match length.checked_sub(chunk.len() as u64).filter(|_| !chunk.is_empty()).ok_or_else(not_sftp)? {
-            // A file that was written over meanwhile has given some of each version.
-            0 if offset > 0 && offset + length == self.end => self.check_unchanged()?,
-            0 => {}
-            // A server may send less than it was asked for.
-            rest => self.asked.push_front(self.ask(offset + length - rest, rest)),
+        self.window = MAX_UNDER_WAY.min(self.window + 1);
+        let Some(ReadRequest { offset, length, pending }) = self.asked.pop_front() else { return Ok(Vec::new()) };
+        let Some(mut data) = optional(pending, DATA, END_OF_FILE)? else { return Ok(Vec::new()) };
+        let block = data.string()?;
+        let received = block.len() as u64;
+        if received == 0 || received > length {
+            return Err(not_sftp());
         }
-        Ok(chunk.into())
+        if received < length {
+            // A server may send less than it was asked for.
+            self.asked.push_front(self.ask(offset + received, length - received));
+        } else if offset > 0 && offset + length == self.end {
+            // A file that was written over meanwhile has given some of each version.
+            self.check_unchanged()?;
+        }
+        Ok(block.into())
     }
 }
 
-impl Read for Reader {
+impl Read for SftpReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.chunk.position() == self.chunk.get_ref().len() as u64 {
-            self.chunk = Cursor::new(self.next_chunk().map_err(|error| io::Error::other(error.problem.clone()))?);
+        if self.block.position() == self.block.get_ref().len() as u64 {
+            self.block = Cursor::new(self.next_block().map_err(|error| io::Error::other(error.problem.clone()))?);
         }
-        self.chunk.read(buffer)
+        self.block.read(buffer)
     }
 }
 
 /// A file under a hidden name beside its place.
-struct Hidden {
+struct HiddenUpload {
     server: Arc<Server>,
     local: PathBuf,
     hidden: String,
@@ -330,29 +378,36 @@ struct Hidden {
     mode: Option<u32>,
 }
 
-impl Upload for Hidden {
+impl Upload for HiddenUpload {
     fn send(&self, progress: &Progress) -> Result<()> {
-        self.server.surely(|session| {
+        self.server.with_reconnect(|session| {
             let open = Packet::new(OPEN).string(&self.hidden).u32(TO_CREATE);
             let open = if let Some(mode) = self.mode { open.u32(HAS_MODE).u32(mode & 0o777) } else { open.u32(0) };
-            let (handle, mut local) = (Handle::open(session.clone(), open)?, File::open(&self.local)?);
-            let (mut chunk, mut offset, mut written) = (vec![0; CHUNK as usize], 0, VecDeque::new());
-            while let count @ 1.. = local.read(&mut chunk)? {
+            let handle = Handle::open(session.clone(), open)?;
+            let mut local = File::open(&self.local)?;
+            let mut block = vec![0; BLOCK_SIZE as usize];
+            let mut offset = 0;
+            let mut under_way = VecDeque::new();
+            while let count @ 1.. = local.read(&mut block)? {
                 progress.check()?;
-                written.push_back(handle.send(WRITE, |packet| packet.u64(offset).string(&chunk[..count])));
+                under_way.push_back(handle.send(WRITE, |packet| packet.u64(offset).string(&block[..count])));
                 offset += count as u64;
-                written
-                    .drain(..written.len().saturating_sub(UNDER_WAY))
-                    .try_for_each(|it| expect(it, STATUS).map(drop))?;
+                if under_way.len() > MAX_UNDER_WAY
+                    && let Some(oldest) = under_way.pop_front()
+                {
+                    expect(oldest, STATUS)?;
+                }
             }
-            written.into_iter().try_for_each(|it| expect(it, STATUS).map(drop))?;
+            for pending in under_way {
+                expect(pending, STATUS)?;
+            }
             handle.close()
         })
     }
 
     fn commit(&self) -> Result<()> {
         let session = self.server.session()?;
-        if session.replaces || session.stat(&self.place)?.is_none() {
+        if session.has_posix_rename || session.stat(&self.place)?.is_none() {
             return session.rename(&self.hidden, &self.place);
         }
         // The earlier file steps aside, and comes back if the new one cannot take its place.
@@ -363,13 +418,15 @@ impl Upload for Hidden {
             Ok(()) => session.remove(&aside),
             Err(_) => self
                 .server
-                .surely(|session| session.rename(&aside, &self.place))
+                .with_reconnect(|session| session.rename(&aside, &self.place))
                 .map_err(|error: Error| error.remedy(format!("The earlier file is now {aside}.")))?,
         }
         renamed
     }
 
     fn abort(&self) {
-        _ = self.server.session().map(|session| session.remove(&self.hidden));
+        if let Ok(session) = self.server.session() {
+            session.remove(&self.hidden);
+        }
     }
 }

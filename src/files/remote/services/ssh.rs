@@ -6,24 +6,29 @@
 
 use std::{
     io::{self, BufReader, Read, Write},
-    process::{Child, Command, Stdio},
+    process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, Stdio},
     sync::{Arc, Mutex, mpsc},
     thread,
 };
 
 use foldhash::HashMap;
 
-use super::{http::SILENCE, variable};
+use super::{http::MAX_SILENCE, variable};
 use crate::{
     Error, Result,
-    files::remote::{failure, lock, url::split_authority},
+    files::remote::{failure, lock, url::Authority},
 };
 
 const INIT: u8 = 1;
 const VERSION: u8 = 2;
 
+const SFTP_VERSION: u32 = 3;
+
+/// How much is kept of what `ssh` prints.
+const MAX_STDERR_SIZE: u64 = 1 << 16;
+
 /// No server's packet is longer, but the start of a login script's text reads as such a length.
-const LONGEST: usize = 4 << 20;
+const MAX_PACKET_SIZE: usize = 4 << 20;
 
 const PASSWORD: &str = "XMLSTEP_SFTP_PASSWORD";
 const PASSWORD_HOST: &str = "XMLSTEP_SFTP_HOST";
@@ -31,26 +36,33 @@ const PASSWORD_HOST: &str = "XMLSTEP_SFTP_HOST";
 /// Who waits for the answer to each request. There is none once the connection has ended.
 type Waiting = Arc<Mutex<Option<HashMap<u32, mpsc::Sender<Answer>>>>>;
 
-pub struct Session {
+pub struct SftpSession {
     child: Child,
-    /// The last id used, and the way to the thread that writes.
-    requests: Mutex<(u32, mpsc::Sender<Vec<u8>>)>,
+    requests: Mutex<RequestQueue>,
     waiting: Waiting,
     /// Whether the server can rename a file over another.
-    pub replaces: bool,
+    pub has_posix_rename: bool,
 }
 
-/// A packet that is being made.
-pub struct Packet(Vec<u8>);
+struct RequestQueue {
+    last_id: u32,
+    /// Leads to the thread that writes to `ssh`.
+    packets: mpsc::Sender<Vec<u8>>,
+}
+
+/// A packet that is being made: four bytes of length, one of kind, four of id, and then its content.
+pub struct Packet {
+    bytes: Vec<u8>,
+}
 
 impl Packet {
     /// The length and the id are filled in when it is sent.
     pub fn new(kind: u8) -> Packet {
-        Packet(vec![0, 0, 0, 0, kind, 0, 0, 0, 0])
+        Packet { bytes: vec![0, 0, 0, 0, kind, 0, 0, 0, 0] }
     }
 
     pub fn u32(mut self, value: u32) -> Packet {
-        self.0.extend(value.to_be_bytes());
+        self.bytes.extend(value.to_be_bytes());
         self
     }
 
@@ -60,15 +72,15 @@ impl Packet {
 
     pub fn string(self, bytes: impl AsRef<[u8]>) -> Packet {
         let mut packet = self.u32(bytes.as_ref().len() as u32);
-        packet.0.extend_from_slice(bytes.as_ref());
+        packet.bytes.extend_from_slice(bytes.as_ref());
         packet
     }
 
     fn framed(mut self, id: u32) -> Vec<u8> {
-        let length = self.0.len() as u32 - 4;
-        self.0[..4].copy_from_slice(&length.to_be_bytes());
-        self.0[5..9].copy_from_slice(&id.to_be_bytes());
-        self.0
+        let length = self.bytes.len() as u32 - 4;
+        self.bytes[..4].copy_from_slice(&length.to_be_bytes());
+        self.bytes[5..9].copy_from_slice(&id.to_be_bytes());
+        self.bytes
     }
 }
 
@@ -85,7 +97,9 @@ impl Answer {
         let mut head = [0; 9];
         from.read_exact(&mut head)?;
         let [a, b, c, d, kind, id @ ..] = head;
-        let length = (u32::from_be_bytes([a, b, c, d]) as usize).checked_sub(5).filter(|&length| length <= LONGEST);
+        // The length counts the kind and the id too.
+        let length =
+            (u32::from_be_bytes([a, b, c, d]) as usize).checked_sub(5).filter(|&length| length <= MAX_PACKET_SIZE);
         let mut bytes = vec![0; length.ok_or(io::ErrorKind::InvalidData)?];
         from.read_exact(&mut bytes)?;
         Ok((u32::from_be_bytes(id), Answer { kind, bytes, at: 0 }))
@@ -120,58 +134,45 @@ pub fn not_sftp() -> Error {
 }
 
 /// An answer to come.
-pub struct Awaited(mpsc::Receiver<Answer>, Waiting);
+pub struct PendingAnswer {
+    receiver: mpsc::Receiver<Answer>,
+    waiting: Waiting,
+}
 
-impl Awaited {
+impl PendingAnswer {
     pub fn wait(self) -> Result<Answer> {
-        self.0.recv_timeout(SILENCE).map_err(|_| {
+        self.receiver.recv_timeout(MAX_SILENCE).map_err(|_| {
             // A silent session is given up, so that the next request makes a new one.
-            *lock(&self.1) = None;
+            *lock(&self.waiting) = None;
             failure("the connection was lost").remedy("Check the network, and run the step again.")
         })
     }
 }
 
-impl Session {
-    pub fn open(authority: &str) -> Result<Session> {
+impl SftpSession {
+    pub fn open(authority: &str) -> Result<SftpSession> {
         // It must be there for as long as signing in takes.
         let folder = tempfile::tempdir()?;
         let mut child = command(authority, folder.path())?.spawn().map_err(no_ssh)?;
         std::fs::write(folder.path().join("askpass.pid"), child.id().to_string())?;
-        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let (Some(mut input), Some(output), Some(mut errors)) = pipes else { unreachable!("all three are piped") };
-
-        let ((requests, to_write), (greeting, greeted), (complaint, complained)) =
-            (mpsc::channel::<Vec<u8>>(), mpsc::channel(), mpsc::channel());
         let waiting = Waiting::new(Mutex::new(Some(HashMap::default())));
-        let answered = waiting.clone();
-        thread::spawn(move || to_write.into_iter().try_for_each(|packet| input.write_all(&packet)));
-        thread::spawn(move || {
-            let mut text = Vec::new();
-            _ = errors.by_ref().take(1 << 16).read_to_end(&mut text).and(io::copy(&mut errors, &mut io::sink()));
-            complaint.send(String::from_utf8_lossy(&text).into_owned())
-        });
-        thread::spawn(move || {
-            let mut output = BufReader::new(output);
-            _ = greeting.send(Answer::read(&mut output));
-            while let Ok((id, answer)) = Answer::read(&mut output) {
-                _ = lock(&answered).as_mut().and_then(|waiting| waiting.remove(&id)).map(|to| to.send(answer));
-            }
-            *lock(&answered) = None;
-        });
+        let packets = spawn_writer(child.stdin.take().expect("it is piped"));
+        let stderr_text = spawn_stderr_reader(child.stderr.take().expect("it is piped"));
+        let greeting = spawn_reader(child.stdout.take().expect("it is piped"), waiting.clone());
 
         // The first packet of each side has the version where others have an id.
-        _ = requests.send(Packet::new(INIT).framed(3));
-        let mut session = Session { child, requests: Mutex::new((0, requests)), waiting, replaces: false };
-        match greeted.recv_timeout(SILENCE) {
-            Ok(Ok((3, mut version))) if version.kind == VERSION => {
+        _ = packets.send(Packet::new(INIT).framed(SFTP_VERSION));
+        let requests = Mutex::new(RequestQueue { last_id: 0, packets });
+        let mut session = SftpSession { child, requests, waiting, has_posix_rename: false };
+        match greeting.recv_timeout(MAX_SILENCE) {
+            Ok(Ok((SFTP_VERSION, mut version))) if version.kind == VERSION => {
                 while let Ok(extension) = version.string() {
-                    session.replaces |= extension == b"posix-rename@openssh.com";
+                    session.has_posix_rename |= extension == b"posix-rename@openssh.com";
                 }
                 Ok(session)
             }
             Ok(Err(error)) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                Err(explain(authority, &complained.recv_timeout(SILENCE / 30).unwrap_or_default()))
+                Err(explain(authority, &stderr_text.recv_timeout(MAX_SILENCE / 30).unwrap_or_default()))
             }
             Ok(_) => Err(not_sftp()),
             Err(_) => Err(failure("the server did not answer").remedy("Check the host, the port and the network.")),
@@ -182,29 +183,81 @@ impl Session {
         lock(&self.waiting).is_some()
     }
 
-    pub fn send(&self, packet: Packet) -> Awaited {
-        let ((sender, receiver), mut requests) = (mpsc::channel(), lock(&self.requests));
-        requests.0 = requests.0.wrapping_add(1);
+    pub fn send(&self, packet: Packet) -> PendingAnswer {
+        let (sender, receiver) = mpsc::channel();
+        let mut requests = lock(&self.requests);
+        let id = requests.last_id.wrapping_add(1);
+        requests.last_id = id;
+        // On a closed session the sender is dropped, so waiting for the answer fails at once.
         if let Some(waiting) = lock(&self.waiting).as_mut() {
-            waiting.insert(requests.0, sender);
-            _ = requests.1.send(packet.framed(requests.0));
+            waiting.insert(id, sender);
+            _ = requests.packets.send(packet.framed(id));
         }
-        Awaited(receiver, self.waiting.clone())
+        PendingAnswer { receiver, waiting: self.waiting.clone() }
     }
 }
 
-impl Drop for Session {
+/// Starts the thread that writes packets to `ssh`, so that no sender waits for a full pipe.
+fn spawn_writer(mut stdin: ChildStdin) -> mpsc::Sender<Vec<u8>> {
+    let (sender, packets) = mpsc::channel::<Vec<u8>>();
+    thread::spawn(move || -> io::Result<()> {
+        for packet in packets {
+            stdin.write_all(&packet)?;
+        }
+        Ok(())
+    });
+    sender
+}
+
+/// Starts the thread that gives what `ssh` has printed, once that has ended.
+fn spawn_stderr_reader(mut stderr: ChildStderr) -> mpsc::Receiver<String> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let mut text = Vec::new();
+        _ = stderr.by_ref().take(MAX_STDERR_SIZE).read_to_end(&mut text);
+        // The rest is read too, or `ssh` would stop at a full pipe.
+        _ = io::copy(&mut stderr, &mut io::sink());
+        _ = sender.send(String::from_utf8_lossy(&text).into_owned());
+    });
+    receiver
+}
+
+/// Starts the thread that hands each answer to whoever waits for it. The server's first packet goes to the caller.
+fn spawn_reader(stdout: ChildStdout, waiting: Waiting) -> mpsc::Receiver<io::Result<(u32, Answer)>> {
+    let (sender, greeting) = mpsc::channel();
+    thread::spawn(move || {
+        let mut stdout = BufReader::new(stdout);
+        _ = sender.send(Answer::read(&mut stdout));
+        while let Ok((id, answer)) = Answer::read(&mut stdout) {
+            if let Some(waiting) = lock(&waiting).as_mut()
+                && let Some(waiter) = waiting.remove(&id)
+            {
+                _ = waiter.send(answer);
+            }
+        }
+        *lock(&waiting) = None;
+    });
+    greeting
+}
+
+impl Drop for SftpSession {
     fn drop(&mut self) {
         _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }
 
 fn command(authority: &str, folder: &std::path::Path) -> Result<Command> {
-    let (user, host, port) = split_authority(authority);
+    let Authority { user, host, port } = Authority::parse(authority);
     let mut command = ssh();
-    let given =
-        [("-F", variable("XMLSTEP_SSH_CONFIG")), ("-l", user.map(String::from)), ("-p", port.map(String::from))];
-    command.args(given.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
+    if let Some(config) = variable("XMLSTEP_SSH_CONFIG") {
+        command.args(["-F", &config]);
+    }
+    if let Some(user) = user {
+        command.args(["-l", user]);
+    }
+    if let Some(port) = port {
+        command.args(["-p", port]);
+    }
     // The first value of an option counts, so no config file can undo these.
     command.args(["-oStrictHostKeyChecking=yes", "-oForwardAgent=no", "-oForwardX11=no", "-oClearAllForwardings=yes"]);
     command.args(["-oPermitLocalCommand=no", "-oRemoteCommand=none", "-oRequestTTY=no", "-oControlMaster=no"]);
@@ -259,14 +312,14 @@ fn no_ssh(error: io::Error) -> Error {
 
 /// Whether there is a password that the environment says is for this host and port.
 fn has_password(authority: &str) -> bool {
-    let is_for = |meant: String| {
-        let ((user, host, port), (own_user, own_host, own_port)) =
-            (split_authority(authority), split_authority(&meant));
-        host.eq_ignore_ascii_case(own_host)
-            && port.unwrap_or("22") == own_port.unwrap_or("22")
-            && (own_user.is_none() || own_user == user)
-    };
-    variable(PASSWORD).is_some() && variable(PASSWORD_HOST).is_some_and(is_for)
+    const DEFAULT_PORT: &str = "22";
+    let Some(password_host) = variable(PASSWORD_HOST) else { return false };
+    let meant = Authority::parse(&password_host);
+    let actual = Authority::parse(authority);
+    variable(PASSWORD).is_some()
+        && actual.host.eq_ignore_ascii_case(meant.host)
+        && actual.port.unwrap_or(DEFAULT_PORT) == meant.port.unwrap_or(DEFAULT_PORT)
+        && (meant.user.is_none() || meant.user == actual.user)
 }
 
 /// Makes a program that prints the password from its environment, so that it is never on a disk or a command line.
@@ -276,9 +329,10 @@ fn askpass(folder: &std::path::Path) -> Result<std::path::PathBuf> {
     const ONLY_OUR_SSH: &str =
         r#"while [ -e "$0" ] && [ ! -s "$0.pid" ]; do sleep 1; done; [ "$PPID" = "$(cat "$0.pid")" ]"#;
     const IN_UTF_8: &str = "[Console]::OutputEncoding = New-Object Text.UTF8Encoding";
-    let (name, script) = match cfg!(windows) {
-        true => ("askpass.cmd", format!("@powershell -NoProfile -Command \"{IN_UTF_8}; $env:{PASSWORD}\"\r\n")),
-        false => ("askpass", format!("#!/bin/sh\n{ONLY_OUR_SSH} && printf '%s\\n' \"${PASSWORD}\"\n")),
+    let (name, script) = if cfg!(windows) {
+        ("askpass.cmd", format!("@powershell -NoProfile -Command \"{IN_UTF_8}; $env:{PASSWORD}\"\r\n"))
+    } else {
+        ("askpass", format!("#!/bin/sh\n{ONLY_OUR_SSH} && printf '%s\\n' \"${PASSWORD}\"\n"))
     };
     let path = folder.join(name);
     std::fs::write(&path, script)?;
@@ -289,7 +343,7 @@ fn askpass(folder: &std::path::Path) -> Result<std::path::PathBuf> {
 
 /// The error for what `ssh` printed before it ended.
 fn explain(authority: &str, said: &str) -> Error {
-    let (user, host, port) = split_authority(authority);
+    let Authority { user, host, port } = Authority::parse(authority);
     if said.contains("IDENTIFICATION HAS CHANGED") || said.contains("REVOKED") {
         failure(format!("the host key of {host} is not the one in known_hosts"))
             .remedy("Someone may be posing as the server. Ask its owner before you remove the old key.")

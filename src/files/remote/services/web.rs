@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::http::{self, Request, Response};
+use super::http::{self, HttpRequest, Response};
 use crate::{
     Error, Progress, Result,
     files::{
@@ -16,7 +16,7 @@ pub struct Web;
 
 fn get(url: &Url, from: u64, progress: &Progress) -> Result<Response> {
     let address = format!("{}/{}{}", url.origin(), url.path, url.query);
-    Request::download(http::escape(&address), from, progress).send(None)
+    HttpRequest::download(http::escape(&address), from, progress).send(None)
 }
 
 /// What a server says of a refusal is left out, since it may repeat a signed URL.
