@@ -6,7 +6,10 @@ use super::{Outcome, mistakes};
 
 pub fn run(path: Option<PathBuf>) -> Outcome {
     // A mistyped command is better answered where it was typed than in a window.
-    path.as_deref().and_then(mistakes::mistyped_command).map_or_else(|| open(path), Err)
+    if let Some(failure) = path.as_deref().and_then(mistakes::mistyped_command) {
+        return Err(failure);
+    }
+    open(path)
 }
 
 #[cfg(feature = "gui")]

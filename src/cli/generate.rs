@@ -6,7 +6,7 @@ use clap::{Args, CommandFactory, ValueEnum};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use super::{Call, Outcome};
+use super::{CommandLine, Outcome};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,11 +18,11 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Generate {
     /// What to print
-    what: What,
+    what: Generated,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum What {
+enum Generated {
     Bash,
     Zsh,
     Fish,
@@ -35,13 +35,13 @@ enum What {
 impl Generate {
     pub fn run(self) -> Outcome {
         let text = match self.what {
-            What::Bash => completions(Shell::Bash),
-            What::Zsh => completions(Shell::Zsh),
-            What::Fish => completions(Shell::Fish),
-            What::Powershell => completions(Shell::PowerShell),
-            What::Man => man_page()?.into(),
-            What::Desktop => include_bytes!("../../assets/xmlstep.desktop").into(),
-            What::Icon => include_bytes!("../../assets/icon.svg").into(),
+            Generated::Bash => completions(Shell::Bash),
+            Generated::Zsh => completions(Shell::Zsh),
+            Generated::Fish => completions(Shell::Fish),
+            Generated::Powershell => completions(Shell::PowerShell),
+            Generated::Man => man_page()?.into(),
+            Generated::Desktop => include_bytes!("../../assets/xmlstep.desktop").into(),
+            Generated::Icon => include_bytes!("../../assets/icon.svg").into(),
         };
         Ok(io::stdout().write_all(&text)?)
     }
@@ -49,27 +49,35 @@ impl Generate {
 
 fn completions(shell: Shell) -> Vec<u8> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Call::command(), "xmlstep", &mut script);
+    clap_complete::generate(shell, &mut CommandLine::command(), "xmlstep", &mut script);
     script
 }
 
 /// One page, so that there is one file to install. Each command's own page becomes a section of it.
 fn man_page() -> io::Result<String> {
-    type Section = fn(&Man, &mut dyn Write) -> io::Result<()>;
-    let render = |command: &clap::Command, sections: &[Section]| {
-        let (man, mut roff) = (Man::new(command.clone()), Vec::new());
-        sections.iter().chain([&(Man::render_extra_section as Section)]).try_for_each(|it| it(&man, &mut roff))?;
-        // The last section has the examples, whose lines must not be joined.
-        io::Result::Ok(String::from_utf8_lossy(&roff).replace(".SH EXTRA", ".PP\n.nf") + ".fi\n")
-    };
-    let mut call = Call::command().disable_help_subcommand(true);
-    call.build();
-    let usage: [Section; 2] = [Man::render_synopsis_section, Man::render_options_section];
-    let mut page = render(&call, &[&[Man::render_title as Section, Man::render_name_section], &usage[..]].concat())?;
-    for command in call.get_subcommands() {
-        let own = render(command, &[&[Man::render_description_section as Section], &usage[..]].concat())?;
+    let mut program = CommandLine::command().disable_help_subcommand(true);
+    program.build();
+    let mut page = render(&program, &[Man::render_title, Man::render_name_section])?;
+    for command in program.get_subcommands() {
+        let own = render(command, &[Man::render_description_section])?;
         let heading = format!(".SH \"XMLSTEP {}\"", command.get_name().to_uppercase());
         page += &own.replace(".SH DESCRIPTION", &heading).replace(".SH SYNOPSIS", ".PP").replace(".SH OPTIONS\n", "");
     }
     Ok(page)
+}
+
+type ManSection = fn(&Man, &mut dyn Write) -> io::Result<()>;
+
+/// The `opening` sections of a command's page, and then its synopsis, options and examples.
+fn render(command: &clap::Command, opening: &[ManSection]) -> io::Result<String> {
+    let man = Man::new(command.clone());
+    let mut roff = Vec::new();
+    for section in opening {
+        section(&man, &mut roff)?;
+    }
+    man.render_synopsis_section(&mut roff)?;
+    man.render_options_section(&mut roff)?;
+    man.render_extra_section(&mut roff)?;
+    // The last section has the examples, whose lines must not be joined.
+    Ok(String::from_utf8_lossy(&roff).replace(".SH EXTRA", ".PP\n.nf") + ".fi\n")
 }

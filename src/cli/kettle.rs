@@ -40,7 +40,10 @@ impl Import {
         let paths: Vec<_> = steps.iter().map(|step| self.output.join(&step.file_name)).collect();
         self.saving.check_free(&paths)?;
         make_folder(&self.output)?;
-        steps.iter().zip(&paths).try_for_each(|(step, path)| save(path, &step.step.to_ron(), &step.report))
+        for (imported, path) in steps.iter().zip(&paths) {
+            save(path, &imported.step.to_ron(), &imported.report)?;
+        }
+        Ok(())
     }
 }
 
@@ -52,19 +55,23 @@ pub struct Export {
     #[arg(value_name = "STEP.ron")]
     step: PathBuf,
     /// A transformation (.ktr) or a pipeline (.hpl)
-    #[arg(short, long, value_name = "FILE", value_parser = definition)]
+    #[arg(short, long, value_name = "FILE", value_parser = parse_kettle_path)]
     output: PathBuf,
     #[command(flatten)]
     saving: Saving,
 }
 
-fn definition(text: &str) -> Result<PathBuf, &'static str> {
-    Dialect::of(text.as_ref()).map(|_| text.into()).ok_or("the name must end in .ktr for Kettle or .hpl for Hop")
+fn parse_kettle_path(text: &str) -> Result<PathBuf, &'static str> {
+    match Dialect::of(text.as_ref()) {
+        Some(_) => Ok(text.into()),
+        None => Err("the name must end in .ktr for Kettle or .hpl for Hop"),
+    }
 }
 
 impl Export {
     pub fn run(self) -> Outcome {
-        let (step, folder) = (step::load(&self.step)?, self.step.parent().unwrap_or(Path::new("")));
+        let step = step::load(&self.step)?;
+        let folder = self.step.parent().unwrap_or(Path::new(""));
         let exported =
             kettle::export(&step, folder, &self.output).map_err(|error| error.in_file(self.step.display()))?;
         self.saving.check_free([&self.output])?;
@@ -75,6 +82,8 @@ impl Export {
 fn save(path: &Path, text: &str, report: &[Error]) -> Outcome {
     output::write_file(path, text.as_bytes())?;
     say(format_args!("Wrote {}{}", path.display(), if report.is_empty() { "." } else { ", with these differences:" }));
-    report.iter().for_each(|item| say(format_args!("  - {item}")));
+    for item in report {
+        say(format_args!("  - {item}"));
+    }
     Ok(())
 }

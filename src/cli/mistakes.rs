@@ -7,20 +7,23 @@ use clap::{
     error::{ContextKind, ContextValue, ErrorKind},
 };
 
-use super::{Call, Failure};
+use super::{CommandLine, Failure};
 use crate::{
     error::{nearest, quote},
     files::is_step,
 };
 
 pub fn wrong_call(problem: impl Display) -> Failure {
-    Failure::WrongCall(Call::command().error(ErrorKind::InvalidSubcommand, problem))
+    Failure::WrongCall(CommandLine::command().error(ErrorKind::InvalidSubcommand, problem))
 }
 
 /// The failure for a word that is no path, and so was meant as a command.
 pub fn mistyped_command(path: &Path) -> Option<Failure> {
-    let word = path.to_str().filter(|word| word.chars().all(|c| c.is_ascii_alphabetic()) && !path.exists())?;
-    let call = Call::command();
+    let word = path.to_str()?;
+    if !word.chars().all(|c| c.is_ascii_alphabetic()) || path.exists() {
+        return None;
+    }
+    let call = CommandLine::command();
     let likely = nearest(word, call.get_subcommands().map(|command| command.get_name()).chain(["--version"]))?;
     Some(wrong_call(format!("{} is no command, and no file or folder. Did you mean `{likely}`?", quote(word))))
 }
@@ -28,8 +31,10 @@ pub fn mistyped_command(path: &Path) -> Option<Failure> {
 /// Gives clap's refusal a tip that knows the commands.
 pub fn explain(mut error: clap::Error) -> Failure {
     let first = env::args_os().nth(1).unwrap_or_default();
-    let (path, first) = (Path::new(&first), first.to_string_lossy());
-    if error.use_stderr() && !first.starts_with('-') && Call::command().find_subcommand(&*first).is_none() {
+    let path = Path::new(&first);
+    let first = first.to_string_lossy();
+    // In `xmlstep a.xml -o a.csv`, the command was left out.
+    if error.use_stderr() && !first.starts_with('-') && CommandLine::command().find_subcommand(&*first).is_none() {
         let command = if is_step(path) { "run" } else { "convert" };
         return mistyped_command(path).unwrap_or_else(|| {
             wrong_call(format!(

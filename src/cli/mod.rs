@@ -19,7 +19,7 @@ use std::{io, path::PathBuf, process::ExitCode};
 
 use clap::{Parser, Subcommand};
 
-use self::report::say;
+use self::report::report_errors;
 use crate::{Error, error::Kind};
 
 const EXAMPLES: &str = "\
@@ -35,7 +35,7 @@ Exit status: 0 done, 1 a fault in the data or the step, 2 a wrong call.";
 /// Turns XML into tables: design a step by pointing and clicking, then run it headless.
 #[derive(Parser)]
 #[command(version, bin_name = "xmlstep", args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
-struct Call {
+struct CommandLine {
     /// A step, a data file or a folder to open in the designer
     path: Option<PathBuf>,
     #[command(subcommand)]
@@ -47,7 +47,7 @@ enum Command {
     Convert(discover::Convert),
     Discover(discover::Discover),
     Run(run::Run),
-    Preview(preview::Preview),
+    Preview(preview::PreviewCommand),
     Files(step::Files),
     Validate(validate::Validate),
     Import(kettle::Import),
@@ -58,7 +58,7 @@ enum Command {
 
 /// Why a command failed.
 enum Failure {
-    /// There are none when the command has said so itself.
+    /// The errors to print. There are none when the command has printed them itself.
     Faults(Vec<Error>),
     WrongCall(clap::Error),
 }
@@ -80,18 +80,19 @@ impl From<io::Error> for Failure {
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     allocator::keep_freed_memory();
-    match Call::try_parse().map_err(mistakes::explain).and_then(Call::run) {
+    match CommandLine::try_parse().map_err(mistakes::explain).and_then(CommandLine::run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure::WrongCall(error)) => error.exit(),
+        // Whoever read the output has had enough, as `head` does.
         Err(Failure::Faults(errors)) if errors.iter().any(|error| error.kind == Kind::ClosedPipe) => ExitCode::SUCCESS,
         Err(Failure::Faults(errors)) => {
-            errors.iter().for_each(|error| say(format_args!("error: {error}")));
+            report_errors(&errors);
             ExitCode::FAILURE
         }
     }
 }
 
-impl Call {
+impl CommandLine {
     fn run(self) -> Outcome {
         match self.command {
             None => design::run(self.path),

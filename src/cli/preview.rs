@@ -13,13 +13,13 @@ use super::{
 use crate::{batch::Batch, port::Port, value::Printer};
 
 /// The most characters of a cell that are shown.
-const WIDEST: usize = 40;
+const MAX_CELL_WIDTH: usize = 40;
 
 /// Show a step's first rows as a table, and write no file
 #[derive(Args)]
 #[command(override_usage = "xmlstep preview [OPTIONS] <STEP.ron>")]
 #[command(after_help = "Example:\n  xmlstep preview saved_steps/orders.ron -n 5")]
-pub struct Preview {
+pub struct PreviewCommand {
     #[command(flatten)]
     step: StepArgs,
     /// How many rows to show
@@ -27,7 +27,7 @@ pub struct Preview {
     rows: u64,
 }
 
-impl Preview {
+impl PreviewCommand {
     pub fn run(self) -> Outcome {
         let mut loaded = self.step.load(false)?;
         loaded.step.outputs.clear();
@@ -44,8 +44,12 @@ impl Preview {
         out.flush()?;
 
         let batches = preview.ports.iter().flat_map(|(_, batches)| batches);
-        batches.flat_map(|batch| &batch.faults).for_each(|fault| warn(&fault.error));
-        preview.summary.warnings.iter().for_each(warn);
+        for fault in batches.flat_map(|batch| &batch.faults) {
+            warn(&fault.error);
+        }
+        for warning in &preview.summary.warnings {
+            warn(warning);
+        }
         if let Some(error) = preview.error {
             return Err(error.into());
         }
@@ -56,45 +60,61 @@ impl Preview {
     }
 }
 
-/// A null is blank, an empty text is `""`, and a text that did not convert follows a `!`.
+/// Writes a port's rows under the names of its columns. Numbers are aligned to the right.
 fn write_table(port: &Port, batches: &[Batch], out: &mut impl Write) -> io::Result<()> {
     let fields = port.schema.fields();
     let mut columns: Vec<Vec<String>> = fields.iter().map(|field| vec![shown(field.name())]).collect();
-    for Batch { records, faults, .. } in batches {
-        let first = columns.first().map_or(0, Vec::len);
-        for ((cells, field), array) in columns.iter_mut().zip(fields).zip(records.columns()) {
-            let printer = Printer::new(field, array);
-            cells.extend((0..records.num_rows()).map(|row| {
-                let mut text = String::new();
-                printer.print(row, &mut text);
-                if text.is_empty() && !printer.is_null(row) { "\"\"".into() } else { shown(&text) }
-            }));
-        }
-        for fault in faults {
-            let text = fault.error.value.as_deref().unwrap_or_default();
-            columns[fault.column][first + fault.row] = format!("!{}", shown(text));
-        }
+    for batch in batches {
+        add_cells(batch, fields, &mut columns);
     }
-    let widths: Vec<usize> =
-        columns.iter().map(|cells| cells.iter().map(|cell| cell.width()).fold(1, usize::max)).collect();
-    columns.iter_mut().zip(&widths).for_each(|(cells, &width)| cells.insert(1, "-".repeat(width)));
+    let mut widths = Vec::new();
+    for cells in &mut columns {
+        let width = cells.iter().map(|cell| cell.width()).fold(1, usize::max);
+        cells.insert(1, "-".repeat(width));
+        widths.push(width);
+    }
     for row in 0..columns.first().map_or(0, Vec::len) {
         let mut line = String::new();
         for ((cells, width), field) in columns.iter().zip(&widths).zip(fields) {
-            let (cell, gap) = (cells[row].as_str(), " ".repeat(width - cells[row].width()));
-            line.extend(if field.data_type().is_numeric() { [&gap, cell, "  "] } else { [cell, &gap, "  "] });
+            let cell = cells[row].as_str();
+            let padding = " ".repeat(width - cell.width());
+            line.extend(if field.data_type().is_numeric() { [&padding, cell] } else { [cell, &padding] });
+            line.push_str("  ");
         }
         writeln!(out, "{}", line.trim_end())?;
     }
     Ok(())
 }
 
+/// A null is blank, an empty text is `""`, and a text that did not convert follows a `!`.
+fn add_cells(batch: &Batch, fields: &arrow_schema::Fields, columns: &mut [Vec<String>]) {
+    let first_row = columns.first().map_or(0, Vec::len);
+    for ((cells, field), array) in columns.iter_mut().zip(fields).zip(batch.records.columns()) {
+        let printer = Printer::new(field, array);
+        for row in 0..batch.records.num_rows() {
+            let mut text = String::new();
+            printer.print(row, &mut text);
+            cells.push(if text.is_empty() && !printer.is_null(row) { "\"\"".into() } else { shown(&text) });
+        }
+    }
+    for fault in &batch.faults {
+        let text = fault.error.value.as_deref().unwrap_or_default();
+        columns[fault.column][first_row + fault.row] = format!("!{}", shown(text));
+    }
+}
+
 /// A text shortened, and with nothing in it that a terminal would act on.
 fn shown(text: &str) -> String {
-    let (mut shown, mut characters) = (String::new(), text.chars());
-    for character in characters.by_ref().take(WIDEST) {
-        if character.is_control() { shown.extend(character.escape_debug()) } else { shown.push(character) }
+    let mut shown = String::new();
+    for (index, character) in text.chars().enumerate() {
+        if index == MAX_CELL_WIDTH {
+            shown.push('…');
+            break;
+        } else if character.is_control() {
+            shown.extend(character.escape_debug());
+        } else {
+            shown.push(character);
+        }
     }
-    shown.extend(characters.next().map(|_| '…'));
     shown
 }

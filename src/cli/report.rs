@@ -12,8 +12,8 @@ use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
 use crate::{Error, Progress, port::REJECTS, run::Summary};
 
-/// Also how long a job runs before it gets a progress bar.
-const REDRAW: Duration = Duration::from_millis(200);
+/// How often the progress bar is drawn. It is also how long a job runs before it gets a progress bar.
+const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Prints a line on standard error. Nothing can be done if that is closed.
 pub fn say(line: impl Display) {
@@ -22,6 +22,12 @@ pub fn say(line: impl Display) {
 
 pub fn warn(warning: &Error) {
     say(format_args!("warning: {warning}"));
+}
+
+pub fn report_errors(errors: &[Error]) {
+    for error in errors {
+        say(format_args!("error: {error}"));
+    }
 }
 
 /// `1 row`, `1,200 rows`.
@@ -36,24 +42,12 @@ pub fn watch<T>(doing: &'static str, wanted: bool, job: impl FnOnce(&Progress) -
         return job(progress);
     }
     thread::scope(|scope| {
+        // Nothing is ever sent. The sender is dropped when the job ends or panics, which ends the bar at once.
         let (_working, done) = mpsc::channel::<()>();
         scope.spawn(move || {
             let bar = ProgressBar::no_length().with_prefix(doing);
-            while done.recv_timeout(REDRAW) == Err(RecvTimeoutError::Timeout) {
-                let template = match progress.total_bytes() {
-                    0 => "{prefix} {decimal_bytes}, {decimal_bytes_per_sec} {msg}",
-                    _ => "{prefix} {wide_bar} {percent:>3}%, {decimal_bytes_per_sec}, {eta} left {msg}",
-                };
-                bar.set_style(ProgressStyle::with_template(template).expect("the templates are sound"));
-                bar.update(|state| {
-                    state.set_len(progress.total_bytes());
-                    state.set_pos(progress.bytes());
-                });
-                bar.set_message(if progress.rows() == 0 {
-                    String::new()
-                } else {
-                    format!("({})", count(progress.rows(), "row"))
-                });
+            while done.recv_timeout(REDRAW_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                redraw(&bar, progress);
             }
             bar.finish_and_clear();
         });
@@ -61,22 +55,46 @@ pub fn watch<T>(doing: &'static str, wanted: bool, job: impl FnOnce(&Progress) -
     })
 }
 
+fn redraw(bar: &ProgressBar, progress: &Progress) {
+    let template = match progress.total_bytes() {
+        0 => "{prefix} {decimal_bytes}, {decimal_bytes_per_sec} {msg}",
+        _ => "{prefix} {wide_bar} {percent:>3}%, {decimal_bytes_per_sec}, {eta} left {msg}",
+    };
+    bar.set_style(ProgressStyle::with_template(template).expect("the templates are sound"));
+    bar.update(|state| {
+        state.set_len(progress.total_bytes());
+        state.set_pos(progress.bytes());
+    });
+    bar.set_message(match progress.rows() {
+        0 => String::new(),
+        rows => format!("({})", count(rows, "row")),
+    });
+}
+
 /// The closing lines of a run. A quiet run shows them only if it rejected or repaired something.
 pub fn summarize(summary: &Summary, took: Duration, quiet: bool) {
-    summary.warnings.iter().for_each(warn);
+    for warning in &summary.warnings {
+        warn(warning);
+    }
     let rejects = summary.ports.iter().find(|(port, _)| port == REJECTS).map_or(0, |&(_, rows)| rows);
     if quiet && rejects == 0 && summary.repairs == 0 {
         return;
     }
-    let ports = summary.ports.iter().enumerate().filter(|(_, (port, _))| port != REJECTS);
-    let tables = ports.map(|(index, (port, rows))| match index {
-        0 => count(*rows, "row"),
-        _ => format!("{} in {port}", HumanCount(*rows)),
-    });
-    let troubles = [(rejects, "reject"), (summary.repairs, "repair"), (summary.warnings.len() as u64, "warning")];
-    let troubles = troubles.into_iter().filter(|&(number, _)| number > 0).map(|(number, noun)| count(number, noun));
-    let footer = (summary.footer_rows > 0).then(|| count(summary.footer_rows, "footer row") + " left out");
-    let counts: Vec<String> = tables.chain(footer).chain(troubles).collect();
+    let mut counts = Vec::new();
+    for (port, rows) in summary.ports.iter().filter(|(port, _)| port != REJECTS) {
+        // The main table comes first, and needs no name.
+        let is_main = counts.is_empty();
+        counts.push(if is_main { count(*rows, "row") } else { format!("{} in {port}", HumanCount(*rows)) });
+    }
+    if summary.footer_rows > 0 {
+        counts.push(count(summary.footer_rows, "footer row") + " left out");
+    }
+    for (number, noun) in [(rejects, "reject"), (summary.repairs, "repair"), (summary.warnings.len() as u64, "warning")]
+    {
+        if number > 0 {
+            counts.push(count(number, noun));
+        }
+    }
     let files = count(summary.files_read as u64, "file");
     say(format_args!("Read {files} in {:.2} s: {}.", took.as_secs_f64(), counts.join(", ")));
     if !summary.files_written.is_empty() {

@@ -72,7 +72,7 @@ impl Manner {
 #[derive(Args)]
 pub struct OutputArgs {
     /// Where to write, in place of a step's own outputs; - is standard output, and PORT= discards a port (repeatable)
-    #[arg(short, long = "output", value_name = "[PORT=]PATH", value_parser = output, value_hint = clap::ValueHint::FilePath)]
+    #[arg(short, long = "output", value_name = "[PORT=]PATH", value_parser = parse_output, value_hint = clap::ValueHint::FilePath)]
     outputs: Vec<Output>,
     /// The format of port `rows`, and of any output whose extension names none
     #[arg(long, ignore_case = true)]
@@ -89,7 +89,8 @@ impl ValueEnum for Format {
     }
 }
 
-fn output(text: &str) -> Result<Output, &'static str> {
+/// Reads `PATH` or `PORT=PATH`. In `out/year=2026/a.csv` the `=` is a part of the path.
+fn parse_output(text: &str) -> Result<Output, &'static str> {
     let (port, path) = match text.split_once('=') {
         Some((port, path)) if !port.contains(['/', '\\']) => (port, path),
         // Most likely a shell variable that is not set, so this must not discard the rows.
@@ -106,14 +107,19 @@ impl OutputArgs {
 
     /// Fails now for a path that would fail once the ports are known.
     pub fn try_places(&self) -> Outcome {
-        Ok(self.given().iter().try_for_each(try_place)?)
+        for output in &self.given() {
+            try_place(output)?;
+        }
+        Ok(())
     }
 
     /// Runs a plan to these outputs or, if there are none, to the step's `own`, whose paths start at `context`.
     pub fn run(self, plan: &Plan, own: Vec<Output>, context: Context, manner: &Manner, started: Instant) -> Outcome {
-        let (mut outputs, context) = match self.outputs.is_empty() {
-            true => (self.own(own, &context), context),
-            false => (self.given(), Context::default()),
+        let (mut outputs, context) = if self.outputs.is_empty() {
+            (self.own(own, &context), context)
+        } else {
+            // Paths on the command line start at the working folder, not at the step's.
+            (self.given(), Context::default())
         };
         if !outputs.iter().any(is_rows) {
             let format = self.format.map(Format::name).unwrap_or_default().into();
@@ -122,23 +128,25 @@ impl OutputArgs {
         let rows_on_screen = io::stdout().is_terminal() && outputs.iter().any(|output| output.path == STANDARD);
         signals::clean_up_when_stopped();
         let run = |progress: &_| plan.run(&outputs, &context, manner.threads(), progress);
-        summarize(&watch("Reading", !manner.quiet && !rows_on_screen, run)?, started.elapsed(), manner.quiet);
+        let summary = watch("Reading", !manner.quiet && !rows_on_screen, run)?;
+        summarize(&summary, started.elapsed(), manner.quiet);
         Ok(())
     }
 
     /// The outputs on the command line, as a step would have them.
     fn given(&self) -> Vec<Output> {
-        let settle = |output: &Output| {
+        let as_in_step = |output: &Output| {
             let format = self.format.filter(|_| is_rows(output) || Format::of_path(&output.path).is_none());
             let format = format.map(Format::name).unwrap_or_default().into();
             Output { path: Context::literal(&output.path), format, ..output.clone() }
         };
-        self.outputs.iter().map(settle).collect()
+        self.outputs.iter().map(as_in_step).collect()
     }
 
     /// A step's own outputs, with `--format` for those that leave it open.
     fn own(&self, mut outputs: Vec<Output>, context: &Context) -> Vec<Output> {
-        for (output, format) in outputs.iter_mut().filter_map(|output| Some((output, self.format?))) {
+        let Some(format) = self.format else { return outputs };
+        for output in &mut outputs {
             let path = context.expand(&output.path).unwrap_or_else(|_| output.path.clone());
             let known = output.format.parse().ok().or(Format::of_path(&path));
             if known.is_none() || (is_rows(output) && path == STANDARD) {

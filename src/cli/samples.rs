@@ -24,15 +24,24 @@ pub struct Samples {
 
 impl Samples {
     pub fn run(self) -> Outcome {
-        let files = samples::STEPS.iter().chain(samples::DATA).map(|(name, text)| (self.output.join(name), text));
-        let files: Vec<_> =
-            files.filter(|(path, text)| fs::read(path).ok().as_deref() != Some(text.as_bytes())).collect();
+        let mut files = Vec::new();
+        for (name, text) in samples::STEPS.iter().chain(samples::DATA) {
+            let path = self.output.join(name);
+            // A sample that is there already, unchanged, is not in the way.
+            let present = fs::read(&path).ok();
+            if present.as_deref() != Some(text.as_bytes()) {
+                files.push((path, text));
+            }
+        }
         self.saving.check_free(files.iter().map(|(path, _)| path))?;
         for (path, text) in files {
-            path.parent().map_or(Ok(()), make_folder)?;
+            if let Some(folder) = path.parent() {
+                make_folder(folder)?;
+            }
             write_file(&path, text.as_bytes())?;
         }
-        let [steps, data] = ["saved_steps", "assets/samples"].map(|name| self.output.join(name));
+        let steps = self.output.join("saved_steps");
+        let data = self.output.join("assets/samples");
         say(format_args!("The steps are in {}, and their data in {}.", steps.display(), data.display()));
         Ok(())
     }

@@ -15,13 +15,19 @@ pub struct Saving {
 }
 
 impl Saving {
+    /// Fails for each path that is taken, even by a broken link, unless `--force` was given.
     pub fn check_free(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Outcome {
-        let taken = paths.into_iter().filter(|path| !self.force && path.as_ref().symlink_metadata().is_ok());
-        let refuse = |path: &Path| {
-            let error = Error::new("this file is there already, so nothing was written").in_file(path.display());
-            error.remedy("Pass `--force` to replace it, or change `-o`.")
-        };
-        let errors: Vec<_> = taken.map(|path| refuse(path.as_ref())).collect();
+        if self.force {
+            return Ok(());
+        }
+        let mut errors = Vec::new();
+        for path in paths {
+            let path = path.as_ref();
+            if path.symlink_metadata().is_ok() {
+                let error = Error::new("this file is there already, so nothing was written").in_file(path.display());
+                errors.push(error.remedy("Pass `--force` to replace it, or change `-o`."));
+            }
+        }
         if errors.is_empty() { Ok(()) } else { Err(Failure::Faults(errors)) }
     }
 }

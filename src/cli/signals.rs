@@ -17,6 +17,7 @@ pub fn clean_up_when_stopped() {
     if let Err(error) = ctrlc::set_handler(|| output::abandon(INTERRUPTED)) {
         say(format_args!("warning: an interruption would leave temporary files: {error}"));
     }
+    // The handler takes hang-ups too, which `nohup` had asked to be ignored.
     #[cfg(unix)]
     if under_nohup {
         ignore(libc::SIGHUP);

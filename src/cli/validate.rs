@@ -7,7 +7,7 @@ use clap::Args;
 use super::{
     Failure, Outcome,
     discover::Reading,
-    report::{count, say, watch},
+    report::{count, report_errors, say, watch},
     run::Manner,
 };
 use crate::{
@@ -43,9 +43,15 @@ impl Validate {
     pub fn run(self) -> Outcome {
         let settings = Xml { encoding: self.reading.encoding, lenient: self.reading.lenient, ..Xml::default() };
         let listing = Listing::of_paths(&self.paths, Some(&Content::Xml(settings.clone())))?;
-        listing.note().filter(|_| !self.manner.quiet).into_iter().for_each(say);
-        let (sources, schema) = (listing.sources, self.xsd.map(Schema::load).transpose()?);
-        let (mut errors, mut repairs) = (Vec::new(), 0);
+        if !self.manner.quiet
+            && let Some(note) = listing.note()
+        {
+            say(note);
+        }
+        let sources = listing.sources;
+        let schema = self.xsd.map(Schema::load).transpose()?;
+        let mut errors = Vec::new();
+        let mut repairs = 0;
         let report = |_: &Source, outcome: Result<u64>| match outcome {
             Ok(made) => repairs += made,
             Err(error) => errors.push(error),
@@ -55,7 +61,7 @@ impl Validate {
             None => check(&sources, &settings, self.manner.threads(), progress, report),
         })?;
 
-        errors.iter().for_each(|error| say(format_args!("error: {error}")));
+        report_errors(&errors);
         if !self.manner.quiet {
             let verdict = if errors.is_empty() { "no fault".into() } else { format!("{} with a fault", errors.len()) };
             let repairs = if repairs == 0 { String::new() } else { format!(", {}", count(repairs, "repair")) };
