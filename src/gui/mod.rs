@@ -13,32 +13,36 @@ mod words;
 
 use std::path::{Path, PathBuf};
 
-use self::state::{Designer, Intent};
+use self::{
+    state::{Designer, Intent},
+    words::APP_NAME,
+};
 use crate::{Error, Result, Step};
 
-const NAME: &str = "xmlstep";
-const ICON: &[u8] = include_bytes!("../../assets/icon.png");
 /// The key of the recent steps in the window's storage.
 const RECENT: &str = "recent";
 
 /// Opens the designer on a step, on data or on its start page, and returns when the window closes.
 pub fn run(path: Option<PathBuf>) -> Result<()> {
-    let home =
-        eframe::storage_dir(NAME).ok_or_else(|| Error::new("there is no folder for settings").remedy("Set HOME."))?;
+    let home = eframe::storage_dir(APP_NAME)
+        .ok_or_else(|| Error::new("there is no folder for settings").remedy("Set HOME."))?;
     let mut folder = paths::real_folder(Path::new("."))?;
     // Some desktops start a program in the root, where nothing can be written.
-    if let (None, None, Some(own)) = (&path, folder.parent(), std::env::home_dir()) {
+    if path.is_none()
+        && folder.parent().is_none()
+        && let Some(own) = std::env::home_dir()
+    {
         folder = paths::real_folder(&own)?;
     }
     let mut viewport = egui::ViewportBuilder::default()
-        .with_app_id(NAME)
+        .with_app_id(APP_NAME)
         .with_inner_size([1440.0, 900.0])
         .with_min_inner_size([900.0, 600.0])
         .with_drag_and_drop(true);
-    viewport.icon = eframe::icon_data::from_png_bytes(ICON).ok().map(Into::into);
+    viewport.icon = eframe::icon_data::from_png_bytes(theme::LOGO_PNG).ok().map(Into::into);
     let options = eframe::NativeOptions { viewport, ..eframe::NativeOptions::default() };
     let create = |context: &eframe::CreationContext| Ok(Box::new(App::new(context, home, folder, path)) as _);
-    eframe::run_native(NAME, options, Box::new(create)).map_err(|error| {
+    eframe::run_native(APP_NAME, options, Box::new(create)).map_err(|error| {
         let why = match error {
             eframe::Error::WinitEventLoop(_) => "no display answers".into(),
             other => other.to_string(),
@@ -73,7 +77,11 @@ impl App {
 
     /// How many rows the preview shows.
     pub fn previewed_rows(&self) -> usize {
-        self.designer.editor.as_ref().and_then(|editor| editor.viewer.shown.as_ref()).map_or(0, |shown| shown.lines())
+        self.designer
+            .editor
+            .as_ref()
+            .and_then(|editor| editor.panes.viewer.shown.as_ref())
+            .map_or(0, |shown| shown.lines())
     }
 
     /// How many jobs the workers have done, unless one is busy.

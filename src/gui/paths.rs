@@ -20,10 +20,13 @@ pub fn plain(text: &str) -> String {
     if let Some(path) = path_of_file_url(text).filter(|_| text.len() > "file://".len()) {
         return path;
     }
-    match text.strip_prefix('~').filter(|rest| rest.starts_with(['/', MAIN_SEPARATOR])).zip(env::home_dir()) {
-        Some((rest, home)) => format!("{}{rest}", home.display()),
-        None => text.into(),
+    if let Some(rest) = text.strip_prefix('~')
+        && rest.starts_with(['/', MAIN_SEPARATOR])
+        && let Some(home) = env::home_dir()
+    {
+        return format!("{}{rest}", home.display());
     }
+    text.into()
 }
 
 /// Where a typed path or URL leads from `base`.
@@ -61,7 +64,11 @@ pub fn real(path: &Path) -> Result<PathBuf> {
 
 /// The real folder that holds a path or, of a pattern, all that it matches, and the path from the root.
 pub fn folder_and_path(path: &Path) -> Result<(PathBuf, PathBuf)> {
-    if let Some((pattern, start)) = path.to_str().filter(|_| !path.exists()).and_then(|it| Some((it, glob_folder(it)?)))
+    // A file that exists is no pattern, even if its name has a `*` in it.
+    let exists = path.exists();
+    if !exists
+        && let Some(pattern) = path.to_str()
+        && let Some(start) = glob_folder(pattern)
     {
         let folder = real_folder(start.as_ref())?;
         return Ok((folder.clone(), folder.join(&pattern[start.len()..])));

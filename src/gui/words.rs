@@ -9,6 +9,8 @@ use crate::{
     step::{Field, Type},
 };
 
+pub const APP_NAME: &str = "xmlstep";
+
 /// How much a message matters.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
@@ -32,7 +34,7 @@ pub const TYPES: [(Type, &str, &str); 9] = [
 ];
 
 pub fn kind(kind: Type) -> &'static str {
-    TYPES.iter().find(|entry| entry.0 == kind).map_or("", |entry| entry.1)
+    TYPES.iter().find(|(known, ..)| *known == kind).map_or("", |(_, name, _)| name)
 }
 
 /// `1,234,567`
@@ -85,7 +87,9 @@ pub fn shorten(text: &str, most: usize) -> String {
     };
     let mut characters = text.chars();
     let mut short: String = characters.by_ref().take(most).map(visible).collect();
-    short.extend(characters.next().map(|_| '…'));
+    if characters.next().is_some() {
+        short.push('…');
+    }
     short
 }
 

@@ -3,7 +3,7 @@
 use egui::{Key, KeyboardShortcut, Modifiers, ThemePreference};
 
 use super::{
-    editor::{Side, Tab},
+    panes::{Side, Tab},
     viewer::LIMITS,
 };
 
@@ -38,7 +38,7 @@ pub enum Command {
 }
 
 /// A command as it is shown.
-pub struct Entry {
+pub struct MenuEntry {
     pub command: Command,
     pub label: &'static str,
     pub shortcut: Option<KeyboardShortcut>,
@@ -47,16 +47,16 @@ pub struct Entry {
 const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = CTRL.plus(Modifiers::SHIFT);
 
-const fn keyed(command: Command, label: &'static str, modifiers: Modifiers, key: Key) -> Entry {
-    Entry { command, label, shortcut: Some(KeyboardShortcut::new(modifiers, key)) }
+const fn keyed(command: Command, label: &'static str, modifiers: Modifiers, key: Key) -> MenuEntry {
+    MenuEntry { command, label, shortcut: Some(KeyboardShortcut::new(modifiers, key)) }
 }
 
-const fn plain(command: Command, label: &'static str) -> Entry {
-    Entry { command, label, shortcut: None }
+const fn plain(command: Command, label: &'static str) -> MenuEntry {
+    MenuEntry { command, label, shortcut: None }
 }
 
 /// Each menu's name and its groups of commands.
-pub const MENUS: [(&str, &[&[Entry]]); 4] = [
+pub const MENUS: [(&str, &[&[MenuEntry]]); 4] = [
     (
         "Step",
         &[
@@ -128,7 +128,7 @@ pub const MENUS: [(&str, &[&[Entry]]); 4] = [
     ),
 ];
 
-pub fn entries() -> impl Iterator<Item = &'static Entry> {
+pub fn entries() -> impl Iterator<Item = &'static MenuEntry> {
     MENUS.iter().flat_map(|(_, groups)| groups.iter().copied().flatten())
 }
 
@@ -141,5 +141,11 @@ pub fn pressed(ctx: &egui::Context) -> Option<Command> {
     // It lets Ctrl+Alt+Q pass for Ctrl+Q too, though on Windows that types a character on many keyboards.
     let alt = ctx.input(|input| input.modifiers.alt);
     shortcuts.retain(|(shortcut, _)| shortcut.modifiers.alt == alt);
-    ctx.input_mut(|input| shortcuts.iter().find(|(keys, _)| input.consume_shortcut(keys)).map(|&(_, command)| command))
+    for (shortcut, command) in shortcuts {
+        let was_pressed = ctx.input_mut(|input| input.consume_shortcut(&shortcut));
+        if was_pressed {
+            return Some(command);
+        }
+    }
+    None
 }

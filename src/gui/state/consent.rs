@@ -1,8 +1,7 @@
-//! Which other machines the window may contact. A step may come from anyone, so it agrees to none itself.
+//! Which other machines the window may contact. A step may come from anyone, so only the user can approve one.
 
 use std::collections::BTreeSet;
 
-use super::editor::Editor;
 use crate::{
     files::remote::Url,
     step::{Context, Step},
@@ -10,20 +9,33 @@ use crate::{
 
 /// The hosts, buckets and drives that the user has chosen or allowed while this step has been open.
 #[derive(Default)]
-pub struct Consent(BTreeSet<String>);
+pub struct Consent {
+    approved: BTreeSet<String>,
+}
 
 impl Consent {
-    pub fn give(&mut self, path: &str) {
-        self.0.extend(origin(path));
+    pub fn approve(&mut self, origins: BTreeSet<String>) {
+        self.approved.extend(origins);
     }
 
-    /// Where some paths lead that has not been agreed to.
-    fn lacking<'a>(&self, paths: impl Iterator<Item = &'a String>, context: &Context) -> BTreeSet<String> {
-        paths.filter_map(|path| origin(&context.expand(path).ok()?)).filter(|it| !self.0.contains(it)).collect()
+    /// Approves the machine that a path leads to, if it is another than this one.
+    pub fn approve_path(&mut self, path: &str) {
+        self.approved.extend(origin(path));
     }
 
     pub fn allows_reading(&self, step: &Step, context: &Context) -> bool {
-        self.lacking(step.read_paths(), context).is_empty()
+        self.unapproved_among(step.read_paths(), context).is_empty()
+    }
+
+    /// What the step reads or writes that has not been approved.
+    pub fn unapproved_origins(&self, step: &Step, context: &Context) -> BTreeSet<String> {
+        let written = step.outputs.iter().map(|output| &output.path);
+        self.unapproved_among(step.read_paths().chain(written), context)
+    }
+
+    fn unapproved_among<'a>(&self, paths: impl Iterator<Item = &'a String>, context: &Context) -> BTreeSet<String> {
+        let origins = paths.filter_map(|path| origin(&context.expand(path).ok()?));
+        origins.filter(|origin| !self.approved.contains(origin)).collect()
     }
 }
 
@@ -35,24 +47,5 @@ fn origin(path: &str) -> Option<String> {
             Some(format!(r"\\{}", path[2..].split(['/', '\\']).next()?))
         }
         _ => Url::parse(path).ok().map(|url| url.origin()),
-    }
-}
-
-impl Editor {
-    /// What the step reads or writes that has not been agreed to.
-    pub fn strangers(&self) -> BTreeSet<String> {
-        let step = &self.document.step;
-        let paths = step.read_paths().chain(step.outputs.iter().map(|output| &output.path));
-        self.consent.lacking(paths, &self.document.context())
-    }
-
-    pub fn may_read(&self) -> bool {
-        self.consent.allows_reading(&self.document.step, &self.document.context())
-    }
-
-    pub fn agree(&mut self, origins: BTreeSet<String>) {
-        self.consent.0.extend(origins);
-        self.notice = None;
-        self.workers.wake();
     }
 }

@@ -6,19 +6,29 @@ use egui::ViewportCommand;
 
 use super::{
     command::Command,
-    document::Document,
-    editor::{Editor, Tab},
-    library::{self, Listed},
-    opening::{Import, Opened},
+    dialog::{Dialog, Intent},
+    document::{Document, Typing},
+    editor::Editor,
+    fields,
+    library::{self, FolderSteps},
+    opening::{self, KettleImport, Opened},
+    outputs,
+    panes::Tab,
     picker::Picker,
-    recovery::{Draft, Keeper, Orphan},
-    saving::Saved,
-    task::{Derived, Shared, Task, Workers},
+    recovery::{AbandonedDraft, Draft, DraftWriter},
+    saving::{self, DocumentSnapshot, PathPurpose, Saved},
+    task::{Shared, Task, Workers},
 };
-use crate::{Error, Step, gui::words::Tone};
+use crate::{
+    Error, Step,
+    files::is_step,
+    gui::{paths, words::Tone},
+    kettle::Imported,
+    port::ROWS,
+};
 
 const DRAFTS: &str = "drafts";
-const MOST_RECENT: usize = 8;
+const MAX_RECENT_STEPS: usize = 8;
 
 pub struct Designer {
     pub workers: Workers,
@@ -31,87 +41,46 @@ pub struct Designer {
     /// Where typed paths start while no step is open.
     pub folder: PathBuf,
     /// The folder whose steps the start page lists.
-    pub shelf: PathBuf,
-    pub shelved: Derived<PathBuf, Vec<Listed>>,
-    pub orphans: Vec<Orphan>,
+    pub steps_folder: PathBuf,
+    pub listed_steps: FolderSteps,
+    pub abandoned_drafts: Vec<AbandonedDraft>,
     pub picker: Picker<Designer>,
     /// Whether the preview is to take the keyboard's focus.
     pub focus_preview: bool,
     /// The folder for drafts, samples and pasted XML.
-    pub(super) home: PathBuf,
-    pub(super) opening: Option<Task<Opened>>,
-    pub(super) saving: Option<Task<Saved>>,
+    home: PathBuf,
+    opening: Option<Task<Opened>>,
+    saving: Option<Task<Saved>>,
     /// What the user was about to do when asked to save.
-    pub(super) after_saving: Option<Intent>,
+    after_saving: Option<Intent>,
     window: egui::Context,
-    finding_orphans: Option<Task<Vec<Orphan>>>,
-    keeper: Keeper,
-    kept: Option<Shared<Step>>,
+    finding_abandoned_drafts: Option<Task<Vec<AbandonedDraft>>>,
+    draft_writer: DraftWriter,
+    /// The step that the draft on disk holds.
+    drafted: Option<Shared<Step>>,
     quitting: bool,
-}
-
-/// Something that ends the work on the open step.
-#[derive(Clone, PartialEq)]
-pub enum Intent {
-    New,
-    Open(Vec<PathBuf>),
-    Paste(String),
-    Sample(usize),
-    Recover,
-    Close,
-    Quit,
-}
-
-/// What a path is asked for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    Open,
-    SaveAs,
-    Export,
-}
-
-pub enum Dialog {
-    Unsaved(Intent),
-    Running(Intent),
-    Path {
-        purpose: Purpose,
-        path: String,
-        error: Option<Error>,
-    },
-    /// With what would be lost.
-    Replace(Purpose, PathBuf, &'static str),
-    Import(Import),
-    Report {
-        title: String,
-        notes: Vec<Error>,
-    },
-    Ron,
-    Shortcuts,
-    Palette {
-        query: String,
-        chosen: usize,
-    },
 }
 
 impl Designer {
     pub fn new(window: egui::Context, home: PathBuf, folder: PathBuf, recent: Vec<PathBuf>) -> Designer {
-        let (workers, drafts) = (Workers::new(window.clone()), home.join(DRAFTS));
+        let workers = Workers::new(window.clone());
+        let drafts = home.join(DRAFTS);
         Designer {
             editor: None,
             dialog: None,
             error: None,
             recent,
-            shelf: folder.join(library::SAVED_STEPS),
-            shelved: Derived::default(),
-            orphans: Vec::new(),
+            steps_folder: folder.join(library::SAVED_STEPS),
+            listed_steps: FolderSteps::default(),
+            abandoned_drafts: Vec::new(),
             picker: Picker::default(),
             focus_preview: false,
             opening: None,
             saving: None,
             after_saving: None,
-            keeper: Keeper::new(drafts.clone()),
-            finding_orphans: Some(workers.start(move |_| Ok(Orphan::find(&drafts)))),
-            kept: None,
+            draft_writer: DraftWriter::new(drafts.clone()),
+            finding_abandoned_drafts: Some(workers.start(move |_| Ok(AbandonedDraft::find(&drafts)))),
+            drafted: None,
             quitting: false,
             workers,
             window,
@@ -127,27 +96,26 @@ impl Designer {
             Ok(None) => {}
             Err(error) => self.fail(error),
         }
-        self.orphans.extend(Task::finish(&mut self.finding_orphans).into_iter().flatten().flatten());
+        if let Some(Ok(found)) = Task::finish(&mut self.finding_abandoned_drafts) {
+            self.abandoned_drafts.extend(found);
+        }
         if let Some(command) = self.editor.as_mut().and_then(|editor| editor.command.take()) {
             self.perform(command);
         }
         self.finish_opening();
         self.finish_saving();
-        let window = &self.window;
-        let typing = window.memory(|memory| memory.focused()).filter(|_| window.text_edit_focused());
-        match &mut self.editor {
-            None => _ = self.shelved.follow(&self.workers, self.shelf.clone(), |it, _| Ok(library::steps_in(&it))),
-            Some(editor) => {
-                editor.update(typing.map(|id| (id, window.time())));
-                match editor.viewer.copied() {
-                    Some(Ok(text)) => window.copy_text(text),
-                    Some(Err(error)) => editor.fail(error),
-                    None => {}
-                }
+        if let Some(editor) = &mut self.editor {
+            editor.update(typing_in(&self.window));
+            match editor.panes.viewer.copied() {
+                Some(Ok(text)) => self.window.copy_text(text),
+                Some(Err(error)) => editor.fail(error),
+                None => {}
             }
+        } else {
+            self.listed_steps.update(&self.workers, &self.steps_folder);
         }
         self.keep_draft(None);
-        if let Some(error) = self.keeper.error() {
+        if let Some(error) = self.draft_writer.error() {
             self.error = Some(Error::new(format!("unsaved work cannot be kept for recovery: {}", error.problem)));
         }
         if self.quitting && !self.is_writing() {
@@ -155,22 +123,26 @@ impl Designer {
         }
     }
 
-    fn keep_draft(&mut self, replaced: Option<Orphan>) {
-        let edited = self.editor.as_ref().map(|it| &it.document).filter(|it| it.is_edited() && !self.quitting);
-        if edited.map(Document::settled) != self.kept.as_ref() || replaced.is_some() {
-            self.kept = edited.map(|document| document.settled().clone());
-            let draft = edited.map(|it| Draft {
-                path: it.path.clone(),
-                folder: it.folder.clone(),
-                step: it.step.without_secrets(),
-                saved: it.last_saved().without_secrets(),
-            });
-            self.keeper.keep(draft, replaced);
+    /// Has the draft on disk hold the unsaved work, or removes it if there is none.
+    fn keep_draft(&mut self, recovered: Option<AbandonedDraft>) {
+        let document = self.editor.as_ref().map(|editor| &editor.document);
+        let unsaved = document.filter(|document| document.is_edited() && !self.quitting);
+        let step = unsaved.map(|document| document.recorded().clone());
+        if step == self.drafted && recovered.is_none() {
+            return;
         }
+        self.drafted = step;
+        let draft = unsaved.map(|document| Draft {
+            path: document.path.clone(),
+            folder: document.folder.clone(),
+            step: document.step.without_secrets(),
+            saved: document.last_saved().without_secrets(),
+        });
+        self.draft_writer.keep(draft, recovered);
     }
 
     fn is_writing(&self) -> bool {
-        self.saving.is_some() || self.editor.as_ref().is_some_and(|editor| editor.run.task().is_some())
+        self.saving.is_some() || self.editor.as_ref().is_some_and(|editor| editor.runner.task().is_some())
     }
 
     /// Whether the window may close now. If not, the user is asked, or it closes when it may.
@@ -184,7 +156,7 @@ impl Designer {
     /// Does something that ends the work on the open step, after asking about what would be lost.
     pub fn request(&mut self, intent: Intent) {
         match &self.editor {
-            Some(editor) if editor.run.is_on() => self.dialog = Some(Dialog::Running(intent)),
+            Some(editor) if editor.runner.is_busy() => self.dialog = Some(Dialog::Running(intent)),
             _ => self.request_saving(intent),
         }
     }
@@ -199,35 +171,55 @@ impl Designer {
 
     /// Like [`Designer::request`], without asking.
     pub fn proceed(&mut self, intent: Intent) {
-        (self.dialog, self.error, self.opening) = (None, None, None);
+        self.dialog = None;
+        self.error = None;
+        self.opening = None;
+        let home = self.home.clone();
+        let folder = self.folder.clone();
         match intent {
-            Intent::New => _ = self.edit(Document::new(Step::default(), self.folder.clone(), None)),
-            Intent::Open(paths) => self.open(paths),
-            Intent::Paste(xml) => self.open_pasted(xml),
-            Intent::Sample(index) => self.open_sample(index),
+            Intent::New => {
+                self.edit(Document::new(Step::default(), folder, None));
+            }
+            Intent::Open(paths) => {
+                let base = self.base().to_owned();
+                self.opening = Some(self.workers.start(move |_| opening::open(&paths, base)));
+            }
+            Intent::Paste(xml) => {
+                self.opening = Some(self.workers.start(move |_| opening::open_pasted(&xml, &home, folder)));
+            }
+            Intent::Sample(index) => {
+                self.opening = Some(self.workers.start(move |_| opening::open_sample(index, &home, folder)));
+            }
             Intent::Recover => {
-                let Some(orphan) = self.orphans.pop() else { return };
-                let Draft { path, folder, step, saved } = &orphan.draft;
-                let mut document = Document::new(saved.clone(), folder.clone(), path.clone());
-                document.step = step.clone();
-                document.settle(None);
-                self.edit(document);
-                self.keep_draft(Some(orphan));
+                let Some(abandoned) = self.abandoned_drafts.pop() else { return };
+                self.recover(abandoned);
             }
             Intent::Close => {
                 self.editor = None;
-                self.shelved.expire();
+                self.listed_steps.expire();
             }
             Intent::Quit => {
                 self.quitting = true;
-                self.editor.iter_mut().for_each(|editor| editor.run.cancel());
+                if let Some(editor) = &mut self.editor {
+                    editor.runner.cancel();
+                }
                 self.keep_draft(None);
             }
         }
         self.workers.wake();
     }
 
-    pub(super) fn edit(&mut self, document: Document) -> &mut Editor {
+    fn recover(&mut self, abandoned: AbandonedDraft) {
+        let Draft { path, folder, step, saved } = &abandoned.draft;
+        // The unsaved changes become one edit, which can be undone.
+        let mut document = Document::new(saved.clone(), folder.clone(), path.clone());
+        document.step = step.clone();
+        document.record();
+        self.edit(document);
+        self.keep_draft(Some(abandoned));
+    }
+
+    fn edit(&mut self, document: Document) -> &mut Editor {
         if let Some(path) = &document.path {
             self.remember(path);
         }
@@ -236,10 +228,10 @@ impl Designer {
         self.editor.insert(Editor::new(self.workers.clone(), document))
     }
 
-    pub(super) fn remember(&mut self, path: &Path) {
+    fn remember(&mut self, path: &Path) {
         self.recent.retain(|other| other != path);
         self.recent.insert(0, path.into());
-        self.recent.truncate(MOST_RECENT);
+        self.recent.truncate(MAX_RECENT_STEPS);
     }
 
     /// Shows an error in the dialog that asks for a path or, without one, across the window.
@@ -252,7 +244,7 @@ impl Designer {
 
     /// Whether a dialog covers the window.
     pub fn is_covered(&self) -> bool {
-        let asks = |editor: &Editor| !editor.run.in_the_way.is_empty() || editor.connection.is_some();
+        let asks = |editor: &Editor| !editor.runner.in_the_way().is_empty() || editor.panes.connection.is_some();
         self.dialog.is_some() || self.is_opening() || self.editor.as_ref().is_some_and(asks)
     }
 
@@ -269,17 +261,19 @@ impl Designer {
         }
         let Some(editor) = &self.editor else { return Some("Open a step or some data first.") };
         let document = &editor.document;
+        let panes = &editor.panes;
         let (applies, reason) = match command {
             Undo => (!document.can_undo(), "There is nothing to undo."),
             Redo => (!document.can_redo(), "There is nothing to redo."),
-            Run if editor.run.is_on() => (true, "The step is running."),
+            Run if editor.runner.is_busy() => (true, "The step is running."),
             Run | GetFields => (document.step.files.is_empty(), "Add a file in the File tab first."),
             CopyLine => (document.path.is_none(), "Save the step first, since the command names its file."),
-            RemoveFields | MoveUp | MoveDown => (
-                editor.tab != Tab::Fields || editor.selection.rows.is_empty(),
-                "Select fields in the Fields tab first.",
-            ),
-            GoToPreview => (editor.viewer.shown.as_ref().is_none_or(|it| it.lines() == 0), "There are no rows yet."),
+            RemoveFields | MoveUp | MoveDown => {
+                (panes.tab != Tab::Fields || panes.selection.rows.is_empty(), "Select fields in the Fields tab first.")
+            }
+            GoToPreview => {
+                (panes.viewer.shown.as_ref().is_none_or(|shown| shown.lines() == 0), "There are no rows yet.")
+            }
             _ => (false, ""),
         };
         applies.then_some(reason)
@@ -287,15 +281,18 @@ impl Designer {
 
     pub fn perform(&mut self, command: Command) {
         if let Some(reason) = self.why_not(command) {
-            return self.editor.iter_mut().for_each(|editor| editor.say(Tone::Info, reason));
+            if let Some(editor) = &mut self.editor {
+                editor.say(Tone::Info, reason);
+            }
+            return;
         }
         self.workers.wake();
         match command {
             Command::New => self.request(Intent::New),
-            Command::Open => self.ask_path(Purpose::Open),
+            Command::Open => self.ask_path(PathPurpose::Open),
             Command::Save => self.save(None),
-            Command::SaveAs => self.ask_path(Purpose::SaveAs),
-            Command::Export => self.ask_path(Purpose::Export),
+            Command::SaveAs => self.ask_path(PathPurpose::SaveAs),
+            Command::Export => self.ask_path(PathPurpose::Export),
             Command::Close => self.request(Intent::Close),
             Command::Quit => self.request(Intent::Quit),
             Command::Palette => self.dialog = Some(Dialog::Palette { query: String::new(), chosen: 0 }),
@@ -304,8 +301,196 @@ impl Designer {
             Command::Theme(theme) => self.window.set_theme(theme),
             _ => {
                 self.focus_preview |= command == Command::GoToPreview;
-                self.editor.iter_mut().for_each(|editor| editor.perform(command, &self.window));
+                if let Some(editor) = &mut self.editor {
+                    editor.perform(command, &self.window);
+                }
             }
         }
     }
+
+    /// Closes the dialog, and forgets what was to follow it.
+    pub fn dismiss(&mut self) {
+        self.dialog = None;
+        self.after_saving = None;
+    }
+
+    // Opening.
+
+    /// Whether something has been opening for long enough to be shown.
+    pub fn is_opening(&self) -> bool {
+        self.opening.as_ref().is_some_and(Task::is_slow)
+    }
+
+    /// Gives up on what is being opened.
+    pub fn stop_opening(&mut self) {
+        self.opening = None;
+    }
+
+    /// Whether dropped data joins the open step, and does not begin a new one.
+    pub fn adds_dropped_files(&self) -> bool {
+        self.editor
+            .as_ref()
+            .is_some_and(|editor| editor.panes.tab == Tab::File || editor.document.step.files.is_empty())
+    }
+
+    pub fn drop_paths(&mut self, paths: Vec<PathBuf>) {
+        if paths.is_empty() {
+            return;
+        }
+        let adds = self.adds_dropped_files() && !paths.iter().any(|path| opening::holds_steps(path));
+        match &mut self.editor {
+            Some(editor) if adds => editor.add_paths(&paths),
+            _ => self.request(Intent::Open(paths)),
+        }
+    }
+
+    /// Takes text that was pasted outside any box: XML, rows for the field grid, or paths.
+    pub fn paste(&mut self, text: &str) {
+        if opening::without_preamble(text).starts_with('<') {
+            self.request(Intent::Paste(text.into()));
+        } else if let Some(editor) = &mut self.editor
+            && editor.panes.tab == Tab::Fields
+            && text.trim().contains(['\t', '\n'])
+        {
+            match fields::pasted(text) {
+                Ok(pasted) => editor.panes.add_fields(&mut editor.document.step, pasted),
+                Err(error) => editor.fail(error),
+            }
+        } else {
+            let lines = text.lines().filter(|line| !line.trim().is_empty());
+            self.drop_paths(lines.map(|line| paths::typed(line, self.base())).collect());
+        }
+    }
+
+    fn finish_opening(&mut self) {
+        let Some(result) = Task::finish(&mut self.opening) else { return };
+        match result {
+            Err(error) => self.fail(error),
+            Ok(Opened::Step(document)) => {
+                self.edit(document);
+            }
+            Ok(Opened::Data(mut document)) => {
+                document.is_only_proposed = true;
+                let editor = self.edit(document);
+                // The user has named these URLs, so they need no further question.
+                editor.approve(editor.unapproved_origins());
+                editor.propose();
+            }
+            Ok(Opened::StepsFolder(folder)) => {
+                self.steps_folder = folder;
+                self.editor = None;
+            }
+            Ok(Opened::Import(import)) if import.steps.len() == 1 => self.import(import, 0),
+            Ok(Opened::Import(import)) => self.dialog = Some(Dialog::Import(import)),
+        }
+    }
+
+    /// Opens one of a Kettle or Hop file's steps, and shows its report.
+    pub fn import(&mut self, mut import: KettleImport, index: usize) {
+        let Imported { mut step, report: notes, .. } = import.steps.swap_remove(index);
+        outputs::propose_if_lacking(&mut step, ROWS);
+        let title = format!("Imported {}", step.name);
+        let mut document = Document::new(step, import.folder, None);
+        document.count_as_unsaved();
+        let editor = self.edit(document);
+        if notes.is_empty() {
+            editor.say(Tone::Done, format!("{title}, with all its settings."));
+        } else {
+            self.dialog = Some(Dialog::Report { title, notes });
+        }
+    }
+
+    // Asking for a path, and saving.
+
+    /// Opens the dialog that asks for a path.
+    fn ask_path(&mut self, purpose: PathPurpose) {
+        let path = self.editor.as_ref().map(|editor| saving::suggested_path(&editor.document, purpose));
+        let path = path.unwrap_or_default().to_string_lossy().into();
+        self.dialog = Some(Dialog::Path { purpose, path, error: None });
+    }
+
+    /// Takes the path that a dialog asked for.
+    pub fn answer(&mut self, purpose: PathPurpose, typed: &str) {
+        self.take_paths(purpose, vec![paths::typed(typed, self.base())], false);
+    }
+
+    /// Takes the answer of the system's dialog, which has asked about replacing a file already.
+    pub fn picked(&mut self, purpose: PathPurpose, paths: Vec<PathBuf>) {
+        self.take_paths(purpose, paths, true);
+    }
+
+    fn take_paths(&mut self, purpose: PathPurpose, chosen: Vec<PathBuf>, mut replace: bool) {
+        if purpose == PathPurpose::Open {
+            return self.request(Intent::Open(chosen));
+        }
+        let mut path = chosen[0].clone();
+        if purpose == PathPurpose::SaveAs && !is_step(&path) {
+            let is_renamed = path.add_extension("ron");
+            // The user agreed to replace `orders`, which says nothing about `orders.ron`.
+            if is_renamed {
+                replace = false;
+            }
+        }
+        self.write(purpose, path, replace);
+    }
+
+    /// Saves the step, asking for a path if it has none, and then does `then`.
+    pub fn save(&mut self, then: Option<Intent>) {
+        let Some(editor) = &self.editor else { return };
+        self.after_saving = then;
+        self.dialog = None;
+        match editor.document.path.clone() {
+            Some(path) => self.write(PathPurpose::SaveAs, path, false),
+            None => self.ask_path(PathPurpose::SaveAs),
+        }
+    }
+
+    /// Writes the step to `path`. Unless `replace` is set, the user is asked about any other file there.
+    pub fn write(&mut self, purpose: PathPurpose, path: PathBuf, replace: bool) {
+        let Some(editor) = &mut self.editor else { return };
+        if self.saving.is_some() {
+            return;
+        }
+        editor.document.record();
+        let snapshot = DocumentSnapshot::of(&editor.document);
+        self.saving = Some(self.workers.start(move |_| snapshot.write(purpose, &path, replace)));
+    }
+
+    fn finish_saving(&mut self) {
+        let Some(result) = Task::finish(&mut self.saving) else { return };
+        let Some(editor) = &mut self.editor else { return };
+        match result {
+            Err(error) => {
+                // Without a dialog to try again in, a later save must not close the step.
+                if self.dialog.is_none() {
+                    self.after_saving = None;
+                }
+                self.fail(error);
+            }
+            Ok(Saved::InTheWay { purpose, path, loss }) => self.dialog = Some(Dialog::Replace { purpose, path, loss }),
+            Ok(Saved::Export { path, notes }) => {
+                self.dialog = Some(Dialog::Report { title: format!("Exported to {}", paths::name(&path)), notes });
+            }
+            Ok(Saved::Step { path, step }) => {
+                editor.document.saved_to(path.clone(), step);
+                editor.neighbours.expire();
+                let name = paths::name(&path);
+                match editor.survey.task() {
+                    Some(_) => editor.say(Tone::Warning, format!("Saved {name}, but the scan may still find fields.")),
+                    None => editor.say(Tone::Done, format!("Saved {name}.")),
+                }
+                self.dialog = None;
+                self.error = None;
+                self.remember(&path);
+                if let Some(intent) = self.after_saving.take() {
+                    self.request_saving(intent);
+                }
+            }
+        }
+    }
+}
+
+fn typing_in(window: &egui::Context) -> Option<Typing> {
+    let text_box = window.memory(|memory| memory.focused())?;
+    window.text_edit_focused().then(|| Typing { text_box, time: window.time() })
 }

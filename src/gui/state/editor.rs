@@ -1,287 +1,379 @@
-//! One open step, and all that follows from it.
+//! One open step. The editor holds the parts that [`super`] lists, and does what involves several of them.
 
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
 use super::{
-    advice::Advice,
+    advice::Adviser,
     command::Command,
-    connection::Connection,
+    connection::UrlUse,
     consent::Consent,
-    document::Document,
-    fields::{Owner, Selection},
-    library::{self, Listed},
+    document::{Document, Typing},
+    fields::{self, FieldOwner, FieldSelection},
+    library::FolderSteps,
+    merging,
+    notice::Notice,
+    outputs,
+    panes::{Panes, Side, Tab},
+    parsing::ColumnOutline,
     picker::Picker,
-    proposing::Wish,
-    reading::{self, Files, Reading, Request, Stage},
-    run::Run,
-    sheet::Sheet,
-    source::SourcePane,
-    survey::Survey,
-    task::{Derived, Shared, Workers},
-    viewer::{Cursor, Viewer},
+    picking, problems, process,
+    proposing::{self, Finding, Proposer},
+    reading::{Preview, PreviewStage, ReadRequest},
+    run::Runner,
+    source::{SourcePane, SourceSpot},
+    survey::{Coverage, Survey},
+    task::{Shared, Workers},
+    viewer::{GridCell, GridCursor},
 };
 use crate::{
-    Error, Result, Step,
-    discover::Outline,
+    Error, Result,
+    discover::{Change, NodeId, Outline, Proposal, Way},
+    error::Kind,
     gui::{
         paths,
         words::{self, Tone},
     },
-    output,
-    port::PerPort,
-    step::{Content, Context, Field, FileEntry},
+    port::ROWS,
+    step::{Content, Field, FileEntry, Operation},
 };
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Tab {
-    File,
-    Content,
-    Fields,
-    Process,
-    Output,
-}
-
-/// What the side pane shows.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Side {
-    Outline,
-    Source,
-    Steps,
-}
 
 pub struct Editor {
     pub workers: Workers,
     pub document: Document,
-    pub tab: Tab,
-    pub side: Side,
-    /// What Add would put in the list of files.
-    pub new_entry: FileEntry,
-    /// The dialog that connects to a store, while it is open.
-    pub connection: Option<Connection>,
-    pub(super) consent: Consent,
-    pub shows_filenames: bool,
-    pub selection: Selection,
-    /// The operation that the Process tab shows.
-    pub operation: usize,
-    pub viewer: Viewer,
+    consent: Consent,
+    pub panes: Panes,
+    pub preview: Preview,
     pub survey: Survey,
+    pub proposer: Proposer,
+    pub adviser: Adviser,
+    column_outline: ColumnOutline,
     pub source: SourcePane,
-    pub run: Run,
+    pub runner: Runner,
+    /// The steps in the same folder.
+    pub neighbours: FolderSteps,
     pub picker: Picker<Editor>,
-    /// A command that a pane has given, for the window to carry out.
-    pub command: Option<Command>,
-    /// The outcome of the last action. The next edit clears it.
-    pub notice: Option<(Tone, String)>,
     /// Every wrong setting.
     pub problems: Vec<Error>,
-    /// The latest rows. They outlast an edit that makes the step wrong.
-    pub stages: Arc<[Stage]>,
-    pub files: Derived<(Vec<FileEntry>, Content, Context), Arc<Files>>,
-    pub reading: Derived<Request, Reading>,
-    pub advice: Derived<(Request, Owner, usize), Advice>,
-    /// The steps in the same folder.
-    pub neighbours: Derived<PathBuf, Vec<Listed>>,
-    pub(super) wish: Wish,
-    /// Whether the step is only what has been proposed for dropped files.
-    pub(super) from_data: bool,
-    pub(super) column: Derived<(Shared<Sheet>, String), Shared<Outline>>,
-
-    /// The step that the problems were last worked out for.
-    checked: Shared<Step>,
-    /// The step without the settings that rows do not depend on.
-    readable: Shared<Step>,
-    /// A field whose type has just been changed, and which may need a mask.
-    pub(super) retyped: Option<(Owner, usize, Field)>,
+    /// The outcome of the last action. The next edit clears it.
+    pub notice: Option<Notice>,
+    /// A command that a pane has given, for the window to carry out.
+    pub command: Option<Command>,
 }
 
 impl Editor {
     pub fn new(workers: Workers, document: Document) -> Editor {
-        let step = &document.step;
         Editor {
-            tab: match () {
-                _ if step.files.is_empty() => Tab::File,
-                _ if step.operations.is_empty() => Tab::Fields,
-                _ => Tab::Process,
-            },
-            side: Side::Outline,
-            new_entry: FileEntry::default(),
-            connection: None,
-            consent: Consent::default(),
-            shows_filenames: false,
-            selection: Selection::default(),
-            operation: step.operations.len().saturating_sub(1),
-            viewer: Viewer::default(),
-            survey: Survey::default(),
-            source: SourcePane::default(),
-            run: Run::default(),
-            picker: Picker::default(),
-            command: None,
-            notice: None,
-            problems: Vec::new(),
-            stages: Arc::default(),
-            files: Derived::default(),
-            reading: Derived::default(),
-            advice: Derived::default(),
-            neighbours: Derived::default(),
-            wish: Wish::None,
-            from_data: false,
-            column: Derived::default(),
-
-            checked: Shared::new(Step::default()),
-            readable: Shared::new(Step::default()),
-            retyped: None,
+            panes: Panes::new(&document.step),
             workers,
             document,
+            consent: Consent::default(),
+            preview: Preview::default(),
+            survey: Survey::default(),
+            proposer: Proposer::default(),
+            adviser: Adviser::default(),
+            column_outline: ColumnOutline::default(),
+            source: SourcePane::default(),
+            runner: Runner::default(),
+            neighbours: FolderSteps::default(),
+            picker: Picker::default(),
+            problems: Vec::new(),
+            notice: None,
+            command: None,
         }
     }
 
+    // What happens in every frame.
+
     /// Collects what workers have finished, and starts what the step now calls for.
-    pub fn update(&mut self, typing: Option<(egui::Id, f64)>) {
+    pub fn update(&mut self, typing: Option<Typing>) {
         match self.picker.answer(&self.workers) {
             Ok(Some(then)) => then(self),
             Ok(None) => {}
             Err(error) => self.fail(error),
         }
-        if self.document.step != **self.document.settled() {
+        if self.document.step != **self.document.recorded() {
             self.notice = None;
-            self.document.settle(typing);
+            self.document.record_typing(typing);
             self.workers.wake();
         }
-        if self.document.watch(&self.workers) {
+        let was_reloaded = self.document.watch(&self.workers);
+        if was_reloaded {
             self.say(Tone::Info, "The step was changed on disk, and has been loaded again.");
         }
-        self.follow_step();
-        self.keep_up(typing.is_some());
-        self.grant();
-        self.follow_rows();
-        self.follow_run(typing.is_some());
+        self.update_preview();
+        self.take_late_fields(typing.is_some());
+        if self.proposer.is_busy() {
+            self.edit_for_user(Editor::update_proposer);
+        }
+        self.update_panes();
+        self.update_runner(typing.is_some());
     }
 
-    fn follow_step(&mut self) {
-        let (step, context) = (self.document.settled().clone(), self.document.context());
-        let mut changed = step != self.checked;
+    /// Keeps the files, the scan, the rows and the problems up to date with the step.
+    fn update_preview(&mut self) {
+        let step = self.document.recorded().clone();
+        let context = self.document.context();
+        let mut changed = self.preview.set_step(&step);
         if changed {
-            let readable =
-                Step { name: String::new(), description: String::new(), outputs: Vec::new(), ..Step::clone(&step) };
-            if readable != *self.readable {
-                self.readable = Shared::new(readable);
-            }
-            self.checked = step.clone();
-            self.selection.fit(&step);
-            self.operation = self.operation.min(step.operations.len().saturating_sub(1));
+            self.panes.forget_removed(&step);
         }
-        let key = (step.files.clone(), step.content.blank(), context.clone());
         if self.consent.allows_reading(&step, &context) {
-            changed |= self.files.follow(&self.workers, key, reading::list);
+            changed |= self.preview.update_files(&self.workers, &context);
         } else {
-            (self.files, self.reading, self.stages, self.survey, self.wish) = Default::default();
+            self.preview.clear();
+            self.survey = Survey::default();
+            self.proposer.cancel();
         }
-        changed |=
-            self.neighbours.follow(&self.workers, self.document.folder.clone(), |it, _| Ok(library::steps_in(&it)));
-        if let Some(request) = self.request() {
-            self.survey.update(&self.workers, &request.files, &self.readable, context);
-            let none = request.files.sources.is_empty();
-            if self.reading.follow(&self.workers, request, reading::read) {
-                changed = true;
-                match self.reading.value() {
-                    Some(reading) if reading.stages.is_empty() && !none && !self.is_blank() => {}
-                    reading => self.stages = reading.map(|reading| reading.stages.clone()).unwrap_or_default(),
+        changed |= self.neighbours.update(&self.workers, &self.document.folder);
+        if let Some(request) = self.read_request() {
+            self.survey.update(&self.workers, &request.files, &request.step, context);
+            changed |= self.preview.update_rows(&self.workers, request, self.document.is_blank());
+        }
+        if changed {
+            self.problems = problems::find(&self.document, &self.preview, self.neighbours.steps());
+        }
+    }
+
+    /// Fields that were proposed from the start of the files take what the scan has found in the rest.
+    fn take_late_fields(&mut self, is_typing: bool) {
+        // New fields would move the one that is being typed in.
+        let would_disturb = is_typing && !self.runner.is_waiting();
+        if !self.survey.is_followed() || self.may_get_fields() || would_disturb {
+            return;
+        }
+        if let Some(coverage) = self.survey.coverage()
+            && !coverage.late.is_empty()
+            && let Some(proposal) = coverage.proposal.clone()
+        {
+            self.edit_for_user(|editor| editor.merge(proposal, &coverage.late));
+        }
+    }
+
+    /// Makes an edit that the user did not make by hand.
+    ///
+    /// A step that holds only what was proposed for dropped files still counts as saved afterwards. Nobody is asked
+    /// before it is discarded, since dropping the files again recreates it.
+    fn edit_for_user(&mut self, edit: impl FnOnce(&mut Editor)) {
+        if self.document.is_edited() || self.document.path.is_some() {
+            self.document.is_only_proposed = false;
+        }
+        edit(self);
+        if self.document.is_only_proposed {
+            self.document.count_as_saved();
+        }
+    }
+
+    fn update_proposer(&mut self) {
+        if let Err(error) = self.take_finding() {
+            self.runner.stop_waiting();
+            self.show_problem(&error);
+            self.fail(error);
+        }
+    }
+
+    /// Puts what Get Fields has found in the step, once there is something.
+    fn take_finding(&mut self) -> Result<()> {
+        let request = self.read_request();
+        let step = &mut self.document.step;
+        let notice = match self.proposer.poll(&self.workers, step, &self.preview, &self.survey, request)? {
+            None => return Ok(()),
+            Some(Finding::Content { content, name }) => {
+                self.take_content(content, name);
+                return Ok(());
+            }
+            Some(Finding::Columns(fields)) => {
+                proposing::add_file_column(step, self.preview.file_count(), &fields);
+                merging::merge_columns(step, &mut self.panes.selection, fields)
+            }
+            Some(Finding::Outline(outline)) => {
+                merging::merge_outline(&mut self.document, &mut self.panes, &mut self.survey, &outline)?
+            }
+            Some(Finding::Parsed { operation, input }) => {
+                let Some(found) = input.propose_fields(step, operation)? else { return Ok(()) };
+                merging::merge_fields(step, &mut self.panes.selection, FieldOwner::Parse(operation), found)
+            }
+        };
+        self.show_notice(notice);
+        Ok(())
+    }
+
+    fn take_content(&mut self, content: Content, name: String) {
+        merging::take_content(&mut self.document.step, content, name);
+        self.document.amend();
+        if let Content::FixedWidth(_) = self.document.step.content {
+            // Only a person can say where the columns are.
+            self.panes.tab = Tab::Content;
+        } else {
+            self.proposer.find_fields();
+        }
+    }
+
+    /// Keeps the preview's grid, the source pane and the advice up to date with the rows.
+    fn update_panes(&mut self) {
+        let stage = self.stage_index();
+        self.panes.viewer.update(&self.workers, self.preview.sheets(stage));
+        let request = self.read_request();
+        if let Some(request) = &request {
+            self.source.update(&self.workers, request, &self.document.step, &self.panes);
+        }
+        self.adviser.update(&self.workers, request, &self.document.step, stage, &self.panes.viewer);
+        if let Some(notice) = self.adviser.choose_mask(&mut self.document, &mut self.panes.viewer) {
+            self.show_notice(notice);
+        }
+    }
+
+    fn update_runner(&mut self, is_typing: bool) {
+        // A run without the fields that are still being looked for would drop their values.
+        if self.runner.is_waiting() && !self.may_get_fields() {
+            self.runner.stop_waiting();
+            if self.unapproved_origins().is_empty() {
+                self.runner.start(&self.workers, &self.document);
+            }
+        }
+        if let Some(error) = self.runner.take_launch_error() {
+            self.fail(error);
+        }
+        match self.runner.poll() {
+            None => {}
+            Some(Ok(notice)) => {
+                self.show_notice(notice);
+                if !is_typing {
+                    self.panes.tab = Tab::Output;
                 }
             }
-        }
-        if changed {
-            self.problems = self.find_problems();
+            Some(Err(error)) if error.kind == Kind::Cancelled => {
+                self.say(Tone::Info, "The run was cancelled, and wrote nothing.");
+            }
+            Some(Err(error)) => {
+                self.panes.tab = Tab::Output;
+                self.show_problem(&error);
+                self.fail(error);
+            }
         }
     }
 
-    fn follow_rows(&mut self) {
-        let stages = self.stages.clone();
-        self.viewer.update(&self.workers, self.stage().map_or(&[], |stage| &stages[stage].sheets));
-        self.follow_source();
-        self.follow_advice();
-    }
+    // Questions that take several parts to answer.
 
-    /// What the rows would be read from, once the files are listed.
-    pub(super) fn request(&self) -> Option<Request> {
-        let (files, context) = (self.files.fresh()?.as_ref().ok()?.clone(), self.document.context());
-        let request = Request { step: self.readable.clone(), context, files, rows: self.viewer.limit };
+    /// What the rows would be read from, once the files are listed and may be read.
+    fn read_request(&self) -> Option<ReadRequest> {
+        let request = self.preview.request(&self.document, self.panes.viewer.limit)?;
         self.consent.allows_reading(&request.step, &request.context).then_some(request)
     }
 
-    /// Whether nothing has been said yet about what to read in the files.
-    pub fn is_blank(&self) -> bool {
-        let step = &self.document.step;
-        matches!(&step.content, Content::Xml(xml) if xml.location.is_empty()) && step.fields.is_empty()
-    }
-
-    /// Whether the rows on show are not those of the step as it is.
-    pub fn is_stale(&self) -> bool {
-        self.reading.value().is_some_and(|reading| reading.stages.is_empty())
-            || self.reading.task().is_some_and(|task| task.is_slow())
-    }
-
     /// How many operations the rows on show have been through.
-    pub fn stage(&self) -> Option<usize> {
-        let wanted = match self.tab {
-            Tab::File | Tab::Content => 0,
-            Tab::Fields => self.selection.owner.stage(),
-            Tab::Process => self.operation + 1,
-            Tab::Output => usize::MAX,
-        };
-        Some(wanted.min(self.stages.len().checked_sub(1)?))
+    pub fn stage_index(&self) -> Option<usize> {
+        let last = self.preview.stages().len().checked_sub(1)?;
+        Some(self.panes.wanted_stage().min(last))
     }
 
-    /// The rows after the last operation, if the step is right that far.
-    pub fn last_stage(&self) -> Option<&Stage> {
-        self.stages.get(self.document.step.operations.len())
+    pub fn shown_stage(&self) -> Option<&PreviewStage> {
+        self.preview.stages().get(self.stage_index()?)
     }
 
-    /// The previewed rows that have a table's or a Parse's fields.
-    pub fn sheet_of(&self, owner: &Owner) -> Option<Shared<Sheet>> {
-        let port = owner.port(&self.document.step);
-        self.stages.get(owner.stage())?.sheets.iter().find(|sheet| sheet.name == port).cloned()
+    /// What would stop a run in the data itself: in the previewed rows, or where the scan has come.
+    pub fn data_error(&self) -> Option<&Error> {
+        self.shown_stage().and_then(|stage| stage.error.as_ref()).or(self.survey.error())
     }
 
     /// The field that gave a column on show.
-    pub fn field_of(&self, port: &str, column: &str) -> Option<(Owner, usize)> {
-        let step = &self.document.step;
-        let table = Owner::of_port(step, port).unwrap_or_default();
-        let is_on = |&index: &usize| step.operations.get(index).is_some_and(|operation| !operation.is_off());
-        let parses = (0..self.stage()?).rev().filter(is_on).map(Owner::Parse).filter(|_| table == Owner::default());
-        let find =
-            |owner: Owner| Some((owner.clone(), owner.fields(step)?.iter().position(|field| field.name == column)?));
-        parses.chain([table.clone()]).find_map(find)
+    pub fn field_of(&self, port: &str, column: &str) -> Option<(FieldOwner, usize)> {
+        fields::field_of(&self.document.step, self.stage_index()?, port, column)
     }
 
-    /// Like [`Editor::field_of`], but a flat file that had no fields first gets one for each column.
-    pub fn make_field_of(&mut self, port: &str, column: &str) -> Option<(Owner, usize)> {
+    /// The outline of the XML that an Extract or a Parse gets, once it is known.
+    pub fn column_outline(&mut self, operation: usize) -> Option<Result<Shared<Outline>>> {
+        self.column_outline.get(&self.workers, &self.document.step, self.preview.stages(), operation)
+    }
+
+    /// Whether fields may yet be added without a further click.
+    pub fn may_get_fields(&self) -> bool {
+        let is_scanning = self.preview.listing_task().is_some() || !self.survey.is_done();
+        self.proposer.is_busy() || (self.survey.is_followed() && is_scanning)
+    }
+
+    pub fn may_read(&self) -> bool {
+        self.consent.allows_reading(&self.document.step, &self.document.context())
+    }
+
+    /// The other machines that the step reads from or writes to, and that the user has not agreed to.
+    pub fn unapproved_origins(&self) -> BTreeSet<String> {
+        self.consent.unapproved_origins(&self.document.step, &self.document.context())
+    }
+
+    // What the user can do.
+
+    /// Carries out a command that is about the open step.
+    pub(super) fn perform(&mut self, command: Command, window: &egui::Context) {
         let step = &mut self.document.step;
-        if step.fields.is_empty() && !matches!(step.content, Content::Xml(_)) {
-            let columns = self.stages.first()?.sheets.first()?.columns.iter();
-            let read = columns.filter(|it| it.name != step.filename_field && it.name != step.rownum_field);
-            step.fields = read.map(|column| Field::new(&column.name, &column.name)).collect();
+        match command {
+            Command::Undo => {
+                self.document.undo();
+                self.stop_automatic_edits();
+            }
+            Command::Redo => {
+                self.document.redo();
+                self.stop_automatic_edits();
+            }
+            Command::AddField => self.panes.add_fields(step, [Field::new("field", "")]),
+            Command::RemoveFields => self.panes.edit_fields(step, FieldSelection::remove),
+            Command::MoveUp => self.panes.edit_fields(step, FieldSelection::move_up),
+            Command::MoveDown => self.panes.edit_fields(step, FieldSelection::move_down),
+            Command::Run => self.start_run(),
+            Command::CopyLine => self.copy_command_line(window),
+            Command::GetFields => self.get_fields(),
+            Command::Show(tab) => self.panes.tab = tab,
+            Command::ShowSide(side) => self.panes.side = side,
+            Command::GoToPreview => {
+                self.panes.viewer.cursor.get_or_insert(GridCursor::at(GridCell::FIRST));
+            }
+            Command::NextProblem => self.next_problem(),
+            Command::PreviewRows(rows) => self.panes.viewer.limit = rows,
+            Command::Refresh => self.refresh(),
+            _ => {}
         }
-        self.field_of(port, column)
     }
 
-    /// Selects a field, and scrolls the grid and the preview to it.
-    pub fn show_field(&mut self, owner: Owner, index: usize) {
-        self.tab = Tab::Fields;
-        self.selection.show(owner);
-        self.selection.filter.clear();
-        self.selection.select(index);
-        self.selection.reveal = Some(index);
-        self.reveal_column(index);
+    /// After an undo, an edit that came by itself would clear what can be redone.
+    fn stop_automatic_edits(&mut self) {
+        self.survey.unfollow_unless_scanning();
+        self.proposer.cancel();
+        self.adviser.cancel_mask_choice();
+        self.runner.stop_waiting();
+        self.notice = None;
     }
 
-    /// Scrolls the preview to the column of a field in the grid.
-    pub fn reveal_column(&mut self, index: usize) {
-        let (owner, step) = (&self.selection.owner, &self.document.step);
-        self.viewer.show_port(owner.port(step));
-        self.viewer.reveal = owner.fields(step).and_then(|fields| Some((fields.get(index)?.name.clone(), false)));
+    fn copy_command_line(&mut self, window: &egui::Context) {
+        let path = self.document.path.as_deref().unwrap_or(Path::new(""));
+        match paths::command_line(path, cfg!(windows)) {
+            Ok(line) => {
+                let caution = if self.document.is_edited() { " It runs the step as last saved." } else { "" };
+                self.say(Tone::Done, format!("Copied {}.{caution}", words::shorten(&line, 100)));
+                window.copy_text(line);
+            }
+            Err(error) => self.fail(error),
+        }
+    }
+
+    /// Reads the files, their schema and the folder's steps again.
+    fn refresh(&mut self) {
+        self.look_for_changes();
+        self.preview.expire_rows();
+        self.survey.expire();
+    }
+
+    /// Lists the files again. Their rows are read again only if one has changed.
+    pub fn look_for_changes(&mut self) {
+        self.preview.expire_files();
+        self.neighbours.expire();
+    }
+
+    pub fn approve(&mut self, origins: BTreeSet<String>) {
+        self.consent.approve(origins);
+        self.notice = None;
+        self.workers.wake();
     }
 
     pub fn add_paths(&mut self, paths: &[PathBuf]) {
@@ -291,101 +383,155 @@ impl Editor {
 
     /// Adds entries to the step's files. The first ones of a blank step bring their rows along.
     pub fn add_files(&mut self, entries: impl IntoIterator<Item = FileEntry>) {
-        let first = self.document.step.files.is_empty();
-        self.document.step.files.extend(entries.into_iter().inspect(|entry| self.consent.give(&entry.path)));
-        self.document.settle(None);
-        if first && self.is_blank() {
+        let are_first = self.document.step.files.is_empty();
+        for entry in entries {
+            self.consent.approve_path(&entry.path);
+            self.document.step.files.push(entry);
+        }
+        self.document.record();
+        if are_first && self.document.is_blank() {
             self.propose();
         }
     }
 
-    /// Whether each port of the last stage has somewhere to go.
-    pub fn taken_ports(&self) -> PerPort<bool> {
-        let Some(stage) = self.last_stage() else { return PerPort::new() };
-        output::taken(&self.document.step.outputs, &stage.ports, &self.document.context())
-    }
-
-    /// Carries out a command that is about the open step.
-    pub(super) fn perform(&mut self, command: Command, window: &egui::Context) {
-        match command {
-            Command::Undo | Command::Redo => {
-                if command == Command::Undo {
-                    self.document.undo()
-                } else {
-                    self.document.redo()
-                }
-                // An edit that came by itself would now cost the way back. Only a scan under way still has its say.
-                self.survey.is_followed &= self.survey.task().is_some();
-                (self.notice, self.wish, self.retyped) = (None, Wish::None, None);
-                self.run.is_waiting = false;
+    /// Puts the connection form's URL in the step, which is the user's word that it may be contacted.
+    pub fn use_connection(&mut self, url_use: UrlUse, url: String) {
+        self.consent.approve_path(&url);
+        match url_use {
+            UrlUse::Entry => {
+                let entry = std::mem::take(&mut self.panes.new_entry);
+                self.add_files([FileEntry { path: url, ..entry }]);
             }
-            Command::AddField => self.add_fields([Field::new("field", "")]),
-            Command::RemoveFields => self.edit_fields(Selection::remove),
-            Command::MoveUp | Command::MoveDown => {
-                self.edit_fields(|it, fields| it.nudge(fields, command == Command::MoveUp))
-            }
-            Command::Run => self.start_run(),
-            Command::CopyLine => self.attempt(|editor| {
-                let line =
-                    paths::command_line(editor.document.path.as_deref().unwrap_or(Path::new("")), cfg!(windows))?;
-                let caution = if editor.document.is_edited() { " It runs the step as last saved." } else { "" };
-                editor.say(Tone::Done, format!("Copied {}.{caution}", words::shorten(&line, 100)));
-                window.copy_text(line);
-                Ok(())
-            }),
-            Command::GetFields => self.get_fields(),
-            Command::Show(tab) => self.tab = tab,
-            Command::ShowSide(side) => self.side = side,
-            Command::GoToPreview => _ = self.viewer.cursor.get_or_insert(Cursor::at((0, 0))),
-            Command::NextProblem => self.next_problem(),
-            Command::PreviewRows(rows) => self.viewer.limit = rows,
-            Command::Refresh => self.refresh(),
-            _ => {}
+            UrlUse::Output(index) => outputs::set_path(&mut self.document.step, index, url),
         }
     }
 
-    /// Edits the fields that the grid shows.
-    pub fn edit_fields(&mut self, edit: impl FnOnce(&mut Selection, &mut Vec<Field>)) {
-        if let Some(fields) = self.selection.owner.fields_mut(&mut self.document.step) {
-            edit(&mut self.selection, fields);
+    /// Proposes content, rows, fields and an output for the step's files.
+    pub fn propose(&mut self) {
+        if self.may_read() {
+            self.proposer.find_content(&self.workers, &self.document);
         }
     }
 
-    /// Adds fields to those that the grid shows, and shows them.
-    pub fn add_fields(&mut self, added: impl IntoIterator<Item = Field>) {
-        self.edit_fields(|selection, fields| selection.add(fields, added));
-        self.tab = Tab::Fields;
-        self.reveal_column(self.selection.reveal.unwrap_or(0));
+    pub fn get_fields(&mut self) {
+        self.preview.expire_files();
+        match self.panes.selection.owner {
+            FieldOwner::Parse(index) if self.panes.tab == Tab::Fields => self.proposer.find_parsed_fields(index),
+            _ => self.proposer.find_fields(),
+        }
     }
 
-    /// Reads the files, their schema and the folder's steps again.
-    fn refresh(&mut self) {
-        self.look_for_changes();
-        self.reading.expire();
-        self.survey.expire();
+    /// Takes what the scan has found late.
+    pub fn merge(&mut self, proposal: Shared<Proposal>, changes: &[Change]) {
+        let step = &mut self.document.step;
+        let notice = merging::merge_changes(step, &mut self.panes.selection, &mut self.survey, proposal, changes);
+        self.show_notice(notice);
     }
 
-    /// Lists the files again. Their rows are read again only if one has changed.
-    pub fn look_for_changes(&mut self) {
-        self.files.expire();
-        self.neighbours.expire();
+    /// Makes the elements at an outline's location the rows.
+    pub fn pick_rows(&mut self, outline: &Outline, location: &str) {
+        match picking::pick_rows(&mut self.document, &mut self.panes, &mut self.survey, outline, location) {
+            Ok(notice) => self.show_notice(notice),
+            Err(error) => self.fail(error),
+        }
     }
+
+    /// Adds the field that reads a node or, for one that repeats, takes it in the way given.
+    pub fn take_node(&mut self, coverage: &Coverage, node: NodeId, way: Option<Way>) {
+        if let Err(error) = picking::take_node(&mut self.document.step, &mut self.panes, coverage, node, way) {
+            self.fail(error);
+        }
+    }
+
+    /// Like [`Editor::field_of`], but a flat file that had no fields first gets one for each column.
+    pub fn make_field_of(&mut self, port: &str, column: &str) -> Option<(FieldOwner, usize)> {
+        let step = &mut self.document.step;
+        if step.fields.is_empty() && step.content.as_xml().is_none() {
+            let columns = self.preview.main_sheet(0)?.columns.iter();
+            let read = columns.filter(|column| column.name != step.filename_field && column.name != step.rownum_field);
+            step.fields = read.map(|column| Field::new(&column.name, &column.name)).collect();
+        }
+        self.field_of(port, column)
+    }
+
+    /// Puts an operation at the end and shows it. A Parse also gets its fields.
+    pub fn add_operation(&mut self, operation: Operation) {
+        let index = self.document.step.operations.len();
+        if matches!(&operation, Operation::Parse { column, .. } if !column.is_empty()) {
+            self.proposer.find_parsed_fields(index);
+        }
+        process::add_operation(&mut self.document.step, operation);
+        self.panes.operation = index;
+        self.panes.tab = Tab::Process;
+    }
+
+    /// Has common damage in the XML repaired. What was hidden behind it may then bring its fields.
+    pub fn read_leniently(&mut self) {
+        if let Content::Xml(xml) = &mut self.document.step.content {
+            xml.lenient = true;
+        }
+        if self.document.is_blank() {
+            self.get_fields();
+        }
+    }
+
+    /// Runs the step. Files that were in the way when the user was asked are replaced.
+    pub fn start_run(&mut self) {
+        self.runner.allow_replacing();
+        if !self.unapproved_origins().is_empty() {
+            self.say(Tone::Warning, "Allow the step's connections first, then run again.");
+            return;
+        }
+        // While the content is being looked for, an output is about to be proposed with it.
+        if !self.proposer.is_finding_content() && outputs::lacks_output(&self.document.step, ROWS) {
+            outputs::propose(&mut self.document.step, ROWS);
+            self.panes.tab = Tab::Output;
+            self.say(Tone::Info, "Check where the rows will go, then run again.");
+            return;
+        }
+        self.notice = None;
+        self.runner.wait_for_fields();
+    }
+
+    /// Goes to the setting and to the line that an error is about.
+    pub fn show_problem(&mut self, error: &Error) {
+        if let Some(setting) = &error.setting {
+            self.panes.show_setting(&self.document.step, setting);
+        }
+        if let Some(spot) = SourceSpot::of(error) {
+            self.panes.side = Side::Source;
+            self.panes.viewer.cursor = None;
+            self.source.show(spot);
+        }
+    }
+
+    /// Goes to the first wrong setting or, if there is none, to the next bad cell or the damage in the data.
+    pub fn next_problem(&mut self) {
+        let sheets = self.preview.sheets(self.stage_index());
+        if let Some(problem) = self.problems.first().cloned() {
+            self.show_problem(&problem);
+        } else if let Some((sheet, cell)) = self.panes.viewer.next_fault(sheets) {
+            self.panes.viewer.go_to(sheet, cell);
+            self.panes.explain_cell();
+        } else if let Some(error) = self.data_error().cloned() {
+            self.show_problem(&error);
+        }
+    }
+
+    // The status bar.
 
     /// Tells the outcome of an action, and makes one entry in the history of what it changed.
-    pub fn say(&mut self, tone: Tone, text: impl Into<String>) {
-        self.document.settle(None);
-        self.notice = Some((tone, text.into()));
+    fn show_notice(&mut self, notice: Notice) {
+        self.document.record();
+        self.notice = Some(notice);
         self.workers.wake();
+    }
+
+    pub fn say(&mut self, tone: Tone, text: impl Into<String>) {
+        self.show_notice(Notice::new(tone, text));
     }
 
     pub fn fail(&mut self, error: Error) {
         self.say(Tone::Error, words::report(&error));
-    }
-
-    /// Reports an action's error, if it has one.
-    pub fn attempt(&mut self, action: impl FnOnce(&mut Editor) -> Result<()>) {
-        if let Err(error) = action(self) {
-            self.fail(error);
-        }
     }
 }

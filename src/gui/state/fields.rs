@@ -10,39 +10,39 @@ use crate::{
     step::{Field, Operation, Table, Type},
 };
 
-/// Whose fields they are.
+/// Whose fields they are. The default is the main table.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Owner {
-    /// The index at each level of child tables; none for the main table.
+pub enum FieldOwner {
+    /// The index at each level of child tables: `[]` is the main table, and `[1, 0]` its second child's first child.
     Table(Vec<usize>),
     /// The index of a Parse operation.
     Parse(usize),
 }
 
-impl Default for Owner {
-    fn default() -> Owner {
-        Owner::Table(Vec::new())
+impl Default for FieldOwner {
+    fn default() -> FieldOwner {
+        FieldOwner::Table(Vec::new())
     }
 }
 
-impl Owner {
+impl FieldOwner {
     /// Every owner in a step, parents first.
-    pub fn all(step: &Step) -> Vec<Owner> {
-        fn descend(tables: &[Table], parent: &[usize], owners: &mut Vec<Owner>) {
-            owners.push(Owner::Table(parent.into()));
+    pub fn all(step: &Step) -> Vec<FieldOwner> {
+        fn descend(tables: &[Table], parent: &[usize], owners: &mut Vec<FieldOwner>) {
+            owners.push(FieldOwner::Table(parent.into()));
             for (index, table) in tables.iter().enumerate() {
                 descend(&table.tables, &[parent, &[index]].concat(), owners);
             }
         }
         let mut owners = Vec::new();
         descend(&step.tables, &[], &mut owners);
-        owners.extend((0..step.operations.len()).map(Owner::Parse).filter(|owner| owner.fields(step).is_some()));
+        owners.extend((0..step.operations.len()).map(FieldOwner::Parse).filter(|owner| owner.fields(step).is_some()));
         owners
     }
 
     /// The table whose rows come out of this port.
-    pub fn of_port(step: &Step, port: &str) -> Option<Owner> {
-        Owner::all(step).into_iter().find(|owner| owner.port(step) == port)
+    pub fn of_port(step: &Step, port: &str) -> Option<FieldOwner> {
+        FieldOwner::all(step).into_iter().find(|owner| owner.port(step) == port)
     }
 
     pub fn port<'a>(&self, step: &'a Step) -> &'a str {
@@ -51,38 +51,38 @@ impl Owner {
 
     /// How many operations its columns have been through.
     pub fn stage(&self) -> usize {
-        if let Owner::Parse(index) = self { index + 1 } else { 0 }
+        if let FieldOwner::Parse(index) = self { index + 1 } else { 0 }
     }
 
     /// The child table, if it is one.
     pub fn table<'a>(&self, step: &'a Step) -> Option<&'a Table> {
-        let Owner::Table(path) = self else { return None };
+        let FieldOwner::Table(path) = self else { return None };
         let (first, rest) = path.split_first()?;
         rest.iter().try_fold(step.tables.get(*first)?, |table, &index| table.tables.get(index))
     }
 
     pub fn table_mut<'a>(&self, step: &'a mut Step) -> Option<&'a mut Table> {
-        let Owner::Table(path) = self else { return None };
+        let FieldOwner::Table(path) = self else { return None };
         let (first, rest) = path.split_first()?;
         rest.iter().try_fold(step.tables.get_mut(*first)?, |table, &index| table.tables.get_mut(index))
     }
 
     /// Its own child tables.
     pub fn tables_mut<'a>(&self, step: &'a mut Step) -> Option<&'a mut Vec<Table>> {
-        if *self == Owner::default() { Some(&mut step.tables) } else { Some(&mut self.table_mut(step)?.tables) }
+        if *self == FieldOwner::default() { Some(&mut step.tables) } else { Some(&mut self.table_mut(step)?.tables) }
     }
 
     /// A child table's parent, and its index there.
-    pub fn parent(&self) -> Option<(Owner, usize)> {
-        let Owner::Table(path) = self else { return None };
-        path.split_last().map(|(&index, parent)| (Owner::Table(parent.into()), index))
+    pub fn parent(&self) -> Option<(FieldOwner, usize)> {
+        let FieldOwner::Table(path) = self else { return None };
+        path.split_last().map(|(&index, parent)| (FieldOwner::Table(parent.into()), index))
     }
 
     pub fn fields<'a>(&self, step: &'a Step) -> Option<&'a Vec<Field>> {
         match self {
-            Owner::Table(path) if path.is_empty() => Some(&step.fields),
-            Owner::Table(_) => Some(&self.table(step)?.fields),
-            Owner::Parse(index) => match step.operations.get(*index)? {
+            FieldOwner::Table(path) if path.is_empty() => Some(&step.fields),
+            FieldOwner::Table(_) => Some(&self.table(step)?.fields),
+            FieldOwner::Parse(index) => match step.operations.get(*index)? {
                 Operation::Parse { fields, .. } => Some(fields),
                 _ => None,
             },
@@ -91,9 +91,9 @@ impl Owner {
 
     pub fn fields_mut<'a>(&self, step: &'a mut Step) -> Option<&'a mut Vec<Field>> {
         match self {
-            Owner::Table(path) if path.is_empty() => Some(&mut step.fields),
-            Owner::Table(_) => Some(&mut self.table_mut(step)?.fields),
-            Owner::Parse(index) => match step.operations.get_mut(*index)? {
+            FieldOwner::Table(path) if path.is_empty() => Some(&mut step.fields),
+            FieldOwner::Table(_) => Some(&mut self.table_mut(step)?.fields),
+            FieldOwner::Parse(index) => match step.operations.get_mut(*index)? {
                 Operation::Parse { fields, .. } => Some(fields),
                 _ => None,
             },
@@ -101,10 +101,26 @@ impl Owner {
     }
 }
 
+/// The field, as its owner and index, that gave a port's column after `stage` operations.
+pub fn field_of(step: &Step, stage: usize, port: &str, column: &str) -> Option<(FieldOwner, usize)> {
+    let table = FieldOwner::of_port(step, port).unwrap_or_default();
+    let mut owners = Vec::new();
+    // A Parse adds its fields to the main table, and the latest of a name hides the earlier ones.
+    if table == FieldOwner::default() {
+        let is_on = |&index: &usize| step.operations.get(index).is_some_and(|operation| !operation.is_off());
+        owners.extend((0..stage).rev().filter(is_on).map(FieldOwner::Parse));
+    }
+    owners.push(table);
+    owners.into_iter().find_map(|owner| {
+        let index = owner.fields(step)?.iter().position(|field| field.name == column)?;
+        Some((owner, index))
+    })
+}
+
 /// The state of the field grid.
 #[derive(Default)]
-pub struct Selection {
-    pub owner: Owner,
+pub struct FieldSelection {
+    pub owner: FieldOwner,
     pub rows: BTreeSet<usize>,
     /// Where a range of rows starts.
     anchor: usize,
@@ -116,34 +132,39 @@ pub struct Selection {
     pub new: HashSet<(String, String)>,
 }
 
-impl Selection {
-    pub fn show(&mut self, owner: Owner) {
+impl FieldSelection {
+    pub fn show(&mut self, owner: FieldOwner) {
         if self.owner != owner {
-            (self.owner, self.anchor) = (owner, 0);
+            self.owner = owner;
+            self.anchor = 0;
             self.rows.clear();
             self.filter.clear();
         }
     }
 
     pub fn select(&mut self, row: usize) {
-        (self.rows, self.anchor) = ([row].into(), row);
+        self.rows = [row].into();
+        self.anchor = row;
     }
 
     /// Toggles a row or, with `range`, adds all the `shown` rows from the last toggled one to it.
     pub fn toggle(&mut self, row: usize, range: bool, shown: &[usize]) {
         if range {
-            self.rows.extend(shown.iter().filter(|&&at| (self.anchor.min(row)..=self.anchor.max(row)).contains(&at)));
-        } else if !self.rows.remove(&row) {
+            let between = self.anchor.min(row)..=self.anchor.max(row);
+            self.rows.extend(shown.iter().filter(|&at| between.contains(at)));
+        } else if self.rows.contains(&row) {
+            self.rows.remove(&row);
+        } else {
             self.rows.insert(row);
         }
         self.anchor = row;
     }
 
     /// Drops what no longer exists, as after an undo.
-    pub fn fit(&mut self, step: &Step) {
+    pub fn forget_removed(&mut self, step: &Step) {
         match self.owner.fields(step) {
             Some(fields) => self.rows.retain(|&row| row < fields.len()),
-            None => self.show(Owner::default()),
+            None => self.show(FieldOwner::default()),
         }
     }
 
@@ -155,7 +176,7 @@ impl Selection {
     }
 
     /// The rows that an edit in `row` applies to: all the selected ones, if it is among them.
-    pub fn with(&self, row: usize) -> Vec<usize> {
+    pub fn rows_edited_with(&self, row: usize) -> Vec<usize> {
         if self.rows.contains(&row) { self.rows.iter().copied().collect() } else { vec![row] }
     }
 
@@ -167,7 +188,8 @@ impl Selection {
             fields.push(Field { name, ..field });
         }
         self.filter.clear();
-        (self.rows, self.reveal) = ((first..fields.len()).collect(), fields.len().checked_sub(1));
+        self.rows = (first..fields.len()).collect();
+        self.reveal = fields.len().checked_sub(1);
     }
 
     pub fn remove(&mut self, fields: &mut Vec<Field>) {
@@ -178,37 +200,66 @@ impl Selection {
     pub fn move_to(&mut self, fields: &mut Vec<Field>, target: usize) {
         let target = target.min(fields.len()) - self.rows.range(..target).count();
         let moved = self.take(fields);
-        (self.rows, self.reveal) = ((target..target + moved.len()).collect(), Some(target));
+        self.rows = (target..target + moved.len()).collect();
+        self.reveal = Some(target);
         fields.splice(target..target, moved);
     }
 
-    pub fn nudge(&mut self, fields: &mut Vec<Field>, up: bool) {
-        if let (Some(&first), Some(&last)) = (self.rows.first(), self.rows.last()) {
-            self.move_to(fields, if up { first.saturating_sub(1) } else { last + 2 });
+    pub fn move_up(&mut self, fields: &mut Vec<Field>) {
+        if let Some(&first) = self.rows.first() {
+            self.move_to(fields, first.saturating_sub(1));
         }
     }
 
+    pub fn move_down(&mut self, fields: &mut Vec<Field>) {
+        if let Some(&last) = self.rows.last() {
+            // To pass the next field, they go before the one after it.
+            self.move_to(fields, last + 2);
+        }
+    }
+
+    /// Takes the selected fields out of the list.
     fn take(&mut self, fields: &mut Vec<Field>) -> Vec<Field> {
-        let (rows, mut row) = (std::mem::take(&mut self.rows), 0..);
-        fields.extract_if(.., |_| row.next().is_some_and(|row| rows.contains(&row))).collect()
+        let mut taken = Vec::new();
+        for (row, field) in std::mem::take(fields).into_iter().enumerate() {
+            if self.rows.contains(&row) { taken.push(field) } else { fields.push(field) }
+        }
+        self.rows.clear();
+        taken
+    }
+}
+
+/// The masks that a type takes.
+#[derive(PartialEq)]
+pub enum MaskKind {
+    Number,
+    Date,
+    None,
+}
+
+impl MaskKind {
+    pub fn of(kind: Type) -> MaskKind {
+        match kind {
+            Type::Integer | Type::Number | Type::Decimal => MaskKind::Number,
+            Type::Date | Type::Timestamp | Type::Instant => MaskKind::Date,
+            Type::String | Type::Boolean | Type::Xml => MaskKind::None,
+        }
     }
 }
 
 /// Gives a field another type, without the mask, symbols and sizes that mean nothing to that type.
 pub fn retype(field: &mut Field, kind: Type) {
-    let family = |kind| match kind {
-        Type::Integer | Type::Number | Type::Decimal => 1,
-        Type::Date | Type::Timestamp | Type::Instant => 2,
-        Type::String | Type::Boolean | Type::Xml => 0,
-    };
     if field.kind == kind {
         return;
-    } else if family(field.kind) != family(kind) {
+    }
+    if MaskKind::of(field.kind) != MaskKind::of(kind) {
         for text in [&mut field.format, &mut field.decimal, &mut field.group, &mut field.currency] {
             text.clear();
         }
     }
-    (field.kind, field.length, field.precision) = (kind, None, None);
+    field.kind = kind;
+    field.length = None;
+    field.precision = None;
 }
 
 /// Fields from a spreadsheet's rows of name, position, type and format. Only the name is needed.
@@ -219,13 +270,14 @@ pub fn pasted(text: &str) -> Result<Vec<Field>> {
     for record in reader.from_reader(text.as_bytes()).records() {
         let record = record.map_err(std::io::Error::from)?;
         let [name, position, kind, format] = [0, 1, 2, 3].map(|column| record.get(column).unwrap_or_default());
-        if name.is_empty() && position.is_empty()
-            || name.eq_ignore_ascii_case("name") && position.eq_ignore_ascii_case("position")
-        {
+        let is_blank = name.is_empty() && position.is_empty();
+        let is_header = name.eq_ignore_ascii_case("name") && position.eq_ignore_ascii_case("position");
+        if is_blank || is_header {
             continue;
         }
-        let mut types = TYPES.iter();
-        let Some(&(kind, ..)) = types.find(|known| kind.is_empty() || known.1.eq_ignore_ascii_case(kind)) else {
+        // Without a type, the field gets the first, which is String.
+        let known = TYPES.iter().find(|(_, label, _)| kind.is_empty() || label.eq_ignore_ascii_case(kind));
+        let Some(&(kind, ..)) = known else {
             return Err(Error::new(format!("{} is no type", quote(kind)))
                 .remedy("Paste columns in the order name, position, type, format."));
         };

@@ -6,6 +6,7 @@ use std::{
     sync::LazyLock,
 };
 
+use super::task::{Derived, Workers};
 use crate::{
     Result, Step,
     files::is_step,
@@ -30,19 +31,42 @@ pub fn sample(index: usize, home: &Path, folder: &Path) -> Result<Step> {
             fs::write(path, text)?;
         }
     }
-    let (step, origin) = (&SAMPLES[index], paths::real_folder(&root)?.join(SAVED_STEPS));
+    let step = &SAMPLES[index];
+    let origin = paths::real_folder(&root)?.join(SAVED_STEPS);
     Ok(Step { outputs: step.outputs.clone(), ..step.moved(&origin, folder) })
 }
 
-pub struct Listed {
+pub struct ListedStep {
     pub path: PathBuf,
     pub step: Result<Step>,
 }
 
+/// The steps of a folder, which a worker lists.
+#[derive(Default)]
+pub struct FolderSteps {
+    list: Derived<PathBuf, Vec<ListedStep>>,
+}
+
+impl FolderSteps {
+    /// Tells whether a list has just arrived.
+    pub fn update(&mut self, workers: &Workers, folder: &Path) -> bool {
+        self.list.update(workers, folder.to_owned(), |folder, _| Ok(steps_in(&folder)))
+    }
+
+    /// Has the folder listed again.
+    pub fn expire(&mut self) {
+        self.list.expire();
+    }
+
+    pub fn steps(&self) -> &[ListedStep] {
+        self.list.value().map_or(&[], Vec::as_slice)
+    }
+}
+
 /// The step files in a folder, in name order.
-pub fn steps_in(folder: &Path) -> Vec<Listed> {
+pub fn steps_in(folder: &Path) -> Vec<ListedStep> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_step(path)).collect();
     paths.sort();
-    paths.into_iter().map(|path| Listed { step: Step::load(&path), path }).collect()
+    paths.into_iter().map(|path| ListedStep { step: Step::load(&path), path }).collect()
 }

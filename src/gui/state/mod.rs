@@ -1,23 +1,47 @@
 //! What the designer knows and does. Nothing here draws, and only workers touch files.
+//!
+//! [`Designer`] is the window: the start page, the dialog, opening and saving. It holds at most one
+//! [`Editor`](editor::Editor), which is one open step. The editor holds the parts below and passes data between them.
+//! A part is given what it needs as arguments and never sees the editor, so no two files import each other.
+//!
+//! | Part | File | Owns |
+//! |---|---|---|
+//! | `Document` | `document` | The step, its file and its undo history. |
+//! | `Consent` | `consent` | The other machines that may be contacted. |
+//! | `Panes` | `panes` | What the user looks at: the tab, the selected fields (`fields`) and cells (`viewer`). |
+//! | `Preview` | `reading` | The list of files, and their first rows (`sheet`) before and after each operation. |
+//! | `Survey` | `survey` | The scan of whole XML files, and which of their nodes the step reads. |
+//! | `Proposer` | `proposing` | A Get Fields that is under way. |
+//! | `Adviser` | `advice` | The masks that would read a field's texts. |
+//! | `ColumnOutline` | `parsing` | What the XML in a previewed column holds. |
+//! | `SourcePane` | `source` | The file's text behind a cell or an error. |
+//! | `Runner` | `run` | The run that is under way, and the outcome of the last. |
+//!
+//! Edits that need no state of their own are plain functions, in `merging`, `picking`, `process`, `outputs` and
+//! `ruler`. All slow work goes through `task`.
 
 pub mod advice;
 pub mod command;
 pub mod connection;
 mod consent;
 mod designer;
+mod dialog;
 pub mod document;
 pub mod editor;
 pub mod fields;
 pub mod library;
+mod merging;
+pub mod notice;
 pub mod opening;
 pub mod outputs;
+pub mod panes;
 mod parsing;
 pub mod picker;
 pub mod picking;
 pub mod problems;
 pub mod process;
 mod proposing;
-mod reading;
+pub mod reading;
 mod recovery;
 pub mod ruler;
 pub mod run;
@@ -28,4 +52,6 @@ pub mod survey;
 pub mod task;
 pub mod viewer;
 
-pub use designer::{Designer, Dialog, Intent, Purpose};
+pub use designer::Designer;
+pub use dialog::{Dialog, Intent};
+pub use saving::PathPurpose;

@@ -1,6 +1,5 @@
 //! Edits to the list of outputs, and the outputs that are proposed.
 
-use super::editor::Editor;
 use crate::{
     Step,
     gui::{paths::file_stem, words::unused},
@@ -9,13 +8,11 @@ use crate::{
     step::Output,
 };
 
-impl Editor {
-    pub fn set_output_path(&mut self, index: usize, path: String) {
-        if let Some(output) = self.document.step.outputs.get_mut(index) {
-            let earlier = format_of(output);
-            output.path = path;
-            guard_formulas(output, earlier);
-        }
+pub fn set_path(step: &mut Step, index: usize, path: String) {
+    if let Some(output) = step.outputs.get_mut(index) {
+        let earlier = format_of(output);
+        output.path = path;
+        guard_formulas(output, earlier);
     }
 }
 
@@ -26,17 +23,20 @@ pub fn propose(step: &mut Step, port: &str) {
     step.outputs.push(output);
 }
 
-/// Tells whether the port lacked an output.
-pub fn propose_if_lacking(step: &mut Step, port: &str) -> bool {
-    let lacks = !step.outputs.iter().any(|output| if port == ROWS { is_rows(output) } else { output.port == port });
-    if lacks {
-        propose(step, port);
-    }
-    lacks
+pub fn lacks_output(step: &Step, port: &str) -> bool {
+    !step.outputs.iter().any(|output| if port == ROWS { is_rows(output) } else { output.port == port })
 }
 
+pub fn propose_if_lacking(step: &mut Step, port: &str) {
+    if lacks_output(step, port) {
+        propose(step, port);
+    }
+}
+
+/// If `rows` goes to `out/shop.csv`, the port `rejects` gets `out/shop-rejects.csv`.
 fn proposed_path(step: &Step, port: &str) -> String {
-    let (name, port) = (file_stem(&step.name, ROWS), file_stem(port, "port"));
+    let name = file_stem(&step.name, ROWS);
+    let port = file_stem(port, "port");
     let main = step.outputs.iter().find(|output| output.port == ROWS && Format::of_path(&output.path).is_some());
     let (stem, extension) = match main.and_then(|main| main.path.rsplit_once('.')) {
         Some((stem, extension)) => (format!("{stem}-{port}"), extension),
@@ -53,7 +53,9 @@ pub fn format_of(output: &Output) -> Option<Format> {
 
 /// Whoever turns to CSV in a window will most likely open it in a spreadsheet.
 pub fn guard_formulas(output: &mut Output, earlier: Option<Format>) {
-    output.spreadsheet |= format_of(output) == Some(Format::Csv) && earlier != Some(Format::Csv);
+    if format_of(output) == Some(Format::Csv) && earlier != Some(Format::Csv) {
+        output.spreadsheet = true;
+    }
 }
 
 /// Gives an output another format, and its path the extension of that format.
@@ -62,6 +64,7 @@ pub fn reformat(step: &mut Step, index: usize, format: Format) {
     let path = if path.is_empty() { proposed_path(step, &port) } else { path };
     let stem = path.rsplit_once('.').filter(|_| Format::of_path(&path).is_some()).map_or(&*path, |(stem, _)| stem);
     let mut path = format!("{stem}.{format}");
+    // The output must not replace an input.
     if step.files.iter().any(|entry| entry.path.eq_ignore_ascii_case(&path)) {
         path = format!("{stem}-{}.{format}", file_stem(&port, ROWS));
     }

@@ -7,9 +7,10 @@ use rfd::{AsyncFileDialog, FileHandle};
 use super::task::{Task, Workers};
 use crate::{Error, Result};
 
+/// Windows and macOS always have file dialogs. Elsewhere they come from a program that may not be installed.
 const MAY_LACK_DIALOGS: bool = !cfg!(any(windows, target_os = "macos"));
 
-pub enum Ask<'a> {
+pub enum PickerKind<'a> {
     File,
     Files,
     Folder,
@@ -38,7 +39,7 @@ impl<S: 'static> Picker<S> {
     pub fn ask(
         &mut self,
         workers: &Workers,
-        ask: Ask,
+        ask: PickerKind,
         folder: &Path,
         then: impl FnOnce(&mut S, Vec<PathBuf>) + 'static,
     ) {
@@ -48,10 +49,10 @@ impl<S: 'static> Picker<S> {
         // macOS wants a dialog to be made on the window's thread.
         let dialog = AsyncFileDialog::new().set_directory(folder);
         let answer = match ask {
-            Ask::File => answer(dialog.pick_file(), |file| vec![file]),
-            Ask::Files => answer(dialog.pick_files(), |files| files),
-            Ask::Folder => answer(dialog.pick_folder(), |folder| vec![folder]),
-            Ask::Save(name) => answer(dialog.set_file_name(name).save_file(), |file| vec![file]),
+            PickerKind::File => answer(dialog.pick_file(), |file| vec![file]),
+            PickerKind::Files => answer(dialog.pick_files(), |files| files),
+            PickerKind::Folder => answer(dialog.pick_folder(), |folder| vec![folder]),
+            PickerKind::Save(name) => answer(dialog.set_file_name(name).save_file(), |file| vec![file]),
         };
         self.then = Some(Box::new(then));
         self.was_shown = false;

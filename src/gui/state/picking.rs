@@ -1,96 +1,119 @@
 //! Edits that come from clicks in the outline.
 
-use super::{editor::Editor, fields::Owner, survey::Fit};
+use super::{
+    document::Document,
+    fields::{FieldOwner, FieldSelection},
+    merging,
+    notice::Notice,
+    panes::Panes,
+    survey::{Coverage, Survey, count_predicates},
+};
 use crate::{
     Result, Step,
-    discover::{self, NodeId, Outline, Way},
+    discover::{Addition, NodeId, Outline, Way},
     gui::words::Tone,
     step::Content,
     xpath::Location,
 };
 
-impl Editor {
-    /// Makes the elements at an outline's location the rows.
-    pub fn pick_rows(&mut self, outline: &Outline, picked: &str) -> Result<()> {
-        let spelt = self.document.step.content.location();
-        // A variable in a predicate's value can stay one.
-        let expanded = self.document.context().expand(spelt).ok().filter(|_| Location::parse(spelt).is_err());
-        let earlier = expanded.unwrap_or_else(|| spelt.into());
-        let location = with_predicates(outline, picked, &earlier);
-        self.take_rows(outline, &location)?;
-        if let Some((tone, text)) = self.notice.as_mut().filter(|_| predicates(&location) < predicates(&earlier)) {
-            (*tone, *text) = (Tone::Warning, format!("A predicate of {earlier} no longer applies. {text}"));
-        }
-        Ok(())
+/// Makes the elements at an outline's location the rows. Predicates that still apply are kept.
+pub fn pick_rows(
+    document: &mut Document,
+    panes: &mut Panes,
+    survey: &mut Survey,
+    outline: &Outline,
+    picked: &str,
+) -> Result<Notice> {
+    let written = document.step.content.location();
+    // A variable in a predicate's value, as in `order[@year='${YEAR}']`, parses as it is and so can stay one.
+    let earlier = match Location::parse(written) {
+        Ok(_) => written.to_owned(),
+        Err(_) => document.context().expand(written).unwrap_or_else(|_| written.to_owned()),
+    };
+    let location = with_predicates(outline, picked, &earlier);
+    let taken = merging::take_rows(document, panes, survey, outline, &location)?;
+    if count_predicates(&location) < count_predicates(&earlier) {
+        return Ok(Notice::new(Tone::Warning, format!("A predicate of {earlier} no longer applies. {}", taken.text)));
     }
+    Ok(taken)
+}
 
-    /// Adds the field that reads a node or, for one that repeats, takes it in the way given.
-    pub fn take_node(&mut self, fit: &Fit, node: NodeId, way: Option<Way>) -> Result<()> {
-        let Some((owner, row)) = fit.home_of(node) else { return Ok(()) };
-        let step = &mut self.document.step;
-        let taken = owner.fields(step).cloned().unwrap_or_default();
-        let addition = match way {
-            Some(way) => fit.outline.take(row, node, way, &Step { fields: taken, ..step.clone() })?,
-            None => discover::Addition { fields: vec![fit.outline.field(row, node, &taken)], tables: Vec::new() },
-        };
-        if let Content::Xml(xml) = &mut step.content {
-            xml.namespaces.extend(fit.outline.namespaces().clone());
-        }
-        let port = addition.tables.first().map_or(owner.port(step), |table| &table.name).to_owned();
-        self.viewer.show_port(&port);
-        self.viewer.reveal = addition.fields.first().map(|field| (field.name.clone(), false));
-        if let Some(tables) = owner.tables_mut(step) {
-            tables.extend(addition.tables.clone());
-        }
-        self.selection.show(owner);
-        self.edit_fields(|selection, fields| selection.add(fields, addition.fields));
-        Ok(())
+/// Adds the field that reads a node or, for one that repeats, takes it in the way given.
+pub fn take_node(
+    step: &mut Step,
+    panes: &mut Panes,
+    coverage: &Coverage,
+    node: NodeId,
+    way: Option<Way>,
+) -> Result<()> {
+    let Some((owner, row)) = coverage.table_for(node) else { return Ok(()) };
+    let outline = &coverage.outline;
+    let existing = owner.fields(step).cloned().unwrap_or_default();
+    let addition = match way {
+        Some(way) => outline.take(row, node, way, &Step { fields: existing, ..step.clone() })?,
+        None => Addition { fields: vec![outline.field(row, node, &existing)], tables: Vec::new() },
+    };
+    if let Content::Xml(xml) = &mut step.content {
+        xml.namespaces.extend(outline.namespaces().clone());
     }
+    let port = addition.tables.first().map_or(owner.port(step), |table| &table.name);
+    panes.viewer.show_port(port);
+    panes.viewer.reveal_field(addition.fields.first());
+    if let Some(tables) = owner.tables_mut(step) {
+        tables.extend(addition.tables);
+    }
+    panes.selection.show(owner);
+    panes.edit_fields(step, |selection, fields| selection.add(fields, addition.fields));
+    Ok(())
+}
 
-    /// Removes the fields that read a node, and the child table whose row it is.
-    pub fn drop_node(&mut self, fit: &Fit, node: NodeId) {
-        for (owner, name) in fit.readers.get(&node).into_iter().flatten() {
-            if let Some(fields) = owner.fields_mut(&mut self.document.step) {
-                fields.retain(|it| it.name != *name);
-            }
-        }
-        self.selection.rows.clear();
-        if let Some(owner) = fit.tables.get(&node) {
-            self.remove_table(owner);
+/// Removes the fields that read a node, and the child table whose row it is.
+pub fn drop_node(step: &mut Step, selection: &mut FieldSelection, coverage: &Coverage, node: NodeId) {
+    for (owner, name) in coverage.readers.get(&node).into_iter().flatten() {
+        if let Some(fields) = owner.fields_mut(step) {
+            fields.retain(|field| field.name != *name);
         }
     }
-
-    /// Removes a child table, with the outputs that were for it and the tables under it.
-    pub fn remove_table(&mut self, owner: &Owner) {
-        let step = &mut self.document.step;
-        let before = step.clone();
-        if let Some((parent, index)) = owner.parent()
-            && let Some(tables) = parent.tables_mut(step).filter(|tables| index < tables.len())
-        {
-            tables.remove(index);
-            self.selection.show(parent);
-        }
-        let after = step.clone();
-        step.outputs
-            .retain(|it| Owner::of_port(&before, &it.port).is_none() || Owner::of_port(&after, &it.port).is_some());
+    selection.rows.clear();
+    if let Some(owner) = coverage.tables.get(&node) {
+        remove_table(step, selection, owner);
     }
 }
 
-pub fn predicates(location: &str) -> usize {
-    Location::parse(location).map_or(0, |location| location.hops.iter().map(|hop| hop.predicates.len()).sum())
+/// Removes a child table, with the outputs that were for it and the tables under it.
+pub fn remove_table(step: &mut Step, selection: &mut FieldSelection, owner: &FieldOwner) {
+    let before = step.clone();
+    if let Some((parent, index)) = owner.parent()
+        && let Some(tables) = parent.tables_mut(step)
+        && index < tables.len()
+    {
+        tables.remove(index);
+        selection.show(parent);
+    }
+    let after = step.clone();
+    let is_removed =
+        |port: &str| FieldOwner::of_port(&before, port).is_some() && FieldOwner::of_port(&after, port).is_none();
+    step.outputs.retain(|output| !is_removed(&output.port));
 }
 
 /// An outline's location, with the predicates that `earlier` has for the elements on its way.
+///
+/// Picking `orders/order/line` after `orders/order[@paid]` gives `orders/order[@paid]/line`.
 pub fn with_predicates(outline: &Outline, picked: &str, earlier: &str) -> String {
-    let joined = || {
-        let (own, earlier) = (Location::parse(picked).ok()?.hops, Location::parse(earlier).ok()?.hops);
-        let row = *outline.find(picked).ok()?.first()?;
-        (0..earlier.len()).rev().filter(|&last| !earlier[last].predicates.is_empty()).find_map(|last| {
-            let nodes = outline.find(&Location { hops: earlier[..=last].into() }.to_string()).ok()?;
-            let levels = outline.lineage(row).position(|above| nodes.contains(&above))?;
-            let below = &own[own.len().checked_sub(levels)?..];
-            Some(Location { hops: [&earlier[..=last], below].concat() }.to_string())
-        })
-    };
-    joined().unwrap_or_else(|| picked.into())
+    join_locations(outline, picked, earlier).unwrap_or_else(|| picked.into())
+}
+
+/// The longest start of `earlier` that ends in a predicate and leads towards `picked`, and then the rest of `picked`.
+fn join_locations(outline: &Outline, picked: &str, earlier: &str) -> Option<String> {
+    let picked_hops = Location::parse(picked).ok()?.hops;
+    let earlier_hops = Location::parse(earlier).ok()?.hops;
+    let row = *outline.find(picked).ok()?.first()?;
+    let mut with_predicate = (0..earlier_hops.len()).rev().filter(|&hop| !earlier_hops[hop].predicates.is_empty());
+    with_predicate.find_map(|last| {
+        let start = &earlier_hops[..=last];
+        let nodes = outline.find(&Location { hops: start.into() }.to_string()).ok()?;
+        let levels_above_row = outline.lineage(row).position(|above| nodes.contains(&above))?;
+        let rest = &picked_hops[picked_hops.len().checked_sub(levels_above_row)?..];
+        Some(Location { hops: [start, rest].concat() }.to_string())
+    })
 }

@@ -1,296 +1,186 @@
-//! Get Fields, and the other edits that come from what discovery has found.
-
-use arrow_schema::SchemaRef;
+//! Get Fields: the search, on workers, for what the files hold. [`super::merging`] puts its findings in the step.
 
 use super::{
-    editor::{Editor, Tab},
-    fields::Owner,
-    outputs,
-    task::{Shared, Task},
+    document::Document,
+    parsing::ParseInput,
+    reading::{Preview, ReadRequest},
+    survey::Survey,
+    task::{Shared, Task, Workers},
 };
 use crate::{
-    Error, Progress, Result, Step,
-    discover::{self, Change, ChangeKind, Options, Outline, Proposal},
+    Error, Result, Step,
+    discover::{self, Options, Outline},
     files,
-    gui::words::{self, Tone},
-    port::ROWS,
+    gui::words,
     step::{Content, Context, Field},
 };
 
-/// A Get Fields that waits for a worker.
+/// The Get Fields that is under way, if any. A new one cancels it.
 #[derive(Default)]
-pub enum Wish {
-    #[default]
-    None,
-    /// For what kind of files these are, and a name for the step. Their fields follow.
-    Content(Option<Task<(Content, String)>>),
-    /// For the listing and, if the files are XML, the scan.
-    Fields,
-    FlatFields(Option<Task<Vec<Field>>>),
-    /// For the listing, before the fields of this Parse are looked for.
-    Parsed(usize),
-    ParsedFields(usize, Option<Task<(Outline, SchemaRef)>>),
+pub struct Proposer {
+    waiting_for: WaitingFor,
 }
 
-impl Editor {
-    /// Proposes content, rows, fields and an output for the step's files.
-    pub fn propose(&mut self) {
-        if !self.may_read() {
-            return;
-        }
-        let (step, context) = (self.document.step.clone(), self.document.context());
-        self.wish = Wish::Content(Some(self.workers.start(move |_| content_and_name(&step, &context))));
+#[derive(Default)]
+enum WaitingFor {
+    #[default]
+    Nothing,
+    /// What kind of files these are, and a name for the step.
+    Content(Task<(Content, String)>),
+    /// The list of files and, if they are XML, the scan. Flat files go on to `Columns`.
+    Files,
+    Columns(Task<Vec<Field>>),
+    /// The list of files, before going on to `ParseInput`.
+    FilesForParse {
+        operation: usize,
+    },
+    ParseInput {
+        operation: usize,
+        task: Task<ParseInput>,
+    },
+}
+
+/// What a search ends with.
+pub enum Finding {
+    Content {
+        content: Content,
+        name: String,
+    },
+    /// The fields of flat files.
+    Columns(Vec<Field>),
+    /// What XML files hold, as far as the scan has come.
+    Outline(Shared<Outline>),
+    Parsed {
+        operation: usize,
+        input: ParseInput,
+    },
+}
+
+/// A search that has taken long enough for the status bar to show it.
+pub struct SlowSearch {
+    pub label: &'static str,
+    /// How far it has come, where that is known.
+    pub share: Option<f32>,
+}
+
+impl Proposer {
+    pub fn find_content(&mut self, workers: &Workers, document: &Document) {
+        let step = document.step.clone();
+        let context = document.context();
+        self.waiting_for = WaitingFor::Content(workers.start(move |_| content_and_name(&step, &context)));
     }
 
-    pub fn get_fields(&mut self) {
-        self.files.expire();
-        self.wish = match self.selection.owner {
-            Owner::Parse(index) if self.tab == Tab::Fields => Wish::Parsed(index),
-            _ => Wish::Fields,
-        };
+    pub fn find_fields(&mut self) {
+        self.waiting_for = WaitingFor::Files;
     }
 
-    /// What the search for fields is doing and how far it has come, if it is slow and is not the scan.
-    pub fn search(&self) -> Option<(&'static str, Option<f32>)> {
-        match &self.wish {
-            Wish::FlatFields(Some(task)) if task.is_slow() => Some(("Finding the columns' types", task.share())),
-            Wish::ParsedFields(_, Some(task)) if task.is_slow() => {
-                Some(("Finding the fields of all rows", task.share()))
+    /// Get Fields for a Parse operation.
+    pub fn find_parsed_fields(&mut self, operation: usize) {
+        self.waiting_for = WaitingFor::FilesForParse { operation };
+    }
+
+    pub fn cancel(&mut self) {
+        self.waiting_for = WaitingFor::Nothing;
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !matches!(self.waiting_for, WaitingFor::Nothing)
+    }
+
+    pub fn is_finding_content(&self) -> bool {
+        matches!(self.waiting_for, WaitingFor::Content(_))
+    }
+
+    /// The scan of XML files is not among these, since the survey shows its own progress.
+    pub fn slow_search(&self) -> Option<SlowSearch> {
+        match &self.waiting_for {
+            WaitingFor::Columns(task) if task.is_slow() => {
+                Some(SlowSearch { label: "Finding the columns' types", share: task.share() })
+            }
+            WaitingFor::ParseInput { task, .. } if task.is_slow() => {
+                Some(SlowSearch { label: "Finding the fields of all rows", share: task.share() })
             }
             _ => None,
         }
     }
 
-    pub fn is_proposing(&self) -> bool {
-        !matches!(self.wish, Wish::None)
-    }
-
-    /// Whether fields may yet be added without a further click.
-    pub fn may_get_fields(&self) -> bool {
-        self.is_proposing() || self.survey.is_followed && (self.files.task().is_some() || !self.survey.is_done())
-    }
-
-    /// Fields that were proposed from the start of the files take what the scan has found in the rest.
-    pub(super) fn keep_up(&mut self, is_typing: bool) {
-        // New fields would move the one that is being typed in.
-        let may_edit = self.survey.is_followed && !self.may_get_fields() && (!is_typing || self.run.is_waiting);
-        if let Some(fit) = self.survey.fit().filter(|fit| may_edit && !fit.late.is_empty())
-            && let Some(proposal) = fit.proposal.clone()
-        {
-            self.on_behalf(|editor| editor.merge(proposal, &fit.late));
-        }
-    }
-
-    /// Makes an edit for the user. What one drop can bring back is no work to be asked about.
-    fn on_behalf(&mut self, edit: impl FnOnce(&mut Editor)) {
-        self.from_data &= !self.document.is_edited() && self.document.path.is_none();
-        edit(self);
-        if self.from_data {
-            self.document.count_as_saved();
-        }
-    }
-
-    /// Goes on with the wish, if what it waits for has come.
-    pub(super) fn grant(&mut self) {
-        if self.is_proposing() {
-            self.on_behalf(Editor::go_on);
-        }
-    }
-
-    fn go_on(&mut self) {
-        let result = match &mut self.wish {
-            Wish::None => return,
-            Wish::Content(task) => {
-                let Some(found) = Task::finish(task) else { return };
-                found.map(|(content, name)| self.take_content(content, name))
+    /// Goes on with the search, if what it waits for has come. A finding or an error ends it.
+    pub fn poll(
+        &mut self,
+        workers: &Workers,
+        step: &Step,
+        preview: &Preview,
+        survey: &Survey,
+        request: Option<ReadRequest>,
+    ) -> Result<Option<Finding>> {
+        let result = match &self.waiting_for {
+            WaitingFor::Nothing => None,
+            WaitingFor::Content(task) => {
+                task.poll().map(|found| found.map(|(content, name)| Finding::Content { content, name }))
             }
-            Wish::Fields => self.find_fields(),
-            Wish::FlatFields(task) => {
-                let Some(fields) = Task::finish(task) else { return };
-                fields.map(|fields| self.take_columns(fields))
-            }
-            &mut Wish::Parsed(index) => return self.find_parsed(index),
-            Wish::ParsedFields(index, task) => {
-                let (index, Some(outline)) = (*index, Task::finish(task)) else { return };
-                outline.and_then(|outline| self.take_parsed(index, outline))
-            }
-        };
-        if let Err(error) = result {
-            (self.wish, self.run.is_waiting) = (Wish::None, false);
-            self.show_problem(&error);
-            self.fail(error);
-        }
-    }
-
-    fn take_content(&mut self, content: Content, name: String) {
-        let step = &mut self.document.step;
-        if !matches!((&step.content, &content), (Content::Xml(_), Content::Xml(_))) {
-            step.content = content;
-        }
-        if step.name.is_empty() {
-            step.name = name;
-        }
-        outputs::propose_if_lacking(step, ROWS);
-        self.document.amend();
-        self.wish = Wish::Fields;
-        if let Content::FixedWidth(_) = self.document.step.content {
-            // Only a person can say where the columns are.
-            (self.wish, self.tab) = (Wish::None, Tab::Content);
-        }
-    }
-
-    fn find_fields(&mut self) -> Result<()> {
-        let Some(files) = self.files.fresh().cloned().transpose()? else { return Ok(()) };
-        if files.sources.is_empty() {
-            let none = Error::new("there is no file to get fields from").remedy("Add one in the File tab.");
-            return Err(files.listings.iter().find_map(|listing| listing.error.clone()).unwrap_or(none));
-        }
-        let step = self.document.step.clone();
-        let Content::Xml(xml) = &step.content else {
-            let options = Options { sample: step.sample, skip: step.skip, past_damage: true, ..Options::default() };
-            let find =
-                move |progress: &Progress| discover::flat_fields(&files.sources, &step.content, &options, progress);
-            self.wish = Wish::FlatFields(Some(self.workers.start(find)));
-            return Ok(());
-        };
-        // A schema has its say, on the files and on the types, only at the end of the scan.
-        let (scanning, checked) = (self.survey.task().is_some(), !xml.xsd.is_empty());
-        let outline = self.survey.outline.clone().filter(|outline| !outline.roots().is_empty());
-        match (outline, self.survey.error.clone()) {
-            (outline, _) if scanning && (checked || outline.is_none()) => Ok(()),
-            (Some(outline), error) if error.is_none() || !checked => self.merge_outline(&outline),
-            (_, error) => Err(error.unwrap_or_else(|| Error::new("the files hold no element"))),
-        }
-    }
-
-    /// Takes the fields of flat files, and tells which of their lines are no rows.
-    fn take_columns(&mut self, fields: Vec<Field>) {
-        let step = &mut self.document.step;
-        let are_several = self.files.value().is_some_and(|files| files.sources.len() > 1);
-        if are_several && step.fields.is_empty() && step.filename_field.is_empty() {
-            step.filename_field =
-                words::unused("file", |name| fields.iter().any(|field| field.name.eq_ignore_ascii_case(name)));
-        }
-        self.merge_fields(Owner::default(), fields);
-        if let (Content::Delimited(it), Some((tone, text))) = (&self.document.step.content, &mut self.notice) {
-            let above = (it.skip_lines > 0).then(|| format!("{} above the table", words::count(it.skip_lines, "line")));
-            let under = (!it.footer.is_empty()).then(|| format!("the footer “{}”", it.footer));
-            if let Some(unread) = above.into_iter().chain(under).reduce(|above, under| above + " and " + &under) {
-                (*tone, *text) = (Tone::Info, format!("{text} Not read: {unread}. The Content tab changes that."));
-            }
-        }
-    }
-
-    fn merge_outline(&mut self, outline: &Outline) -> Result<()> {
-        self.wish = Wish::None;
-        let location = self.document.context().expand(self.document.step.content.location())?;
-        let (step, offered) = (&mut self.document.step, self.survey.offered.clone());
-        let is_kept = |it: &&Shared<Proposal>| it.fields == step.fields && it.tables == step.tables;
-        let unedited = offered.iter().chain(&self.survey.taken).find(is_kept).cloned();
-        let rows = |location: &str| outline.find(location).ok();
-        match &unedited {
-            // The files are others now.
-            Some(it) if it.location == location && rows(&location).is_none() => return self.take_rows(outline, ""),
-            // Another location has been typed, in which the fields mean nothing.
-            Some(it) if rows(&it.location) != rows(&location) => return self.take_rows(outline, &location),
-            _ if step.fields.is_empty() && step.tables.is_empty() => return self.take_rows(outline, &location),
-            _ => {}
-        }
-        let proposal = outline.propose(&location)?;
-        // Removed fields come back, as this was asked for, but edited types stay.
-        let is_new = |change: &Change| matches!(change.kind, ChangeKind::NewField(_) | ChangeKind::NewTable(_));
-        let mut changes: Vec<_> = outline.changes(&proposal, step, None).into_iter().filter(is_new).collect();
-        let earlier = offered.as_deref().unwrap_or(&proposal);
-        changes.extend(outline.changes(&proposal, step, Some(earlier)).into_iter().filter(|change| !is_new(change)));
-        if unedited.is_some() {
-            // Nothing of the user's is at stake, so a schema that was set since may narrow types too.
-            for (field, proposed) in step.fields.iter_mut().filter_map(|field| {
-                let proposed = proposal.fields.iter().find(|proposed| proposed.position == field.position)?;
-                Some((field, proposed))
-            }) {
-                *field = Field { name: field.name.clone(), ..proposed.clone() };
-            }
-        }
-        self.merge(Shared::new(proposal), &changes);
-        Ok(())
-    }
-
-    /// Takes what the scan has found late.
-    pub fn merge(&mut self, proposal: Shared<Proposal>, changes: &[Change]) {
-        proposal.merge(changes, &mut self.document.step);
-        (self.survey.offered, self.survey.is_followed) = (Some(proposal), true);
-        if changes.iter().any(|change| matches!(change.kind, ChangeKind::NewField(_))) {
-            // The selected rows may be other fields now.
-            self.selection.rows.clear();
-        }
-        self.selection.new.clear();
-        let [mut added, mut widened, mut vanished] = [0; 3];
-        for change in changes {
-            match &change.kind {
-                ChangeKind::NewField(field) => {
-                    self.selection.new.insert((change.table.clone(), field.name.clone()));
-                    added += 1;
+            WaitingFor::Files => self.poll_files(workers, step, preview, survey).transpose(),
+            WaitingFor::Columns(task) => task.poll().map(|fields| fields.map(Finding::Columns)),
+            &WaitingFor::FilesForParse { operation } => {
+                if let Some(request) = request {
+                    let task = workers.start(move |progress| ParseInput::read(&request, operation, progress));
+                    self.waiting_for = WaitingFor::ParseInput { operation, task };
                 }
-                ChangeKind::NewTable(table) => added += table.fields.len(),
-                ChangeKind::Widened(_) => widened += 1,
-                ChangeKind::Vanished(_) => vanished += 1,
+                None
             }
+            &WaitingFor::ParseInput { operation, ref task } => {
+                task.poll().map(|input| input.map(|input| Finding::Parsed { operation, input }))
+            }
+        };
+        if result.is_some() {
+            self.waiting_for = WaitingFor::Nothing;
         }
-        self.report_merge([(added, "added"), (widened, "widened"), (vanished, "not found in the files")]);
+        result.transpose()
     }
 
-    fn report_merge<const N: usize>(&mut self, counts: [(usize, &str); N]) {
-        let parts = counts.iter().filter(|(count, _)| *count > 0);
-        let parts: Vec<_> = parts.map(|(count, what)| format!("{} {what}", words::count(count, "field"))).collect();
-        self.say(Tone::Done, if parts.is_empty() { "There is no new field.".into() } else { parts.join(", ") + "." });
-    }
-
-    /// Makes the elements at `location` the rows, with all that is in them.
-    pub(super) fn take_rows(&mut self, outline: &Outline, location: &str) -> Result<()> {
-        let proposal = outline.propose(location)?;
-        let spelt = self.document.step.content.location().to_owned();
-        let same = !spelt.is_empty() && self.document.context().expand(&spelt).is_ok_and(|it| it == location);
-        proposal.apply(&mut self.document.step);
-        if let (true, Content::Xml(xml)) = (same, &mut self.document.step.content) {
-            xml.location = spelt;
+    fn poll_files(
+        &mut self,
+        workers: &Workers,
+        step: &Step,
+        preview: &Preview,
+        survey: &Survey,
+    ) -> Result<Option<Finding>> {
+        let Some(files) = preview.fresh_files()? else { return Ok(None) };
+        if files.sources.is_empty() {
+            let no_file = Error::new("there is no file to get fields from").remedy("Add one in the File tab.");
+            return Err(files.listings.iter().find_map(|listing| listing.error.clone()).unwrap_or(no_file));
         }
-        let fields = words::count(proposal.fields.len(), "field");
-        let taken = format!("Each {} is a row, with {fields}.", words::file_name(&proposal.location));
-        match &unread(&proposal)[..] {
-            [] => self.say(Tone::Done, taken),
-            unread => self.say(
-                Tone::Info,
-                format!("{taken} Some values outside the rows are not read, in {}.", words::list(unread)),
-            ),
+        if let Some(xml) = step.content.as_xml() {
+            let has_schema = !xml.xsd.is_empty();
+            return Ok(usable_outline(survey, has_schema)?.map(Finding::Outline));
         }
-        // A long header, as a bank statement has, would fill the screen with what all rows have in common.
-        let own = proposal.fields.iter().find(|field| !field.position.starts_with(".."));
-        self.viewer.reveal = own.map(|field| (field.name.clone(), false));
-        self.survey.taken = Some(Shared::new(proposal));
-        (self.survey.offered, self.survey.is_followed) = (self.survey.taken.clone(), true);
-        self.selection = Default::default();
-        self.viewer.cursor = None;
-        Ok(())
+        let content = step.content.clone();
+        let options = Options { sample: step.sample, skip: step.skip, past_damage: true, ..Options::default() };
+        let task = workers.start(move |progress| discover::flat_fields(&files.sources, &content, &options, progress));
+        self.waiting_for = WaitingFor::Columns(task);
+        Ok(None)
     }
+}
 
-    /// Adds the fields whose positions the owner does not read yet.
-    pub(super) fn merge_fields(&mut self, owner: Owner, mut found: Vec<Field>) {
-        self.wish = Wish::None;
-        let Some(fields) = owner.fields_mut(&mut self.document.step) else { return };
-        found.retain(|found| fields.iter().all(|field| field.position != found.position));
-        let (first, added) = (fields.len(), found.len());
-        self.selection.show(owner);
-        self.selection.add(fields, found);
-        self.selection.rows.clear();
-        let new = fields[first..].iter().filter(|_| first > 0);
-        self.selection.new = new.map(|field| (ROWS.into(), field.name.clone())).collect();
-        self.report_merge([(added, "added")]);
+/// The scan's outline, once fields can be proposed from it.
+fn usable_outline(survey: &Survey, has_schema: bool) -> Result<Option<Shared<Outline>>> {
+    let outline = survey.outline().filter(|outline| !outline.roots().is_empty());
+    // A schema checks the files and decides the types only at the end of the scan.
+    if survey.task().is_some() && (has_schema || outline.is_none()) {
+        return Ok(None);
+    }
+    match (outline, survey.error()) {
+        (Some(outline), None) => Ok(Some(outline.clone())),
+        // What stands before the damage still gives fields.
+        (Some(outline), Some(_)) if !has_schema => Ok(Some(outline.clone())),
+        (_, Some(error)) => Err(error.clone()),
+        (None, None) => Err(Error::new("the files hold no element")),
     }
 }
 
 /// What the step's files hold, to judge by the first, and what to call them.
 fn content_and_name(step: &Step, context: &Context) -> Result<(Content, String)> {
-    let (xml, delimited) = (Content::Xml(Default::default()), Content::Delimited(Default::default()));
+    let xml = Content::Xml(Default::default());
+    let delimited = Content::Delimited(Default::default());
     let fixed = Content::FixedWidth(Default::default());
     let select = |content| files::select(&step.files, content, context);
     let sources = select(&xml).or_else(|error| select(&delimited).or_else(|_| select(&fixed)).map_err(|_| error))?;
@@ -305,15 +195,10 @@ fn content_and_name(step: &Step, context: &Context) -> Result<(Content, String)>
     Ok((content, name))
 }
 
-/// The names at which the paths that a proposal leaves unread branch off from the way to its rows.
-fn unread(proposal: &Proposal) -> Vec<&str> {
-    let mut names = Vec::new();
-    for path in &proposal.unread {
-        let mut way = proposal.location.split('/');
-        let name = path.split('/').find(|&name| way.next() != Some(name)).unwrap_or(path);
-        if !names.contains(&name) {
-            names.push(name);
-        }
+/// Gives a step that reads several flat files, and is about to get its first fields, a column with the file's name.
+pub fn add_file_column(step: &mut Step, file_count: usize, found: &[Field]) {
+    if file_count > 1 && step.fields.is_empty() && step.filename_field.is_empty() {
+        step.filename_field =
+            words::unused("file", |name| found.iter().any(|field| field.name.eq_ignore_ascii_case(name)));
     }
-    names
 }

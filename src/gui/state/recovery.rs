@@ -27,39 +27,52 @@ pub struct Draft {
 }
 
 /// A draft that no window owns. It stays on disk until it is discarded.
-pub struct Orphan {
+pub struct AbandonedDraft {
     pub draft: Draft,
-    folder: PathBuf,
-    _lock: File,
+    folder: DraftFolder,
 }
 
 /// Writes this window's draft on a thread of its own. Dropping it waits for the last write.
-pub struct Keeper {
-    drafts: Option<mpsc::Sender<(Option<Draft>, Option<Orphan>)>>,
+pub struct DraftWriter {
+    orders: Option<mpsc::Sender<DraftOrder>>,
     errors: mpsc::Receiver<Error>,
     thread: Option<thread::JoinHandle<()>>,
 }
 
-impl Keeper {
-    pub fn new(drafts_folder: PathBuf) -> Keeper {
-        let (drafts, orders) = mpsc::channel::<(Option<Draft>, Option<Orphan>)>();
-        let (complain, errors) = mpsc::channel();
+/// What the writing thread is asked to do.
+struct DraftOrder {
+    /// `None` removes the window's draft.
+    draft: Option<Draft>,
+    recovered: Option<AbandonedDraft>,
+}
+
+/// A window's folder, which is locked for as long as this exists.
+struct DraftFolder {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl DraftWriter {
+    pub fn new(drafts_folder: PathBuf) -> DraftWriter {
+        let (order_sender, orders) = mpsc::channel();
+        let (error_sender, errors) = mpsc::channel();
         let thread = thread::spawn(move || {
             let mut own = None;
-            for (draft, replaced) in orders {
-                match write(&drafts_folder, &mut own, draft) {
-                    Ok(()) => replaced.into_iter().for_each(Orphan::remove),
-                    Err(error) => _ = complain.send(error),
+            for DraftOrder { draft, recovered } in orders {
+                if let Err(error) = write(&drafts_folder, &mut own, draft) {
+                    _ = error_sender.send(error);
+                } else if let Some(recovered) = recovered {
+                    recovered.remove();
                 }
             }
         });
-        Keeper { drafts: Some(drafts), errors, thread: Some(thread) }
+        DraftWriter { orders: Some(order_sender), errors, thread: Some(thread) }
     }
 
-    /// Replaces the draft, or removes it. The orphan that it came from goes once the draft is safe.
-    pub fn keep(&self, draft: Option<Draft>, replaced: Option<Orphan>) {
-        if let Some(drafts) = &self.drafts {
-            _ = drafts.send((draft, replaced));
+    /// Replaces the draft, or removes it. The abandoned draft that it came from goes once this one is safe.
+    pub fn keep(&self, draft: Option<Draft>, recovered: Option<AbandonedDraft>) {
+        if let Some(orders) = &self.orders {
+            _ = orders.send(DraftOrder { draft, recovered });
         }
     }
 
@@ -68,39 +81,57 @@ impl Keeper {
     }
 }
 
-impl Drop for Keeper {
+impl Drop for DraftWriter {
     fn drop(&mut self) {
-        self.drafts = None;
-        _ = self.thread.take().map(thread::JoinHandle::join);
+        // Closing the channel ends the thread.
+        self.orders = None;
+        if let Some(thread) = self.thread.take() {
+            _ = thread.join();
+        }
     }
 }
 
-fn write(drafts_folder: &Path, own: &mut Option<(PathBuf, File)>, draft: Option<Draft>) -> Result<()> {
-    let Some(draft) = draft else {
-        return Ok(own.take().map(|(folder, _)| folder).map_or(Ok(()), fs::remove_dir_all)?);
-    };
-    let (folder, _) = match own {
-        Some(own) => own,
-        None => {
-            fs::create_dir_all(drafts_folder)?;
-            let folder = tempfile::Builder::new().prefix("window-").tempdir_in(drafts_folder)?.keep();
-            let lock = File::create(folder.join(LOCK))?;
-            lock.lock()?;
-            own.insert((folder, lock))
-        }
-    };
-    let text = ron::to_string(&draft).map_err(|error| Error::new(error.to_string()))?;
-    fs::write(folder.join("next"), text)?;
-    Ok(fs::rename(folder.join("next"), folder.join(DRAFT))?)
+impl DraftFolder {
+    fn create(drafts_folder: &Path) -> Result<DraftFolder> {
+        fs::create_dir_all(drafts_folder)?;
+        let path = tempfile::Builder::new().prefix("window-").tempdir_in(drafts_folder)?.keep();
+        let lock = File::create(path.join(LOCK))?;
+        lock.lock()?;
+        Ok(DraftFolder { path, _lock: lock })
+    }
+
+    fn remove(self) -> Result<()> {
+        let DraftFolder { path, _lock: lock } = self;
+        drop(lock);
+        Ok(fs::remove_dir_all(path)?)
+    }
 }
 
-impl Orphan {
-    pub fn find(drafts_folder: &Path) -> Vec<Orphan> {
+fn write(drafts_folder: &Path, own: &mut Option<DraftFolder>, draft: Option<Draft>) -> Result<()> {
+    let Some(draft) = draft else {
+        if let Some(folder) = own.take() {
+            folder.remove()?;
+        }
+        return Ok(());
+    };
+    let folder = match own {
+        Some(own) => own,
+        None => own.insert(DraftFolder::create(drafts_folder)?),
+    };
+    let text = ron::to_string(&draft).map_err(|error| Error::new(error.to_string()))?;
+    // A crash while writing must leave the earlier draft whole.
+    let next = folder.path.join("next");
+    fs::write(&next, text)?;
+    Ok(fs::rename(next, folder.path.join(DRAFT))?)
+}
+
+impl AbandonedDraft {
+    pub fn find(drafts_folder: &Path) -> Vec<AbandonedDraft> {
         let adopt = |folder: PathBuf| {
             let lock = File::options().write(true).open(folder.join(LOCK)).ok()?;
             lock.try_lock().ok()?;
             let draft = ron::from_str(&fs::read_to_string(folder.join(DRAFT)).ok()?).ok()?;
-            Some(Orphan { draft, folder, _lock: lock })
+            Some(AbandonedDraft { draft, folder: DraftFolder { path: folder, _lock: lock } })
         };
         fs::read_dir(drafts_folder).into_iter().flatten().flatten().filter_map(|entry| adopt(entry.path())).collect()
     }
@@ -113,9 +144,7 @@ impl Orphan {
     }
 
     fn remove(self) {
-        let Orphan { folder, _lock: lock, .. } = self;
-        drop(lock);
         // A draft that cannot be removed is only offered again.
-        _ = fs::remove_dir_all(folder);
+        _ = self.folder.remove();
     }
 }

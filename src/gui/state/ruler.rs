@@ -7,10 +7,12 @@ use crate::{
 };
 
 /// Splits the column that holds this character or, if a column starts there, joins it to the one before.
+///
+/// At character 3, `1-6,7-9` becomes `1-2,3-6,7-9`, and a second click there takes that back.
 pub fn toggle_boundary(content: &mut FixedWidth, at: usize) {
     let mut columns = ranges(&content.columns).unwrap_or(vec![Range { first: 1, last: None }]);
     let mut names: Vec<String> = content.names.split(',').map(|name| name.trim().into()).collect();
-    let named = names.len() == columns.len() && !content.names.trim().is_empty();
+    let has_names = names.len() == columns.len() && !content.names.trim().is_empty();
     names.resize(columns.len(), String::new());
 
     let starting = columns.iter().position(|column| column.first == at);
@@ -26,7 +28,9 @@ pub fn toggle_boundary(content: &mut FixedWidth, at: usize) {
         (None, before) => {
             let next = columns.iter().map(|column| column.first).filter(|&first| first > at).min();
             let last = match before.map(|before| &mut columns[before].last) {
+                // The column before reaches this far, so it is cut short and the new one takes its end.
                 Some(last) if last.is_none_or(|last| last >= at) => last.replace(at - 1),
+                // The click is in a gap, which the new column fills up to the next.
                 _ => next.map(|next| next - 1),
             };
             let index = before.map_or(0, |before| before + 1);
@@ -37,7 +41,7 @@ pub fn toggle_boundary(content: &mut FixedWidth, at: usize) {
     let spell =
         |column: &Range| column.last.map_or(column.first.to_string(), |last| format!("{}-{last}", column.first));
     content.columns = columns.iter().map(spell).collect::<Vec<_>>().join(",");
-    if named {
+    if has_names {
         content.names = names.join(",");
     }
 }

@@ -8,161 +8,188 @@ use std::{
 
 use super::{
     document::Document,
-    editor::{Editor, Tab},
-    outputs,
-    proposing::Wish,
+    notice::Notice,
     task::{Task, Workers},
 };
 use crate::{
-    Error, Plan, Result,
+    Error, Plan, Progress, Result, Step,
     error::Kind,
     gui::words::{self, Tone},
     output,
-    port::ROWS,
     run::Summary,
+    step::Context,
 };
 
-/// A file, and when it was last changed if that can be told.
-type Stamped = (PathBuf, Option<SystemTime>);
+/// A file as it was at one time.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct FileVersion {
+    pub path: PathBuf,
+    modified: Option<SystemTime>,
+}
+
+impl FileVersion {
+    fn current(path: impl Into<PathBuf>) -> FileVersion {
+        let path = path.into();
+        let modified = path.metadata().and_then(|metadata| metadata.modified()).ok();
+        FileVersion { path, modified }
+    }
+}
 
 #[derive(Default)]
-pub struct Run {
-    task: Option<Task<Outcome>>,
+pub struct Runner {
+    task: Option<Task<RunOutcome>>,
     /// Whether a run has been asked for, and waits until all the fields are found.
-    pub is_waiting: bool,
-    /// The files that the run would replace, while the user is being asked about them.
-    pub in_the_way: Vec<Stamped>,
-    pub last: Option<Result<Finished>>,
+    is_waiting: bool,
+    in_the_way: Vec<FileVersion>,
+    last: Option<Result<Summary>>,
     /// Files as this window wrote them, or as the user has agreed to replace them.
-    own: HashSet<Stamped>,
+    replaceable: HashSet<FileVersion>,
     launching: Option<Task<()>>,
 }
 
-pub enum Outcome {
-    InTheWay(Vec<Stamped>),
-    Finished(Finished, Vec<Stamped>),
+pub enum RunOutcome {
+    /// Nothing was run, since these files would be replaced.
+    InTheWay(Vec<FileVersion>),
+    Finished {
+        summary: Summary,
+        took: Duration,
+        written: Vec<FileVersion>,
+    },
 }
 
-pub struct Finished {
-    pub summary: Summary,
-    took: Duration,
-}
-
-impl Run {
-    fn start(&mut self, workers: &Workers, document: &Document) {
-        let (step, context, own) = (document.step.clone(), document.context(), self.own.clone());
-        self.last = None;
-        self.task = Some(workers.start(move |progress| {
-            let started = Instant::now();
-            let plan = Plan::open(&step, &context)?;
-            let destinations = output::destinations(&step.outputs, plan.typed_ports(), &context);
-            let stamped =
-                || destinations.iter().map(|path| (path.clone(), path.metadata().and_then(|it| it.modified()).ok()));
-            let in_the_way: Vec<_> =
-                stamped().filter(|file| !own.contains(file) && output::is_occupied(&file.0)).collect();
-            if !in_the_way.is_empty() {
-                return Ok(Outcome::InTheWay(in_the_way));
-            }
-            let summary = plan.run(&step.outputs, &context, 0, progress)?;
-            Ok(Outcome::Finished(Finished { summary, took: started.elapsed() }, stamped().collect()))
-        }));
+impl Runner {
+    pub fn wait_for_fields(&mut self) {
+        self.is_waiting = true;
     }
 
-    pub fn task(&self) -> Option<&Task<Outcome>> {
+    pub fn stop_waiting(&mut self) {
+        self.is_waiting = false;
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.is_waiting
+    }
+
+    pub fn start(&mut self, workers: &Workers, document: &Document) {
+        let step = document.step.clone();
+        let context = document.context();
+        let replaceable = self.replaceable.clone();
+        self.last = None;
+        self.task = Some(workers.start(move |progress| run(&step, &context, &replaceable, progress)));
+    }
+
+    /// How the run went, if it has just ended. One that found files in its way has not ended, but asks the user.
+    pub fn poll(&mut self) -> Option<Result<Notice>> {
+        match Task::finish(&mut self.task)? {
+            Ok(RunOutcome::InTheWay(files)) => {
+                self.in_the_way = files;
+                None
+            }
+            Ok(RunOutcome::Finished { summary, took, written }) => {
+                let notice = Notice::new(Tone::Done, describe(&summary, took));
+                self.replaceable.extend(written);
+                self.last = Some(Ok(summary));
+                Some(Ok(notice))
+            }
+            Err(error) => {
+                if error.kind != Kind::Cancelled {
+                    self.last = Some(Err(error.clone()));
+                }
+                Some(Err(error))
+            }
+        }
+    }
+
+    pub fn task(&self) -> Option<&Task<RunOutcome>> {
         self.task.as_ref()
     }
 
-    pub fn is_on(&self) -> bool {
+    /// Whether a run is under way or waits to start.
+    pub fn is_busy(&self) -> bool {
         self.is_waiting || self.task.is_some()
     }
 
     /// The run goes on until it has removed its unfinished files.
     pub fn cancel(&mut self) {
         self.is_waiting = false;
-        self.task.iter().for_each(|task| task.progress.cancel());
-    }
-}
-
-impl Editor {
-    /// Runs the step. Files that were in the way when the user was asked are replaced.
-    pub fn start_run(&mut self) {
-        self.run.own.extend(self.run.in_the_way.drain(..));
-        if !self.strangers().is_empty() {
-            self.say(Tone::Warning, "Allow the step's connections first, then run again.");
-        } else if !matches!(self.wish, Wish::Content(_)) && outputs::propose_if_lacking(&mut self.document.step, ROWS) {
-            self.tab = Tab::Output;
-            self.say(Tone::Info, "Check where the rows will go, then run again.");
-        } else {
-            (self.notice, self.run.is_waiting) = (None, true);
+        if let Some(task) = &self.task {
+            task.progress.cancel();
         }
     }
 
-    pub(super) fn follow_run(&mut self, is_typing: bool) {
-        // A run without the fields that are still being looked for would drop their values.
-        if self.run.is_waiting && !self.may_get_fields() {
-            self.run.is_waiting = false;
-            if self.strangers().is_empty() {
-                self.run.start(&self.workers, &self.document);
-            }
-        }
-        if let Some(Err(error)) = Task::finish(&mut self.run.launching) {
-            self.fail(error);
-        }
-        match Task::finish(&mut self.run.task) {
-            None => {}
-            Some(Ok(Outcome::InTheWay(files))) => self.run.in_the_way = files,
-            Some(Ok(Outcome::Finished(finished, written))) => {
-                self.say(Tone::Done, finished.sentence());
-                if !is_typing {
-                    self.tab = Tab::Output;
-                }
-                self.run.own.extend(written);
-                self.run.last = Some(Ok(finished));
-            }
-            Some(Err(error)) if error.kind == Kind::Cancelled => {
-                self.say(Tone::Info, "The run was cancelled, and wrote nothing.");
-            }
-            Some(Err(error)) => {
-                self.tab = Tab::Output;
-                self.show_problem(&error);
-                self.run.last = Some(Err(error.clone()));
-                self.fail(error);
-            }
-        }
+    pub fn last(&self) -> Option<&Result<Summary>> {
+        self.last.as_ref()
+    }
+
+    /// The files that the run would replace, while the user is being asked about them.
+    pub fn in_the_way(&self) -> &[FileVersion] {
+        &self.in_the_way
+    }
+
+    pub fn allow_replacing(&mut self) {
+        self.replaceable.extend(self.in_the_way.drain(..));
+    }
+
+    pub fn refuse_replacing(&mut self) {
+        self.in_the_way.clear();
     }
 
     /// Has the desktop open a file or folder.
-    pub fn launch(&mut self, path: PathBuf) {
-        self.run.launching = Some(self.workers.start(move |_| {
+    pub fn launch(&mut self, workers: &Workers, path: PathBuf) {
+        self.launching = Some(workers.start(move |_| {
             let failed = |_| Error::new("this desktop has no program to open it with").in_file(path.display());
             open::that_detached(&path).map_err(failed)
         }));
     }
-}
 
-impl Finished {
-    fn sentence(&self) -> String {
-        let mut ports = self.summary.ports.iter();
-        let rows = ports.next().map_or(0, |(_, rows)| *rows);
-        let others =
-            ports.filter(|(_, rows)| *rows > 0).map(|(port, rows)| format!(", {} in {port}", words::number(rows)));
-        let files: Vec<_> = self.summary.files_written.iter().map(|file| words::file_name(file)).collect();
-        let written =
-            if files.is_empty() { "No file was written".into() } else { format!("Wrote {}", words::list(&files)) };
-        format!(
-            "{written}: {}{} ({}).",
-            words::count(rows, "row"),
-            others.collect::<String>(),
-            words::duration(self.took)
-        )
+    pub fn take_launch_error(&mut self) -> Option<Error> {
+        Task::finish(&mut self.launching)?.err()
     }
 }
 
+fn run(step: &Step, context: &Context, replaceable: &HashSet<FileVersion>, progress: &Progress) -> Result<RunOutcome> {
+    let started = Instant::now();
+    let plan = Plan::open(step, context)?;
+    let destinations = output::destinations(&step.outputs, plan.typed_ports(), context);
+    let mut in_the_way = Vec::new();
+    for file in destinations.iter().map(FileVersion::current) {
+        if !replaceable.contains(&file) && output::is_occupied(&file.path) {
+            in_the_way.push(file);
+        }
+    }
+    if !in_the_way.is_empty() {
+        return Ok(RunOutcome::InTheWay(in_the_way));
+    }
+    let summary = plan.run(&step.outputs, context, 0, progress)?;
+    let took = started.elapsed();
+    let written = destinations.iter().map(FileVersion::current).collect();
+    Ok(RunOutcome::Finished { summary, took, written })
+}
+
+/// "Wrote orders.xlsx: 120 rows, 3 in rejects (0.4 s)."
+fn describe(summary: &Summary, took: Duration) -> String {
+    let mut ports = summary.ports.iter();
+    let main_rows = ports.next().map_or(0, |(_, rows)| *rows);
+    let mut counts = words::count(main_rows, "row");
+    for (port, rows) in ports.filter(|(_, rows)| *rows > 0) {
+        counts += &format!(", {} in {port}", words::number(rows));
+    }
+    let files: Vec<_> = summary.files_written.iter().map(|file| words::file_name(file)).collect();
+    let written =
+        if files.is_empty() { "No file was written".into() } else { format!("Wrote {}", words::list(&files)) };
+    format!("{written}: {counts} ({}).", words::duration(took))
+}
+
 /// Rows, speed and time left.
-pub fn pace<T>(task: &Task<T>) -> String {
-    let (progress, elapsed) = (&task.progress, task.started.elapsed());
-    let speed = progress.bytes() as f64 / 1e6 / elapsed.as_secs_f64().max(0.001);
-    let left = task.share().filter(|&share| share > 0.001).map(|share| elapsed.mul_f32((1.0 - share) / share));
-    let left = left.map(|left| format!(" · {} left", words::duration(left))).unwrap_or_default();
-    format!("{} · {speed:.0} MB/s{left}", words::count(progress.rows(), "row"))
+pub fn describe_progress<T>(task: &Task<T>) -> String {
+    /// Until this share of the input is read, the time left would be a wild guess.
+    const MIN_SHARE: f32 = 0.001;
+    let elapsed = task.started.elapsed();
+    let speed = task.progress.bytes() as f64 / 1e6 / elapsed.as_secs_f64().max(0.001);
+    let mut text = format!("{} · {speed:.0} MB/s", words::count(task.progress.rows(), "row"));
+    if let Some(share) = task.share().filter(|&share| share > MIN_SHARE) {
+        let left = elapsed.mul_f32((1.0 - share) / share);
+        text += &format!(" · {} left", words::duration(left));
+    }
+    text
 }

@@ -1,141 +1,97 @@
-//! Save, Save As and Export.
+//! The writing of a step's file, for Save, Save As and Export.
 
 use std::{
     fs,
     path::{Path, PathBuf},
 };
 
-use super::{
-    Designer, Dialog, Intent, Purpose,
-    task::{Shared, Task},
-};
-use crate::{
-    Error, Step,
-    files::is_step,
-    gui::{paths, words::Tone},
-    kettle, output,
-};
+use super::{document::Document, task::Shared};
+use crate::{Error, Result, Step, gui::paths, kettle, output};
 
-pub enum Saved {
-    /// Something at this path would be lost, as the sentence says.
-    InTheWay(Purpose, PathBuf, &'static str),
-    /// The step as it was before its paths were moved.
-    Step(PathBuf, Shared<Step>),
-    Export(PathBuf, Vec<Error>),
+/// What a path is asked for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PathPurpose {
+    Open,
+    SaveAs,
+    Export,
 }
 
-impl Designer {
-    /// Opens the dialog that asks for a path.
-    pub(super) fn ask_path(&mut self, purpose: Purpose) {
-        let path = match (&self.editor, purpose) {
-            (None, _) | (_, Purpose::Open) => PathBuf::new(),
-            (Some(editor), _) => {
-                let document = &editor.document;
-                let named = || document.folder.join(paths::file_stem(&document.step.name, "step"));
-                let extension = if purpose == Purpose::Export { "ktr" } else { "ron" };
-                document.path.clone().unwrap_or_else(named).with_extension(extension)
-            }
-        };
-        self.dialog = Some(Dialog::Path { purpose, path: path.to_string_lossy().into(), error: None });
-    }
+pub enum Saved {
+    /// Nothing was written, since something at this path would be lost, as the sentence `loss` says.
+    InTheWay {
+        purpose: PathPurpose,
+        path: PathBuf,
+        loss: &'static str,
+    },
+    /// With the step as it was before its paths were moved.
+    Step {
+        path: PathBuf,
+        step: Shared<Step>,
+    },
+    Export {
+        path: PathBuf,
+        notes: Vec<Error>,
+    },
+}
 
-    /// Takes the path that a dialog asked for.
-    pub fn answer(&mut self, purpose: Purpose, typed: &str) {
-        self.take_paths(purpose, vec![paths::typed(typed, self.base())], false);
-    }
+/// What a worker needs of a document to write it.
+pub struct DocumentSnapshot {
+    step: Shared<Step>,
+    folder: PathBuf,
+    own_path: Option<PathBuf>,
+    /// What the file at `own_path` should hold.
+    last_saved: Shared<Step>,
+}
 
-    /// Takes the answer of the system's dialog, which has asked about replacing a file already.
-    pub fn picked(&mut self, purpose: Purpose, paths: Vec<PathBuf>) {
-        self.take_paths(purpose, paths, true);
-    }
-
-    fn take_paths(&mut self, purpose: Purpose, chosen: Vec<PathBuf>, mut replace: bool) {
-        let mut path = chosen[0].clone();
-        match purpose {
-            Purpose::Open => return self.request(Intent::Open(chosen)),
-            Purpose::SaveAs if !is_step(&path) => replace &= !path.add_extension("ron"),
-            _ => {}
-        }
-        self.write(purpose, path, replace);
-    }
-
-    /// Saves the step, asking for a path if it has none, and then does `then`.
-    pub fn save(&mut self, then: Option<Intent>) {
-        let Some(editor) = &self.editor else { return };
-        (self.after_saving, self.dialog) = (then, None);
-        match editor.document.path.clone() {
-            Some(path) => self.write(Purpose::SaveAs, path, false),
-            None => self.ask_path(Purpose::SaveAs),
+impl DocumentSnapshot {
+    pub fn of(document: &Document) -> DocumentSnapshot {
+        DocumentSnapshot {
+            step: document.recorded().clone(),
+            folder: document.folder.clone(),
+            own_path: document.path.clone(),
+            last_saved: document.last_saved(),
         }
     }
 
-    /// Writes the step to `path`. Unless `replace` is set, the user is asked about any other file there.
-    pub fn write(&mut self, purpose: Purpose, path: PathBuf, replace: bool) {
-        let Some(editor) = self.editor.as_mut().filter(|_| self.saving.is_none()) else { return };
-        editor.document.settle(None);
-        let document = &editor.document;
-        let (step, folder) = (document.settled().clone(), document.folder.clone());
-        let own = document.path.clone().zip(Some(document.last_saved()));
-        self.saving = Some(self.workers.start(move |_| {
-            output::check_local(&path)?;
-            let in_file = |error| Error::from(error).in_file(path.display());
-            fs::create_dir_all(path.parent().unwrap_or(&folder)).map_err(in_file)?;
-            let path = paths::real(&path)?;
-            let saved = own.filter(|(own, _)| *own == path).map(|(_, saved)| saved);
-            if let Some(loss) = loss(&path, saved.as_deref()).filter(|_| !replace) {
-                return Ok(Saved::InTheWay(purpose, path, loss));
-            }
-            if purpose == Purpose::Export {
-                let exported = kettle::export(&step.without_secrets(), &folder, &path)?;
-                output::write_file(&path, exported.text.as_bytes())?;
-                return Ok(Saved::Export(path, exported.report));
-            }
-            let moved = step.moved(&folder, path.parent().unwrap_or(&folder));
-            output::write_file(&path, moved.to_ron().as_bytes())?;
-            Ok(Saved::Step(path, step))
-        }));
-    }
-
-    pub(super) fn finish_saving(&mut self) {
-        let (Some(result), Some(editor)) = (Task::finish(&mut self.saving), &mut self.editor) else { return };
-        match result {
-            Err(error) => {
-                // Without a dialog to try again in, a later save must not close the step.
-                self.after_saving.take_if(|_| self.dialog.is_none());
-                self.fail(error);
-            }
-            Ok(Saved::InTheWay(purpose, path, loss)) => self.dialog = Some(Dialog::Replace(purpose, path, loss)),
-            Ok(Saved::Export(path, notes)) => {
-                self.dialog = Some(Dialog::Report { title: format!("Exported to {}", paths::name(&path)), notes });
-            }
-            Ok(Saved::Step(path, step)) => {
-                editor.document.saved_to(path.clone(), step);
-                editor.neighbours.expire();
-                match editor.survey.task() {
-                    Some(_) => editor.say(
-                        Tone::Warning,
-                        format!("Saved {}, but the scan may still find fields.", paths::name(&path)),
-                    ),
-                    None => editor.say(Tone::Done, format!("Saved {}.", paths::name(&path))),
-                }
-                (self.dialog, self.error) = (None, None);
-                self.remember(&path);
-                if let Some(intent) = self.after_saving.take() {
-                    self.request_saving(intent);
-                }
-            }
+    /// Writes the step to `path`. Unless `replace` is set, it stops where anything would be lost.
+    pub fn write(self, purpose: PathPurpose, path: &Path, replace: bool) -> Result<Saved> {
+        let DocumentSnapshot { step, folder, own_path, last_saved } = self;
+        output::check_local(path)?;
+        let in_file = |error| Error::from(error).in_file(path.display());
+        fs::create_dir_all(path.parent().unwrap_or(&folder)).map_err(in_file)?;
+        let path = paths::real(path)?;
+        let expected = (own_path.as_ref() == Some(&path)).then_some(&*last_saved);
+        if let Some(loss) = loss(&path, expected)
+            && !replace
+        {
+            return Ok(Saved::InTheWay { purpose, path, loss });
         }
+        if purpose == PathPurpose::Export {
+            let exported = kettle::export(&step.without_secrets(), &folder, &path)?;
+            output::write_file(&path, exported.text.as_bytes())?;
+            return Ok(Saved::Export { path, notes: exported.report });
+        }
+        let moved = step.moved(&folder, path.parent().unwrap_or(&folder));
+        output::write_file(&path, moved.to_ron().as_bytes())?;
+        Ok(Saved::Step { path, step })
     }
+}
 
-    /// Closes the dialog, and forgets what was to follow it.
-    pub fn dismiss(&mut self) {
-        (self.dialog, self.after_saving) = (None, None);
-    }
+/// The path that the dialog offers: the step's own or one after its name, with the ending that suits the purpose.
+pub fn suggested_path(document: &Document, purpose: PathPurpose) -> PathBuf {
+    let extension = match purpose {
+        PathPurpose::Open => return PathBuf::new(),
+        PathPurpose::SaveAs => "ron",
+        PathPurpose::Export => "ktr",
+    };
+    let after_name = || document.folder.join(paths::file_stem(&document.step.name, "step"));
+    document.path.clone().unwrap_or_else(after_name).with_extension(extension)
 }
 
 /// What writing to `path` would cost. If it is the step's own file, `saved` is what that should hold.
 fn loss(path: &Path, saved: Option<&Step>) -> Option<&'static str> {
-    let is_unchanged = |saved: &Step| Step::load(path).is_ok_and(|it| it == *saved || it == saved.without_secrets());
+    let is_unchanged =
+        |saved: &Step| Step::load(path).is_ok_and(|found| found == *saved || found == saved.without_secrets());
     match saved {
         _ if !path.exists() => None,
         None => Some("There is a file of this name already."),
@@ -144,6 +100,7 @@ fn loss(path: &Path, saved: Option<&Step>) -> Option<&'static str> {
     }
 }
 
+/// Strings are matched too, so that the `//` in `"s3://bucket"` is not taken for a comment.
 fn has_comments(ron: &[u8]) -> bool {
     let text_or_comment = regex::bytes::Regex::new(r#""(\\.|[^"\\])*"|/[/*]"#).expect("a test uses the pattern");
     text_or_comment.find_iter(ron).any(|found| found.as_bytes()[0] == b'/')

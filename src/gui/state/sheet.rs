@@ -17,19 +17,23 @@ use crate::{
 
 /// The rows that decide a column's width and its example.
 const MEASURED_ROWS: usize = 50;
+/// How many of a column's most frequent values its profile lists.
 const TOP_VALUES: usize = 8;
+/// No more characters than these fit in a column of the preview, or in the example beside a field.
+const MAX_MEASURED_CHARS: usize = 160;
+const MAX_EXAMPLE_CHARS: usize = 200;
 
 pub struct Sheet {
     pub name: String,
     pub rows: usize,
-    pub columns: Vec<Column>,
+    pub columns: Vec<SheetColumn>,
     batches: Vec<Batch>,
     /// The first row of each batch.
     starts: Vec<usize>,
 }
 
 /// What is known of a column without looking at its cells again.
-pub struct Column {
+pub struct SheetColumn {
     pub name: String,
     pub kind: Type,
     pub is_list: bool,
@@ -43,41 +47,59 @@ pub struct Column {
     pub widest: String,
 }
 
-pub enum Cell<'a> {
+pub enum SheetCell<'a> {
     Null,
     Text(Cow<'a, str>),
     Fault(&'a Error),
 }
 
-impl Cell<'_> {
+impl SheetCell<'_> {
     /// The value, or the text that did not become one.
     pub fn text(&self) -> &str {
         match self {
-            Cell::Null => "",
-            Cell::Text(text) => text,
-            Cell::Fault(error) => error.value.as_deref().unwrap_or_default(),
+            SheetCell::Null => "",
+            SheetCell::Text(text) => text,
+            SheetCell::Fault(error) => error.value.as_deref().unwrap_or_default(),
         }
     }
 }
 
 /// Which rows are shown, and in which order. Columns go by name, which outlasts other edits.
 #[derive(Clone, Default, PartialEq)]
-pub struct Lens {
+pub struct RowQuery {
     pub search: String,
-    pub only: Option<(String, Only)>,
-    /// The column, and whether it descends.
-    pub sort: Option<(String, bool)>,
+    /// With the name of its column.
+    pub filter: Option<(String, CellFilter)>,
+    pub sort: Option<RowOrder>,
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Only {
+pub struct RowOrder {
+    pub column: String,
+    pub descending: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum CellFilter {
     Faults,
     Missing,
     Value(String),
 }
 
-pub struct Profile {
+impl CellFilter {
+    fn passes(&self, cell: &SheetCell) -> bool {
+        match (cell, self) {
+            (SheetCell::Fault(_), filter) => *filter == CellFilter::Faults,
+            (_, CellFilter::Faults) => false,
+            (cell, CellFilter::Missing) => cell.text().is_empty(),
+            (cell, CellFilter::Value(value)) => cell.text() == value,
+        }
+    }
+}
+
+pub struct ColumnProfile {
     pub distinct: usize,
+    /// The lowest and the highest value.
     pub range: Option<(String, String)>,
     /// The most frequent values with their counts.
     pub top: Vec<(String, usize)>,
@@ -85,57 +107,64 @@ pub struct Profile {
 
 impl Sheet {
     pub fn new(port: Port, mut batches: Vec<Batch>) -> Sheet {
-        let (mut rows, mut starts) = (0, Vec::new());
         batches.retain(|batch| batch.records.num_rows() > 0);
+        let mut rows = 0;
+        let mut starts = Vec::new();
+        let mut faults_by_column = vec![0; port.schema.fields().len()];
         for batch in &mut batches {
             starts.push(rows);
             rows += batch.records.num_rows();
+            // A cell's fault is found by binary search, and a cell shows only one.
             batch.faults.sort_by_key(|fault| (fault.row, fault.column));
+            batch.faults.dedup_by_key(|fault| (fault.row, fault.column));
+            for fault in &batch.faults {
+                faults_by_column[fault.column] += 1;
+            }
         }
         let mut sheet = Sheet { name: port.name, rows, columns: Vec::new(), batches, starts };
-        let mut faults = vec![0; port.schema.fields().len()];
-        for batch in &mut sheet.batches {
-            batch.faults.dedup_by_key(|fault| (fault.row, fault.column));
-            batch.faults.iter().for_each(|fault| faults[fault.column] += 1);
-        }
         for (index, field) in port.schema.fields().iter().enumerate() {
-            let first: Vec<Cell> = (0..rows.min(MEASURED_ROWS)).map(|row| sheet.cell(row, index)).collect();
-            let blanks: usize = sheet.batches.iter().map(|batch| blanks(batch.records.column(index))).sum();
-            let example = first.iter().map(|cell| cell.text().trim()).find(|text| !text.is_empty());
-            let texts = first.iter().map(|cell| words::shorten(cell.text(), 160));
-            let column = Column {
-                name: field.name().clone(),
-                kind: value::type_of(field),
-                is_list: matches!(field.data_type(), DataType::List(_)),
-                position: value::position_of(field).map(String::from),
-                faults: faults[index],
-                missing: blanks.saturating_sub(faults[index]),
-                example: words::shorten(example.unwrap_or_default(), 200),
-                widest: texts.max_by_key(|text| text.width()).unwrap_or_default(),
-            };
+            let column = sheet.describe_column(index, field, faults_by_column[index]);
             sheet.columns.push(column);
         }
         sheet
+    }
+
+    fn describe_column(&self, index: usize, field: &arrow_schema::Field, faults: usize) -> SheetColumn {
+        let first: Vec<SheetCell> = (0..self.rows.min(MEASURED_ROWS)).map(|row| self.cell(row, index)).collect();
+        let blanks: usize = self.batches.iter().map(|batch| blanks(batch.records.column(index))).sum();
+        let example = first.iter().map(|cell| cell.text().trim()).find(|text| !text.is_empty());
+        let texts = first.iter().map(|cell| words::shorten(cell.text(), MAX_MEASURED_CHARS));
+        SheetColumn {
+            name: field.name().clone(),
+            kind: value::type_of(field),
+            is_list: matches!(field.data_type(), DataType::List(_)),
+            position: value::position_of(field).map(String::from),
+            faults,
+            // A faulty cell is null too.
+            missing: blanks.saturating_sub(faults),
+            example: words::shorten(example.unwrap_or_default(), MAX_EXAMPLE_CHARS),
+            widest: texts.max_by_key(|text| text.width()).unwrap_or_default(),
+        }
     }
 
     pub fn column(&self, name: &str) -> Option<usize> {
         self.columns.iter().position(|column| column.name == name)
     }
 
-    pub fn cell(&self, row: usize, column: usize) -> Cell<'_> {
+    pub fn cell(&self, row: usize, column: usize) -> SheetCell<'_> {
         let (batch, row) = self.locate(row);
         let array = batch.records.column(column);
         if let Ok(index) = batch.faults.binary_search_by_key(&(row, column), |fault| (fault.row, fault.column)) {
-            return Cell::Fault(&batch.faults[index].error);
+            return SheetCell::Fault(&batch.faults[index].error);
         } else if array.is_null(row) {
-            return Cell::Null;
+            return SheetCell::Null;
         } else if let Some(texts) = array.as_string_opt::<i32>() {
             // One text may be vast, and a cell is asked for in every frame.
-            return Cell::Text(texts.value(row).into());
+            return SheetCell::Text(texts.value(row).into());
         }
         let mut text = String::new();
         Printer::new(batch.records.schema_ref().field(column), array).print(row, &mut text);
-        Cell::Text(text.into())
+        SheetCell::Text(text.into())
     }
 
     pub fn origin(&self, row: usize) -> Option<&Origin> {
@@ -163,42 +192,46 @@ impl Sheet {
         }
     }
 
-    /// The rows that a lens shows.
-    pub fn through(&self, lens: &Lens, progress: &Progress) -> Result<Vec<usize>> {
+    /// The rows that a query shows, in its order.
+    pub fn select(&self, query: &RowQuery, progress: &Progress) -> Result<Vec<usize>> {
         let mut rows: Vec<usize> = (0..self.rows).collect();
-        if let Some((column, only)) = lens.only.as_ref().and_then(|(name, only)| Some((self.column(name)?, only))) {
-            rows.retain(|&row| match (self.cell(row, column), only) {
-                (Cell::Fault(_), only) => *only == Only::Faults,
-                (cell, Only::Missing) => cell.text().is_empty(),
-                (cell, Only::Value(value)) => cell.text() == value,
-                (_, Only::Faults) => false,
-            });
+        if let Some((name, filter)) = &query.filter
+            && let Some(column) = self.column(name)
+        {
+            rows.retain(|&row| filter.passes(&self.cell(row, column)));
         }
-        if !lens.search.is_empty() {
-            let search = regex::RegexBuilder::new(&regex::escape(&lens.search)).case_insensitive(true).build();
-            let search = search.map_err(|_| Error::new("the text to find is too long"))?;
-            let mut found = vec![false; self.rows];
-            for column in 0..self.columns.len() {
-                progress.check()?;
-                self.each_value(column, |row, text| found[row] = found[row] || search.is_match(text));
-            }
-            for (row, _, error) in self.faults() {
-                found[row] |= search.is_match(Cell::Fault(error).text());
-            }
+        if !query.search.is_empty() {
+            let found = self.search(&query.search, progress)?;
             rows.retain(|&row| found[row]);
         }
-        if let Some((column, descending)) =
-            lens.sort.as_ref().and_then(|(name, down)| Some((self.column(name)?, *down)))
+        if let Some(sort) = &query.sort
+            && let Some(column) = self.column(&sort.column)
             && !rows.is_empty()
         {
-            let order = self.order(column, descending)?;
+            let order = self.order(column, sort.descending)?;
             rows.sort_by(|&a, &b| order(a, b));
         }
         Ok(rows)
     }
 
-    pub fn profile(&self, column: usize) -> Result<Profile> {
-        let (mut counts, mut rows) = (HashMap::<String, usize>::new(), Vec::new());
+    /// For each row, whether one of its cells holds this text, in any letter case.
+    fn search(&self, text: &str, progress: &Progress) -> Result<Vec<bool>> {
+        let search = regex::RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build();
+        let search = search.map_err(|_| Error::new("the text to find is too long"))?;
+        let mut found = vec![false; self.rows];
+        for column in 0..self.columns.len() {
+            progress.check()?;
+            self.each_value(column, |row, text| found[row] = found[row] || search.is_match(text));
+        }
+        for (row, _, error) in self.faults() {
+            found[row] |= search.is_match(SheetCell::Fault(error).text());
+        }
+        Ok(found)
+    }
+
+    pub fn profile(&self, column: usize) -> Result<ColumnProfile> {
+        let mut counts = HashMap::<String, usize>::new();
+        let mut rows = Vec::new();
         self.each_value(column, |row, text| {
             if !text.is_empty() {
                 *counts.entry(text.into()).or_default() += 1;
@@ -209,15 +242,15 @@ impl Sheet {
         if !rows.is_empty() {
             let order = self.order(column, false)?;
             let text = |row: Option<&usize>| row.map(|&row| self.cell(row, column).text().to_owned());
-            let (least, most) =
-                (rows.iter().min_by(|&&a, &&b| order(a, b)), rows.iter().max_by(|&&a, &&b| order(a, b)));
+            let least = rows.iter().min_by(|&&a, &&b| order(a, b));
+            let most = rows.iter().max_by(|&&a, &&b| order(a, b));
             range = text(least).zip(text(most));
         }
         let distinct = counts.len();
         let mut top: Vec<_> = counts.into_iter().collect();
-        top.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        top.sort_unstable_by(|(a, a_count), (b, b_count)| b_count.cmp(a_count).then_with(|| a.cmp(b)));
         top.truncate(TOP_VALUES);
-        Ok(Profile { distinct, range, top })
+        Ok(ColumnProfile { distinct, range, top })
     }
 
     /// Cells as a spreadsheet pastes them. Text that it would take for a formula stays text.
@@ -232,7 +265,7 @@ impl Sheet {
         }
         for &row in rows {
             let text = |column: usize| match self.cell(row, column) {
-                cell @ Cell::Text(_) => guard(cell.text(), !self.columns[column].is_numeric()),
+                cell @ SheetCell::Text(_) => guard(cell.text(), !self.columns[column].is_numeric()),
                 cell => guard(cell.text(), true),
             };
             write(columns.clone().map(text).collect())?;
@@ -249,13 +282,14 @@ impl Sheet {
         Ok(arrow_cmp::make_comparator(&all, &all, SortOptions { descending, nulls_first: false })?)
     }
 
+    /// The batch that holds a row, and the row's index in it.
     fn locate(&self, row: usize) -> (&Batch, usize) {
         let index = self.starts.partition_point(|&start| start <= row) - 1;
         (&self.batches[index], row - self.starts[index])
     }
 }
 
-impl Column {
+impl SheetColumn {
     pub fn holds_xml(&self) -> bool {
         self.example.starts_with('<')
     }

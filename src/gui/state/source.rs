@@ -1,99 +1,117 @@
 //! The text behind a cell or an error.
 
 use super::{
-    editor::{Editor, Side, Tab},
-    reading::Request,
-    sheet::Cell,
-    task::Derived,
+    panes::{Panes, Side, Tab},
+    reading::ReadRequest,
+    sheet::SheetCell,
+    task::{Derived, Task, Workers},
+    viewer::Viewer,
 };
-use crate::{Error, Progress, Result, error::Place, step::Content, table::Excerpt};
+use crate::{Error, Progress, Result, Step, error::Place, step::Content, table::Excerpt};
 
 /// A place in one of the step's files.
 #[derive(Clone, PartialEq)]
-pub struct Spot {
+pub struct SourceSpot {
     pub file: String,
     /// The start of a row, or the place of an error.
     place: Place,
-    /// The table and the field to mark in the row that starts there, if any.
-    field: (String, String),
+    /// The table and the field to mark in the row that starts there. They are empty if there is none.
+    table: String,
+    field: String,
     pub is_wrong: bool,
 }
 
-impl Spot {
-    pub fn of(error: &Error) -> Option<Spot> {
-        Some(Spot { file: error.file.clone()?, place: error.place?, field: Default::default(), is_wrong: true })
+impl SourceSpot {
+    pub fn of(error: &Error) -> Option<SourceSpot> {
+        Some(SourceSpot { place: error.place?, is_wrong: true, ..SourceSpot::start(error.file.as_ref()?) })
     }
 
     /// Whether it is only the top of a file, with nothing to point at.
     pub fn is_start(&self) -> bool {
-        *self == Spot::start(&self.file)
+        *self == SourceSpot::start(&self.file)
     }
 
-    fn start(file: &str) -> Spot {
-        Spot { file: file.into(), place: Place::START, field: Default::default(), is_wrong: false }
-    }
-}
-
-type Excerpts = Derived<(Request, Spot), (Spot, Excerpt)>;
-
-#[derive(Default)]
-pub struct SourcePane {
-    pub excerpt: Excerpts,
-    /// The start of the first file, for the ruler.
-    pub top: Excerpts,
-    /// Whether the excerpt has yet to be scrolled to its mark.
-    pub is_new: bool,
-    /// An error's place, which is shown while no cell is selected.
-    pinned: Option<Spot>,
-}
-
-impl SourcePane {
-    pub fn show(&mut self, spot: Spot) {
-        (self.pinned, self.is_new) = (Some(spot), true);
-    }
-}
-
-impl Editor {
-    /// The side pane that is in sight. Only XML has an outline.
-    pub fn visible_side(&self) -> Side {
-        match (self.side, &self.document.step.content) {
-            (Side::Outline, Content::Delimited(_) | Content::FixedWidth(_)) => Side::Source,
-            (side, _) => side,
+    fn start(file: &str) -> SourceSpot {
+        SourceSpot {
+            file: file.into(),
+            place: Place::START,
+            table: String::new(),
+            field: String::new(),
+            is_wrong: false,
         }
     }
 
-    pub(super) fn follow_source(&mut self) {
-        let Some(request) = self.request() else { return };
-        let sources = &request.files.sources;
-        let Some(start) = sources.first().map(|first| Spot::start(&first.name)) else {
-            return self.source = SourcePane::default();
-        };
-        if self.tab == Tab::Content && matches!(self.document.step.content, Content::FixedWidth(_)) {
-            self.source.top.follow(&self.workers, (request.clone(), start.clone()), excerpt);
-        }
-        if self.visible_side() == Side::Source {
-            self.source.pinned.take_if(|spot| sources.iter().all(|source| *source.name != spot.file));
-            let spot = self.cursor_spot().or_else(|| self.source.pinned.clone()).unwrap_or(start);
-            self.source.is_new |= self.source.excerpt.follow(&self.workers, (request, spot), excerpt);
-        }
-    }
-
-    fn cursor_spot(&self) -> Option<Spot> {
-        let (sheet, row, column) = self.viewer.cell()?;
+    fn under_cursor(viewer: &Viewer) -> Option<SourceSpot> {
+        let (sheet, row, column) = viewer.cell()?;
         let origin = sheet.origin(row)?;
-        Some(Spot {
+        Some(SourceSpot {
             file: origin.file.to_string(),
             place: origin.place,
-            field: (sheet.name.clone(), sheet.columns[column].name.clone()),
-            is_wrong: matches!(sheet.cell(row, column), Cell::Fault(_)),
+            table: sheet.name.clone(),
+            field: sheet.columns[column].name.clone(),
+            is_wrong: matches!(sheet.cell(row, column), SheetCell::Fault(_)),
         })
     }
 }
 
-fn excerpt((request, spot): (Request, Spot), progress: &Progress) -> Result<(Spot, Excerpt)> {
+/// The lines of a file at a spot.
+pub struct SourceText {
+    pub spot: SourceSpot,
+    pub excerpt: Excerpt,
+}
+
+#[derive(Default)]
+pub struct SourcePane {
+    text: Derived<(ReadRequest, SourceSpot), SourceText>,
+    /// The start of the first file, for the ruler.
+    top: Derived<(ReadRequest, SourceSpot), SourceText>,
+    /// An error's place, which is shown while no cell is selected.
+    pinned: Option<SourceSpot>,
+    /// Whether the text has yet to be scrolled to its mark.
+    pub needs_scroll: bool,
+}
+
+impl SourcePane {
+    pub fn show(&mut self, spot: SourceSpot) {
+        self.pinned = Some(spot);
+        self.needs_scroll = true;
+    }
+
+    pub fn text(&self) -> Option<&Result<SourceText>> {
+        self.text.result()
+    }
+
+    pub fn task(&self) -> Option<&Task<SourceText>> {
+        self.text.task()
+    }
+
+    pub fn top_of_first_file(&self) -> Option<&Excerpt> {
+        self.top.value().map(|top| &top.excerpt)
+    }
+
+    /// Has the texts read that the panes in sight need.
+    pub fn update(&mut self, workers: &Workers, request: &ReadRequest, step: &Step, panes: &Panes) {
+        let sources = &request.files.sources;
+        let Some(first) = sources.first() else {
+            *self = SourcePane::default();
+            return;
+        };
+        let start = SourceSpot::start(&first.name);
+        if panes.tab == Tab::Content && matches!(step.content, Content::FixedWidth(_)) {
+            self.top.update(workers, (request.clone(), start.clone()), read_text);
+        }
+        if panes.visible_side(step) == Side::Source {
+            self.pinned.take_if(|spot| sources.iter().all(|source| *source.name != spot.file));
+            let spot = SourceSpot::under_cursor(&panes.viewer).or_else(|| self.pinned.clone()).unwrap_or(start);
+            self.needs_scroll |= self.text.update(workers, (request.clone(), spot), read_text);
+        }
+    }
+}
+
+fn read_text((request, spot): (ReadRequest, SourceSpot), progress: &Progress) -> Result<SourceText> {
     let source = request.files.sources.iter().find(|source| *source.name == spot.file);
     let source = source.ok_or_else(|| Error::new("the step no longer reads this file").in_file(&spot.file))?;
-    let (table, field) = (&*spot.field.0, &*spot.field.1);
-    let excerpt = Excerpt::of_cell((&request.step, &request.context), source, (table, field), spot.place, progress)?;
-    Ok((spot, excerpt))
+    let excerpt =
+        Excerpt::of_cell((&request.step, &request.context), source, (&spot.table, &spot.field), spot.place, progress)?;
+    Ok(SourceText { spot, excerpt })
 }

@@ -1,4 +1,4 @@
-//! The scan of the files that goes on behind the window, and how the step fits what it finds.
+//! The scan of the files that goes on behind the window, and which of the nodes that it finds the step reads.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -6,16 +6,16 @@ use std::{
 };
 
 use super::{
-    fields::Owner,
-    picking::predicates,
-    reading::Files,
+    fields::FieldOwner,
+    reading::ListedFiles,
     task::{Derived, Shared, Task, Workers},
 };
 use crate::{
     Error, Progress, Result, Step,
     discover::{self, Candidate, Change, ChangeKind, NodeId, Options, Outline, Proposal},
     gui::words,
-    step::{Content, Context},
+    step::Context,
+    xpath::Location,
 };
 
 static CORES: LazyLock<usize> = LazyLock::new(|| crate::parallel::threads(0));
@@ -23,29 +23,52 @@ static CORES: LazyLock<usize> = LazyLock::new(|| crate::parallel::threads(0));
 #[derive(Default)]
 pub struct Survey {
     /// What the latest scan has found so far.
-    pub outline: Option<Shared<Outline>>,
-    pub error: Option<Error>,
-    /// The proposal that the step last took, or was held against. What is new since then is late.
-    pub offered: Option<Shared<Proposal>>,
+    outline: Option<Shared<Outline>>,
+    error: Option<Error>,
+    /// The proposal that the step last took, or was compared with. What is new since then is late.
+    offered: Option<Shared<Proposal>>,
     /// The proposal that last replaced all the fields.
-    pub taken: Option<Shared<Proposal>>,
-    /// Whether the fields were proposed in this window, and so take what is late without being asked.
-    pub is_followed: bool,
+    taken: Option<Shared<Proposal>>,
+    is_followed: bool,
+    pub tree: OutlineTree,
+    /// What the latest scan was started for.
+    key: Option<(Arc<ListedFiles>, Options)>,
+    task: Option<Task<Outline>>,
+    /// The outlines that the scan sends while it runs.
+    partial: Option<mpsc::Receiver<Outline>>,
+    coverage: Derived<CoverageRequest, Shared<Coverage>>,
+}
+
+/// How the outline pane is being looked at.
+#[derive(Default)]
+pub struct OutlineTree {
     /// The nodes, by location, that the user has opened or closed.
     pub toggled: HashSet<String>,
     pub filter: String,
     /// Whether the outline has been scrolled to the row element.
     pub has_shown_row: bool,
-    key: Option<(Arc<Files>, Options)>,
-    task: Option<Task<Outline>>,
-    partial: Option<mpsc::Receiver<Outline>>,
-    fit: Derived<FitKey, Shared<Fit>>,
 }
 
-type FitKey = (Shared<Outline>, Shared<Step>, Context, Option<Shared<Proposal>>);
+impl OutlineTree {
+    pub fn toggle(&mut self, location: &str) {
+        let was_toggled = self.toggled.remove(location);
+        if !was_toggled {
+            self.toggled.insert(location.into());
+        }
+    }
+}
 
-/// A step held against an outline.
-pub struct Fit {
+/// All that a [`Coverage`] depends on.
+#[derive(Clone, PartialEq)]
+struct CoverageRequest {
+    outline: Shared<Outline>,
+    step: Shared<Step>,
+    context: Context,
+    offered: Option<Shared<Proposal>>,
+}
+
+/// Which nodes of an outline a step reads, and what it lacks.
+pub struct Coverage {
     pub outline: Shared<Outline>,
     pub candidates: Vec<Candidate>,
     /// The row element of the main table.
@@ -53,9 +76,9 @@ pub struct Fit {
     /// Whether the location has predicates, so that the outline counts more rows than are read.
     pub is_filtered: bool,
     /// The row elements of all tables.
-    pub tables: HashMap<NodeId, Owner>,
+    pub tables: HashMap<NodeId, FieldOwner>,
     /// The fields that read each node, by name.
-    pub readers: HashMap<NodeId, Vec<(Owner, String)>>,
+    pub readers: HashMap<NodeId, Vec<(FieldOwner, String)>>,
     pub proposal: Option<Shared<Proposal>>,
     /// What the scan has found since the step's fields were proposed.
     pub late: Vec<Change>,
@@ -64,54 +87,119 @@ pub struct Fit {
 }
 
 impl Survey {
-    pub fn update(&mut self, workers: &Workers, files: &Arc<Files>, step: &Shared<Step>, context: Context) {
-        let Content::Xml(_) = step.content else { return *self = Survey::default() };
-        if files.sources.is_empty() {
-            return *self = Survey::default();
+    pub fn update(&mut self, workers: &Workers, files: &Arc<ListedFiles>, step: &Shared<Step>, context: Context) {
+        if step.content.as_xml().is_none() || files.sources.is_empty() {
+            *self = Survey::default();
+            return;
         }
-        // One core is left to the window and the preview.
-        let threads = CORES.saturating_sub(1).max(1);
-        let mut options = Options { sample: step.sample, threads, past_damage: true, ..Options::of(step, &context) };
-        if options.sample == 0 && options.skip == 0 {
-            // The outline is then the same for any rows, so choosing others needs no new scan.
-            options.location.clear();
+        let options = scan_options(step, &context);
+        let is_scanned = self.key.as_ref().is_some_and(|(scanned, with)| scanned == files && *with == options);
+        if !is_scanned {
+            self.start_scan(workers, files.clone(), options);
         }
-        let key = (files.clone(), options);
-        if self.key.as_ref() != Some(&key) {
-            let ((files, options), waker, (sender, partial)) = (key.clone(), workers.clone(), mpsc::channel());
-            self.task = Some(workers.start(move |progress| {
-                discover::survey(&files.sources, &options, progress, |outline| {
-                    _ = sender.send(outline.clone());
-                    waker.wake();
-                })
-            }));
-            (self.key, self.partial, self.outline, self.error) = (Some(key), Some(partial), None, None);
-        }
+        self.collect_scan();
+        self.update_coverage(workers, step, context);
+    }
+
+    fn start_scan(&mut self, workers: &Workers, files: Arc<ListedFiles>, options: Options) {
+        self.key = Some((files.clone(), options.clone()));
+        self.outline = None;
+        self.error = None;
+        let (sender, partial) = mpsc::channel();
+        let waker = workers.clone();
+        self.task = Some(workers.start(move |progress| {
+            discover::survey(&files.sources, &options, progress, |outline| {
+                _ = sender.send(outline.clone());
+                waker.wake();
+            })
+        }));
+        self.partial = Some(partial);
+    }
+
+    fn collect_scan(&mut self) {
         if let Some(outline) = self.partial.as_ref().and_then(|partial| partial.try_iter().last()) {
             self.outline = Some(Shared::new(outline));
         }
-        if let Some(result) = Task::finish(&mut self.task) {
-            self.partial = None;
-            match result {
-                Ok(outline) => {
-                    (self.error, self.outline) = (outline.damage().first().cloned(), Some(Shared::new(outline)))
-                }
-                Err(error) => self.error = Some(error),
+        let Some(result) = Task::finish(&mut self.task) else { return };
+        self.partial = None;
+        match result {
+            Ok(outline) => {
+                self.error = outline.damage().first().cloned();
+                self.outline = Some(Shared::new(outline));
             }
+            Err(error) => self.error = Some(error),
         }
-        match &self.outline {
-            Some(outline) => {
-                _ = self.fit.follow(workers, (outline.clone(), step.clone(), context, self.offered.clone()), fit)
-            }
-            None if self.task.is_none() => self.fit = Derived::default(),
-            None => {}
+    }
+
+    fn update_coverage(&mut self, workers: &Workers, step: &Shared<Step>, context: Context) {
+        if let Some(outline) = self.outline.clone() {
+            let request = CoverageRequest { outline, step: step.clone(), context, offered: self.offered.clone() };
+            self.coverage.update(workers, request, find_coverage);
+        } else if self.task.is_none() {
+            self.coverage = Derived::default();
         }
-        if let Some(Ok(fit)) = self.fit.fresh()
-            && let Some(proposal) = &fit.proposal
+        // The first proposal for these rows is the one that later ones are compared with.
+        if let Some(Ok(coverage)) = self.coverage.fresh()
+            && let Some(proposal) = &coverage.proposal
             && self.offered.as_ref().is_none_or(|offered| offered.location != proposal.location)
         {
             self.offered = Some(proposal.clone());
         }
+    }
+
+    pub fn outline(&self) -> Option<&Shared<Outline>> {
+        self.outline.as_ref()
+    }
+
+    /// Why the scan failed, or the first damage that it met.
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
+    }
+
+    pub fn offered(&self) -> Option<&Proposal> {
+        self.offered.as_deref()
+    }
+
+    /// The earlier proposal whose fields and tables the step has, if the user has edited none of them.
+    pub fn proposal_equal_to(&self, step: &Step) -> Option<Shared<Proposal>> {
+        let mut proposals = self.offered.iter().chain(&self.taken);
+        proposals.find(|proposal| proposal.fields == step.fields && proposal.tables == step.tables).cloned()
+    }
+
+    /// Whether the fields were proposed in this window, and so take what is late without being asked.
+    pub fn is_followed(&self) -> bool {
+        self.is_followed
+    }
+
+    /// Notes that a proposal has replaced all the step's fields.
+    pub fn note_taken(&mut self, proposal: Shared<Proposal>) {
+        self.taken = Some(proposal.clone());
+        self.note_merged(proposal);
+    }
+
+    /// Notes that the step has taken what was new in a proposal.
+    pub fn note_merged(&mut self, proposal: Shared<Proposal>) {
+        self.offered = Some(proposal);
+        self.is_followed = true;
+    }
+
+    /// Notes that the user does not want what is new in a proposal.
+    pub fn note_ignored(&mut self, proposal: Shared<Proposal>) {
+        self.offered = Some(proposal);
+        self.is_followed = false;
+    }
+
+    /// From here on, only a scan that is already under way adds fields without being asked.
+    pub fn unfollow_unless_scanning(&mut self) {
+        if self.task.is_none() {
+            self.is_followed = false;
+        }
+    }
+
+    /// Whether the scan has ended before the end of the files, although they are not damaged.
+    pub fn has_only_sampled(&self) -> bool {
+        self.task.is_none()
+            && self.outline.as_ref().is_some_and(|outline| !outline.is_complete() && outline.damage().is_empty())
     }
 
     /// The scan, while it runs.
@@ -119,13 +207,13 @@ impl Survey {
         self.task.as_ref()
     }
 
-    /// Whether the scan has ended, and the step has been held against all that it found.
+    /// Whether the scan has ended, and the step has been compared with all that it found.
     pub fn is_done(&self) -> bool {
-        self.task.is_none() && self.is_fit_fresh()
+        self.task.is_none() && self.is_coverage_fresh()
     }
 
-    pub fn is_fit_fresh(&self) -> bool {
-        self.fit.task().is_none()
+    pub fn is_coverage_fresh(&self) -> bool {
+        self.coverage.task().is_none()
     }
 
     /// Ends the scan, and keeps what it has found.
@@ -138,62 +226,102 @@ impl Survey {
         self.key = None;
     }
 
-    pub fn fit(&self) -> Option<Shared<Fit>> {
-        self.fit.value().cloned()
+    pub fn coverage(&self) -> Option<Shared<Coverage>> {
+        self.coverage.value().cloned()
     }
 }
 
-fn fit((outline, step, context, offered): FitKey, _: &Progress) -> Result<Shared<Fit>> {
+fn scan_options(step: &Step, context: &Context) -> Options {
+    // One core is left to the window and the preview.
+    let threads = CORES.saturating_sub(1).max(1);
+    let mut options = Options { sample: step.sample, threads, past_damage: true, ..Options::of(step, context) };
+    if options.sample == 0 && options.skip == 0 {
+        // The outline is then the same for any rows, so choosing others needs no new scan.
+        options.location.clear();
+    }
+    options
+}
+
+fn find_coverage(request: CoverageRequest, _: &Progress) -> Result<Shared<Coverage>> {
+    let CoverageRequest { outline, step, context, offered } = request;
     let location = context.expand(step.content.location()).unwrap_or_default();
     let rows = outline.find(&location).unwrap_or_default();
-    let (mut tables, mut readers) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
-    let mut rows_of = HashMap::from([(Owner::default(), rows.clone())]);
-    for owner in Owner::all(&step) {
-        if let (Some((parent, _)), Some(table)) = (owner.parent(), owner.table(&step)) {
-            let rows = rows_of[&parent].iter().flat_map(|&row| outline.read_by(row, &table.location)).collect();
-            rows_of.insert(owner.clone(), rows);
-        }
-        for &row in rows_of.get(&owner).into_iter().flatten() {
-            tables.entry(row).or_insert_with(|| owner.clone());
-            for field in owner.fields(&step).into_iter().flatten() {
-                for node in outline.read_by(row, &field.position) {
-                    readers.entry(node).or_default().push((owner.clone(), field.name.clone()));
+    let proposal = if rows.is_empty() { None } else { outline.propose(&location).ok() };
+    let mut coverage = Coverage {
+        candidates: outline.candidates(),
+        outline,
+        row: rows.first().copied(),
+        is_filtered: count_predicates(&location) > 0,
+        tables: HashMap::new(),
+        readers: HashMap::new(),
+        proposal: proposal.map(Shared::new),
+        late: Vec::new(),
+        vanished: HashSet::new(),
+    };
+    coverage.find_readers(&step, rows);
+    coverage.find_changes(&step, offered.as_deref());
+    Ok(Shared::new(coverage))
+}
+
+pub fn count_predicates(location: &str) -> usize {
+    Location::parse(location).map_or(0, |location| location.hops.iter().map(|hop| hop.predicates.len()).sum())
+}
+
+impl Coverage {
+    /// Fills `tables` and `readers`. A child table's rows are found from its parent's, so parents come first.
+    fn find_readers(&mut self, step: &Step, main_rows: Vec<NodeId>) {
+        let outline = &self.outline;
+        let mut rows_of = HashMap::from([(FieldOwner::default(), main_rows)]);
+        for owner in FieldOwner::all(step) {
+            if let Some((parent, _)) = owner.parent()
+                && let Some(table) = owner.table(step)
+            {
+                let rows = rows_of[&parent].iter().flat_map(|&row| outline.read_by(row, &table.location)).collect();
+                rows_of.insert(owner.clone(), rows);
+            }
+            for &row in rows_of.get(&owner).into_iter().flatten() {
+                self.tables.entry(row).or_insert_with(|| owner.clone());
+                for field in owner.fields(step).into_iter().flatten() {
+                    for node in outline.read_by(row, &field.position) {
+                        self.readers.entry(node).or_default().push((owner.clone(), field.name.clone()));
+                    }
                 }
             }
         }
     }
-    let proposal = rows.first().and_then(|_| outline.propose(&location).ok());
-    let (mut late, mut vanished) = (Vec::new(), HashSet::new());
-    if let Some(proposal) = &proposal {
-        let earlier = offered.as_deref().filter(|offered| offered.location == proposal.location).unwrap_or(proposal);
-        for change in outline.changes(proposal, &step, Some(earlier)) {
+
+    /// Fills `late` and `vanished`.
+    fn find_changes(&mut self, step: &Step, offered: Option<&Proposal>) {
+        let Some(proposal) = self.proposal.as_deref() else { return };
+        let earlier = offered.filter(|offered| offered.location == proposal.location).unwrap_or(proposal);
+        for change in self.outline.changes(proposal, step, Some(earlier)) {
             match change.kind {
-                ChangeKind::Vanished(name) => vanished.extend(outline.is_complete().then_some((change.table, name))),
-                _ => late.push(change),
+                ChangeKind::Vanished(name) if self.outline.is_complete() => {
+                    self.vanished.insert((change.table, name));
+                }
+                // The rest of the files may still hold it.
+                ChangeKind::Vanished(_) => {}
+                _ => self.late.push(change),
             }
         }
     }
-    let (candidates, row, proposal) = (outline.candidates(), rows.first().copied(), proposal.map(Shared::new));
-    let is_filtered = predicates(&location) > 0;
-    Ok(Shared::new(Fit { outline, candidates, row, is_filtered, tables, readers, proposal, late, vanished }))
-}
 
-impl Fit {
     /// The table that a field for `node` belongs in, and that table's row element.
-    pub fn home_of(&self, node: NodeId) -> Option<(Owner, NodeId)> {
+    pub fn table_for(&self, node: NodeId) -> Option<(FieldOwner, NodeId)> {
         let inside = self.outline.lineage(node).find_map(|above| Some((self.tables.get(&above)?.clone(), above)));
-        inside.or(self.row.map(|row| (Owner::default(), row)))
+        inside.or(self.row.map(|row| (FieldOwner::default(), row)))
     }
 
     /// The row element of a table.
-    pub fn row_of(&self, owner: &Owner) -> Option<NodeId> {
+    pub fn row_of(&self, owner: &FieldOwner) -> Option<NodeId> {
         self.tables.iter().filter(|(_, other)| *other == owner).map(|(&node, _)| node).min()
     }
 }
 
 /// The nodes from `start` down, in document order and with their depths, entering those that `enter` says.
 pub fn walk(outline: &Outline, start: &[NodeId], mut enter: impl FnMut(NodeId, usize) -> bool) -> Vec<(NodeId, usize)> {
-    let (mut nodes, mut stack) = (Vec::new(), Vec::from_iter(start.iter().rev().map(|&node| (node, 0))));
+    let mut nodes = Vec::new();
+    let mut stack = Vec::from_iter(start.iter().rev().map(|&node| (node, 0)));
     while let Some((node, depth)) = stack.pop() {
         nodes.push((node, depth));
         if !outline[node].children.is_empty() && enter(node, depth) {
@@ -205,7 +333,8 @@ pub fn walk(outline: &Outline, start: &[NodeId], mut enter: impl FnMut(NodeId, u
 
 /// Every element as `spell` gives it, with its count, to complete what is being typed.
 pub fn elements(outline: &Outline, spell: fn(&Outline, NodeId) -> String) -> Vec<(String, String)> {
-    let nodes = walk(outline, outline.roots(), |_, _| true).into_iter().filter(|&(it, _)| !outline[it].is_attribute());
+    let nodes =
+        walk(outline, outline.roots(), |_, _| true).into_iter().filter(|&(node, _)| !outline[node].is_attribute());
     nodes.map(|(node, _)| (spell(outline, node), words::count(outline[node].count, "row"))).collect()
 }
 

@@ -14,9 +14,10 @@ use std::{
 use crate::{Error, Progress, Result};
 
 /// How long work waits for the next key while someone is typing.
-const PAUSE: Duration = Duration::from_millis(100);
+const TYPING_DELAY: Duration = Duration::from_millis(100);
 /// How long work may take before the window says that it is busy.
-const PATIENCE: Duration = Duration::from_millis(200);
+const SLOW_AFTER: Duration = Duration::from_millis(200);
+/// How often the window is drawn again while it shows progress.
 const PROGRESS_REFRESH: Duration = Duration::from_millis(100);
 
 /// Starts work, and wakes the window when it is done.
@@ -43,7 +44,8 @@ impl Workers {
 
     /// How many jobs have been done, unless one is under way.
     pub fn jobs_done(&self) -> Option<usize> {
-        Some(self.ended.load(SeqCst)).filter(|&ended| ended == self.started.load(SeqCst))
+        let ended = self.ended.load(SeqCst);
+        (ended == self.started.load(SeqCst)).then_some(ended)
     }
 
     /// Has the window drawn again.
@@ -72,7 +74,8 @@ impl Workers {
     ) -> Task<T> {
         let (sender, result) = mpsc::channel();
         let task = Task { result, window: self.window.clone(), progress: Progress::default(), started: Instant::now() };
-        let (window, progress) = (task.window.clone(), task.progress.clone());
+        let window = task.window.clone();
+        let progress = task.progress.clone();
         thread::spawn(move || {
             // A bug in one job must not cost the user an unsaved step.
             let result = catch_unwind(AssertUnwindSafe(|| work(&progress)))
@@ -80,24 +83,36 @@ impl Workers {
             if sender.send(result).is_ok() {
                 window.request_repaint();
             }
-            ended.inspect(|ended| _ = ended.fetch_add(1, SeqCst));
+            if let Some(ended) = ended {
+                ended.fetch_add(1, SeqCst);
+            }
         });
         task
     }
 }
 
 impl<T> Task<T> {
+    /// Takes the result, once there is one.
+    pub fn poll(&self) -> Option<Result<T>> {
+        self.result.try_recv().ok()
+    }
+
     /// Takes the result of the task in `slot` once there is one, which empties the slot.
     pub fn finish(slot: &mut Option<Task<T>>) -> Option<Result<T>> {
-        let result = slot.as_ref()?.result.try_recv().ok()?;
+        let result = slot.as_ref()?.poll()?;
         *slot = None;
         Some(result)
     }
 
-    /// Whether the work has taken long enough to be shown. Asking keeps the window refreshed.
-    pub fn is_slow(&self) -> bool {
+    /// Has the window drawn again soon, for one that shows this work's progress.
+    pub fn refresh_soon(&self) {
         self.window.request_repaint_after(PROGRESS_REFRESH);
-        self.started.elapsed() > PATIENCE
+    }
+
+    /// Whether the work has taken long enough to be shown. Asking keeps the window refreshed, so that it notices.
+    pub fn is_slow(&self) -> bool {
+        self.refresh_soon();
+        self.started.elapsed() > SLOW_AFTER
     }
 
     /// How much of the input has been read, where its size is known.
@@ -128,19 +143,21 @@ impl<K, T> Default for Derived<K, T> {
 
 impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Derived<K, T> {
     /// Starts `work` if `key` is new, and tells whether a result has just arrived.
-    pub fn follow(&mut self, workers: &Workers, key: K, work: fn(K, &Progress) -> Result<T>) -> bool {
+    pub fn update(&mut self, workers: &Workers, key: K, work: fn(K, &Progress) -> Result<T>) -> bool {
         if self.key.as_ref() != Some(&key) {
             self.key = Some(key.clone());
             let typing = workers.window.input(|input| input.events.iter().any(is_typing));
             self.task = Some(workers.start(move |progress| {
                 if typing {
-                    thread::sleep(PAUSE);
+                    thread::sleep(TYPING_DELAY);
                 }
                 progress.check()?;
                 work(key, progress)
             }));
         }
-        Task::finish(&mut self.task).map(|result| self.result = Some(result)).is_some()
+        let Some(result) = Task::finish(&mut self.task) else { return false };
+        self.result = Some(result);
+        true
     }
 
     /// The latest result, which may be that of an earlier key.

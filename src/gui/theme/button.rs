@@ -2,7 +2,11 @@
 
 use egui::{Align2, Color32, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2, vec2};
 
-use super::{CORNER, ROW, body, colors, icon, icons, small, strong, title};
+use super::{
+    icon,
+    style::{CORNER, Colors, ROW, body, colors, icons, small, strong, title},
+    text::paint_text,
+};
 use crate::gui::words;
 
 /// A button with a label, an icon or both.
@@ -12,13 +16,13 @@ pub struct Button<'a> {
     name: &'a str,
     icon: &'a str,
     tip: &'a str,
-    look: Look,
+    look: ButtonLook,
     selected: Option<bool>,
     why_not: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Look {
+enum ButtonLook {
     Framed,
     Quiet,
     Link,
@@ -27,12 +31,12 @@ enum Look {
 
 impl<'a> Button<'a> {
     pub fn new(label: &'a str) -> Self {
-        Button { label, name: label, icon: "", tip: "", look: Look::Framed, selected: None, why_not: None }
+        Button { label, name: label, icon: "", tip: "", look: ButtonLook::Framed, selected: None, why_not: None }
     }
 
     /// A button that shows only its icon, and its name as a tooltip.
     pub fn symbol(icon: &'a str, name: &'a str) -> Self {
-        Button { name, icon, tip: name, look: Look::Quiet, ..Button::new("") }
+        Button { name, icon, tip: name, look: ButtonLook::Quiet, ..Button::new("") }
     }
 
     pub fn icon(self, icon: &'a str) -> Self {
@@ -49,19 +53,19 @@ impl<'a> Button<'a> {
     }
 
     pub fn quiet(self) -> Self {
-        Button { look: Look::Quiet, ..self }
+        Button { look: ButtonLook::Quiet, ..self }
     }
 
     pub fn link(self) -> Self {
-        Button { look: Look::Link, ..self }
+        Button { look: ButtonLook::Link, ..self }
     }
 
     pub fn primary(self) -> Self {
-        Button { look: Look::Primary, ..self }
+        Button { look: ButtonLook::Primary, ..self }
     }
 
     pub fn selected(self, selected: bool) -> Self {
-        Button { selected: Some(selected), look: Look::Quiet, ..self }
+        Button { selected: Some(selected), look: ButtonLook::Quiet, ..self }
     }
 
     /// Disables the button if there is a reason, which its tooltip then gives.
@@ -75,12 +79,12 @@ impl<'a> Button<'a> {
 
     pub fn show(self, ui: &mut Ui) -> Response {
         let c = colors(ui);
-        let font = if self.look == Look::Primary { strong() } else { body() };
+        let font = if self.look == ButtonLook::Primary { strong() } else { body() };
         let label = ui.painter().layout_no_wrap(self.label.into(), font, Color32::PLACEHOLDER);
         let pad = match self.look {
-            Look::Primary => 14.0,
-            Look::Framed => 10.0,
-            Look::Quiet | Look::Link => 8.0,
+            ButtonLook::Primary => 14.0,
+            ButtonLook::Framed => 10.0,
+            ButtonLook::Quiet | ButtonLook::Link => 8.0,
         };
         let icon_room = if self.icon.is_empty() { 0.0 } else { 21.0 };
         let width = if self.label.is_empty() { ROW } else { label.size().x + icon_room + 2.0 * pad };
@@ -92,19 +96,8 @@ impl<'a> Button<'a> {
             ..WidgetInfo::labeled(Role::Button, enabled, self.name)
         });
 
-        let hot = enabled && response.hovered();
-        let lit = |idle| if hot { c.hover } else { idle };
-        let (fill, edge, ink) = match self.look {
-            _ if self.selected == Some(true) => (c.accent_soft, Color32::TRANSPARENT, c.accent),
-            Look::Primary if hot => (c.accent_fill.lerp_to_gamma(c.text, 0.12), Color32::TRANSPARENT, c.on_accent),
-            Look::Primary => (c.accent_fill, Color32::TRANSPARENT, c.on_accent),
-            Look::Framed => (lit(c.surface), c.edge, c.text),
-            Look::Link => (lit(Color32::TRANSPARENT), Color32::TRANSPARENT, c.accent),
-            Look::Quiet if !hot && (self.label.is_empty() || self.selected.is_some()) => {
-                (Color32::TRANSPARENT, Color32::TRANSPARENT, c.weak)
-            }
-            Look::Quiet => (lit(Color32::TRANSPARENT), Color32::TRANSPARENT, c.text),
-        };
+        let is_hovered = enabled && response.hovered();
+        let (fill, edge, ink) = self.colors(c, is_hovered);
         let mut painter = ui.painter().clone();
         painter.multiply_opacity(if enabled { 1.0 } else { 0.4 });
         painter.rect(rect, CORNER, fill, Stroke::new(1.0, edge), StrokeKind::Inside);
@@ -114,10 +107,28 @@ impl<'a> Button<'a> {
         focus_ring(ui, &response, rect);
         with_tip(response, self.why_not.unwrap_or(self.tip))
     }
+
+    /// The colours of the fill, the edge and the text.
+    fn colors(&self, c: &Colors, is_hovered: bool) -> (Color32, Color32, Color32) {
+        let lit = |idle| if is_hovered { c.hover } else { idle };
+        match self.look {
+            _ if self.selected == Some(true) => (c.accent_soft, Color32::TRANSPARENT, c.accent),
+            ButtonLook::Primary if is_hovered => {
+                (c.accent_fill.lerp_to_gamma(c.text, 0.12), Color32::TRANSPARENT, c.on_accent)
+            }
+            ButtonLook::Primary => (c.accent_fill, Color32::TRANSPARENT, c.on_accent),
+            ButtonLook::Framed => (lit(c.surface), c.edge, c.text),
+            ButtonLook::Link => (lit(Color32::TRANSPARENT), Color32::TRANSPARENT, c.accent),
+            ButtonLook::Quiet if !is_hovered && (self.label.is_empty() || self.selected.is_some()) => {
+                (Color32::TRANSPARENT, Color32::TRANSPARENT, c.weak)
+            }
+            ButtonLook::Quiet => (lit(Color32::TRANSPARENT), Color32::TRANSPARENT, c.text),
+        }
+    }
 }
 
 /// What stands after a tab's label.
-pub enum Count {
+pub enum TabBadge {
     None,
     Of(String),
     /// So many problems.
@@ -125,37 +136,40 @@ pub enum Count {
 }
 
 /// A tab: text with an underline when it is the chosen one.
-pub struct Tab<'a> {
+pub struct TabButton<'a> {
     pub label: &'a str,
-    pub count: Count,
+    pub count: TabBadge,
     pub selected: bool,
 }
 
-impl Tab<'_> {
+impl TabButton<'_> {
     pub const HEIGHT: f32 = 38.0;
 
     pub fn show(self, ui: &mut Ui) -> Response {
         let c = colors(ui);
         let label = ui.painter().layout_no_wrap(self.label.into(), strong(), Color32::PLACEHOLDER);
         let badge = match &self.count {
-            Count::None => None,
-            Count::Of(count) => Some((count.clone(), c.weak, c.hover)),
-            Count::Wrong(count) => Some((format!("{} {}", icon::ERROR, words::number(count)), c.error, c.error_soft)),
+            TabBadge::None => None,
+            TabBadge::Of(count) => Some((count.clone(), c.weak, c.hover)),
+            TabBadge::Wrong(count) => {
+                Some((format!("{} {}", icon::ERROR, words::number(count)), c.error, c.error_soft))
+            }
         };
         let badge = badge.map(|(text, ink, fill)| (ui.painter().layout_no_wrap(text, small(), ink), fill));
         let badge_room = badge.as_ref().map_or(0.0, |(text, _)| text.size().x + 18.0);
         let (rect, response) =
-            ui.allocate_exact_size(vec2(label.size().x + badge_room + 16.0, Tab::HEIGHT), Sense::click());
+            ui.allocate_exact_size(vec2(label.size().x + badge_room + 16.0, TabButton::HEIGHT), Sense::click());
         response.widget_info(|| WidgetInfo {
             current_text_value: match &self.count {
-                Count::None => None,
-                Count::Of(count) => Some(count.clone()),
-                Count::Wrong(count) => Some(format!("{count} wrong")),
+                TabBadge::None => None,
+                TabBadge::Of(count) => Some(count.clone()),
+                TabBadge::Wrong(count) => Some(format!("{count} wrong")),
             },
             ..WidgetInfo::selected(Role::Tab, true, self.selected, self.label)
         });
 
-        let (painter, middle) = (ui.painter(), rect.center().y);
+        let painter = ui.painter();
+        let middle = rect.center().y;
         let ink = if self.selected || response.hovered() { c.text } else { c.weak };
         painter.galley(pos2(rect.left() + 8.0, middle - label.size().y / 2.0), label, ink);
         if let Some((text, fill)) = badge {
@@ -174,7 +188,8 @@ impl Tab<'_> {
 /// An on/off switch.
 pub fn switch(ui: &mut Ui, on: &mut bool, name: &str) -> Response {
     let (rect, response) = toggle(ui, on, name, Role::Switch, 32.0);
-    let (c, track) = (colors(ui), rect.shrink2(vec2(1.0, 4.5)));
+    let c = colors(ui);
+    let track = rect.shrink2(vec2(1.0, 4.5));
     let slid = ui.animate_bool_responsive(response.id, *on);
     ui.painter().rect_filled(track, 9, c.edge.lerp_to_gamma(c.accent_fill, slid));
     let x = egui::lerp(track.left() + 8.5..=track.right() - 8.5, slid);
@@ -186,7 +201,8 @@ pub fn switch(ui: &mut Ui, on: &mut bool, name: &str) -> Response {
 /// A tick box.
 pub fn tick(ui: &mut Ui, on: &mut bool, name: &str) -> Response {
     let (rect, response) = toggle(ui, on, name, Role::CheckBox, 22.0);
-    let (c, square) = (colors(ui), Rect::from_center_size(rect.center(), vec2(14.0, 14.0)));
+    let c = colors(ui);
+    let square = Rect::from_center_size(rect.center(), vec2(14.0, 14.0));
     if *on {
         ui.painter().rect_filled(square, 4, c.accent_fill);
         let mark = [vec2(-3.3, 0.2), vec2(-1.0, 2.5), vec2(3.4, -2.4)].map(|to| square.center() + to);
@@ -224,7 +240,8 @@ pub const LIST_ROW: f32 = 44.0;
 
 /// A full-width entry of a list: an icon, a name, and a line about it below.
 pub fn list_row(ui: &mut Ui, symbol: &str, name: &str, about: &str) -> Response {
-    let (c, name) = (colors(ui), words::visible(name));
+    let c = colors(ui);
+    let name = words::visible(name);
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), LIST_ROW), Sense::click());
     response.widget_info(|| WidgetInfo {
         current_text_value: Some(about.into()),
@@ -237,8 +254,8 @@ pub fn list_row(ui: &mut Ui, symbol: &str, name: &str, about: &str) -> Response 
     ui.painter().rect_filled(badge, CORNER, c.accent_soft);
     ui.painter().text(badge.center(), Align2::CENTER_CENTER, symbol, title(16.0), c.accent);
     let (top, bottom) = rect.with_min_x(badge.right() + 10.0).shrink2(vec2(0.0, 5.0)).split_top_bottom_at_fraction(0.5);
-    super::paint_text(ui, top, egui::Align::Min, name, strong(), c.text);
-    super::paint_text(ui, bottom, egui::Align::Min, about, small(), c.weak);
+    paint_text(ui, top, egui::Align::Min, name, strong(), c.text);
+    paint_text(ui, bottom, egui::Align::Min, about, small(), c.weak);
     focus_ring(ui, &response, rect);
     response
 }

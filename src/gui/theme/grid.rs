@@ -3,32 +3,32 @@
 use egui::{Align, Label, Layout, RichText, ScrollArea, Ui};
 use egui_extras::TableBuilder;
 
-use super::{ROW, button::with_tip};
+use super::{button::with_tip, style::ROW};
 
 /// A column of a [`Grid`].
 #[derive(Clone, Copy)]
-pub struct Column {
+pub struct GridColumn {
     pub title: &'static str,
     tip: &'static str,
     width: f32,
     grows: bool,
 }
 
-impl Column {
-    pub const fn fixed(title: &'static str, width: f32, tip: &'static str) -> Column {
-        Column { title, tip, width, grows: false }
+impl GridColumn {
+    pub const fn fixed(title: &'static str, width: f32, tip: &'static str) -> GridColumn {
+        GridColumn { title, tip, width, grows: false }
     }
 
     /// A column that takes its share of any room that is left.
-    pub const fn wide(title: &'static str, width: f32, tip: &'static str) -> Column {
-        Column { title, tip, width, grows: true }
+    pub const fn wide(title: &'static str, width: f32, tip: &'static str) -> GridColumn {
+        GridColumn { title, tip, width, grows: true }
     }
 }
 
 /// Only the rows in sight are drawn.
 pub struct Grid<'a> {
     name: &'a str,
-    columns: &'a [Column],
+    columns: &'a [GridColumn],
     rows: usize,
     scrolls: bool,
     reveal: Option<usize>,
@@ -36,7 +36,7 @@ pub struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    pub fn new(name: &'a str, columns: &'a [Column], rows: usize) -> Self {
+    pub fn new(name: &'a str, columns: &'a [GridColumn], rows: usize) -> Self {
         Grid { name, columns, rows, scrolls: false, reveal: None, selected: &|_| false }
     }
 

@@ -1,24 +1,27 @@
 //! Boxes to type in.
 
 use egui::{
-    Align2, Color32, CompletionPopup, Frame, Margin, Painter, RectAlign, Response, RichText, Shape, Stroke, StrokeKind,
-    Suggestion, TextBuffer, TextEdit, Ui,
+    Align2, Color32, CompletionPopup, Frame, Id, Margin, Painter, RectAlign, Response, RichText, Shape, Stroke,
+    StrokeKind, Suggestion, TextBuffer, TextEdit, Ui,
     epaint::RectShape,
     text::{CCursor, CCursorRange, LayoutJob, TextWrapping},
     vec2,
 };
 
-use super::{CORNER, Colors, ROW, body, button::with_tip, colors, mono, small};
+use super::{
+    button::with_tip,
+    style::{CORNER, Colors, ROW, body, colors, mono, small},
+};
 use crate::{
     Error,
     gui::{paths, words},
 };
 
-const MOST_COMPLETIONS: usize = 50;
+const MAX_COMPLETIONS: usize = 50;
 
 /// A box for one line of text.
 #[must_use]
-pub struct Input<'a> {
+pub struct TextInput<'a> {
     name: &'a str,
     hint: &'a str,
     tip: &'a str,
@@ -30,47 +33,49 @@ pub struct Input<'a> {
     completions: Option<&'a dyn Fn() -> Vec<(String, String)>>,
 }
 
-impl<'a> Input<'a> {
+impl<'a> TextInput<'a> {
     pub fn new(name: &'a str, width: f32) -> Self {
-        Input { width: Some(width), ..Input::cell(name) }
+        TextInput { width: Some(width), ..TextInput::cell(name) }
     }
 
     /// A box that fills a grid's cell, and looks like text until it is pointed at.
     pub fn cell(name: &'a str) -> Self {
-        Input { name, hint: "", tip: "", icon: "", width: None, mono: false, problem: None, completions: None }
+        TextInput { name, hint: "", tip: "", icon: "", width: None, mono: false, problem: None, completions: None }
     }
 
     pub fn hint(self, hint: &'a str) -> Self {
-        Input { hint, ..self }
+        TextInput { hint, ..self }
     }
 
     pub fn tip(self, tip: &'a str) -> Self {
-        Input { tip, ..self }
+        TextInput { tip, ..self }
     }
 
     pub fn icon(self, icon: &'a str) -> Self {
-        Input { icon, ..self }
+        TextInput { icon, ..self }
     }
 
     pub fn mono(self) -> Self {
-        Input { mono: true, ..self }
+        TextInput { mono: true, ..self }
     }
 
     pub fn problem(self, problem: Option<&'a Error>) -> Self {
-        Input { problem, ..self }
+        TextInput { problem, ..self }
     }
 
     /// Offers those of these texts, each with a remark, that hold what has been typed.
     pub fn complete(self, completions: &'a dyn Fn() -> Vec<(String, String)>) -> Self {
-        Input { completions: Some(completions), ..self }
+        TextInput { completions: Some(completions), ..self }
     }
 
     pub fn text(self, ui: &mut Ui, text: &mut String) -> Response {
-        let (c, id) = (colors(ui), ui.auto_id_with("input"));
+        let c = colors(ui);
+        let id = ui.auto_id_with("input");
         let width = self.width.map_or(ui.available_width(), |width| width.min(ui.available_width()));
         let background = ui.painter().add(Shape::Noop);
-        let (font, focused, mut is_cut) =
-            (if self.mono { mono() } else { body() }, ui.memory(|it| it.has_focus(id)), false);
+        let font = if self.mono { mono() } else { body() };
+        let focused = ui.memory(|memory| memory.has_focus(id));
+        let mut is_cut = false;
         // Text that is not being edited ends in an ellipsis where it does not fit.
         let mut layouter = |ui: &Ui, text: &dyn TextBuffer, _| {
             let mut job = LayoutJob::simple_singleline(text.as_str().into(), font.clone(), c.text);
@@ -93,27 +98,14 @@ impl<'a> Input<'a> {
         if !self.icon.is_empty() {
             edit = edit.prefix(RichText::new(self.icon).font(body()).weak());
         }
-        let response =
-            match self.completions {
-                None => edit.show(ui).response.response,
-                Some(completions) => {
-                    // Tab accepts a completion, so none is offered to someone who is only tabbing through.
-                    let wanted = ui.data(|data| data.get_temp(id.with("wanted"))).unwrap_or(false);
-                    let painter = ui.painter().clone();
-                    let popup = CompletionPopup::new(id).word_boundary(|_| false).align(RectAlign::BOTTOM_START);
-                    let output = popup.show(ui, edit, |query| {
-                        if wanted { offer(&painter, c, query.text, completions()) } else { vec![] }
-                    });
-                    let mut response = output.text_edit.response.response;
-                    let stays = (wanted || response.changed() || response.clicked()) && response.has_focus();
-                    ui.data_mut(|data| data.insert_temp(id.with("wanted"), stays && output.accepted.is_none()));
-                    if let Some(accepted) = output.accepted {
-                        *text = accepted.insert;
-                        response.mark_changed();
-                    }
-                    response
-                }
-            };
+        let (mut response, accepted) = match self.completions {
+            None => (edit.show(ui).response.response, None),
+            Some(completions) => show_with_completions(ui, id, edit, completions),
+        };
+        if let Some(accepted) = accepted {
+            *text = accepted;
+            response.mark_changed();
+        }
         let edge = match self.problem {
             Some(_) => c.error,
             None if response.has_focus() => c.accent,
@@ -131,7 +123,11 @@ impl<'a> Input<'a> {
     /// A path. What a shell or a file manager has put around it goes, so that the step holds a true one.
     pub fn path(self, ui: &mut Ui, path: &mut String) -> Response {
         let response = self.mono().text(ui, path);
-        if let Some(plain) = response.changed().then(|| paths::plain(path)).filter(|plain| plain != path) {
+        if !response.changed() {
+            return response;
+        }
+        let plain = paths::plain(path);
+        if plain != *path {
             let mut state = TextEdit::load_state(ui, response.id).unwrap_or_default();
             state.cursor.set_char_range(Some(CCursorRange::one(CCursor::new(plain.chars().count()))));
             state.store(ui, response.id);
@@ -164,6 +160,26 @@ pub fn entered(typed: &Response) -> bool {
     typed.lost_focus() && typed.ctx.input(|input| input.key_pressed(egui::Key::Enter))
 }
 
+/// Shows a box with its list of completions, and gives the one that is accepted.
+fn show_with_completions(
+    ui: &mut Ui,
+    id: Id,
+    edit: TextEdit,
+    completions: &dyn Fn() -> Vec<(String, String)>,
+) -> (Response, Option<String>) {
+    // Tab accepts a completion, so none is offered to someone who is only tabbing through.
+    let wanted = ui.data(|data| data.get_temp(id.with("wanted"))).unwrap_or(false);
+    let c = colors(ui);
+    let painter = ui.painter().clone();
+    let popup = CompletionPopup::new(id).word_boundary(|_| false).align(RectAlign::BOTTOM_START);
+    let output =
+        popup.show(ui, edit, |query| if wanted { offer(&painter, c, query.text, completions()) } else { vec![] });
+    let response = output.text_edit.response.response;
+    let stays = (wanted || response.changed() || response.clicked()) && response.has_focus();
+    ui.data_mut(|data| data.insert_temp(id.with("wanted"), stays && output.accepted.is_none()));
+    (response, output.accepted.map(|accepted| accepted.insert))
+}
+
 /// The completions that hold `typed`. One that is typed in full comes first, so that Enter keeps it.
 fn offer(painter: &Painter, c: &Colors, typed: &str, mut completions: Vec<(String, String)>) -> Vec<Suggestion> {
     let lower = typed.to_lowercase();
@@ -177,5 +193,5 @@ fn offer(painter: &Painter, c: &Colors, typed: &str, mut completions: Vec<(Strin
         let remark = painter.layout_no_wrap(words::shorten(&remark, 32), small(), c.weak);
         Suggestion::new(&text).content(painter.layout_no_wrap(text, mono(), c.text)).description(remark)
     };
-    completions.into_iter().take(MOST_COMPLETIONS).map(suggestion).collect()
+    completions.into_iter().take(MAX_COMPLETIONS).map(suggestion).collect()
 }

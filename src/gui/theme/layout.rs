@@ -1,12 +1,16 @@
 //! The shapes of a pane: forms, sections, banners and messages.
 
 use egui::{
-    Align, Color32, FontId, Frame, Label, Layout, Margin, Rect, RichText, ScrollArea, Sense, Sides, Stroke, Ui, pos2,
-    text::{LayoutJob, TextWrapping},
-    vec2,
+    Align, Color32, Frame, Label, Layout, Margin, Rect, RichText, ScrollArea, Sense, Sides, Stroke, Ui,
+    text::LayoutJob, vec2,
 };
 
-use super::{CORNER, PADDING, ROW, button::with_tip, colors, icon, icons, strong, title};
+use super::{
+    button::{TabButton, with_tip},
+    icon,
+    style::{CORNER, PADDING, ROW, body, colors, icons, small, strong, title},
+    text::paint_text,
+};
 use crate::{
     Error,
     gui::words::{self, Tone},
@@ -34,27 +38,6 @@ impl Tone {
     }
 }
 
-/// Paints one line of text, cut with an ellipsis where it does not fit, and gives its bounds.
-pub fn paint_text(ui: &Ui, rect: Rect, align: Align, text: &str, font: FontId, color: Color32) -> Rect {
-    // No character is narrower than three points, so the rest need not be laid out.
-    let text = words::shorten(text, (rect.width() / 3.0) as usize + 1);
-    let mut job = LayoutJob::simple_singleline(text, font, color);
-    job.wrap = TextWrapping::truncate_at_width(rect.width().max(0.0));
-    let galley = ui.painter().layout_job(job);
-    let x = align.align_size_within_range(galley.size().x, rect.x_range()).min;
-    let bounds = Rect::from_min_size(pos2(x, rect.center().y - galley.size().y / 2.0), galley.size());
-    ui.painter().galley(bounds.min, galley, color);
-    bounds
-}
-
-/// Paints a line of a list of files: an icon, a name, and a remark at its right end.
-pub fn paint_file(ui: &Ui, rect: Rect, [symbol, name, remark]: [&str; 3], ink: Color32) {
-    let aside = if ink == colors(ui).text { colors(ui).weak } else { ink };
-    paint_text(ui, rect, Align::Min, symbol, icons(), aside);
-    let end = paint_text(ui, rect, Align::Max, remark, super::small(), aside).left() - 8.0;
-    paint_text(ui, rect.with_min_x(rect.left() + 24.0).with_max_x(end), Align::Min, name, super::mono(), ink);
-}
-
 /// A padded page that scrolls.
 pub fn form(ui: &mut Ui, name: &str, rows: impl FnOnce(&mut Ui)) {
     ScrollArea::vertical().id_salt(name).auto_shrink(false).content_margin(PADDING).show(ui, rows);
@@ -65,7 +48,7 @@ pub fn form_row(ui: &mut Ui, label: &str, tip: &str, controls: impl FnOnce(&mut 
     let row = ui.push_id(label, |ui| {
         ui.horizontal(|ui| {
             let (rect, _) = ui.allocate_exact_size(vec2(LABEL_WIDTH, ROW), Sense::hover());
-            paint_text(ui, rect, Align::Min, label, super::body(), colors(ui).weak);
+            paint_text(ui, rect, Align::Min, label, body(), colors(ui).weak);
             controls(ui);
             ui.min_rect()
         })
@@ -97,7 +80,7 @@ pub fn remark(ui: &mut Ui, tone: Tone, text: &str) {
 
 /// A word on a tinted pill.
 pub fn tag(ui: &mut Ui, word: &str, ink: Color32, fill: Color32) -> egui::Response {
-    let text = ui.painter().layout_no_wrap(word.into(), super::small(), ink);
+    let text = ui.painter().layout_no_wrap(word.into(), small(), ink);
     let (rect, response) = ui.allocate_exact_size(text.size() + vec2(12.0, 3.0), Sense::hover());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Status, true, word));
     ui.painter().rect_filled(rect, 9, fill);
@@ -116,6 +99,22 @@ pub fn note(ui: &mut Ui, text: impl Into<String>) -> egui::Response {
     ui.add(Label::new(RichText::new(text).small().weak()).truncate())
 }
 
+/// A line of tabs on a rule, with no gap below it.
+pub fn tab_strip(ui: &mut Ui, tabs: impl FnOnce(&mut Ui)) {
+    let top = ui.cursor().top();
+    ui.painter().hline(ui.max_rect().x_range(), top + TabButton::HEIGHT - 0.5, Stroke::new(1.0, colors(ui).line));
+    ui.allocate_ui_with_layout(
+        vec2(ui.available_width(), TabButton::HEIGHT),
+        Layout::left_to_right(Align::Center),
+        |ui| {
+            ui.spacing_mut().item_spacing.x = 6.0;
+            ui.add_space(6.0);
+            tabs(ui);
+        },
+    );
+    ui.add_space(-ui.spacing().item_spacing.y);
+}
+
 /// A padded line of controls.
 pub fn toolbar(ui: &mut Ui, controls: impl FnOnce(&mut Ui)) {
     Frame::new().inner_margin(Margin::symmetric(PADDING, 7)).show(ui, |ui| ui.horizontal(controls));
@@ -124,10 +123,11 @@ pub fn toolbar(ui: &mut Ui, controls: impl FnOnce(&mut Ui)) {
 /// A message on a tinted strip. Its `actions` are laid out from the right.
 pub fn banner(ui: &mut Ui, tone: Tone, text: &str, actions: impl FnOnce(&mut Ui)) {
     let margin = Margin { left: PADDING, right: 8, top: 4, bottom: 4 };
-    Frame::new().fill(tone.look(ui).2).inner_margin(margin).show(ui, |ui| {
+    let (_, _, fill) = tone.look(ui);
+    Frame::new().fill(fill).inner_margin(margin).show(ui, |ui| {
         let message = |ui: &mut Ui| {
             tone.mark(ui);
-            let mut job = LayoutJob::simple(text.into(), super::body(), colors(ui).text, ui.available_width());
+            let mut job = LayoutJob::simple(text.into(), body(), colors(ui).text, ui.available_width());
             job.wrap.max_rows = 3;
             let galley = ui.painter().layout_job(job);
             ui.add(Label::new(galley));

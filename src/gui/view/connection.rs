@@ -1,100 +1,94 @@
-//! The dialog that connects to a store, and the question before a step's own hosts are contacted.
+//! The dialog that connects to a store.
 
 use egui::{Event, Label, RichText, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
-use super::dialogs::{buttons, modal};
+use super::modal::{buttons, modal};
 use crate::{
     files::remote::{Remote, Service, Url},
     gui::{
         state::{
-            connection::{Aim, Connection, KINDS},
+            connection::{Connection, SERVICE_FORMS, UrlUse},
             editor::Editor,
             task::Workers,
         },
-        theme::{self, Button, Input, colors, form_row, icon},
+        theme::{self, Button, TextInput, colors, form_row, icon},
         words::{self, Tone},
     },
 };
 
 const LINE: f32 = 24.0;
 
-pub fn consent_ui(ui: &mut Ui, editor: &mut Editor) {
-    let strangers = editor.strangers();
-    if strangers.is_empty() {
-        return;
-    }
-    let names: Vec<_> = strangers.iter().collect();
-    let text = format!("This step uses {}. Nothing there is contacted until you agree.", words::list(&names));
-    theme::banner(ui, Tone::Info, &text, |ui| {
-        if Button::new("Allow").tip("Connects with your credentials, for as long as this step is open.").clicked(ui) {
-            editor.agree(strangers);
-        }
-    });
-}
-
 pub fn ui(ui: &Ui, editor: &mut Editor) {
-    let Some(form) = &mut editor.connection else { return };
+    let Some(form) = &mut editor.panes.connection else { return };
     form.update();
-    let (aim, mut chosen) = (form.aim, None);
-    let dismissed = modal(ui, if aim == Aim::Entry { "Read from a store" } else { "Write to a store" }, 640.0, |ui| {
-        boxes_ui(ui, form, &editor.workers);
-        let url = form.url();
-        let why_not = url.as_ref().err().map(words::explain);
-        form_row(ui, "URL", "What the step will hold.", |ui| {
-            let shown = url.as_deref().ok().and_then(|url| Url::parse(url).ok());
-            let text = shown.map(|url| RichText::new(url.to_string()).font(theme::mono()));
-            ui.add(Label::new(text.unwrap_or(RichText::new(why_not.as_deref().unwrap_or_default()).weak())).truncate());
+    let url_use = form.url_use;
+    let mut chosen = None;
+    let dismissed =
+        modal(ui, if url_use == UrlUse::Entry { "Read from a store" } else { "Write to a store" }, 640.0, |ui| {
+            boxes_ui(ui, form, &editor.workers);
+            let url = form.url();
+            let why_not = url.as_ref().err().map(words::explain);
+            form_row(ui, "URL", "What the step will hold.", |ui| {
+                let shown = url.as_deref().ok().and_then(|url| Url::parse(url).ok());
+                let text = shown.map(|url| RichText::new(url.to_string()).font(theme::mono()));
+                ui.add(
+                    Label::new(text.unwrap_or(RichText::new(why_not.as_deref().unwrap_or_default()).weak())).truncate(),
+                );
+            });
+            ui.add_space(4.0);
+            theme::card(ui, |ui| {
+                ui.set_height((ui.content_rect().height() - 460.0).clamp(3.0 * LINE, 10.0 * LINE));
+                found_ui(ui, form, &editor.workers);
+            });
+            buttons(ui, "Cancel", |ui| {
+                let accept =
+                    Button::new(if url_use == UrlUse::Entry { "Add" } else { "Use" }).name("Use this URL").primary();
+                if accept.unless(why_not.as_deref()).clicked(ui) {
+                    chosen = url.ok();
+                }
+                if Button::new("Test and browse").icon(icon::CLOUD).unless(why_not.as_deref()).clicked(ui) {
+                    form.test(&editor.workers);
+                }
+            })
         });
-        ui.add_space(4.0);
-        theme::card(ui, |ui| {
-            ui.set_height((ui.content_rect().height() - 460.0).clamp(3.0 * LINE, 10.0 * LINE));
-            found_ui(ui, form, &editor.workers);
-        });
-        buttons(ui, "Cancel", |ui| {
-            let accept = Button::new(if aim == Aim::Entry { "Add" } else { "Use" }).name("Use this URL").primary();
-            if accept.unless(why_not.as_deref()).clicked(ui) {
-                chosen = url.ok();
-            }
-            if Button::new("Test and browse").icon(icon::CLOUD).unless(why_not.as_deref()).clicked(ui) {
-                form.test(&editor.workers);
-            }
-        })
-    });
     if dismissed || chosen.is_some() {
-        editor.connection = None;
+        editor.panes.connection = None;
     }
     if let Some(url) = chosen {
-        editor.use_connection(aim, url);
+        editor.use_connection(url_use, url);
     }
 }
 
 fn boxes_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
-    let reads = form.aim == Aim::Entry;
+    let reads = form.url_use == UrlUse::Entry;
     ui.horizontal(|ui| {
-        for kind in KINDS.iter().filter(|kind| reads || kind.service != Service::Https) {
-            let is_chosen = kind.service == form.service;
-            if Button::new(kind.name).selected(is_chosen).clicked(ui) && !is_chosen {
-                form.choose(kind.service);
+        for offered in SERVICE_FORMS.iter().filter(|offered| reads || offered.service != Service::Https) {
+            let is_chosen = offered.service == form.service;
+            if Button::new(offered.name).selected(is_chosen).clicked(ui) && !is_chosen {
+                form.choose(offered.service);
             }
         }
     });
     ui.add_space(4.0);
-    for (index, part) in form.kind().parts.iter().enumerate() {
-        let label = if part.label == "Path" && form.aim != Aim::Entry { "Folder" } else { part.label };
+    for (index, form_box) in form.service_form().boxes.iter().enumerate() {
+        let label = if form_box.label == "Path" && form.url_use != UrlUse::Entry { "Folder" } else { form_box.label };
         form_row(ui, label, "You can also paste a whole URL here.", |ui| {
-            let typed =
-                Input::new(label, ui.available_width()).mono().hint(part.example).text(ui, &mut form.texts[index]);
+            let typed = TextInput::new(label, ui.available_width())
+                .mono()
+                .hint(form_box.example)
+                .text(ui, &mut form.texts[index]);
             if typed.changed() {
-                form.edited(index, ui.input(|input| input.events.iter().any(|it| matches!(it, Event::Paste(_)))));
+                let is_pasted = ui.input(|input| input.events.iter().any(|event| matches!(event, Event::Paste(_))));
+                form.edited(index, is_pasted);
             }
             if theme::entered(&typed) {
                 form.test(workers);
             }
         });
     }
-    if form.aim != Aim::Entry {
+    if form.url_use != UrlUse::Entry {
         form_row(ui, "File name", "Its ending decides the format.", |ui| {
-            Input::new("File name", ui.available_width()).mono().text(ui, &mut form.file);
+            TextInput::new("File name", ui.available_width()).mono().text(ui, &mut form.file);
         });
     }
 }
@@ -102,13 +96,14 @@ fn boxes_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
 fn found_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
     let found = match (&form.task, &form.found) {
         (Some(_), _) => return theme::remark(ui, Tone::Info, "Connecting…"),
-        (_, None) => return theme::remark(ui, Tone::Info, form.kind().credentials),
+        (_, None) => return theme::remark(ui, Tone::Info, form.service_form().credentials),
         (_, Some(Err(error))) => return theme::remark(ui, Tone::Error, &words::explain(error)),
         (_, Some(Ok(found))) => found,
     };
     let mut wanted = None;
     ui.horizontal(|ui| {
-        let (parent, folders) = (form.parent(), found.children.partition_point(|child| child.entry.is_folder));
+        let parent = form.parent();
+        let folders = found.children.partition_point(|child| child.entry.is_folder);
         let up = Button::symbol(icon::UP, "Up one folder");
         if up.unless(parent.is_none().then_some("There is no folder above.")).clicked(ui) {
             wanted = parent;
@@ -125,7 +120,8 @@ fn found_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
         ui.label(format!("Connected: {holds}."));
     });
     ui.spacing_mut().item_spacing.y = 0.0;
-    let (list, url) = (ScrollArea::vertical().id_salt(found.place.url.path()).auto_shrink(false), form.url().ok());
+    let list = ScrollArea::vertical().id_salt(found.place.url.path()).auto_shrink(false);
+    let url = form.url().ok();
     list.min_scrolled_height(LINE).show_rows(ui, LINE, found.children.len(), |ui, range| {
         for child in &found.children[range] {
             if line_ui(ui, child, url == Some(child.url.to_string())) {
@@ -140,13 +136,15 @@ fn found_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
 
 /// Tells whether it was clicked.
 fn line_ui(ui: &mut Ui, child: &Remote, is_chosen: bool) -> bool {
-    let (c, entry) = (colors(ui), &child.entry);
+    let c = colors(ui);
+    let entry = &child.entry;
     let (rect, line) = ui.allocate_exact_size(vec2(ui.available_width(), LINE), Sense::click());
     line.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, &entry.name));
     if is_chosen || line.hovered() || line.has_focus() {
         ui.painter().rect_filled(rect, theme::CORNER, if is_chosen { c.accent_soft } else { c.hover });
     }
-    let (rect, symbol) = (rect.shrink2(vec2(6.0, 0.0)), if entry.is_folder { icon::FOLDER } else { icon::FILE });
+    let rect = rect.shrink2(vec2(6.0, 0.0));
+    let symbol = if entry.is_folder { icon::FOLDER } else { icon::FILE };
     theme::paint_file(ui, rect, [symbol, &entry.name, &entry.size.map(words::bytes).unwrap_or_default()], c.text);
     line.clicked()
 }

@@ -2,14 +2,14 @@
 
 use egui::{Id, Ui};
 
-use super::{browse_ui, ruler};
+use super::{browse::browse_ui, ruler};
 use crate::{
     Error,
     discover::Outline,
     error::Setting,
     gui::{
-        state::{editor::Editor, picker::Ask, problems::about, survey},
-        theme::{self, Button, Choice, Input, form_row, icon, switch},
+        state::{editor::Editor, picker::PickerKind, problems::about, survey},
+        theme::{self, Button, Dropdown, TextInput, form_row, icon, switch},
         words::unused,
     },
     step::{Content, Delimited, FixedWidth, Xml},
@@ -62,75 +62,111 @@ fn kind_ui(ui: &mut Ui, editor: &mut Editor) {
             let chosen = step.content.blank() == blank;
             if Button::new(label).selected(chosen).clicked(ui) && !chosen {
                 // Positions in one kind of content mean nothing in another.
-                (step.content, step.fields, step.tables) = (blank, Vec::new(), Vec::new());
+                step.content = blank;
+                step.fields.clear();
+                step.tables.clear();
             }
         }
     });
 }
 
-/// A labelled text of the content, marked when it is wrong.
-fn text_row(
-    ui: &mut Ui,
-    problems: &[Error],
-    [key, label, hint, tip]: [&'static str; 4],
+/// A text of the content, as its form shows it.
+struct TextSetting {
+    key: &'static str,
+    label: &'static str,
+    hint: &'static str,
+    tip: &'static str,
     width: f32,
-    text: &mut String,
-) {
+}
+
+const NAMES: TextSetting = TextSetting {
+    key: "names",
+    label: "Column names",
+    hint: "Optional, such as id,name",
+    tip: "The columns' names, with commas between them.",
+    width: 420.0,
+};
+const QUOTE: TextSetting = TextSetting {
+    key: "quote",
+    label: "Quote",
+    hint: "\"",
+    tip: "The character around values that hold a delimiter.",
+    width: 56.0,
+};
+const FOOTER: TextSetting = TextSetting {
+    key: "footer",
+    label: "Footer",
+    hint: "Optional, such as Total",
+    tip: "Labels, with commas between them. A file's last rows are passed over if their first value is one.",
+    width: 420.0,
+};
+const COLUMNS: TextSetting = TextSetting {
+    key: "columns",
+    label: "Columns",
+    hint: "Such as 1-3,4-6,7",
+    tip: "Each column's start or range of characters. A bare last start takes the rest of the line.",
+    width: 420.0,
+};
+
+/// A labelled text of the content, marked when it is wrong.
+fn text_row(ui: &mut Ui, problems: &[Error], setting: TextSetting, text: &mut String) {
+    let TextSetting { key, label, hint, tip, width } = setting;
     let problem = about(problems, &Setting::Content(key));
-    form_row(ui, label, tip, |ui| _ = Input::new(label, width).mono().hint(hint).problem(problem).text(ui, text));
+    form_row(ui, label, tip, |ui| {
+        TextInput::new(label, width).mono().hint(hint).problem(problem).text(ui, text);
+    });
     theme::problem(ui, problem);
 }
 
 fn switch_row(ui: &mut Ui, label: &str, tip: &str, on: &mut bool) {
-    form_row(ui, label, tip, |ui| _ = switch(ui, on, label));
+    form_row(ui, label, tip, |ui| {
+        switch(ui, on, label);
+    });
 }
 
 fn count_row(ui: &mut Ui, label: &str, hint: &str, tip: &str, count: &mut u64) {
-    form_row(ui, label, tip, |ui| _ = Input::new(label, 110.0).hint(hint).count(ui, count));
+    form_row(ui, label, tip, |ui| {
+        TextInput::new(label, 110.0).hint(hint).count(ui, count);
+    });
+}
+
+fn skip_lines_row(ui: &mut Ui, count: &mut u64) {
+    count_row(ui, "Lines to skip", "None", "Lines to pass over at the top of each file, such as a title.", count);
 }
 
 fn reading_ui(ui: &mut Ui, editor: &mut Editor) {
-    const NAMES: [&str; 4] =
-        ["names", "Column names", "Optional, such as id,name", "The columns' names, with commas between them."];
-    const TITLE: &str = "Lines to pass over at the top of each file, such as a title.";
-    let (step, problems) = (&mut editor.document.step, &editor.problems);
-    match &mut step.content {
+    match &mut editor.document.step.content {
         Content::Xml(_) => xml_ui(ui, editor),
-        Content::Delimited(it) => {
-            delimiter_ui(ui, problems, &mut it.delimiter);
-            switch_row(ui, "Header line", "Whether the first line names the columns.", &mut it.header);
-            text_row(ui, problems, NAMES, 420.0, &mut it.names);
-            text_row(
-                ui,
-                problems,
-                ["quote", "Quote", "\"", "The character around values that hold a delimiter."],
-                56.0,
-                &mut it.quote,
-            );
-            count_row(ui, "Lines to skip", "None", TITLE, &mut it.skip_lines);
-            let tip =
-                "Labels, with commas between them. A file's last rows are passed over if their first value is one.";
-            text_row(ui, problems, ["footer", "Footer", "Optional, such as Total", tip], 420.0, &mut it.footer);
-        }
-        Content::FixedWidth(it) => {
-            let tip = "Each column's start or range of characters. A bare last start takes the rest of the line.";
-            text_row(ui, problems, ["columns", "Columns", "Such as 1-3,4-6,7", tip], 420.0, &mut it.columns);
-            text_row(ui, problems, NAMES, 420.0, &mut it.names);
-            switch_row(ui, "Strict", "Whether a line that is too short or too long is an error.", &mut it.strict);
-            switch_row(ui, "Trim", "Whether values lose the spaces around them.", &mut it.trim);
-            count_row(ui, "Lines to skip", "None", TITLE, &mut it.skip_lines);
-        }
+        Content::Delimited(delimited) => delimited_ui(ui, &editor.problems, delimited),
+        Content::FixedWidth(fixed) => fixed_width_ui(ui, &editor.problems, fixed),
     }
     let problem = about(&editor.problems, &Setting::Content("encoding"));
     form_row(ui, "Encoding", "Needed only when a file does not say how its text is stored, and is not UTF-8.", |ui| {
         let known = || ENCODINGS.map(|name| (name.to_owned(), String::new())).into();
-        let input = Input::new("Encoding", 200.0).hint("As the file says").problem(problem).complete(&known);
+        let input = TextInput::new("Encoding", 200.0).hint("As the file says").problem(problem).complete(&known);
         input.text(ui, editor.document.step.content.encoding_mut());
     });
     theme::problem(ui, problem);
     form_row(ui, "Description", "What this step is for. It has no effect on the rows.", |ui| {
-        Input::new("Description", 420.0).text(ui, &mut editor.document.step.description);
+        TextInput::new("Description", 420.0).text(ui, &mut editor.document.step.description);
     });
+}
+
+fn delimited_ui(ui: &mut Ui, problems: &[Error], content: &mut Delimited) {
+    delimiter_ui(ui, problems, &mut content.delimiter);
+    switch_row(ui, "Header line", "Whether the first line names the columns.", &mut content.header);
+    text_row(ui, problems, NAMES, &mut content.names);
+    text_row(ui, problems, QUOTE, &mut content.quote);
+    skip_lines_row(ui, &mut content.skip_lines);
+    text_row(ui, problems, FOOTER, &mut content.footer);
+}
+
+fn fixed_width_ui(ui: &mut Ui, problems: &[Error], content: &mut FixedWidth) {
+    text_row(ui, problems, COLUMNS, &mut content.columns);
+    text_row(ui, problems, NAMES, &mut content.names);
+    switch_row(ui, "Strict", "Whether a line that is too short or too long is an error.", &mut content.strict);
+    switch_row(ui, "Trim", "Whether values lose the spaces around them.", &mut content.trim);
+    skip_lines_row(ui, &mut content.skip_lines);
 }
 
 fn delimiter_ui(ui: &mut Ui, problems: &[Error], delimiter: &mut String) {
@@ -139,15 +175,16 @@ fn delimiter_ui(ui: &mut Ui, problems: &[Error], delimiter: &mut String) {
     form_row(ui, "Delimiter", "What stands between the values of a line.", |ui| {
         let usual = USUAL.iter().find(|(sign, _)| sign == delimiter || sign.is_empty() && delimiter == ",");
         let options = USUAL.map(|(sign, name)| (sign.to_owned(), name));
-        Choice::new("Delimiter", usual.map_or("Other", |usual| usual.1), 130.0).of(ui, delimiter, options);
-        Input::new("Other delimiter", 56.0).mono().hint(",").problem(problem).text(ui, delimiter);
+        Dropdown::new("Delimiter", usual.map_or("Other", |(_, name)| name), 130.0).of(ui, delimiter, options);
+        TextInput::new("Other delimiter", 56.0).mono().hint(",").problem(problem).text(ui, delimiter);
     });
     theme::problem(ui, problem);
 }
 
 fn xml_ui(ui: &mut Ui, editor: &mut Editor) {
-    let fit = editor.survey.fit();
-    let elements = |spell| fit.as_ref().map(|fit| survey::elements(&fit.outline, spell)).unwrap_or_default();
+    let coverage = editor.survey.coverage();
+    let elements =
+        |spell| coverage.as_ref().map(|coverage| survey::elements(&coverage.outline, spell)).unwrap_or_default();
     let Content::Xml(xml) = &mut editor.document.step.content else { return };
     let problem = about(&editor.problems, &Setting::Content("location"));
     form_row(
@@ -156,7 +193,7 @@ fn xml_ui(ui: &mut Ui, editor: &mut Editor) {
         "The path to the element that makes a row, such as Rows/Row. The root alone gives one row.",
         |ui| {
             let paths = || elements(Outline::location);
-            Input::new("Location", 420.0)
+            TextInput::new("Location", 420.0)
                 .mono()
                 .hint("Such as Rows/Row")
                 .problem(problem)
@@ -168,7 +205,7 @@ fn xml_ui(ui: &mut Ui, editor: &mut Editor) {
     form_row(ui, "Row tag", "Instead of a location: a name that makes a row at whatever depth it stands.", |ui| {
         let mut tag = xml.location.strip_prefix("//").unwrap_or_default().to_owned();
         let names = || elements(|outline, node| outline[node].name.clone());
-        if Input::new("Row tag", 200.0).mono().hint("At any depth").complete(&names).text(ui, &mut tag).changed() {
+        if TextInput::new("Row tag", 200.0).mono().hint("At any depth").complete(&names).text(ui, &mut tag).changed() {
             xml.location = if tag.is_empty() { tag } else { format!("//{tag}") };
         }
     });
@@ -190,11 +227,11 @@ fn xsd_ui(ui: &mut Ui, editor: &mut Editor) {
             xml.xsd.clear();
         }
         if on {
-            let input = Input::new("XSD file", (ui.available_width() - 34.0).min(346.0)).hint("The schema's path");
+            let input = TextInput::new("XSD file", (ui.available_width() - 34.0).min(346.0)).hint("The schema's path");
             if input.problem(problem.as_ref()).path(ui, &mut xml.xsd).changed() {
                 ui.data_mut(|data| data.insert_temp(asked, true));
             }
-            browse_ui(ui, editor, "Browse for the schema", Ask::File, |editor, path| {
+            browse_ui(ui, editor, "Browse for the schema", PickerKind::File, |editor, path| {
                 if let Content::Xml(xml) = &mut editor.document.step.content {
                     xml.xsd = path;
                 }
@@ -228,7 +265,7 @@ fn rows_ui(ui: &mut Ui, editor: &mut Editor) {
                 let taken = |name: &str| step.fields.iter().any(|field| field.name.eq_ignore_ascii_case(name));
                 *name = if name.is_empty() { unused(default, taken) } else { String::new() };
             }
-            Input::new(&format!("Name of the {}", label.to_lowercase()), 160.0)
+            TextInput::new(&format!("Name of the {}", label.to_lowercase()), 160.0)
                 .hint("Its name")
                 .problem(problem)
                 .text(ui, name);
@@ -254,7 +291,7 @@ fn namespaces_ui(ui: &mut Ui, xml: &mut Xml) {
     let draft = Id::unique("new prefix");
     form_row(ui, "Namespaces", TIP, |ui| {
         let mut prefix: String = ui.data(|data| data.get_temp(draft)).unwrap_or_default();
-        Input::new("Prefix to add", 110.0).mono().hint("Prefix").text(ui, &mut prefix);
+        TextInput::new("Prefix to add", 110.0).mono().hint("Prefix").text(ui, &mut prefix);
         let why_not = prefix.trim().is_empty().then_some("Type a prefix first.");
         if Button::symbol(icon::ADD, "Add the prefix").unless(why_not).clicked(ui) {
             xml.namespaces.entry(std::mem::take(&mut prefix).trim().into()).or_default();
@@ -265,7 +302,7 @@ fn namespaces_ui(ui: &mut Ui, xml: &mut Xml) {
         let mut kept = true;
         form_row(ui, &format!("    {prefix}"), TIP, |ui| {
             let name = format!("URI of {prefix}");
-            Input::new(&name, (ui.available_width() - 34.0).min(386.0)).mono().hint("Its URI").text(ui, uri);
+            TextInput::new(&name, (ui.available_width() - 34.0).min(386.0)).mono().hint("Its URI").text(ui, uri);
             kept = !Button::symbol(icon::REMOVE, &format!("Remove prefix {prefix}")).clicked(ui);
         });
         kept

@@ -1,19 +1,26 @@
 //! The questions and reports that cover the window.
 
-use egui::{Align, Frame, Id, Label, Layout, Modal, RichText, ScrollArea, Ui, vec2};
+use std::path::Path;
 
-use super::{browse_menu_ui, connection, palette};
+use egui::{Label, RichText, ScrollArea, Ui, vec2};
+
+use super::{
+    browse::browse_menu_ui,
+    connection,
+    modal::{DONE, buttons, modal},
+    palette,
+};
 use crate::{
     Error,
     gui::{
         paths,
-        state::{Designer, Dialog, Purpose, command, editor::Editor, opening::Import, picker::Ask},
-        theme::{self, Button, Input, colors, icon},
+        state::{
+            Designer, Dialog, Intent, PathPurpose, command, editor::Editor, opening::KettleImport, picker::PickerKind,
+        },
+        theme::{self, Button, TextInput, icon},
         words::{self, Tone},
     },
 };
-
-const DONE: &str = "Done";
 
 /// What an answer does, once its dialog is back in place.
 type Answer = Box<dyn FnOnce(&mut Designer)>;
@@ -32,41 +39,9 @@ pub fn ui(ui: &mut Ui, designer: &mut Designer) {
     let mut answer: Option<Answer> = None;
     let dismissed = match &mut dialog {
         Dialog::Palette { query, chosen } => return palette::ui(ui, designer, std::mem::take(query), *chosen),
-        Dialog::Unsaved(intent) => modal(ui, &format!("Save the changes to {name}?"), 420.0, |ui| {
-            ui.weak("If you do not, they will be lost.");
-            buttons(ui, "Cancel", |ui| {
-                let intent = intent.clone();
-                let (save, discard) =
-                    (Button::new("Save changes").primary().clicked(ui), Button::new("Discard").clicked(ui));
-                if save {
-                    answer = Some(Box::new(|designer| designer.save(Some(intent))));
-                } else if discard {
-                    answer = Some(Box::new(|designer| designer.proceed(intent)));
-                }
-            })
-        }),
-        Dialog::Running(intent) => modal(ui, "The step is still running", 420.0, |ui| {
-            ui.weak("Leaving cancels the run. Earlier outputs stay as they are.");
-            buttons(ui, "Keep running", |ui| {
-                let intent = intent.clone();
-                if Button::new("Leave").clicked(ui) {
-                    answer = Some(Box::new(|designer| designer.request_saving(intent)));
-                }
-            })
-        }),
-        Dialog::Replace(purpose, path, loss) => modal(ui, "Replace this file?", 480.0, |ui| {
-            ui.weak(*loss);
-            ui.label(RichText::new(path.to_string_lossy()).font(theme::mono()));
-            buttons(ui, "Cancel", |ui| {
-                let (purpose, path) = (*purpose, path.clone());
-                if Button::new("Replace").primary().clicked(ui) {
-                    answer = Some(Box::new(move |designer| {
-                        designer.dialog = None;
-                        designer.write(purpose, path, true);
-                    }));
-                }
-            })
-        }),
+        Dialog::Unsaved(intent) => unsaved_ui(ui, &name, intent, &mut answer),
+        Dialog::Running(intent) => running_ui(ui, intent, &mut answer),
+        Dialog::Replace { purpose, path, loss } => replace_ui(ui, *purpose, path, loss, &mut answer),
         Dialog::Path { purpose, path, error } => path_ui(ui, designer, *purpose, path, error, &mut answer),
         Dialog::Import(import) => import_ui(ui, import, &mut answer),
         Dialog::Report { title, notes } => modal(ui, title, 560.0, |ui| report_ui(ui, notes)),
@@ -81,39 +56,50 @@ pub fn ui(ui: &mut Ui, designer: &mut Designer) {
     }
 }
 
-pub fn frame(ui: &Ui, id: &str) -> Modal {
-    let frame = Frame::popup(ui.style()).corner_radius(12).inner_margin(20);
-    Modal::new(Id::unique(id)).frame(frame).backdrop_color(colors(ui).backdrop)
-}
+// Each function that draws a dialog tells whether it was dismissed, and puts any other answer in `answer`.
 
-/// Tells whether it was dismissed, by Escape, a click outside or `content` saying so.
-pub fn modal(ui: &Ui, title: &str, width: f32, content: impl FnOnce(&mut Ui) -> bool) -> bool {
-    let response = frame(ui, title).show(ui, |ui| {
-        ui.set_width(width);
-        ui.heading(title);
-        ui.add_space(4.0);
-        content(ui)
-    });
-    response.inner || response.should_close()
-}
-
-/// A dialog's buttons, from the right, and then the one that dismisses it.
-pub fn buttons(ui: &mut Ui, dismiss: &str, others: impl FnOnce(&mut Ui)) -> bool {
-    ui.add_space(12.0);
-    let row = ui.allocate_ui_with_layout(
-        vec2(ui.available_width(), theme::ROW),
-        Layout::right_to_left(Align::Center),
-        |ui| {
-            others(ui);
-            let button = Button::new(dismiss).show(ui);
-            // Where nothing is asked, Enter closes the dialog.
-            if dismiss == DONE && ui.memory(|memory| memory.focused().is_none()) {
-                button.request_focus();
+fn unsaved_ui(ui: &Ui, name: &str, intent: &Intent, answer: &mut Option<Answer>) -> bool {
+    modal(ui, &format!("Save the changes to {name}?"), 420.0, |ui| {
+        ui.weak("If you do not, they will be lost.");
+        buttons(ui, "Cancel", |ui| {
+            let intent = intent.clone();
+            let save = Button::new("Save changes").primary().clicked(ui);
+            let discard = Button::new("Discard").clicked(ui);
+            if save {
+                *answer = Some(Box::new(|designer| designer.save(Some(intent))));
+            } else if discard {
+                *answer = Some(Box::new(|designer| designer.proceed(intent)));
             }
-            button.clicked()
-        },
-    );
-    row.inner
+        })
+    })
+}
+
+fn running_ui(ui: &Ui, intent: &Intent, answer: &mut Option<Answer>) -> bool {
+    modal(ui, "The step is still running", 420.0, |ui| {
+        ui.weak("Leaving cancels the run. Earlier outputs stay as they are.");
+        buttons(ui, "Keep running", |ui| {
+            let intent = intent.clone();
+            if Button::new("Leave").clicked(ui) {
+                *answer = Some(Box::new(|designer| designer.request_saving(intent)));
+            }
+        })
+    })
+}
+
+fn replace_ui(ui: &Ui, purpose: PathPurpose, path: &Path, loss: &str, answer: &mut Option<Answer>) -> bool {
+    modal(ui, "Replace this file?", 480.0, |ui| {
+        ui.weak(loss);
+        ui.label(RichText::new(path.to_string_lossy()).font(theme::mono()));
+        buttons(ui, "Cancel", |ui| {
+            let path = path.to_owned();
+            if Button::new("Replace").primary().clicked(ui) {
+                *answer = Some(Box::new(move |designer| {
+                    designer.dialog = None;
+                    designer.write(purpose, path, true);
+                }));
+            }
+        })
+    })
 }
 
 fn scrolled(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
@@ -122,15 +108,15 @@ fn scrolled(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
 }
 
 fn overwrite_ui(ui: &Ui, editor: &mut Editor) {
-    if editor.run.in_the_way.is_empty() {
+    if editor.runner.in_the_way().is_empty() {
         return;
     }
     let mut replace = false;
     let dismissed = modal(ui, "Write over what is there?", 480.0, |ui| {
         ui.weak("Nothing is replaced until the whole run has succeeded.");
         scrolled(ui, |ui| {
-            for (path, _) in &editor.run.in_the_way {
-                ui.label(RichText::new(path.to_string_lossy()).font(theme::mono()));
+            for file in editor.runner.in_the_way() {
+                ui.label(RichText::new(file.path.to_string_lossy()).font(theme::mono()));
             }
         });
         buttons(ui, "Cancel", |ui| replace = Button::new("Replace").primary().clicked(ui))
@@ -138,53 +124,41 @@ fn overwrite_ui(ui: &Ui, editor: &mut Editor) {
     if replace {
         editor.start_run();
     } else if dismissed {
-        editor.run.in_the_way.clear();
+        editor.runner.refuse_replacing();
     }
 }
 
 fn path_ui(
     ui: &Ui,
     designer: &mut Designer,
-    purpose: Purpose,
+    purpose: PathPurpose,
     path: &mut String,
     error: &Option<Error>,
     answer: &mut Option<Answer>,
 ) -> bool {
     let (title, about, verb) = match purpose {
-        Purpose::Open => ("Open", "A step, a data file or folder, or a Kettle or Hop file.", "Open path"),
-        Purpose::SaveAs => ("Save the step", "Its paths will still lead to the same files.", "Save step"),
-        Purpose::Export => ("Export", "End the name in .ktr for Kettle, or in .hpl for Hop.", "Export step"),
+        PathPurpose::Open => ("Open", "A step, a data file or folder, or a Kettle or Hop file.", "Open path"),
+        PathPurpose::SaveAs => ("Save the step", "Its paths will still lead to the same files.", "Save step"),
+        PathPurpose::Export => ("Export", "End the name in .ktr for Kettle, or in .hpl for Hop.", "Export step"),
     };
     modal(ui, title, 560.0, |ui| {
         let mut entered = false;
         ui.horizontal(|ui| {
-            let typed = Input::new("Path of the file", 452.0).mono().problem(error.as_ref()).text(ui, path);
+            let typed = TextInput::new("Path of the file", 452.0).mono().problem(error.as_ref()).text(ui, path);
             entered = theme::entered(&typed);
             if ui.memory(|memory| memory.focused().is_none()) {
                 typed.request_focus();
             }
-            let (ask, folder) = match purpose {
-                Purpose::Open => (browse_menu_ui(ui, "Browse for the file"), designer.base().to_owned()),
-                _ => {
-                    let browse = Button::new("Browse…").name("Browse for the file").icon(icon::FOLDER).clicked(ui);
-                    (
-                        browse.then(|| Ask::Save(words::file_name(path))),
-                        paths::typed(path, designer.base()).with_file_name(""),
-                    )
-                }
-            };
-            if let Some(ask) = ask {
-                designer
-                    .picker
-                    .ask(&designer.workers, ask, &folder, move |designer, paths| designer.picked(purpose, paths));
-            }
+            browse_path_ui(ui, designer, purpose, path);
         });
         // There is room for an error, so that the buttons stay where they are.
         ui.scope(|ui| {
             ui.set_min_height(34.0);
             match error {
                 Some(error) => theme::remark(ui, Tone::Error, &words::explain(error)),
-                None => _ = ui.weak(about),
+                None => {
+                    ui.weak(about);
+                }
             }
         });
         buttons(ui, "Cancel", |ui| {
@@ -198,7 +172,21 @@ fn path_ui(
     })
 }
 
-fn import_ui(ui: &Ui, import: &Import, answer: &mut Option<Answer>) -> bool {
+fn browse_path_ui(ui: &mut Ui, designer: &mut Designer, purpose: PathPurpose, path: &str) {
+    let name = "Browse for the file";
+    let picked = move |designer: &mut Designer, paths| designer.picked(purpose, paths);
+    if purpose == PathPurpose::Open {
+        if let Some(ask) = browse_menu_ui(ui, name) {
+            let folder = designer.base().to_owned();
+            designer.picker.ask(&designer.workers, ask, &folder, picked);
+        }
+    } else if Button::new("Browse…").name(name).icon(icon::FOLDER).clicked(ui) {
+        let folder = paths::typed(path, designer.base()).with_file_name("");
+        designer.picker.ask(&designer.workers, PickerKind::Save(words::file_name(path)), &folder, picked);
+    }
+}
+
+fn import_ui(ui: &Ui, import: &KettleImport, answer: &mut Option<Answer>) -> bool {
     modal(ui, "Which step do you want to import?", 520.0, |ui| {
         scrolled(ui, |ui| {
             for (index, step) in import.steps.iter().map(|imported| &imported.step).enumerate() {
@@ -233,7 +221,9 @@ fn report_ui(ui: &mut Ui, notes: &[Error]) -> bool {
 fn ron_ui(ui: &mut Ui, designer: &Designer) -> bool {
     let ron = designer.editor.as_ref().map(|editor| editor.document.step.to_ron()).unwrap_or_default();
     scrolled(ui, |ui| {
-        theme::card(ui, |ui| _ = ui.add(Label::new(RichText::new(&ron).font(theme::mono())).selectable(true)));
+        theme::card(ui, |ui| {
+            ui.add(Label::new(RichText::new(&ron).font(theme::mono())).selectable(true));
+        });
     });
     buttons(ui, DONE, |ui| {
         if Button::new("Copy").icon(icon::COPY).clicked(ui) {

@@ -9,18 +9,20 @@ use crate::{
         state::{
             command::Command,
             editor::Editor,
-            fields::{Owner, Selection},
+            fields::{FieldOwner, FieldSelection},
             outputs::follow_rename,
+            picking::remove_table,
             problems::about,
+            survey::Coverage,
         },
-        theme::{self, Button, Input, icon},
+        theme::{self, Button, TextInput, icon},
         words::{self, Tone, unused},
     },
     step::{Content, Field, Operation, Table},
 };
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
-    let owners = Owner::all(&editor.document.step);
+    let owners = FieldOwner::all(&editor.document.step);
     let spacing = std::mem::replace(&mut ui.spacing_mut().item_spacing.y, 0.0);
     theme::toolbar(ui, |ui| toolbar_ui(ui, editor));
     egui::Frame::new().inner_margin(egui::Margin::symmetric(theme::PADDING, 0)).show(ui, |ui| {
@@ -28,15 +30,17 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
         ui.push_id("tables", |ui| {
             if owners.len() > 1 {
                 tables_ui(ui, editor, owners);
+                table_settings_ui(ui, editor);
             }
         });
     });
-    let (step, owner) = (&editor.document.step, &editor.selection.owner);
+    let step = &editor.document.step;
+    let owner = &editor.panes.selection.owner;
     if owner.fields(step).is_some_and(|fields| !fields.is_empty()) {
         egui::Frame::new()
             .inner_margin(egui::Margin { left: 6, right: 6, top: 2, bottom: 0 })
             .show(ui, |ui| field_grid::ui(ui, editor));
-    } else if matches!(step.content, Content::Xml(_)) || *owner != Owner::default() {
+    } else if step.content.as_xml().is_some() || *owner != FieldOwner::default() {
         theme::empty(
             ui,
             icon::DISCOVER,
@@ -57,7 +61,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
         input.key_pressed(Key::Delete) || cfg!(target_os = "macos") && input.key_pressed(Key::Backspace)
     };
     if has_keys && ui.input(deletes) {
-        editor.edit_fields(Selection::remove);
+        editor.panes.edit_fields(&mut editor.document.step, FieldSelection::remove);
     }
 }
 
@@ -72,15 +76,17 @@ fn toolbar_ui(ui: &mut Ui, editor: &mut Editor) {
     theme::menu(&Button::new("Add").name("Add a field or table").icon(icon::ADD).show(ui), 320.0, |ui| {
         add_ui(ui, editor)
     });
-    Input::new("Filter the fields", 150.0).icon(icon::FILTER).hint("Filter").text(ui, &mut editor.selection.filter);
+    TextInput::new("Filter the fields", 150.0)
+        .icon(icon::FILTER)
+        .hint("Filter")
+        .text(ui, &mut editor.panes.selection.filter);
     ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-        let all = &mut editor.selection.all_options;
-        *all ^= Button::new("All options")
-            .icon(icon::OPTIONS)
-            .selected(*all)
-            .tip("Shows symbols, sizes, trimming and repeats.")
-            .clicked(ui);
-        let selected = editor.selection.rows.len();
+        let all = editor.panes.selection.all_options;
+        let button = Button::new("All options").icon(icon::OPTIONS).selected(all);
+        if button.tip("Shows symbols, sizes, trimming and repeats.").clicked(ui) {
+            editor.panes.selection.all_options = !all;
+        }
+        let selected = editor.panes.selection.rows.len();
         if selected == 0 {
             return;
         }
@@ -102,71 +108,84 @@ fn toolbar_ui(ui: &mut Ui, editor: &mut Editor) {
 }
 
 fn add_ui(ui: &mut Ui, editor: &mut Editor) {
-    let (step, owner) = (&mut editor.document.step, editor.selection.owner.clone());
+    let step = &mut editor.document.step;
+    let owner = editor.panes.selection.owner.clone();
     let mut added = theme::menu_item(ui, icon::ADD, "Empty field", "").clicked().then(|| Field::new("field", ""));
-    if matches!((&step.content, &owner), (Content::Xml(_), Owner::Table(_)))
+    if matches!((&step.content, &owner), (Content::Xml(_), FieldOwner::Table(_)))
         && theme::menu_item(ui, icon::TABLE, "Empty child table", "").clicked()
     {
-        let name = unused("table", |name| Owner::of_port(step, name).is_some());
+        let name = unused("table", |name| FieldOwner::of_port(step, name).is_some());
         if let Some(tables) = owner.tables_mut(step) {
             tables.push(Table { name: name.clone(), ..Table::default() });
         }
-        editor.selection.show(Owner::of_port(step, &name).unwrap_or_default());
+        editor.panes.selection.show(FieldOwner::of_port(step, &name).unwrap_or_default());
     }
-    if let Some(fit) = editor.survey.fit().filter(|_| owner == Owner::default())
-        && let Some((proposal, row)) = fit.proposal.as_ref().zip(fit.row)
+    if owner == FieldOwner::default()
+        && let Some(coverage) = editor.survey.coverage()
+        && let Some(header) = headers_ui(ui, &coverage, &step.fields)
     {
-        let lacking =
-            proposal.headers.iter().filter(|header| step.fields.iter().all(|field| field.position != header.position));
-        for (index, header) in lacking.enumerate() {
-            if index == 0 {
-                theme::menu_title(ui, "Values from outside the rows");
-            }
-            let nodes = fit.outline.read_by(row, &header.position);
-            let sample = nodes.first().and_then(|&node| fit.outline[node].samples.first()).map_or("", String::as_str);
-            if theme::menu_item(ui, icon::of(header.kind), &header.name, sample)
-                .on_hover_text(&header.position)
-                .clicked()
-            {
-                added = Some(header.clone());
-            }
-        }
+        added = Some(header);
     }
     if let Some(field) = added {
-        editor.add_fields([field]);
+        editor.panes.add_fields(&mut editor.document.step, [field]);
     }
 }
 
-/// A button for each table, and the settings of a child table.
-fn tables_ui(ui: &mut Ui, editor: &mut Editor, owners: Vec<Owner>) {
+/// Offers the values outside the rows that no field reads yet, and gives the one that is picked.
+fn headers_ui(ui: &mut Ui, coverage: &Coverage, fields: &[Field]) -> Option<Field> {
+    let row = coverage.row?;
+    let headers = &coverage.proposal.as_ref()?.headers;
+    let lacking = headers.iter().filter(|header| fields.iter().all(|field| field.position != header.position));
+    let mut picked = None;
+    for (index, header) in lacking.enumerate() {
+        if index == 0 {
+            theme::menu_title(ui, "Values from outside the rows");
+        }
+        let nodes = coverage.outline.read_by(row, &header.position);
+        let sample = nodes.first().and_then(|&node| coverage.outline[node].samples.first()).map_or("", String::as_str);
+        let item = theme::menu_item(ui, icon::of(header.kind), &header.name, sample);
+        if item.on_hover_text(&header.position).clicked() {
+            picked = Some(header.clone());
+        }
+    }
+    picked
+}
+
+/// A button for each table and each Parse.
+fn tables_ui(ui: &mut Ui, editor: &mut Editor, owners: Vec<FieldOwner>) {
     ScrollArea::horizontal().id_salt("tables").show(ui, |ui| {
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
             for owner in owners {
                 let step = &editor.document.step;
                 let (symbol, label) = match &owner {
-                    Owner::Parse(index) => match &step.operations[*index] {
+                    FieldOwner::Parse(index) => match &step.operations[*index] {
                         Operation::Parse { column, .. } => (icon::CODE, format!("parsed from {column}")),
                         _ => continue,
                     },
-                    Owner::Table(path) if path.is_empty() => (icon::TABLE, owner.port(step).to_owned()),
-                    Owner::Table(_) => (icon::OUTLINE, owner.port(step).to_owned()),
+                    FieldOwner::Table(path) if path.is_empty() => (icon::TABLE, owner.port(step).to_owned()),
+                    FieldOwner::Table(_) => (icon::OUTLINE, owner.port(step).to_owned()),
                 };
                 let name = format!("Fields of {label}");
                 if Button::new(words::visible(&label))
                     .name(&name)
                     .icon(symbol)
-                    .selected(editor.selection.owner == owner)
+                    .selected(editor.panes.selection.owner == owner)
                     .clicked(ui)
                 {
-                    editor.viewer.show_port(owner.port(step));
-                    editor.selection.show(owner);
+                    editor.panes.viewer.show_port(owner.port(step));
+                    editor.panes.selection.show(owner);
                 }
             }
         });
     });
-    let (step, owner) = (&mut editor.document.step, editor.selection.owner.clone());
-    if let Owner::Parse(index) = owner {
+}
+
+/// The name and location of the child table on show, or what is wrong with the Parse on show.
+fn table_settings_ui(ui: &mut Ui, editor: &mut Editor) {
+    let step = &mut editor.document.step;
+    let owner = editor.panes.selection.owner.clone();
+    if let FieldOwner::Parse(index) = owner {
         let problem = about(&editor.problems, &Setting::Operation(index));
         if let Some(problem) = problem {
             theme::remark(ui, Tone::Error, &words::report(problem));
@@ -178,12 +197,12 @@ fn tables_ui(ui: &mut Ui, editor: &mut Editor, owners: Vec<Owner>) {
         ["name", "location"].map(|key| about(&editor.problems, &Setting::Table(before.clone(), key)));
     let settings = |ui: &mut Ui| {
         ui.weak("Table");
-        Input::new("Table name", 150.0)
+        TextInput::new("Table name", 150.0)
             .tip("The name of its port, sheet or file.")
             .problem(name)
             .text(ui, &mut table.name);
         ui.weak("has a row for each");
-        let input = Input::new("Table location", 240.0).mono().tip("The path from its parent's row.");
+        let input = TextInput::new("Table location", 240.0).mono().tip("The path from its parent's row.");
         input.problem(location).text(ui, &mut table.location);
         table.name.clone()
     };
@@ -195,9 +214,9 @@ fn tables_ui(ui: &mut Ui, editor: &mut Editor, owners: Vec<Owner>) {
     }
     if after != before {
         follow_rename(step, &before, &after);
-        editor.viewer.port = after;
+        editor.panes.viewer.port = after;
     }
     if removed {
-        editor.remove_table(&owner);
+        remove_table(step, &mut editor.panes.selection, &owner);
     }
 }

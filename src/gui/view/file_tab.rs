@@ -4,35 +4,35 @@ use std::collections::BTreeSet;
 
 use egui::{RichText, ScrollArea, Sense, Sides, Ui, vec2};
 
-use super::browse_menu_ui;
+use super::browse::browse_menu_ui;
 use crate::{
     error::Setting,
     files::{Listing, remote::without_secrets},
     gui::{
         paths,
         state::{
-            connection::{Aim, Connection},
+            connection::{Connection, UrlUse},
             editor::Editor,
-            picker::Ask,
+            picker::PickerKind,
             problems::about,
         },
-        theme::{self, Button, Column, Grid, Input, colors, form_row, icon},
+        theme::{self, Button, Grid, GridColumn, TextInput, colors, form_row, icon},
         words::{self, Tone},
     },
-    step::{FileEntry, Operation},
+    step::{FileEntry, Operation, Step},
 };
 
 const WILDCARD: &str = "Chooses files in a folder: a regular expression on the whole name, such as \
     orders.*\\.xml, or a plain pattern such as *.xml. Without one, the folder gives all files of the right kind.";
 
-const COLUMNS: [Column; 7] = [
-    Column::wide("File or folder", 190.0, "Relative to the step's file. It may hold ${VARIABLES}."),
-    Column::wide("Wildcard", 100.0, WILDCARD),
-    Column::wide("Exclude", 64.0, "Leaves out the files whose whole name matches this."),
-    Column::fixed("Subfolders", 76.0, "Whether to look in the folders inside it too."),
-    Column::fixed("Required", 66.0, "Whether finding no file is an error. Otherwise the entry is skipped."),
-    Column::fixed("Matches", 142.0, "The files that the entry chooses, and their size."),
-    Column::fixed("", 28.0, ""),
+const COLUMNS: [GridColumn; 7] = [
+    GridColumn::wide("File or folder", 190.0, "Relative to the step's file. It may hold ${VARIABLES}."),
+    GridColumn::wide("Wildcard", 100.0, WILDCARD),
+    GridColumn::wide("Exclude", 64.0, "Leaves out the files whose whole name matches this."),
+    GridColumn::fixed("Subfolders", 76.0, "Whether to look in the folders inside it too."),
+    GridColumn::fixed("Required", 66.0, "Whether finding no file is an error. Otherwise the entry is skipped."),
+    GridColumn::fixed("Matches", 142.0, "The files that the entry chooses, and their size."),
+    GridColumn::fixed("", 28.0, ""),
 ];
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
@@ -43,47 +43,54 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
             "Step name",
             "Names the step, and its sheet or table. No two steps in a folder share one.",
             |ui| {
-                Input::new("Step name", 260.0).problem(problem).text(ui, &mut editor.document.step.name);
+                TextInput::new("Step name", 260.0).problem(problem).text(ui, &mut editor.document.step.name);
             },
         );
         theme::problem(ui, problem);
         add_ui(ui, editor);
         if !editor.document.step.files.is_empty() {
-            ui.add_space(4.0);
-            let heading = |ui: &mut Ui| ui.label(RichText::new("Selected files").font(theme::strong()));
-            let was_shown = editor.shows_filenames;
-            Sides::new().show(ui, heading, |ui| {
-                let button = Button::new("Show Filenames")
-                    .icon(icon::LIST)
-                    .tip("Lists the files in the order in which they are read.");
-                editor.shows_filenames ^=
-                    if editor.shows_filenames { button.selected(true) } else { button }.clicked(ui);
-            });
-            entries_ui(ui, editor);
-            remarks_ui(ui, editor);
-            if editor.shows_filenames {
-                filenames_ui(ui, editor);
-                if !was_shown {
-                    ui.scroll_to_cursor(None);
-                }
-            }
+            selected_files_ui(ui, editor);
         }
-        variables_ui(ui, editor);
+        variables_ui(ui, &mut editor.document.step);
     });
+}
+
+fn selected_files_ui(ui: &mut Ui, editor: &mut Editor) {
+    ui.add_space(4.0);
+    let heading = |ui: &mut Ui| ui.label(RichText::new("Selected files").font(theme::strong()));
+    let was_shown = editor.panes.shows_filenames;
+    Sides::new().show(ui, heading, |ui| {
+        let button =
+            Button::new("Show Filenames").icon(icon::LIST).tip("Lists the files in the order in which they are read.");
+        let button = if was_shown { button.selected(true) } else { button };
+        if button.clicked(ui) {
+            editor.panes.shows_filenames = !was_shown;
+        }
+    });
+    entries_ui(ui, editor);
+    remarks_ui(ui, editor);
+    if editor.panes.shows_filenames {
+        filenames_ui(ui, &filename_lines(editor));
+        if !was_shown {
+            ui.scroll_to_cursor(None);
+        }
+    }
 }
 
 fn add_ui(ui: &mut Ui, editor: &mut Editor) {
     let mut add = false;
     form_row(ui, "File or folder", "A file, a folder or a zip archive to add. You can also drop files here.", |ui| {
-        let input = Input::new("File or folder to add", (ui.available_width() - 226.0).min(480.0));
-        let typed = input.mono().hint("Type a path, browse, or drop files here").text(ui, &mut editor.new_entry.path);
+        let input = TextInput::new("File or folder to add", (ui.available_width() - 226.0).min(480.0));
+        let typed =
+            input.mono().hint("Type a path, browse, or drop files here").text(ui, &mut editor.panes.new_entry.path);
         add |= theme::entered(&typed);
         let ask = browse_menu_ui(ui, "Browse…");
-        let (picker, folder) = (&mut editor.picker, &editor.document.folder);
+        let picker = &mut editor.picker;
+        let folder = &editor.document.folder;
         match ask {
             // A folder waits in the box, since it may need a wildcard.
-            Some(Ask::Folder) => picker.ask(&editor.workers, Ask::Folder, folder, |it, paths| {
-                it.new_entry.path = it.document.spell(&paths[0])
+            Some(PickerKind::Folder) => picker.ask(&editor.workers, PickerKind::Folder, folder, |editor, paths| {
+                editor.panes.new_entry.path = editor.document.spell(&paths[0])
             }),
             Some(ask) => picker.ask(&editor.workers, ask, folder, |editor, paths| editor.add_paths(&paths)),
             None => {}
@@ -94,40 +101,53 @@ fn add_ui(ui: &mut Ui, editor: &mut Editor) {
             .tip("S3, SFTP, SharePoint, OneDrive, Databricks or the web.")
             .clicked(ui)
         {
-            editor.connection = Some(Connection::new(Aim::Entry, &editor.new_entry.path));
+            editor.panes.connection = Some(Connection::new(UrlUse::Entry, &editor.panes.new_entry.path));
         }
     });
-    let blank = editor.new_entry.path.trim().is_empty();
+    let blank = editor.panes.new_entry.path.trim().is_empty();
     form_row(ui, "Wildcard", WILDCARD, |ui| {
-        let typed = Input::new("Wildcard to add", 260.0)
+        let typed = TextInput::new("Wildcard to add", 260.0)
             .mono()
             .hint("Optional, such as *.xml")
-            .text(ui, &mut editor.new_entry.wildcard);
+            .text(ui, &mut editor.panes.new_entry.wildcard);
         add |= theme::entered(&typed);
         let button = Button::new("Add").icon(icon::ADD).tip("Adds this to the selected files.");
         add |= button.unless(blank.then_some("Name a file or folder first.")).clicked(ui);
     });
     if add && !blank {
-        let entry = std::mem::take(&mut editor.new_entry);
+        let entry = std::mem::take(&mut editor.panes.new_entry);
         let path = editor.document.spell(&paths::typed(&entry.path, &editor.document.folder));
         editor.add_files([FileEntry { path, ..entry }]);
     }
 }
 
 fn entries_ui(ui: &mut Ui, editor: &mut Editor) {
-    let (entries, files, mut removed) = (&mut editor.document.step.files, editor.files.value(), None);
+    let entries = &mut editor.document.step.files;
+    let listings = editor.preview.listings();
+    let mut removed = None;
     Grid::new("files", &COLUMNS, entries.len()).show(ui, |ui, row, column| {
-        let (entry, name) = (&mut entries[row], format!("{} of entry {}", COLUMNS[column].title, row + 1));
-        let input = |key| Input::cell(&name).mono().problem(about(&editor.problems, &Setting::File(row, key)));
+        let entry = &mut entries[row];
+        let name = format!("{} of entry {}", COLUMNS[column].title, row + 1);
+        let input = |key| TextInput::cell(&name).mono().problem(about(&editor.problems, &Setting::File(row, key)));
         match column {
-            0 => _ = input("path").path(ui, &mut entry.path),
-            1 => _ = input("wildcard").text(ui, &mut entry.wildcard),
-            2 => _ = input("exclude").text(ui, &mut entry.exclude),
+            0 => {
+                input("path").path(ui, &mut entry.path);
+            }
+            1 => {
+                input("wildcard").text(ui, &mut entry.wildcard);
+            }
+            2 => {
+                input("exclude").text(ui, &mut entry.exclude);
+            }
             3 | 4 => {
                 ui.add_space(4.0);
                 theme::tick(ui, if column == 3 { &mut entry.subfolders } else { &mut entry.required }, &name);
             }
-            5 => files.and_then(|files| files.listings.get(row)).into_iter().for_each(|it| matches_ui(ui, it)),
+            5 => {
+                if let Some(listing) = listings.get(row) {
+                    matches_ui(ui, listing);
+                }
+            }
             _ => {
                 if Button::symbol(icon::REMOVE, &format!("Remove entry {}", row + 1)).clicked(ui) {
                     removed = Some(row);
@@ -155,7 +175,7 @@ fn matches_ui(ui: &mut Ui, listing: &Listing) {
 
 /// What is wrong with the entries, what they pass over, and which patterns were not taken as regular expressions.
 fn remarks_ui(ui: &mut Ui, editor: &Editor) {
-    let listings = editor.files.value().into_iter().flat_map(|files| &files.listings);
+    let listings = editor.preview.listings().iter();
     for (listing, entry) in listings.zip(&editor.document.step.files) {
         let globs = [(listing.wildcard_is_glob, &entry.wildcard), (listing.exclude_is_glob, &entry.exclude)];
         for (_, glob) in globs.iter().filter(|(is_glob, _)| *is_glob) {
@@ -168,33 +188,46 @@ fn remarks_ui(ui: &mut Ui, editor: &Editor) {
             theme::remark(ui, Tone::Error, &words::report(error));
         }
     }
-    if let Some(files) = editor.files.value().filter(|files| !files.passed_over.is_empty()) {
+    if let Some(files) = editor.preview.files().filter(|files| !files.passed_over.is_empty()) {
         let names = words::list(&files.passed_over);
         theme::remark(ui, Tone::Info, &format!("Passed over: {names}. A wildcard or Subfolders takes in more."));
     }
 }
 
-fn filenames_ui(ui: &mut Ui, editor: &Editor) {
-    let (c, mut lines) = (colors(ui), Vec::<(&str, &str, String)>::new());
-    let listings = editor.files.value().into_iter().flat_map(|files| &files.listings);
-    for (listing, entry) in listings.zip(&editor.document.step.files) {
-        lines.extend(listing.sources.iter().map(|source| (icon::FILE, &*source.name, String::new())));
-        lines.extend(listing.excluded.iter().map(|name| (icon::SKIPPED, name.as_str(), "excluded".into())));
-        if listing.repeated > 0 {
-            lines.push((
-                icon::SKIPPED,
-                &entry.path,
-                format!("{} listed before", words::count(listing.repeated, "file")),
-            ));
+/// A line of the list that Show Filenames opens.
+struct FilenameLine<'a> {
+    symbol: &'static str,
+    name: &'a str,
+    remark: String,
+}
+
+fn filename_lines(editor: &Editor) -> Vec<FilenameLine<'_>> {
+    let mut lines = Vec::new();
+    let mut add = |symbol, name, remark: &str| lines.push(FilenameLine { symbol, name, remark: remark.into() });
+    for (listing, entry) in editor.preview.listings().iter().zip(&editor.document.step.files) {
+        for source in &listing.sources {
+            add(icon::FILE, &*source.name, "");
         }
-        match (&listing.error, listing.missing) {
-            (Some(_), _) => lines.push((icon::ERROR, &entry.path, "required, but not found".into())),
-            (_, true) => lines.push((icon::SKIPPED, &entry.path, "not found, skipped".into())),
-            _ => {}
+        for name in &listing.excluded {
+            add(icon::SKIPPED, name, "excluded");
+        }
+        if listing.repeated > 0 {
+            add(icon::SKIPPED, &entry.path, &format!("{} listed before", words::count(listing.repeated, "file")));
+        }
+        if listing.error.is_some() {
+            add(icon::ERROR, &entry.path, "required, but not found");
+        } else if listing.missing {
+            add(icon::SKIPPED, &entry.path, "not found, skipped");
         }
     }
-    let passed_over = editor.files.value().into_iter().flat_map(|files| &files.passed_over);
-    lines.extend(passed_over.map(|name| (icon::SKIPPED, name.as_str(), "passed over".into())));
+    for name in editor.preview.files().into_iter().flat_map(|files| &files.passed_over) {
+        add(icon::SKIPPED, name, "passed over");
+    }
+    lines
+}
+
+fn filenames_ui(ui: &mut Ui, lines: &[FilenameLine]) {
+    let c = colors(ui);
     theme::card(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         let list = ScrollArea::vertical()
@@ -203,7 +236,7 @@ fn filenames_ui(ui: &mut Ui, editor: &Editor) {
             .min_scrolled_height(220.0)
             .auto_shrink([false, true]);
         list.show_rows(ui, 22.0, lines.len(), |ui, range| {
-            for (symbol, name, remark) in &lines[range] {
+            for FilenameLine { symbol, name, remark } in &lines[range] {
                 let (rect, line) = ui.allocate_exact_size(vec2(ui.available_width(), 22.0), Sense::hover());
                 let labeled = egui::WidgetInfo::labeled(egui::Role::ListItem, true, name);
                 line.widget_info(|| egui::WidgetInfo { current_text_value: Some(remark.clone()), ..labeled.clone() });
@@ -218,9 +251,8 @@ fn filenames_ui(ui: &mut Ui, editor: &Editor) {
     });
 }
 
-/// A default for each variable that the step has or uses.
-fn variables_ui(ui: &mut Ui, editor: &mut Editor) {
-    let step = &mut editor.document.step;
+/// The variables that the step has a default for, or that stand as `${NAME}` in its paths and locations.
+fn variable_names(step: &Step) -> BTreeSet<String> {
     let patterns = step.files.iter().flat_map(|entry| [&entry.wildcard, &entry.exclude]);
     let texts = step.read_paths().chain(patterns).chain(step.outputs.iter().map(|output| &output.path));
     let locations = step.operations.iter().filter_map(|operation| match operation {
@@ -228,15 +260,20 @@ fn variables_ui(ui: &mut Ui, editor: &mut Editor) {
         _ => None,
     });
     let texts = texts.map(String::as_str).chain([step.content.location()]).chain(locations);
-    let used = texts.flat_map(|text| text.split("${").skip(1)).filter_map(|rest| Some(rest.split_once('}')?.0));
-    let names: BTreeSet<String> = used.map(String::from).chain(step.variables.keys().cloned()).collect();
+    let used = texts.flat_map(|text| text.split("${").skip(1)).filter_map(|rest| rest.split_once('}'));
+    used.map(|(name, _)| name.to_owned()).chain(step.variables.keys().cloned()).collect()
+}
+
+/// A default for each variable.
+fn variables_ui(ui: &mut Ui, step: &mut Step) {
+    let names = variable_names(step);
     if !names.is_empty() {
         theme::section(ui, "Variables");
     }
     for name in names {
         form_row(ui, &name, "Its default, unless it is a URL's key. A run can set another with --var.", |ui| {
             let mut value = step.variables.get(&name).cloned().unwrap_or_default();
-            if Input::new(&format!("Variable {name}"), 360.0).mono().text(ui, &mut value).changed() {
+            if TextInput::new(&format!("Variable {name}"), 360.0).mono().text(ui, &mut value).changed() {
                 step.variables.insert(name.clone(), value);
             }
             if step.variables.contains_key(&name) && Button::symbol(icon::REMOVE, &format!("Unset {name}")).clicked(ui)

@@ -10,7 +10,7 @@ use crate::{
             editor::Editor,
             fields::retype,
             outputs,
-            sheet::{Cell, Only, Sheet},
+            sheet::{CellFilter, Sheet, SheetCell},
             task::Shared,
             viewer::Topic,
         },
@@ -19,18 +19,20 @@ use crate::{
     },
     port::REJECTS,
     step::{Field, Type},
+    value::Suggestion,
 };
 
-const MOST_SUGGESTIONS: usize = 4;
+const MAX_SUGGESTIONS: usize = 4;
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor, sheet: &Shared<Sheet>, topic: Topic, column: usize) {
     Frame::new().inner_margin(Margin { left: 12, right: 6, top: 4, bottom: 0 }).show(ui, |ui| {
         let title = |ui: &mut Ui| {
             ui.add(Label::new(RichText::new(&sheet.columns[column].name).font(theme::strong())).truncate())
         };
-        if Sides::new().shrink_left().show(ui, title, |ui| Button::symbol(icon::CLOSE, "Close the pane").clicked(ui)).1
-        {
-            editor.viewer.topic = None;
+        let close = |ui: &mut Ui| Button::symbol(icon::CLOSE, "Close the pane").clicked(ui);
+        let (_, is_closed) = Sides::new().shrink_left().show(ui, title, close);
+        if is_closed {
+            editor.panes.viewer.topic = None;
         }
     });
     let area = ScrollArea::vertical().id_salt(topic as u8).auto_shrink(false);
@@ -43,7 +45,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor, sheet: &Shared<Sheet>, topic: Topic,
     });
 }
 
-/// A label at the left of a line and a value at its right.
+/// A label at the left of a line and a value at its right. With a `share`, it is a button on a bar that long.
 fn line_ui(ui: &mut Ui, label: &str, value: &str, sense: Sense, share: Option<f32>) -> egui::Response {
     let c = colors(ui);
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 20.0), sense);
@@ -52,9 +54,10 @@ fn line_ui(ui: &mut Ui, label: &str, value: &str, sense: Sense, share: Option<f3
         current_text_value: Some(value.into()),
         ..WidgetInfo::labeled(role, true, label)
     });
-    let (left, right, mut room) =
-        if share.is_some() { (c.text, c.weak, rect.shrink2(vec2(6.0, 0.0))) } else { (c.weak, c.text, rect) };
+    let (left, right) = if share.is_some() { (c.text, c.weak) } else { (c.weak, c.text) };
+    let mut room = rect;
     if let Some(share) = share {
+        room = rect.shrink2(vec2(6.0, 0.0));
         ui.painter().rect_filled(
             rect,
             4,
@@ -70,39 +73,44 @@ fn line_ui(ui: &mut Ui, label: &str, value: &str, sense: Sense, share: Option<f3
 }
 
 fn profile_ui(ui: &mut Ui, editor: &mut Editor, sheet: &Sheet, index: usize) {
-    let (column, viewer) = (&sheet.columns[index], &mut editor.viewer);
+    let column = &sheet.columns[index];
+    let viewer = &mut editor.panes.viewer;
     let share = |count: usize| {
         format!("{} · {}", words::number(count), words::percent(count as f64 / sheet.rows.max(1) as f64))
     };
     let mut facts = vec![("Valid", share(sheet.rows - column.missing - column.faults))];
-    facts.extend(
-        [("Missing", column.missing), ("Bad", column.faults)]
-            .into_iter()
-            .filter(|it| it.1 > 0)
-            .map(|it| (it.0, share(it.1))),
-    );
+    if column.missing > 0 {
+        facts.push(("Missing", share(column.missing)));
+    }
+    if column.faults > 0 {
+        facts.push(("Bad", share(column.faults)));
+    }
     let profile = viewer.profile.fresh().and_then(|profile| profile.as_ref().ok());
     if let Some(profile) = profile {
         facts.push(("Distinct", words::number(profile.distinct)));
-        facts.extend(
-            profile.range.iter().flat_map(|(least, most)| [("Lowest", least.clone()), ("Highest", most.clone())]),
-        );
+        if let Some((least, most)) = &profile.range {
+            facts.push(("Lowest", least.clone()));
+            facts.push(("Highest", most.clone()));
+        }
     }
     ui.spacing_mut().item_spacing.y = 2.0;
-    facts.iter().for_each(|(label, value)| _ = line_ui(ui, label, value, Sense::hover(), None));
+    for (label, value) in &facts {
+        line_ui(ui, label, value, Sense::hover(), None);
+    }
     let Some(top) = profile.map(|profile| &profile.top).filter(|top| !top.is_empty()) else { return };
     ui.add_space(6.0);
     theme::note(ui, "Most frequent");
+    let (_, highest_count) = top[0];
     for (value, count) in top {
         let line = line_ui(
             ui,
             words::visible(value),
             &words::number(count),
             Sense::click(),
-            Some(*count as f32 / top[0].1 as f32),
+            Some(*count as f32 / highest_count as f32),
         );
         if line.on_hover_text("Show only these rows").clicked() {
-            viewer.lens.only = Some((column.name.clone(), Only::Value(value.clone())));
+            viewer.query.filter = Some((column.name.clone(), CellFilter::Value(value.clone())));
         }
     }
 }
@@ -110,19 +118,21 @@ fn profile_ui(ui: &mut Ui, editor: &mut Editor, sheet: &Sheet, index: usize) {
 fn format_ui(ui: &mut Ui, editor: &mut Editor, sheet: &Shared<Sheet>, index: usize) {
     let column = &sheet.columns[index];
     let selected = editor
+        .panes
         .viewer
         .cell()
         .filter(|&(on, _, at)| on == sheet && at == index)
         .map(|(_, row, _)| sheet.cell(row, index));
-    if let Some(Cell::Fault(error)) = selected {
+    if let Some(SheetCell::Fault(error)) = selected {
         let place = words::place(error).map(|place| format!(" ({place})")).unwrap_or_default();
         theme::remark(ui, Tone::Error, &format!("{}{place}", words::sentence(&error.problem).trim_end_matches('.')));
     }
     let Some((owner, field)) = editor.field_of(&sheet.name, &column.name) else { return };
     // Advice on the field as it was would take back the edits since.
     let now = owner.fields(&editor.document.step).and_then(|fields| fields.get(field));
-    let Some(advice) = editor.advice.value().filter(|advice| Some(&advice.field) == now) else { return };
-    let (mut changed, as_it_is) = (ways_ui(ui, advice), advice.field.clone());
+    let Some(advice) = editor.adviser.advice().filter(|advice| Some(&advice.field) == now) else { return };
+    let mut changed = ways_ui(ui, advice);
+    let as_it_is = advice.field.clone();
     if column.faults > 0 {
         ui.horizontal_wrapped(|ui| {
             let tip = "Reads the text as it is, so that nothing is lost.";
@@ -130,7 +140,7 @@ fn format_ui(ui: &mut Ui, editor: &mut Editor, sheet: &Shared<Sheet>, index: usi
                 retype(changed.insert(as_it_is), Type::String);
             }
             let tip = "Lets a run go on, and writes the rows with bad values to a file of their own.";
-            if !editor.keeps_rejects() && Button::new("Set bad rows aside").tip(tip).clicked(ui) {
+            if !editor.document.keeps_rejects() && Button::new("Set bad rows aside").tip(tip).clicked(ui) {
                 outputs::propose(&mut editor.document.step, REJECTS);
             }
         });
@@ -154,7 +164,7 @@ fn ways_ui(ui: &mut Ui, advice: &Advice) -> Option<Field> {
         });
     }
     let better: Vec<_> =
-        advice.suggestions.iter().filter(|it| it.parsed >= advice.parsed).take(MOST_SUGGESTIONS).collect();
+        advice.suggestions.iter().filter(|way| way.parsed >= advice.parsed).take(MAX_SUGGESTIONS).collect();
     let is_ambiguous = advice.complete().len() > 1;
     match (advice.parsed == advice.samples, is_ambiguous) {
         (_, true) => theme::remark(ui, Tone::Warning, "These values can be read in more than one way. Which is right?"),
@@ -163,33 +173,41 @@ fn ways_ui(ui: &mut Ui, advice: &Advice) -> Option<Field> {
         }
         _ => {}
     }
-    for suggestion in better.iter().filter(|it| is_ambiguous || it.parsed > advice.parsed) {
-        let c = colors(ui);
-        let (name, pair) =
-            (way(&suggestion.field), format!("{}  {}  {}", suggestion.raw, icon::ARROW, suggestion.converted));
-        let score = format!("{} of {}", words::number(suggestion.parsed), words::number(advice.samples));
-        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 44.0), Sense::click());
-        response.widget_info(|| WidgetInfo {
-            current_text_value: Some(format!("{} is {}; reads {score}", suggestion.raw, suggestion.converted)),
-            ..WidgetInfo::labeled(Role::Button, true, format!("Read as {name}"))
-        });
-        let edge = if response.hovered() || response.has_focus() { c.accent } else { c.edge };
-        ui.painter().rect(rect, theme::CORNER, c.surface, egui::Stroke::new(1.0, edge), egui::StrokeKind::Inside);
-        let (top, bottom): (Rect, Rect) = rect.shrink2(vec2(9.0, 4.0)).split_top_bottom_at_fraction(0.5);
-        let ink = if suggestion.parsed == advice.samples { c.good } else { c.warning };
-        let end = theme::paint_text(ui, bottom, Align::Max, &score, theme::small(), ink).left() - 8.0;
-        theme::paint_text(ui, top, Align::Min, &pair, theme::body(), c.text);
-        theme::paint_text(ui, bottom.with_max_x(end), Align::Min, &name, theme::mono(), c.weak);
-        if response.clicked() {
+    for suggestion in better.iter().filter(|way| is_ambiguous || way.parsed > advice.parsed) {
+        if suggestion_ui(ui, suggestion, advice.samples).clicked() {
             picked = Some(suggestion.field.clone());
         }
     }
     picked
 }
 
+/// A card with one text as the suggestion reads it, its mask, and how many of the samples it reads.
+fn suggestion_ui(ui: &mut Ui, suggestion: &Suggestion, samples: usize) -> egui::Response {
+    let c = colors(ui);
+    let name = describe_way(&suggestion.field);
+    let pair = format!("{}  {}  {}", suggestion.raw, icon::ARROW, suggestion.converted);
+    let score = format!("{} of {}", words::number(suggestion.parsed), words::number(samples));
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 44.0), Sense::click());
+    response.widget_info(|| WidgetInfo {
+        current_text_value: Some(format!("{} is {}; reads {score}", suggestion.raw, suggestion.converted)),
+        ..WidgetInfo::labeled(Role::Button, true, format!("Read as {name}"))
+    });
+    let edge = if response.hovered() || response.has_focus() { c.accent } else { c.edge };
+    ui.painter().rect(rect, theme::CORNER, c.surface, egui::Stroke::new(1.0, edge), egui::StrokeKind::Inside);
+    let (top, bottom): (Rect, Rect) = rect.shrink2(vec2(9.0, 4.0)).split_top_bottom_at_fraction(0.5);
+    let ink = if suggestion.parsed == samples { c.good } else { c.warning };
+    let end = theme::paint_text(ui, bottom, Align::Max, &score, theme::small(), ink).left() - 8.0;
+    theme::paint_text(ui, top, Align::Min, &pair, theme::body(), c.text);
+    theme::paint_text(ui, bottom.with_max_x(end), Align::Min, &name, theme::mono(), c.weak);
+    response
+}
+
 /// A field's mask and symbols in a few words.
-fn way(field: &Field) -> String {
-    let parts: Vec<String> =
-        Some(field.format.clone()).filter(|mask| !mask.is_empty()).into_iter().chain(words::symbols(field)).collect();
+fn describe_way(field: &Field) -> String {
+    let mut parts = Vec::new();
+    if !field.format.is_empty() {
+        parts.push(field.format.clone());
+    }
+    parts.extend(words::symbols(field));
     if parts.is_empty() { format!("a plain {}", words::kind(field.kind)) } else { parts.join(" ") }
 }

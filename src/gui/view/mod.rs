@@ -1,5 +1,7 @@
 //! The drawing of the window, one file to a pane.
 
+mod banners;
+mod browse;
 mod cells;
 mod connection;
 mod content_tab;
@@ -9,6 +11,7 @@ mod fields_tab;
 mod file_tab;
 mod header;
 mod inspector;
+mod modal;
 mod outline;
 mod output_tab;
 mod palette;
@@ -30,38 +33,39 @@ use egui::{
 
 use super::{
     state::{
-        Designer, Intent, command,
-        editor::{Editor, Side, Tab},
-        picker::Ask,
-        problems::tab_of,
+        Designer, command,
+        editor::Editor,
+        panes::{Side, Tab},
     },
-    theme::{self, Button, Count, colors, icon},
-    words::{self, Tone},
+    theme::{self, TabBadge, TabButton, colors, tab_strip},
+    words::{self, APP_NAME},
 };
-use crate::step::Content;
 
 pub struct View {
     logo: Option<TextureHandle>,
     /// What is typed on the start page.
     path: String,
     title: String,
-    side: Split,
-    preview: Split,
+    side: PaneShare,
+    preview: PaneShare,
 }
 
 /// The share of its room that a pane takes. It stays the same when the window changes size.
-struct Split {
+struct PaneShare {
     share: f32,
     room: f32,
 }
 
-impl Split {
-    fn fit(&mut self, panel: Panel, room: f32, sizes: RangeInclusive<f32>) -> Panel {
-        let (least, most) = (*sizes.start(), sizes.end().max(*sizes.start()));
-        match std::mem::replace(&mut self.room, room) == room {
-            true => panel.resizable(true).size_range(least..=most),
-            false => panel.resizable(true).exact_size((room * self.share).clamp(least, most).round()),
+impl PaneShare {
+    /// The panel keeps its size while its room does, and otherwise takes its share of the new room.
+    fn resize(&mut self, panel: Panel, room: f32, sizes: RangeInclusive<f32>) -> Panel {
+        let least = *sizes.start();
+        let most = sizes.end().max(least);
+        if self.room == room {
+            return panel.resizable(true).size_range(least..=most);
         }
+        self.room = room;
+        panel.resizable(true).exact_size((room * self.share).clamp(least, most).round())
     }
 
     /// Keeps the size that the pane has been dragged to.
@@ -74,11 +78,12 @@ impl Split {
 
 impl View {
     pub fn new(ctx: &egui::Context) -> View {
-        let logo = eframe::icon_data::from_png_bytes(super::ICON).ok().map(|icon| {
+        let logo = eframe::icon_data::from_png_bytes(theme::LOGO_PNG).ok().map(|icon| {
             let image = ColorImage::from_rgba_unmultiplied([icon.width as usize, icon.height as usize], &icon.rgba);
             ctx.load_texture("logo", image, TextureOptions::LINEAR.with_mipmap_mode(Some(egui::TextureFilter::Linear)))
         });
-        let [side, preview] = [0.23, 0.46].map(|share| Split { share, room: 0.0 });
+        let side = PaneShare { share: 0.23, room: 0.0 };
+        let preview = PaneShare { share: 0.46, room: 0.0 };
         View { logo, path: String::new(), title: String::new(), side, preview }
     }
 
@@ -94,32 +99,36 @@ impl View {
             ui,
             |ui| {
                 ui.spacing_mut().item_spacing.y = 0.0;
-                banners_ui(ui, designer);
+                banners::ui(ui, designer);
             },
         );
         if designer.editor.is_some() {
-            let (side, room) = (Panel::left("side").frame(Frame::new().fill(colors(ui).chrome)), ui.available_width());
-            let panel = self.side.fit(side, room, 260.0..=room * 0.5).show(ui, |ui| side_ui(ui, designer));
+            let side = Panel::left("side").frame(Frame::new().fill(colors(ui).chrome));
+            let room = ui.available_width();
+            let panel = self.side.resize(side, room, 260.0..=room * 0.5).show(ui, |ui| side_ui(ui, designer));
             self.side.note(panel.response.rect.width(), ui);
         }
         match &mut designer.editor {
             Some(editor) => {
-                let (room, focus) = (ui.available_height(), std::mem::take(&mut designer.focus_preview));
-                let preview = self.preview.fit(Panel::bottom("preview").frame(surface), room, 150.0..=room - 130.0);
+                let room = ui.available_height();
+                let focus = std::mem::take(&mut designer.focus_preview);
+                let preview = self.preview.resize(Panel::bottom("preview").frame(surface), room, 150.0..=room - 130.0);
                 let panel = preview.show(ui, |ui| preview::ui(ui, editor, focus));
                 self.preview.note(panel.response.rect.height(), ui);
                 CentralPanel::default().frame(surface).show(ui, |ui| tabs_ui(ui, editor));
             }
-            None => _ = CentralPanel::default().frame(surface).show(ui, |ui| start::ui(ui, designer, &mut self.path)),
+            None => {
+                CentralPanel::default().frame(surface).show(ui, |ui| start::ui(ui, designer, &mut self.path));
+            }
         }
         dialogs::ui(ui, designer);
         drop_hint_ui(ui, designer);
     }
 
     fn name_window(&mut self, ui: &Ui, designer: &Designer) {
-        let title = designer.editor.as_ref().map_or(super::NAME.into(), |editor| {
+        let title = designer.editor.as_ref().map_or(APP_NAME.into(), |editor| {
             let mark = if editor.document.is_edited() { "• " } else { "" };
-            format!("{mark}{} – {}", editor.document.title(), super::NAME)
+            format!("{mark}{} – {APP_NAME}", editor.document.title())
         });
         if self.title != title {
             ui.send_viewport_cmd(ViewportCommand::Title(title.clone()));
@@ -140,63 +149,26 @@ fn take_input(ui: &Ui, designer: &mut Designer) {
     for event in ui.input(|input| input.events.clone()) {
         match event {
             Event::Paste(text) if !ui.text_edit_focused() => designer.paste(&text),
-            Event::WindowFocused(true) => designer.editor.iter_mut().for_each(Editor::look_for_changes),
+            Event::WindowFocused(true) => {
+                if let Some(editor) = &mut designer.editor {
+                    editor.look_for_changes();
+                }
+            }
             _ => {}
         }
-    }
-}
-
-fn banners_ui(ui: &mut Ui, designer: &mut Designer) {
-    if let Some(error) = &designer.error {
-        theme::banner(ui, Tone::Error, &words::report(error), |ui| {
-            if Button::symbol(icon::CLOSE, "Dismiss the error").clicked(ui) {
-                designer.error = None;
-            }
-        });
-    }
-
-    if let Some(orphan) = designer.orphans.last() {
-        let name = if orphan.draft.step.name.is_empty() { "a step" } else { &orphan.draft.step.name };
-        let text = format!("A window closed unexpectedly, with unsaved changes to {name}.");
-        theme::banner(ui, Tone::Info, &text, |ui| {
-            if Button::new("Recover").clicked(ui) {
-                designer.request(Intent::Recover);
-            }
-            if Button::new("Discard the changes").quiet().clicked(ui)
-                && let Some(orphan) = designer.orphans.pop()
-            {
-                orphan.discard(&designer.workers);
-            }
-        });
-    }
-    let Some(editor) = &mut designer.editor else { return };
-    connection::consent_ui(ui, editor);
-    if let Some(on_disk) = &editor.document.on_disk {
-        let text = match on_disk {
-            Ok(_) => "Another program has changed the step's file.".into(),
-            Err(error) => format!("The step's file can no longer be read. {}", words::report(error)),
-        };
-        let readable = on_disk.is_ok();
-        theme::banner(ui, Tone::Warning, &text, |ui| {
-            if readable && Button::new("Load it").tip("Undo brings your changes back.").clicked(ui) {
-                editor.document.reload();
-            }
-            if Button::new("Keep mine").clicked(ui) {
-                editor.document.keep();
-            }
-        });
     }
 }
 
 fn side_ui(ui: &mut Ui, designer: &mut Designer) {
     let Some(editor) = &mut designer.editor else { return };
     ui.take_available_space();
-    let (visible, is_xml) = (editor.visible_side(), matches!(editor.document.step.content, Content::Xml(_)));
+    let visible = editor.panes.visible_side(&editor.document.step);
+    let is_xml = editor.document.step.content.as_xml().is_some();
     tab_strip(ui, |ui| {
         for (side, label) in [(Side::Outline, "Outline"), (Side::Source, "Source"), (Side::Steps, "Steps")] {
-            let tab = theme::Tab { label, count: Count::None, selected: visible == side };
+            let tab = TabButton { label, count: TabBadge::None, selected: visible == side };
             if (is_xml || side != Side::Outline) && tab.show(ui).clicked() {
-                editor.side = side;
+                editor.panes.side = side;
             }
         }
     });
@@ -210,7 +182,7 @@ fn side_ui(ui: &mut Ui, designer: &mut Designer) {
 fn tabs_ui(ui: &mut Ui, editor: &mut Editor) {
     let step = &editor.document.step;
     let tabs = [
-        (Tab::File, "File", editor.files.value().map_or(0, |files| files.sources.len())),
+        (Tab::File, "File", editor.preview.file_count()),
         (Tab::Content, "Content", 0),
         (Tab::Fields, "Fields", step.fields.len()),
         (Tab::Process, "Process", step.operations.len()),
@@ -218,18 +190,19 @@ fn tabs_ui(ui: &mut Ui, editor: &mut Editor) {
     ];
     tab_strip(ui, |ui| {
         for (tab, label, count) in tabs {
-            let wrong = editor.problems.iter().filter(|it| it.setting.as_ref().map(tab_of) == Some(tab)).count();
+            let wrong =
+                editor.problems.iter().filter(|problem| problem.setting.as_ref().map(Tab::of) == Some(tab)).count();
             let count = match (wrong, count) {
-                (0, 0) => Count::None,
-                (0, count) => Count::Of(words::number(count)),
-                (wrong, _) => Count::Wrong(wrong),
+                (0, 0) => TabBadge::None,
+                (0, count) => TabBadge::Of(words::number(count)),
+                (wrong, _) => TabBadge::Wrong(wrong),
             };
-            if (theme::Tab { label, count, selected: editor.tab == tab }).show(ui).clicked() {
-                editor.tab = tab;
+            if (TabButton { label, count, selected: editor.panes.tab == tab }).show(ui).clicked() {
+                editor.panes.tab = tab;
             }
         }
     });
-    ui.push_id(editor.tab as u8, |ui| match editor.tab {
+    ui.push_id(editor.panes.tab as u8, |ui| match editor.panes.tab {
         Tab::File => file_tab::ui(ui, editor),
         Tab::Content => content_tab::ui(ui, editor),
         Tab::Fields => fields_tab::ui(ui, editor),
@@ -238,50 +211,12 @@ fn tabs_ui(ui: &mut Ui, editor: &mut Editor) {
     });
 }
 
-/// A line of tabs on a rule, with no gap below it.
-fn tab_strip(ui: &mut Ui, tabs: impl FnOnce(&mut Ui)) {
-    let top = ui.cursor().top();
-    ui.painter().hline(ui.max_rect().x_range(), top + theme::Tab::HEIGHT - 0.5, Stroke::new(1.0, colors(ui).line));
-    ui.allocate_ui_with_layout(
-        egui::vec2(ui.available_width(), theme::Tab::HEIGHT),
-        egui::Layout::left_to_right(egui::Align::Center),
-        |ui| {
-            ui.spacing_mut().item_spacing.x = 6.0;
-            ui.add_space(6.0);
-            tabs(ui);
-        },
-    );
-    ui.add_space(-ui.spacing().item_spacing.y);
-}
-
-/// A button that asks the system for a path, and hands it on as the step should spell it.
-fn browse_ui(ui: &mut Ui, editor: &mut Editor, name: &str, ask: Ask, then: impl FnOnce(&mut Editor, String) + 'static) {
-    if Button::symbol(icon::FOLDER, name).clicked(ui) {
-        editor.picker.ask(&editor.workers, ask, &editor.document.folder, |editor, paths| {
-            let path = editor.document.spell(&paths[0]);
-            then(editor, path);
-        });
-    }
-}
-
-/// A button that offers to browse for files or for a folder, and gives the choice.
-fn browse_menu_ui(ui: &mut Ui, name: &str) -> Option<Ask<'static>> {
-    let mut chosen = None;
-    theme::menu(&Button::new("Browse…").name(name).icon(icon::FOLDER).show(ui), 150.0, |ui| {
-        for (label, symbol, ask) in [("Files…", icon::FILE, Ask::Files), ("Folder…", icon::FOLDER, Ask::Folder)] {
-            if theme::menu_item(ui, symbol, label, "").clicked() {
-                chosen = Some(ask);
-            }
-        }
-    });
-    chosen
-}
-
 fn drop_hint_ui(ui: &Ui, designer: &Designer) {
     if ui.input(|input| input.raw.hovered_files.is_empty()) {
         return;
     }
-    let (c, rect) = (colors(ui), ui.content_rect().shrink(12.0));
+    let c = colors(ui);
+    let rect = ui.content_rect().shrink(12.0);
     let painter = ui.layer_painter(LayerId::new(Order::Foreground, Id::unique("drop hint")));
     painter.rect(rect, 12, c.accent_soft.gamma_multiply(0.94), Stroke::new(2.0, c.accent), StrokeKind::Inside);
     let text = if designer.adds_dropped_files() { "Drop to add to this step" } else { "Drop to open" };

@@ -9,59 +9,70 @@ use crate::{
     gui::{
         state::{
             editor::Editor,
-            fields::Owner,
-            survey::{Fit, walk},
+            fields::FieldOwner,
+            picking,
+            survey::{Coverage, OutlineTree, walk},
         },
-        theme::{self, Button, Choice, Input, ROW, colors, icon},
+        theme::{self, Button, Dropdown, ROW, TextInput, colors, icon},
         words,
     },
 };
 
 const INDENT: f32 = 13.0;
-/// How many levels inside the row, and how many children outside it, are open at first.
+/// How many levels inside the row element are open at first.
 const OPEN_LEVELS: usize = 4;
-const FEW: usize = 6;
+/// While no row element is chosen, a node is open at first if it has no more children than this.
+const MAX_OPEN_CHILDREN: usize = 6;
+/// How many likely row elements the list offers, and how many of them show their button without being pointed at.
+const MAX_LISTED_CANDIDATES: usize = 12;
+const MAX_MARKED_CANDIDATES: usize = 3;
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
-    let Some(fit) = editor.survey.fit().filter(|fit| !fit.outline.roots().is_empty()) else {
-        return match (&editor.survey.error, editor.survey.task()) {
-            (Some(error), _) => theme::empty(ui, icon::ERROR, "No outline", &words::report(error)),
-            (_, Some(task)) if task.is_slow() => theme::empty(ui, icon::OUTLINE, "Reading…", ""),
-            _ if editor.files.value().is_none_or(|files| !files.sources.is_empty()) => {}
-            _ => theme::empty(ui, icon::OUTLINE, "No outline yet", "Add a file, and what it holds appears here."),
-        };
+    let Some(coverage) = editor.survey.coverage().filter(|coverage| !coverage.outline.roots().is_empty()) else {
+        return nothing_ui(ui, editor);
     };
-    let mut is_picked = false;
+    let mut picked = None;
     egui::Frame::new().inner_margin(Margin { left: 10, right: 10, top: 8, bottom: 0 }).show(ui, |ui| {
-        is_picked = rows_ui(ui, editor, &fit);
-        let filter = Input::new("Filter the outline", ui.available_width()).icon(icon::FILTER).hint("Filter");
-        filter.text(ui, &mut editor.survey.filter);
+        picked = row_choice_ui(ui, &coverage.outline, &coverage.candidates, coverage.row, ui.available_width());
+        if let Some(location) = &picked {
+            editor.pick_rows(&coverage.outline, location);
+        }
+        let filter = TextInput::new("Filter the outline", ui.available_width()).icon(icon::FILTER).hint("Filter");
+        filter.text(ui, &mut editor.survey.tree.filter);
     });
-    let nodes = visible(editor, &fit);
+    let nodes = visible_nodes(&editor.survey.tree, &coverage);
     ui.spacing_mut().item_spacing = vec2(0.0, 0.0);
     let mut list = ScrollArea::vertical().id_salt("outline").auto_shrink(false).content_margin(Margin::symmetric(6, 0));
     // The row element is brought into sight when it is first known, and not again while the user works.
-    if let Some(index) = nodes.iter().position(|&(node, _)| Some(node) == fit.row)
-        && editor.survey.is_fit_fresh()
-        && !std::mem::replace(&mut editor.survey.has_shown_row, true)
+    if !editor.survey.tree.has_shown_row
+        && editor.survey.is_coverage_fresh()
+        && let Some(index) = nodes.iter().position(|&(node, _)| Some(node) == coverage.row)
     {
-        let (top, height) = (index as f32 * ROW, ui.available_height());
+        editor.survey.tree.has_shown_row = true;
+        let top = index as f32 * ROW;
+        let height = ui.available_height();
         list = list.vertical_scroll_offset(if top > height * 0.7 { top - height * 0.3 } else { 0.0 });
     }
-    editor.survey.has_shown_row &= !is_picked;
+    if picked.is_some() {
+        editor.survey.tree.has_shown_row = false;
+    }
     list.show_rows(ui, ROW, nodes.len(), |ui, range| {
         for index in range {
-            let (node, depth) = nodes[index];
-            let open = nodes.get(index + 1).is_some_and(|next| next.1 > depth);
-            node_ui(ui, editor, &fit, node, depth, open);
+            let (id, depth) = nodes[index];
+            let is_open = nodes.get(index + 1).is_some_and(|&(_, next_depth)| next_depth > depth);
+            node_ui(ui, editor, &TreeLine::new(&coverage, id), depth, is_open);
         }
     });
 }
 
-/// Tells whether other rows were picked.
-fn rows_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit) -> bool {
-    let picked = row_choice_ui(ui, &fit.outline, &fit.candidates, fit.row, ui.available_width());
-    picked.inspect(|location| editor.attempt(|editor| editor.pick_rows(&fit.outline, location))).is_some()
+fn nothing_ui(ui: &mut Ui, editor: &Editor) {
+    if let Some(error) = editor.survey.error() {
+        theme::empty(ui, icon::ERROR, "No outline", &words::report(error));
+    } else if editor.survey.task().is_some_and(|task| task.is_slow()) {
+        theme::empty(ui, icon::OUTLINE, "Reading…", "");
+    } else if editor.preview.files().is_some_and(|files| files.sources.is_empty()) {
+        theme::empty(ui, icon::OUTLINE, "No outline yet", "Add a file, and what it holds appears here.");
+    }
 }
 
 /// The row element, with the runners-up behind it. It gives the location that is picked.
@@ -73,13 +84,14 @@ pub fn row_choice_ui(
     width: f32,
 ) -> Option<String> {
     let shown = row.map_or("Choose the rows".into(), |row| format!("One row for each {}", outline[row].name));
-    let (choice, mut picked) = (Choice::new("Row element", &shown, width).icon(icon::TABLE), None);
+    let choice = Dropdown::new("Row element", &shown, width).icon(icon::TABLE);
+    let mut picked = None;
     choice.tip("The element that repeats, and the other likely ones.").show(ui, |ui| {
         ui.set_width(width.max(380.0));
-        for (index, candidate) in candidates.iter().take(12).enumerate() {
+        for (index, candidate) in candidates.iter().take(MAX_LISTED_CANDIDATES).enumerate() {
             let node = &outline[candidate.node];
             let has_namesake =
-                candidates.iter().any(|it| it.node != candidate.node && outline[it.node].name == node.name);
+                candidates.iter().any(|other| other.node != candidate.node && outline[other.node].name == node.name);
             let label = match node.parent.filter(|_| has_namesake) {
                 Some(parent) => format!("{} in {}", node.name, outline[parent].name),
                 None => node.name.clone(),
@@ -95,138 +107,249 @@ pub fn row_choice_ui(
     picked
 }
 
-fn visible(editor: &Editor, fit: &Fit) -> Vec<(NodeId, usize)> {
-    let (outline, filter) = (&*fit.outline, editor.survey.filter.to_lowercase());
-    let upwards = |node| outline.lineage(node);
+/// The nodes that are on show, in order and with their depths.
+fn visible_nodes(tree: &OutlineTree, coverage: &Coverage) -> Vec<(NodeId, usize)> {
+    let outline = &*coverage.outline;
+    let filter = tree.filter.to_lowercase();
     if !filter.is_empty() {
         let mut nodes = walk(outline, outline.roots(), |_, _| true);
         let found = nodes.iter().filter(|(node, _)| outline[*node].name.to_lowercase().contains(&filter));
-        let kept: HashSet<NodeId> = found.flat_map(|&(node, _)| upwards(node)).collect();
+        let kept: HashSet<NodeId> = found.flat_map(|&(node, _)| outline.lineage(node)).collect();
         nodes.retain(|(node, _)| kept.contains(node));
         return nodes;
     }
-    let to_row: HashSet<NodeId> = fit.row.into_iter().flat_map(upwards).collect();
+    let way_to_row: HashSet<NodeId> = coverage.row.into_iter().flat_map(|row| outline.lineage(row)).collect();
     walk(outline, outline.roots(), |node, depth| {
-        let inside = upwards(node).take(OPEN_LEVELS).any(|above| Some(above) == fit.row);
-        let open =
-            to_row.contains(&node) || inside || depth == 0 || fit.row.is_none() && outline[node].children.len() <= FEW;
-        let toggled = &editor.survey.toggled;
-        open != (!toggled.is_empty() && toggled.contains(&outline.location(node)))
+        let is_open_at_first = match coverage.row {
+            _ if depth == 0 => true,
+            Some(row) => {
+                way_to_row.contains(&node) || outline.lineage(node).take(OPEN_LEVELS).any(|above| above == row)
+            }
+            None => outline[node].children.len() <= MAX_OPEN_CHILDREN,
+        };
+        // Spelling a location takes time, and most often nothing has been toggled.
+        let is_toggled = !tree.toggled.is_empty() && tree.toggled.contains(&outline.location(node));
+        is_open_at_first != is_toggled
     })
 }
 
-fn node_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit, id: NodeId, depth: usize, open: bool) {
-    let (c, outline) = (colors(ui), &*fit.outline);
-    let (node, location, table) = (&outline[id], outline.location(id), fit.tables.get(&id));
+/// One line of the tree: a node, and what the step makes of it.
+struct TreeLine<'a> {
+    coverage: &'a Coverage,
+    outline: &'a Outline,
+    id: NodeId,
+    location: String,
+    /// Whether it is the row element of the main table.
+    is_main_row: bool,
+    /// Whether it is the row element of a child table.
+    is_child_row: bool,
+    /// Whether a field reads it.
+    is_read: bool,
+    /// Whether it has a text of its own, and not only children.
+    has_value: bool,
+}
+
+impl<'a> TreeLine<'a> {
+    fn new(coverage: &'a Coverage, id: NodeId) -> TreeLine<'a> {
+        let outline = &*coverage.outline;
+        let table = coverage.tables.get(&id);
+        TreeLine {
+            coverage,
+            outline,
+            id,
+            location: outline.location(id),
+            is_main_row: table == Some(&FieldOwner::default()),
+            is_child_row: table.is_some_and(|table| *table != FieldOwner::default()),
+            is_read: coverage.readers.contains_key(&id),
+            has_value: outline.kind(id).is_some(),
+        }
+    }
+
+    /// Whether it stands more than once in some parent.
+    fn repeats(&self) -> bool {
+        self.outline[self.id].most > 1
+    }
+
+    /// The ways to take it, if it stands more than once in a row.
+    fn ways(&self) -> Vec<Way> {
+        if self.is_main_row || self.is_child_row {
+            return Vec::new();
+        }
+        self.coverage.table_for(self.id).map(|(_, row)| self.outline.ways(row, self.id)).unwrap_or_default()
+    }
+
+    /// Whether there is something to take or to give back. Until the rows are chosen, there is not.
+    fn has_tick(&self, ways: &[Way]) -> bool {
+        if self.coverage.row.is_none() {
+            return false;
+        }
+        if self.is_main_row {
+            return self.has_value;
+        }
+        self.has_value || self.is_child_row || self.is_read || (self.repeats() && !ways.is_empty())
+    }
+
+    /// What stands at the right end: how often it occurs, or how often it is filled.
+    fn figure(&self) -> String {
+        let count = self.outline[self.id].count;
+        if self.is_main_row && self.coverage.is_filtered {
+            format!("some of {}", words::number(count))
+        } else if self.is_main_row {
+            words::count(count, "row")
+        } else if self.repeats() {
+            format!("×{}", words::number(count))
+        } else if self.has_value {
+            fill(self.outline, self.id)
+        } else {
+            String::new()
+        }
+    }
+
+    /// Whether "Use as rows" is shown, in a space of this width.
+    fn offers_rows(&self, is_pointed: bool, width: f32) -> bool {
+        let node = &self.outline[self.id];
+        let is_lone_leaf = node.children.is_empty() && !self.repeats();
+        if self.is_main_row || node.is_attribute() || is_lone_leaf {
+            return false;
+        }
+        let mut likeliest = self.coverage.candidates.iter().take(MAX_MARKED_CANDIDATES);
+        let is_likely = self.repeats() && likeliest.any(|candidate| candidate.node == self.id);
+        let fits_beside_name = width > 90.0 + 8.0 * node.name.chars().count() as f32;
+        is_pointed || (is_likely && fits_beside_name)
+    }
+}
+
+/// From the left: the caret, the tick, the name and a sample. From the right: a figure and "Use as rows".
+fn node_ui(ui: &mut Ui, editor: &mut Editor, line: &TreeLine, depth: usize, is_open: bool) {
+    let c = colors(ui);
     let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW));
-    let ui = &mut ui
-        .new_child(UiBuilder::new().id_salt(&location).max_rect(rect).layout(Layout::left_to_right(Align::Center)));
-    let row = ui.interact(rect, ui.scope_id().with("node"), Sense::CLICK);
-    row.widget_info(|| WidgetInfo {
-        current_text_value: Some(summary(outline, id)),
-        ..WidgetInfo::labeled(Role::TreeItem, true, &location)
+    let builder = UiBuilder::new().id_salt(&line.location).max_rect(rect).layout(Layout::left_to_right(Align::Center));
+    let ui = &mut ui.new_child(builder);
+    let response = ui.interact(rect, ui.scope_id().with("node"), Sense::CLICK);
+    response.widget_info(|| WidgetInfo {
+        current_text_value: Some(summary(line.outline, line.id)),
+        ..WidgetInfo::labeled(Role::TreeItem, true, &line.location)
     });
-    let (is_row, pointed) = (table == Some(&Owner::default()), ui.rect_contains_pointer(rect));
-    if is_row || pointed {
-        ui.painter().rect_filled(rect, theme::CORNER, if is_row { c.accent_soft } else { c.hover });
+    let is_pointed = ui.rect_contains_pointer(rect);
+    if line.is_main_row || is_pointed {
+        ui.painter().rect_filled(rect, theme::CORNER, if line.is_main_row { c.accent_soft } else { c.hover });
     }
 
     ui.add_space((depth as f32 * INDENT).min(rect.width() * 0.45));
-    let (caret, _) = ui.allocate_exact_size(vec2(16.0, ROW), Sense::hover());
-    if !node.children.is_empty() {
-        let name = format!("{} {location}", if open { "Collapse" } else { "Expand" });
-        let toggled =
-            theme::disclosure(ui, caret, open, &name).clicked() || row.clicked() && !fit.readers.contains_key(&id);
-        if toggled && !editor.survey.toggled.remove(&location) {
-            editor.survey.toggled.insert(location.clone());
-        }
-    }
-    let ways = fit.home_of(id).filter(|_| table.is_none()).map(|(_, row)| outline.ways(row, id)).unwrap_or_default();
-    let has_value = outline.kind(id).is_some();
-    if fit.row.is_some()
-        && (has_value
-            || !is_row && (table.is_some() || node.most > 1 && !ways.is_empty() || fit.readers.contains_key(&id)))
-    {
-        tick_ui(ui, editor, fit, id, &location, &ways);
+    caret_ui(ui, &mut editor.survey.tree, line, is_open, &response);
+    let ways = line.ways();
+    if line.has_tick(&ways) {
+        tick_ui(ui, editor, line, &ways);
     }
     ui.add_space(3.0);
-    let mut rest = rect.with_min_x(ui.cursor().left()).with_max_x(rect.right() - 8.0);
 
-    let is_candidate = fit.candidates.iter().take(3).any(|candidate| candidate.node == id);
-    let figure = match node.most {
-        _ if is_row && fit.is_filtered => format!("some of {}", words::number(node.count)),
-        _ if is_row => words::count(node.count, "row"),
-        2.. => format!("×{}", words::number(node.count)),
-        _ if has_value => fill(outline, id),
-        _ => String::new(),
-    };
-    let could_be_row = !is_row && !node.is_attribute() && (!node.children.is_empty() || node.most > 1);
-    let ink = if is_row { c.accent } else { c.weak };
-    rest.max.x = theme::paint_text(ui, rest, Align::Max, &figure, theme::small(), ink).left() - 6.0;
-    let has_room = rest.width() > 90.0 + 8.0 * node.name.chars().count() as f32;
-    if could_be_row && (pointed || is_candidate && node.most > 1 && has_room) {
-        let button = make_row_ui(ui, rest, &location);
-        rest.max.x = button.rect.left() - 2.0;
+    let mut free = rect.with_min_x(ui.cursor().left()).with_max_x(rect.right() - 8.0);
+    let ink = if line.is_main_row { c.accent } else { c.weak };
+    free.max.x = theme::paint_text(ui, free, Align::Max, &line.figure(), theme::small(), ink).left() - 6.0;
+    if line.offers_rows(is_pointed, free.width()) {
+        let button = use_as_rows_ui(ui, free, &line.location);
+        free.max.x = button.rect.left() - 2.0;
         if button.clicked() {
-            editor.attempt(|editor| editor.pick_rows(outline, &location));
+            editor.pick_rows(line.outline, &line.location);
         }
     }
-    let font = if table.is_some() { theme::strong() } else { theme::body() };
-    rest.min.x =
-        theme::paint_text(ui, rest, Align::Min, &node.name, font, if is_row { c.accent } else { c.text }).right() + 8.0;
-    let (sample, least) = if table.is_some() && !is_row {
-        (Some("child table"), 66.0)
-    } else {
-        (node.samples.first().map(String::as_str), 24.0)
-    };
-    if let Some(sample) = sample.filter(|_| rest.width() > least) {
-        theme::paint_text(ui, rest, Align::Min, sample, theme::small(), c.weak);
-    }
+    paint_name_and_sample(ui, free, line);
 
-    if let Some((owner, name)) = fit.readers.get(&id).and_then(|readers| readers.first()).filter(|_| row.clicked())
-        && let Some(index) =
-            owner.fields(&editor.document.step).and_then(|it| it.iter().position(|it| it.name == *name))
-    {
-        editor.show_field(owner.clone(), index);
+    if response.clicked() {
+        show_first_reader(editor, line);
     }
-    egui::Popup::context_menu(&row).style(theme::menu_style).show(|ui| {
-        ui.set_width(230.0);
-        if !is_row && !node.is_attribute() && theme::menu_item(ui, icon::TABLE, "Make this the row", "").clicked() {
-            editor.attempt(|editor| editor.pick_rows(outline, &location));
-        }
-        if fit.row.is_some() && !has_value && theme::menu_item(ui, icon::CODE, "Add its XML as a field", "").clicked() {
-            editor.attempt(|editor| editor.take_node(fit, id, None));
-        }
-        if theme::menu_item(ui, icon::COPY, "Copy its path", "").clicked() {
-            ui.copy_text(location.clone());
-        }
-    });
-    row.on_hover_ui(|ui| {
-        ui.label(egui::RichText::new(&location).font(theme::mono()));
-        ui.weak(summary(outline, id));
-        node.samples.iter().for_each(|sample| _ = ui.label(words::shorten(sample, 60)));
-    });
+    egui::Popup::context_menu(&response).style(theme::menu_style).show(|ui| context_menu_ui(ui, editor, line));
+    response.on_hover_ui(|ui| tooltip_ui(ui, line));
 }
 
-fn make_row_ui(ui: &mut Ui, room: Rect, location: &str) -> Response {
+fn caret_ui(ui: &mut Ui, tree: &mut OutlineTree, line: &TreeLine, is_open: bool, whole_line: &Response) {
+    let (rect, _) = ui.allocate_exact_size(vec2(16.0, ROW), Sense::hover());
+    if line.outline[line.id].children.is_empty() {
+        return;
+    }
+    let name = format!("{} {}", if is_open { "Collapse" } else { "Expand" }, line.location);
+    let caret = theme::disclosure(ui, rect, is_open, &name);
+    // A click on a node that is read goes to its field instead.
+    if caret.clicked() || (whole_line.clicked() && !line.is_read) {
+        tree.toggle(&line.location);
+    }
+}
+
+fn use_as_rows_ui(ui: &mut Ui, room: Rect, location: &str) -> Response {
     let mut ui = ui.new_child(UiBuilder::new().max_rect(room).layout(Layout::right_to_left(Align::Center)));
     let name = format!("Use {location} as rows");
     Button::new("Use as rows").name(&name).link().tip("Makes one row of each of these.").show(&mut ui)
 }
 
-fn tick_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit, node: NodeId, location: &str, ways: &[Way]) {
-    let taken = fit.readers.contains_key(&node) || fit.tables.get(&node).is_some_and(|owner| owner.parent().is_some());
-    let tick = theme::tick(ui, &mut taken.clone(), &format!("Take {location}"));
-    if taken || ways.is_empty() {
-        match tick.clicked() {
-            true if taken => editor.drop_node(fit, node),
-            true => editor.attempt(|editor| editor.take_node(fit, node, None)),
-            false => {}
+fn paint_name_and_sample(ui: &Ui, mut free: Rect, line: &TreeLine) {
+    let c = colors(ui);
+    let node = &line.outline[line.id];
+    let font = if line.is_main_row || line.is_child_row { theme::strong() } else { theme::body() };
+    let ink = if line.is_main_row { c.accent } else { c.text };
+    free.min.x = theme::paint_text(ui, free, Align::Min, &node.name, font, ink).right() + 8.0;
+
+    let remark = if line.is_child_row { Some("child table") } else { node.samples.first().map(String::as_str) };
+    // The start of a sample says something, but "child table" is shown whole or not at all.
+    let min_width = if line.is_child_row { 66.0 } else { 24.0 };
+    if let Some(remark) = remark
+        && free.width() > min_width
+    {
+        theme::paint_text(ui, free, Align::Min, remark, theme::small(), c.weak);
+    }
+}
+
+/// Goes to the first field that reads the node, if any does.
+fn show_first_reader(editor: &mut Editor, line: &TreeLine) {
+    let step = &editor.document.step;
+    if let Some((owner, name)) = line.coverage.readers.get(&line.id).and_then(|readers| readers.first())
+        && let Some(fields) = owner.fields(step)
+        && let Some(index) = fields.iter().position(|field| field.name == *name)
+    {
+        editor.panes.show_field(step, owner.clone(), index);
+    }
+}
+
+fn context_menu_ui(ui: &mut Ui, editor: &mut Editor, line: &TreeLine) {
+    ui.set_width(230.0);
+    let could_be_row = !line.is_main_row && !line.outline[line.id].is_attribute();
+    if could_be_row && theme::menu_item(ui, icon::TABLE, "Make this the row", "").clicked() {
+        editor.pick_rows(line.outline, &line.location);
+    }
+    let could_be_xml_field = line.coverage.row.is_some() && !line.has_value;
+    if could_be_xml_field && theme::menu_item(ui, icon::CODE, "Add its XML as a field", "").clicked() {
+        editor.take_node(line.coverage, line.id, None);
+    }
+    if theme::menu_item(ui, icon::COPY, "Copy its path", "").clicked() {
+        ui.copy_text(line.location.clone());
+    }
+}
+
+fn tooltip_ui(ui: &mut Ui, line: &TreeLine) {
+    ui.label(egui::RichText::new(&line.location).font(theme::mono()));
+    ui.weak(summary(line.outline, line.id));
+    for sample in &line.outline[line.id].samples {
+        ui.label(words::shorten(sample, 60));
+    }
+}
+
+/// A click takes the node or gives it back. For one that repeats, it opens a menu of the ways to take it.
+fn tick_ui(ui: &mut Ui, editor: &mut Editor, line: &TreeLine, ways: &[Way]) {
+    let is_taken = line.is_read || line.is_child_row;
+    let tick = theme::tick(ui, &mut is_taken.clone(), &format!("Take {}", line.location));
+    if is_taken {
+        if tick.clicked() {
+            picking::drop_node(&mut editor.document.step, &mut editor.panes.selection, line.coverage, line.id);
+        }
+        return;
+    }
+    if ways.is_empty() {
+        if tick.clicked() {
+            editor.take_node(line.coverage, line.id, None);
         }
         return;
     }
     theme::menu(&tick, 290.0, |ui| {
-        theme::menu_title(ui, &format!("{} repeats within a row. Take it as", fit.outline[node].name));
+        theme::menu_title(ui, &format!("{} repeats within a row. Take it as", line.outline[line.id].name));
         for &way in ways {
             let (symbol, label, remark) = match way {
                 Way::List => (icon::LIST, "A list", "all values in one cell"),
@@ -234,7 +357,7 @@ fn tick_ui(ui: &mut Ui, editor: &mut Editor, fit: &Fit, node: NodeId, location: 
                 Way::Numbered => (icon::NUMBER, "Numbered columns", "first, second, …"),
             };
             if theme::menu_item(ui, symbol, label, remark).clicked() {
-                editor.attempt(|editor| editor.take_node(fit, node, Some(way)));
+                editor.take_node(line.coverage, line.id, Some(way));
             }
         }
     });
@@ -251,8 +374,12 @@ fn summary(outline: &Outline, id: NodeId) -> String {
     let mut parts = vec![format!("{} in all", words::number(node.count))];
     if let Some(parent) = node.parent.map(|parent| &outline[parent].name) {
         parts.push(format!("in {} of {parent}", fill(outline, id)));
-        parts.extend((node.most > 1).then(|| format!("up to {} in one", words::number(node.most))));
+        if node.most > 1 {
+            parts.push(format!("up to {} in one", words::number(node.most)));
+        }
     }
-    parts.extend(outline.kind(id).map(|kind| words::kind(kind).into()));
+    if let Some(kind) = outline.kind(id) {
+        parts.push(words::kind(kind).into());
+    }
     parts.join(" · ")
 }

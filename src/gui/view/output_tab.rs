@@ -4,18 +4,19 @@ use std::path::Path;
 
 use egui::{Align, Layout, RichText, Ui};
 
-use super::browse_ui;
+use super::browse::browse_ui;
 use crate::{
+    Error, Step,
     error::Setting,
     gui::{
         state::{
             command::Command,
-            connection::{Aim, Connection},
+            connection::{Connection, UrlUse},
             editor::Editor,
-            outputs::{format_of, guard_formulas, propose, reformat},
-            picker::Ask,
+            outputs::{format_of, guard_formulas, propose, reformat, set_path},
+            picker::PickerKind,
         },
-        theme::{self, Button, Choice, Input, colors, icon, switch},
+        theme::{self, Button, Dropdown, TextInput, colors, icon, switch},
         words::{self, Tone},
     },
     output::Format,
@@ -27,7 +28,8 @@ use crate::{
 const SHEET_ROWS: u64 = (1 << 20) - 1;
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
-    let ports: Ports = editor.last_stage().map(|stage| stage.ports.clone()).unwrap_or_default();
+    let ports: Ports =
+        editor.preview.last_stage(&editor.document.step).map(|stage| stage.ports.clone()).unwrap_or_default();
     theme::form(ui, "output", |ui| {
         ui.push_id("last run", |ui| last_run_ui(ui, editor));
         let mut removed = None;
@@ -37,55 +39,70 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
         if let Some(index) = removed {
             editor.document.step.outputs.remove(index);
         }
-        let taken = editor.taken_ports();
-        for port in ports.ids() {
-            if !editor.document.step.outputs.iter().any(|output| ports.find(&output.port) == Ok(port)) {
-                let fate =
-                    ports.goes_with(port).filter(|_| taken[port]).and_then(|parent| fate(editor, &ports, parent));
-                unassigned_ui(ui, editor, &ports[port].name, fate);
-            }
-        }
-        if ports.as_slice().is_empty() && editor.document.step.outputs.is_empty() {
-            unassigned_ui(ui, editor, ROWS, None);
-        }
+        unassigned_ports_ui(ui, editor, &ports);
         ui.horizontal(|ui| {
-            theme::menu(&Button::new("Add an output").icon(icon::ADD).link().show(ui), 200.0, |ui| {
-                for name in
-                    ports.as_slice().iter().map(|port| &*port.name).chain(ports.as_slice().is_empty().then_some(ROWS))
-                {
-                    if theme::menu_item(ui, icon::TABLE, &format!("For {name}"), "").clicked() {
-                        propose(&mut editor.document.step, name);
-                    }
-                }
-            });
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                if Button::new("Show step file")
-                    .icon(icon::STEP)
-                    .quiet()
-                    .tip("The step as it is saved, to read or copy.")
-                    .clicked(ui)
-                {
-                    editor.command = Some(Command::ShowRon);
-                }
-                let tip = "Copies the line that runs this step without a window, for a script or a scheduler.";
-                if Button::new("Copy command").icon(icon::TERMINAL).quiet().tip(tip).clicked(ui) {
-                    editor.command = Some(Command::CopyLine);
-                }
-            });
+            add_output_ui(ui, editor, &ports);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| step_buttons_ui(ui, editor));
         });
     });
 }
 
+fn unassigned_ports_ui(ui: &mut Ui, editor: &mut Editor, ports: &Ports) {
+    let taken = editor.preview.taken_ports(&editor.document);
+    for port in ports.ids() {
+        if editor.document.step.outputs.iter().any(|output| ports.find(&output.port) == Ok(port)) {
+            continue;
+        }
+        let parent = ports.goes_with(port).filter(|_| taken[port]);
+        let destination = parent.and_then(|parent| describe_destination(editor, ports, parent));
+        unassigned_ui(ui, editor, &ports[port].name, destination);
+    }
+    // While the step is wrong its ports are unknown, but it will have this one.
+    if ports.as_slice().is_empty() && editor.document.step.outputs.is_empty() {
+        unassigned_ui(ui, editor, ROWS, None);
+    }
+}
+
+fn add_output_ui(ui: &mut Ui, editor: &mut Editor, ports: &Ports) {
+    theme::menu(&Button::new("Add an output").icon(icon::ADD).link().show(ui), 200.0, |ui| {
+        let mut names: Vec<&str> = ports.as_slice().iter().map(|port| &*port.name).collect();
+        if names.is_empty() {
+            names.push(ROWS);
+        }
+        for name in names {
+            if theme::menu_item(ui, icon::TABLE, &format!("For {name}"), "").clicked() {
+                propose(&mut editor.document.step, name);
+            }
+        }
+    });
+}
+
+/// From the right.
+fn step_buttons_ui(ui: &mut Ui, editor: &mut Editor) {
+    let tip = "The step as it is saved, to read or copy.";
+    if Button::new("Show step file").icon(icon::STEP).quiet().tip(tip).clicked(ui) {
+        editor.command = Some(Command::ShowRon);
+    }
+    let tip = "Copies the line that runs this step without a window, for a script or a scheduler.";
+    if Button::new("Copy command").icon(icon::TERMINAL).quiet().tip(tip).clicked(ui) {
+        editor.command = Some(Command::CopyLine);
+    }
+}
+
 fn last_run_ui(ui: &mut Ui, editor: &mut Editor) {
-    let summary = match &editor.run.last {
-        Some(Ok(finished)) => finished.summary.clone(),
+    let summary = match editor.runner.last() {
+        Some(Ok(summary)) => summary.clone(),
         Some(Err(error)) => {
             return theme::remark(ui, Tone::Error, &format!("The run failed. {}", words::report(error)));
         }
         None => return,
     };
-    summary.files_written.iter().for_each(|file| written_ui(ui, editor, file));
-    summary.warnings.iter().for_each(|warning| theme::remark(ui, Tone::Warning, &words::report(warning)));
+    for file in &summary.files_written {
+        written_ui(ui, editor, file);
+    }
+    for warning in &summary.warnings {
+        theme::remark(ui, Tone::Warning, &words::report(warning));
+    }
     if summary.footer_rows > 0 {
         theme::remark(ui, Tone::Warning, &format!("Left out {}.", words::count(summary.footer_rows, "footer row")));
     }
@@ -95,13 +112,14 @@ fn last_run_ui(ui: &mut Ui, editor: &mut Editor) {
 }
 
 fn written_ui(ui: &mut Ui, editor: &mut Editor, file: &str) {
-    let (path, name) = (Path::new(file), words::file_name(file));
-    let spelt = format!("Wrote {}", editor.document.spell(path));
+    let path = Path::new(file);
+    let name = words::file_name(file);
+    let label = format!("Wrote {}", editor.document.spell(path));
     ui.horizontal(|ui| {
         Tone::Done.mark(ui);
         ui.scope(|ui| {
             ui.set_max_width((ui.available_width() - 190.0).max(60.0));
-            ui.add(egui::Label::new(spelt).truncate()).on_hover_text(file);
+            ui.add(egui::Label::new(label).truncate()).on_hover_text(file);
         });
         ui.spacing_mut().item_spacing.x = 0.0;
         // A step may give its output any ending, and a desktop runs some.
@@ -110,7 +128,7 @@ fn written_ui(ui: &mut Ui, editor: &mut Editor, file: &str) {
             if let Some(target) = target.filter(|_| path.is_absolute())
                 && Button::new(label).name(&format!("{label}: {name}")).link().clicked(ui)
             {
-                editor.launch(target.into());
+                editor.runner.launch(&editor.workers, target.into());
             }
         }
     });
@@ -118,7 +136,7 @@ fn written_ui(ui: &mut Ui, editor: &mut Editor, file: &str) {
 
 /// The room for the ports' names.
 fn name_width(editor: &Editor) -> f32 {
-    let ports = editor.last_stage().into_iter().flat_map(|stage| stage.ports.as_slice());
+    let ports = editor.preview.last_stage(&editor.document.step).into_iter().flat_map(|stage| stage.ports.as_slice());
     (ports.map(|port| port.name.chars().count()).max().unwrap_or(0) as f32 * 7.5).clamp(110.0, 200.0)
 }
 
@@ -129,7 +147,7 @@ fn port_name_ui(ui: &mut Ui, editor: &Editor, port: &str) {
 }
 
 /// What becomes of a child table that goes with this port.
-fn fate(editor: &Editor, ports: &Ports, parent: PortId) -> Option<String> {
+fn describe_destination(editor: &Editor, ports: &Ports, parent: PortId) -> Option<String> {
     let mut above = std::iter::successors(Some(parent), |&port| ports.goes_with(port));
     let outputs = &editor.document.step.outputs;
     let output = above.find_map(|port| outputs.iter().find(|output| ports.find(&output.port) == Ok(port)))?;
@@ -143,12 +161,11 @@ fn fate(editor: &Editor, ports: &Ports, parent: PortId) -> Option<String> {
     })
 }
 
-/// A port without an output of its own.
-fn unassigned_ui(ui: &mut Ui, editor: &mut Editor, port: &str, fate: Option<String>) {
-    let mut sheets = editor.last_stage().into_iter().flat_map(|stage| &stage.sheets);
-    let has_rows = sheets.any(|sheet| sheet.name == port && sheet.rows > 0);
-    let (tone, text) = match (fate, port) {
-        (Some(fate), _) => (None, fate),
+/// A port without an output of its own. `destination` says where its rows go, if they go with a parent's.
+fn unassigned_ui(ui: &mut Ui, editor: &mut Editor, port: &str, destination: Option<String>) {
+    let has_rows = editor.preview.last_stage(&editor.document.step).is_some_and(|stage| stage.has_rows_in(port));
+    let (tone, text) = match (destination, port) {
+        (Some(destination), _) => (None, destination),
         (_, REJECTS) => (None, "A bad row or a damaged file stops the run.".into()),
         (_, ROWS) => (Some(Tone::Warning), "No destination yet.".into()),
         _ if has_rows => (Some(Tone::Error), "Its rows have nowhere to go.".into()),
@@ -183,46 +200,26 @@ fn unassigned_ui(ui: &mut Ui, editor: &mut Editor, port: &str, fate: Option<Stri
 
 /// Gives the output's index if it is to be removed.
 fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &Ports) -> Option<usize> {
-    let is_about_it = |problem: &&crate::Error| matches!(problem.setting, Some(Setting::Output(at, _)) if at == index);
+    let is_about_it = |problem: &&Error| matches!(problem.setting, Some(Setting::Output(at, _)) if at == index);
     let problem = editor.problems.iter().find(is_about_it).cloned();
     let outputs = &editor.document.step.outputs;
-    let (port, file) = (outputs[index].port.clone(), words::file_name(&outputs[index].path).to_owned());
+    let port = outputs[index].port.clone();
+    let file = words::file_name(&outputs[index].path).to_owned();
     let earlier = outputs[..index].iter().filter(|output| output.port == port).count();
+    // What tells this output's controls from those of others: "of rows", "2 of rows".
     let of = if earlier == 0 { format!("of {port}") } else { format!("{} of {port}", earlier + 1) };
     let mut removed = false;
     ui.horizontal(|ui| {
         port_name_ui(ui, editor, &port);
-        let output = &mut editor.document.step.outputs[index];
-        let format = format_of(output);
-        let shown = format.map_or(if output.path.is_empty() { "Discarded" } else { "Choose a format" }, Format::label);
-        let mut picked = format;
-        let choice = Choice::new(&format!("Format {of}"), shown, 150.0).tip("The kind of file.").of(
-            ui,
-            &mut picked,
-            Format::ALL.map(|it| (Some(it), it.label())),
-        );
-        if let Some(picked) = picked.filter(|_| choice && picked != format) {
-            reformat(&mut editor.document.step, index, picked);
-        }
-        let name = format!("Path {of}");
-        let input = Input::new(&name, ui.available_width() - 102.0).hint("Without a path, the rows are discarded");
-        let input = input.tip("Relative to the step's file. Its ending decides the format.").problem(problem.as_ref());
-        let output = &mut editor.document.step.outputs[index];
-        let typed = input.path(ui, &mut output.path);
-        // While it is being typed, a path may have no format.
-        let earlier = ui.data_mut(|data| {
-            let known = data.get_temp_mut_or(typed.id, format);
-            *known = format.or(*known);
-            *known
-        });
-        if typed.changed() {
-            guard_formulas(output, earlier);
-        }
-        browse_ui(ui, editor, &format!("Browse for the path {of}"), Ask::Save(&file), move |editor, path| {
-            editor.set_output_path(index, path)
+        let format = format_of(&editor.document.step.outputs[index]);
+        format_ui(ui, &mut editor.document.step, index, &of);
+        path_ui(ui, &mut editor.document.step.outputs[index], format, &of, problem.as_ref());
+        browse_ui(ui, editor, &format!("Browse for the path {of}"), PickerKind::Save(&file), move |editor, path| {
+            set_path(&mut editor.document.step, index, path)
         });
         if Button::symbol(icon::CLOUD, &format!("Browse a store for the path {of}")).clicked(ui) {
-            editor.connection = Some(Connection::new(Aim::Output(index), &editor.document.step.outputs[index].path));
+            editor.panes.connection =
+                Some(Connection::new(UrlUse::Output(index), &editor.document.step.outputs[index].path));
         }
         removed = Button::symbol(icon::REMOVE, &format!("Remove the output {of}")).clicked(ui);
     });
@@ -235,25 +232,58 @@ fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &Ports) -> O
             ui.horizontal_wrapped(|ui| options_ui(ui, output, format, &of, has_children));
         });
     }
-    let is_main_sheet = port == ROWS && format_of(output) == Some(Format::Xlsx);
-    let rows = editor
-        .survey
-        .fit()
-        .filter(|fit| !fit.is_filtered)
-        .and_then(|fit| Some(fit.proposal.as_ref()?.rows))
-        .unwrap_or(0);
-    if is_main_sheet && rows > SHEET_ROWS && editor.document.step.limit == 0 {
-        let (rows, sheets) = (words::number(rows), rows.div_ceil(SHEET_ROWS));
-        theme::remark(
-            ui,
-            Tone::Info,
-            &format!("{rows} rows take {sheets} sheets. Parquet or SQLite holds them in one table, and is faster."),
-        );
+    if port == ROWS && format_of(output) == Some(Format::Xlsx) {
+        too_many_rows_ui(ui, editor);
     }
     if let Some(problem) = &problem {
         theme::remark(ui, Tone::Error, &words::explain(problem));
     }
     removed.then_some(index)
+}
+
+fn format_ui(ui: &mut Ui, step: &mut Step, index: usize, of: &str) {
+    let output = &step.outputs[index];
+    let format = format_of(output);
+    let shown = format.map_or(if output.path.is_empty() { "Discarded" } else { "Choose a format" }, Format::label);
+    let options = Format::ALL.map(|format| (Some(format), format.label()));
+    let mut picked = format;
+    Dropdown::new(&format!("Format {of}"), shown, 150.0).tip("The kind of file.").of(ui, &mut picked, options);
+    if picked != format
+        && let Some(picked) = picked
+    {
+        reformat(step, index, picked);
+    }
+}
+
+/// `format` is the one that the output had at the start of this frame.
+fn path_ui(ui: &mut Ui, output: &mut Output, format: Option<Format>, of: &str, problem: Option<&Error>) {
+    let name = format!("Path {of}");
+    let input = TextInput::new(&name, ui.available_width() - 102.0).hint("Without a path, the rows are discarded");
+    let input = input.tip("Relative to the step's file. Its ending decides the format.").problem(problem);
+    let typed = input.path(ui, &mut output.path);
+    // While it is being typed a path may have no format, as `out.cs` has, so the last one is remembered.
+    let earlier = ui.data_mut(|data| {
+        let known = data.get_temp_mut_or(typed.id, format);
+        *known = format.or(*known);
+        *known
+    });
+    if typed.changed() {
+        guard_formulas(output, earlier);
+    }
+}
+
+/// Says so if the scan has counted more rows than one sheet of a workbook holds.
+fn too_many_rows_ui(ui: &mut Ui, editor: &Editor) {
+    let Some(coverage) = editor.survey.coverage() else { return };
+    let Some(proposal) = &coverage.proposal else { return };
+    let reads_all = !coverage.is_filtered && editor.document.step.limit == 0;
+    if reads_all && proposal.rows > SHEET_ROWS {
+        let rows = words::number(proposal.rows);
+        let sheets = proposal.rows.div_ceil(SHEET_ROWS);
+        let text =
+            format!("{rows} rows take {sheets} sheets. Parquet or SQLite holds them in one table, and is faster.");
+        theme::remark(ui, Tone::Info, &text);
+    }
 }
 
 fn options_ui(ui: &mut Ui, output: &mut Output, format: Format, of: &str, has_children: bool) {
@@ -263,7 +293,7 @@ fn options_ui(ui: &mut Ui, output: &mut Output, format: Format, of: &str, has_ch
     };
     let text = |ui: &mut Ui, [label, hint, tip]: [&str; 3], width: f32, text: &mut String| {
         ui.add(egui::Label::new(RichText::new(label).weak()).extend());
-        Input::new(&format!("{label} {of}"), width).hint(hint).tip(tip).text(ui, text);
+        TextInput::new(&format!("{label} {of}"), width).hint(hint).tip(tip).text(ui, text);
     };
     if let Format::Csv | Format::Tsv = format {
         flag(ui, "Header", "Whether the first line names the columns.", &mut output.header);
@@ -290,6 +320,6 @@ fn options_ui(ui: &mut Ui, output: &mut Output, format: Format, of: &str, has_ch
         ui.end_row();
     }
     let name = format!("Description {of}");
-    let input = Input::new(&name, ui.available_size_before_wrap().x - 68.0).hint("Description (optional)");
+    let input = TextInput::new(&name, ui.available_size_before_wrap().x - 68.0).hint("Description (optional)");
     input.tip("What these rows are.").text(ui, &mut output.description);
 }

@@ -2,18 +2,19 @@
 
 use egui::{Align, Frame, Layout, RichText, ScrollArea, Stroke, Ui, UiBuilder, vec2};
 
-use super::{browse_menu_ui, steps};
+use super::{browse::browse_menu_ui, process_tab, steps};
 use crate::gui::{
     paths,
-    state::{Designer, Intent, Purpose, library::SAMPLES},
-    theme::{self, Button, Input, colors, icon},
+    state::{Designer, Intent, PathPurpose, library::SAMPLES},
+    theme::{self, Button, TextInput, colors, icon},
 };
 
 const WIDTH: f32 = 820.0;
 
 pub fn ui(ui: &mut Ui, designer: &mut Designer, path: &mut String) {
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        let (room, top) = (ui.available_rect_before_wrap(), ((ui.available_height() - 620.0) * 0.4).max(16.0));
+        let room = ui.available_rect_before_wrap();
+        let top = ((ui.available_height() - 620.0) * 0.4).max(16.0);
         let page = room.shrink2(vec2(((room.width() - WIDTH) / 2.0).max(24.0), 0.0)).with_min_y(room.top() + top);
         ui.scope_builder(UiBuilder::new().max_rect(page), |ui| {
             drop_area_ui(ui, designer, path);
@@ -44,9 +45,9 @@ fn drop_area_ui(ui: &mut Ui, designer: &mut Designer, path: &mut String) {
                 let open =
                     Button::new("Open").unless(path.trim().is_empty().then_some("Type a path first.")).clicked(ui);
                 let typed =
-                    Input::new("Path", ui.available_width()).hint("Or type or paste a path").mono().text(ui, path);
+                    TextInput::new("Path", ui.available_width()).hint("Or type or paste a path").mono().text(ui, path);
                 if open || theme::entered(&typed) && !path.is_empty() {
-                    designer.answer(Purpose::Open, path);
+                    designer.answer(PathPurpose::Open, path);
                 }
             });
         });
@@ -61,7 +62,7 @@ fn heading_ui(ui: &mut Ui, heading: &str) {
 fn samples_ui(ui: &mut Ui, designer: &mut Designer) {
     heading_ui(ui, "Try a sample");
     for (index, sample) in SAMPLES.iter().enumerate() {
-        let symbol = sample.operations.first().map_or(icon::TABLE, |first| super::process_tab::describe(first).0);
+        let symbol = sample.operations.first().map_or(icon::TABLE, |first| process_tab::describe(first).symbol);
         if theme::list_row(ui, symbol, &sample.name, &sample.description).clicked() {
             designer.request(Intent::Sample(index));
         }
@@ -80,8 +81,9 @@ fn steps_ui(ui: &mut Ui, designer: &mut Designer) {
             intent = Some(Intent::Open(vec![path.clone()]));
         }
     }
-    if let Some(listed) = designer.shelved.value().filter(|listed| !listed.is_empty()) {
-        heading_ui(ui, &format!("In {}", paths::name(&designer.shelf)));
+    let listed = designer.listed_steps.steps();
+    if !listed.is_empty() {
+        heading_ui(ui, &format!("In {}", paths::name(&designer.steps_folder)));
         intent = intent.or(steps::list_ui(ui, listed));
     }
     if let Some(intent) = intent {

@@ -9,9 +9,10 @@ use egui::{
 use crate::gui::{
     state::{
         Designer,
-        command::{Command, MENUS},
+        command::{Command, MENUS, MenuEntry},
     },
     theme::{self, Button, colors, icon},
+    words::APP_NAME,
 };
 
 pub fn ui(ui: &mut Ui, designer: &mut Designer, logo: Option<&TextureHandle>) {
@@ -21,7 +22,7 @@ pub fn ui(ui: &mut Ui, designer: &mut Designer, logo: Option<&TextureHandle>) {
         MenuBar::new().style(padded).config(MenuConfig::new().style(theme::menu_style)).ui(ui, |ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
             if let Some(logo) = logo {
-                ui.add(Image::new(logo).fit_to_exact_size(vec2(22.0, 22.0)).alt_text(crate::gui::NAME));
+                ui.add(Image::new(logo).fit_to_exact_size(vec2(22.0, 22.0)).alt_text(APP_NAME));
                 ui.add_space(6.0);
             }
             menus_ui(ui, designer);
@@ -42,30 +43,25 @@ fn menus_ui(ui: &mut Ui, designer: &mut Designer) {
                     ui.separator();
                 }
                 for entry in *group {
-                    let keys = entry.shortcut.map(|keys| ui.format_shortcut(&keys)).unwrap_or_default();
-                    let chosen = match entry.command {
-                        Command::Theme(theme) => theme == ui.options(|options| options.theme_preference),
-                        Command::PreviewRows(rows) => {
-                            designer.editor.as_ref().is_some_and(|it| it.viewer.limit == rows)
-                        }
-                        _ => false,
-                    };
-                    let why_not = designer.why_not(entry.command);
-                    let item = |ui: &mut Ui| {
-                        theme::menu_item(
-                            ui,
-                            if chosen { icon::CHECK } else { icon_of(entry.command) },
-                            entry.label,
-                            &keys,
-                        )
-                    };
-                    let item = ui.add_enabled_ui(why_not.is_none(), item).inner;
-                    if item.on_disabled_hover_text(why_not.unwrap_or_default()).clicked() {
-                        designer.perform(entry.command);
-                    }
+                    menu_entry_ui(ui, designer, entry);
                 }
             }
         });
+    }
+}
+
+fn menu_entry_ui(ui: &mut Ui, designer: &mut Designer, entry: &MenuEntry) {
+    let keys = entry.shortcut.map(|keys| ui.format_shortcut(&keys)).unwrap_or_default();
+    let is_chosen = match entry.command {
+        Command::Theme(theme) => theme == ui.options(|options| options.theme_preference),
+        Command::PreviewRows(rows) => designer.editor.as_ref().is_some_and(|editor| editor.panes.viewer.limit == rows),
+        _ => false,
+    };
+    let symbol = if is_chosen { icon::CHECK } else { icon_of(entry.command) };
+    let why_not = designer.why_not(entry.command);
+    let item = ui.add_enabled_ui(why_not.is_none(), |ui| theme::menu_item(ui, symbol, entry.label, &keys)).inner;
+    if item.on_disabled_hover_text(why_not.unwrap_or_default()).clicked() {
+        designer.perform(entry.command);
     }
 }
 
@@ -99,10 +95,10 @@ fn title_ui(ui: &mut Ui, designer: &Designer) {
         ui.add(egui::Label::new(RichText::new(document.title()).font(theme::strong())).truncate()).on_hover_text(place);
     });
     ui.add_space(6.0);
-    match (&document.path, document.is_edited()) {
-        (None, _) => _ = theme::note(ui, "not saved yet"),
-        (_, true) => _ = theme::note(ui, "edited"),
-        (_, false) => {}
+    if document.path.is_none() {
+        theme::note(ui, "not saved yet");
+    } else if document.is_edited() {
+        theme::note(ui, "edited");
     }
 }
 

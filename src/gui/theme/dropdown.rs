@@ -6,15 +6,16 @@ use egui::{
 };
 
 use super::{
-    CORNER, ROW, body,
     button::{focus_ring, with_tip},
-    colors, icon, icons, paint_text, small,
+    icon,
+    style::{CORNER, ROW, body, colors, icons, small},
+    text::paint_text,
 };
 use crate::{Error, gui::words};
 
 /// A box that shows a value and opens a menu.
 #[must_use]
-pub struct Choice<'a> {
+pub struct Dropdown<'a> {
     name: &'a str,
     shown: &'a str,
     icon: &'a str,
@@ -24,26 +25,26 @@ pub struct Choice<'a> {
     problem: Option<&'a Error>,
 }
 
-impl<'a> Choice<'a> {
+impl<'a> Dropdown<'a> {
     pub fn new(name: &'a str, shown: &'a str, width: f32) -> Self {
-        Choice { width: Some(width), ..Choice::cell(name, shown) }
+        Dropdown { width: Some(width), ..Dropdown::cell(name, shown) }
     }
 
-    /// A choice that fills a grid's cell, and looks like text until it is pointed at.
+    /// A list that fills a grid's cell, and looks like text until it is pointed at.
     pub fn cell(name: &'a str, shown: &'a str) -> Self {
-        Choice { name, shown, icon: "", tip: "", width: None, problem: None }
+        Dropdown { name, shown, icon: "", tip: "", width: None, problem: None }
     }
 
     pub fn icon(self, icon: &'a str) -> Self {
-        Choice { icon, ..self }
+        Dropdown { icon, ..self }
     }
 
     pub fn tip(self, tip: &'a str) -> Self {
-        Choice { tip, ..self }
+        Dropdown { tip, ..self }
     }
 
     pub fn problem(self, problem: Option<&'a Error>) -> Self {
-        Choice { problem, ..self }
+        Dropdown { problem, ..self }
     }
 
     pub fn show(self, ui: &mut Ui, items: impl FnOnce(&mut Ui)) -> Response {
@@ -83,7 +84,8 @@ impl<'a> Choice<'a> {
         self.show(ui, |ui| {
             for (option, label) in options {
                 if menu_item(ui, if option == *value { icon::CHECK } else { "" }, label.as_ref(), "").clicked() {
-                    (*value, picked) = (option, true);
+                    *value = option;
+                    picked = true;
                 }
             }
         });
@@ -106,7 +108,8 @@ pub fn menu(button: &Response, width: f32, items: impl FnOnce(&mut Ui)) {
 
 /// A line of a menu, with a shortcut or a remark at its right end.
 pub fn menu_item(ui: &mut Ui, symbol: &str, label: &str, remark: &str) -> Response {
-    let (c, label) = (colors(ui), words::visible(label));
+    let c = colors(ui);
+    let label = words::visible(label);
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::click());
     response.widget_info(|| WidgetInfo {
         current_text_value: Some(remark.into()),
