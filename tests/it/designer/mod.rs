@@ -2,6 +2,7 @@
 
 mod choosing;
 mod documents;
+mod imports;
 mod scenarios;
 mod tasks;
 mod wandering;
