@@ -29,14 +29,18 @@ struct Window {
 
 impl Window {
     fn open(path: &Path) -> Window {
-        let (ctx, folder, opened) = (egui::Context::default(), path.with_file_name(""), Instant::now());
+        let ctx = egui::Context::default();
+        let folder = path.with_file_name("");
+        let opened = Instant::now();
         let creation = eframe::CreationContext::_new_kittest(ctx.clone());
         Window { app: App::new(&creation, folder.join("settings"), folder, Some(path.into())), ctx, opened }
     }
 
     /// Draws a frame, waits as a display would, and gives the frame's CPU time where the system tells it.
     fn frame(&mut self, events: Vec<Event>) -> Duration {
-        let (start, cpu, frame) = (Instant::now(), cpu_time(), &mut eframe::Frame::_new_kittest());
+        let start = Instant::now();
+        let cpu = cpu_time();
+        let frame = &mut eframe::Frame::_new_kittest();
         let screen_rect = Some(Rect::from_min_size(pos2(0.0, 0.0), vec2(1440.0, 900.0)));
         let input =
             RawInput { screen_rect, events, time: Some(self.opened.elapsed().as_secs_f64()), ..RawInput::default() };
@@ -78,14 +82,17 @@ fn cpu_time() -> Option<Duration> {
 fn write(path: &Path, rows: usize, row: impl Fn(usize) -> String) -> std::io::Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
     writeln!(file, "<all>")?;
-    (0..rows).try_for_each(|number| writeln!(file, "{}", row(number)))?;
+    for number in 0..rows {
+        writeln!(file, "{}", row(number))?;
+    }
     writeln!(file, "</all>")?;
     file.flush()
 }
 
 fn long_file(path: &Path) -> std::io::Result<()> {
     write(path, 6_100_000, |n| {
-        let (day, cents) = (n % 28 + 1, n % 100);
+        let day = n % 28 + 1;
+        let cents = n % 100;
         format!(
             "<order id=\"{n}\"><placed>2026-03-{day:02}</placed><customer>Customer {}</customer>\
              <total>{}.{cents:02}</total>\
@@ -128,7 +135,8 @@ fn wide_file(path: &Path) -> std::io::Result<()> {
     window.rest();
     println!("a frame that shows them: {:.1?}", window.frame(Vec::new()));
     // So fast that no cell is seen twice.
-    let (unit, delta) = (MouseWheelUnit::Point, vec2(-60.0, -4000.0));
+    let unit = MouseWheelUnit::Point;
+    let delta = vec2(-60.0, -4000.0);
     let wheel = Event::MouseWheel {
         unit,
         delta,
@@ -142,10 +150,14 @@ fn wide_file(path: &Path) -> std::io::Result<()> {
     println!("a frame while scrolling them: {median:.1?}, and 99% within {slow:.1?}");
 
     window.frame(vec![Event::PointerGone]);
-    (0..3).for_each(|_| window.rest());
+    for _ in 0..3 {
+        window.rest();
+    }
     let repaints = Arc::new(AtomicUsize::new(window.ctx.has_requested_repaint().into()));
     let counter = repaints.clone();
-    window.ctx.set_request_repaint_callback(move |_| _ = counter.fetch_add(1, Relaxed));
+    window.ctx.set_request_repaint_callback(move |_| {
+        counter.fetch_add(1, Relaxed);
+    });
     thread::sleep(Duration::from_secs(5));
     println!("repaints in 5 idle seconds: {}", repaints.load(Relaxed));
     Ok(())

@@ -13,7 +13,7 @@ const DUMP: &str = "<dump>
 
 fn pick<'a>(window: &'a mut Window, rows: &str) -> &'a mut Window {
     window.get(rows).hover();
-    window.settle().click(&format!("Use {rows} as rows"))
+    window.wait_until_idle().click(&format!("Use {rows} as rows"))
 }
 
 fn dump_at(location: &str) -> (Folder, Window) {
@@ -53,7 +53,8 @@ fn other_rows_keep_the_predicates_on_their_way() {
 #[test]
 fn the_preview_starts_at_the_rows_own_values_after_a_long_header() {
     let header: String = (0..30).map(|n| format!("<head{n}>the same for every entry</head{n}>")).collect();
-    let (folder, entry) = (Folder::new(), "<entry><amount>1</amount><text>a</text></entry>");
+    let folder = Folder::new();
+    let entry = "<entry><amount>1</amount><text>a</text></entry>";
     let statement = format!("<statement>{header}{}</statement>", entry.repeat(3));
     let mut window = Window::open(folder.write("in/1.xml", &statement).write("in/2.xml", &statement), "in");
     window.clicks(&["Row element", "entry"]);

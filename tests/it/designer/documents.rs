@@ -17,7 +17,8 @@ fn simple() -> Folder {
 
 #[test]
 fn every_sample_opens_from_the_start_page_and_runs() {
-    let (examples, folder) = (examples(), Folder::new());
+    let examples = examples();
+    let folder = Folder::new();
     let mut window = Window::new(&folder);
     for entry in examples.path("saved_steps").read_dir().unwrap() {
         let step = Step::load(&entry.unwrap().path()).unwrap();
@@ -91,7 +92,7 @@ fn a_change_on_disk_is_taken_over_unless_it_would_cost_an_edit() {
     let folder = simple();
     let mut window = Window::open(&folder, "step.ron");
     folder.write("step.ron", folder.read("step.ron").replace(r#""n""#, r#""theirs""#));
-    window.until(|window| window.names() == ["theirs"]).settle().fill("Name of theirs", "mine");
+    window.until(|window| window.names() == ["theirs"]).wait_until_idle().fill("Name of theirs", "mine");
     folder.write("step.ron", folder.read("step.ron").replace("theirs", "again"));
     window.until(|window| window.find("Load it").is_some()).ctrl(Key::S).shows("Replace this file?").click("Cancel");
     assert_eq!(window.click("Load it").names(), ["again"]);

@@ -94,7 +94,8 @@ fn a_column_is_validated_and_then_parsed() {
 
 #[test]
 fn a_parse_gets_the_fields_of_all_rows_under_free_names_and_other_rows_replace_them() {
-    let (folder, early) = (examples(), "1,<o><id>7</id><i><n>1</n></i><i><n>2</n></i></o>\n".repeat(1500));
+    let folder = examples();
+    let early = "1,<o><id>7</id><i><n>1</n></i><i><n>2</n></i></o>\n".repeat(1500);
     let mut window = Window::open(folder.write("a.csv", format!("id,doc\n{early}2,<o><late>x</late></o>\n")), "a.csv");
     let names = |window: &Window| match &window.step().operations[0] {
         Operation::Parse { fields, .. } => Vec::from_iter(fields.iter().map(|field| field.name.clone())).join(" "),
@@ -136,7 +137,8 @@ fn a_delimited_file_gets_its_settings_and_types_from_the_window() {
 
 #[test]
 fn a_totals_row_is_named_and_an_empty_footer_reads_it() {
-    let (folder, lines) = (examples(), "item,n\napple,1\npear,2\nplum,3\nTotal,6\n");
+    let folder = examples();
+    let lines = "item,n\napple,1\npear,2\nplum,3\nTotal,6\n";
     let mut window = Window::open(folder.write("in/a.csv", lines).write("in/b.csv", lines), "in");
     assert_eq!(window.shows("the footer “Total”").column("file")[2..4], ["in/a.csv", "in/b.csv"]);
     assert_eq!(window.click("Content").fill("Footer", "").column("item")[3], "Total");

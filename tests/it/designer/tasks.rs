@@ -135,7 +135,8 @@ fn one_click_makes_another_node_the_row() {
 
 #[test]
 fn what_the_rows_leave_out_is_named_and_namesakes_are_told_apart() {
-    let (folder, fees) = (Folder::new(), "<fee a='1' b='2'/><fee a='3' b='4'/>");
+    let folder = Folder::new();
+    let fees = "<fee a='1' b='2'/><fee a='3' b='4'/>";
     let line = format!("<line><x>1</x>{fees}</line>").repeat(5);
     let mut window = Window::open(folder.write("a.xml", format!("<bill>{fees}{line}</bill>")), "a.xml");
     window.clicks(&["Row element", "line"]).shows("outside the rows are not read, in fee.");
@@ -236,13 +237,14 @@ fn many_fields_are_edited_moved_and_pasted_at_once() {
     assert_eq!(trimmed.collect::<Vec<_>>(), ["day", "note"]);
     assert_eq!(window.keys(Modifiers::ALT, Key::ArrowUp).names(), ["day", "note", "id", "total", "tag"]);
 
-    let (from, to) = (window.get("Drag tag").rect().center(), window.get("Drag day").rect().center_top());
+    let from = window.get("Drag tag").rect().center();
+    let to = window.get("Drag day").rect().center_top();
     window.harness.hover_at(from);
     window.harness.drag_at(from);
     window.harness.hover_at(to + egui::vec2(0.0, 30.0));
     window.harness.hover_at(to + egui::vec2(0.0, 3.0));
     window.harness.drop_at(to + egui::vec2(0.0, 3.0));
-    assert_eq!(window.settle().names(), ["tag", "day", "note", "id", "total"]);
+    assert_eq!(window.wait_until_idle().names(), ["tag", "day", "note", "id", "total"]);
 
     window.event(Event::Paste("Name\tPosition\tType\r\nnumber\t@id\tinteger\r\n".into()));
     assert_eq!(window.column("number"), ["7", "8", "9"]);
@@ -403,6 +405,6 @@ fn the_palette_finds_commands_and_fields_without_a_pointer() {
 fn an_idle_window_asks_for_no_repaint() {
     let (_folder, mut window) = shop();
     window.fill("Name of id", "number").harness.remove_cursor();
-    window.settle().harness.run();
+    window.wait_until_idle().harness.run();
     assert!(!window.harness.ctx.has_requested_repaint(), "{:?}", window.harness.ctx.repaint_causes());
 }

@@ -147,7 +147,8 @@ impl Walker {
     /// Those that may be used, and those that are avoided.
     fn controls(&self) -> (Vec<Control>, Vec<Control>) {
         let controls = self.window.harness.root().children_recursive().filter_map(|node| {
-            let (role, label) = (node.accesskit_node().role(), node.accesskit_node().label()?);
+            let role = node.accesskit_node().role();
+            let label = node.accesskit_node().label()?;
             let is_control = egui::accessibility::is_input(role) || [Role::Cell, Role::TreeItem].contains(&role);
             is_control.then(|| Control { role, label, rect: node.rect(), is_focused: node.is_focused() })
         });
@@ -172,14 +173,16 @@ impl Walker {
         let (controls, avoided) = self.controls();
         // A click lands on whatever is on top, and Enter on what has the focus or is first in the palette.
         let is_clear = |point: Pos2| avoided.iter().all(|control| !control.rect.expand(8.0).contains(point));
-        let may_enter = avoided.iter().all(|it| !it.is_focused) && self.window.find("Command or field").is_none();
+        let may_enter =
+            avoided.iter().all(|control| !control.is_focused) && self.window.find("Command or field").is_none();
         let clear = controls.into_iter().filter(|control| is_clear(control.rect.center())).collect();
-        let (Control { role, label, rect, .. }, kind) = (self.choose(clear), self.below(24));
+        let Control { role, label, rect, .. } = self.choose(clear);
+        let kind = self.below(24);
         println!("move {kind} on {label}");
         match kind {
             0..3 => {
-                let (key, modifiers) =
-                    (self.pick(&KEYS), self.pick(&[Modifiers::NONE, Modifiers::SHIFT, Modifiers::ALT]));
+                let key = self.pick(&KEYS);
+                let modifiers = self.pick(&[Modifiers::NONE, Modifiers::SHIFT, Modifiers::ALT]);
                 self.window
                     .harness
                     .key_press_modifiers(modifiers, if key != Key::Enter || may_enter { key } else { Key::F8 });
@@ -208,12 +211,13 @@ impl Walker {
             },
             _ if role == Role::TextInput => {
                 let is_position = label.starts_with("Position") || label.to_lowercase().contains("location");
-                let text = if is_position && kind % 2 == 0 { self.pick(&POSITIONS) } else { self.pick(&TEXTS) };
+                let text =
+                    if is_position && kind.is_multiple_of(2) { self.pick(&POSITIONS) } else { self.pick(&TEXTS) };
                 self.window.fill(&label, text);
             }
             _ => self.click(rect.center(), PointerButton::Primary),
         }
-        assert!(!self.window.settle().says("a fault of its own"));
+        assert!(!self.window.wait_until_idle().says("a fault of its own"));
     }
 
     fn click(&self, pos: Pos2, button: PointerButton) {
@@ -255,7 +259,8 @@ fn start(folder: &Folder, name: &str) -> Window {
 }
 
 fn walk(seed: u64) {
-    let (name, size) = (STARTS[seed as usize % STARTS.len()], SIZES[seed as usize % SIZES.len()]);
+    let name = STARTS[seed as usize % STARTS.len()];
+    let size = SIZES[seed as usize % SIZES.len()];
     println!("WANDER_SEED={seed}: {name} at {size:?}");
     let folder = examples();
     let mut walker = Walker { window: start(folder.write("damaged.xml", DAMAGED), name), seed };
@@ -264,13 +269,17 @@ fn walk(seed: u64) {
     let first = walker.window.step().clone();
     walker.exhaust("Redo", Key::Y);
 
-    (0..MOVES).for_each(|_| walker.make_a_move());
+    for _ in 0..MOVES {
+        walker.make_a_move();
+    }
 
     let last = walker.window.key(Key::Escape).key(Key::Escape).key(Key::Escape).step().clone();
     let edits = walker.exhaust("Undo", Key::Z);
     println!("undid {edits} edits");
     assert_eq!(walker.window.step(), &first);
-    (0..edits).for_each(|_| _ = walker.window.ctrl(Key::Y));
+    for _ in 0..edits {
+        walker.window.ctrl(Key::Y);
+    }
     assert_eq!(walker.window.step(), &last);
     walker.window.save_as(&folder.path("wandered.ron").to_string_lossy());
     assert_eq!(&Step::load(&folder.path("wandered.ron")).unwrap(), walker.window.step());
@@ -279,6 +288,9 @@ fn walk(seed: u64) {
 #[test]
 fn random_moves_break_nothing_and_can_be_undone() {
     let number = |name, default| env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (first, walks) = (number("WANDER_SEED", 0), number("WANDER_WALKS", 4));
-    (first..first + walks).for_each(walk);
+    let first = number("WANDER_SEED", 0);
+    let walks = number("WANDER_WALKS", 4);
+    for seed in first..first + walks {
+        walk(seed);
+    }
 }

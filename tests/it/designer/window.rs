@@ -61,7 +61,7 @@ impl Window {
         };
         let harness = Harness::builder().with_size([1500.0, 1000.0]).build_ui_state(draw, None);
         let mut window = Window { harness, clipboard: String::new() };
-        window.settle();
+        window.wait_until_idle();
         window
     }
 
@@ -107,8 +107,9 @@ impl Window {
     }
 
     /// Waits until nothing is left to do, and checks that every control has a name.
-    pub fn settle(&mut self) -> &mut Window {
-        let (mut quiet, mut before) = (0, None);
+    pub fn wait_until_idle(&mut self) -> &mut Window {
+        let mut quiet = 0;
+        let mut before = None;
         self.until(|window| {
             // A quick job starts and ends between two frames, and may lead to another.
             let done = window.app().jobs_done();
@@ -161,9 +162,12 @@ impl Window {
     #[track_caller]
     pub fn click(&mut self, label: &str) -> &mut Window {
         self.get(label).scroll_to_me();
-        (0..4).for_each(|_| self.frame());
+        // Scrolling takes a few frames.
+        for _ in 0..4 {
+            self.frame();
+        }
         self.get(label).click();
-        self.settle()
+        self.wait_until_idle()
     }
 
     /// Clicks each in turn, such as a menu and then its item.
@@ -186,7 +190,7 @@ impl Window {
 
     pub fn type_text(&mut self, text: &str) -> &mut Window {
         self.harness.event(Event::Text(text.into()));
-        self.settle()
+        self.wait_until_idle()
     }
 
     pub fn key(&mut self, key: Key) -> &mut Window {
@@ -199,17 +203,17 @@ impl Window {
 
     pub fn keys(&mut self, modifiers: Modifiers, key: Key) -> &mut Window {
         self.harness.key_press_modifiers(modifiers, key);
-        self.settle()
+        self.wait_until_idle()
     }
 
     pub fn event(&mut self, event: Event) -> &mut Window {
         self.harness.event(event);
-        self.settle()
+        self.wait_until_idle()
     }
 
     pub fn drop_file(&mut self, path: PathBuf) -> &mut Window {
         self.harness.input_mut().dropped_files.push(Arc::new(Dropped(path)));
-        self.settle()
+        self.wait_until_idle()
     }
 
     pub fn save_as(&mut self, path: &str) -> &mut Window {

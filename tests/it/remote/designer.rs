@@ -35,7 +35,10 @@ fn web() -> StandIn {
 #[test]
 fn a_step_contacts_no_host_until_the_user_agrees() {
     let Some(_) = in_own_process() else { return };
-    let (folder, data, schemas, other) = (Folder::new(), web(), web(), web());
+    let folder = Folder::new();
+    let data = web();
+    let schemas = web();
+    let other = web();
     let rows = ROWS.replace("Xml(", &format!(r#"Xml(xsd: "{}/a.xsd", "#, schemas.address));
     let files = format!(r#"variables: {{"AT": "{}"}}, files: [(path: "${{AT}}/a.xml")]"#, data.address);
     let mut window = Window::open(folder.step(&format!(r#"{files}, {rows}, outputs: [(path: "a.csv")]"#)), "step.ron");
@@ -50,7 +53,8 @@ fn a_step_contacts_no_host_until_the_user_agrees() {
 #[test]
 fn a_typed_url_is_read_at_once_and_saved_without_its_key() {
     let Some(_) = in_own_process() else { return };
-    let (folder, server) = (Folder::new(), web());
+    let folder = Folder::new();
+    let server = web();
     let mut window = Window::open(&folder, &format!("{}/feed?token=url-secret", server.address));
     window.save_as("step.ron").click("File").shows("is not saved");
     assert!(folder.read("step.ron").contains("?token=${TOKEN}") && !folder.read("step.ron").contains("-secret"));
@@ -62,7 +66,8 @@ fn a_typed_url_is_read_at_once_and_saved_without_its_key() {
 #[test]
 fn the_form_names_a_missing_credential_browses_and_builds_urls() {
     let Some(home) = in_own_process() else { return };
-    let (folder, store) = (Folder::new(), databricks::signed_out());
+    let folder = Folder::new();
+    let store = databricks::signed_out();
     store.put("in/a.xml", document(0..2)).put("in/b.xml", document(2..4)).put("out/rows.csv", "earlier");
     let mut window = Window::open(folder.step(r#"files: [], content: Xml(location: "")"#), "step.ron");
     window.clicks(&["Connect: Browse a store", "Databricks"]).shows("The catalog is missing");
@@ -77,7 +82,7 @@ fn the_form_names_a_missing_credential_browses_and_builds_urls() {
     assert_eq!(window.column("x"), ["2", "3"]);
 
     window.clicks(&["Output", "Browse a store for the path of rows"]).get("Bucket").focus();
-    window.settle().event(egui::Event::Paste(format!("{}/out", store.url)));
+    window.wait_until_idle().event(egui::Event::Paste(format!("{}/out", store.url)));
     window.clicks(&["Test and browse", "rows.csv", "Use this URL", "Run"]).shows("Write over what is there?");
     assert_eq!(store.shelf.get("out/rows.csv"), b"earlier");
     window.click("Replace");
