@@ -14,7 +14,7 @@ use crate::{
     Preview, Progress, Step,
     read::root_tables,
     rows::OnFault,
-    step::{Content, ExtractPort, Field, Operation, Type, Xml},
+    step::{Content, ExtractPort, Field, Many, Operation, Type, Xml},
     xpath::NameRules,
 };
 
@@ -105,7 +105,8 @@ fn describe(node: Node, left_out: &[Node]) -> String {
 
 fn a_row_that_fails_takes_its_descendants_along(tape: &mut Tape) {
     let (threads, block_size) = tape.cut();
-    let mut step = Step { fields: vec![Field::new("text", "."), Field::new("k", "@k")], ..tape.step() };
+    let field = |name, position| Field { many: Many::First, ..Field::new(name, position) };
+    let mut step = Step { fields: vec![field("text", "."), field("k", "@k")], ..tape.step() };
     let documents = [tape.document(), tape.document()];
     let mut expected = reference::read(&step, &documents);
     let fails = |row: &JsonRow| {

@@ -1,4 +1,4 @@
-//! The slow twin: what a step means, spelt out on a tree.
+//! The reference: what a step means, worked out slowly on a tree.
 
 use roxmltree::{Document, Node};
 
@@ -67,13 +67,10 @@ pub fn rows<'a>(rules: &NameRules, from: Node<'a, 'a>, location: &str) -> Vec<No
     all.iter().copied().filter(|row| !row.ancestors().skip(1).any(|above| all.contains(&above))).collect()
 }
 
+/// The value of a field in a row, as JSON.
 fn cell(rules: &NameRules, row: Node, field: &Field) -> String {
-    let json = |text: &Option<String>| {
-        let mut json = String::new();
-        text.iter().for_each(|text| print_json_string(text, &mut json));
-        if json.is_empty() { "null".into() } else { json }
-    };
-    let values: Vec<String> = values(rules, row, &Position::parse(&field.position).unwrap()).iter().map(json).collect();
+    let position = Position::parse(&field.position).unwrap();
+    let values: Vec<String> = values(rules, row, &position).into_iter().map(json).collect();
     match field.many {
         _ if values.is_empty() || values == ["null"] => "null".into(),
         Many::First => values[0].clone(),
@@ -82,66 +79,77 @@ fn cell(rules: &NameRules, row: Node, field: &Field) -> String {
     }
 }
 
+fn json(text: Option<String>) -> String {
+    let Some(text) = text else { return "null".into() };
+    let mut json = String::new();
+    print_json_string(&text, &mut json);
+    json
+}
+
 /// Each match's text, or `None` for `xsi:nil`.
 fn values(rules: &NameRules, row: Node, position: &Position) -> Vec<Option<String>> {
     let start = match position.start {
         Start::Up(levels) => row.ancestors().nth(levels),
         Start::Document => Some(row.document().root()),
     };
-    let text = |nodes: &mut dyn Iterator<Item = Node>| {
-        nodes.filter(Node::is_text).filter_map(|it| it.text().map(String::from)).collect::<String>()
-    };
-    let mut found: Vec<(usize, Option<String>)> = Vec::new();
-    for node in start.into_iter().flat_map(|start| follow(rules, start, &position.hops)) {
-        let at = node.range().start;
-        match &position.leaf {
-            Leaf::Element => {
-                found.push((at, node.attribute((XSI, "nil")).is_none().then(|| text(&mut node.descendants()))))
-            }
-            Leaf::OwnText => {
-                found.extend(Some(text(&mut node.children())).filter(|own| !own.is_empty()).map(|own| (at, Some(own))))
-            }
-            Leaf::Name => found.extend(node.is_element().then(|| (at, Some(name(node).qualified.into())))),
-            Leaf::LocalName => found.extend(node.is_element().then(|| (at, Some(name(node).local.into())))),
-            Leaf::Attribute(test) => {
-                for attribute in node.attributes() {
-                    let qualified = &node.document().input_text()[attribute.range_qname()];
-                    if rules.attribute(
-                        test,
-                        &Name { qualified, local: attribute.name(), uri: attribute.namespace().unwrap_or("") },
-                    ) {
-                        found.push((at, Some(attribute.value().into())));
-                    }
-                }
-            }
-        }
-    }
-    found.into_iter().map(|(_, text)| text).collect()
+    let Some(start) = start else { return Vec::new() };
+    let nodes = follow(rules, start, &position.hops);
+    nodes.into_iter().flat_map(|node| leaf_values(rules, node, &position.leaf)).collect()
 }
 
+fn leaf_values(rules: &NameRules, node: Node, leaf: &Leaf) -> Vec<Option<String>> {
+    match leaf {
+        Leaf::Element if node.has_attribute((XSI, "nil")) => vec![None],
+        Leaf::Element => vec![Some(text_of(node.descendants()))],
+        Leaf::OwnText => {
+            let text = text_of(node.children());
+            if text.is_empty() { Vec::new() } else { vec![Some(text)] }
+        }
+        Leaf::Name | Leaf::LocalName if !node.is_element() => Vec::new(),
+        Leaf::Name => vec![Some(name(node).qualified.into())],
+        Leaf::LocalName => vec![Some(name(node).local.into())],
+        Leaf::Attribute(test) => {
+            let matching = node.attributes().filter(|attribute| {
+                let qualified = &node.document().input_text()[attribute.range_qname()];
+                let uri = attribute.namespace().unwrap_or("");
+                rules.attribute(test, &Name { qualified, local: attribute.name(), uri })
+            });
+            matching.map(|attribute| Some(attribute.value().into())).collect()
+        }
+    }
+}
+
+fn text_of<'a>(nodes: impl Iterator<Item = Node<'a, 'a>>) -> String {
+    nodes.filter(Node::is_text).filter_map(|node| node.text()).collect()
+}
+
+/// The elements that some hops lead to, in the order of the document.
 pub fn follow<'a>(rules: &NameRules, from: Node<'a, 'a>, hops: &[Hop]) -> Vec<Node<'a, 'a>> {
     let Some((hop, rest)) = hops.split_first() else { return vec![from] };
+    let parents: Vec<Node> = if hop.any_depth { from.descendants().collect() } else { vec![from] };
     let mut found = Vec::new();
-    for parent in from.descendants().take(if hop.any_depth { usize::MAX } else { 1 }) {
-        let mut nodes: Vec<Node> =
-            parent.children().filter(|node| node.is_element() && rules.element(&hop.name, &name(*node))).collect();
+    for parent in parents {
+        let elements = parent.children().filter(Node::is_element);
+        let mut nodes: Vec<Node> = elements.filter(|&node| rules.element(&hop.name, &name(node))).collect();
         for predicate in &hop.predicates {
-            match predicate {
-                Predicate::Nth(n) => nodes = nodes.get(*n as usize - 1).copied().into_iter().collect(),
-                Predicate::Last => nodes = nodes.pop().into_iter().collect(),
-                Predicate::EqualsNumber(key, text) => nodes.retain(|&node| {
-                    values(rules, node, key).iter().flatten().any(|value| number(value) == number(text))
-                }),
-                Predicate::Has(key) => nodes.retain(|&node| !values(rules, node, key).is_empty()),
-                Predicate::Equals(key, text) => {
-                    nodes.retain(|&node| values(rules, node, key).contains(&Some(text.clone())))
-                }
-            }
+            keep_passing(rules, predicate, &mut nodes);
         }
         found.extend(nodes.into_iter().flat_map(|node| follow(rules, node, rest)));
     }
     found.sort();
     found
+}
+
+fn keep_passing(rules: &NameRules, predicate: &Predicate, nodes: &mut Vec<Node>) {
+    match predicate {
+        Predicate::Nth(n) => *nodes = Vec::from_iter(nodes.get(*n as usize - 1).copied()),
+        Predicate::Last => *nodes = Vec::from_iter(nodes.pop()),
+        Predicate::Has(key) => nodes.retain(|&node| !values(rules, node, key).is_empty()),
+        Predicate::Equals(key, text) => nodes.retain(|&node| values(rules, node, key).contains(&Some(text.clone()))),
+        Predicate::EqualsNumber(key, text) => {
+            nodes.retain(|&node| values(rules, node, key).iter().flatten().any(|value| number(value) == number(text)))
+        }
+    }
 }
 
 pub fn name<'a>(node: Node<'a, 'a>) -> Name<'a> {
