@@ -1,133 +1,132 @@
-//! The last moment of a run, in which its files take their places.
+//! The last moment of a run, in which all its outputs show, or none.
 //!
-//! Whatever is likely to fail comes before the first change. Files on this machine are put back if a
-//! later one fails, and the error names any output that could not be.
+//! No system can change several files and databases in one step. So whatever is likely to fail comes
+//! before the first change, changes are undone if a later one fails, and the error names any that
+//! could not be undone. This module knows only the trait [`Destination`].
+//!
+//! Take a run that writes `out.csv`, `out.lines.csv` and the existing database `shop.db`. By now its rows
+//! are in three hidden files.
+//!
+//! | Step | The two files | The database |
+//! |---|---|---|
+//! | 1. `prepare` | May they be replaced? | Waits for other programs, and locks it. |
+//! | 2. The last chance to cancel. From here on, Ctrl-C waits. | | |
+//! | 3. `apply` | | Replaces its tables, in a transaction that stays open. |
+//! | 4. `commit`, one by one | Locks their folder, and renames each, keeping a way back. | Last, `COMMIT`. |
+//!
+//! If `out.lines.csv` cannot be renamed, the transaction is aborted and the earlier `out.csv` is put back.
+//! Had the run also written to a remote store, that output would have been committed first
+//! ([`CommitOrder`](super::destination::CommitOrder) says why), and the error would say that it is new.
 
 use std::{
-    fs::{self, File, TryLockError},
-    io, thread,
+    fs::{File, TryLockError},
+    path::Path,
+    thread,
     time::{Duration, Instant},
 };
 
-use tempfile::TempPath;
-
-use super::{
-    Format,
-    remote::Sent,
-    sqlite::Merge,
-    staged::{self, Staged, check_replaceable},
-};
+use super::destination::{Destination, Undo, delay_interrupt};
 use crate::{Error, Progress, Result};
 
 /// How long to wait for a folder. Another run needs it for a moment, but a user's `flock` may hold it for good.
-const PATIENCE: Duration = Duration::from_secs(3);
+const MAX_FOLDER_WAIT: Duration = Duration::from_secs(3);
+const FOLDER_POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-/// A whole file on this machine, under its hidden name.
-pub struct Finished {
-    pub name: String,
-    pub format: Format,
-    pub staged: Staged,
-}
-
-/// The outputs that are new so far.
-#[derive(Default)]
-struct Changes<'a> {
-    /// Held until they are all made or undone.
-    turn: Option<File>,
-    lasting: Vec<String>,
-    /// Each with a second name for the file that it replaced.
-    renamed: Vec<(&'a Finished, io::Result<TempPath>)>,
-}
-
-pub fn commit(local: &[Finished], remote: &mut [Sent], progress: &Progress) -> Result<()> {
-    let (mut databases, mut files) = (Vec::new(), Vec::new());
-    for file @ Finished { name, format, staged } in local {
-        check_replaceable(&staged.place).map_err(|error| error.in_file(name))?;
-        if *format == Format::Sqlite {
-            let merge = staged.place.exists().then(|| Merge::begin(staged, &staged.place));
-            databases.push((file, merge.transpose().map_err(|error| error.in_file(name))?));
-        } else {
-            files.push(file);
-        }
+/// Commits destinations that have all their rows.
+///
+/// They are only borrowed, since dropping one removes its hidden file, which waits as Ctrl-C does.
+pub fn commit(mut destinations: Vec<&mut (dyn Destination + 'static)>, progress: &Progress) -> Result<()> {
+    for destination in &mut destinations {
+        destination.prepare().map_err(|error| error.in_file(destination.name()))?;
     }
-    // Finishing a workbook and waiting for a database both take long enough to be given up in.
+    // Finishing a workbook and waiting for a database both take long enough for the user to give up.
     progress.check()?;
-    let _uninterrupted = staged::hold();
+
+    let _delayed = delay_interrupt();
     let mut changes = Changes::default();
-    changes.make(remote, &files, databases).map_err(|error| changes.undo(error))
+    if let Err(error) = changes.make(&mut destinations) {
+        for destination in &mut destinations {
+            destination.abort();
+        }
+        return Err(name_new_outputs(error, &changes.undo()));
+    }
+    Ok(())
 }
 
-impl<'a> Changes<'a> {
-    fn make(
-        &mut self,
-        remote: &mut [Sent],
-        files: &[&'a Finished],
-        databases: Vec<(&Finished, Option<Merge>)>,
-    ) -> Result<()> {
-        for (file, merge) in &databases {
-            merge.iter().try_for_each(Merge::replace_tables).map_err(|error| error.in_file(&file.name))?;
+/// The outputs that have been committed so far.
+#[derive(Default)]
+struct Changes {
+    /// Held until they are all made or undone.
+    folder_lock: Option<File>,
+    /// The names of those that cannot be undone.
+    permanent: Vec<String>,
+    undoable: Vec<UndoableChange>,
+}
+
+struct UndoableChange {
+    name: String,
+    undo: Undo,
+}
+
+impl Changes {
+    fn make(&mut self, destinations: &mut [&mut (dyn Destination + 'static)]) -> Result<()> {
+        for destination in destinations.iter_mut() {
+            destination.apply().map_err(|error| error.in_file(destination.name()))?;
         }
-        remote.sort_by_key(Sent::rank);
-        for sent in remote {
-            sent.commit()?;
-            self.lasting.push(sent.name());
-        }
-        if let [first, _, ..] = files {
-            self.turn = take_turn(&first.staged);
-        }
-        for file in files {
-            self.rename(file, files.len() + databases.len() > 1).map_err(|error| error.in_file(&file.name))?;
-        }
-        for (Finished { name, staged, .. }, merge) in databases {
-            merge.map_or_else(|| add_database(staged), Merge::commit).map_err(|error| error.in_file(name))?;
-            self.lasting.push(name.clone());
+        // The sort is stable, so outputs of one kind keep the step's order.
+        destinations.sort_by_key(|destination| destination.commit_order());
+
+        // One file alone needs no lock, since a rename is a single step.
+        let mut needs_lock = destinations.iter().filter_map(|destination| destination.folder_to_lock()).count() > 1;
+        let count = destinations.len();
+        for (index, destination) in destinations.iter_mut().enumerate() {
+            if needs_lock && let Some(folder) = destination.folder_to_lock() {
+                self.folder_lock = lock_folder(folder);
+                needs_lock = false;
+            }
+            let name = destination.name();
+            let others_follow = index + 1 < count;
+            match destination.commit(others_follow).map_err(|error| error.in_file(&name))? {
+                Some(undo) => self.undoable.push(UndoableChange { name, undo }),
+                None => self.permanent.push(name),
+            }
         }
         Ok(())
     }
 
-    fn rename(&mut self, file: &'a Finished, may_be_undone: bool) -> Result<()> {
-        let aside = file.staged.hidden.with_extension("old");
-        let keep = || fs::hard_link(&file.staged.place, &aside).and_then(|()| TempPath::try_from_path(&aside));
-        let earlier = may_be_undone.then(keep);
-        file.staged.put_in_place()?;
-        self.renamed.extend(earlier.map(|earlier| (file, earlier)));
-        Ok(())
-    }
-
-    /// Puts back what it can, and adds the rest to the error.
-    fn undo(mut self, error: Error) -> Error {
-        for (Finished { name, staged, .. }, earlier) in self.renamed {
-            let undone = match earlier {
-                Ok(earlier) => fs::rename(earlier, &staged.place),
-                Err(error) if error.kind() == io::ErrorKind::NotFound => fs::remove_file(&staged.place),
-                // Not every file system has links.
-                Err(error) => Err(error),
-            };
-            self.lasting.extend(undone.err().map(|_| name.clone()));
+    /// Undoes what it can, and gives the names of the outputs that stay new.
+    fn undo(self) -> Vec<String> {
+        let mut new_outputs = self.permanent;
+        for UndoableChange { name, undo } in self.undoable {
+            if undo().is_err() {
+                new_outputs.push(name);
+            }
         }
-        if self.lasting.is_empty() {
-            return error;
-        }
-        let mixed = format!("These outputs are new, and the others are as they were: {}.", self.lasting.join(", "));
-        let remedy = format!("{} {mixed}", error.remedy);
-        error.remedy(remedy.trim_start())
+        new_outputs
     }
 }
 
-/// Locks a file's folder where the system can, so that two runs do not leave one's rows beside the other's lines.
-fn take_turn(staged: &Staged) -> Option<File> {
-    let (folder, start) = (File::open(staged.place.parent()?).ok()?, Instant::now());
-    while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < PATIENCE {
-        thread::sleep(Duration::from_millis(5));
+/// Adds to an error which outputs have changed in spite of it.
+fn name_new_outputs(error: Error, new_outputs: &[String]) -> Error {
+    if new_outputs.is_empty() {
+        return error;
+    }
+    let note = format!("These outputs are new, and the others are as they were: {}.", new_outputs.join(", "));
+    let remedy = format!("{} {note}", error.remedy);
+    error.remedy(remedy.trim_start())
+}
+
+/// Locks a folder where the system can, until the file that is returned is dropped.
+///
+/// Without the lock, two runs at once could leave one's `out.csv` beside the other's `out.lines.csv`.
+fn lock_folder(path: &Path) -> Option<File> {
+    let folder = File::open(path).ok()?;
+    let start = Instant::now();
+    while let Err(TryLockError::WouldBlock) = folder.try_lock() {
+        if start.elapsed() >= MAX_FOLDER_WAIT {
+            break;
+        }
+        thread::sleep(FOLDER_POLL_INTERVAL);
     }
     Some(folder)
-}
-
-/// Unlike a rename, a link does not replace a database that another run has made meanwhile.
-fn add_database(staged: &Staged) -> Result<()> {
-    match fs::hard_link(&staged.hidden, &staged.place) {
-        Ok(()) => Ok(()),
-        Err(_) if staged.place.exists() => Merge::at_once(staged, &staged.place),
-        Err(_) => staged.put_in_place(),
-    }
 }

@@ -1,47 +1,45 @@
 //! Writes the ports of a run, all or nothing.
 //!
-//! [`route`] decides which port goes into which [`file`], and each format is a [`Writer`] whose work
-//! runs on the [`pool`]. Files are [`staged`] until the [`commit`].
+//! | Module | Job |
+//! |---|---|
+//! | [`route`] | Decides which port goes to which output, and which tables are [`nest`]ed. |
+//! | [`destination`] | Where rows end up: a file, a stream, a remote file or a database. |
+//! | [`format`](mod@format) | Turns rows into bytes, for the destinations that take bytes. |
+//! | [`open`] | Hands each batch to the destinations that want it. |
+//! | [`commit`] | Makes all outputs show at the end of a run, or none. |
+//! | [`pool`] | The threads on which rows are encoded. |
 
 mod commit;
-mod file;
+mod destination;
 mod format;
 mod nest;
+mod open;
 mod pool;
-mod remote;
 mod route;
 mod size;
-mod staged;
-mod target;
-
-// The formats.
-mod arrow;
-mod csv;
-mod json;
-mod parquet;
-mod sqlite;
-mod text;
-mod xlsx;
-mod xml;
+mod spec;
+#[cfg(test)]
+mod tests;
 
 use std::{
-    fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use arrow_array::RecordBatch;
 
-use self::{
-    commit::Finished,
-    file::File,
-    pool::Pool,
-    remote::Sent,
-    route::{Request, Route, Routes},
-    target::Target,
-};
 pub use self::{
-    csv::looks_like_formula, format::Format, nest::Nest, route::is_rows, size::stored_size, staged::abandon,
+    destination::abandon,
+    format::{Format, looks_like_formula},
+    nest::Nest,
+    route::is_rows,
+    size::stored_size,
+};
+use self::{
+    destination::{Lookup, PathKind},
+    open::OpenOutput,
+    pool::WriterPool,
+    route::Routes,
 };
 use crate::{
     Error, Progress, Result, Step,
@@ -58,11 +56,11 @@ use crate::{
 /// The open outputs of one run. Dropping them leaves earlier files as they were.
 pub struct Outputs {
     // Fields drop in this order, so no thread still writes a file when it is removed.
-    pool: Pool,
-    files: Vec<File>,
+    pool: WriterPool,
+    outputs: Vec<OpenOutput>,
     taken: PerPort<bool>,
-    /// Whether port `rows` goes to a file.
-    keeps_rows: bool,
+    /// Whether the main table goes to an output that shows only after the commit.
+    main_table_needs_commit: bool,
 }
 
 /// What outputs need to know about their run.
@@ -85,87 +83,69 @@ pub struct Written {
     pub warnings: Vec<Error>,
 }
 
-/// One format's way to write one file.
-trait Writer: Send {
-    /// Takes some rows, at least one, of the file's table with this index.
-    fn write(&mut self, table: usize, records: RecordBatch, pool: &Pool) -> Result<()>;
-
-    /// Writes the last byte, and gives warnings.
-    fn finish(self: Box<Self>, pool: &Pool) -> Result<Vec<Error>>;
-}
-
 /// What is wrong with a step's outputs, found without touching a file.
 pub fn check(outputs: &[Output], ports: &Ports, context: &Context) -> Vec<Error> {
-    Routes::new(outputs, ports, context, Target::guess).errors
+    Routes::new(outputs, ports, context, Lookup::SpellingOnly).errors
 }
 
-/// Tries an output's place before its ports are known, so that a slip costs no long reading.
+/// Tries whether an output can be written before its ports are known, so that a typing error costs no long reading.
 pub fn try_place(output: &Output) -> Result<()> {
-    let request = Request::new(None, output, &Context::default(), Target::find).map_err(|(_, error)| error)?;
-    let Some(Request { target, path, .. }) = request.filter(|request| request.target.is_file()) else { return Ok(()) };
-    target.open(&[]).map(drop).map_err(|error| error.in_file(path.display()))
+    if route::is_discarded(output) {
+        return Ok(());
+    }
+    let target = destination::recognize(output, &Context::default(), Lookup::FileSystem).map_err(|it| it.error)?;
+    target.probe().map_err(|error| error.in_file(target.name()))
 }
 
 /// For each port, whether its rows have somewhere to go or are discarded on purpose.
 pub fn taken(outputs: &[Output], ports: &Ports, context: &Context) -> PerPort<bool> {
-    Routes::new(outputs, ports, context, Target::guess).taken
+    Routes::new(outputs, ports, context, Lookup::SpellingOnly).taken
 }
 
 /// The files that a run would write. It replaces them whole, except for a database.
 pub fn destinations(outputs: &[Output], ports: &Ports, context: &Context) -> Vec<PathBuf> {
-    let files = Routes::new(outputs, ports, context, Target::find).files.into_iter();
-    let place = |route: Route| match route.target {
-        Target::File(path) => Some(path),
-        Target::Remote(url) => Some(url.to_string().into()),
-        _ => None,
-    };
-    files.filter_map(place).collect()
+    let routes = Routes::new(outputs, ports, context, Lookup::FileSystem).routes;
+    routes.iter().filter_map(|route| route.target.file()).collect()
 }
 
 /// Whether something is known to be at one of the [`destinations`].
 pub fn is_occupied(destination: &Path) -> bool {
-    match Target::guess(destination) {
-        Target::Remote(url) => Remote::find(&url).is_ok_and(|found| found.is_some()),
+    match PathKind::of(destination, Lookup::SpellingOnly) {
+        PathKind::Remote(url) => Remote::find(&url).is_ok_and(|found| found.is_some()),
         _ => destination.exists(),
     }
 }
 
 /// Fails for a URL, to which only rows can be written.
 pub fn check_local(path: &Path) -> Result<()> {
-    match is_url(&path.to_string_lossy()) {
-        true => Err(Error::new("only rows can be written to a URL").remedy("Choose a path on this machine.")),
-        false => Ok(()),
+    if is_url(&path.to_string_lossy()) {
+        return Err(Error::new("only rows can be written to a URL").remedy("Choose a path on this machine."));
     }
+    Ok(())
 }
 
 /// Writes a file that is not rows, such as a step, all or nothing.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     check_local(path)?;
-    let write = || {
-        let (mut sink, staged) = Target::find(path).open(&[])?;
-        sink.write_all(bytes).and_then(|()| sink.flush())?;
-        drop(sink);
-        let Some(staged) = staged else { return Ok(()) };
-        // Unlike rows, it cannot be made again after a power cut. Not every file system can sync.
-        _ = fs::File::options().write(true).open(&staged.hidden).and_then(|file| file.sync_all());
-        staged.put_in_place()
-    };
-    write().map_err(|error| error.in_file(path.display()))
+    destination::write_whole(path, bytes).map_err(|error| error.in_file(path.display()))
 }
 
 impl Outputs {
     /// Unless an output is for `rows`, that port goes to standard output as CSV.
     pub fn open(job: &Job) -> Result<Outputs> {
-        let Routes { files, taken, errors, .. } = Routes::new(job.outputs, job.ports, job.context, Target::find);
+        let Routes { routes, taken, errors } = Routes::new(job.outputs, job.ports, job.context, Lookup::FileSystem);
         if let Some(error) = errors.into_iter().next() {
             return Err(error);
         }
         let budget = Arc::default();
-        let files = files.into_iter().map(|route| File::open(route, job, &budget)).collect::<Result<Vec<_>>>()?;
-        let keeps_rows = files
-            .iter()
-            .any(|file| file.staged.is_some() && file.route.tables.iter().any(|table| table.port == job.ports.main()));
-        Ok(Outputs { pool: Pool::new(parallel::threads(job.threads)), files, taken, keeps_rows })
+        let mut outputs = Vec::new();
+        for route in routes {
+            outputs.push(OpenOutput::open(route, job, &budget)?);
+        }
+        let main_table_needs_commit =
+            outputs.iter().any(|output| output.needs_commit() && output.has_table(job.ports.main()));
+        let pool = WriterPool::new(parallel::threads(job.threads));
+        Ok(Outputs { pool, outputs, taken, main_table_needs_commit })
     }
 
     /// Whether rows on this port have somewhere to go, or are discarded on purpose.
@@ -178,42 +158,44 @@ impl Outputs {
         if records.num_rows() == 0 {
             return Ok(());
         }
-        self.files.iter_mut().try_for_each(|file| {
-            file.write(port, records, &self.pool).map_err(|error| blame(&file.route.name, self.keeps_rows, error))
-        })
+        for output in &mut self.outputs {
+            output
+                .write(port, records, &self.pool)
+                .map_err(|error| write_error(error, &output.name, self.main_table_needs_commit))?;
+        }
+        Ok(())
     }
 
-    /// Puts every file in its place.
-    pub fn commit(self, progress: &Progress) -> Result<Written> {
-        let (mut written, mut finished, mut sent) = (Written::default(), Vec::new(), Vec::new());
-        for file in self.files {
-            let (name, format, target) = (file.route.name.clone(), file.route.format, file.route.target.clone());
-            let (warnings, staged) = file.finish(&self.pool).map_err(|error| blame(&name, self.keeps_rows, error))?;
-            written.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&name)));
-            let Some(staged) = staged else { continue };
-            written.files.push(name.clone());
-            match target {
-                Target::Remote(url) => sent.push(Sent::new(url, format, staged, progress)?),
-                _ => finished.push(Finished { name, format, staged }),
+    /// Finishes every output, and then makes them all show.
+    pub fn commit(mut self, progress: &Progress) -> Result<Written> {
+        let mut written = Written::default();
+        let mut to_commit = Vec::new();
+        for output in &mut self.outputs {
+            let warnings = output
+                .finish(&self.pool)
+                .map_err(|error| write_error(error, &output.name, self.main_table_needs_commit))?;
+            written.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&output.name)));
+            if output.needs_commit() {
+                written.files.push(output.name.clone());
+                let destination = output.destination.as_mut();
+                destination.upload(progress).map_err(|error| error.in_file(destination.name()))?;
+                to_commit.push(destination);
             }
         }
-        commit::commit(&finished, &mut sent, progress).map(|()| written)
+        commit::commit(to_commit, progress)?;
+        Ok(written)
     }
 }
 
-/// Names the output in an error. A closed pipe may end a run quietly only if that loses no file of its rows.
-fn blame(name: &str, keeps_rows: bool, error: Error) -> Error {
-    match error.kind {
-        Kind::ClosedPipe if keeps_rows => Error::new("its reader stopped reading, so no file was written")
-            .remedy("Read it to the end, or write it to a file."),
-        _ => error,
+/// Names the output in an error from writing it.
+///
+/// A closed pipe ends a run quietly, as it should when the rows are piped into `head`. But if the main
+/// table also goes to a file, that file is lost, and the user must be told.
+fn write_error(error: Error, output_name: &str, main_table_needs_commit: bool) -> Error {
+    if error.kind == Kind::ClosedPipe && main_table_needs_commit {
+        return Error::new("its reader stopped reading, so no file was written")
+            .remedy("Read it to the end, or write it to a file.")
+            .in_file(output_name);
     }
-    .in_file(name)
-}
-
-/// A printed Integer or Decimal as a float, if it has at most the 15 digits that a float always keeps.
-fn exact_number(printed: &str) -> Option<f64> {
-    let digits = printed.trim_start_matches(['-', '0', '.']);
-    let digits = if printed.contains('.') { digits.trim_end_matches('0') } else { digits };
-    (digits.bytes().filter(u8::is_ascii_digit).count() <= 15).then(|| fast_float2::parse(printed).ok())?
+    error.in_file(output_name)
 }

@@ -1,4 +1,4 @@
-//! Encoding on other threads, with each file still written in order.
+//! The threads that encode rows, while each output is still written in order.
 
 use std::{
     mem,
@@ -12,100 +12,132 @@ use std::{
 use crate::{Error, Result};
 
 /// More threads than these would only hold more batches in memory.
-const MOST_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 
-type Task = Box<dyn FnOnce() + Send>;
+type WriteTask = Box<dyn FnOnce() + Send>;
 
 /// The threads that all outputs of a run share. Tasks start in the order given, and few of them wait.
-pub struct Pool {
-    width: usize,
+pub struct WriterPool {
+    threads: usize,
     /// Started by the first task, since many runs have none.
-    threads: OnceLock<(SyncSender<Task>, Vec<JoinHandle<()>>)>,
+    running: OnceLock<RunningThreads>,
 }
 
-impl Pool {
+struct RunningThreads {
+    queue: SyncSender<WriteTask>,
+    handles: Vec<JoinHandle<()>>,
+}
+
+impl WriterPool {
     /// With one thread, tasks run at once on the caller's.
-    pub fn new(threads: usize) -> Pool {
-        Pool { width: threads.clamp(1, MOST_THREADS), threads: OnceLock::new() }
+    pub fn new(threads: usize) -> WriterPool {
+        WriterPool { threads: threads.clamp(1, MAX_THREADS), running: OnceLock::new() }
     }
 
     /// How many tasks can run at once.
-    pub fn width(&self) -> usize {
-        self.width
+    pub fn threads(&self) -> usize {
+        self.threads
     }
 
     fn run(&self, task: impl FnOnce() + Send + 'static) {
-        if self.width == 1 {
+        if self.threads == 1 {
             return task();
         }
-        let (queue, _) = self.threads.get_or_init(|| {
-            let (queue, tasks) = sync_channel::<Task>(self.width);
-            let tasks = Arc::new(Mutex::new(tasks));
-            let worker = |_| {
-                let tasks = tasks.clone();
-                let next = move || tasks.lock().ok()?.recv().ok();
-                thread::spawn(move || std::iter::from_fn(next).for_each(|task| task()))
-            };
-            (queue, (0..self.width).map(worker).collect())
-        });
-        // A task that no worker is left to take breaks its relay, which reports it.
-        _ = queue.send(Box::new(task));
+        let running = self.running.get_or_init(|| RunningThreads::start(self.threads));
+        // This fails only if all threads have panicked. The task is then dropped, and its chain reports that.
+        _ = running.queue.send(Box::new(task));
     }
 }
 
-impl Drop for Pool {
+impl RunningThreads {
+    fn start(count: usize) -> RunningThreads {
+        let (queue, tasks) = sync_channel(count);
+        let tasks = Arc::new(Mutex::new(tasks));
+        let mut handles = Vec::new();
+        for _ in 0..count {
+            let tasks = tasks.clone();
+            handles.push(thread::spawn(move || {
+                while let Some(task) = next_task(&tasks) {
+                    task();
+                }
+            }));
+        }
+        RunningThreads { queue, handles }
+    }
+}
+
+/// Waits for a task. The lock is released on return, so that other threads get tasks while this one runs.
+fn next_task(tasks: &Mutex<Receiver<WriteTask>>) -> Option<WriteTask> {
+    tasks.lock().ok()?.recv().ok()
+}
+
+impl Drop for WriterPool {
     fn drop(&mut self) {
-        if let Some((queue, workers)) = self.threads.take() {
+        if let Some(RunningThreads { queue, handles }) = self.running.take() {
+            // Closing the queue ends each thread once no task is left.
             drop(queue);
-            workers.into_iter().for_each(|worker| _ = worker.join());
+            for handle in handles {
+                _ = handle.join();
+            }
         }
     }
 }
 
-/// A state, such as an open file, that tasks hand on like a baton.
+/// Tasks that use one state, such as an open file, strictly one after another.
+///
+/// Each task receives the state from the task before it, and sends it on to the next. So three batches
+/// may be encoded at the same time and be ready in the order 3, 1, 2, and are still written as 1, 2, 3.
+/// A task that fails sends nothing on, which ends all later ones.
 ///
 /// A task waits only for one that started before it, so the pool cannot deadlock.
-pub struct Relay<S> {
-    baton: Receiver<S>,
+pub struct TaskChain<S> {
+    /// Gives the state once the latest task is done with it.
+    state: Receiver<S>,
     failure: Arc<OnceLock<Error>>,
 }
 
-impl<S: Send + 'static> Relay<S> {
-    pub fn new(state: S) -> Relay<S> {
-        let (pass, baton) = sync_channel(1);
-        _ = pass.send(state);
-        Relay { baton, failure: Arc::default() }
+impl<S: Send + 'static> TaskChain<S> {
+    pub fn new(state: S) -> TaskChain<S> {
+        let (sender, receiver) = sync_channel(1);
+        _ = sender.send(state);
+        TaskChain { state: receiver, failure: Arc::default() }
     }
 
     /// Runs `apply` after everything given before. An error may come with a later call.
-    pub fn then(&mut self, pool: &Pool, apply: impl FnOnce(&mut S) -> Result<()> + Send + 'static) -> Result<()> {
+    pub fn then(&mut self, pool: &WriterPool, apply: impl FnOnce(&mut S) -> Result<()> + Send + 'static) -> Result<()> {
         self.prepare_then(pool, || Ok(()), |state, ()| apply(state))
     }
 
     /// The same, after `prepare`, which runs side by side with other tasks.
     pub fn prepare_then<T>(
         &mut self,
-        pool: &Pool,
+        pool: &WriterPool,
         prepare: impl FnOnce() -> Result<T> + Send + 'static,
         apply: impl FnOnce(&mut S, T) -> Result<()> + Send + 'static,
     ) -> Result<()> {
-        let (pass, next) = sync_channel(1);
-        let (baton, failure) = (mem::replace(&mut self.baton, next), self.failure.clone());
+        let (to_next_task, from_this_task) = sync_channel(1);
+        let from_previous_task = mem::replace(&mut self.state, from_this_task);
+        let failure = self.failure.clone();
         pool.run(move || {
             let prepared = prepare();
-            let Ok(mut state) = baton.recv() else { return };
+            let Ok(mut state) = from_previous_task.recv() else { return };
             match prepared.and_then(|prepared| apply(&mut state, prepared)) {
-                Ok(()) => _ = pass.send(state),
+                Ok(()) => _ = to_next_task.send(state),
                 Err(error) => _ = failure.set(error),
             }
         });
-        self.failure.get().cloned().map_or(Ok(()), Err)
+        match self.failure.get() {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
     }
 
-    /// Waits for all tasks.
+    /// Waits for all tasks, and gives the state back.
     pub fn finish(self) -> Result<S> {
-        let broken = || Error::new("a thread that was writing ended unexpectedly");
-        self.baton.recv().map_err(|_| self.failure.get().cloned().unwrap_or_else(broken))
+        self.state.recv().map_err(|_| match self.failure.get() {
+            Some(error) => error.clone(),
+            None => Error::new("a thread that was writing ended unexpectedly"),
+        })
     }
 }
 
@@ -118,14 +150,15 @@ mod tests {
     #[test]
     fn tasks_apply_in_order_and_the_first_error_wins() {
         for threads in [1, 2, 5] {
-            let pool = Pool::new(threads);
-            let (mut whole, mut broken) = (Relay::new(Vec::new()), Relay::new(()));
+            let pool = WriterPool::new(threads);
+            let mut whole = TaskChain::new(Vec::new());
+            let mut broken = TaskChain::new(());
             for number in 0..50 {
-                let dawdle = move || {
+                let slow_print = move || {
                     thread::sleep(Duration::from_micros(number * 7919 % 300));
                     Ok(format!("{number} "))
                 };
-                whole.prepare_then(&pool, dawdle, |all, text| Ok(all.write_all(text.as_bytes())?)).unwrap();
+                whole.prepare_then(&pool, slow_print, |all, text| Ok(all.write_all(text.as_bytes())?)).unwrap();
                 let fail = move || if number < 20 { Ok(()) } else { Err(Error::new(number.to_string())) };
                 _ = broken.prepare_then(&pool, fail, |(), ()| Ok(()));
             }

@@ -1,49 +1,53 @@
-//! Which port goes into which file.
+//! Decides which port goes to which output.
+//!
+//! A table that no output names goes with another ([`Ports::goes_with`]). If the main table has a child
+//! table `lines`, and there is a second root table `customers`, then an output for `rows` gives:
+//!
+//! | Output | `lines` | `customers` |
+//! |---|---|---|
+//! | `out.csv` | `out.lines.csv` | `out.customers.csv` |
+//! | `out.csv` with `nest` | a column | `out.customers.csv` |
+//! | `out.xlsx`, `out.db` | a sheet, a table | a sheet, a table |
+//! | standard output | a column | has nowhere to go |
+//! | an empty path | is discarded | is discarded |
 
-use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use arrow_schema::SchemaRef;
-
-use super::{Format, csv, nest::Nest, remote, staged::is_a_folder, target::Target, xml::Xml};
+use super::{
+    destination::{self, Capacity, Lookup, Target},
+    nest::Nest,
+    spec::{KeyError, OutputTable},
+};
 use crate::{
     Error, Result,
-    error::{Fix, Setting, quote},
-    files::{STANDARD, is_compressed, remote::is_url},
+    error::{Setting, quote},
+    files::STANDARD,
     port::{PerPort, PortId, Ports, REST, ROWS},
     step::{Context, Output},
-    xml::write::Vocabulary,
 };
 
-/// One file to write.
+/// Where all ports of a run go.
+pub struct Routes {
+    pub routes: Vec<Route>,
+    /// For each port, whether it is written or discarded on purpose.
+    pub taken: PerPort<bool>,
+    pub errors: Vec<Error>,
+}
+
+/// One target, with the tables that go there.
 pub struct Route {
-    /// As messages show it.
-    pub name: String,
-    pub target: Target,
-    pub format: Format,
+    pub target: Rc<dyn Target>,
     pub settings: Output,
-    /// The index of `settings` among the step's outputs; standard output may have none.
+    /// The index of `settings` among the step's outputs. Standard output has none unless the step asks for it.
     index: Option<usize>,
     /// Only workbooks and databases have more than one.
-    pub tables: Vec<Table>,
+    pub tables: Vec<RoutedTable>,
 }
 
-/// The rows of one port in a file.
-pub struct Table {
-    pub port: PortId,
-    pub schema: SchemaRef,
+pub struct RoutedTable {
+    pub table: OutputTable,
     /// What makes columns of its child tables, where they are nested.
     pub nest: Option<Nest>,
-}
-
-impl Route {
-    /// Marks an error as being about one of this file's settings.
-    pub fn about(&self, key: &'static str, error: Error) -> Error {
-        about(self.index, key, error)
-    }
-}
-
-fn about(index: Option<usize>, key: &'static str, error: Error) -> Error {
-    error.about(index.map_or(Setting::Step("outputs"), |index| Setting::Output(index, key)))
 }
 
 /// Whether an output is for the main table, under either of its names.
@@ -51,170 +55,184 @@ pub fn is_rows(output: &Output) -> bool {
     output.port == ROWS || output.port == REST
 }
 
-/// The files of a run.
-pub struct Routes<'a> {
-    pub files: Vec<Route>,
-    /// For each port, whether it is written or discarded on purpose.
-    pub taken: PerPort<bool>,
-    pub errors: Vec<Error>,
-    ports: &'a Ports,
-    /// For each port, whether an output names it and, if so, whether one of those has a path.
-    own: PerPort<Option<bool>>,
-    locate: fn(&Path) -> Target,
+/// Whether an output throws its port's rows away on purpose.
+pub fn is_discarded(output: &Output) -> bool {
+    output.path.is_empty()
 }
 
-/// One output while its ports are being routed.
-pub struct Request<'a> {
-    index: Option<usize>,
-    settings: &'a Output,
-    pub path: PathBuf,
-    pub target: Target,
-    format: Format,
-}
-
-/// An error comes with the key that it is about.
-type Keyed<T> = Result<T, (&'static str, Error)>;
-
-impl<'a> Request<'a> {
-    /// There is none for a port that is discarded.
-    pub fn new(
-        index: Option<usize>,
-        settings: &'a Output,
-        context: &Context,
-        locate: fn(&Path) -> Target,
-    ) -> Keyed<Option<Request<'a>>> {
-        if settings.path.is_empty() {
-            return Ok(None);
-        }
-        let spelt = context.expand(&settings.path).map_err(|error| ("path", error))?;
-        if is_url(&spelt) {
-            remote::check_url(&spelt).map_err(|error| ("path", error))?;
-        }
-        let path = context.locate(&spelt);
-        let target = if spelt == STANDARD { Target::Stdout } else { locate(&path) };
-        let refuse = |error: Error| Err(("path", error.in_file(&spelt)));
-        let format = match (settings.format.as_str(), Format::of_path(&spelt)) {
-            _ if target == Target::Folder => return refuse(is_a_folder()),
-            _ if target.is_file() && is_compressed(&spelt) => {
-                let error = Error::new("an output cannot be compressed this way");
-                return refuse(error.remedy("Write Parquet, which is compressed, or compress the file afterwards."));
-            }
-            ("", Some(format)) => format,
-            ("", None) if !target.is_file() => Format::Csv,
-            ("", None) => {
-                let fix = Fix::NameFormat { formats: Format::names() };
-                return refuse(Error::new("the name does not say which format to write").with_fix(fix));
-            }
-            (name, _) => name.parse().map_err(|error| ("format", error))?,
+impl Routes {
+    pub fn new(outputs: &[Output], ports: &Ports, context: &Context, lookup: Lookup) -> Routes {
+        let mut router = Router {
+            ports,
+            context,
+            lookup,
+            own_outputs: own_outputs(outputs, ports),
+            result: Routes { routes: Vec::new(), taken: ports.map(|_| false), errors: Vec::new() },
         };
-        if format == Format::Sqlite && !target.is_file() {
-            return Err(("path", Error::new("a database can only be written to a file").remedy("Give it a path.")));
+        if router.own_outputs[ports.main()] == OwnOutput::None {
+            router.add(None, &Output { path: STANDARD.into(), ..Output::default() });
         }
-        if matches!(format, Format::Csv | Format::Tsv) {
-            csv::check_delimiter(&settings.delimiter).map_err(|error| ("delimiter", error))?;
+        for (index, output) in outputs.iter().enumerate() {
+            router.add(Some(index), output);
         }
-        Ok(Some(Request { index, settings, path, target, format }))
+        router.result
     }
 }
 
-impl<'a> Routes<'a> {
-    pub fn new(outputs: &[Output], ports: &'a Ports, context: &Context, locate: fn(&Path) -> Target) -> Routes<'a> {
-        let mut own = ports.map(|_| None);
-        for output in outputs {
-            if let Ok(port) = ports.find(&output.port) {
-                *own[port].get_or_insert(false) |= !output.path.is_empty();
-            }
+impl Route {
+    /// One of this output's keys, for an error to point at.
+    pub fn setting(&self, key: &'static str) -> Setting {
+        setting(self.index, key)
+    }
+}
+
+fn setting(output_index: Option<usize>, key: &'static str) -> Setting {
+    match output_index {
+        Some(index) => Setting::Output(index, key),
+        None => Setting::Step("outputs"),
+    }
+}
+
+/// What the outputs that name a port do with it.
+#[derive(Clone, Copy, PartialEq)]
+enum OwnOutput {
+    /// No output names it.
+    None,
+    /// All that name it have an empty path.
+    Discarded,
+    Written,
+}
+
+fn own_outputs(outputs: &[Output], ports: &Ports) -> PerPort<OwnOutput> {
+    let mut own = ports.map(|_| OwnOutput::None);
+    for output in outputs {
+        let Ok(port) = ports.find(&output.port) else { continue };
+        if !is_discarded(output) {
+            own[port] = OwnOutput::Written;
+        } else if own[port] == OwnOutput::None {
+            own[port] = OwnOutput::Discarded;
         }
-        let stdout = Output { path: STANDARD.into(), ..Output::default() };
-        let unasked = own[ports.main()].is_none().then_some((None, &stdout));
-        let taken = ports.map(|_| false);
-        let mut routes = Routes { files: Vec::new(), taken, errors: Vec::new(), ports, own, locate };
-        for (index, output) in unasked.into_iter().chain(outputs.iter().enumerate().map(|(at, one)| (Some(at), one))) {
-            if let Err((key, error)) = routes.add(index, output, context) {
-                routes.errors.push(about(index, key, error));
-            }
+    }
+    own
+}
+
+/// Builds [`Routes`], one output at a time.
+struct Router<'a> {
+    ports: &'a Ports,
+    context: &'a Context,
+    lookup: Lookup,
+    own_outputs: PerPort<OwnOutput>,
+    result: Routes,
+}
+
+impl Router<'_> {
+    fn add(&mut self, index: Option<usize>, settings: &Output) {
+        let port = match self.ports.find(&settings.port) {
+            Ok(port) => port,
+            Err(error) => return self.result.errors.push(error.about(setting(index, "port"))),
+        };
+        if is_discarded(settings) {
+            self.mark_taken(&self.group(port));
+        } else if let Err(KeyError { key, error }) = self.route_group(port, index, settings) {
+            self.result.errors.push(error.about(setting(index, key)));
+            // One mistake should give one error, and not a second that these ports have no output.
+            self.mark_taken(&self.group(port));
         }
-        routes
     }
 
-    fn add(&mut self, index: Option<usize>, settings: &Output, context: &Context) -> Keyed<()> {
-        let port = self.ports.find(&settings.port).map_err(|error| ("port", error))?;
-        let family = self.family(port);
-        family.iter().for_each(|&member| self.taken[member] = true);
-        let Some(request) = Request::new(index, settings, context, self.locate)? else { return Ok(()) };
-        let (target, format) = (request.target.clone(), request.format);
-        if settings.nest || !(target.is_file() || format.holds_several()) {
-            // A stream is nested only for want of more files, so a child that has a file stays out.
-            let nested = |child: PortId| settings.nest || self.own[child].is_none();
-            let keyed = |child: PortId| !settings.nest && self.own[child] == Some(true);
-            let nest = Nest::new(port, self.ports, &nested, &keyed).map_err(|error| ("nest", error))?;
-            nest.ports().into_iter().for_each(|member| self.taken[member] = true);
-            let table = Table { port, schema: nest.schema(), nest: Some(nest) };
-            return self.place(&request, &request.path, target, table);
-        }
-        for member in family {
-            let table = Table { port: member, schema: self.ports[member].schema.clone(), nest: None };
-            if member == port || format.holds_several() {
-                self.place(&request, &request.path, target.clone(), table)?;
+    /// Routes a port and the tables that go with it.
+    fn route_group(&mut self, port: PortId, index: Option<usize>, settings: &Output) -> Result<(), KeyError> {
+        let target = destination::recognize(settings, self.context, self.lookup)?;
+        let is_nested = settings.nest || target.capacity() == Capacity::OneTable;
+        for member in self.group(port) {
+            let is_column_of_parent = is_nested && member != port && self.ports.parent(member).is_some();
+            if is_column_of_parent {
+                continue;
+            }
+            let member_target = if member == port || target.capacity() == Capacity::SeveralTables {
+                Some(target.clone())
             } else {
-                let path = beside(&request.path, &self.ports[member].name);
-                self.place(&request, &path, (self.locate)(&path), table)?;
+                target.beside(&self.ports[member].name)
+            };
+            // A stream has no room for a second root table. That port is not taken, so a row on it is an error.
+            let Some(member_target) = member_target else { continue };
+            let table = if is_nested { self.nested_table(member, settings)? } else { self.plain_table(member) };
+            match &table.nest {
+                Some(nest) => self.mark_taken(&nest.ports()),
+                None => self.mark_taken(&[member]),
             }
+            self.add_table(member_target, table, index, settings)?;
         }
         Ok(())
     }
 
-    /// A port, and the tables under it that go where it goes because they have no output of their own.
-    fn family(&self, port: PortId) -> Vec<PortId> {
-        let mut family = vec![port];
-        for index in self.ports.ids() {
-            if self.own[index].is_none() && self.ports.goes_with(index).is_some_and(|parent| family.contains(&parent)) {
-                family.push(index);
-            }
-        }
-        family
+    /// A port, and then the tables that go where it goes because they have no output of their own.
+    fn group(&self, port: PortId) -> Vec<PortId> {
+        let mut group = vec![port];
+        group.extend(self.ports.ids().filter(|&other| self.follows(other, port)));
+        group
     }
 
-    fn place(&mut self, request: &Request, path: &Path, target: Target, table: Table) -> Keyed<()> {
-        let name = if target == Target::Stdout { "standard output".into() } else { path.display().to_string() };
-        let (identity, &Request { index, settings, format, .. }) = (target.identity(), request);
-        if format == Format::Xml {
-            Xml::new(&table.schema, settings, &Vocabulary::default())
-                .map_err(|(key, error)| (key, error.in_file(&name)))?;
+    /// Whether `port` goes where `leader` goes, directly or by way of other tables.
+    fn follows(&self, port: PortId, leader: PortId) -> bool {
+        self.own_outputs[port] == OwnOutput::None
+            && self.ports.goes_with(port).is_some_and(|next| next == leader || self.follows(next, leader))
+    }
+
+    fn mark_taken(&mut self, ports: &[PortId]) {
+        for &port in ports {
+            self.result.taken[port] = true;
         }
-        match self.files.iter_mut().find(|file| identity.is_some() && file.target.identity() == identity) {
-            None => {
-                self.files.push(Route { name, target, format, settings: settings.clone(), index, tables: vec![table] })
+    }
+
+    fn plain_table(&self, port: PortId) -> RoutedTable {
+        RoutedTable { table: OutputTable { port, schema: self.ports[port].schema.clone() }, nest: None }
+    }
+
+    fn nested_table(&self, port: PortId, settings: &Output) -> Result<RoutedTable, KeyError> {
+        // `nest` asks for all child tables. Without it, they are nested only because a stream cannot hold
+        // them otherwise, so a child with an output of its own stays out, and is joined by its parent's key.
+        let is_nested = |child: PortId| settings.nest || self.own_outputs[child] == OwnOutput::None;
+        let needs_key = |child: PortId| !settings.nest && self.own_outputs[child] == OwnOutput::Written;
+        let nest = Nest::new(port, self.ports, &is_nested, &needs_key).map_err(|error| KeyError::new("nest", error))?;
+        Ok(RoutedTable { table: OutputTable { port, schema: nest.schema() }, nest: Some(nest) })
+    }
+
+    /// Adds a table to the route that leads to `target`, which is made if there is none yet.
+    fn add_table(
+        &mut self,
+        target: Rc<dyn Target>,
+        routed: RoutedTable,
+        index: Option<usize>,
+        settings: &Output,
+    ) -> Result<(), KeyError> {
+        target
+            .check_table(&routed.table, settings, self.ports)
+            .map_err(|KeyError { key, error }| KeyError::new(key, error.in_file(target.name())))?;
+        let identity = target.identity();
+        let routes = &mut self.result.routes;
+        match routes.iter_mut().find(|route| identity.is_some() && route.target.identity() == identity) {
+            Some(route) => {
+                check_sharing(route, target.as_ref(), routed.table.port, self.ports)
+                    .map_err(|error| KeyError::new("path", error.in_file(target.name())))?;
+                route.tables.push(routed);
             }
-            Some(file) => {
-                let twice = file.tables.iter().any(|other| other.port == table.port);
-                if twice || !format.holds_several() || file.format != format {
-                    let [first, second] = [&file.tables[0], &table].map(|table| quote(&self.ports[table.port].name));
-                    let problem = match twice {
-                        true => format!("port {second} would be written here twice"),
-                        false => format!("ports {first} and {second} would both be written here"),
-                    };
-                    let remedy = "Give each its own path. Only a workbook or a database holds several ports.";
-                    return Err(("path", Error::new(problem).remedy(remedy).in_file(name)));
-                }
-                file.tables.push(table);
-            }
+            None => routes.push(Route { target, settings: settings.clone(), index, tables: vec![routed] }),
         }
         Ok(())
     }
 }
 
-/// `out.lines.csv` for table `lines` of `out.csv`. A table's name cannot lead to another folder.
-fn beside(path: &Path, table: &str) -> PathBuf {
-    let table = table.replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "_");
-    let mut name = path.file_stem().unwrap_or_default().to_owned();
-    for part in [Some(table.as_ref()), path.extension()].into_iter().flatten() {
-        name.push(".");
-        name.push(part);
-    }
-    match path.to_str().filter(|path| is_url(path)) {
-        // Windows would join the two with a backslash.
-        Some(url) => [url.trim_end_matches(|c| c != '/'), &name.to_string_lossy()].concat().into(),
-        None => path.with_file_name(name),
-    }
+/// Fails unless `port` can join the tables of `route`, which leads to the same place as its own `target`.
+fn check_sharing(route: &Route, target: &dyn Target, port: PortId, ports: &Ports) -> Result<()> {
+    let name = quote(&ports[port].name);
+    let problem = if route.tables.iter().any(|routed| routed.table.port == port) {
+        format!("port {name} would be written here twice")
+    } else if target.capacity() != Capacity::SeveralTables || target.format() != route.target.format() {
+        let first = quote(&ports[route.tables[0].table.port].name);
+        format!("ports {first} and {name} would both be written here")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(problem).remedy("Give each its own path. Only a workbook or a database holds several ports."))
 }

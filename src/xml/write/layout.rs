@@ -1,159 +1,177 @@
 //! Which element or attribute each column becomes.
+//!
+//! An XML output puts each value where it was read, so that the same step can read the output again.
+//! A column whose position cannot be written, or clashes with another's, gets an element of its name:
+//!
+//! ```text
+//! column  position      <row id="1">
+//! key     @id             <address><city>Rome</city></address>
+//! city    address/city    <shop>north</shop>
+//! shop    ../@name      </row>
+//! ```
 
 use arrow_schema::{DataType, Field, FieldRef};
 use foldhash::{HashMap, HashSet};
 
-use super::{check_name, escape};
+use super::{Vocabulary, check_name};
 use crate::{
-    Error, Result, Step,
+    Error, Result,
     error::quote,
-    step::{Content, Type},
-    value::{position_of, type_of},
-    xml::XSI,
-    xpath::{Hop, Leaf, Location, NameTest, Position, Predicate, Start, is_local_name, is_name_char, is_name_start},
+    naming::unique_by_suffix,
+    port::{PortId, Ports},
+    step::Type,
+    value::type_of,
+    xpath::{Hop, Leaf, NameTest, Predicate, Start, is_name_char, is_name_start},
 };
 
-/// The URIs that no prefix of a step may be declared for.
-const RESERVED: [&str; 4] = ["", "http://www.w3.org/XML/1998/namespace", "http://www.w3.org/2000/xmlns/", XSI];
+/// The index of the row's own element among the elements of a layout.
+pub(super) const ROW_ELEMENT: usize = 0;
 
-/// Where in an element each column of a row goes.
+/// Where in a row's element each of its columns goes.
 #[derive(Clone, Debug)]
 pub struct Layout {
     pub(super) columns: Vec<FieldRef>,
-    /// The first is the row's element.
-    pub(super) nodes: Vec<Node>,
+    pub(super) elements: Vec<LayoutElement>,
     /// For each column that is a nested table, the layout of its rows.
     pub(super) nested: Vec<Option<Layout>>,
 }
 
+/// One element of a layout. It refers to columns and to other elements by their index.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Node {
+pub(super) struct LayoutElement {
     pub(super) name: String,
-    pub(super) attributes: Vec<(String, usize)>,
-    pub(super) text: Option<usize>,
-    /// Whether the column in `text` is XML that was read from here, and so is the element itself.
-    pub(super) whole: bool,
+    pub(super) attributes: Vec<LayoutAttribute>,
+    pub(super) text_column: Option<usize>,
+    /// Whether `text_column` is XML that was read from here, and so is the whole element with its tags.
+    pub(super) is_markup: bool,
     /// A list that is all there is to this element, which repeats for each item.
-    pub(super) list: Option<usize>,
-    /// Whether the element may have no children, as they would change what a column reads.
-    closed: bool,
+    pub(super) list_column: Option<usize>,
+    /// Whether children would change what a column reads: position `a` gives `12` for `<a>1<b>2</b></a>`.
+    forbids_children: bool,
     pub(super) children: Vec<usize>,
 }
 
-/// What a step says about the shape of its documents, beyond its fields' positions.
-#[derive(Clone, Debug, Default)]
-pub struct Vocabulary {
-    /// The prefixes that can be declared, each with its URI.
-    namespaces: Vec<(String, String)>,
-    /// By the child table's name.
-    locations: HashMap<String, Location>,
+#[derive(Clone, Debug)]
+pub(super) struct LayoutAttribute {
+    pub(super) name: String,
+    pub(super) column: usize,
 }
 
-impl Vocabulary {
-    pub fn of(step: &Step) -> Vocabulary {
-        let (mut vocabulary, mut tables) = (Vocabulary::default(), Vec::from_iter(&step.tables));
-        while let Some(table) = tables.pop() {
-            vocabulary.locations.extend(Location::parse(&table.location).ok().map(|at| (table.name.clone(), at)));
-            tables.extend(&table.tables);
-        }
-        let Content::Xml(xml) = &step.content else { return vocabulary };
-        for (prefix, uri) in &xml.namespaces {
-            // Under two prefixes, one attribute could be written twice.
-            let taken = vocabulary.namespaces.iter().any(|(_, other)| other == uri);
-            let reserved = ["xml", "xmlns", "xsi"].contains(&prefix.as_str()) || RESERVED.contains(&uri.as_str());
-            if is_local_name(prefix) && !taken && !reserved {
-                vocabulary.namespaces.push((prefix.clone(), uri.clone()));
-            }
-        }
-        vocabulary
-    }
-
-    /// The attributes that an element around the rows must have, each after a space.
-    pub fn declarations(&self) -> Result<String> {
-        let mut out = String::new();
-        for (prefix, uri) in &self.namespaces {
-            out.extend([" xmlns:", prefix, "=\""]);
-            escape(uri, true, &mut out)?;
-            out.push('"');
-        }
-        Ok(out)
-    }
-
-    fn can_spell(&self, name: &str) -> bool {
-        let declared = |prefix| prefix == "xml" || self.namespaces.iter().any(|(known, _)| known == prefix);
-        name.split_once(':').map_or(is_local_name(name), |(prefix, local)| declared(prefix) && is_local_name(local))
-    }
-}
-
-/// A place below the row.
-struct Spot {
+/// Where below the row one column goes.
+struct Placement {
+    /// The names of the elements that lead there.
     path: Vec<String>,
     leaf: Leaf,
-    /// Whether this is the column's own position.
-    own: bool,
+    /// Whether the column was read from there.
+    is_original: bool,
 }
 
 impl Layout {
     /// Each column is a child element of its name, which must be fit for that.
     pub fn by_name(columns: &[FieldRef]) -> Result<Layout> {
-        let spot = |column: &FieldRef| check_name(column.name()).map(|()| Spot::named(column.name()));
-        Layout::new(columns, columns.iter().map(spot).collect::<Result<_>>()?, &Layout::by_name)
+        let mut placements = Vec::new();
+        for column in columns {
+            check_name(column.name())?;
+            placements.push(Placement::named(column.name()));
+        }
+        Layout::new(columns, placements, &|_, members| Layout::by_name(members))
     }
 
-    /// A column with a plain downward position is there, and any other is under its name, made fit.
-    pub fn by_position(columns: &[FieldRef], vocabulary: &Vocabulary) -> Result<Layout> {
-        let mut spots: Vec<_> = columns.iter().map(|column| Spot::own(column, vocabulary)).collect();
-        // Columns that would spoil another's place give theirs up, and then need the element of their name.
-        let mut users: HashMap<String, Vec<usize>> = HashMap::default();
-        let mut trial = Tree::default();
-        for (index, spot) in spots.iter_mut().enumerate() {
-            spot.take_if(|spot| !trial.add(index, &columns[index], spot));
-            if let Some(first) = spot.as_ref().and_then(|spot| spot.path.first()) {
-                users.entry(first.clone()).or_default().push(index);
-            }
-        }
-        let mut named: Vec<usize> = (0..columns.len()).filter(|&index| spots[index].is_none()).collect();
-        if let Some(text) = trial.nodes[0].text.filter(|_| trial.nodes[0].closed && !named.is_empty()) {
-            named.push(text);
-        }
-        let names = element_names(columns);
-        while let Some(index) = named.pop() {
-            spots[index] = None;
-            named.extend(users.remove(&names[index]).unwrap_or_default());
-        }
-        let spots = spots.into_iter().zip(&names).map(|(spot, name)| spot.unwrap_or_else(|| Spot::named(name)));
-        Layout::new(columns, spots.collect(), &|members| Layout::by_position(members, vocabulary))
+    /// Each column goes where it was read if it can, and else under its name, made fit.
+    ///
+    /// The `columns` are those of `port`, and one for each child table that is nested in it.
+    pub fn by_position(columns: &[FieldRef], port: PortId, ports: &Ports, vocabulary: &Vocabulary) -> Result<Layout> {
+        let originals = columns.iter().map(|column| Placement::original(column, port, ports, vocabulary)).collect();
+        let placements = resolve_clashes(columns, originals);
+        Layout::new(columns, placements, &|column, members| match nested_port(column, port, ports) {
+            Some(child) => Layout::by_position(members, child, ports, vocabulary),
+            None => Layout::by_name(members),
+        })
     }
 
-    fn new(columns: &[FieldRef], spots: Vec<Spot>, inner: &dyn Fn(&[FieldRef]) -> Result<Layout>) -> Result<Layout> {
-        let (mut tree, mut nested) = (Tree::default(), Vec::new());
-        for (index, (column, spot)) in columns.iter().zip(spots).enumerate() {
-            if !tree.add(index, column, &spot) {
+    /// `nested_layout` gets each column that is a nested table, with that table's columns.
+    fn new(
+        columns: &[FieldRef],
+        placements: Vec<Placement>,
+        nested_layout: &dyn Fn(&Field, &[FieldRef]) -> Result<Layout>,
+    ) -> Result<Layout> {
+        let mut builder = LayoutBuilder::new();
+        let mut nested = Vec::new();
+        for (index, (column, placement)) in columns.iter().zip(placements).enumerate() {
+            let fits = builder.try_add(index, column, &placement);
+            if !fits {
                 return Err(Error::new(format!("two columns are named {}", quote(column.name()))).remedy("Rename one."));
             }
             nested.push(match item_of(column).data_type() {
-                DataType::Struct(members) => Some(inner(members)?),
+                DataType::Struct(members) => Some(nested_layout(column, members)?),
                 _ => None,
             });
         }
-        Ok(Layout { columns: columns.to_vec(), nodes: tree.nodes, nested })
+        Ok(Layout { columns: columns.to_vec(), elements: builder.elements, nested })
     }
 }
 
+/// Gives each column its original placement, or else the element of its name.
+///
+/// Of two columns that clash, the later one moves. It then needs the element of its name for itself, so
+/// any column that was placed in that element moves too. With `x` at `a`, `y` at `b` and `b` at `a`,
+/// column `b` moves to `<b>`, and therefore `y` moves to `<y>`.
+fn resolve_clashes(columns: &[FieldRef], mut placements: Vec<Option<Placement>>) -> Vec<Placement> {
+    let mut trial = LayoutBuilder::new();
+    let mut to_move = Vec::new();
+    // For each child element of the row, the columns that are somewhere inside it.
+    let mut columns_inside: HashMap<String, Vec<usize>> = HashMap::default();
+    for (index, placement) in placements.iter().enumerate() {
+        let Some(placement) = placement else {
+            to_move.push(index);
+            continue;
+        };
+        let fits = trial.try_add(index, &columns[index], placement);
+        if !fits {
+            to_move.push(index);
+        } else if let Some(child_of_row) = placement.path.first() {
+            columns_inside.entry(child_of_row.clone()).or_default().push(index);
+        }
+    }
+
+    // A column at `.` reads all text in the row, which would include that of the columns that move.
+    let row = &trial.elements[ROW_ELEMENT];
+    if row.forbids_children
+        && !to_move.is_empty()
+        && let Some(column) = row.text_column
+    {
+        to_move.push(column);
+    }
+
+    let names = element_names(columns);
+    while let Some(index) = to_move.pop() {
+        placements[index] = None;
+        if let Some(displaced) = columns_inside.remove(&names[index]) {
+            to_move.extend(displaced);
+        }
+    }
+    let placements = placements.into_iter().zip(&names);
+    placements.map(|(placement, name)| placement.unwrap_or_else(|| Placement::named(name))).collect()
+}
+
 /// An element's name for each column: `First Name` is `First_Name`, and `2024` is `_2024`.
+///
+/// If another column has that name, the column's number is added: `First_Name_1`.
 fn element_names(columns: &[FieldRef]) -> Vec<String> {
     let mut taken: HashSet<String> = columns.iter().map(|column| column.name().clone()).collect();
-    let name = |(index, column): (usize, &FieldRef)| {
+    let mut names = Vec::new();
+    for (index, column) in columns.iter().enumerate() {
         let mut name = column.name().replace(|c| c == ':' || !is_name_char(c), "_");
         if !name.starts_with(is_name_start) {
             name.insert(0, '_');
         }
-        while name != *column.name() && !taken.insert(name.clone()) {
-            name = format!("{name}_{}", index + 1);
+        if name != *column.name() {
+            name = unique_by_suffix(&name, &format!("_{}", index + 1), |name| taken.contains(name));
+            taken.insert(name.clone());
         }
-        name
-    };
-    columns.iter().enumerate().map(name).collect()
+        names.push(name);
+    }
+    names
 }
 
 /// What a list's items are, or else the column itself.
@@ -161,84 +179,108 @@ pub(super) fn item_of(column: &Field) -> &Field {
     if let DataType::List(item) = column.data_type() { item } else { column }
 }
 
-impl Spot {
-    fn named(name: &str) -> Spot {
-        Spot { path: vec![name.into()], leaf: Leaf::Element, own: false }
+/// The child table that a column of `port` holds, if it holds one.
+fn nested_port(column: &Field, port: PortId, ports: &Ports) -> Option<PortId> {
+    let DataType::Struct(_) = item_of(column).data_type() else { return None };
+    ports.children(port).find(|&child| ports[child].name == *column.name())
+}
+
+impl Placement {
+    fn named(name: &str) -> Placement {
+        Placement { path: vec![name.into()], leaf: Leaf::Element, is_original: false }
     }
 
-    fn own(column: &Field, vocabulary: &Vocabulary) -> Option<Spot> {
-        let (hops, leaf) = match item_of(column).data_type() {
-            DataType::Struct(_) => (vocabulary.locations.get(column.name())?.hops.clone(), Leaf::Element),
-            _ => match Position::parse(position_of(column)?).ok()? {
-                Position { start: Start::Up(0), hops, leaf } => (hops, leaf),
-                _ => return None,
-            },
-        };
-        let name = |hop: Hop| match hop {
-            Hop { any_depth: false, name: NameTest::Named(name), predicates }
-                if matches!(predicates[..], [] | [Predicate::Nth(1)]) =>
-            {
-                Some(name).filter(|name| vocabulary.can_spell(name))
-            }
-            _ => None,
-        };
-        let path: Vec<String> = hops.into_iter().map(name).collect::<Option<_>>()?;
-        let plain = match &leaf {
-            Leaf::Element => !path.is_empty() || type_of(column) != Type::Xml,
+    /// Where a column of `port` was read, if that is a plain way down from the row, such as `a/b/@c`.
+    fn original(column: &Field, port: PortId, ports: &Ports, vocabulary: &Vocabulary) -> Option<Placement> {
+        if let Some(child) = nested_port(column, port, ports) {
+            let location = ports.xml_paths(child).location.as_ref()?;
+            return Placement::at(&location.hops, &Leaf::Element, column, vocabulary);
+        }
+        let position = ports.xml_paths(port).positions.get(column.name())?;
+        if position.start != Start::Up(0) {
+            return None;
+        }
+        Placement::at(&position.hops, &position.leaf, column, vocabulary)
+    }
+
+    fn at(hops: &[Hop], leaf: &Leaf, column: &Field, vocabulary: &Vocabulary) -> Option<Placement> {
+        let path: Vec<String> = hops.iter().map(|hop| plain_name(hop, vocabulary)).collect::<Option<_>>()?;
+        // The row's own element can neither repeat for a list nor be replaced by markup.
+        let is_on_row = path.is_empty();
+        let is_writable = match leaf {
+            _ if is_on_row && column.data_type().is_nested() => false,
+            Leaf::Element => !(is_on_row && type_of(column) == Type::Xml),
             Leaf::OwnText => true,
-            Leaf::Attribute(NameTest::Named(name)) => name != "xmlns" && vocabulary.can_spell(name),
+            Leaf::Attribute(NameTest::Named(name)) => name != "xmlns" && vocabulary.can_write(name),
             _ => false,
         };
-        (plain && !(path.is_empty() && column.data_type().is_nested())).then_some(Spot { path, leaf, own: true })
+        is_writable.then(|| Placement { path, leaf: leaf.clone(), is_original: true })
     }
 }
 
-/// The nodes of a layout while columns are added.
-struct Tree {
-    nodes: Vec<Node>,
-    /// By parent and name.
-    index: HashMap<(usize, String), usize>,
+/// The name in a hop such as `a` or `a[1]`. From `*`, `//a` or `a[2]`, nobody can tell what to write.
+fn plain_name(hop: &Hop, vocabulary: &Vocabulary) -> Option<String> {
+    let NameTest::Named(name) = &hop.name else { return None };
+    let is_plain = !hop.any_depth && matches!(hop.predicates[..], [] | [Predicate::Nth(1)]);
+    (is_plain && vocabulary.can_write(name)).then(|| name.clone())
 }
 
-impl Default for Tree {
-    fn default() -> Tree {
-        Tree { nodes: vec![Node::default()], index: HashMap::default() }
+/// The elements of a layout while columns are added.
+struct LayoutBuilder {
+    elements: Vec<LayoutElement>,
+    by_parent_and_name: HashMap<(usize, String), usize>,
+}
+
+impl LayoutBuilder {
+    fn new() -> LayoutBuilder {
+        LayoutBuilder { elements: vec![LayoutElement::default()], by_parent_and_name: HashMap::default() }
     }
-}
 
-impl Tree {
-    /// Puts a column at a spot, unless that would change what it or an earlier column reads.
-    fn add(&mut self, index: usize, column: &Field, spot: &Spot) -> bool {
-        let mut at = 0;
-        for name in &spot.path {
-            if self.nodes[at].closed {
-                return false;
-            }
-            let (parent, next) = (at, self.nodes.len());
-            at = *self.index.entry((parent, name.clone())).or_insert(next);
-            if at == next {
-                self.nodes.push(Node { name: name.clone(), ..Node::default() });
-                self.nodes[parent].children.push(at);
-            }
-        }
-        let node = &mut self.nodes[at];
+    /// Adds the column with this index, unless that would change what it or an earlier column reads.
+    fn try_add(&mut self, index: usize, column: &Field, placement: &Placement) -> bool {
+        let Some(element) = self.make_path(&placement.path) else { return false };
+        let element = &mut self.elements[element];
         let is_list = column.data_type().is_nested();
-        let whole = spot.own && spot.leaf == Leaf::Element && type_of(column) == Type::Xml;
-        let used = node.text.is_some() || !node.attributes.is_empty() || !node.children.is_empty();
-        if node.whole || node.list.is_some() || (used && (is_list || whole)) {
+        let reads_all_text = placement.leaf == Leaf::Element;
+        let is_markup = placement.is_original && reads_all_text && type_of(column) == Type::Xml;
+
+        // A list or markup needs its element for itself, whether it comes first or later.
+        let is_used = element.text_column.is_some() || !element.attributes.is_empty() || !element.children.is_empty();
+        if element.is_markup || element.list_column.is_some() || (is_used && (is_list || is_markup)) {
             return false;
         }
-        match &spot.leaf {
-            Leaf::Attribute(NameTest::Named(name)) if node.attributes.iter().any(|(other, _)| other == name) => {
+        if let Leaf::Attribute(NameTest::Named(name)) = &placement.leaf {
+            if element.attributes.iter().any(|other| other.name == *name) {
                 return false;
             }
-            Leaf::Attribute(NameTest::Named(name)) => node.attributes.push((name.clone(), index)),
-            leaf if node.text.is_some() || (*leaf == Leaf::Element && !node.children.is_empty()) => return false,
-            _ => node.text = Some(index),
+            element.attributes.push(LayoutAttribute { name: name.clone(), column: index });
+        } else {
+            if element.text_column.is_some() || (reads_all_text && !element.children.is_empty()) {
+                return false;
+            }
+            element.text_column = Some(index);
         }
-        node.closed |= is_list || spot.leaf == Leaf::Element;
-        node.list = is_list.then_some(index);
-        node.whole = whole;
+        element.forbids_children |= is_list || reads_all_text;
+        element.list_column = is_list.then_some(index);
+        element.is_markup = is_markup;
         true
+    }
+
+    /// The element at the end of a path. Those that are missing are added, unless their parent forbids it.
+    fn make_path(&mut self, path: &[String]) -> Option<usize> {
+        let mut current = ROW_ELEMENT;
+        for name in path {
+            if self.elements[current].forbids_children {
+                return None;
+            }
+            let next_free = self.elements.len();
+            let child = *self.by_parent_and_name.entry((current, name.clone())).or_insert(next_free);
+            if child == next_free {
+                self.elements.push(LayoutElement { name: name.clone(), ..LayoutElement::default() });
+                self.elements[current].children.push(child);
+            }
+            current = child;
+        }
+        Some(current)
     }
 }

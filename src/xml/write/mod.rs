@@ -1,9 +1,11 @@
 //! Rows as XML elements, always well-formed, and such that reading them gives the same values.
 
 mod layout;
+mod vocabulary;
 mod writer;
 
-pub use layout::{Layout, Vocabulary};
+pub use layout::Layout;
+pub use vocabulary::Vocabulary;
 
 use crate::{Error, Result, error::quote, value::find_byte, xpath::is_local_name};
 
@@ -18,11 +20,11 @@ pub fn check_name(name: &str) -> Result<()> {
 
 /// Appends an element's text or an attribute's value. It fails for a character that XML cannot hold.
 pub fn escape(text: &str, in_attribute: bool, out: &mut String) -> Result<()> {
-    // 0xEF starts U+FFFE and U+FFFF.
-    let suspect =
+    // 0xEF starts U+FFFE and U+FFFF. With `|` and not `||`, many bytes can be tested at once.
+    let may_need_escape =
         |byte: u8| (byte < b' ') | (byte == b'<') | (byte == b'>') | (byte == b'&') | (byte == b'"') | (byte == 0xEF);
     let mut rest = text;
-    while let Some(at) = find_byte(rest, suspect) {
+    while let Some(at) = find_byte(rest, may_need_escape) {
         let character = rest[at..].chars().next().unwrap_or_default();
         let end = at + character.len_utf8();
         out.push_str(&rest[..at]);
@@ -53,13 +55,13 @@ mod tests {
 
     #[test]
     fn a_character_is_escaped_wherever_it_stands() {
-        for (before, after) in
-            (0..40).flat_map(|before| (0..40).map(move |after| ("a".repeat(before), "é".repeat(after))))
-        {
-            let mut out = String::new();
-            escape(&format!("{before}<{after}"), false, &mut out).unwrap();
-            assert_eq!(out, format!("{before}&lt;{after}"));
-            assert!(escape(&format!("{before}\u{FFFF}{after}"), false, &mut out).is_err());
+        for before in (0..40).map(|length| "a".repeat(length)) {
+            for after in (0..40).map(|length| "é".repeat(length)) {
+                let mut out = String::new();
+                escape(&format!("{before}<{after}"), false, &mut out).unwrap();
+                assert_eq!(out, format!("{before}&lt;{after}"));
+                assert!(escape(&format!("{before}\u{FFFF}{after}"), false, &mut out).is_err());
+            }
         }
     }
 }
