@@ -27,6 +27,7 @@ fn after_a_run() -> Folder {
     folder
 }
 
+/// The bytes of each file in `out`, by its name.
 fn outputs(folder: &Folder) -> BTreeMap<String, Vec<u8>> {
     let file = |entry: fs::DirEntry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap());
     fs::read_dir(folder.path("out")).unwrap().map(|entry| file(entry.unwrap())).collect()
@@ -38,7 +39,7 @@ fn many_rows() -> String {
 }
 
 /// The binary, started by a shell after `setup`.
-fn after(setup: &str, folder: &Folder, args: &[&str]) -> Command {
+fn in_shell(setup: &str, folder: &Folder, args: &[&str]) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", &format!(r#"{setup}; exec "$0" "$@""#), env!("CARGO_BIN_EXE_xmlstep")]);
     command.args(args).current_dir(folder.path(""));
@@ -46,13 +47,13 @@ fn after(setup: &str, folder: &Folder, args: &[&str]) -> Command {
 }
 
 /// A run that has opened its outputs and waits for the rest of its input.
-fn waiting(setup: &str, folder: &Folder) -> Child {
-    let mut child = after(setup, folder, &["run", "step.ron", "-i", "-", "-q"]).stdin(Stdio::piped()).spawn().unwrap();
+fn waiting_run(setup: &str, folder: &Folder) -> Child {
+    let mut child =
+        in_shell(setup, folder, &["run", "step.ron", "-i", "-", "-q"]).stdin(Stdio::piped()).spawn().unwrap();
     write!(child.stdin.as_ref().unwrap(), "<r>{}", many_rows()).unwrap();
-    assert_eq!(
-        (child.try_wait().unwrap(), fs::read_dir(folder.path("out")).unwrap().count()),
-        (None, 2 * FORMATS.len())
-    );
+    assert_eq!(child.try_wait().unwrap(), None);
+    // Each earlier file has a hidden one beside it.
+    assert_eq!(fs::read_dir(folder.path("out")).unwrap().count(), 2 * FORMATS.len());
     child
 }
 
@@ -76,7 +77,7 @@ fn a_signal_changes_nothing_and_only_a_kill_leaves_hidden_files() {
     let folder = after_a_run();
     let before = outputs(&folder);
     for name in ["INT", "TERM", "KILL"] {
-        let mut child = waiting(":", &folder);
+        let mut child = waiting_run(":", &folder);
         let _open = child.stdin.take();
         signal(name, &child);
         assert_eq!(child.wait().unwrap().code(), (name != "KILL").then_some(130));
@@ -88,10 +89,12 @@ fn a_signal_changes_nothing_and_only_a_kill_leaves_hidden_files() {
 
 #[test]
 fn a_signal_ends_the_wait_for_a_database() {
-    let (folder, run) = (after_a_run(), ["run", "step.ron", "-q", "-o", "out/a.sqlite", "-o", "out/busy.sqlite"]);
+    let folder = after_a_run();
+    let run = ["run", "step.ron", "-q", "-o", "out/a.sqlite", "-o", "out/busy.sqlite"];
     folder.succeeds(&run);
     let before = outputs(&folder);
-    let [first, busy] = [run[4], run[6]].map(|name| rusqlite::Connection::open(folder.path(name)).unwrap());
+    let [first, busy] =
+        ["out/a.sqlite", "out/busy.sqlite"].map(|name| rusqlite::Connection::open(folder.path(name)).unwrap());
     busy.execute_batch("BEGIN IMMEDIATE").unwrap();
     first.busy_timeout(Duration::ZERO).unwrap();
     let mut child = folder.write("a.xml", "<r><x>2</x></r>").command(&run).stderr(Stdio::piped()).spawn().unwrap();
@@ -127,7 +130,8 @@ fn runs_at_once_share_a_new_database_and_never_mix_their_files() {
     let folder = Folder::new();
     let table = r#"tables: [(name: "t", location: "y", fields: [(name: "w", position: ".")])]"#;
     let start = |n: usize| {
-        let (data, step) = (format!("{n}.xml"), format!("{n}.ron"));
+        let data = format!("{n}.xml");
+        let step = format!("{n}.ron");
         folder.write(&data, format!("<r><x><y>{n}</y></x></r>"));
         folder.write(&step, format!(r#"Step(version: 1, name: "s{n}", {KEYS}, {table})"#));
         let mut command = folder.command(&["run", &step, "-q", "-i", "-", "-o", "a.csv", "-o", "a.db"]);
@@ -136,8 +140,13 @@ fn runs_at_once_share_a_new_database_and_never_mix_their_files() {
         child
     };
     let mut runs: Vec<_> = (0..8).map(start).collect();
-    runs.iter_mut().for_each(|run| drop(run.stdin.take()));
-    assert!(runs.iter_mut().all(|run| run.wait().unwrap().success()));
+    // Their inputs all end at once, so their commits meet.
+    for run in &mut runs {
+        drop(run.stdin.take());
+    }
+    for run in &mut runs {
+        assert!(run.wait().unwrap().success());
+    }
     let last = |name| folder.read(name).trim_end().chars().last();
     assert_eq!(last("a.csv"), last("a.t.csv"));
     let database = rusqlite::Connection::open(folder.path("a.db")).unwrap();
@@ -150,7 +159,7 @@ fn runs_at_once_share_a_new_database_and_never_mix_their_files() {
 #[test]
 fn a_run_under_nohup_outlives_its_terminal() {
     let folder = after_a_run();
-    let mut child = waiting("trap '' HUP", &folder);
+    let mut child = waiting_run("trap '' HUP", &folder);
     signal("HUP", &child);
     write!(child.stdin.take().unwrap(), "</r>").unwrap();
     assert!(child.wait().unwrap().success());
@@ -165,8 +174,9 @@ fn a_full_disk_changes_nothing() {
     folder.write("a.xml", format!("<r>{}</r>", many_rows()));
     for (format, threads) in FORMATS.into_iter().flat_map(|format| [(format, "1"), (format, "2")]) {
         let path = format!("out/a.{format}");
-        let output =
-            after("ulimit -f 64", &folder, &["run", "step.ron", "-o", &path, "--threads", threads]).output().unwrap();
+        let output = in_shell("ulimit -f 64", &folder, &["run", "step.ron", "-o", &path, "--threads", threads])
+            .output()
+            .unwrap();
         let message = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.code() == Some(1) && message.starts_with(&format!("error: {path}: ")), "{message}");
         assert!(outputs(&folder) == before, "{format}");
@@ -183,7 +193,7 @@ fn an_output_is_no_input_under_any_name() {
     }
     let mut piped = folder.command(&["run", "step.ron", "-i", "-", "-o", "a.xml"]);
     assert_eq!(piped.stdin(fs::File::open(folder.path("a.xml")).unwrap()).output().unwrap().status.code(), Some(1));
-    assert_eq!(after("exec >> a.xml", &folder, &["convert", "a.xml"]).output().unwrap().status.code(), Some(1));
+    assert_eq!(in_shell("exec >> a.xml", &folder, &["convert", "a.xml"]).output().unwrap().status.code(), Some(1));
     assert_eq!(folder.read("a.xml"), "<r><x>1</x></r>");
 }
 
@@ -195,7 +205,7 @@ fn permissions_and_links_are_kept() {
     symlink("../private.csv", folder.path("out/link.csv")).unwrap();
     symlink("new.csv", folder.path("ahead.csv")).unwrap();
     let run = ["run", "step.ron", "-q", "-o", "out/link.csv", "-o", "ahead.csv"];
-    assert!(after("umask 027", &folder, &run).status().unwrap().success());
+    assert!(in_shell("umask 027", &folder, &run).status().unwrap().success());
     for (link, file, mode) in [("out/link.csv", "private.csv", 0o604), ("ahead.csv", "new.csv", 0o640)] {
         assert!(folder.path(link).is_symlink());
         assert_eq!(folder.read(file), "v\n1\n");

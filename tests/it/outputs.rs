@@ -29,29 +29,33 @@ fn folder(xml: &str, keys: &str) -> Folder {
     folder
 }
 
+/// What a step with these `keys` prints for `xml`, with the keys in `output` set on its output.
 #[track_caller]
 fn printed(xml: &str, keys: &str, output: &str) -> String {
     folder(xml, &format!(r#"{keys}, outputs: [(path: "-", {output})]"#)).succeeds(&["run", "step.ron"])
 }
 
+/// All rows of an Arrow or Parquet file.
 fn typed_table(folder: &Folder, name: &str) -> RecordBatch {
     let file = File::open(folder.path(name)).unwrap();
-    let reader: Box<dyn arrow_array::RecordBatchReader> = match name.ends_with("arrow") {
-        true => Box::new(arrow_ipc::reader::FileReader::try_new(file, None).unwrap()),
-        false => Box::new(ParquetRecordBatchReaderBuilder::try_new(file).unwrap().build().unwrap()),
+    let reader: Box<dyn arrow_array::RecordBatchReader> = if name.ends_with("arrow") {
+        Box::new(arrow_ipc::reader::FileReader::try_new(file, None).unwrap())
+    } else {
+        Box::new(ParquetRecordBatchReaderBuilder::try_new(file).unwrap().build().unwrap())
     };
     let schema = reader.schema();
     arrow_select::concat::concat_batches(&schema, &reader.map(Result::unwrap).collect::<Vec<_>>()).unwrap()
 }
 
-fn part(folder: &Folder, name: &str) -> String {
+/// One of the XML files inside `out.xlsx`.
+fn workbook_part(folder: &Folder, name: &str) -> String {
     let mut workbook = zip::ZipArchive::new(File::open(folder.path("out.xlsx")).unwrap()).unwrap();
     std::io::read_to_string(workbook.by_name(&format!("xl/{name}.xml")).unwrap()).unwrap()
 }
 
 /// The cells of a sheet, each as its type (`n`, `b` or `s`) and value.
 fn sheet(folder: &Folder, number: usize) -> Vec<Vec<String>> {
-    let text = part(folder, &format!("worksheets/sheet{number}"));
+    let text = workbook_part(folder, &format!("worksheets/sheet{number}"));
     let cell = |cell: roxmltree::Node| {
         assert!(!cell.children().any(|child| child.has_tag_name("f")), "a formula in {text}");
         let value = cell.descendants().find(|node| node.is_text())?.text()?;
@@ -65,6 +69,7 @@ fn sheet(folder: &Folder, number: usize) -> Vec<Vec<String>> {
         .collect()
 }
 
+/// The rows that `sql` gives in `out.db`, each as one line.
 fn query(folder: &Folder, sql: &str) -> Vec<String> {
     let database = Connection::open(folder.path("out.db")).unwrap();
     let mut statement = database.prepare(sql).unwrap();
@@ -193,8 +198,8 @@ fn a_workbook_has_typed_cells_and_text_stays_text() {
     let past_limits =
         ["s:007", "s:1234567890123456", "s:12345678901234567.89", "s:1899-12-31", "s:2024-01-31T12:00:00.000001"];
     assert_eq!((&rows[2][..5], rows.len()), (&past_limits.map(String::from)[..], 4));
-    assert!(part(&folder, "worksheets/sheet1").contains(r#"state="frozen""#));
-    assert!(part(&folder, "styles").contains(r#"formatCode="yyyy""#));
+    assert!(workbook_part(&folder, "worksheets/sheet1").contains(r#"state="frozen""#));
+    assert!(workbook_part(&folder, "styles").contains(r#"formatCode="yyyy""#));
 }
 
 #[test]
@@ -203,7 +208,7 @@ fn a_workbook_has_a_sheet_for_each_port_and_keeps_long_texts() {
     let folder = folder(&FAMILY_XML.replace("\"B\"", &format!("\"{long}\"")), FAMILY);
     let outcome = folder.call(&["run", "step.ron", "-o", "out.xlsx", "-o", "rejects=./out.xlsx"]);
     assert!(outcome.status == 0 && outcome.stderr.contains("32767"), "{outcome:?}");
-    let workbook = part(&folder, "workbook");
+    let workbook = workbook_part(&folder, "workbook");
     let names: Vec<_> = workbook.split("<sheet name=\"").skip(1).flat_map(|rest| rest.split('"').next()).collect();
     assert_eq!(names, ["test", "lines", "taxes", "rejects", "long texts"]);
     assert_eq!(sheet(&folder, 3)[3], ["n:3", "n:3"]);

@@ -113,13 +113,13 @@ fn attribute() -> impl Strategy<Value = String> {
     option::of(text()).prop_map(|text| text.map(|text| format!(r#" k="{text}""#)).unwrap_or_default())
 }
 
-/// Up to `most` elements, each of them nil or with a text.
-fn elements(name: &'static str, most: usize) -> impl Strategy<Value = String> {
+/// Up to `max_count` elements, each of them nil or with a text.
+fn elements(name: &'static str, max_count: usize) -> impl Strategy<Value = String> {
     let element = (attribute(), option::of(text())).prop_map(move |(attribute, text)| match text {
         Some(text) => format!("<{name}{attribute}>{text}</{name}>"),
         None => format!("<{name}{attribute} {NIL}/>"),
     });
-    vec(element, 0..=most).prop_map(|elements| elements.concat())
+    vec(element, 0..=max_count).prop_map(|elements| elements.concat())
 }
 
 fn row() -> impl Strategy<Value = String> {
