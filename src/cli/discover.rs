@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Error, Plan,
-    discover::{self, Discovery, Options},
+    discover::{self, Findings, Options},
     files::{self, is_step},
     output::{Format, write_file},
     step::Context,
@@ -43,13 +43,12 @@ pub struct Discover {
     #[command(flatten)]
     saving: Saving,
     #[command(flatten)]
-    search: Search,
+    discovery: DiscoveryArgs,
 }
 
 fn step_file(text: &str) -> Result<PathBuf, &'static str> {
-    Some(text.into())
-        .filter(|path: &PathBuf| is_step(path))
-        .ok_or("a step's name ends in .ron; for rows, use `convert`")
+    let path = PathBuf::from(text);
+    if is_step(&path) { Ok(path) } else { Err("a step's name ends in .ron; for rows, use `convert`") }
 }
 
 /// Make tables of some files with no step: discover, then run
@@ -59,11 +58,12 @@ pub struct Convert {
     #[command(flatten)]
     outputs: OutputArgs,
     #[command(flatten)]
-    search: Search,
+    discovery: DiscoveryArgs,
 }
 
+// The arguments that `discover` and `convert` share. Clap would show a doc comment in their help.
 #[derive(Args)]
-struct Search {
+struct DiscoveryArgs {
     /// Files, folders, archives, patterns or URLs; - is standard input
     #[arg(value_name = "PATH", required = true, value_hint = clap::ValueHint::AnyPath)]
     paths: Vec<String>,
@@ -96,8 +96,8 @@ pub struct Reading {
     pub lenient: bool,
 }
 
-impl Search {
-    fn run(&self, sample: u64, past_damage: bool) -> Result<Discovery, Error> {
+impl DiscoveryArgs {
+    fn run(&self, sample: u64, past_damage: bool) -> Result<Findings, Error> {
         let options = Options {
             location: self.location.clone().unwrap_or_default(),
             sample,
@@ -109,10 +109,15 @@ impl Search {
             past_damage,
             ..Options::default()
         };
-        let (paths, quiet) = (self.paths.iter().map(|path| portable(path)).collect::<Vec<_>>(), self.manner.quiet);
-        let discovery = watch("Discovering", !quiet, |progress| discover::step(&paths, &options, progress))?;
-        discovery.notes.iter().filter(|_| !quiet).for_each(say);
-        Ok(discovery)
+        let paths: Vec<String> = self.paths.iter().map(|path| portable(path)).collect();
+        let quiet = self.manner.quiet;
+        let findings = watch("Discovering", !quiet, |progress| discover::findings(&paths, &options, progress))?;
+        if !quiet {
+            for note in &findings.notes {
+                say(note);
+            }
+        }
+        Ok(findings)
     }
 }
 
@@ -125,17 +130,19 @@ fn portable(path: &str) -> String {
 impl Discover {
     pub fn run(self) -> Outcome {
         self.saving.check_free(&self.output)?;
-        let step = self.search.run(self.search.sample, false)?.step;
+        let step = self.discovery.run(self.discovery.sample, false)?.step;
         if step.without_secrets() != step {
             say("The step has a ${VARIABLE} for each key in a URL: give its value with --var.");
         }
         let Some(path) = self.output else { return Ok(io::stdout().write_all(step.to_ron().as_bytes())?) };
         let folder = Path::new(".").join(path.parent().unwrap_or(&path));
-        // If there is no such folder, writing says so.
         let here = dunce::canonicalize(".")?;
-        let moved = step.moved(&here, dunce::canonicalize(folder).as_ref().unwrap_or(&here));
+        // If there is no such folder, writing says so.
+        let folder = dunce::canonicalize(folder).unwrap_or_else(|_| here.clone());
+        // A saved step's paths start at its own folder.
+        let moved = step.moved(&here, &folder);
         write_file(&path, moved.to_ron().as_bytes())?;
-        if !self.search.manner.quiet {
+        if !self.discovery.manner.quiet {
             say(format_args!("Wrote {}.", path.display()));
         }
         Ok(())
@@ -146,18 +153,20 @@ impl Convert {
     pub fn run(self) -> Outcome {
         let started = Instant::now();
         self.outputs.try_places()?;
-        let found = self.search.run(0, self.outputs.takes_rejects());
-        let Discovery { step, sources, .. } = found.map_err(|error| self.with_advice(error))?;
+        let found = self.discovery.run(0, self.outputs.takes_rejects());
+        let Findings { step, sources, .. } = found.map_err(|error| self.with_output_advice(error))?;
         let context = Context::new(&step, "");
         let plan = Plan::new(&step, &context, sources).map_err(Failure::Faults)?;
-        self.outputs.run(&plan, Vec::new(), context, &self.search.manner, started)
+        self.outputs.run(&plan, Vec::new(), context, &self.discovery.manner, started)
     }
 
-    /// `convert in.xml out.csv` is how other programs are called.
-    fn with_advice(&self, error: Error) -> Error {
-        let is_meant = |path: &String| Format::of_path(path).is_some_and(|format| format != Format::Xml);
-        match &self.search.paths[..] {
-            [.., before, last] if error.file.as_ref() == Some(last) && is_meant(last) && !is_meant(before) => {
+    /// Points to `-o` if the last path seems meant as the output, since other programs take `in.xml out.csv`.
+    fn with_output_advice(&self, error: Error) -> Error {
+        let is_table_file = |path: &String| Format::of_path(path).is_some_and(|format| format != Format::Xml);
+        match &self.discovery.paths[..] {
+            [.., before, last]
+                if error.file.as_ref() == Some(last) && is_table_file(last) && !is_table_file(before) =>
+            {
                 error.remedy("If it is to be written, put `-o` before it.")
             }
             _ => error,

@@ -4,12 +4,12 @@ use std::fmt;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{NodeId, Outline, Proposal, names::Names};
+use super::{NodeId, Outline, Proposal, facts::Facts, names::TakenNames};
 use crate::{
     Step,
     error::quote,
     port::ROWS,
-    step::{Content, Field, Many, Table, Type},
+    step::{Field, Many, Table, Type},
     value::{Converter, Matches},
     xpath::{Leaf, Location, Position, Predicate},
 };
@@ -54,7 +54,7 @@ impl fmt::Display for Change {
 impl Proposal {
     /// Makes these of [`Outline::changes`] and keeps all else. A vanished field stays.
     pub fn merge(&self, changes: &[Change], step: &mut Step) {
-        if let Content::Xml(xml) = &mut step.content
+        if let Some(xml) = step.content.as_xml_mut()
             && (xml.location.trim().is_empty() || xml.namespaces != self.namespaces)
         {
             // The location may need one of the new prefixes. One with a variable is its author's to change.
@@ -64,20 +64,22 @@ impl Proposal {
             xml.ignore_case |= self.ignore_case;
             xml.namespaces.extend(self.namespaces.clone());
         }
-        let mut ports = Names::of_ports(step);
-        let mut names = HashMap::from_iter([(ROWS, Names::of_main_columns(step))]);
+        let mut ports = TakenNames::of_ports(step);
+        let mut names = HashMap::from_iter([(ROWS, TakenNames::of_main_columns(step))]);
         for Change { table, kind } in changes {
             let (fields, tables) = match table_named(&mut step.tables, table) {
                 Some(Table { fields, tables, .. }) => (fields, tables),
                 None if table == ROWS => (&mut step.fields, &mut step.tables),
                 None => continue,
             };
-            let names = names.entry(table).or_insert_with(|| Names::of_columns(fields, tables));
+            let names = names.entry(table).or_insert_with(|| TakenNames::of_columns(fields, tables));
             match kind {
                 ChangeKind::NewField(new) => fields.push(Field { name: names.claim(&new.name), ..new.clone() }),
-                ChangeKind::NewTable(new) => tables.push(renamed(new, names, &mut ports)),
+                ChangeKind::NewTable(new) => tables.push(with_free_names(new, names, &mut ports)),
                 ChangeKind::Widened(wide) => {
-                    fields.iter_mut().filter(|field| field.name == wide.name).for_each(|field| field.clone_from(wide));
+                    for field in fields.iter_mut().filter(|field| field.name == wide.name) {
+                        field.clone_from(wide);
+                    }
                 }
                 ChangeKind::Vanished(_) => {}
             }
@@ -91,17 +93,50 @@ fn table_named<'a>(tables: &'a mut [Table], name: &str) -> Option<&'a mut Table>
         .find_map(|table| if table.name == name { Some(table) } else { table_named(&mut table.tables, name) })
 }
 
-fn renamed(table: &Table, siblings: &mut Names, ports: &mut Names) -> Table {
-    let (name, mut columns) = (siblings.claim_for_table(&table.name, ports), Names::of_columns(&table.fields, &[]));
-    let tables = table.tables.iter().map(|child| renamed(child, &mut columns, ports)).collect();
+/// A new table in which it and its child tables have names that the step does not use yet.
+fn with_free_names(table: &Table, siblings: &mut TakenNames, ports: &mut TakenNames) -> Table {
+    let name = siblings.claim_for_table(&table.name, ports);
+    let mut columns = TakenNames::of_columns(&table.fields, &[]);
+    let tables = table.tables.iter().map(|child| with_free_names(child, &mut columns, ports)).collect();
     Table { name, tables, ..table.clone() }
 }
 
 /// The fields and child tables of one table.
-type Contents<'a> = (&'a [Field], &'a [Table]);
+#[derive(Clone, Copy, Default)]
+struct TableContents<'a> {
+    fields: &'a [Field],
+    tables: &'a [Table],
+}
 
-/// What a field reads, however its position is spelt: a node, and the name that it is chosen by.
-type Target = (NodeId, Option<String>);
+impl<'a> TableContents<'a> {
+    fn of_table(table: &'a Table) -> TableContents<'a> {
+        TableContents { fields: &table.fields, tables: &table.tables }
+    }
+
+    fn of_proposal(proposal: &'a Proposal) -> TableContents<'a> {
+        TableContents { fields: &proposal.fields, tables: &proposal.tables }
+    }
+}
+
+/// What a field reads, however its position is spelt: `a/@b` and `E=a/1, A=b/1` have the same target.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct FieldTarget {
+    node: NodeId,
+    /// The key that a name/value child is chosen by: `id` for `f[@name='id']`.
+    key: Option<String>,
+}
+
+/// One table of a step, beside the tables for the same rows in two proposals.
+struct Comparison<'a> {
+    outline: &'a Outline,
+    name: &'a str,
+    rows: &'a [NodeId],
+    own: TableContents<'a>,
+    proposed: TableContents<'a>,
+    earlier: TableContents<'a>,
+}
+
+type FieldsByTarget<'a> = HashMap<FieldTarget, &'a Field>;
 
 impl Outline {
     /// What `step` lacks of `proposal`, where it is too narrow, and what it reads in vain.
@@ -109,135 +144,182 @@ impl Outline {
     /// `earlier` is the proposal that the step was last offered. With it, fields that have been
     /// removed since are not offered again, and types that have been edited are left alone.
     pub fn changes(&self, proposal: &Proposal, step: &Step, earlier: Option<&Proposal>) -> Vec<Change> {
-        let (mut changes, rows) = (Vec::new(), self.find(&proposal.location).unwrap_or_default());
+        let rows = self.find(&proposal.location).unwrap_or_default();
         let earlier = earlier.filter(|earlier| self.find(&earlier.location).is_ok_and(|same| same == rows));
-        let earlier: Contents = earlier.map_or((&[], &[]), |earlier| (&earlier.fields, &earlier.tables));
-        let proposed: Contents = if rows.is_empty() { (&[], &[]) } else { (&proposal.fields, &proposal.tables) };
-        self.compare(ROWS, &rows, [(&step.fields, &step.tables), proposed, earlier], &mut changes);
+        let comparison = Comparison {
+            outline: self,
+            name: ROWS,
+            rows: &rows,
+            own: TableContents { fields: &step.fields, tables: &step.tables },
+            proposed: if rows.is_empty() { TableContents::default() } else { TableContents::of_proposal(proposal) },
+            earlier: earlier.map(TableContents::of_proposal).unwrap_or_default(),
+        };
+        comparison.changes()
+    }
+}
+
+impl<'a> Comparison<'a> {
+    /// The changes in this table, and then those in its child tables.
+    fn changes(&self) -> Vec<Change> {
+        let own = self.by_target(self.own.fields);
+        let earlier = self.by_target(self.earlier.fields);
+        let mut kinds = self.changed_fields(&earlier);
+        kinds.extend(self.additions(&own, &earlier));
+        let mut changes: Vec<Change> = kinds.into_iter().map(|kind| Change { table: self.name.into(), kind }).collect();
+        for table in self.own.tables {
+            let rows = self.rows_of(table);
+            let same_in = |tables| self.table_with_rows(tables, &rows).map(TableContents::of_table).unwrap_or_default();
+            let child = Comparison {
+                outline: self.outline,
+                name: &table.name,
+                rows: &rows,
+                own: TableContents::of_table(table),
+                proposed: same_in(self.proposed.tables),
+                earlier: same_in(self.earlier.tables),
+            };
+            changes.extend(child.changes());
+        }
         changes
     }
 
-    fn compare(&self, name: &str, rows: &[NodeId], [own, proposed, earlier]: [Contents; 3], changes: &mut Vec<Change>) {
-        let mut note = |kind| changes.push(Change { table: name.into(), kind });
-        let by_target = |fields| -> HashMap<Target, &Field> {
-            let targets = |field| self.targets(rows, field).into_iter().map(move |target| (target, field));
-            <[Field]>::iter(fields).flat_map(targets).collect()
-        };
-        let [has, wanted, offered] = [own.0, proposed.0, earlier.0].map(by_target);
-        for field in own.0 {
-            let targets = self.targets(rows, field);
-            let Some(first) = targets.first() else {
-                note(ChangeKind::Vanished(field.name.clone()));
+    /// The step's fields that match nothing, or are too narrow.
+    fn changed_fields(&self, earlier: &FieldsByTarget) -> Vec<ChangeKind> {
+        let proposed = self.by_target(self.proposed.fields);
+        let mut kinds = Vec::new();
+        for field in self.own.fields {
+            let targets = self.targets(field);
+            let Some(target) = targets.first() else {
+                kinds.push(ChangeKind::Vanished(field.name.clone()));
                 continue;
             };
-            let wide = self.widened(rows, field, first, wanted.get(first).copied(), offered.get(first).copied());
+            let wide = self.widened(field, target, proposed.get(target).copied(), earlier.get(target).copied());
             if wide != *field {
-                note(ChangeKind::Widened(wide));
+                kinds.push(ChangeKind::Widened(wide));
             }
         }
+        kinds
+    }
 
+    /// The proposed fields and tables that the step neither has, in any form, nor was offered before.
+    fn additions(&self, own: &FieldsByTarget, earlier: &FieldsByTarget) -> Vec<ChangeKind> {
+        let outline = self.outline;
         // All that is in a child table or an Xml field has its place already.
-        let mut kept: HashSet<NodeId> = own.1.iter().flat_map(|table| self.rows_of(rows, table)).collect();
-        kept.extend(has.iter().filter(|(_, field)| field.kind == Type::Xml).map(|(target, _)| target.0));
-        let is_kept = |node: NodeId| self.lineage(node).any(|above| kept.contains(&above) && !rows.contains(&above));
-        let is_known = |target: &Target| {
-            has.contains_key(target) || has.contains_key(&(target.0, None)) || offered.contains_key(target)
+        let mut read_whole: HashSet<NodeId> = self.own.tables.iter().flat_map(|table| self.rows_of(table)).collect();
+        read_whole.extend(own.iter().filter(|(_, field)| field.kind == Type::Xml).map(|(target, _)| target.node));
+        let is_covered = |node: NodeId| {
+            outline.lineage(node).any(|above| read_whole.contains(&above) && !self.rows.contains(&above))
         };
-        for field in proposed.0 {
-            if !self.targets(rows, field).iter().any(|target| is_known(target) || is_kept(target.0)) {
-                note(ChangeKind::NewField(field.clone()));
+        let is_known = |target: &FieldTarget| {
+            let under_any_key = FieldTarget { node: target.node, key: None };
+            own.contains_key(target) || own.contains_key(&under_any_key) || earlier.contains_key(target)
+        };
+        let mut kinds = Vec::new();
+        for field in self.proposed.fields {
+            if !self.targets(field).iter().any(|target| is_known(target) || is_covered(target.node)) {
+                kinds.push(ChangeKind::NewField(field.clone()));
             }
         }
-        let entered: HashSet<NodeId> = has.keys().flat_map(|target| self.lineage(target.0)).collect();
-        for table in proposed.1 {
-            let nodes = self.rows_of(rows, table);
-            if nodes.iter().any(|&node| is_kept(node)) || self.table_at(rows, earlier.1, &nodes).is_some() {
+        let on_own_paths: HashSet<NodeId> = own.keys().flat_map(|target| outline.lineage(target.node)).collect();
+        for table in self.proposed.tables {
+            let rows = self.rows_of(table);
+            if rows.iter().any(|&row| is_covered(row)) || self.table_with_rows(self.earlier.tables, &rows).is_some() {
                 continue;
             }
             // Where the step reads a part of it through fields, the table is new only if it holds more.
-            let is_read = |node: &NodeId| !self[*node].has_value() || entered.contains(node) || is_kept(*node);
-            if !self.walk(&nodes, |_| true).iter().all(is_read) {
-                note(ChangeKind::NewTable(table.clone()));
+            let is_unread =
+                |node: NodeId| outline[node].has_value() && !on_own_paths.contains(&node) && !is_covered(node);
+            if outline.walk(&rows, |_| true).into_iter().any(is_unread) {
+                kinds.push(ChangeKind::NewTable(table.clone()));
             }
         }
-        for table in own.1 {
-            let nodes = self.rows_of(rows, table);
-            let [proposed, earlier] = [proposed.1, earlier.1].map(|tables| self.table_at(rows, tables, &nodes));
-            let contents = [Some(table), proposed, earlier]
-                .map(|table| table.map_or((&[][..], &[][..]), |table| (&table.fields, &table.tables)));
-            self.compare(&table.name, &nodes, contents, changes);
-        }
+        kinds
     }
 
-    fn rows_of(&self, parents: &[NodeId], table: &Table) -> Vec<NodeId> {
-        let hops = Location::parse(&table.location).map(|location| location.hops);
-        hops.map(|hops| self.outermost(self.descend(Some(parents.into()), &hops))).unwrap_or_default()
+    /// The row elements of a child table.
+    fn rows_of(&self, table: &Table) -> Vec<NodeId> {
+        let Ok(location) = Location::parse(&table.location) else { return Vec::new() };
+        self.outline.outermost(self.outline.follow_hops(Some(self.rows.into()), &location.hops))
     }
 
-    fn table_at<'a>(&self, parents: &[NodeId], tables: &'a [Table], rows: &[NodeId]) -> Option<&'a Table> {
-        tables.iter().find(|table| self.rows_of(parents, table) == rows)
+    fn table_with_rows(&self, tables: &'a [Table], rows: &[NodeId]) -> Option<&'a Table> {
+        tables.iter().find(|table| self.rows_of(table) == rows)
     }
 
-    fn targets(&self, rows: &[NodeId], field: &Field) -> Vec<Target> {
+    fn by_target(&self, fields: &'a [Field]) -> FieldsByTarget<'a> {
+        fields.iter().flat_map(|field| self.targets(field).into_iter().map(move |target| (target, field))).collect()
+    }
+
+    fn targets(&self, field: &Field) -> Vec<FieldTarget> {
         let Ok(position) = Position::parse(&field.position) else { return Vec::new() };
-        let key = position.hops.iter().flat_map(|hop| &hop.predicates).find_map(|test| match test {
-            Predicate::Equals(_, key) => Some(key.clone()),
-            _ => None,
-        });
-        // No name of a name/value child is empty, so this sets an element's name apart from its text.
-        let key = if matches!(position.leaf, Leaf::Name | Leaf::LocalName) { Some(String::new()) } else { key };
-        self.reach(rows, &position).into_iter().map(|node| (node, key.clone())).collect()
+        let key = if matches!(position.leaf, Leaf::Name | Leaf::LocalName) {
+            // No key of a name/value child is empty, so this sets an element's name apart from its text.
+            Some(String::new())
+        } else {
+            position.hops.iter().flat_map(|hop| &hop.predicates).find_map(|predicate| match predicate {
+                Predicate::Equals(_, key) => Some(key.clone()),
+                _ => None,
+            })
+        };
+        let nodes = self.outline.follow_position(self.rows, &position);
+        nodes.into_iter().map(|node| FieldTarget { node, key: key.clone() }).collect()
     }
 
-    /// The field as it must be to hold every value. `wanted` and `offered` read the same in the
-    /// proposal and in the earlier one.
-    fn widened(
-        &self,
-        rows: &[NodeId],
-        field: &Field,
-        (node, key): &Target,
-        wanted: Option<&Field>,
-        offered: Option<&Field>,
-    ) -> Field {
+    /// The field as it must be to hold every value. `proposed` and `earlier` have the same target in the proposals.
+    fn widened(&self, field: &Field, target: &FieldTarget, proposed: Option<&Field>, earlier: Option<&Field>) -> Field {
         let mut wide = field.clone();
-        if field.many == Many::Error && self.can_repeat(rows, field) {
+        if field.many == Many::Error && self.can_repeat(field) {
             wide.many = Many::List;
         }
-        let Some(wanted) = wanted.cloned().or_else(|| key.is_none().then(|| self.typed(*node, false))) else {
-            return wide;
+        let needed = match proposed {
+            Some(proposed) => proposed.clone(),
+            None if target.key.is_none() => self.outline.typed(target.node, false),
+            // The node's facts are those of all keys together, and say nothing about one.
+            None => return wide,
         };
-        let settings = |field: &Field| (field.kind, field.format.clone(), field.precision);
-        let is_too_narrow = match (field.kind, offered) {
-            (Type::Xml, _) => false,
-            (Type::String, _) => wanted.kind == Type::Xml && offered.is_some_and(|was| was.kind == Type::String),
-            (_, Some(offered)) => settings(field) == settings(offered),
-            // Nothing says whose choice the type was, so it stays unless it is seen to fail.
-            (_, None) if key.is_none() && refuses(field, self[*node].samples.iter().chain(&self[*node].misfit)) => true,
-            (Type::Integer, None) => field.format.is_empty() && matches!(wanted.kind, Type::Number | Type::Decimal),
-            (Type::Decimal, None) => field.precision.is_some() && wanted.precision > field.precision,
-            _ => false,
-        };
-        if is_too_narrow {
-            (wide.kind, wide.format, wide.precision) = settings(&wanted);
+        if self.takes_new_type(field, target, &needed, earlier) {
+            wide.kind = needed.kind;
+            wide.format = needed.format;
+            wide.precision = needed.precision;
         }
         wide
     }
 
-    /// Whether a position passes an element that repeats, without choosing one.
-    fn can_repeat(&self, rows: &[NodeId], field: &Field) -> bool {
+    /// Whether a field must give up its type for that of `needed`.
+    fn takes_new_type(&self, field: &Field, target: &FieldTarget, needed: &Field, earlier: Option<&Field>) -> bool {
+        match (field.kind, earlier) {
+            (Type::Xml, _) => false,
+            (Type::String, _) => needed.kind == Type::Xml && earlier.is_some_and(|was| was.kind == Type::String),
+            // A type that is still the one proposed follows the proposal. One that was edited stays.
+            (_, Some(was)) => field.kind == was.kind && field.format == was.format && field.precision == was.precision,
+            // Nothing says whose choice the type was, so it stays unless it is seen to fail.
+            (_, None) if target.key.is_none() && refuses_a_sample(field, &self.outline[target.node]) => true,
+            (Type::Integer, None) => field.format.is_empty() && matches!(needed.kind, Type::Number | Type::Decimal),
+            (Type::Decimal, None) => field.precision.is_some() && needed.precision > field.precision,
+            _ => false,
+        }
+    }
+
+    /// Whether a field's position passes an element that repeats, without choosing one.
+    fn can_repeat(&self, field: &Field) -> bool {
         let Ok(Position { start, hops, .. }) = Position::parse(&field.position) else { return false };
-        (1..=hops.len()).filter(|&length| hops[length - 1].predicates.is_empty()).any(|length| {
-            let part = Position { start, hops: hops[..length].into(), leaf: Leaf::Element };
-            self.reach(rows, &part).iter().any(|&node| self[node].most > 1 && self[node].parent.is_some())
+        let repeats = |node: NodeId| self.outline[node].most > 1 && self.outline[node].parent.is_some();
+        (0..hops.len()).filter(|&last| hops[last].predicates.is_empty()).any(|last| {
+            let so_far = Position { start, hops: hops[..=last].into(), leaf: Leaf::Element };
+            self.outline.follow_position(self.rows, &so_far).into_iter().any(repeats)
         })
     }
 }
 
-fn refuses<'a>(field: &Field, texts: impl Iterator<Item = &'a String>) -> bool {
-    let (mut matches, mut bad) = (Matches::default(), Vec::new());
-    let rows = texts.enumerate().map(|(row, text)| matches.push(text, row, 0)).count();
-    if let Ok(converter) = Converter::new(field) {
-        converter.convert(matches, rows, &mut bad);
+/// Whether one of the values that the survey has kept does not convert to the field's type.
+fn refuses_a_sample(field: &Field, facts: &Facts) -> bool {
+    let Ok(converter) = Converter::new(field) else { return false };
+    let mut matches = Matches::default();
+    let mut rows = 0;
+    for text in facts.samples.iter().chain(&facts.misfit) {
+        matches.push(text, rows, 0);
+        rows += 1;
     }
-    !bad.is_empty()
+    let mut faults = Vec::new();
+    converter.convert(matches, rows, &mut faults);
+    !faults.is_empty()
 }

@@ -1,6 +1,15 @@
-//! The columns and child tables that hold all that is in an element.
+//! The fields and child tables that hold all that is in an element.
+//!
+//! | a child that | becomes |
+//! |---|---|
+//! | stands once | a field for each of its values |
+//! | repeats, as a name with a value | a field for each name |
+//! | repeats, and is only a text | a List |
+//! | repeats otherwise | a child table |
+//!
+//! An element is taken *whole*, as one String or Xml field, where its parts mean nothing by themselves.
 
-use super::{MOST_COLUMNS, NodeId, Outline, evidence::Evidence, outline::trimmed, pairs::Pair};
+use super::{MAX_COLUMNS, NodeId, Outline, evidence::Evidence, facts::PairKey, outline::trimmed, pairs::Pair};
 use crate::{
     Error, Result,
     step::{Field, Many},
@@ -8,50 +17,59 @@ use crate::{
 
 /// Below this many child tables, or this many elements in one table, markup is kept as Xml. Only
 /// recursion goes so deep.
-pub(super) const MOST_LEVELS: usize = 8;
-const MOST_HOPS: usize = 32;
+pub(super) const MAX_TABLE_LEVELS: usize = 8;
+const MAX_HOPS: usize = 32;
 /// The longest list outside the rows that is copied to each of them.
-const LONGEST_SHARED_LIST: u64 = 16;
+const MAX_COPIED_LIST: u64 = 16;
 
 /// A field that has no name yet.
 #[derive(Clone)]
-pub(super) struct Column {
+pub(super) struct UnnamedField {
     pub node: NodeId,
     /// What its name can be made of, the most telling word last.
     pub words: Vec<String>,
     pub field: Field,
 }
 
-/// A table whose columns and child tables have no names yet.
+/// A table whose fields and child tables have no names yet.
 #[derive(Default)]
-pub(super) struct Sheet {
-    pub columns: Vec<Column>,
-    pub children: Vec<(Route, Sheet)>,
+pub(super) struct UnnamedTable {
+    pub fields: Vec<UnnamedField>,
+    pub children: Vec<UnnamedChild>,
+}
+
+pub(super) struct UnnamedChild {
+    /// From the parent's row to the child table's.
+    pub path: PathFromRow,
+    pub table: UnnamedTable,
 }
 
 /// The way from a row to a node.
 #[derive(Clone, Default)]
-pub(super) struct Route {
-    /// Empty for the row itself.
+pub(super) struct PathFromRow {
+    /// Such as `ship/@city`. Empty for the row itself.
     pub position: String,
+    /// Such as `ship` and `city`.
     pub words: Vec<String>,
+    /// How many hops lead down.
     hops: usize,
 }
 
-impl Route {
+impl PathFromRow {
     /// To the ancestor `levels` above the row.
-    pub fn up(outline: &Outline, ancestor: NodeId, levels: usize) -> Route {
+    pub fn up(outline: &Outline, ancestor: NodeId, levels: usize) -> PathFromRow {
         let words = if levels == 0 { Vec::new() } else { vec![word(outline, ancestor)] };
-        Route { position: vec![".."; levels].join("/"), words, hops: 0 }
+        PathFromRow { position: vec![".."; levels].join("/"), words, hops: 0 }
     }
 
-    pub fn from_document(outline: &Outline, root: NodeId) -> Route {
-        Route { position: format!("/{}", outline[root].name), words: vec![word(outline, root)], hops: 0 }
+    pub fn from_document(outline: &Outline, root: NodeId) -> PathFromRow {
+        PathFromRow { position: format!("/{}", outline[root].name), words: vec![word(outline, root)], hops: 0 }
     }
 
-    pub fn down(&self, outline: &Outline, child: NodeId) -> Route {
+    pub fn down(&self, outline: &Outline, child: NodeId) -> PathFromRow {
         let node = &outline[child];
         let mut words = self.words.clone();
+        // A word before the name tells namesakes apart: `link` and `atom_link`, or `id` and `attr_id`.
         let has_namesake = |parent| outline.elements(parent).any(|sibling| outline[sibling].local == node.local);
         if let Some((prefix, _)) = node.name.trim_start_matches('@').split_once(':') {
             words.push(prefix.into());
@@ -59,27 +77,29 @@ impl Route {
             words.push("attr".into());
         }
         words.push(word(outline, child));
-        Route { position: self.then(&node.name), words, hops: self.hops + 1 }
+        PathFromRow { position: self.position_with(&node.name), words, hops: self.hops + 1 }
     }
 
     /// The same element, where this predicate holds.
-    pub fn choosing(&self, predicate: &str) -> Route {
-        Route { position: format!("{}[{predicate}]", self.position), ..self.clone() }
+    pub fn with_predicate(&self, predicate: &str) -> PathFromRow {
+        PathFromRow { position: format!("{}[{predicate}]", self.position), ..self.clone() }
     }
 
-    fn then(&self, hop: &str) -> String {
+    fn position_with(&self, hop: &str) -> String {
         if self.position.is_empty() { hop.into() } else { format!("{}/{hop}", self.position) }
     }
 
-    /// The column of the node's own text or, if `whole`, of all that is in it.
-    pub fn column(&self, outline: &Outline, node: NodeId, whole: bool) -> Column {
-        let position = match self.position.as_str() {
-            _ if !whole && outline.elements(node).next().is_some() => self.then("text()"),
-            "" => ".".into(),
-            position => position.into(),
+    /// The field of the node's own text or, if `whole`, of all that is in it.
+    pub fn field(&self, outline: &Outline, node: NodeId, whole: bool) -> UnnamedField {
+        let position = if !whole && outline.has_elements(node) {
+            self.position_with("text()")
+        } else if self.position.is_empty() {
+            ".".into()
+        } else {
+            self.position.clone()
         };
         let words = if self.words.is_empty() { vec![word(outline, node)] } else { self.words.clone() };
-        Column { node, words, field: Field { position, ..outline.typed(node, whole) } }
+        UnnamedField { node, words, field: Field { position, ..outline.typed(node, whole) } }
     }
 }
 
@@ -87,117 +107,148 @@ fn word(outline: &Outline, node: NodeId) -> String {
     if outline[node].name == "*" { "value".into() } else { outline[node].local.clone() }
 }
 
-/// Collects columns, and keeps count of them.
-pub(super) struct Collector<'a> {
-    outline: &'a Outline,
-    /// Whether it is outside the rows, where only what stands once is taken.
-    pub is_outside: bool,
-    /// The nodes whose own values have been taken, each with whether all that is in it has too.
-    pub taken: Vec<(NodeId, bool)>,
-    count: usize,
+/// A node whose own value some field reads.
+pub(super) struct TakenNode {
+    pub node: NodeId,
+    /// Whether all that is in it is read too.
+    pub whole: bool,
 }
 
-impl<'a> Collector<'a> {
-    pub fn new(outline: &'a Outline) -> Collector<'a> {
-        Collector { outline, is_outside: false, taken: Vec::new(), count: 0 }
+/// Adds fields and child tables to tables, and keeps count of them.
+///
+/// In its methods, `levels` is how many more levels of child tables there may be.
+pub(super) struct TableBuilder<'a> {
+    outline: &'a Outline,
+    /// Whether it is outside the rows, where no child table is made and no long list is taken.
+    pub is_outside: bool,
+    pub taken: Vec<TakenNode>,
+    columns: usize,
+}
+
+impl<'a> TableBuilder<'a> {
+    pub fn new(outline: &'a Outline) -> TableBuilder<'a> {
+        TableBuilder { outline, is_outside: false, taken: Vec::new(), columns: 0 }
     }
 
     /// Fails if it has met too many columns to go on.
     pub fn check(&self) -> Result<()> {
-        if self.count <= MOST_COLUMNS {
+        if self.columns <= MAX_COLUMNS {
             return Ok(());
         }
         Err(Error::new("the rows have more than 16,384 columns, the most that discovery proposes")
             .remedy("Choose a deeper element as the row, or write the step's fields by hand."))
     }
 
-    /// All that is in a row, below which there may be `levels` of child tables.
-    pub fn row(&mut self, row: NodeId, levels: usize) -> Sheet {
-        let (node, mut sheet) = (&self.outline[row], Sheet::default());
-        // A row that only opens with a label still has columns.
-        let is_prose = self.outline.is_prose(row) && (node.tails > 0 || node.branches < node.count);
-        let whole = is_prose || self.outline.has_others(row) || self.outline.needs_order(row);
-        self.contents(row, &Route::default(), whole, levels, &mut sheet);
-        sheet
-    }
-
-    /// Adds a node that stands once at the end of `route`.
-    pub fn single(&mut self, node: NodeId, route: &Route, levels: usize, sheet: &mut Sheet) {
-        let is_deep = route.hops >= MOST_HOPS && self.outline[node].branches > 0;
-        let whole = self.outline.is_prose(node) || self.outline.needs_order(node) || is_deep;
-        self.contents(node, route, whole, levels, sheet);
-    }
-
-    fn contents(&mut self, id: NodeId, route: &Route, whole: bool, levels: usize, sheet: &mut Sheet) {
+    /// The table of all that is in a row.
+    pub fn table_of(&mut self, row: NodeId, levels: usize) -> UnnamedTable {
         let outline = self.outline;
-        for &child in outline[id].children.iter().filter(|&&child| outline[child].is_attribute()) {
-            self.child(child, route, levels, sheet);
+        let node = &outline[row];
+        // A row that only opens with a label still has columns: `<x>label<a>1</a></x>`.
+        let is_labelled = node.texts_after_child == 0 && node.with_children >= node.count;
+        let whole = outline.is_prose(row) && !is_labelled || outline.has_other_names(row) || outline.needs_order(row);
+        let mut table = UnnamedTable::default();
+        self.add_contents(row, &PathFromRow::default(), whole, levels, &mut table);
+        table
+    }
+
+    /// Adds a node that stands once at the end of `path`.
+    pub fn add_single(&mut self, node: NodeId, path: &PathFromRow, levels: usize, table: &mut UnnamedTable) {
+        let is_too_deep = path.hops >= MAX_HOPS && self.outline[node].with_children > 0;
+        let whole = self.outline.is_prose(node) || self.outline.needs_order(node) || is_too_deep;
+        self.add_contents(node, path, whole, levels, table);
+    }
+
+    fn add_contents(&mut self, id: NodeId, path: &PathFromRow, whole: bool, levels: usize, table: &mut UnnamedTable) {
+        let outline = self.outline;
+        for attribute in outline.attributes(id) {
+            self.add_child(attribute, path, levels, table);
         }
         if whole || outline[id].has_value() {
-            self.push(route.column(outline, id, whole), whole, sheet);
+            self.add_field(path.field(outline, id, whole), whole, table);
         }
-        for child in outline.elements(id).filter(|_| !whole) {
-            self.child(child, route, levels, sheet);
+        if !whole {
+            for child in outline.elements(id) {
+                self.add_child(child, path, levels, table);
+            }
         }
     }
 
-    /// Adds a child of the element at the end of `route`.
-    pub fn child(&mut self, id: NodeId, route: &Route, levels: usize, sheet: &mut Sheet) {
-        let (outline, node) = (self.outline, &self.outline[id]);
-        if self.count > MOST_COLUMNS || self.is_outside && outline.is_apparatus(id) {
+    /// Adds a child of the element at the end of `parent_path`.
+    pub fn add_child(&mut self, id: NodeId, parent_path: &PathFromRow, levels: usize, table: &mut UnnamedTable) {
+        let outline = self.outline;
+        let node = &outline[id];
+        if self.columns > MAX_COLUMNS || self.is_outside && outline.is_metadata(id) {
             return;
         }
-        let route = route.down(outline, id);
-        let is_bare_prose = || outline.is_prose(id) && !node.children.iter().any(|&one| outline[one].is_attribute());
+        let path = parent_path.down(outline, id);
         if node.most < 2 {
-            self.single(id, &route, levels, sheet);
-        } else if let Some(pair) = outline.pair(id) {
-            self.pairs(id, &pair, &route, sheet);
-        } else if node.children.is_empty() || is_bare_prose() || levels == 0 && !self.is_outside {
-            if !self.is_outside || node.most <= LONGEST_SHARED_LIST {
-                let whole = !node.children.is_empty();
-                let mut column = route.column(outline, id, whole);
-                column.field.many = Many::List;
-                self.push(column, whole, sheet);
+            return self.add_single(id, &path, levels, table);
+        }
+        if let Some(pair) = outline.pair(id) {
+            return self.add_pairs(id, &pair, &path, table);
+        }
+        let is_one_value = node.children.is_empty() || outline.is_prose(id) && outline.attributes(id).next().is_none();
+        if self.is_outside {
+            if is_one_value && node.most <= MAX_COPIED_LIST {
+                self.add_list(id, &path, table);
             }
-        } else if !self.is_outside {
-            self.count += 1;
-            sheet.children.push((route, self.row(id, levels - 1)));
+        } else if is_one_value || levels == 0 {
+            self.add_list(id, &path, table);
+        } else {
+            self.columns += 1;
+            table.children.push(UnnamedChild { path, table: self.table_of(id, levels - 1) });
         }
     }
 
-    /// Adds the columns for each name of name/value children.
-    fn pairs(&mut self, id: NodeId, pair: &Pair, route: &Route, sheet: &mut Sheet) {
+    fn add_list(&mut self, id: NodeId, path: &PathFromRow, table: &mut UnnamedTable) {
+        let whole = !self.outline[id].children.is_empty();
+        let mut list = path.field(self.outline, id, whole);
+        list.field.many = Many::List;
+        self.add_field(list, whole, table);
+    }
+
+    /// Adds the fields for each key of name/value children.
+    ///
+    /// `<p k="size" v="7" unit="m"/>` gives `size` at `p[@k='size']/@v`, and `size_unit` at `p[@k='size']/@unit`.
+    fn add_pairs(&mut self, id: NodeId, pair: &Pair, path: &PathFromRow, table: &mut UnnamedTable) {
         let outline = self.outline;
-        let values = outline[id].children.iter().copied().chain(outline[id].has_text().then_some(id));
+        let mut values = outline.values_of(id);
+        values.retain(|&value| value != pair.key);
         for key in &outline[pair.key].keys {
             let quote = if key.name.contains('\'') { '"' } else { '\'' };
-            let mut route = route.choosing(&format!("{}={quote}{}{quote}", outline[pair.key].name, key.name));
-            route.words.push(key.name.to_string());
-            for value in values.clone().filter(|&value| value != pair.key) {
-                let mut seen = key.values.iter().filter(|seen| seen.0 == value.0).peekable();
-                if seen.peek().is_none() && value != pair.value {
+            let keyed_path = path.with_predicate(&format!("{}={quote}{}{quote}", outline[pair.key].name, key.name));
+            for &value in &values {
+                let node = &outline[value];
+                let is_main_value = value == pair.value;
+                // The main value gets its field even under a key that never has it.
+                let Some(evidence) = evidence_under(key, value).or(is_main_value.then(Evidence::default)) else {
                     continue;
-                }
-                let mut evidence = Evidence::default();
-                seen.for_each(|seen| evidence.add(&seen.1));
-                let (node, mut words) = (&outline[value], route.words.clone());
-                if let Some(last) = words.last_mut().filter(|_| value != pair.value) {
-                    *last = format!("{last}_{}", node.local);
-                }
-                let way = if value == id { route.clone() } else { route.down(outline, value) };
-                let position = way.column(outline, value, false).field.position;
-                let typed =
-                    trimmed(node.declared.clone().unwrap_or(evidence.typed()), node.wrapped || node.branches > 0);
-                self.push(Column { node: value, words, field: Field { position, ..typed } }, false, sheet);
+                };
+                let mut words = path.words.clone();
+                words.push(if is_main_value { key.name.to_string() } else { format!("{}_{}", key.name, node.local) });
+                let value_path = if value == id { keyed_path.clone() } else { keyed_path.down(outline, value) };
+                let position = value_path.field(outline, value, false).field.position;
+                let typed = node.declared.clone().unwrap_or_else(|| evidence.typed());
+                let field = Field { position, ..trimmed(typed, node.is_indented || node.with_children > 0) };
+                self.add_field(UnnamedField { node: value, words, field }, false, table);
             }
         }
-        self.taken.push((id, true));
+        self.taken.push(TakenNode { node: id, whole: true });
     }
 
-    pub fn push(&mut self, column: Column, whole: bool, sheet: &mut Sheet) {
-        self.count += 1;
-        self.taken.push((column.node, whole));
-        sheet.columns.push(column);
+    pub fn add_field(&mut self, field: UnnamedField, whole: bool, table: &mut UnnamedTable) {
+        self.columns += 1;
+        self.taken.push(TakenNode { node: field.node, whole });
+        table.fields.push(field);
     }
+}
+
+/// What a node's values have shown under one key, or `None` if it never stood there.
+fn evidence_under(key: &PairKey, node: NodeId) -> Option<Evidence> {
+    // A node that was merged from several paths has an entry for each.
+    let mut sum: Option<Evidence> = None;
+    for value in key.values.iter().filter(|value| value.path == node.0) {
+        sum.get_or_insert_default().add(&value.evidence);
+    }
+    sum
 }

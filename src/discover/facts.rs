@@ -1,17 +1,21 @@
-//! What a survey learns about one path. Facts from consecutive parts of the input add up.
+//! What a survey learns about one path. Facts from consecutive chunks of the input add up.
 
-use std::sync::Arc;
+use std::{mem, sync::Arc};
 
 use super::evidence::Evidence;
 
 /// How many samples a path keeps.
-pub const SAMPLES: usize = 5;
-/// The most names that name/value children can have and still become columns.
-pub const MOST_KEYS: usize = 256;
-/// A document may be cut among more siblings than this. They are too many to be name/value children.
-pub const CROWD: u64 = MOST_KEYS as u64;
+pub const MAX_SAMPLES: usize = 5;
+/// The most keys that name/value children can have and still become columns.
+pub const MAX_KEYS: usize = 256;
+/// A document may be cut only among more siblings than this. They are too many to be name/value children,
+/// whose keys could not be compared across a cut.
+pub const MAX_UNCUT_SIBLINGS: u64 = MAX_KEYS as u64;
 
 /// What the elements or attributes with one path have shown.
+///
+/// For `p` in `<p>a</p><p>b<i/>c<i/>d</p><p/>`, `count` is 3, `with_children` 1, `with_text` 2,
+/// `with_only_text` 1 and `texts_after_child` 2.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Facts {
     pub count: u64,
@@ -22,39 +26,50 @@ pub struct Facts {
     /// The parents that have at least one.
     pub(super) parents: u64,
     /// The elements that have child elements.
-    pub(super) branches: u64,
+    pub(super) with_children: u64,
     /// The attributes that are not blank, or the elements that open with text.
-    pub(super) filled: u64,
+    pub(super) with_text: u64,
     /// The elements that open with text and have no child element.
-    pub(super) leaves: u64,
+    pub(super) with_only_text: u64,
     /// The stretches of text that follow a child element.
-    pub(super) tails: u64,
+    pub(super) texts_after_child: u64,
     /// Whether some text starts on a line of its own.
-    pub(super) wrapped: bool,
+    pub(super) is_indented: bool,
     pub(super) evidence: Evidence,
     /// A value that no type but String fits, given the values before it.
     pub(super) misfit: Option<String>,
     /// Its values, for as long as each could name its parent among that element's siblings.
-    pub(super) keys: Vec<Key>,
+    pub(super) keys: Vec<PairKey>,
 }
 
 /// One name of name/value children, such as `id` in `<field name="id">`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Key {
+pub struct PairKey {
     pub name: Arc<str>,
     pub count: u64,
-    /// The other values of the children with this name, by the index of their path.
-    pub values: Vec<(usize, Evidence)>,
+    /// The other values of the children with this name.
+    pub values: Vec<PairValue>,
 }
 
-impl Key {
+/// What one path has shown under one key, such as the texts of all `<field name="id">`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PairValue {
+    /// The path's number during a survey, and its node's index in an outline.
+    pub path: usize,
+    pub evidence: Evidence,
+}
+
+impl PairKey {
     #[inline]
     pub fn evidence(&mut self, path: usize) -> &mut Evidence {
-        let index = self.values.iter().position(|value| value.0 == path).unwrap_or_else(|| {
-            self.values.push((path, Evidence::default()));
-            self.values.len() - 1
-        });
-        &mut self.values[index].1
+        let index = match self.values.iter().position(|value| value.path == path) {
+            Some(index) => index,
+            None => {
+                self.values.push(PairValue { path, evidence: Evidence::default() });
+                self.values.len() - 1
+            }
+        };
+        &mut self.values[index].evidence
     }
 }
 
@@ -63,53 +78,63 @@ impl Facts {
     pub(super) fn add(&mut self, later: &Facts) {
         self.count += later.count;
         self.most = self.most.max(later.most);
-        self.samples.extend(later.samples.iter().take(SAMPLES - self.samples.len()).cloned());
+        self.samples.extend(later.samples.iter().take(MAX_SAMPLES - self.samples.len()).cloned());
         self.parents += later.parents;
-        self.branches += later.branches;
-        self.filled += later.filled;
-        self.leaves += later.leaves;
-        self.tails += later.tails;
-        self.wrapped |= later.wrapped;
+        self.with_children += later.with_children;
+        self.with_text += later.with_text;
+        self.with_only_text += later.with_only_text;
+        self.texts_after_child += later.texts_after_child;
+        self.is_indented |= later.is_indented;
         self.evidence.add(&later.evidence);
-        self.misfit = self.misfit.take().or_else(|| later.misfit.clone());
+        if self.misfit.is_none() {
+            self.misfit.clone_from(&later.misfit);
+        }
+        self.add_keys(&later.keys);
+    }
+
+    fn add_keys(&mut self, later: &[PairKey]) {
+        // Keys mostly come in the same order as before, so each search starts after the last find.
         let mut next = 0;
-        for key in &later.keys {
-            // Keys mostly come in the same order as before.
+        for key in later {
             let known = self.keys.len();
-            let index = (next..known).chain(0..next).find(|&index| self.keys[index].name == key.name);
-            next = 1 + index.unwrap_or(known);
-            match index.map(|index| &mut self.keys[index]) {
-                Some(same) => {
-                    same.count += key.count;
-                    key.values.iter().for_each(|(path, evidence)| same.evidence(*path).add(evidence));
-                }
-                None => self.keys.push(key.clone()),
+            let found = (next..known).chain(0..next).find(|&index| self.keys[index].name == key.name);
+            next = 1 + found.unwrap_or(known);
+            let Some(index) = found else {
+                self.keys.push(key.clone());
+                continue;
+            };
+            let same = &mut self.keys[index];
+            same.count += key.count;
+            for value in &key.values {
+                same.evidence(value.path).add(&value.evidence);
             }
         }
-        if self.keys.len() > MOST_KEYS {
-            // What is counted from now on can no longer account for every parent.
+        if self.keys.len() > MAX_KEYS {
+            // Whatever is counted after this cannot account for every parent, which rules the path out.
             self.keys.clear();
         }
     }
 
     /// Hands over the facts, and keeps only the evidence.
     pub(super) fn take(&mut self) -> Facts {
-        std::mem::replace(self, Facts { evidence: self.evidence, ..Facts::default() })
+        mem::replace(self, Facts { evidence: self.evidence, ..Facts::default() })
     }
 
     /// How many of its parents it is known to name.
-    pub(super) fn named(&self) -> u64 {
+    pub(super) fn parents_named(&self) -> u64 {
         self.keys.iter().map(|key| key.count).sum()
     }
 
     /// Whether any has text of its own that is not blank.
     pub(super) fn has_text(&self) -> bool {
-        self.filled + self.tails > 0
+        self.with_text + self.texts_after_child > 0
     }
 
     /// The stretches of text that stand beside child elements.
-    pub(super) fn loose_texts(&self) -> u64 {
-        // Without a branch, the difference is only a leaf at which the survey stopped.
-        if self.branches == 0 { self.tails } else { self.filled.saturating_sub(self.leaves) + self.tails }
+    pub(super) fn mixed_texts(&self) -> u64 {
+        // Where none has a child, the two counts differ only by an element in which the survey stopped.
+        let texts_before_child =
+            if self.with_children == 0 { 0 } else { self.with_text.saturating_sub(self.with_only_text) };
+        texts_before_child + self.texts_after_child
     }
 }

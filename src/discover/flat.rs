@@ -1,94 +1,73 @@
 //! Discovery in delimited and fixed-width files: a field for each column.
 
-use std::io::Read;
-
-use super::{Discovery, Options, evidence::Evidence, names::Names};
+use super::{
+    Note, Options,
+    content::looks_for_footer,
+    evidence::{Evidence, THOUSANDS_DIGITS},
+    names::{NUMBER_SEPARATOR, filename_field},
+};
 use crate::{
     Error, Progress, Result, Step,
-    error::{Kind, quote},
-    files::{self, Source},
-    flat::{self, Layout},
+    error::Kind,
+    files::Source,
+    flat::{self, FileStart, Layout, Lines},
     parallel::Flow,
     step::{Content, Delimited, Field, Type},
 };
 
-/// Up to this size a file's end is reached at once.
-const SMALL: u64 = 32 << 20;
 /// For how many columns the notes name the one value that keeps them text.
-const MISFITS_NAMED: usize = 10;
+const MAX_MISFITS_NAMED: usize = 10;
 
-/// The content of a file that is delimited text, or `None` for one that is to be read as XML.
-///
-/// It is quick, and so looks for a footer only in a file of up to 32 MiB.
-pub fn delimited(source: &Source, encoding: &str) -> Result<Option<Delimited>> {
-    let Some(mut settings) = table_in(source, encoding)? else { return Ok(None) };
-    if source.size.is_some_and(|size| size <= SMALL) {
-        settings.footer = flat::sniff_footer(source, &settings)?;
-    }
-    Ok(Some(settings))
-}
-
-/// The same, to judge by the file's name and start alone.
-pub(super) fn table_in(source: &Source, encoding: &str) -> Result<Option<Delimited>> {
-    let has = |extensions: &[&str]| extensions.iter().any(|it| it.eq_ignore_ascii_case(files::extension(&source.name)));
-    if has(&["csv", "tsv", "psv"]) {
-        return flat::sniff(source, encoding).map(Some);
-    } else if files::suits(&source.name, &Content::Xml(Default::default())) {
-        return Ok(None);
-    }
-    // The name does not tell, so only a table of several columns counts. If it cannot be read, the XML reader says why.
-    let mut start = Vec::new();
-    _ = source.open(&Progress::default()).map(|bytes| bytes.take(4096).read_to_end(&mut start));
-    if start.iter().find(|byte| byte.is_ascii_graphic()).is_none_or(|first| b"<{[".contains(first)) {
-        return Ok(None);
-    }
-    let columns = |settings: &Delimited| Layout::new(&Content::Delimited(settings.clone()))?.filled_columns(source);
-    match flat::sniff(source, encoding) {
-        Ok(settings) if columns(&settings).is_ok_and(|columns| columns.len() > 1) => Ok(Some(settings)),
-        Ok(_) if files::suits(&source.name, &Content::FixedWidth(Default::default())) => {
-            Err(Error::new("this is not XML, and no delimiter splits its lines")
-                .in_file(&source.name)
-                .remedy("If its columns stand at fixed places, write a step with `FixedWidth`."))
-        }
-        _ => Ok(None),
-    }
-}
-
-/// Completes a step for delimited files, of which the first has these settings.
-pub(super) fn step(
-    mut step: Step,
+/// Gives `step` the content and fields of delimited files. The first has this `start` and these `settings`.
+pub(super) fn complete_step(
+    step: &mut Step,
     mut settings: Delimited,
-    sources: Vec<Source>,
+    start: &FileStart,
+    sources: &[Source],
     options: &Options,
     progress: &Progress,
-) -> Result<Discovery> {
-    if options.sample == 0 || sources[0].size.is_some_and(|size| size <= SMALL) {
-        settings.footer = flat::sniff_footer(&sources[0], &settings)?;
+) -> Result<Vec<Note>> {
+    check_first_lines(&settings, sources)?;
+    let layout = if looks_for_footer(start.source, options.sample > 0) {
+        Layout::guessing_footer(&settings)?
+    } else {
+        Layout::delimited(&settings)?
+    };
+    let survey = FlatSurvey::run(layout, has_decimal_commas(&settings), start, &sources[1..], options, progress)?;
+    step.fields = survey.fields();
+    step.filename_field = filename_field(sources.len(), &step.fields, &[], NUMBER_SEPARATOR);
+    settings.footer = survey.guessed_footer;
+
+    let delimiter = if settings.delimiter.is_empty() { "," } else { &settings.delimiter };
+    let mut notes = vec![Note::Delimiter { delimiter: delimiter.into(), header: settings.header }];
+    if settings.skip_lines > 0 {
+        notes.push(Note::Title { skip_lines: settings.skip_lines });
     }
-    // Without a header, nothing would show that the lines passed over in a later file were rows.
-    for source in sources[1..].iter().filter(|_| settings.skip_lines > 0 && !settings.header) {
-        if flat::sniff(source, &settings.encoding)?.skip_lines != settings.skip_lines {
+    if !settings.footer.is_empty() {
+        notes.push(Note::Footer { labels: settings.footer.clone() });
+    }
+    if options.types {
+        notes.extend(survey.columns.iter().filter_map(FlatColumn::note).take(MAX_MISFITS_NAMED));
+    }
+    step.content = Content::Delimited(settings);
+    Ok(notes)
+}
+
+/// Fails if the lines that are passed over in the first file are rows in a later one.
+///
+/// Where there is a header, reading shows that by itself: the later file then lacks the columns.
+fn check_first_lines(settings: &Delimited, sources: &[Source]) -> Result<()> {
+    if settings.header || settings.skip_lines == 0 {
+        return Ok(());
+    }
+    for source in &sources[1..] {
+        let own = flat::sniff(&FileStart::new(source), &settings.encoding)?;
+        if own.skip_lines != settings.skip_lines {
             let error = Error::new(format!("its rows start on another line than those of {}", sources[0].name));
             return Err(error.in_file(&source.name).remedy("Read the two files with a step each."));
         }
     }
-    let delimiter = if settings.delimiter.is_empty() { "," } else { &settings.delimiter };
-    let first = if settings.header { "names the columns" } else { "is data" };
-    let mut notes = vec![format!("The delimiter is {delimiter:?}, and the first row {first}.")];
-    if settings.skip_lines > 0 {
-        notes.push(format!("Above the table, and not read: all before line {}.", settings.skip_lines + 1));
-    }
-    if !settings.footer.is_empty() {
-        notes.push(format!("Under the table, and not read: {}.", quote(&settings.footer)));
-    }
-    step.content = Content::Delimited(settings);
-    let columns = survey(&sources, &step.content, options, progress)?;
-    notes.extend(columns.iter().filter(|_| options.types).filter_map(Column::note).take(MISFITS_NAMED));
-    step.fields = columns.iter().map(|column| column.field(options)).collect();
-    if sources.len() > 1 {
-        step.filename_field = Names::of_main_columns(&step).claim("file");
-    }
-    Ok(Discovery { step, sources, notes })
+    Ok(())
 }
 
 /// A field for each column of flat files. Of `options`, only `sample`, `skip`, `types` and `past_damage` apply.
@@ -98,102 +77,180 @@ pub fn flat_fields(
     options: &Options,
     progress: &Progress,
 ) -> Result<Vec<Field>> {
-    Ok(survey(sources, content, options, progress)?.iter().map(|column| column.field(options)).collect())
+    let layout = Layout::new(content)?;
+    let [first, others @ ..] = sources else { return Err(no_line()) };
+    let decimal_commas = matches!(content, Content::Delimited(settings) if has_decimal_commas(settings));
+    Ok(FlatSurvey::run(layout, decimal_commas, &FileStart::new(first), others, options, progress)?.fields())
 }
 
-fn survey(sources: &[Source], content: &Content, options: &Options, progress: &Progress) -> Result<Vec<Column>> {
-    let layout = Layout::new(content)?.every_column();
-    let mut all = sources.iter().map(|source| layout.filled_columns(source));
-    let Some(names) = all.find(|names| !names.as_ref().is_ok_and(Vec::is_empty)).transpose()? else {
-        let error = Error::new("there is no line to find columns in");
-        return Err(sources.iter().take(1).fold(error, |error, source| error.in_file(&source.name)));
-    };
-    let semicolons = matches!(content, Content::Delimited(settings) if settings.delimiter == ";");
-    let mut columns: Vec<Column> = names.iter().map(|name| Column::new(name, semicolons)).collect();
-    let (mut rows, mut fault) = (0, None);
-    progress.start(Source::total_size(sources));
-    for source in sources {
-        let mut skip = options.skip as usize;
-        let flow = layout.read(source, &names, progress, &mut |lines| {
-            let wanted = if options.sample == 0 { usize::MAX } else { (options.sample - rows) as usize };
-            let heeded = skip.min(lines.lines.len())..skip.saturating_add(wanted).min(lines.lines.len());
-            let is_sound = |row| lines.faults.binary_search_by_key(&row, |&(row, _)| row).is_err();
-            for (column, matches) in columns.iter_mut().zip(&lines.columns) {
-                let values = matches.iter().filter(|(one, _)| heeded.contains(&one.row()) && is_sound(one.row()));
-                values.for_each(|(one, text)| column.observe(text, source, lines.lines[one.row()]));
-            }
-            (skip, rows) = (skip - heeded.start, rows + heeded.len() as u64);
-            fault = lines.faults.into_iter().find(|(row, _)| heeded.contains(row) && !options.past_damage);
-            if fault.is_some() || options.sample > 0 && rows == options.sample {
-                Flow::Break(())
-            } else {
-                Flow::Continue(())
-            }
-        });
-        match (fault.take(), flow) {
-            (Some((_, error)), _) => return Err(error),
-            (None, Ok(Flow::Break(()))) => break,
-            (None, Err(error)) if !options.past_damage || error.kind != Kind::Fault => return Err(error),
-            _ => progress.check()?,
-        }
+/// Whether numbers may be written `1,50`. Spreadsheets save with semicolons where that is the custom.
+fn has_decimal_commas(settings: &Delimited) -> bool {
+    settings.delimiter == ";"
+}
+
+/// The columns of the first file that is not empty.
+fn column_names(layout: &Layout, first: &FileStart, others: &[Source]) -> Result<Vec<String>> {
+    let mut names = layout.filled_columns(first)?;
+    let mut others = others.iter();
+    while names.is_empty() {
+        let next = others.next().ok_or_else(|| no_line().in_file(&first.source.name))?;
+        // The first file is empty, and so has no footer.
+        names = layout.for_later_files("").filled_columns(&FileStart::new(next))?;
     }
-    Ok(columns)
+    Ok(names)
 }
 
-struct Column {
+fn no_line() -> Error {
+    Error::new("there is no line to find columns in")
+}
+
+/// The one pass over flat files that finds their columns' types.
+struct FlatSurvey<'a> {
+    options: &'a Options,
+    columns: Vec<FlatColumn>,
+    /// The first file's footer, if the layout guesses it.
+    guessed_footer: String,
+    /// The rows that have been looked at, in all files.
+    rows: u64,
+    /// How many rows at the start of the current file are still to be passed over.
+    rows_to_skip: usize,
+    /// The faulty row that has stopped the survey.
+    fault: Option<Error>,
+}
+
+impl<'a> FlatSurvey<'a> {
+    fn run(
+        layout: Layout,
+        decimal_commas: bool,
+        first: &FileStart,
+        others: &[Source],
+        options: &'a Options,
+        progress: &Progress,
+    ) -> Result<FlatSurvey<'a>> {
+        let mut layout = layout.every_column();
+        let names = column_names(&layout, first, others)?;
+        let columns = names.iter().map(|name| FlatColumn::new(name, decimal_commas)).collect();
+        let mut survey =
+            FlatSurvey { options, columns, guessed_footer: String::new(), rows: 0, rows_to_skip: 0, fault: None };
+        progress.start(first.source.size.unwrap_or(0) + Source::total_size(others));
+        for source in [first.source].into_iter().chain(others) {
+            survey.rows_to_skip = options.skip as usize;
+            let outcome = layout.read_file(source, &names, progress, &mut |lines| survey.add(lines, source));
+            if let Some(fault) = survey.fault {
+                return Err(fault);
+            }
+            let is_sample_full = match outcome.flow {
+                Ok(flow) => flow.is_break(),
+                Err(damage) if options.past_damage && damage.kind == Kind::Fault => false,
+                Err(error) => return Err(error),
+            };
+            progress.check()?;
+            if let Some(footer) = outcome.guessed_footer {
+                layout = layout.for_later_files(&footer);
+                survey.guessed_footer = footer;
+            }
+            if is_sample_full {
+                break;
+            }
+        }
+        Ok(survey)
+    }
+
+    /// Looks at some rows of `source`. It breaks when the sample is full, or at a fault.
+    fn add(&mut self, lines: Lines, source: &Source) -> Flow {
+        let Options { sample, past_damage, .. } = *self.options;
+        let count = lines.lines.len();
+        let wanted = if sample == 0 { usize::MAX } else { (sample - self.rows) as usize };
+        let rows = self.rows_to_skip.min(count)..self.rows_to_skip.saturating_add(wanted).min(count);
+        let is_sound = |row| lines.faults.binary_search_by_key(&row, |&(row, _)| row).is_err();
+        for (column, matches) in self.columns.iter_mut().zip(&lines.columns) {
+            for (value, text) in matches.iter() {
+                if rows.contains(&value.row()) && is_sound(value.row()) {
+                    column.observe(text, source, lines.lines[value.row()]);
+                }
+            }
+        }
+        self.rows_to_skip -= rows.start;
+        self.rows += rows.len() as u64;
+        if !past_damage {
+            self.fault = lines.faults.into_iter().find(|(row, _)| rows.contains(row)).map(|(_, fault)| fault);
+        }
+        if self.fault.is_some() || sample > 0 && self.rows == sample { Flow::Break(()) } else { Flow::Continue(()) }
+    }
+
+    fn fields(&self) -> Vec<Field> {
+        self.columns.iter().map(|column| column.field(self.options)).collect()
+    }
+}
+
+struct FlatColumn {
     name: String,
     /// What its values have shown, but for `misfit`.
-    shown: Shown,
-    /// The first value that no type but String fits, and where it stands.
-    misfit: Option<(String, String)>,
-    /// The text with its points and commas swapped.
+    evidence: FlatEvidence,
+    misfit: Option<Misfit>,
+    /// A buffer for [`FlatEvidence::observe`].
     swapped: String,
 }
 
-impl Column {
-    fn new(name: &str, semicolons: bool) -> Column {
-        let shown = Shown { evidence: Evidence::default(), with_comma: semicolons.then(Evidence::default) };
-        Column { name: name.into(), shown, misfit: None, swapped: String::new() }
+/// A column's first value that no type but String fits, such as `n/a` among numbers.
+struct Misfit {
+    value: String,
+    file: String,
+    line: u64,
+}
+
+impl FlatColumn {
+    fn new(name: &str, decimal_commas: bool) -> FlatColumn {
+        let evidence =
+            FlatEvidence { with_point: Evidence::default(), with_comma: decimal_commas.then(Evidence::default) };
+        FlatColumn { name: name.into(), evidence, misfit: None, swapped: String::new() }
     }
 
     fn observe(&mut self, text: &str, source: &Source, line: u64) {
-        if self.shown.is_text() || self.misfit.as_ref().is_some_and(|(misfit, _)| misfit == text) {
+        if self.evidence.is_text() || self.misfit.as_ref().is_some_and(|misfit| misfit.value == text) {
             return;
         }
-        let before = self.shown;
-        self.shown.observe(text, &mut self.swapped);
-        if self.shown.is_text() && self.misfit.is_none() {
-            (self.shown, self.misfit) = (before, Some((text.into(), format!("{}:{line}", source.name))));
+        let before = self.evidence;
+        self.evidence.observe(text, &mut self.swapped);
+        if self.evidence.is_text() && self.misfit.is_none() {
+            // The value is set aside, to see whether all the others would have a type.
+            self.evidence = before;
+            self.misfit = Some(Misfit { value: text.into(), file: source.name.to_string(), line });
         }
     }
 
     fn field(&self, options: &Options) -> Field {
-        let typed = if options.types && self.misfit.is_none() { self.shown.typed() } else { Field::default() };
+        let typed = if options.types && self.misfit.is_none() { self.evidence.typed() } else { Field::default() };
         Field { name: self.name.clone(), position: self.name.clone(), ..typed }
     }
 
     /// Names the value that alone keeps the column from having a type.
-    fn note(&self) -> Option<String> {
-        let (misfit, place) = self.misfit.as_ref().filter(|_| self.shown.typed().kind != Type::String)?;
-        Some(format!("The column {} stays text because of {} at {place}.", quote(&self.name), quote(misfit)))
+    fn note(&self) -> Option<Note> {
+        let Misfit { value, file, line } = self.misfit.as_ref()?;
+        if self.evidence.typed().kind == Type::String {
+            return None;
+        }
+        Some(Note::StaysText { column: self.name.clone(), value: value.clone(), file: file.clone(), line: *line })
     }
 }
 
+/// What a column's values have shown, with either sign as the decimal one.
 #[derive(Clone, Copy)]
-struct Shown {
-    evidence: Evidence,
-    /// The same with a comma read as the point. Spreadsheets save with semicolons where that is the custom.
+struct FlatEvidence {
+    with_point: Evidence,
+    /// `None` where a decimal comma is not to be expected.
     with_comma: Option<Evidence>,
 }
 
-impl Shown {
+impl FlatEvidence {
     fn is_text(&self) -> bool {
-        self.evidence.is_text() && self.with_comma.is_none_or(|evidence| evidence.is_text())
+        self.with_point.is_text() && self.with_comma.is_none_or(|evidence| evidence.is_text())
     }
 
     fn observe(&mut self, text: &str, swapped: &mut String) {
-        self.evidence.observe(text);
+        self.with_point.observe(text);
         if let Some(evidence) = self.with_comma.as_mut().filter(|evidence| !evidence.is_text()) {
+            // Evidence knows only the point, so `1,50` is shown to it as `1.50`, and `1.50` as `1,50`.
             swapped.clear();
             swapped.extend(text.chars().map(|c| match c {
                 ',' => '.',
@@ -205,14 +262,11 @@ impl Shown {
     }
 
     fn typed(&self) -> Field {
-        let typed = match (self.evidence.typed(), self.with_comma.map(|evidence| evidence.typed())) {
-            (typed, None) => return typed,
-            (Field { kind: Type::String, .. }, Some(typed @ Field { kind: Type::Number | Type::Decimal, .. })) => {
-                Field { decimal: ",".into(), ..typed }
-            }
-            (typed, _) => typed,
-        };
-        // Where either sign may be the decimal one, three digits after it may be thousands.
-        if typed.precision == Some(3) { Field::default() } else { typed }
+        let with_point = self.with_point.typed();
+        let Some(with_comma) = self.with_comma.map(|evidence| evidence.typed()) else { return with_point };
+        let needs_comma = with_point.kind == Type::String && matches!(with_comma.kind, Type::Number | Type::Decimal);
+        let typed = if needs_comma { Field { decimal: ",".into(), ..with_comma } } else { with_point };
+        // Where either sign may be the decimal one, `1.250` and `2,500` may be thousands.
+        if typed.precision == Some(THOUSANDS_DIGITS.into()) { Field::default() } else { typed }
     }
 }

@@ -1,93 +1,131 @@
-//! The nodes that locations and positions mean.
+//! The nodes of an outline that locations and positions mean.
+//!
+//! Paths are followed with the engine's [`Matcher`] and name rules, so that discovery and a run agree.
+//! An outline has no values, so predicates are not tested. Where `from` is `None`, a path starts at the document.
+
+use std::slice;
 
 use super::{NodeId, Outline};
 use crate::{
     Error, Result,
     error::{Setting, nearest, quote},
-    xpath::{Hop, Leaf, Location, NameTest, Position, Start},
+    xpath::{Hop, Leaf, Location, Matcher, Name, NameTest, Pending, Position, Start},
 };
 
-pub(super) fn same_name(a: &str, b: &str, ignore_case: bool) -> bool {
-    a == b || ignore_case && a.to_lowercase() == b.to_lowercase()
+/// A location that has been looked up in an outline.
+pub(super) struct ResolvedLocation {
+    /// As it must be written under [`Outline::namespaces`].
+    pub location: String,
+    /// Empty for an export that has no rows.
+    pub rows: Vec<NodeId>,
 }
 
 impl Outline {
     /// The elements that a location means: at least one, and several only for `//` and `*`.
     pub fn find(&self, location: &str) -> Result<Vec<NodeId>> {
-        match self.resolve(location)? {
-            (_, rows) if rows.is_empty() => Err(Error::new(format!("the data has no {}", quote(location)))),
-            (_, rows) => Ok(rows),
+        let rows = self.resolve(location)?.rows;
+        if rows.is_empty() {
+            return Err(Error::new(format!("the data has no {}", quote(location))));
         }
+        Ok(rows)
     }
 
     /// The nodes that a position reads from `row`, whatever its predicates say.
     pub fn read_by(&self, row: NodeId, position: &str) -> Vec<NodeId> {
-        Position::parse(position).map(|position| self.reach(&[row], &position)).unwrap_or_default()
+        Position::parse(position).map(|position| self.follow_position(&[row], &position)).unwrap_or_default()
     }
 
-    /// The location with each bare name widened to all its namespaces, of which a step's bare name
-    /// would leave out those that it lists.
+    /// The location with each bare name widened to all its namespaces.
+    ///
+    /// In `<r><x/><b:x/></r>` the step lists the namespace of `b` to tell the two apart, and `r/x` then
+    /// leaves `b:x` out. So it becomes `r/*[local-name()='x']`.
     pub(super) fn in_every_namespace(&self, location: &str) -> String {
-        let Ok(Location { hops: typed }) = Location::parse(location) else { return location.into() };
-        let (mut hops, mut reached) = (typed.clone(), None::<Vec<NodeId>>);
+        let Ok(Location { hops: written }) = Location::parse(location) else { return location.into() };
+        let mut hops = written.clone();
+        let mut reached: Option<Vec<NodeId>> = None;
         for hop in &mut hops {
-            let options = self.options(reached.as_deref(), hop.any_depth);
-            let local = NameTest::Local(hop.name.name().into());
-            let namesakes = self.accepted(&options, &local);
-            if namesakes.iter().any(|&node| !same_name(&self[node].name, &self[namesakes[0]].name, self.ignore_case)) {
-                hop.name = local;
+            let wide = with_name(hop, NameTest::Local(hop.name.name().into()));
+            let namesakes = self.follow_hop(reached.as_deref(), &wide);
+            if namesakes.iter().any(|&node| !self.is_written_as(node, &self[namesakes[0]].name)) {
+                *hop = wide;
             }
-            let found = self.accepted(&options, &hop.name);
+            let found = self.follow_hop(reached.as_deref(), hop);
             reached = Some(if found.is_empty() { namesakes } else { found });
         }
-        if hops == typed { location.into() } else { Location { hops }.to_string() }
+        if hops == written { location.into() } else { Location { hops }.to_string() }
     }
 
-    /// A location as it must be spelt under [`Outline::namespaces`], and its rows. An empty export
-    /// has none.
-    pub(super) fn resolve(&self, location: &str) -> Result<(String, Vec<NodeId>)> {
-        let about = |error: Error| error.about(Setting::Content("location"));
-        let typed = Location::parse(location).map_err(about)?.hops;
-        let (mut hops, mut reached) = (typed.clone(), None::<Vec<NodeId>>);
-        for (index, hop) in hops.iter_mut().enumerate() {
-            let options = self.options(reached.as_deref(), hop.any_depth);
-            if let NameTest::Named(name) = &mut hop.name {
-                // Whoever typed the name could not know which namespaces would have to be listed.
-                let exact = options.iter().find(|&&node| self.accepts(&NameTest::Named(name.clone()), node));
-                let bare = || options.iter().find(|&&node| self.accepts(&NameTest::Local(name.clone()), node));
-                if let Some(&node) = exact.or_else(bare).filter(|&&node| !self[node].name.starts_with('*'))
-                    && !same_name(name, &self[node].name, self.ignore_case)
-                {
-                    name.clone_from(&self[node].name);
-                }
+    pub(super) fn resolve(&self, location: &str) -> Result<ResolvedLocation> {
+        let about_location = |error: Error| error.about(Setting::Content("location"));
+        let written = Location::parse(location).map_err(about_location)?.hops;
+        let mut hops = written.clone();
+        let mut reached: Option<Vec<NodeId>> = None;
+        for hop in &mut hops {
+            let from = reached.as_deref();
+            if let Some(name) = self.corrected_name(from, hop) {
+                hop.name = NameTest::Named(name.into());
             }
-            let found = self.accepted(&options, &hop.name);
+            let found = self.follow_hop(from, hop);
             if found.is_empty() {
-                let is_empty_export = reached.iter().flatten().all(|&node| self.elements(node).next().is_none());
-                if is_empty_export && (index > 0 || hop.any_depth && options.len() == self.roots().len()) {
-                    return Ok((location.into(), Vec::new()));
+                if self.is_empty_export(from, hop) {
+                    return Ok(ResolvedLocation { location: location.into(), rows: Vec::new() });
                 }
-                return Err(about(self.missing(location, &hop.name, &options)));
+                return Err(about_location(self.no_match(location, from, hop)));
             }
             reached = Some(found);
         }
-        let rows = self.outermost(reached.unwrap_or_default());
-        Ok((if hops == typed { location.trim().into() } else { Location { hops }.to_string() }, rows))
+        Ok(ResolvedLocation {
+            location: if hops == written { location.trim().into() } else { Location { hops }.to_string() },
+            rows: self.outermost(reached.unwrap_or_default()),
+        })
     }
 
-    fn missing(&self, location: &str, test: &NameTest, options: &[NodeId]) -> Error {
-        let (NameTest::Named(wanted) | NameTest::Qualified(wanted) | NameTest::Local(wanted)) = test else {
+    /// The outline's name for the element that a hop means, if the hop has another.
+    ///
+    /// Whoever typed `x` could not know that its namespace would have to be listed, which makes it `a:x`.
+    fn corrected_name(&self, from: Option<&[NodeId]>, hop: &Hop) -> Option<&str> {
+        let NameTest::Named(name) = &hop.name else { return None };
+        let first_match = |hop: &Hop| self.follow_hop(from, hop).first().copied();
+        let node = first_match(hop).or_else(|| first_match(&with_name(hop, NameTest::Local(name.clone()))))?;
+        let is_plain_name = !self[node].name.starts_with('*');
+        (is_plain_name && !self.is_written_as(node, name)).then_some(&self[node].name)
+    }
+
+    /// Whether a hop finds nothing only because the export is empty, as `<Rows/>` is for `Rows/Row` and `//Row`.
+    fn is_empty_export(&self, from: Option<&[NodeId]>, hop: &Hop) -> bool {
+        let are_empty = |parents: &[NodeId]| parents.iter().all(|&parent| !self.has_elements(parent));
+        match from {
+            Some(parents) => are_empty(parents),
+            None => hop.any_depth && are_empty(self.roots()),
+        }
+    }
+
+    /// The error for a hop that finds nothing. It offers that name at another place, or else a similar name.
+    fn no_match(&self, location: &str, from: Option<&[NodeId]>, hop: &Hop) -> Error {
+        if hop.name == NameTest::Any {
             return Error::new(format!("the location {} matches nothing", quote(location)));
-        };
-        let anywhere = self.ids().find(|&node| !self[node].is_attribute() && self[node].local == *wanted);
-        let near = nearest(wanted, options.iter().map(|&node| self[node].name.as_str()));
-        let near = options.iter().copied().find(|&node| Some(self[node].name.as_str()) == near);
+        }
+        let wanted = hop.name.name();
+        let elsewhere = self.ids().find(|&node| !self[node].is_attribute() && self[node].local == wanted);
+        let present = self.follow_hop(from, &with_name(hop, NameTest::Any));
+        let similar_name = nearest(wanted, present.iter().map(|&node| self[node].name.as_str()));
+        let similar = present.iter().copied().find(|&node| Some(self[node].name.as_str()) == similar_name);
         let error =
             Error::new(format!("the location {} matches nothing: no {} is there", quote(location), quote(wanted)));
-        match anywhere.or(near) {
+        match elsewhere.or(similar) {
             Some(node) => error.remedy(format!("The data has {}.", quote(&self.location(node)))),
             None => error,
         }
+    }
+
+    /// Whether a step writes an element's name like this, or in another letter case if it ignores that.
+    pub(super) fn is_written_as(&self, element: NodeId, name: &str) -> bool {
+        self.rules.element(&NameTest::Qualified(name.into()), &self.written_name(element))
+    }
+
+    /// The name that a step writes for a node, in the form that the name rules compare.
+    pub(super) fn written_name(&self, node: NodeId) -> Name<'_> {
+        Name { qualified: &self[node].name, ..self[node].name_in_files() }
     }
 
     /// Leaves out the nodes that are inside others.
@@ -98,62 +136,52 @@ impl Outline {
         nodes
     }
 
-    pub(super) fn reach(&self, rows: &[NodeId], position: &Position) -> Vec<NodeId> {
-        let start = match position.start {
+    pub(super) fn follow_position(&self, rows: &[NodeId], position: &Position) -> Vec<NodeId> {
+        let from = match position.start {
             Start::Up(levels) => Some(rows.iter().filter_map(|&row| self.lineage(row).nth(levels)).collect()),
             Start::Document => None,
         };
-        let elements = self.descend(start, &position.hops);
-        match &position.leaf {
-            Leaf::Attribute(test) => {
-                let children = elements.iter().flat_map(|&element| &self[element].children).copied();
-                children.filter(|&child| self[child].is_attribute() && self.accepts(test, child)).collect()
-            }
-            _ => elements,
+        let elements = self.follow_hops(from, &position.hops);
+        let Leaf::Attribute(test) = &position.leaf else { return elements };
+        let attributes = elements.iter().flat_map(|&element| self.attributes(element));
+        attributes.filter(|&attribute| self.rules.attribute(test, &self[attribute].name_in_files())).collect()
+    }
+
+    pub(super) fn follow_hops(&self, from: Option<Vec<NodeId>>, hops: &[Hop]) -> Vec<NodeId> {
+        let mut reached = from;
+        for hop in hops {
+            reached = Some(self.follow_hop(reached.as_deref(), hop));
         }
+        reached.unwrap_or_default()
     }
 
-    /// Follows hops from some elements, or from the document.
-    pub(super) fn descend(&self, start: Option<Vec<NodeId>>, hops: &[Hop]) -> Vec<NodeId> {
-        let next = |from: Option<Vec<NodeId>>, hop: &Hop| {
-            Some(self.accepted(&self.options(from.as_deref(), hop.any_depth), &hop.name))
-        };
-        hops.iter().fold(start, next).unwrap_or_default()
-    }
-
-    /// The elements that a hop can lead to.
-    fn options(&self, from: Option<&[NodeId]>, deep: bool) -> Vec<NodeId> {
-        let children = match from {
+    /// The elements that one hop leads to: for each of `from` in turn, in document order.
+    fn follow_hop(&self, from: Option<&[NodeId]>, hop: &Hop) -> Vec<NodeId> {
+        let mut waiting = match from {
             Some(parents) => parents.iter().flat_map(|&parent| self.elements(parent)).collect(),
             None => self.roots().to_vec(),
         };
-        let mut options = if deep { self.walk(&self.outermost(children), |_| true) } else { children };
-        options.retain(|&node| !self[node].is_attribute());
-        options
-    }
-
-    fn accepted(&self, options: &[NodeId], test: &NameTest) -> Vec<NodeId> {
-        options.iter().copied().filter(|&node| self.accepts(test, node)).collect()
-    }
-
-    fn accepts(&self, test: &NameTest, node: NodeId) -> bool {
-        let node = &self[node];
-        let is = |a: &str, b: &str| same_name(a, b, self.ignore_case && !node.is_attribute());
-        let is_spelt = |name: &str| {
-            let (prefix, local) = name.split_once(':').unwrap_or(("", name));
-            prefix == node.prefix && is(local, &node.local)
-        };
-        match test {
-            NameTest::Any => true,
-            NameTest::Local(name) => is(name, &node.local),
-            NameTest::Qualified(name) => is_spelt(name),
-            NameTest::Named(name) => match name.split_once(':') {
-                None => is(name, node.name.trim_start_matches('@')),
-                Some((prefix, local)) => match self.namespaces().get(prefix) {
-                    Some(uri) => *uri == node.uri && is(local, &node.local),
-                    None => is_spelt(name),
-                },
-            },
+        if hop.any_depth {
+            // The search from an outer element comes to the inner ones, which must not be found twice.
+            waiting = self.outermost(waiting);
         }
+        waiting.reverse();
+        // A path of one hop is the same wherever it is still pending, so one matcher serves all elements.
+        let matcher = Matcher::new(vec![Pending { hops: slice::from_ref(hop), goal: () }], &self.rules);
+        let mut found = Vec::new();
+        while let Some(element) = waiting.pop() {
+            for path in matcher.paths_at(&self[element].name_in_files()) {
+                if path.has_arrived() {
+                    found.push(element);
+                } else {
+                    waiting.extend(self.elements(element).rev());
+                }
+            }
+        }
+        found
     }
+}
+
+fn with_name(hop: &Hop, name: NameTest) -> Hop {
+    Hop { name, ..hop.clone() }
 }

@@ -1,17 +1,30 @@
 //! Discovery: what documents hold, which element is the row, and the step that loses nothing.
 //!
+//! A *survey* reads the XML once, and learns some `facts` about each *path*: an element or attribute with
+//! all its ancestors, such as `orders/order/@id`. Everything after that works on the outline alone.
+//!
 //! ```text
-//! surveyor -> tally -> Outline -> rows -> columns -> Proposal -> changes -> Step
+//! surveyor   counts what one thread reads, and hands it over in chunks (`evidence`, `keys`)
+//! tally      adds the chunks up, by the numbers that `paths` gives out
+//! outline    is the tree of all paths, named as a step must write them (`spelling`, `locate`, `schema`)
+//! rows       ranks the elements that could be the row
+//! columns    lays out all that is in a row as fields and child tables (`pairs`, `names`)
+//! proposal   adds the values of the row's ancestors, and makes all that a part of a step
 //! ```
+//!
+//! The designer also uses `changes` and `picks`, to add to a step that has been edited. Flat files need no
+//! outline: `content` tells them from XML, and `flat` finds their fields.
 
 mod changes;
 mod columns;
+mod content;
 mod evidence;
 mod facts;
 mod flat;
 mod keys;
 mod locate;
 mod names;
+mod notes;
 mod outline;
 mod pairs;
 mod paths;
@@ -32,26 +45,30 @@ use std::{
 };
 
 pub use changes::{Change, ChangeKind};
-pub use flat::{delimited, flat_fields};
+pub use content::{delimited, guess_content};
+pub use flat::flat_fields;
+pub use names::filename_field;
+pub use notes::Note;
 pub use outline::{NodeId, Outline};
 pub use picks::{Addition, Way};
 pub use proposal::Proposal;
 pub use rows::Candidate;
 pub use survey::{survey, survey_cells};
 
+use self::content::ContentGuess;
 use crate::{
     Progress, Result, Step,
-    error::some_of,
     files::{self, Listing, Source},
+    flat::FileStart,
     port::{REJECTS, ROWS},
     step::{Content, Context, FileEntry, Xml},
+    xpath::NameRules,
 };
 
-/// The most columns that a proposal has, in all its tables.
-const MOST_COLUMNS: usize = 16_384;
-/// How many other row elements, and how many unread paths, the notes name.
-const RUNNERS_UP: usize = 3;
-const UNREAD_NAMED: usize = 40;
+/// The most columns that a proposal has, in all its tables. A spreadsheet holds no more.
+const MAX_COLUMNS: usize = 16_384;
+/// How many other row elements the notes name.
+const MAX_OTHER_ROWS: usize = 3;
 
 /// How to discover.
 #[derive(Clone, Debug, PartialEq)]
@@ -104,30 +121,28 @@ impl Default for Options {
 impl Options {
     /// The options that read files as `step` does.
     pub fn of(step: &Step, context: &Context) -> Options {
-        let xml = match &step.content {
-            Content::Xml(xml) => xml.clone(),
-            _ => Xml::default(),
-        };
-        let Xml { location, namespaces, ignore_case, exact_names, xsd, encoding, lenient } = xml;
+        let Xml { location, namespaces, ignore_case, exact_names, xsd, encoding, lenient } =
+            step.content.as_xml().cloned().unwrap_or_default();
         let xsd = match context.resolve(&xsd) {
             Ok(path) if !xsd.is_empty() => path.to_string_lossy().into(),
             _ => xsd,
         };
-        let location = context.expand(&location).unwrap_or(location);
-        let past_damage = step.outputs.iter().any(|output| output.port == REJECTS);
-        let skip = step.skip;
         Options {
-            location,
+            location: context.expand(&location).unwrap_or(location),
             namespaces,
             ignore_case,
             exact_names,
             xsd,
             encoding,
             lenient,
-            skip,
-            past_damage,
+            skip: step.skip,
+            past_damage: step.outputs.iter().any(|output| output.port == REJECTS),
             ..Options::default()
         }
+    }
+
+    fn name_rules(&self) -> NameRules {
+        NameRules { namespaces: self.namespaces.clone(), ignore_case: self.ignore_case, exact_names: self.exact_names }
     }
 }
 
@@ -142,55 +157,101 @@ pub struct Discovery {
     pub notes: Vec<String>,
 }
 
+/// A [`Discovery`] whose notes are still data, for a face to put in its own words.
+pub struct Findings {
+    pub step: Step,
+    pub sources: Vec<Source>,
+    pub notes: Vec<Note>,
+}
+
 /// Makes the step that reads these files, folders or URLs; `-` is standard input.
 pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<Discovery> {
+    let Findings { step, sources, notes } = findings(paths, options, progress)?;
+    Ok(Discovery { step, sources, notes: notes.iter().map(Note::to_string).collect() })
+}
+
+/// The same as [`step`], with the notes as data.
+pub fn findings(paths: &[String], options: &Options, progress: &Progress) -> Result<Findings> {
     let Options { encoding, xsd, lenient, ignore_case, exact_names, skip, .. } = options.clone();
-    let is_xml = !options.location.is_empty() || !xsd.is_empty();
+    let must_be_xml = !options.location.is_empty() || !xsd.is_empty();
     let xsd = Context::literal(&xsd);
     let content = Content::Xml(Xml { encoding, xsd, lenient, ignore_case, exact_names, ..Xml::default() });
-    let listing = Listing::of_paths(&paths.iter().map(PathBuf::from).collect::<Vec<_>>(), is_xml.then_some(&content))?;
-    let passed_over = listing.note();
+    let path_bufs: Vec<PathBuf> = paths.iter().map(PathBuf::from).collect();
+    let listing = Listing::of_paths(&path_bufs, must_be_xml.then_some(&content))?;
+    let passed_over = listing.note().map(Note::FilesPassedOver);
     let sources = listing.sources.into_iter().map(Source::rereadable).collect::<Result<Vec<_>>>()?;
     let files = paths.iter().map(|path| FileEntry::literal(path)).collect();
     let mut step = Step { name: step_name(paths, &sources), files, content, skip, ..Step::default() };
-    if let Some(first) = sources.first().filter(|_| !is_xml)
-        && let Some(settings) = flat::table_in(first, &options.encoding)?
-    {
-        let mut found = flat::step(step, settings, sources, options, progress)?;
-        found.notes.extend(passed_over);
-        return Ok(found);
-    }
-    let mut outline = survey::survey_for(None, &sources, options, progress)?;
-    let damage = outline.damage();
-    if let Some(error) = damage.first().filter(|_| !options.past_damage || damage.len() == sources.len()) {
-        return Err(error.clone());
-    }
-    if !damage.is_empty() {
-        // A damaged file gives no rows, so what stood before the damage must not shape the step.
-        let damaged: HashSet<&str> = damage.iter().filter_map(|error| error.file.as_deref()).collect();
-        let sound: Vec<Source> = sources.iter().filter(|source| !damaged.contains(&*source.name)).cloned().collect();
-        outline = survey::survey_for(None, &sound, options, progress)?;
-        outline.files = sources.len();
-    }
-    let proposal = outline.propose(&outline.in_every_namespace(&options.location))?;
-    proposal.apply(&mut step);
-    Ok(Discovery { step, sources, notes: notes(&outline, &proposal, options).into_iter().chain(passed_over).collect() })
+
+    let mut notes = match sources.first() {
+        Some(first) if !must_be_xml => {
+            let start = FileStart::new(first);
+            match ContentGuess::from_start(&start, &options.encoding).into_result()? {
+                Content::Delimited(settings) => {
+                    flat::complete_step(&mut step, settings, &start, &sources, options, progress)?
+                }
+                _ => complete_xml_step(&mut step, &sources, options, progress)?,
+            }
+        }
+        _ => complete_xml_step(&mut step, &sources, options, progress)?,
+    };
+    notes.extend(passed_over);
+    Ok(Findings { step, sources, notes })
 }
 
-/// One path's name without its extensions. For several, or a pattern: what the names have before their numbers, or
-/// else their folder's, since the first file's would make next month's run write other tables.
+/// Gives `step` the rows, fields and tables of XML files.
+fn complete_xml_step(step: &mut Step, sources: &[Source], options: &Options, progress: &Progress) -> Result<Vec<Note>> {
+    let outline = outline_of_sound_files(sources, options, progress)?;
+    let proposal = outline.propose(&outline.in_every_namespace(&options.location))?;
+    proposal.apply(step);
+
+    let mut notes = Vec::new();
+    if options.location.trim().is_empty() {
+        notes.push(Note::Rows { location: proposal.location });
+        let others: Vec<Candidate> = outline.candidates().into_iter().skip(1).take(MAX_OTHER_ROWS).collect();
+        if !others.is_empty() {
+            notes.push(Note::OtherRows(others));
+        }
+    }
+    if !proposal.unread.is_empty() {
+        notes.push(Note::UnreadPaths(proposal.unread));
+    }
+    if !outline.is_complete() && outline.damage().is_empty() {
+        notes.push(Note::OnlySampled { rows: proposal.rows });
+    }
+    Ok(notes)
+}
+
+/// The outline of the files that are not damaged. Damage is an error unless the options allow it and some file is left.
+fn outline_of_sound_files(sources: &[Source], options: &Options, progress: &Progress) -> Result<Outline> {
+    let outline = survey::survey_files(sources, options, progress, None)?;
+    let damage = outline.damage();
+    let Some(first_error) = damage.first() else { return Ok(outline) };
+    if !options.past_damage || damage.len() == sources.len() {
+        return Err(first_error.clone());
+    }
+    // A damaged file gives no rows, so what stood before the damage must not shape the step.
+    let damaged: HashSet<&str> = damage.iter().filter_map(|error| error.file.as_deref()).collect();
+    let sound: Vec<Source> = sources.iter().filter(|source| !damaged.contains(&*source.name)).cloned().collect();
+    let mut outline = survey::survey_files(&sound, options, progress, None)?;
+    outline.files = sources.len();
+    Ok(outline)
+}
+
+/// A name for the step that reads these paths.
+///
+/// Several files are not named after the first, since next month's run would then write other tables.
+///
+/// | paths | name |
+/// |---|---|
+/// | `in/orders.xml.gz` | `orders` |
+/// | `in/bill-01.xml`, `in/bill-02.xml` | `bill` |
+/// | `in/bill-01.xml`, `in/7.xml` | `in` |
 pub(crate) fn step_name(paths: &[String], sources: &[Source]) -> String {
-    fn stem(path: &str) -> Option<&str> {
-        Path::new(files::remote::without_query(path)).file_prefix()?.to_str().filter(|&name| name != files::STANDARD)
-    }
-    fn series(source: &Source) -> Option<&str> {
-        let start = stem(&source.name)?.split(|c: char| c.is_ascii_digit()).next()?;
-        Some(start.trim_end_matches(|c: char| !c.is_alphabetic())).filter(|start| !start.is_empty())
-    }
     let name = match (paths, sources) {
         ([path], _) if files::glob_folder(path).is_none() => stem(path),
-        (_, [first, others @ ..]) => series(first)
-            .filter(|&name| others.iter().all(|other| series(other) == Some(name)))
+        (_, [first, others @ ..]) => name_before_number(first)
+            .filter(|&name| others.iter().all(|other| name_before_number(other) == Some(name)))
             .or_else(|| stem(Path::new(&*first.name).parent()?.to_str()?))
             .or_else(|| stem(&first.name)),
         _ => None,
@@ -198,21 +259,12 @@ pub(crate) fn step_name(paths: &[String], sources: &[Source]) -> String {
     name.unwrap_or(ROWS).into()
 }
 
-fn notes(outline: &Outline, proposal: &Proposal, options: &Options) -> Vec<String> {
-    let mut notes = Vec::new();
-    if options.location.trim().is_empty() {
-        notes.push(format!("The rows are {}.", proposal.location));
-        let others = outline.candidates().into_iter().skip(1).take(RUNNERS_UP);
-        let others: Vec<String> = others.map(|other| format!("{} ({})", other.location, other.rows)).collect();
-        if !others.is_empty() {
-            notes.push(format!("For other rows, pass --location: {}.", others.join(", ")));
-        }
-    }
-    if !proposal.unread.is_empty() {
-        notes.push(format!("Outside the rows, and not read: {}.", some_of(&proposal.unread, UNREAD_NAMED)));
-    }
-    if !outline.is_complete() && outline.damage().is_empty() {
-        notes.push(format!("Only the first {} rows were looked at: later ones may hold more.", proposal.rows));
-    }
-    notes
+/// The last part of a path without its extensions. Standard input has none.
+fn stem(path: &str) -> Option<&str> {
+    Path::new(files::remote::without_query(path)).file_prefix()?.to_str().filter(|&name| name != files::STANDARD)
+}
+
+fn name_before_number(source: &Source) -> Option<&str> {
+    let start = stem(&source.name)?.split(|c: char| c.is_ascii_digit()).next()?;
+    Some(start.trim_end_matches(|c: char| !c.is_alphabetic())).filter(|start| !start.is_empty())
 }

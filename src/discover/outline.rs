@@ -9,8 +9,8 @@ use foldhash::HashMap;
 
 use super::{
     Options,
-    facts::{CROWD, Facts},
-    paths::{OTHERS, Path},
+    facts::{Facts, MAX_UNCUT_SIBLINGS},
+    paths::{DOCUMENT, OTHER_NAMES, fold_case},
     spelling::Spelling,
     tally::Tally,
 };
@@ -18,15 +18,20 @@ use crate::{
     Error,
     step::{Field, Trim, Type},
     xml::XSI,
+    xpath::{Name, NameRules},
 };
 
 /// The namespaces of schemas and signatures, which describe a document and are not its data.
-const APPARATUS: [&str; 4] = [
+const METADATA_NAMESPACES: [&str; 4] = [
     "http://www.w3.org/2001/XMLSchema",
     "urn:schemas-microsoft-com:xml-data",
     "uuid:BDC6E3F0-6DA3-11d1-A2A3-00AA00C14882",
     "http://www.w3.org/2000/09/xmldsig#",
 ];
+/// Running text has at most this many child elements for each stretch of text. With more, the text is stray.
+const MAX_PROSE_CHILDREN_PER_TEXT: u64 = 4;
+/// An element that always has this many kinds of children is a record, even if it opens with a label.
+const MIN_RECORD_FIELDS: usize = 2;
 
 /// A node of one [`Outline`]. Between outlines, [`Outline::location`] names the same node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -34,7 +39,7 @@ pub struct NodeId(pub(super) usize);
 
 /// All the elements or attributes that have one path, with their [`Facts`].
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Node {
+pub struct OutlineNode {
     /// As a position spells it: `price`, `atom:link` or `@id`.
     pub name: String,
     /// `None` for a root element.
@@ -43,15 +48,16 @@ pub struct Node {
     pub children: Vec<NodeId>,
     pub local: String,
     pub uri: String,
-    /// A prefix that the files use for it.
-    pub(super) prefix: String,
+    /// One of the ways in which the files spell it, with its prefix.
+    qualified: String,
     pub(super) facts: Facts,
+    /// See [`Declared::typed`].
     pub(super) declared: Option<Field>,
     /// Whether a survey may have been cut inside such an element.
-    pub(super) is_crowded: bool,
+    pub(super) may_be_cut: bool,
 }
 
-impl Node {
+impl OutlineNode {
     pub fn is_attribute(&self) -> bool {
         self.name.starts_with('@')
     }
@@ -60,9 +66,14 @@ impl Node {
     pub(super) fn has_value(&self) -> bool {
         self.has_text() || self.children.is_empty()
     }
+
+    /// The name that a run would meet.
+    pub(super) fn name_in_files(&self) -> Name<'_> {
+        Name { qualified: &self.qualified, local: &self.local, uri: &self.uri }
+    }
 }
 
-impl Deref for Node {
+impl Deref for OutlineNode {
     type Target = Facts;
 
     fn deref(&self) -> &Facts {
@@ -79,13 +90,13 @@ pub(super) struct Declared {
 }
 
 /// The tree of what documents hold. Index it with a [`NodeId`].
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Outline {
     /// Each comes after its parent.
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Vec<OutlineNode>,
     roots: Vec<NodeId>,
-    namespaces: BTreeMap<String, String>,
-    pub(super) ignore_case: bool,
+    /// The rules of a step under which the nodes' names hold.
+    pub(super) rules: NameRules,
     /// How many files the survey was given.
     pub(super) files: usize,
     pub(super) damage: Vec<Error>,
@@ -93,101 +104,145 @@ pub struct Outline {
 }
 
 impl Index<NodeId> for Outline {
-    type Output = Node;
+    type Output = OutlineNode;
 
-    fn index(&self, node: NodeId) -> &Node {
+    fn index(&self, node: NodeId) -> &OutlineNode {
         &self.nodes[node.0]
     }
 }
 
+/// The children of the nodes that [`Outline::merged`] has made into one.
+struct ChildrenToMerge {
+    /// That one node, in the new outline.
+    parent: Option<NodeId>,
+    /// In the old outline.
+    children: Vec<NodeId>,
+    /// Whether two of their old parents may stand in one element.
+    parents_are_siblings: bool,
+}
+
 impl Outline {
     pub(super) fn new(tally: &Tally, options: &Options) -> Outline {
-        let (paths, children) = (tally.paths(), tally.children());
-        let mut spelling = Spelling::new(options.namespaces.clone(), paths);
-        if options.exact_names {
-            spelling.list_prefixed(&children, tally);
+        let children = tally.children();
+        let spelling = Spelling::new(tally, &children, options);
+        let mut nodes = Vec::new();
+        for (number, (path, children)) in tally.paths().iter().zip(children).enumerate() {
+            let colon = if path.prefix.is_empty() { "" } else { ":" };
+            nodes.push(OutlineNode {
+                name: spelling.name(path),
+                parent: (path.parent != DOCUMENT).then_some(NodeId(path.parent)),
+                children: children.into_iter().map(NodeId).collect(),
+                local: path.local.clone(),
+                uri: path.uri.clone(),
+                qualified: [&path.prefix, colon, &path.local].concat(),
+                facts: tally.facts(number).clone(),
+                ..OutlineNode::default()
+            });
         }
-        spelling.list_namesakes(&children, tally);
-        let node = |(index, (path, children)): (usize, (&Path, Vec<usize>))| Node {
-            name: spelling.name(path),
-            parent: (path.parent != 0).then_some(NodeId(path.parent)),
-            children: children.into_iter().map(NodeId).collect(),
-            local: path.local.clone(),
-            uri: path.uri.clone(),
-            prefix: path.prefix.clone(),
-            facts: tally.facts(index).clone(),
-            ..Node::default()
-        };
-        let nodes: Vec<Node> = paths.iter().zip(children).enumerate().map(node).collect();
-        let exact =
-            Outline { nodes, namespaces: spelling.namespaces, ignore_case: options.ignore_case, ..Outline::default() };
-        exact.folded(&exact.nodes[0].children, &[])
+        let rules = NameRules { namespaces: spelling.namespaces, ..options.name_rules() };
+        let unmerged = Outline { nodes, rules, ..Outline::default() };
+        unmerged.merged(&unmerged.nodes[DOCUMENT].children, &[])
     }
 
-    /// The outline below `tops`, in which siblings that one name reaches are one node. The nodes of
-    /// `starred`, which is sorted, are named `*`.
-    pub(super) fn folded(&self, tops: &[NodeId], starred: &[NodeId]) -> Outline {
-        let (ignore_case, files) = (self.ignore_case, self.files);
-        let mut folded = Outline { namespaces: self.namespaces.clone(), ignore_case, files, ..Outline::default() };
+    /// The outline with `tops` as its roots, in which siblings that a step writes alike are one node.
+    ///
+    /// For example, `x` in two namespaces that are not listed becomes one `x`, with the children of both.
+    /// The nodes of `starred`, which is sorted, are named `*` first, and so merge whatever they were called.
+    pub(super) fn merged(&self, tops: &[NodeId], starred: &[NodeId]) -> Outline {
+        let mut merged = Outline { rules: self.rules.clone(), files: self.files, ..Outline::default() };
         let name = |node: NodeId| if starred.binary_search(&node).is_ok() { "*" } else { &self[node].name };
-        let mut moved = vec![0; self.nodes.len()];
-        let mut waiting = VecDeque::from([(None, tops.to_vec(), false)]);
-        while let Some((parent, members, parents_meet)) = waiting.pop_front() {
-            for group in self.groups(&members, name) {
-                let id = NodeId(folded.nodes.len());
-                let (mut node, meet) = self.sum(&group);
-                (node.name, node.parent) = (name(group[0]).into(), parent);
-                node.facts.parents = node.parents.min(parent.map_or(u64::MAX, |parent| folded[parent].count));
-                if parents_meet {
+        let mut new_index = vec![0; self.nodes.len()];
+        let mut waiting = VecDeque::new();
+        waiting.push_back(ChildrenToMerge { parent: None, children: tops.to_vec(), parents_are_siblings: false });
+        while let Some(ChildrenToMerge { parent, children, parents_are_siblings }) = waiting.pop_front() {
+            for group in self.group_by_name(&children, name) {
+                let mut node = OutlineNode { name: name(group[0]).into(), parent, ..self.sum(&group) };
+                if parents_are_siblings {
                     // Each key was known to be unique only among the siblings of one of the parents.
                     node.facts.keys.clear();
                 }
-                folded.nodes.push(node);
-                parent.map_or(&mut folded.roots, |parent| &mut folded.nodes[parent.0].children).push(id);
-                group.iter().for_each(|member| moved[member.0] = id.0);
+                let id = merged.push(node);
+                for member in &group {
+                    new_index[member.0] = id.0;
+                }
                 let mut children: Vec<NodeId> = group.iter().flat_map(|&node| &self[node].children).copied().collect();
                 children.sort_by_key(|&child| !self[child].is_attribute());
-                waiting.push_back((Some(id), children, meet));
+                let parents_are_siblings = self.has_siblings(&group);
+                waiting.push_back(ChildrenToMerge { parent: Some(id), children, parents_are_siblings });
             }
         }
-        for index in (0..folded.nodes.len()).rev() {
-            let node = &mut folded.nodes[index];
-            node.facts.keys.iter_mut().flat_map(|key| &mut key.values).for_each(|value| value.0 = moved[value.0]);
-            if let Some(parent) = node.parent.filter(|_| node.is_crowded || node.most > CROWD) {
-                folded.nodes[parent.0].is_crowded = true;
-            }
+        let keys = merged.nodes.iter_mut().flat_map(|node| &mut node.facts.keys);
+        for value in keys.flat_map(|key| &mut key.values) {
+            value.path = new_index[value.path];
         }
-        folded
+        merged.mark_cuts();
+        merged
     }
 
-    fn groups<'a>(&self, members: &[NodeId], name: impl Fn(NodeId) -> &'a str) -> Vec<Vec<NodeId>> {
-        let (mut groups, mut indices) = (Vec::<Vec<NodeId>>::new(), HashMap::default());
-        for &member in members {
-            let folds_case = self.ignore_case && !self[member].is_attribute();
-            let key = if folds_case { name(member).to_lowercase() } else { name(member).into() };
+    /// Adds a node as the last child of its parent.
+    fn push(&mut self, mut node: OutlineNode) -> NodeId {
+        let id = NodeId(self.nodes.len());
+        match node.parent {
+            Some(parent) => {
+                // A parent that had two of the merged nodes has been counted twice.
+                node.facts.parents = node.parents.min(self[parent].count);
+                self.nodes[parent.0].children.push(id);
+            }
+            None => self.roots.push(id),
+        }
+        self.nodes.push(node);
+        id
+    }
+
+    /// Sets `may_be_cut` on each element that has a long list somewhere inside it.
+    fn mark_cuts(&mut self) {
+        for id in self.ids().rev() {
+            let node = &self[id];
+            if let Some(parent) = node.parent
+                && (node.may_be_cut || node.most > MAX_UNCUT_SIBLINGS)
+            {
+                self.nodes[parent.0].may_be_cut = true;
+            }
+        }
+    }
+
+    /// The groups come in the order of their first members.
+    fn group_by_name<'a>(&self, nodes: &[NodeId], name: impl Fn(NodeId) -> &'a str) -> Vec<Vec<NodeId>> {
+        let mut groups: Vec<Vec<NodeId>> = Vec::new();
+        let mut indices: HashMap<String, usize> = HashMap::default();
+        for &node in nodes {
+            let ignores_case = self.rules.ignore_case && !self[node].is_attribute();
+            let key = if ignores_case { fold_case(name(node)).collect() } else { name(node).into() };
             let index = *indices.entry(key).or_insert(groups.len());
-            groups.resize_with(groups.len().max(index + 1), Vec::new);
-            groups[index].push(member);
+            if index == groups.len() {
+                groups.push(Vec::new());
+            }
+            groups[index].push(node);
         }
         groups
     }
 
-    /// One node for several, and whether two of them may stand in one parent.
-    fn sum(&self, group: &[NodeId]) -> (Node, bool) {
-        let mut sum = Node { children: Vec::new(), ..self[group[0]].clone() };
-        let mut meet = false;
-        for (before, node) in group.iter().map(|&node| &self[node]).zip(group[1..].iter().map(|&node| &self[node])) {
-            sum.facts.add(node);
-            if sum.declared != node.declared {
+    /// Whether two nodes of a group have the same parent. Such nodes are next to each other in it.
+    fn has_siblings(&self, group: &[NodeId]) -> bool {
+        group.windows(2).any(|pair| self[pair[0]].parent.is_some() && self[pair[0]].parent == self[pair[1]].parent)
+    }
+
+    /// One node with the facts of several, and no children yet.
+    fn sum(&self, group: &[NodeId]) -> OutlineNode {
+        let mut sum = OutlineNode { children: Vec::new(), ..self[group[0]].clone() };
+        for &other in &group[1..] {
+            sum.facts.add(&self[other]);
+            if sum.declared != self[other].declared {
                 sum.declared = None;
             }
-            meet |= node.parent.is_some() && node.parent == before.parent;
         }
-        if meet {
-            let siblings = group.chunk_by(|&a, &b| self[a].parent == self[b].parent);
-            sum.facts.most = siblings.map(|run| run.iter().map(|&node| self[node].most).sum()).max().unwrap_or(0);
+        if self.has_siblings(group) {
+            // One element may have the most of each at once.
+            let by_parent = group.chunk_by(|&a, &b| self[a].parent == self[b].parent);
+            let most_together = |siblings: &[NodeId]| siblings.iter().map(|&node| self[node].most).sum();
+            sum.facts.most = by_parent.map(most_together).max().unwrap_or(0);
         }
-        (sum, meet)
+        sum
     }
 
     /// The root elements: one, unless the documents differ.
@@ -207,13 +262,16 @@ impl Outline {
 
     /// What a step must list for this outline's locations and positions to hold.
     pub fn namespaces(&self) -> &BTreeMap<String, String> {
-        &self.namespaces
+        &self.rules.namespaces
     }
 
-    /// The share of its parents that have the node, from 0 to 1.
+    /// The share of its parents that have the node, from 0 to 1. A root's parents are the documents.
     pub fn fill(&self, node: NodeId) -> f64 {
-        let roots = || self.roots.iter().map(|&root| self[root].parents).sum();
-        self[node].parents as f64 / self[node].parent.map_or_else(roots, |parent| self[parent].count).max(1) as f64
+        let all_parents = match self[node].parent {
+            Some(parent) => self[parent].count,
+            None => self.roots.iter().map(|&root| self[root].parents).sum(),
+        };
+        self[node].parents as f64 / all_parents.max(1) as f64
     }
 
     /// The type of the node's value, or `None` for an element that only holds other nodes.
@@ -232,9 +290,10 @@ impl Outline {
     pub(super) fn declare(&mut self, node: NodeId, declared: Declared) {
         let node = &mut self.nodes[node.0];
         node.declared = declared.typed;
-        node.facts.most = node.most.max(1 + u64::from(declared.repeats));
+        node.facts.most = node.most.max(if declared.repeats { 2 } else { 1 });
     }
 
+    /// All nodes, each after its parent.
     pub(super) fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
         (0..self.nodes.len()).map(NodeId)
     }
@@ -244,14 +303,33 @@ impl Outline {
         std::iter::successors(Some(node), |&node| self[node].parent)
     }
 
-    pub(super) fn elements(&self, parent: NodeId) -> impl Iterator<Item = NodeId> {
+    /// 1 for a root.
+    pub(super) fn depth(&self, node: NodeId) -> usize {
+        self.lineage(node).count()
+    }
+
+    pub(super) fn elements(&self, parent: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
         self[parent].children.iter().copied().filter(|&child| !self[child].is_attribute())
+    }
+
+    pub(super) fn has_elements(&self, parent: NodeId) -> bool {
+        self.elements(parent).next().is_some()
+    }
+
+    pub(super) fn attributes(&self, element: NodeId) -> impl Iterator<Item = NodeId> {
+        self[element].children.iter().copied().filter(|&child| self[child].is_attribute())
+    }
+
+    /// How often these nodes stand in the documents, all together.
+    pub(super) fn total_count(&self, nodes: &[NodeId]) -> u64 {
+        nodes.iter().map(|&node| self[node].count).sum()
     }
 
     /// The descendants of `tops` and those themselves in document order, leaving out what is inside
     /// the nodes that `enters` refuses.
     pub(super) fn walk(&self, tops: &[NodeId], mut enters: impl FnMut(NodeId) -> bool) -> Vec<NodeId> {
-        let (mut walked, mut waiting) = (Vec::new(), tops.iter().rev().copied().collect::<Vec<_>>());
+        let mut walked = Vec::new();
+        let mut waiting: Vec<NodeId> = tops.iter().rev().copied().collect();
         while let Some(node) = waiting.pop() {
             walked.push(node);
             if enters(node) {
@@ -262,49 +340,62 @@ impl Outline {
     }
 
     /// Whether the node is a schema or signature inside a document, or says where its schema is.
-    pub(super) fn is_apparatus(&self, id: NodeId) -> bool {
+    pub(super) fn is_metadata(&self, id: NodeId) -> bool {
         let node = &self[id];
         match node.parent {
             Some(_) if node.is_attribute() => node.uri == XSI && node.local.ends_with("Location"),
-            Some(parent) => self[parent].uri != node.uri && APPARATUS.contains(&node.uri.as_str()),
+            Some(parent) => self[parent].uri != node.uri && METADATA_NAMESPACES.contains(&node.uri.as_str()),
             None => false,
         }
     }
 
-    /// Whether an element is running text with markup in it, and not a record with some stray text.
+    /// Whether an element is running text with markup in it, such as `<t>H<sub>2</sub>O</t>`, and not a
+    /// record with some stray text.
     pub(super) fn is_prose(&self, id: NodeId) -> bool {
         let node = &self[id];
-        let texts = node.loose_texts();
-        let inline = || self.elements(id).map(|child| self[child].count).sum::<u64>();
-        let constant = || self.elements(id).filter(|&child| self[child].parents == node.count).count();
-        texts > 0 && texts * 4 >= inline() && (node.tails > 0 || constant() < 2) || self.has_others(id)
+        if self.has_other_names(id) {
+            return true;
+        }
+        let texts = node.mixed_texts();
+        if texts == 0 {
+            return false;
+        }
+        let children: u64 = self.elements(id).map(|child| self[child].count).sum();
+        let always_there = self.elements(id).filter(|&child| self[child].parents == node.count).count();
+        let is_labelled_record = node.texts_after_child == 0 && always_there >= MIN_RECORD_FIELDS;
+        children <= texts * MAX_PROSE_CHILDREN_PER_TEXT && !is_labelled_record
     }
 
     /// Whether some of an element's children were not told apart, so that it can only be taken whole.
-    pub(super) fn has_others(&self, id: NodeId) -> bool {
-        self.elements(id).any(|child| self[child].local == OTHERS)
+    pub(super) fn has_other_names(&self, id: NodeId) -> bool {
+        self.elements(id).any(|child| self[child].local == OTHER_NAMES)
     }
 
     /// A field with the settings for a node's own text or, if `whole`, for all that is in it.
     pub(super) fn typed(&self, id: NodeId, whole: bool) -> Field {
         let node = &self[id];
-        let typed = match &node.declared {
-            _ if whole => {
-                let inline = self.walk(&self.elements(id).collect::<Vec<_>>(), |_| true);
-                // As text, attributes would be lost, and so would the break in `a<br/>b`.
-                let is_markup = |node: &Node| node.is_attribute() || node.children.is_empty() && !node.has_text();
-                let is_text = self.is_prose(id) && !inline.iter().any(|&node| is_markup(&self[node]));
-                Field { kind: if is_text { Type::String } else { Type::Xml }, ..Field::default() }
-            }
-            _ if node.loose_texts() > 0 => Field::default(),
-            Some(declared) => declared.clone(),
-            None => node.evidence.typed(),
+        if whole {
+            let kind = if self.is_plain_prose(id) { Type::String } else { Type::Xml };
+            return trimmed(Field { kind, ..Field::default() }, node.is_indented);
+        }
+        let typed = if node.mixed_texts() > 0 {
+            Field::default()
+        } else {
+            node.declared.clone().unwrap_or_else(|| node.evidence.typed())
         };
-        trimmed(typed, node.wrapped || !whole && node.branches > 0)
+        trimmed(typed, node.is_indented || node.with_children > 0)
+    }
+
+    /// Whether an element is prose that loses nothing as text. Attributes would be lost, and so would
+    /// the break in `a<br/>b`.
+    fn is_plain_prose(&self, id: NodeId) -> bool {
+        let is_lost = |node: &OutlineNode| node.is_attribute() || node.children.is_empty() && !node.has_text();
+        let children: Vec<NodeId> = self.elements(id).collect();
+        self.is_prose(id) && !self.walk(&children, |_| true).iter().any(|&node| is_lost(&self[node]))
     }
 }
 
-/// Makes a String lose the indentation that it is wrapped in.
-pub(super) fn trimmed(typed: Field, is_wrapped: bool) -> Field {
-    if is_wrapped && typed.kind == Type::String { Field { trim: Trim::Both, ..typed } } else { typed }
+/// Makes a String lose its indentation, if it has any.
+pub(super) fn trimmed(typed: Field, is_indented: bool) -> Field {
+    if is_indented && typed.kind == Type::String { Field { trim: Trim::Both, ..typed } } else { typed }
 }

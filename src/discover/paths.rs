@@ -4,132 +4,185 @@ use std::fmt::Write;
 
 use foldhash::HashMap;
 
-use super::{MOST_COLUMNS, Options, locate::same_name};
+use super::{MAX_COLUMNS, Options};
 use crate::{
     Error, Result,
-    xpath::{Hop, Location, Name, NameTest, local_part},
+    xpath::{Hop, Location, Matcher, Name, NameRules, NameTest, Pending, split_name},
 };
 
-/// Bounds the memory that markup which never repeats can take.
-const MOST_PATHS: usize = 100_000;
-const MOST_NAME_BYTES: usize = 16 << 20;
+/// The number of the path above the root element.
+pub const DOCUMENT: usize = crate::xml::DOCUMENT as usize;
+
+/// These two bound the memory that markup which never repeats can take.
+const MAX_PATHS: usize = 100_000;
+const MAX_NAME_BYTES: usize = 16 << 20;
 /// Inline markup nests in endless ways but makes no columns. Past this many paths in running text,
-/// all new names there count as [`OTHERS`].
-const MOST_INLINE_PATHS: usize = 2_000;
-pub const OTHERS: &str = "*";
+/// all new names there count as [`OTHER_NAMES`].
+const MAX_INLINE_PATHS: usize = 2_000;
+pub const OTHER_NAMES: &str = "*";
 
 /// An element or attribute, with all its ancestors.
 #[derive(Clone, Debug, Default)]
-pub struct Path {
+pub struct PathInfo {
     pub parent: usize,
     pub is_attribute: bool,
     pub uri: String,
     pub local: String,
     /// One of the prefixes that the files use for it.
     pub prefix: String,
-    /// Whether the location leads to it, or to it or an ancestor.
+    /// Whether the location leads to it, and to none of its ancestors.
     pub is_row: bool,
+    /// Whether the location leads to it or to an ancestor.
     in_row: bool,
+    /// For each rest of the location that is pending inside it, how many hops have been taken.
+    hops_taken: Vec<usize>,
     /// Whether it has been seen to be running text.
     pub is_prose: bool,
-    children: usize,
+    child_count: usize,
 }
 
-/// The paths met so far. The first is the document.
-pub struct Paths {
-    pub list: Vec<Path>,
-    indices: HashMap<String, usize>,
+/// The paths met so far. A path's number is its index in `list`.
+pub struct PathList {
+    pub list: Vec<PathInfo>,
+    /// The numbers by a key such as `7/urn:shop order`: the parent's number, `/` or `@`, the URI and the local name.
+    numbers: HashMap<String, usize>,
+    /// A buffer for such a key.
     key: String,
-    ignore_case: bool,
-    /// Empty while there is no location.
-    rows: Vec<Hop>,
+    rules: NameRules,
+    /// The hops to the rows. Empty while there is no location.
+    location: Vec<Hop>,
     name_bytes: usize,
     inline_paths: usize,
 }
 
-impl Paths {
-    pub fn new(options: &Options) -> Paths {
-        let rows = Location::parse(&options.location);
-        Paths {
-            list: vec![Path::default()],
-            indices: HashMap::default(),
+impl PathList {
+    pub fn new(options: &Options) -> PathList {
+        let rules = options.name_rules();
+        let mut location = Location::parse(&options.location).map(|location| location.hops).unwrap_or_default();
+        for hop in &mut location {
+            hop.name = before_spelling(&hop.name, &rules);
+        }
+        let hops_taken = if location.is_empty() { Vec::new() } else { vec![0] };
+        PathList {
+            list: vec![PathInfo { hops_taken, ..PathInfo::default() }],
+            numbers: HashMap::default(),
             key: String::new(),
-            ignore_case: options.ignore_case,
-            rows: rows.map(|location| location.hops).unwrap_or_default(),
+            rules,
+            location,
             name_bytes: 0,
             inline_paths: 0,
         }
     }
 
-    pub fn index(&mut self, parent: usize, name: &Name, is_attribute: bool) -> Result<usize> {
+    /// The number of a child of `parent`. It fails only if the path is new and there are too many.
+    pub fn number(&mut self, parent: usize, name: &Name, is_attribute: bool) -> Result<usize> {
         self.key.clear();
         _ = write!(self.key, "{parent}{}{} ", if is_attribute { '@' } else { '/' }, name.uri);
-        if self.ignore_case && !is_attribute {
-            self.key.extend(name.local.chars().flat_map(char::to_lowercase));
+        if self.rules.ignore_case && !is_attribute {
+            self.key.extend(fold_case(name.local));
         } else {
             self.key.push_str(name.local);
         }
-        if let Some(&index) = self.indices.get(&self.key) {
+        if let Some(&number) = self.numbers.get(&self.key) {
             // Which spelling comes first depends on which thread is ahead, so they are compared.
-            let path = &mut self.list[index];
+            let path = &mut self.list[number];
             if name.local < path.local.as_str() {
                 path.local = name.local.into();
             }
             if name.prefix() > path.prefix.as_str() {
                 path.prefix = name.prefix().into();
             }
-            return Ok(index);
+            return Ok(number);
         }
-        if name.local != OTHERS && self.is_inline(parent, is_attribute) {
+        if name.local != OTHER_NAMES && self.is_inline(parent, is_attribute) {
             self.inline_paths += 1;
-            if self.inline_paths > MOST_INLINE_PATHS {
-                return self.index(parent, &Name { qualified: OTHERS, local: OTHERS, uri: "" }, is_attribute);
+            if self.inline_paths > MAX_INLINE_PATHS {
+                return self.number(
+                    parent,
+                    &Name { qualified: OTHER_NAMES, local: OTHER_NAMES, uri: "" },
+                    is_attribute,
+                );
             }
         }
+        self.add(parent, name, is_attribute)
+    }
+
+    /// Adds the path whose key is in `self.key`.
+    fn add(&mut self, parent: usize, name: &Name, is_attribute: bool) -> Result<usize> {
         self.name_bytes += self.key.len();
-        if self.list.len() > MOST_PATHS
-            || self.list[parent].children == MOST_COLUMNS
-            || self.name_bytes > MOST_NAME_BYTES
+        if self.list.len() > MAX_PATHS
+            || self.list[parent].child_count == MAX_COLUMNS
+            || self.name_bytes > MAX_NAME_BYTES
         {
             return Err(too_many_paths());
         }
-        let (index, in_row) = (self.list.len(), self.list[parent].in_row);
-        let (uri, local, prefix) = (name.uri.into(), name.local.into(), name.prefix().into());
-        self.list.push(Path { parent, is_attribute, uri, local, prefix, in_row, ..Path::default() });
-        if !is_attribute && !in_row && self.leads_to(&self.rows, index) {
-            (self.list[index].is_row, self.list[index].in_row) = (true, true);
+        let mut path = PathInfo {
+            parent,
+            is_attribute,
+            uri: name.uri.into(),
+            local: name.local.into(),
+            prefix: name.prefix().into(),
+            in_row: self.list[parent].in_row,
+            ..PathInfo::default()
+        };
+        if !is_attribute {
+            self.follow_location(&mut path, name);
         }
-        self.list[parent].children += 1;
-        self.indices.insert(self.key.clone(), index);
-        Ok(index)
+        let number = self.list.len();
+        self.list.push(path);
+        self.list[parent].child_count += 1;
+        self.numbers.insert(self.key.clone(), number);
+        Ok(number)
+    }
+
+    /// Takes the location from an element's parent down to the element, which may prove to be a row.
+    fn follow_location(&self, element: &mut PathInfo, name: &Name) {
+        let rest = |&taken: &usize| Pending { hops: &self.location[taken..], goal: () };
+        let at_parent = self.list[element.parent].hops_taken.iter().map(rest).collect();
+        let pending = Matcher::new(at_parent, &self.rules).paths_at(name);
+        if pending.iter().any(Pending::has_arrived) {
+            // Nothing stays pending, since no row is sought inside a row.
+            element.is_row = true;
+            element.in_row = true;
+        } else {
+            element.hops_taken = pending.iter().map(|path| self.location.len() - path.hops.len()).collect();
+        }
     }
 
     /// Whether a child of `parent` is markup in running text, where no row is sought.
     fn is_inline(&self, parent: usize, is_attribute: bool) -> bool {
-        let is_prose = |path: &Path| path.is_prose && path.parent != 0 && (path.in_row || self.rows.is_empty());
-        self.list[parent].local == OTHERS || !is_attribute && self.lineage(parent).any(|at| is_prose(&self.list[at]))
+        // Rows may stand between the texts of a root, or of any element that is above the location's.
+        let is_prose =
+            |path: &PathInfo| path.is_prose && path.parent != DOCUMENT && (path.in_row || self.location.is_empty());
+        self.list[parent].local == OTHER_NAMES || !is_attribute && self.lineage(parent).any(is_prose)
     }
 
-    /// A path and its ancestors, down to the document.
-    fn lineage(&self, index: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(index), |&at| (at != 0).then(|| self.list[at].parent))
-    }
-
-    fn leads_to(&self, hops: &[Hop], index: usize) -> bool {
-        let Some((hop, above)) = hops.split_last() else { return index == 0 };
-        let path = &self.list[index];
-        let fits = match &hop.name {
-            NameTest::Any => true,
-            NameTest::Named(name) | NameTest::Qualified(name) | NameTest::Local(name) => {
-                same_name(local_part(name), &path.local, self.ignore_case)
-            }
-        };
-        let mut starts = self.lineage(path.parent).take(if hop.any_depth { usize::MAX } else { 1 });
-        index != 0 && fits && starts.any(|start| self.leads_to(above, start))
+    /// A path and its ancestors, up to the document.
+    fn lineage(&self, number: usize) -> impl Iterator<Item = &PathInfo> {
+        let parent = |&number: &usize| (number != DOCUMENT).then(|| self.list[number].parent);
+        std::iter::successors(Some(number), parent).map(|number| &self.list[number])
     }
 }
 
-pub fn too_many_paths() -> Error {
+/// A test that accepts whatever a name in the location may come to mean.
+///
+/// The namespaces that the step lists are known only after the survey, and the location is then corrected
+/// to fit them: `x` may become `a:x`. So only a prefix that is listed already narrows a name down.
+fn before_spelling(test: &NameTest, rules: &NameRules) -> NameTest {
+    let (prefix, local) = split_name(test.name());
+    match test {
+        NameTest::Any => NameTest::Any,
+        NameTest::Named(_) if !prefix.is_empty() && rules.namespaces.contains_key(prefix) => test.clone(),
+        _ => NameTest::Local(local.into()),
+    }
+}
+
+/// A key that is equal for the names that [`NameRules`] takes as one when it ignores letter case.
+pub fn fold_case(name: &str) -> impl Iterator<Item = char> {
+    name.chars().flat_map(char::to_lowercase)
+}
+
+fn too_many_paths() -> Error {
     Error::new(
         "the data has too many different names: discovery stops at 16,384 columns, 100,000 paths or 16 MiB of names",
     )

@@ -2,8 +2,8 @@
 
 use super::{
     NodeId, Outline,
-    columns::{Collector, Column, MOST_LEVELS, Route, Sheet},
-    names::Names,
+    columns::{MAX_TABLE_LEVELS, PathFromRow, TableBuilder, UnnamedChild, UnnamedField, UnnamedTable},
+    names::TakenNames,
 };
 use crate::{
     Error, Result, Step,
@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// More numbered columns than this are not offered.
-const MOST_NUMBERS: u64 = 1000;
+const MAX_NUMBERED: u64 = 1000;
 
 /// The ways to take a node that repeats within a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +31,9 @@ pub struct Addition {
 }
 
 /// The way from a row to a node: up to the ancestor that they share, and down from there.
-struct Journey {
-    turn: Route,
+struct UpAndDown {
+    up: PathFromRow,
+    /// The nodes below that ancestor, of which the last is the one sought.
     down: Vec<NodeId>,
 }
 
@@ -40,90 +41,118 @@ impl Outline {
     /// The field that reads `node`, inside or outside `row`, under a name that `taken` lacks.
     /// It is a List if the node can repeat, and Xml for an element that only holds other nodes.
     pub fn field(&self, row: NodeId, node: NodeId, taken: &[Field]) -> Field {
-        Names::of_columns(taken, &[]).fields(vec![self.column(row, node)]).remove(0)
+        TakenNames::of_columns(taken, &[]).name_fields(vec![self.unnamed_field(row, node)]).remove(0)
     }
 
     /// The ways to take `node`, the best first; none if it does not repeat within `row`.
     pub fn ways(&self, row: NodeId, node: NodeId) -> Vec<Way> {
-        let Journey { turn, down } = self.journey(row, node);
+        let UpAndDown { up, down } = self.up_and_down(row, node);
         let repeated: Vec<NodeId> = down.into_iter().filter(|&hop| self[hop].most > 1).collect();
-        let mut ways = match repeated[..] {
-            [] => return Vec::new(),
-            _ if !turn.position.is_empty() => vec![Way::List],
-            _ if self[node].children.is_empty() => vec![Way::List, Way::Table],
-            _ => vec![Way::Table, Way::List],
+        if repeated.is_empty() {
+            return Vec::new();
+        }
+        let is_outside_row = !up.position.is_empty();
+        let mut ways = if is_outside_row {
+            // A child table's location cannot lead upwards.
+            vec![Way::List]
+        } else if self[node].children.is_empty() {
+            vec![Way::List, Way::Table]
+        } else {
+            vec![Way::Table, Way::List]
         };
-        ways.extend(matches!(repeated[..], [only] if self[only].most <= MOST_NUMBERS).then_some(Way::Numbered));
+        if let [only] = repeated[..]
+            && self[only].most <= MAX_NUMBERED
+        {
+            ways.push(Way::Numbered);
+        }
         ways
     }
 
     /// Takes `node` and all that is in it in one of its [`Outline::ways`].
     pub fn take(&self, row: NodeId, node: NodeId, way: Way, step: &Step) -> Result<Addition> {
-        let Journey { turn, down } = self.journey(row, node);
-        let last = down.iter().rposition(|&hop| self[hop].most > 1).filter(|_| self.ways(row, node).contains(&way));
-        let last = last.ok_or_else(|| Error::new(format!("{} cannot be taken that way", self.location(node))))?;
-        let (repeated, inside) = (self.route(turn, &down[..=last]), &down[last + 1..]);
-        let (mut collector, mut sheet) = (Collector::new(self), Sheet::default());
+        let UpAndDown { up, down } = self.up_and_down(row, node);
+        let innermost_repeated = match down.iter().rposition(|&hop| self[hop].most > 1) {
+            Some(index) if self.ways(row, node).contains(&way) => index,
+            _ => return Err(Error::new(format!("{} cannot be taken that way", self.location(node)))),
+        };
+        // For `lines/line/sku`, `to_repeated` is `lines/line` and `inside` is `sku`.
+        let to_repeated = self.path_down(up, &down[..=innermost_repeated]);
+        let inside = &down[innermost_repeated + 1..];
+        let mut builder = TableBuilder::new(self);
+        let mut added = UnnamedTable::default();
         match way {
-            Way::List => sheet.columns.push(self.column(row, node)),
-            Way::Table if inside.is_empty() => sheet.children.push((repeated, collector.row(node, MOST_LEVELS))),
+            Way::List => added.fields.push(self.unnamed_field(row, node)),
+            Way::Table if inside.is_empty() => {
+                added
+                    .children
+                    .push(UnnamedChild { path: to_repeated, table: builder.table_of(node, MAX_TABLE_LEVELS) });
+            }
             Way::Table => {
-                let mut table = Sheet::default();
-                collector.single(node, &self.route(Route::default(), inside), MOST_LEVELS, &mut table);
-                sheet.children.push((repeated, table));
+                let mut table = UnnamedTable::default();
+                builder.add_single(node, &self.path_down(PathFromRow::default(), inside), MAX_TABLE_LEVELS, &mut table);
+                added.children.push(UnnamedChild { path: to_repeated, table });
             }
             Way::Numbered => {
-                for number in 1..=self[down[last]].most {
-                    let (mut one, route) = (Sheet::default(), repeated.choosing(&number.to_string()));
-                    collector.single(node, &self.route(route, inside), 0, &mut one);
-                    sheet.columns.extend(one.columns.into_iter().map(|column| numbered(column, number)));
+                for number in 1..=self[down[innermost_repeated]].most {
+                    let path = self.path_down(to_repeated.with_predicate(&number.to_string()), inside);
+                    let mut one = UnnamedTable::default();
+                    builder.add_single(node, &path, 0, &mut one);
+                    added.fields.extend(one.fields.into_iter().map(|field| numbered(field, number)));
                 }
             }
         }
-        collector.check()?;
-        let (fields, tables) = Names::of_main_columns(step).sheet(sheet, &mut Names::of_ports(step));
+        builder.check()?;
+        let Table { fields, tables, .. } =
+            TakenNames::of_main_columns(step).name_contents(added, &mut TakenNames::of_ports(step));
         Ok(Addition { fields, tables })
     }
 
-    fn column(&self, row: NodeId, node: NodeId) -> Column {
-        let Journey { turn, down } = self.journey(row, node);
-        let mut column = self.route(turn, &down).column(self, node, self.is_prose(node) || !self[node].has_value());
+    fn unnamed_field(&self, row: NodeId, node: NodeId) -> UnnamedField {
+        let UpAndDown { up, down } = self.up_and_down(row, node);
+        let whole = self.is_prose(node) || !self[node].has_value();
+        let mut unnamed = self.path_down(up, &down).field(self, node, whole);
         if down.iter().any(|&hop| self[hop].most > 1) {
-            column.field.many = Many::List;
+            unnamed.field.many = Many::List;
         }
-        column
+        unnamed
     }
 
-    fn journey(&self, row: NodeId, node: NodeId) -> Journey {
+    fn up_and_down(&self, row: NodeId, node: NodeId) -> UpAndDown {
         let above: Vec<NodeId> = self.lineage(row).collect();
         let mut down: Vec<NodeId> = self.lineage(node).take_while(|hop| !above.contains(hop)).collect();
         down.reverse();
-        let shared = down.first().map_or(Some(node), |&first| self[first].parent);
-        let turn = match above.iter().position(|&ancestor| Some(ancestor) == shared) {
-            Some(levels) => Route::up(self, above[levels], levels),
-            // Under another root, only a position from the document leads there.
-            None => Route::from_document(self, down.remove(0)),
+        let shared = match down.first() {
+            Some(&first) => self[first].parent,
+            None => Some(node),
         };
-        Journey { turn, down }
+        let up = match above.iter().position(|&ancestor| Some(ancestor) == shared) {
+            Some(levels) => PathFromRow::up(self, above[levels], levels),
+            // Under another root, only a position from the document leads there.
+            None => PathFromRow::from_document(self, down.remove(0)),
+        };
+        UpAndDown { up, down }
     }
 
-    fn route(&self, start: Route, down: &[NodeId]) -> Route {
-        down.iter().fold(start, |route, &hop| route.down(self, hop))
+    fn path_down(&self, start: PathFromRow, down: &[NodeId]) -> PathFromRow {
+        down.iter().fold(start, |path, &hop| path.down(self, hop))
     }
 }
 
-fn numbered(mut column: Column, number: u64) -> Column {
-    column.words.last_mut().into_iter().for_each(|word| *word += &format!("_{number}"));
-    if column.field.many != Many::List
-        && let Some(position) = kettle(&column.field.position)
+/// The field for the element with this number, such as `sku_2` at `E=line/2, E=sku/1`.
+fn numbered(mut unnamed: UnnamedField, number: u64) -> UnnamedField {
+    if let Some(word) = unnamed.words.last_mut() {
+        *word = format!("{word}_{number}");
+    }
+    if unnamed.field.many != Many::List
+        && let Some(position) = in_kettle_spelling(&unnamed.field.position)
     {
-        column.field.position = position;
+        unnamed.field.position = position;
     }
-    column
+    unnamed
 }
 
-/// The position in Kettle's spelling, if that can say it.
-fn kettle(position: &str) -> Option<String> {
+/// The position in Kettle's spelling, if that can say it: `line[2]/@n` is `E=line/2, A=n/1`.
+fn in_kettle_spelling(position: &str) -> Option<String> {
     let Position { start: Start::Up(0), hops, leaf } = Position::parse(position).ok()? else { return None };
     let mut items = Vec::new();
     for hop in hops {

@@ -4,17 +4,18 @@ use std::collections::BTreeMap;
 
 use super::{
     NodeId, Outline,
-    columns::{Collector, Column, MOST_LEVELS, Route, Sheet},
-    locate::same_name,
-    names::Names,
+    columns::{MAX_TABLE_LEVELS, PathFromRow, TableBuilder, TakenNode, UnnamedField, UnnamedTable},
+    locate::ResolvedLocation,
+    names::{NUMBER_SEPARATOR, TakenNames, filename_field},
 };
 use crate::{
     Error, Result, Step,
-    step::{Content, Field, Table, Xml},
+    step::{Content, Field, Table},
+    xpath::{NameRules, NameTest},
 };
 
 /// Up to this many unread values are named one by one.
-const FEW_UNREAD: usize = 20;
+const MAX_UNREAD_VALUES: usize = 20;
 
 /// The part of a step that reads all that is in some rows.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,17 +38,18 @@ pub struct Proposal {
 impl Proposal {
     /// Replaces the step's location, namespaces, fields and tables, and names its file name field.
     pub fn apply(&self, step: &mut Step) {
-        let mut xml = match &step.content {
-            Content::Xml(xml) => xml.clone(),
-            _ => Xml::default(),
-        };
-        (xml.location, xml.namespaces) = (self.location.clone(), self.namespaces.clone());
+        let mut xml = step.content.as_xml().cloned().unwrap_or_default();
+        xml.location.clone_from(&self.location);
+        xml.namespaces.clone_from(&self.namespaces);
         xml.ignore_case |= self.ignore_case;
-        (step.content, step.fields, step.tables) = (Content::Xml(xml), self.fields.clone(), self.tables.clone());
+        step.content = Content::Xml(xml);
+        step.fields.clone_from(&self.fields);
+        step.tables.clone_from(&self.tables);
         if step.filename_field.is_empty() {
             step.filename_field.clone_from(&self.filename_field);
         }
-        let mut names = Names::of_columns(&step.fields, &step.tables);
+        // The step's own names for these two may clash with the new fields.
+        let mut names = TakenNames::of_columns(&step.fields, &step.tables);
         for name in [&mut step.filename_field, &mut step.rownum_field] {
             if !name.is_empty() {
                 *name = names.claim(name);
@@ -56,173 +58,230 @@ impl Proposal {
     }
 }
 
+/// What the fields of a proposal read of one node.
+#[derive(Clone, Copy, Default)]
+struct Coverage {
+    /// Its own value is read.
+    own: bool,
+    /// All that is in it is read.
+    whole: bool,
+    /// Its value, or one inside it, is read.
+    some_read: bool,
+    /// Its value, or one inside it, is not read.
+    some_unread: bool,
+}
+
 impl Outline {
     /// Everything in the rows at `location` or, if that is empty, in those of the best candidate.
     pub fn propose(&self, location: &str) -> Result<Proposal> {
-        let (location, rows) = match location.trim() {
-            "" => match self.best_location()? {
-                best if self.files > 1 && self.is_miscased(&best) => return self.ignoring_case().propose(&best),
-                best => self.resolve(&best)?,
-            },
+        let ResolvedLocation { location, rows } = match location.trim() {
+            "" => {
+                let best = self.best_location()?;
+                if self.files > 1 && self.has_miscased(&best) {
+                    return self.ignoring_case().propose(&best);
+                }
+                self.resolve(&best)?
+            }
             location => self.resolve(location)?,
         };
-        let depth = |&row: &NodeId| self.lineage(row).count();
         let proposal = match rows[..] {
+            // A step needs a field, even for an export that has no rows.
             [] => Proposal { fields: vec![Field::new("value", ".")], ..Proposal::default() },
             [row] => self.propose_for(row)?,
-            [first, ..] if !location.contains("//") || rows.iter().all(|row| depth(row) == depth(&first)) => {
-                let (folded, row) = self.aligned(&rows);
-                folded.propose_for(row)?
+            [first, ..] if rows.iter().all(|&row| self.depth(row) == self.depth(first)) => {
+                let (merged, row) = self.with_rows_merged(&rows);
+                merged.propose_for(row)?
             }
-            // Rows at different depths have no ancestors in common to draw on.
-            _ => {
-                let is_varied = rows.iter().any(|&row| self[row].name != self[rows[0]].name);
-                let mut starred = if is_varied { rows.clone() } else { Vec::new() };
-                starred.sort();
-                let folded = self.folded(&rows, &starred);
-                let mut proposal = folded.propose_for(folded.roots()[0])?;
-                proposal.unread = self.unread(&rows.iter().map(|&row| (row, true)).collect::<Vec<_>>());
-                proposal.filename_field = self.filename_field(&proposal);
-                proposal
-            }
+            _ => self.propose_at_several_depths(&rows)?,
         };
-        Ok(Proposal { location, namespaces: self.namespaces().clone(), ignore_case: self.ignore_case, ..proposal })
+        let NameRules { namespaces, ignore_case, .. } = self.rules.clone();
+        Ok(Proposal { location, namespaces, ignore_case, ..proposal })
     }
 
     fn best_location(&self) -> Result<String> {
         let best = self.candidates().into_iter().next().ok_or_else(|| Error::new("the data has no element"))?;
         let node = &self[best.node];
-        let is_empty = |&child: &NodeId| self.is_apparatus(child);
-        let is_empty_export = self.roots() == [best.node] && !node.has_text() && node.children.iter().all(is_empty);
-        Ok(if is_empty_export && node.branches == 0 { best.location + "/*" } else { best.location })
+        // The rows of `<Rows/>` are not the root but whatever will stand in it.
+        let is_empty_export = self.roots() == [best.node]
+            && !node.has_text()
+            && node.with_children == 0
+            && node.children.iter().all(|&child| self.is_metadata(child));
+        Ok(if is_empty_export { best.location + "/*" } else { best.location })
     }
 
     /// Whether an element would be on the way to these rows but for its letter case.
-    fn is_miscased(&self, location: &str) -> bool {
-        let names: Vec<&str> = location.split('/').collect();
-        let differs = |node: NodeId, name: &str| name != self[node].name && same_name(name, &self[node].name, true);
-        self.ids().any(|node| names.get(self.lineage(node).count() - 1).is_some_and(|name| differs(node, name)))
+    fn has_miscased(&self, location: &str) -> bool {
+        let tests: Vec<NameTest> = location.split('/').map(|name| NameTest::Qualified(name.into())).collect();
+        let rules = NameRules::default();
+        self.ids().any(|node| {
+            let test = tests.get(self.depth(node) - 1);
+            test.is_some_and(|test| rules.is_miscased(test, &self.written_name(node)))
+        })
     }
 
     fn ignoring_case(&self) -> Outline {
         let mut outline = self.clone();
-        outline.ignore_case = true;
-        outline.folded(self.roots(), &[])
+        outline.rules.ignore_case = true;
+        outline.merged(self.roots(), &[])
     }
 
-    /// The outline in which rows of one depth are one node, and so are their ancestors.
-    pub(super) fn aligned(&self, rows: &[NodeId]) -> (Outline, NodeId) {
-        let (mut level, mut starred, mut names) = (rows.to_vec(), Vec::new(), Vec::new());
+    /// The outline in which rows of one depth are one node, and so are their ancestors; and that node.
+    ///
+    /// The rows `r/a/x` and `r/b/x` become `r/*/x`.
+    pub(super) fn with_rows_merged(&self, rows: &[NodeId]) -> (Outline, NodeId) {
+        let mut starred = Vec::new();
+        let mut names_upwards = Vec::new();
+        let mut level = rows.to_vec();
         while let Some(&first) = level.first() {
-            let is_varied = level.iter().any(|&node| self[node].name != self[first].name);
-            starred.extend(level.iter().filter(|_| is_varied));
-            names.push(if is_varied { "*" } else { &self[first].name });
+            if self.names_differ(&level) {
+                starred.extend(&level);
+                names_upwards.push("*");
+            } else {
+                names_upwards.push(&self[first].name);
+            }
             level = level.iter().filter_map(|&node| self[node].parent).collect();
         }
         starred.sort();
-        let folded = self.folded(self.roots(), &starred);
-        let row = names.iter().rev().fold(None, |parent, name| {
-            let siblings = parent.map_or(folded.roots(), |parent| &folded[parent].children);
-            siblings.iter().copied().find(|&node| same_name(&folded[node].name, name, self.ignore_case))
-        });
-        (folded, row.unwrap_or(NodeId(0)))
+        let merged = self.merged(self.roots(), &starred);
+        let mut row = None;
+        for name in names_upwards.iter().rev() {
+            let siblings = row.map_or(merged.roots(), |parent| &merged[parent].children);
+            row = siblings.iter().copied().find(|&node| merged.is_written_as(node, name));
+        }
+        (merged, row.unwrap_or(NodeId(0)))
+    }
+
+    fn names_differ(&self, nodes: &[NodeId]) -> bool {
+        nodes.iter().any(|&node| self[node].name != self[nodes[0]].name)
+    }
+
+    /// Rows at different depths have no ancestors in common to draw on, so they are taken as if they were roots.
+    fn propose_at_several_depths(&self, rows: &[NodeId]) -> Result<Proposal> {
+        let mut starred = if self.names_differ(rows) { rows.to_vec() } else { Vec::new() };
+        starred.sort();
+        let merged = self.merged(rows, &starred);
+        let mut proposal = merged.propose_for(merged.roots()[0])?;
+        let taken: Vec<TakenNode> = rows.iter().map(|&node| TakenNode { node, whole: true }).collect();
+        proposal.unread = self.unread(&taken);
+        proposal.filename_field = filename_field(self.files, &proposal.fields, &proposal.tables, NUMBER_SEPARATOR);
+        Ok(proposal)
     }
 
     fn propose_for(&self, row: NodeId) -> Result<Proposal> {
-        let mut collector = Collector::new(self);
-        let mut sheet = collector.row(row, MOST_LEVELS);
+        let mut builder = TableBuilder::new(self);
+        let mut table = builder.table_of(row, MAX_TABLE_LEVELS);
         if self[row].name == "*" {
             let field = Field { position: "name()".into(), ..Field::default() };
-            sheet.columns.insert(0, Column { node: row, words: vec!["element".into()], field });
+            table.fields.insert(0, UnnamedField { node: row, words: vec!["element".into()], field });
         }
-        collector.taken.push((row, true));
+        builder.taken.push(TakenNode { node: row, whole: true });
 
-        // The ancestors that stand more than once are groups, and the others are the header.
-        let (mut header, mut headers, mut rowless) = (Collector::new(self), Vec::new(), Vec::new());
-        (collector.is_outside, header.is_outside) = (true, true);
-        for (levels, (inner, outer)) in (1..).zip(self.lineage(row).zip(self.lineage(row).skip(1))) {
-            let is_group = self[outer].count > 1;
-            let (collector, columns) =
-                if is_group { (&mut collector, &mut sheet.columns) } else { (&mut header, &mut headers) };
-            let [before, after] = self.around(inner, outer, levels, collector);
-            let empty = self[outer].count - self[inner].parents;
-            if empty > 0 && self[outer].children.len() + usize::from(self[outer].has_text()) > 1 {
-                rowless.push(format!("{} ({empty} with no row)", self.location(outer)));
+        // An ancestor that stands more than once is a group, whose values go on each of its rows.
+        // One that stands once is the document's header, whose values are only offered.
+        builder.is_outside = true;
+        let mut header_builder = TableBuilder::new(self);
+        header_builder.is_outside = true;
+        let mut headers = Vec::new();
+        let mut rowless = Vec::new();
+        for (levels, inner) in (1..).zip(self.lineage(row)) {
+            let Some(outer) = self[inner].parent else { break };
+            if self[outer].count > 1 {
+                self.add_ancestor(outer, inner, levels, &mut builder, &mut table.fields);
+            } else {
+                self.add_ancestor(outer, inner, levels, &mut header_builder, &mut headers);
             }
-            columns.splice(..0, before);
-            columns.extend(after);
+            // A group without rows has no row to put its values on.
+            let without_rows = self[outer].count - self[inner].parents;
+            if without_rows > 0 && self.values_of(outer).len() > 1 {
+                rowless.push(format!("{} ({without_rows} with no row)", self.location(outer)));
+            }
         }
-        collector.check()?;
+        builder.check()?;
 
-        let mut names = Names::of_columns(&[], &[]);
-        let (fields, tables) = names.sheet(sheet, &mut Names::of_ports(&Step::default()));
-        let unread = [self.unread(&collector.taken), rowless].concat();
+        let mut names = TakenNames::of_columns(&[], &[]);
+        let Table { fields, tables, .. } = names.name_contents(table, &mut TakenNames::of_ports(&Step::default()));
+        let unread = [self.unread(&builder.taken), rowless].concat();
         let mut proposal = Proposal { rows: self[row].count, fields, tables, unread, ..Proposal::default() };
+        // Rows that are whole documents get no column for their file.
         if self[row].parent.is_some() {
-            proposal.filename_field = self.filename_field(&proposal);
+            proposal.filename_field = filename_field(self.files, &proposal.fields, &proposal.tables, NUMBER_SEPARATOR);
             names.claim(&proposal.filename_field);
         }
-        Ok(Proposal { headers: names.fields(headers), ..proposal })
+        Ok(Proposal { headers: names.name_fields(headers), ..proposal })
     }
 
-    /// The values of `outer` that stand before its child `inner`, and those that stand after it.
-    fn around(&self, inner: NodeId, outer: NodeId, levels: usize, collector: &mut Collector) -> [Vec<Column>; 2] {
-        let route = Route::up(self, outer, levels);
-        let (mut sheets, mut side) = ([Sheet::default(), Sheet::default()], 0);
+    /// Adds the values of `outer`, which is `levels` above the row, in document order: those that stand
+    /// before its child `inner` go before `fields`, and the others after them.
+    fn add_ancestor(
+        &self,
+        outer: NodeId,
+        inner: NodeId,
+        levels: usize,
+        builder: &mut TableBuilder,
+        fields: &mut Vec<UnnamedField>,
+    ) {
+        let path = PathFromRow::up(self, outer, levels);
+        let mut table = UnnamedTable::default();
         if self[outer].has_text() {
-            collector.push(route.column(self, outer, false), false, &mut sheets[0]);
+            builder.add_field(path.field(self, outer, false), false, &mut table);
         }
         let needs_order = self.needs_order(outer);
         for &child in &self[outer].children {
             if child == inner {
-                side = 1;
+                table.fields.append(fields);
             } else if !needs_order || self[child].is_attribute() {
-                collector.child(child, &route, 0, &mut sheets[side]);
+                builder.add_child(child, &path, 0, &mut table);
             }
         }
-        sheets.map(|sheet| sheet.columns)
-    }
-
-    fn filename_field(&self, proposal: &Proposal) -> String {
-        if self.files > 1 { Names::of_columns(&proposal.fields, &proposal.tables).claim("file") } else { String::new() }
+        *fields = table.fields;
     }
 
     /// The paths of the values that are not among those taken or, if they are many, what holds them.
-    fn unread(&self, taken: &[(NodeId, bool)]) -> Vec<String> {
-        #[derive(Clone, Copy, Default)]
-        struct Marks {
-            own: bool,
-            whole: bool,
-            some_taken: bool,
-            some_missed: bool,
+    fn unread(&self, taken: &[TakenNode]) -> Vec<String> {
+        let coverage = self.coverage(taken);
+        let has_unread_text = |node: NodeId| {
+            let Coverage { own, some_unread, .. } = coverage[node.0];
+            some_unread && !own && self[node].has_text()
+        };
+        let mut unread = self.walk(self.roots(), |node| coverage[node.0].some_unread);
+        unread.retain(|&node| has_unread_text(node));
+        if unread.len() <= MAX_UNREAD_VALUES {
+            let ending = |node: NodeId| if self.has_elements(node) { "/text()" } else { "" };
+            return unread.into_iter().map(|node| self.location(node) + ending(node)).collect();
         }
-        let mut marks = vec![Marks::default(); self.nodes.len()];
-        for &(node, whole) in taken {
-            (marks[node.0].own, marks[node.0].whole) = (true, marks[node.0].whole || whole);
-        }
-        for id in self.ids().rev() {
-            let (node, mark) = (&self[id], &mut marks[id.0]);
-            let is_hint = node.is_attribute() && self.is_apparatus(id);
-            mark.some_taken |= mark.own;
-            mark.some_missed = !mark.whole && (mark.some_missed || !mark.own && node.has_text() && !is_hint);
-            let Marks { some_taken, some_missed, .. } = *mark;
-            if let Some(parent) = node.parent {
-                marks[parent.0].some_taken |= some_taken;
-                marks[parent.0].some_missed |= some_missed;
+        let is_partly_read = |node: NodeId| coverage[node.0].some_read && coverage[node.0].some_unread;
+        let mut paths = Vec::new();
+        for node in self.walk(self.roots(), is_partly_read) {
+            if coverage[node.0].some_unread && !coverage[node.0].some_read {
+                paths.push(self.location(node));
+            } else if has_unread_text(node) {
+                paths.push(self.location(node) + "/text()");
             }
         }
-        let mut missed = self.walk(self.roots(), |node| marks[node.0].some_missed);
-        missed.retain(|&node| marks[node.0].some_missed && !marks[node.0].own && self[node].has_text());
-        if missed.len() <= FEW_UNREAD {
-            let end = |node: NodeId| if self.elements(node).next().is_some() { "/text()" } else { "" };
-            return missed.into_iter().map(|node| self.location(node) + end(node)).collect();
+        paths
+    }
+
+    /// The coverage of each node, by its index.
+    fn coverage(&self, taken: &[TakenNode]) -> Vec<Coverage> {
+        let mut coverage = vec![Coverage::default(); self.nodes.len()];
+        for &TakenNode { node, whole } in taken {
+            coverage[node.0].own = true;
+            coverage[node.0].whole |= whole;
         }
-        let path = |node: NodeId| match marks[node.0] {
-            Marks { some_missed: false, .. } => None,
-            Marks { some_taken: false, .. } => Some(self.location(node)),
-            Marks { own, .. } => (!own && self[node].has_text()).then(|| self.location(node) + "/text()"),
-        };
-        let is_mixed = |node: NodeId| marks[node.0].some_taken && marks[node.0].some_missed;
-        self.walk(self.roots(), is_mixed).into_iter().filter_map(path).collect()
+        // Children come before their parents in this order.
+        for id in self.ids().rev() {
+            let node = &self[id];
+            let Coverage { own, whole, mut some_read, mut some_unread } = coverage[id.0];
+            // Nobody misses `xsi:schemaLocation`.
+            let has_data = node.has_text() && !(node.is_attribute() && self.is_metadata(id));
+            some_read |= own;
+            some_unread = !whole && (some_unread || !own && has_data);
+            coverage[id.0] = Coverage { own, whole, some_read, some_unread };
+            if let Some(parent) = node.parent {
+                coverage[parent.0].some_read |= some_read;
+                coverage[parent.0].some_unread |= some_unread;
+            }
+        }
+        coverage
     }
 }

@@ -1,31 +1,123 @@
 //! Which element a person would take as the row. Shapes, counts and plain words decide, never a
 //! format's names.
 //!
-//! 1. Of the outermost elements that repeat, the one that holds the most data wins, and a record
-//!    counts for more than a list of single values. Definitions that other lists refer to count less,
-//!    and so do the settings before a list.
+//! A *list* is an element that repeats in its parent, and a *record* an element with several values.
+//!
+//! 1. Of the outermost lists, the one that holds the most data wins, and a record counts for more
+//!    than a single value. Definitions that other lists refer to count less, and so do the settings
+//!    before a list.
 //! 2. If it is only a group of richer or far more numerous records, those are the rows.
 //! 3. If what repeats is only a detail of a document that is one record, that record is the row. So it
 //!    is where each of several documents has lines and other lists.
 //! 4. A list may have one member, as the lines of an invoice do, or members that each have a name of
 //!    their own.
+//!
+//! The thresholds are judgements, and `tests/row_choice.rs` has the shapes that they must get right.
+//! A *share* is the part of an element's values that stand in some node inside it, and a *size* is a
+//! number of values for each element.
 
 use foldhash::{HashMap, HashSet};
 
 use super::{NodeId, Outline};
-use crate::xpath::local_part;
+use crate::{step::Type, xpath::local_part};
 
-const MOST_CANDIDATES: usize = 10;
+const MAX_CANDIDATES: usize = 10;
+/// Words for a member of a list.
+const MEMBER_WORDS: [&str; 8] = ["line", "item", "entry", "record", "row", "transaction", "product", "offer"];
+/// Their short forms, which count anywhere in a name.
+const SHORT_MEMBER_WORDS: [&str; 4] = ["Ntry", "Tx", "Txn", "Trn"];
+/// Words for a name with a value that says how the data was made.
+const SETTING_WORDS: [&str; 6] = ["property", "setting", "preference", "option", "param", "parameter"];
+
+// How much data a list holds.
+
+/// An empty element counts as this part of a value. It says little, but a document may have nothing else.
+const EMPTY_ELEMENT_VALUE: f64 = 0.25;
+/// A text weighs this many attributes, which more often describe data than are it.
+const TEXT_WEIGHT: f64 = 2.0;
+/// Up to this many columns, a wider list scores more. Past that, all are plainly records.
+const MAX_SCORED_WIDTH: usize = 8;
 /// How many times more data definitions must hold than the list that uses them, to be the rows.
 const DEFINITIONS_DISCOUNT: f64 = 6.0;
-/// Words for a member of a list.
-const MEMBERS: [&str; 8] = ["line", "item", "entry", "record", "row", "transaction", "product", "offer"];
-/// Their short forms, which count anywhere in a name.
-const SHORT_MEMBERS: [&str; 4] = ["Ntry", "Tx", "Txn", "Trn"];
-/// Words for a name with a value that says how the data was made.
-const SETTINGS: [&str; 6] = ["property", "setting", "preference", "option", "param", "parameter"];
-/// The longest list that may be part of a header, and the fewest siblings that are a list by their shape.
-const FEW: usize = 4;
+/// The columns of a name with its value. Settings give way only to a list that has more.
+const PAIR_WIDTH: usize = 2;
+
+// Whether a document is one record.
+
+/// The only member of a list stands for the whole document if it has this share of it.
+const MIN_SOLE_MEMBER_SHARE: f64 = 0.8;
+/// A list with less than this share of a record is a detail of it.
+const DETAIL_SHARE: f64 = 0.4;
+/// A list of single values, such as tags, is a detail unless it is nearly all that there is.
+const SINGLE_VALUES_DETAIL_SHARE: f64 = 0.8;
+/// Where nothing says that the document is a record, only a list of so few columns is a detail.
+const MAX_DETAIL_WIDTH: usize = 2;
+/// One with a column more is a detail only if it has still less of the document.
+const WIDER_DETAIL_SHARE: f64 = 0.25;
+
+// Whether an element that stands once is the only member of a list.
+
+/// The fewest values of a record.
+const MIN_RECORD_VALUES: f64 = 2.0;
+/// One that is called a member needs little of the document: an invoice's one line is less than its header.
+const MIN_MEMBER_SHARE: f64 = 0.15;
+/// Inside what is a member itself it must be most, as it may otherwise be a mere part of it.
+const MIN_INNER_MEMBER_SHARE: f64 = 0.6;
+/// One that only its parent's name shows to be a member needs half.
+const MIN_LISTED_SHARE: f64 = 0.5;
+/// A list that is no longer than this is a part of the single member that holds it.
+const MAX_HELD_LIST: u64 = 8;
+/// A list may be part of a header, as the parties of an invoice are, if it is this short and has less than this share.
+const MAX_HEADER_LIST: u64 = 4;
+const HEADER_LIST_SHARE: f64 = 0.6;
+/// A single record after a longer list wins only if it has this share of the list's values.
+const MIN_BODY_TO_LIST: f64 = 0.25;
+/// A record is richer than another if it has this many times its size.
+const RICHER_FACTOR: f64 = 1.5;
+
+// Whether siblings with names of their own are a list.
+
+/// Their parent must hold most of the document.
+const MIN_NAMED_LIST_SHARE: f64 = 0.6;
+/// Fewer may be alike by chance, as a buyer and a seller are.
+const MIN_NAMED_MEMBERS: usize = 4;
+/// So many in a hundred must have the same children, which leaves room for a header among them.
+const MIN_ALIKE_PERCENT: usize = 80;
+
+// Whether a list only groups the rows.
+
+/// Folders are there for their records if those have half of their weight.
+const MIN_FOLDER_SHARE: f64 = 0.5;
+/// The members of a group hold most of it.
+const MIN_GROUP_SHARE: f64 = 0.6;
+/// A group of this size, not counting its members, is a record in its own right.
+const MIN_OWN_RECORD_SIZE: f64 = 3.0;
+/// A measure is a number, date or other typed value that nearly all members have.
+const MIN_MEASURE_FILL: f64 = 0.9;
+/// Members are readings, as the points of a track are, if so many in a hundred of their columns are measures.
+const MIN_READING_PERCENT: usize = 75;
+/// A cell has less than this size: its text, and an attribute or two.
+const CELL_SIZE: f64 = 3.5;
+/// And it has fewer texts than this.
+const CELL_TEXTS: f64 = 1.5;
+/// Measures are no cells if their groups have labels: a value of their own, in at least every other one.
+const MIN_LABEL_SIZE: f64 = 0.5;
+/// Nor are they if the table would be this many times as wide as it is long.
+const MIN_SERIES_ASPECT: f64 = 4.0;
+/// Richer members win if each group has so many. Those under [`SMALL_SIZE`] need one more.
+const MIN_RICHER_MEMBERS: f64 = 2.0;
+const SMALL_SIZE: f64 = 4.0;
+/// Groups are few if each has as many members as there are groups, or else this many.
+const MEMBERS_OF_FEW_GROUPS: f64 = 50.0;
+/// Members of this size are full records, and so few in each group count as many.
+const LARGE_SIZE: f64 = 8.0;
+const MANY_LARGE_MEMBERS: f64 = 3.0;
+/// Smaller ones must be this many, and be readings or have this share.
+const MANY_SMALL_MEMBERS: f64 = 10.0;
+const MIN_SMALL_MEMBERS_SHARE: f64 = 0.85;
+/// So many members, with nearly all of the data, are the rows whatever they look like. No table is so wide.
+const VAST_MEMBERS: f64 = 500.0;
+const MIN_VAST_SHARE: f64 = 0.95;
 
 /// An element that could be the row.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,8 +135,8 @@ impl Outline {
             [] => Vec::new(),
             &[root] => Ranking::new(self, root).locations(),
             roots => {
-                let (folded, root) = self.aligned(roots);
-                Ranking::new(&folded, root).locations()
+                let (merged, root) = self.with_rows_merged(roots);
+                Ranking::new(&merged, root).locations()
             }
         };
         if let Some(best) = locations.first_mut() {
@@ -57,100 +149,154 @@ impl Outline {
         }
         let candidate = |location: String| {
             let nodes = self.find(&location).ok()?;
-            Some(Candidate { node: nodes[0], location, rows: nodes.iter().map(|&node| self[node].count).sum() })
+            Some(Candidate { node: nodes[0], location, rows: self.total_count(&nodes) })
         };
         locations.into_iter().filter_map(candidate).collect()
     }
 }
 
-/// How much data a node and all that is in it hold.
+/// How much data a node and all that is in it hold, in all the documents.
 #[derive(Clone, Copy, Default)]
-struct Bulk {
+struct DataAmount {
     values: f64,
-    /// The same with texts counting double: attributes more often describe data than are it.
+    /// The same, with each text counting [`TEXT_WEIGHT`].
     weight: f64,
-    /// The distinct paths of those values.
+    /// The distinct paths of those values, and so about the number of columns.
     width: usize,
 }
 
 struct Ranking<'a> {
     outline: &'a Outline,
     root: NodeId,
-    bulks: Vec<Bulk>,
-    /// They have no bulk, and come last.
+    /// By the node's index.
+    amounts: Vec<DataAmount>,
+    /// The lists of settings. They count as holding no data, and come last.
     settings: Vec<NodeId>,
 }
 
 impl<'a> Ranking<'a> {
     fn new(outline: &'a Outline, root: NodeId) -> Ranking<'a> {
-        let whole = Ranking::without(Vec::new(), outline, root);
-        match whole.settings() {
-            settings if settings.is_empty() => whole,
-            settings => Ranking::without(settings, outline, root),
-        }
+        let with_settings = Ranking::without(Vec::new(), outline, root);
+        let settings = with_settings.find_settings();
+        if settings.is_empty() { with_settings } else { Ranking::without(settings, outline, root) }
     }
 
     fn without(settings: Vec<NodeId>, outline: &'a Outline, root: NodeId) -> Ranking<'a> {
-        let mut bulks = vec![Bulk::default(); outline.nodes.len()];
+        let mut amounts = vec![DataAmount::default(); outline.nodes.len()];
+        // Children come before their parents in this order.
         for id in outline.ids().rev() {
-            let (node, bulk) = (&outline[id], &mut bulks[id.0]);
-            if outline.is_apparatus(id) || settings.contains(&id) {
-                *bulk = Bulk::default();
+            let node = &outline[id];
+            let amount = &mut amounts[id.0];
+            if outline.is_metadata(id) || settings.contains(&id) {
+                *amount = DataAmount::default();
             } else if node.has_value() {
-                // An empty element says little, but a document may have nothing else.
-                let values = (node.filled.max(node.tails.min(node.count)) as f64).max(node.count as f64 / 4.0);
-                bulk.values += values;
-                bulk.weight += if node.is_attribute() { values } else { 2.0 * values };
-                bulk.width += 1;
+                let with_text = node.with_text.max(node.texts_after_child.min(node.count));
+                let values = (with_text as f64).max(node.count as f64 * EMPTY_ELEMENT_VALUE);
+                amount.values += values;
+                amount.weight += if node.is_attribute() { values } else { TEXT_WEIGHT * values };
+                amount.width += 1;
             }
-            let Bulk { values, weight, width } = *bulk;
-            if let Some(parent) = node.parent.map(|parent| &mut bulks[parent.0]) {
-                (parent.values, parent.weight) = (parent.values + values, parent.weight + weight);
-                parent.width += width;
+            let amount = *amount;
+            if let Some(parent) = node.parent {
+                amounts[parent.0].values += amount.values;
+                amounts[parent.0].weight += amount.weight;
+                amounts[parent.0].width += amount.width;
             }
         }
-        Ranking { outline, root, bulks, settings }
+        Ranking { outline, root, amounts, settings }
     }
 
+    fn values(&self, node: NodeId) -> f64 {
+        self.amounts[node.0].values
+    }
+
+    fn weight(&self, node: NodeId) -> f64 {
+        self.amounts[node.0].weight
+    }
+
+    fn width(&self, node: NodeId) -> usize {
+        self.amounts[node.0].width
+    }
+
+    fn has_data(&self, node: NodeId) -> bool {
+        self.width(node) > 0
+    }
+
+    fn share(&self, inner: NodeId, outer: NodeId) -> f64 {
+        self.values(inner) / self.values(outer)
+    }
+
+    fn score(&self, node: NodeId) -> f64 {
+        self.weight(node) * (self.width(node).min(MAX_SCORED_WIDTH) as f64).sqrt()
+    }
+
+    fn sort_by_score(&self, nodes: &mut [NodeId]) {
+        nodes.sort_by(|&a, &b| self.score(b).total_cmp(&self.score(a)));
+    }
+
+    /// The locations of the candidates, the best first.
     fn locations(&self) -> Vec<String> {
-        let (outline, record) = (self.outline, self.record());
+        let outline = self.outline;
+        let record = self.document_record();
         let outermost = self.lists_in(self.root);
-        let best = match self.best_of(&outermost).filter(|&list| !self.is_detail(list, record)) {
-            Some(list) if self.is_one_part(list, &outermost, record) => record,
-            Some(list) => self.in_place_of(list, record).unwrap_or_else(|| self.settle(list)),
-            None => self.body_of(record),
-        };
+        let best = self.best_row(&outermost, record);
+        let others = self.other_lists(&outermost);
 
-        let mut others = outline.walk(&[self.root], |node| self.may_hold_rows(node));
-        others.retain(|&node| self.repeats(node) && (self.bulks[node.0].width > 1 || outermost.contains(&node)));
-        others.sort_by(|&a, &b| self.score(b).total_cmp(&self.score(a)));
-        others.extend(&self.settings);
-        others.truncate(MOST_CANDIDATES);
-        let is_namesake = |&node: &NodeId| outline[node].name == outline[best].name;
-        let namesakes = outline.outermost(outline.ids().filter(is_namesake).collect());
-        let is_scattered = namesakes.len() > 1 && namesakes.contains(&best);
-
-        let mut locations = Vec::from_iter(self.named_apart().map(|list| outline.location(list) + "/*"));
+        let mut locations = Vec::new();
+        if let Some(parent) = self.parent_of_named_members() {
+            locations.push(outline.location(parent) + "/*");
+        }
         locations.push(outline.location(best));
-        locations.extend(is_scattered.then(|| format!("//{}", outline[best].name)));
+        if self.stands_at_several_places(best) {
+            locations.push(format!("//{}", outline[best].name));
+        }
         locations.extend(others.iter().filter(|&&node| node != best).map(|&node| outline.location(node)));
-        locations.truncate(MOST_CANDIDATES - 1);
-        locations.extend((best != record && !others.contains(&record)).then(|| outline.location(record)));
+        // The last place is kept for the document as one row.
+        locations.truncate(MAX_CANDIDATES - 1);
+        if best != record && !others.contains(&record) {
+            locations.push(outline.location(record));
+        }
         locations
     }
 
-    fn repeats(&self, node: NodeId) -> bool {
-        let (outline, own) = (self.outline, &self.outline[node]);
+    fn best_row(&self, outermost: &[NodeId], record: NodeId) -> NodeId {
+        match self.best_list(outermost).filter(|&list| !self.is_detail(list, record)) {
+            Some(list) if self.is_lines_beside_other_lists(list, outermost, record) => record,
+            Some(list) => self.single_record_instead_of(list, record).unwrap_or_else(|| self.below_groups(list)),
+            None => self.sole_member_in(record),
+        }
+    }
+
+    /// The lists at any depth that are worth offering, by their score.
+    fn other_lists(&self, outermost: &[NodeId]) -> Vec<NodeId> {
+        let mut lists = self.outline.walk(&[self.root], |node| self.may_hold_rows(node));
+        lists.retain(|&node| self.repeats(node) && (self.width(node) > 1 || outermost.contains(&node)));
+        self.sort_by_score(&mut lists);
+        lists.extend(&self.settings);
+        lists.truncate(MAX_CANDIDATES);
+        lists
+    }
+
+    /// Whether `//name` would find this element, and others too.
+    fn stands_at_several_places(&self, node: NodeId) -> bool {
+        let outline = self.outline;
+        let namesakes = outline.ids().filter(|&other| outline[other].name == outline[node].name).collect();
+        let namesakes = outline.outermost(namesakes);
+        namesakes.len() > 1 && namesakes.contains(&node)
+    }
+
+    fn repeats(&self, id: NodeId) -> bool {
+        let node = &self.outline[id];
         // A dictionary's keys and plain values are its fields.
-        let is_field = || own.children.is_empty() && own.parent.is_some_and(|parent| outline.is_dictionary(parent));
-        node != self.root && own.count > own.parents && self.bulks[node.0].width > 0 && !is_field()
+        let is_field = || node.children.is_empty() && node.parent.is_some_and(|it| self.outline.is_dictionary(it));
+        id != self.root && node.count > node.parents && self.has_data(id) && !is_field()
     }
 
     fn may_hold_rows(&self, node: NodeId) -> bool {
-        node == self.root || self.bulks[node.0].width > 0 && !self.outline.is_prose(node)
+        node == self.root || self.has_data(node) && !self.outline.is_prose(node)
     }
 
-    /// The outermost elements that repeat inside one.
+    /// The outermost lists inside an element.
     fn lists_in(&self, top: NodeId) -> Vec<NodeId> {
         let mut lists =
             self.outline.walk(&[top], |node| (node == top || !self.repeats(node)) && self.may_hold_rows(node));
@@ -158,235 +304,316 @@ impl<'a> Ranking<'a> {
         lists
     }
 
-    fn score(&self, node: NodeId) -> f64 {
-        let Bulk { weight, width, .. } = self.bulks[node.0];
-        weight * (width.min(8) as f64).sqrt()
+    /// The lists of settings that stand in a wrapper before a list of records, as `properties/property`
+    /// does before `testcase`.
+    fn find_settings(&self) -> Vec<NodeId> {
+        let outline = self.outline;
+        let lists = self.lists_in(self.root);
+        let mut settings = Vec::new();
+        for (index, &list) in lists.iter().enumerate() {
+            let is_main =
+                |&later: &NodeId| self.width(later) > PAIR_WIDTH && outline.depth(later) < outline.depth(list);
+            if outline.is_called(list, &SETTING_WORDS) && self.is_pair(list) && lists[index + 1..].iter().any(is_main) {
+                settings.push(list);
+            }
+        }
+        settings
     }
 
-    /// The lists of settings that stand in a wrapper before a list of records.
-    fn settings(&self) -> Vec<NodeId> {
-        let (lists, depth) = (self.lists_in(self.root), |list| self.outline.lineage(list).count());
-        let is_settings = |&index: &usize| {
-            let is_above = |&later: &NodeId| self.bulks[later.0].width > 2 && depth(later) < depth(lists[index]);
-            self.outline.is_called(lists[index], &SETTINGS)
-                && self.is_pair(lists[index])
-                && lists[index + 1..].iter().any(is_above)
-        };
-        (0..lists.len()).filter(is_settings).map(|index| lists[index]).collect()
-    }
-
-    fn best_of(&self, lists: &[NodeId]) -> Option<NodeId> {
+    /// The list with the best score, unless it only defines what another one uses.
+    fn best_list(&self, lists: &[NodeId]) -> Option<NodeId> {
         let mut lists = lists.to_vec();
-        lists.sort_by(|&a, &b| self.score(b).total_cmp(&self.score(a)));
-        lists.truncate(MOST_CANDIDATES);
-        let is_used = |&list: &NodeId| {
-            let can_win = |&&user: &&NodeId| user != list && self.score(user) * DEFINITIONS_DISCOUNT > self.score(list);
-            lists.iter().filter(can_win).any(|&user| self.refers_to(user, list))
+        self.sort_by_score(&mut lists);
+        lists.truncate(MAX_CANDIDATES);
+        let is_definitions = |list: NodeId| {
+            lists.iter().any(|&user| {
+                user != list && self.score(user) * DEFINITIONS_DISCOUNT > self.score(list) && self.refers_to(user, list)
+            })
         };
-        lists.iter().copied().find(|list| !is_used(list)).or(lists.first().copied())
+        lists.iter().copied().find(|&list| !is_definitions(list)).or(lists.first().copied())
     }
 
-    /// Whether the samples show that one list quotes the identifiers with which another's records open.
+    /// Whether the samples show that one list quotes the identifiers with which another's records open,
+    /// as `<sale product="p1">` does for `<product id="p1">`.
     fn refers_to(&self, user: NodeId, definitions: NodeId) -> bool {
         let outline = self.outline;
         let Some(id) = outline[definitions].children.first().map(|&first| &outline[first]) else { return false };
         let is_distinct = (1..id.samples.len()).all(|index| !id.samples[..index].contains(&id.samples[index]));
-        let quotes = |node: &NodeId| {
-            outline[user].children.first() != Some(node)
-                && outline[*node].samples.iter().any(|it| id.samples.contains(it))
+        let users_own_id = outline[user].children.first();
+        let quotes_id = |node: &NodeId| {
+            Some(node) != users_own_id && outline[*node].samples.iter().any(|sample| id.samples.contains(sample))
         };
         // Numbers and dates agree by chance.
-        id.evidence.is_text() && is_distinct && outline.walk(&[user], |_| true).iter().any(quotes)
+        id.evidence.is_text() && is_distinct && outline.walk(&[user], |_| true).iter().any(quotes_id)
     }
 
     fn is_pair(&self, node: NodeId) -> bool {
         self.outline.pair(node).is_some_and(|pair| pair.is_evident)
     }
 
-    /// Whether an element is called a member of a list.
+    /// Whether an element is called a member of a list, as `InvoiceLine` and `TxDtls` are.
     fn is_member(&self, node: NodeId) -> bool {
-        let has = |word: &&str| {
+        let has_word = |word: &&str| {
             self.outline[node].local.split(word).skip(1).any(|rest| !rest.starts_with(char::is_lowercase))
         };
-        node != self.root && (self.outline.is_called(node, &MEMBERS) || SHORT_MEMBERS.iter().any(has))
-    }
-
-    fn share(&self, inner: NodeId, outer: NodeId) -> f64 {
-        self.bulks[inner.0].values / self.bulks[outer.0].values
-    }
-
-    /// The element that is the document's one record: the root, without the wrappers inside it.
-    fn record(&self) -> NodeId {
-        let (outline, mut record) = (self.outline, self.root);
-        while !self.is_listed(record) && !outline[record].has_text() {
-            let mut children = outline[record].children.iter().copied().filter(|child| self.bulks[child.0].width > 0);
-            let is_record = |&child: &NodeId| !outline[child].children.is_empty() && !self.repeats(child);
-            let listed = children.clone().find(|&child| self.is_listed(child) && self.share(child, record) >= 0.8);
-            let only = children.next().filter(|_| children.next().is_none());
-            match listed.or(only).filter(is_record) {
-                Some(child) => record = child,
-                None => break,
-            }
-        }
-        record
+        node != self.root && (self.outline.is_called(node, &MEMBER_WORDS) || SHORT_MEMBER_WORDS.iter().any(has_word))
     }
 
     /// Whether an element's parent is named as a list of such (`orders`, `RowSet`) and has no others.
     fn is_listed(&self, node: NodeId) -> bool {
         let outline = self.outline;
-        outline[node].parent.is_some_and(|parent| {
-            let (list, item) = (outline[parent].local.to_lowercase(), outline[node].local.to_lowercase());
-            let stem = item.strip_suffix('y').unwrap_or(&item);
-            let mut siblings = outline.elements(parent).filter(|sibling| self.bulks[sibling.0].width > 0);
-            list.len() > item.len() && list.contains(stem) && siblings.all(|sibling| sibling == node)
-        })
+        let Some(parent) = outline[node].parent else { return false };
+        let list_name = outline[parent].local.to_lowercase();
+        let name = outline[node].local.to_lowercase();
+        // `entries` has the stem of `entry`.
+        let stem = name.strip_suffix('y').unwrap_or(&name);
+        let mut siblings = outline.elements(parent).filter(|&sibling| self.has_data(sibling));
+        list_name.len() > name.len() && list_name.contains(stem) && siblings.all(|sibling| sibling == node)
+    }
+
+    /// The element that is the document's one record: the root, without the wrappers inside it.
+    fn document_record(&self) -> NodeId {
+        let mut record = self.root;
+        while let Some(inner) = self.wrapped_record(record) {
+            record = inner;
+        }
+        record
+    }
+
+    /// The record inside an element that is only a wrapper, as `Envelope` is around `Body`.
+    fn wrapped_record(&self, wrapper: NodeId) -> Option<NodeId> {
+        let outline = self.outline;
+        if self.is_listed(wrapper) || outline[wrapper].has_text() {
+            return None;
+        }
+        let children: Vec<NodeId> =
+            outline[wrapper].children.iter().copied().filter(|&child| self.has_data(child)).collect();
+        let is_sole_member =
+            |&child: &NodeId| self.is_listed(child) && self.share(child, wrapper) >= MIN_SOLE_MEMBER_SHARE;
+        let child = match children[..] {
+            [only] => only,
+            _ => children.into_iter().find(is_sole_member)?,
+        };
+        (!outline[child].children.is_empty() && !self.repeats(child)).then_some(child)
     }
 
     /// Whether a list is too slight to be the rows of a document that could be one record.
     fn is_detail(&self, list: NodeId, record: NodeId) -> bool {
-        let (share, width) = (self.share(list, record), self.bulks[list.0].width);
-        if self.outline[record].count > 1 || self.is_listed(record) || self.is_member(record) && !self.is_member(list) {
-            share < 0.4 || width == 1 && share < 0.8 || self.is_pair(list)
+        let share = self.share(list, record);
+        let width = self.width(list);
+        let is_surely_record =
+            self.outline[record].count > 1 || self.is_listed(record) || self.is_member(record) && !self.is_member(list);
+        if is_surely_record {
+            share < DETAIL_SHARE || width == 1 && share < SINGLE_VALUES_DETAIL_SHARE || self.is_pair(list)
         } else {
-            width <= 2 && share < 0.4 || width <= 3 && share < 0.25
+            width <= MAX_DETAIL_WIDTH && share < DETAIL_SHARE
+                || width <= MAX_DETAIL_WIDTH + 1 && share < WIDER_DETAIL_SHARE
         }
     }
 
     /// Whether a list is the lines of several documents that have other lists too, as invoices have
     /// taxes. With the lines as the rows, those would stay unread.
-    fn is_one_part(&self, list: NodeId, lists: &[NodeId], record: NodeId) -> bool {
-        let (outline, name) = (self.outline, &self.outline[list].local);
-        let is_table =
-            |&other: &NodeId| other != list && self.bulks[other.0].width > 1 && outline.pair(other).is_none();
+    fn is_lines_beside_other_lists(&self, list: NodeId, lists: &[NodeId], record: NodeId) -> bool {
+        let outline = self.outline;
+        let name = &outline[list].local;
         let is_line = name.contains("Line") || name.split(['_', '-']).any(|word| word.eq_ignore_ascii_case("line"));
-        outline[record].count > 1 && is_line && lists.iter().any(is_table)
+        let needs_table = |&other: &NodeId| other != list && self.width(other) > 1 && outline.pair(other).is_none();
+        outline[record].count > 1 && is_line && lists.iter().any(needs_table)
     }
 
     /// The records inside `top` that stand once, in document order.
-    fn singles_in(&self, top: NodeId) -> Vec<NodeId> {
-        let is_single = |node: NodeId| self.outline[node].count == 1 && self.bulks[node.0].values >= 2.0;
+    fn single_records_in(&self, top: NodeId) -> Vec<NodeId> {
+        let is_single = |node: NodeId| self.outline[node].count == 1 && self.values(node) >= MIN_RECORD_VALUES;
         let mut singles = self.outline.walk(&[top], |node| is_single(node) && self.may_hold_rows(node));
         singles.retain(|&node| node != top && is_single(node));
         singles
     }
 
     /// The row of a document without a list: the only member of what would be one, or else `record`.
-    fn body_of(&self, mut record: NodeId) -> NodeId {
+    fn sole_member_in(&self, mut record: NodeId) -> NodeId {
         loop {
-            let is_row = self.is_member(record) || self.is_listed(record);
-            let is_body = |&node: &NodeId| match self.share(node, record) {
-                share if self.is_member(node) => share >= if is_row { 0.6 } else { 0.15 },
-                share => share >= 0.5 && self.is_listed(node),
+            let is_member_itself = self.is_member(record) || self.is_listed(record);
+            let min_member_share = if is_member_itself { MIN_INNER_MEMBER_SHARE } else { MIN_MEMBER_SHARE };
+            let is_sole_member = |&node: &NodeId| {
+                let share = self.share(node, record);
+                if self.is_member(node) {
+                    share >= min_member_share
+                } else {
+                    share >= MIN_LISTED_SHARE && self.is_listed(node)
+                }
             };
-            match self.singles_in(record).into_iter().find(is_body) {
-                Some(body) => record = body,
+            match self.single_records_in(record).into_iter().find(is_sole_member) {
+                Some(member) => record = member,
                 None => return record,
             }
         }
     }
 
-    /// The single record of which a list is only a detail, or only part of the header. Unless that
-    /// record is called a member of a list, the whole document stands for it.
-    fn in_place_of(&self, list: NodeId, record: NodeId) -> Option<NodeId> {
-        let outline = self.outline;
-        if outline[record].count > 1 || self.is_member(list) {
+    /// The single record of which a list is only a detail, or only part of the header.
+    fn single_record_instead_of(&self, list: NodeId, record: NodeId) -> Option<NodeId> {
+        if self.outline[record].count > 1 || self.is_member(list) {
             return None;
         }
-        let singles = self.singles_in(record);
-        let is_holder = |&node: &NodeId| {
+        let singles = self.single_records_in(record);
+        self.member_holding(list, record, &singles).or_else(|| self.body_after(list, record, &singles))
+    }
+
+    /// The single member around a list that is a part of it, as an order's one `item` is around its options.
+    fn member_holding(&self, list: NodeId, record: NodeId, singles: &[NodeId]) -> Option<NodeId> {
+        let holder = self.outline.lineage(list).find(|&node| {
             (node == record || singles.contains(&node))
                 && (self.is_member(node) || self.is_listed(node) && !self.is_listed(list))
+        })?;
+        let is_short_part = self.outline[list].count <= MAX_HELD_LIST && self.rows_in_group(holder).is_none();
+        (is_short_part || self.is_member(holder) && self.is_detail(list, holder)).then_some(holder)
+    }
+
+    /// The single record after a list that is only part of the header, as an invoice's one line is after its
+    /// parties. Unless that record is called a member of a list, the whole document stands for it.
+    fn body_after(&self, list: NodeId, record: NodeId, singles: &[NodeId]) -> Option<NodeId> {
+        let outline = self.outline;
+        let size = self.values(list) / outline[list].count as f64;
+        let may_be_header = outline[list].count <= MAX_HEADER_LIST
+            && self.share(list, record) < HEADER_LIST_SHARE
+            && !self.is_listed(list);
+        let outweighs_list = |&node: &NodeId| {
+            let values = self.values(node);
+            may_be_header && values > size
+                || values >= RICHER_FACTOR * size && values >= MIN_BODY_TO_LIST * self.values(list)
         };
-        if let Some(holder) = outline.lineage(list).find(is_holder) {
-            let is_kept = outline[list].count <= 2 * FEW as u64 && self.in_group(holder).is_none();
-            if is_kept || self.is_member(holder) && self.is_detail(list, holder) {
-                return Some(holder);
-            }
+        let in_order = outline.walk(&[record], |_| true);
+        let later: HashSet<NodeId> = in_order.into_iter().skip_while(|&node| node != list).collect();
+        let bodies: Vec<NodeId> =
+            singles.iter().copied().filter(|node| later.contains(node)).filter(outweighs_list).collect();
+        if let Some(&member) = bodies.iter().find(|&&node| self.is_member(node)) {
+            return Some(member);
         }
-        let values = |node: NodeId| self.bulks[node.0].values;
-        let size = values(list) / outline[list].count as f64;
-        let is_short = outline[list].count <= FEW as u64 && self.share(list, record) < 0.6 && !self.is_listed(list);
-        let outweighs = |&node: &NodeId| {
-            is_short && values(node) > size || values(node) >= 1.5 * size && FEW as f64 * values(node) >= values(list)
-        };
-        let order = outline.walk(&[record], |_| true);
-        let later: HashSet<NodeId> = order.into_iter().skip_while(|&node| node != list).collect();
-        let mut bodies = singles.into_iter().filter(|node| later.contains(node)).filter(outweighs);
-        let last = outline.elements(outline[list].parent?).filter(|child| self.bulks[child.0].width > 0).last();
-        let member = bodies.clone().find(|&node| self.is_member(node));
-        member.or((is_short && bodies.any(|node| Some(node) == last)).then_some(record))
+        let last_sibling = outline.elements(outline[list].parent?).rfind(|&sibling| self.has_data(sibling))?;
+        (may_be_header && bodies.contains(&last_sibling)).then_some(record)
     }
 
     /// The element whose children hold most of the data and are alike in all but their names
     /// (`item1`, `item2`).
-    fn named_apart(&self) -> Option<NodeId> {
+    fn parent_of_named_members(&self) -> Option<NodeId> {
         let outline = self.outline;
-        let parts = |node: NodeId| outline[node].children.iter().map(|&part| &outline[part].name);
-        let holds_most = |node: NodeId| outline[node].count == 1 && self.share(node, self.root) >= 0.6;
-        outline.walk(&[self.root], holds_most).into_iter().filter(|&node| holds_most(node)).find(|&list| {
-            let members: Vec<NodeId> = outline.elements(list).collect();
-            let is_alike = |&&member: &&NodeId| parts(member).len() > 1 && parts(member).eq(parts(members[0]));
-            members.len() >= FEW
+        let child_names = |node: NodeId| outline[node].children.iter().map(|&child| &outline[child].name);
+        let holds_most = |node: NodeId| outline[node].count == 1 && self.share(node, self.root) >= MIN_NAMED_LIST_SHARE;
+        outline.walk(&[self.root], holds_most).into_iter().filter(|&node| holds_most(node)).find(|&parent| {
+            let members: Vec<NodeId> = outline.elements(parent).collect();
+            let is_like_first =
+                |&&member: &&NodeId| child_names(member).len() > 1 && child_names(member).eq(child_names(members[0]));
+            members.len() >= MIN_NAMED_MEMBERS
                 && !members.iter().any(|&member| self.repeats(member))
-                && members.iter().filter(is_alike).count() * 5 >= members.len() * 4
+                && members.iter().filter(is_like_first).count() * 100 >= members.len() * MIN_ALIKE_PERCENT
         })
     }
 
     /// Goes down from a list through the groups to the rows.
-    fn settle(&self, mut rows: NodeId) -> NodeId {
-        while let Some(inner) = self.in_folder(rows).or_else(|| self.in_group(rows)) {
+    fn below_groups(&self, mut rows: NodeId) -> NodeId {
+        while let Some(inner) = self.rows_in_folder(rows).or_else(|| self.rows_in_group(rows)) {
             rows = inner;
         }
         rows
     }
 
     /// The records of an element that holds its own kind too, as a folder does.
-    fn in_folder(&self, folder: NodeId) -> Option<NodeId> {
+    fn rows_in_folder(&self, folder: NodeId) -> Option<NodeId> {
         let outline = self.outline;
         let is_folder = |node: NodeId| outline[node].name == outline[folder].name;
         if !outline.elements(folder).any(is_folder) {
             return None;
         }
-        let mut by_name = HashMap::<&str, f64>::default();
+        // A record counts with its namesakes in the folders further down.
+        let mut weights = HashMap::<&str, f64>::default();
         for node in outline.walk(&[folder], is_folder).into_iter().filter(|&node| !is_folder(node)) {
-            *by_name.entry(&outline[node].name).or_default() += self.bulks[node.0].weight;
+            *weights.entry(&outline[node].name).or_default() += self.weight(node);
         }
-        let weight = |node: NodeId| by_name[outline[node].name.as_str()];
-        let is_record = |&node: &NodeId| !is_folder(node) && self.repeats(node) && self.bulks[node.0].width > 1;
+        let weight = |node: NodeId| weights[outline[node].name.as_str()];
+        let is_record = |&node: &NodeId| !is_folder(node) && self.repeats(node) && self.width(node) > 1;
         let records: Vec<NodeId> = outline.elements(folder).filter(is_record).collect();
-        let held: f64 = records.iter().map(|&node| weight(node)).sum();
-        let best = records.iter().rev().copied().max_by(|&a, &b| weight(a).total_cmp(&weight(b)));
-        best.filter(|_| held >= self.bulks[folder.0].weight / 2.0)
+        let total: f64 = records.iter().map(|&node| weight(node)).sum();
+        // `max_by` takes the last of equals, and the first should win.
+        let best = records.iter().rev().copied().max_by(|&a, &b| weight(a).total_cmp(&weight(b)))?;
+        (total >= MIN_FOLDER_SHARE * self.weight(folder)).then_some(best)
     }
 
     /// The records of an element that does little but group them.
-    fn in_group(&self, group: NodeId) -> Option<NodeId> {
-        let (outline, inner) = (self.outline, self.best_of(&self.lists_in(group))?);
-        let (groups, members) = (outline[group].count as f64, outline[inner].count as f64);
-        let (share, members_each) = (self.share(inner, group), members / groups);
-        let size = self.bulks[inner.0].values / members;
-        let own_size = (self.bulks[group.0].values - self.bulks[inner.0].values) / groups;
-        if share < 0.6 || self.bulks[inner.0].width < 2 || self.is_pair(inner) {
+    fn rows_in_group(&self, group: NodeId) -> Option<NodeId> {
+        let outline = self.outline;
+        let inner = self.best_list(&self.lists_in(group))?;
+        let share = self.share(inner, group);
+        if share < MIN_GROUP_SHARE || self.width(inner) < 2 || self.is_pair(inner) {
             return None;
         }
-        // Where most groups have no member, they are records, which would be lost.
-        if own_size >= 3.0 && 2 * outline[inner].parents < outline[group].count {
-            return None;
-        }
-        // A row's cells have one text each, of any sort. Readings are as small, but of one sort.
+        let groups = outline[group].count as f64;
+        let members = outline[inner].count as f64;
         let is_measure = |&node: &NodeId| {
-            outline[node].filled as f64 >= 0.9 * members && outline[node].evidence.typed().kind != Default::default()
+            outline[node].with_text as f64 >= MIN_MEASURE_FILL * members
+                && outline[node].evidence.typed().kind != Type::String
         };
-        let measures = outline.walk(&[inner], |_| true).into_iter().filter(is_measure).count();
-        let (has_measure, are_readings) = (measures > 0, 4 * measures >= 3 * self.bulks[inner.0].width);
-        let texts = (self.bulks[inner.0].weight - self.bulks[inner.0].values) / members;
-        let are_cells =
-            size < 3.5 && texts < 1.5 && !(has_measure && (own_size >= 0.5 || members_each >= 4.0 * groups));
-        let is_richer = size > 1.5 * own_size && members_each >= if size < 4.0 { 3.0 } else { 2.0 };
-        let are_few_groups = members_each >= groups.min(50.0);
-        let is_many =
-            if size < 8.0 { (share >= 0.85 || are_readings) && members_each >= 10.0 } else { members_each >= 3.0 };
-        let is_vast = share >= 0.95 && members_each >= 500.0;
-        (is_vast || !are_cells && (is_richer || are_few_groups && is_many)).then_some(inner)
+        let shape = GroupShape {
+            groups,
+            members_each: members / groups,
+            share,
+            own_size: (self.values(group) - self.values(inner)) / groups,
+            member_size: self.values(inner) / members,
+            // Only texts weigh more than they count.
+            member_texts: (self.weight(inner) - self.values(inner)) / (TEXT_WEIGHT - 1.0) / members,
+            member_width: self.width(inner),
+            measures: outline.walk(&[inner], |_| true).into_iter().filter(is_measure).count(),
+        };
+        // Where most groups have no member, they are records, which would be lost.
+        if shape.own_size >= MIN_OWN_RECORD_SIZE && 2 * outline[inner].parents < outline[group].count {
+            return None;
+        }
+        shape.are_members_the_rows().then_some(inner)
+    }
+}
+
+/// The figures of a list, the groups, and of the best list inside it, their members.
+struct GroupShape {
+    groups: f64,
+    members_each: f64,
+    /// The members' share of the groups.
+    share: f64,
+    /// The size of a group without its members.
+    own_size: f64,
+    member_size: f64,
+    /// How many of a member's values are texts, and not attributes.
+    member_texts: f64,
+    member_width: usize,
+    /// How many of the members' columns are measures.
+    measures: usize,
+}
+
+impl GroupShape {
+    fn are_members_the_rows(&self) -> bool {
+        let is_vast = self.share >= MIN_VAST_SHARE && self.members_each >= VAST_MEMBERS;
+        is_vast || !self.are_members_cells() && (self.are_members_richer() || self.are_many_in_few_groups())
+    }
+
+    /// Whether the groups are a spreadsheet's rows. A cell has one text, of any sort. A reading in a series
+    /// is as small, but always of one sort.
+    fn are_members_cells(&self) -> bool {
+        let is_series = self.measures > 0
+            && (self.own_size >= MIN_LABEL_SIZE || self.members_each >= MIN_SERIES_ASPECT * self.groups);
+        self.member_size < CELL_SIZE && self.member_texts < CELL_TEXTS && !is_series
+    }
+
+    /// Whether a member says more than its group does, as a book does on a shelf that has only a number.
+    fn are_members_richer(&self) -> bool {
+        let min_members = if self.member_size < SMALL_SIZE { MIN_RICHER_MEMBERS + 1.0 } else { MIN_RICHER_MEMBERS };
+        self.member_size > RICHER_FACTOR * self.own_size && self.members_each >= min_members
+    }
+
+    /// Whether there are a few groups with many members, as there are with statements and their entries.
+    fn are_many_in_few_groups(&self) -> bool {
+        let are_readings = self.measures * 100 >= self.member_width * MIN_READING_PERCENT;
+        let are_many = if self.member_size < LARGE_SIZE {
+            (self.share >= MIN_SMALL_MEMBERS_SHARE || are_readings) && self.members_each >= MANY_SMALL_MEMBERS
+        } else {
+            self.members_each >= MANY_LARGE_MEMBERS
+        };
+        are_many && self.members_each >= self.groups.min(MEMBERS_OF_FEW_GROUPS)
     }
 }

@@ -22,27 +22,53 @@ pub fn apply(
     outline.is_complete &= problems.is_empty();
     outline.damage = problems;
 
-    let mut namesakes: HashMap<(Option<NodeId>, bool, String), Vec<NodeId>> = HashMap::default();
+    let by_name = nodes_by_name(outline);
+    // For each declaration so far, its node. A sample may not have reached one.
+    let mut nodes: Vec<Option<NodeId>> = Vec::new();
+    let mut declared: HashMap<NodeId, Declared> = HashMap::default();
+    for declaration in declarations {
+        let parent = declaration.parent.and_then(|index| nodes[index]);
+        let is_parent_missing = declaration.parent.is_some() && parent.is_none();
+        let name = NameInParent { parent, is_attribute: declaration.is_attribute, local: declaration.local };
+        let node = match by_name.get(&name) {
+            Some(namesakes) if !is_parent_missing => node_for_namespace(outline, namesakes, &declaration.uri),
+            _ => None,
+        };
+        nodes.push(node);
+        let Some(node) = node else { continue };
+        let typed = if options.types { declaration.typed } else { None };
+        // A node that stands for several declarations has a type only if they agree.
+        let all = declared.entry(node).or_insert(Declared { typed: typed.clone(), repeats: false });
+        if all.typed != typed {
+            all.typed = None;
+        }
+        all.repeats |= declaration.repeats;
+    }
+    for (node, declared) in declared {
+        outline.declare(node, declared);
+    }
+    Ok(())
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct NameInParent {
+    parent: Option<NodeId>,
+    is_attribute: bool,
+    local: String,
+}
+
+fn nodes_by_name(outline: &Outline) -> HashMap<NameInParent, Vec<NodeId>> {
+    let mut by_name: HashMap<NameInParent, Vec<NodeId>> = HashMap::default();
     for id in outline.ids() {
         let node = &outline[id];
-        namesakes.entry((node.parent, node.is_attribute(), node.local.clone())).or_default().push(id);
+        let name = NameInParent { parent: node.parent, is_attribute: node.is_attribute(), local: node.local.clone() };
+        by_name.entry(name).or_default().push(id);
     }
-    let (mut nodes, mut declared) = (Vec::<Option<NodeId>>::new(), HashMap::<NodeId, Declared>::default());
-    for it in declarations {
-        // A sample may not have reached the node. Unless its namespace is listed, a node stands for any.
-        let node = it.parent.map_or(Some(None), |parent| nodes[parent].map(Some)).and_then(|parent| {
-            let namesakes = namesakes.get(&(parent, it.is_attribute, it.local))?;
-            let exact = namesakes.iter().find(|&&node| outline[node].uri == it.uri);
-            exact.or_else(|| namesakes.iter().find(|&&node| !outline[node].name.contains(':'))).copied()
-        });
-        nodes.push(node);
-        if let Some(node) = node {
-            let typed = it.typed.filter(|_| options.types);
-            let both = declared.entry(node).or_insert(Declared { typed: typed.clone(), repeats: false });
-            both.typed.take_if(|earlier| Some(&*earlier) != typed.as_ref());
-            both.repeats |= it.repeats;
-        }
-    }
-    declared.into_iter().for_each(|(node, declared)| outline.declare(node, declared));
-    Ok(())
+    by_name
+}
+
+/// The one of some namesakes that stands for this namespace. A bare name stands for all that are not listed.
+fn node_for_namespace(outline: &Outline, namesakes: &[NodeId], uri: &str) -> Option<NodeId> {
+    let exact = namesakes.iter().find(|&&node| outline[node].uri == uri);
+    exact.or_else(|| namesakes.iter().find(|&&node| !outline[node].name.contains(':'))).copied()
 }

@@ -3,15 +3,12 @@
 use std::time::{Duration, Instant};
 
 use super::{
-    Options, Outline,
-    paths::too_many_paths,
-    schema,
+    Options, Outline, schema,
     surveyor::Surveyor,
-    tally::{Part, Shared},
+    tally::{SharedTally, SurveyChunk},
 };
 use crate::{
     Error, Progress, Result,
-    error::Kind,
     files::Source,
     parallel::Flow,
     step::Xml,
@@ -19,9 +16,13 @@ use crate::{
     xsd::Schema,
 };
 
-/// The parts that make about a megabyte.
-const FIRST_LOOK: u64 = 2;
-const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
+/// The outline so far is first shown after this many chunks, which make about a megabyte.
+const CHUNKS_BEFORE_FIRST_SHOW: u64 = 2;
+const MIN_PAUSE_BETWEEN_SHOWS: Duration = Duration::from_millis(250);
+/// A pause lasts this many times as long as showing took, so that a vast outline does not slow the survey.
+const PAUSE_PER_SHOW_TIME: u32 = 10;
+/// Counting a sample's rows takes a whole outline. So it is done again only once the chunks have grown by an eighth.
+const RECOUNT_DIVISOR: u64 = 8;
 
 /// Reads `sources` once. `watch` sees the outline so far: after the first megabyte, and then a few
 /// times a second. A damaged or invalid file is no error here but one of [`Outline::damage`].
@@ -31,41 +32,45 @@ pub fn survey(
     progress: &Progress,
     mut watch: impl FnMut(&Outline) + Send,
 ) -> Result<Outline> {
-    survey_for(Some(&mut watch), sources, options, progress)
+    survey_files(sources, options, progress, Some(&mut watch))
 }
 
-/// The same, where there may be nobody to make the outlines so far for.
-pub(super) fn survey_for(
-    mut watch: Option<&mut (dyn FnMut(&Outline) + Send)>,
+/// The same. Without a `watch`, no time goes into outlines on the way.
+pub(super) fn survey_files(
     sources: &[Source],
     options: &Options,
     progress: &Progress,
+    mut watch: Option<&mut (dyn FnMut(&Outline) + Send)>,
 ) -> Result<Outline> {
-    let xsd = (!options.xsd.is_empty()).then(|| Schema::load(&options.xsd)).transpose()?;
-    let shared = Shared::new(options);
-    let mut survey = Survey::new(&shared, options, sources.len());
+    let xsd = if options.xsd.is_empty() { None } else { Some(Schema::load(&options.xsd)?) };
+    let tally = SharedTally::new(options);
+    let mut survey = Survey::new(&tally, options, sources.len());
     let settings = Xml { encoding: options.encoding.clone(), lenient: options.lenient, ..Xml::default() };
     // On one thread, where a sample ends depends on the data alone.
     let threads = if options.sample > 0 { 1 } else { options.threads };
-    let (mut parts, mut next_count, mut next_look) = (0, 1, Instant::now());
-    let deliver = |part| {
-        let flow = survey.add(part)?;
-        parts += 1;
-        if let Some(watch) = watch.as_mut().filter(|_| parts >= FIRST_LOOK && Instant::now() >= next_look) {
+    let mut chunks = 0;
+    let mut next_count = 1;
+    let mut next_show = Instant::now();
+    let deliver = |chunk| {
+        let flow = survey.add(chunk)?;
+        chunks += 1;
+        if let Some(watch) = &mut watch
+            && chunks >= CHUNKS_BEFORE_FIRST_SHOW
+            && Instant::now() >= next_show
+        {
             let start = Instant::now();
             watch(&survey.outline());
-            // A vast outline is looked at less often, so that looking takes a tenth of the time at most.
-            next_look = Instant::now() + BETWEEN_LOOKS.max(start.elapsed() * 10);
+            next_show = Instant::now() + MIN_PAUSE_BETWEEN_SHOWS.max(start.elapsed() * PAUSE_PER_SHOW_TIME);
         }
-        if options.sample > 0 && parts >= next_count {
-            next_count = parts + parts / 8 + 1;
-            if survey.rows() >= options.sample {
+        if options.sample > 0 && chunks >= next_count {
+            next_count = chunks + chunks / RECOUNT_DIVISOR + 1;
+            if survey.count_rows() >= options.sample {
                 return Ok(Flow::Break(()));
             }
         }
         Ok(flow)
     };
-    let flow = xml::read_files(sources, &settings, threads, progress, || Surveyor::new(&shared, options), deliver)?;
+    let flow = xml::read_files(sources, &settings, threads, progress, || Surveyor::new(&tally, options), deliver)?;
     progress.check()?;
     let mut outline = survey.finish(flow);
     if let Some(xsd) = xsd {
@@ -76,52 +81,54 @@ pub(super) fn survey_for(
 
 /// Surveys documents that are text already, such as the cells of a column.
 pub fn survey_cells(cells: impl IntoIterator<Item = impl AsRef<str>>, options: &Options) -> Result<Outline> {
-    let shared = Shared::new(options);
-    let mut survey = Survey::new(&shared, options, 0);
-    let mut reader = Reader::new(Surveyor::new(&shared, options), options.lenient);
+    let tally = SharedTally::new(options);
+    let mut survey = Survey::new(&tally, options, 0);
+    let mut reader = Reader::new(Surveyor::new(&tally, options), options.lenient);
     for (index, cell) in cells.into_iter().filter(|cell| !cell.as_ref().trim().is_empty()).enumerate() {
         reader.read_text(index, cell.as_ref());
-        if survey.add(reader.take())?.is_break() {
-            return Ok(survey.finish(Flow::Break(())));
+        let flow = survey.add(reader.take())?;
+        if flow.is_break() {
+            return Ok(survey.finish(flow));
         }
     }
     Ok(survey.finish(Flow::Continue(())))
 }
 
+/// Takes the surveyors' chunks in the order of the input, and decides whether reading goes on.
 pub(super) struct Survey<'a> {
-    shared: &'a Shared,
+    tally: &'a SharedTally,
     options: &'a Options,
     files: usize,
     damage: Vec<Error>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(shared: &'a Shared, options: &'a Options, files: usize) -> Survey<'a> {
-        Survey { shared, options, files, damage: Vec::new() }
+    pub fn new(tally: &'a SharedTally, options: &'a Options, files: usize) -> Survey<'a> {
+        Survey { tally, options, files, damage: Vec::new() }
     }
 
-    pub fn add(&mut self, part: Part) -> Result<Flow> {
-        self.shared.lock().add(&part);
-        for error in part.damage {
-            if error.kind != Kind::Fault || error.problem == too_many_paths().problem {
-                return Err(error);
-            }
-            self.damage.push(error);
+    pub fn add(&mut self, chunk: SurveyChunk) -> Result<Flow> {
+        self.tally.lock().add(&chunk);
+        if let Some(error) = chunk.fatal {
+            return Err(error);
         }
+        self.damage.extend(chunk.damage);
         Ok(if self.damage.is_empty() || self.options.past_damage { Flow::Continue(()) } else { Flow::Break(()) })
     }
 
     pub fn outline(&self) -> Outline {
-        let mut outline = Outline::new(&self.shared.lock(), self.options);
-        (outline.files, outline.damage) = (self.files, self.damage.clone());
+        let mut outline = Outline::new(&self.tally.lock(), self.options);
+        outline.files = self.files;
+        outline.damage.clone_from(&self.damage);
         outline
     }
 
-    fn rows(&self) -> u64 {
+    /// The rows so far: those at the location or, without one, those of the best candidate.
+    fn count_rows(&self) -> u64 {
         let outline = self.outline();
         match self.options.location.trim() {
             "" => outline.candidates().first().map_or(0, |best| best.rows),
-            location => outline.find(location).map_or(0, |rows| rows.iter().map(|&row| outline[row].count).sum()),
+            location => outline.find(location).map_or(0, |rows| outline.total_count(&rows)),
         }
     }
 

@@ -1,67 +1,85 @@
-//! Gathers the facts about every path as the scanner reads.
+//! Learns the facts about every path as one thread reads, and hands them over in chunks.
 //!
-//! A path is open at most once at a time, so its own record holds the state of its open element and
+//! A path is open at most once at a time, so its own [`PathState`] holds the state of its open element and
 //! no stack is needed. In the usual case a value costs no hashing and no allocation.
+//!
+//! A large document is *cut* between siblings, so that several threads can read it. A surveyor that takes it up
+//! at a cut starts a new *series* of chunks, which builds on nothing that it has read before.
 
 use std::mem;
 
 use super::{
     Options,
-    evidence::LONGEST,
-    facts::{CROWD, Facts, SAMPLES},
-    keys::{Keys, Log},
-    tally::{Part, Shared},
+    evidence::MAX_TYPED_BYTES,
+    facts::{Facts, MAX_SAMPLES, MAX_UNCUT_SIBLINGS},
+    keys::{KeyCounter, ValueLog},
+    paths::DOCUMENT,
+    tally::{Follower, SharedTally, SiblingCount, SurveyChunk},
 };
 use crate::{
     Result,
+    error::Kind,
     xml::{ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Tag, TextPiece, XSI},
 };
 
 /// The most characters of a sample.
-const SAMPLE_LENGTH: usize = 80;
-const DOCUMENT: usize = crate::xml::DOCUMENT as usize;
+const MAX_SAMPLE_CHARS: usize = 80;
+/// Stands for no path where a child is meant, since the document is no child.
+const NO_CHILD: usize = DOCUMENT;
 
+/// What to do at a tag. The numbers are those of paths.
 #[derive(Clone, Copy)]
-pub enum Action {
+pub enum SurveyAction {
     Start(u32),
-    Attribute { path: u32, index: u32 },
+    Attribute {
+        path: u32,
+        index: u32,
+    },
     End(u32),
+    /// These two are planned only if some rows are skipped.
     StartRow,
     EndRow,
 }
 
+/// What one surveyor knows about one path, and about its latest element.
 #[derive(Default)]
-struct Record {
+struct PathState {
     parent: usize,
     is_row: bool,
+    /// What the current chunk has shown.
     facts: Facts,
-    /// Counts the elements, to tell one from the next.
+    /// Numbers the elements, to tell one from the next.
     serial: u64,
-    /// The `serial` of the parent of the last one, and how many that parent has had in this part.
+    /// The `serial` of the latest one's parent.
     parent_serial: u64,
-    run: u64,
-    /// A child that has been met for the first time, and whose follower is wanted; or 0.
-    newcomer: usize,
-    /// Whether the next part will have its facts.
-    listed: bool,
-    /// Whether this stint has met it.
-    known: bool,
+    /// How many that parent has had in this chunk.
+    count_in_parent: u64,
+    /// A child that has just been met for the first time, and whose [`Follower`] is wanted; or [`NO_CHILD`].
+    new_child: usize,
+    /// Whether the current chunk will have its facts.
+    is_in_chunk: bool,
+    /// Whether this series has met it.
+    is_in_series: bool,
     samples_wanted: usize,
-    /// Whether it may yet prove to be a name/value child. Then its values are logged from `mark` on.
+    /// Whether it may yet prove to be a name/value child. Then its values are logged from `log_start` on.
     may_be_pair: bool,
-    mark: usize,
-    keys: Keys,
-    /// The children that this stint has met.
+    log_start: usize,
+    keys: KeyCounter,
+    /// The children that this series has met.
     children: Vec<usize>,
 }
 
-impl Record {
+impl PathState {
+    fn new(parent: usize, is_row: bool) -> PathState {
+        PathState { parent, is_row, ..PathState::default() }
+    }
+
     #[inline(always)]
     fn observe(&mut self, text: &str) {
         if !self.facts.evidence.is_text() {
             self.facts.evidence.observe(text);
             if self.facts.evidence.is_text() {
-                self.facts.misfit = (text.len() < LONGEST).then(|| text.into());
+                self.facts.misfit = (text.len() < MAX_TYPED_BYTES).then(|| text.into());
             }
         }
     }
@@ -69,263 +87,312 @@ impl Record {
     #[cold]
     fn sample(&mut self, text: &str) {
         self.samples_wanted -= 1;
-        self.facts.samples.push(text.trim().chars().take(SAMPLE_LENGTH).collect());
+        self.facts.samples.push(text.trim().chars().take(MAX_SAMPLE_CHARS).collect());
     }
 }
 
 pub struct Surveyor<'a> {
-    shared: &'a Shared,
+    tally: &'a SharedTally,
     options: &'a Options,
-    records: Vec<Record>,
-    /// The records that are `listed`, and those that are `known`.
-    listed: Vec<usize>,
-    known: Vec<usize>,
-    part: Part,
+    /// By the path's number.
+    states: Vec<PathState>,
+    paths_in_chunk: Vec<usize>,
+    paths_in_series: Vec<usize>,
+    chunk: SurveyChunk,
     /// The innermost open element.
     open: usize,
-    /// The innermost element that has been open since the part began.
+    /// The innermost element that has been open since the chunk began.
     inherited: usize,
-    /// Whether this stint began at a cut.
-    was_cut: bool,
-    /// Whether the last tag was a start tag.
+    /// Whether this series began at a cut.
+    began_at_cut: bool,
+    /// Whether the last tag was a start tag, so that the open element has had no child yet.
     in_leaf: bool,
-    /// Whether the text since the last tag is more than blanks, and whether those began with a break.
-    solid: bool,
-    broken: bool,
+    /// Whether the text since the last tag is more than white space.
+    has_text: bool,
+    /// Whether the white space that this text opens with has a line break.
+    is_indented: bool,
     /// The start of that text, if `keeps_text`.
     text: String,
     keeps_text: bool,
-    log: Log,
+    log: ValueLog,
     /// The rows of this document so far, when some are skipped.
     rows: u64,
     /// Whether values have a say in types.
-    observes: bool,
+    finds_types: bool,
+    /// Whether the document is ending because the survey can take no more paths, which is no damage of its own.
+    is_out_of_paths: bool,
 }
 
 impl<'a> Surveyor<'a> {
-    pub fn new(shared: &'a Shared, options: &'a Options) -> Surveyor<'a> {
+    pub fn new(tally: &'a SharedTally, options: &'a Options) -> Surveyor<'a> {
         Surveyor {
-            shared,
+            tally,
             options,
-            records: vec![Record::default()],
-            listed: Vec::new(),
-            known: Vec::new(),
-            part: Part { stint: shared.lock().next_stint(), ..Part::default() },
+            states: vec![PathState::default()],
+            paths_in_chunk: Vec::new(),
+            paths_in_series: Vec::new(),
+            chunk: SurveyChunk { series: tally.lock().next_series(), ..SurveyChunk::default() },
             open: DOCUMENT,
             inherited: DOCUMENT,
-            was_cut: false,
+            began_at_cut: false,
             in_leaf: false,
-            solid: false,
-            broken: false,
+            has_text: false,
+            is_indented: false,
             text: String::new(),
             keeps_text: false,
-            log: Log::default(),
+            log: ValueLog::default(),
             rows: 0,
-            observes: options.types,
+            finds_types: options.types,
+            is_out_of_paths: false,
         }
     }
 
-    /// Starts a stint. What follows a cut may be thrown away, so no other part may build on it.
-    fn forget(&mut self) {
-        for path in self.known.drain(..).chain([DOCUMENT]) {
-            let Record { parent, is_row, .. } = self.records[path];
-            self.records[path] = Record { parent, is_row, ..Record::default() };
+    /// Forgets all that was read. What follows a cut may be thrown away, so no other chunk may build on it.
+    fn start_series(&mut self) {
+        for path in self.paths_in_series.drain(..).chain([DOCUMENT]) {
+            let PathState { parent, is_row, .. } = self.states[path];
+            self.states[path] = PathState::new(parent, is_row);
         }
-        self.listed.clear();
-        self.part = Part { stint: self.shared.lock().next_stint(), ..Part::default() };
+        self.paths_in_chunk.clear();
+        self.chunk = SurveyChunk { series: self.tally.lock().next_series(), ..SurveyChunk::default() };
     }
 
     /// Does what a node needs only when it, or the sibling before it, is the first of its path.
     #[inline(always)]
     fn meet(&mut self, path: usize) {
-        let record = &self.records[path];
-        if !record.listed | (self.records[record.parent].newcomer != 0) {
-            self.greet(path);
+        let state = &self.states[path];
+        // `|` makes one branch of the two tests, here and below.
+        if !state.is_in_chunk | (self.states[state.parent].new_child != NO_CHILD) {
+            self.meet_new(path);
         }
     }
 
     #[cold]
-    fn greet(&mut self, path: usize) {
-        let parent = self.records[path].parent;
-        let newcomer = mem::take(&mut self.records[parent].newcomer);
-        if newcomer != 0 && self.records[newcomer].parent_serial == self.records[parent].serial {
-            self.part.followers.push((newcomer, path));
+    fn meet_new(&mut self, path: usize) {
+        let parent = self.states[path].parent;
+        let previous = mem::replace(&mut self.states[parent].new_child, NO_CHILD);
+        if previous != NO_CHILD && self.states[previous].parent_serial == self.states[parent].serial {
+            self.chunk.followers.push(Follower { path: previous, next: path });
         }
-        if !self.records[path].known {
-            self.records[parent].newcomer = path;
+        if !self.states[path].is_in_series {
+            self.states[parent].new_child = path;
             // A name/value child has no grandchildren.
-            let grandparent = self.records[parent].parent;
-            self.records[grandparent].may_be_pair = false;
+            let grandparent = self.states[parent].parent;
+            self.states[grandparent].may_be_pair = false;
         }
-        self.list(path);
+        self.add_to_chunk(path);
     }
 
-    fn list(&mut self, path: usize) {
-        let record = &mut self.records[path];
-        if !mem::replace(&mut record.listed, true) {
-            self.listed.push(path);
+    fn add_to_chunk(&mut self, path: usize) {
+        if !self.states[path].is_in_chunk {
+            self.states[path].is_in_chunk = true;
+            self.paths_in_chunk.push(path);
         }
-        if !mem::replace(&mut record.known, true) {
-            // What the parts before this one have settled need not be found out again.
-            let (tally, parent) = (self.shared.lock(), record.parent);
-            let facts = tally.facts(path);
-            (record.samples_wanted, record.facts.evidence) = (SAMPLES - facts.samples.len(), facts.evidence);
-            record.may_be_pair = true;
-            if facts.named() + 1 < tally.facts(parent).count {
-                record.keys.stop();
-            }
-            self.records[parent].children.push(path);
-            self.known.push(path);
+        if !self.states[path].is_in_series {
+            self.add_to_series(path);
         }
+    }
+
+    /// Starts from the tally, since what earlier chunks have shown need not be found out again.
+    fn add_to_series(&mut self, path: usize) {
+        let tally = self.tally.lock();
+        let known = tally.facts(path);
+        let state = &mut self.states[path];
+        let parent = state.parent;
+        state.is_in_series = true;
+        state.samples_wanted = MAX_SAMPLES - known.samples.len();
+        state.facts.evidence = known.evidence;
+        state.may_be_pair = true;
+        // A key names every parent. One may still be open, and so not be named yet.
+        if known.parents_named() + 1 < tally.facts(parent).count {
+            state.keys.stop();
+        }
+        self.states[parent].children.push(path);
+        self.paths_in_series.push(path);
     }
 
     #[inline(always)]
-    fn start(&mut self, path: usize) {
+    fn start_element(&mut self, path: usize) {
         self.meet(path);
-        let parent = &mut self.records[self.open];
-        if self.solid && self.in_leaf && parent.samples_wanted > 0 {
+        let parent = &mut self.states[self.open];
+        // The parent opened with text, as in `<p>text<b>`.
+        if self.has_text && self.in_leaf && parent.samples_wanted > 0 {
             parent.sample(&self.text);
         }
-        if parent.may_be_pair && self.log.is_full(parent.mark) {
+        if parent.may_be_pair && self.log.has_too_many_since(parent.log_start) {
             parent.may_be_pair = false;
         }
-        let (parent_serial, in_pair) = (parent.serial, parent.may_be_pair);
+        let parent_serial = parent.serial;
+        let in_pair = parent.may_be_pair;
         if !in_pair {
             self.log.clear();
         }
-        let record = &mut self.records[path];
-        record.run = if record.parent_serial == parent_serial { record.run + 1 } else { 1 };
-        record.parent_serial = parent_serial;
-        record.serial += 1;
-        record.mark = self.log.len();
-        record.facts.count += 1;
-        record.facts.parents += u64::from(record.run == 1);
-        record.facts.most = record.facts.most.max(record.run);
+        let state = &mut self.states[path];
+        state.count_in_parent = if state.parent_serial == parent_serial { state.count_in_parent + 1 } else { 1 };
+        state.parent_serial = parent_serial;
+        state.serial += 1;
+        state.log_start = self.log.len();
+        state.facts.count += 1;
+        state.facts.parents += u64::from(state.count_in_parent == 1);
+        state.facts.most = state.facts.most.max(state.count_in_parent);
         self.keeps_text = in_pair
-            | record.may_be_pair
-            | (record.samples_wanted > 0)
-            | (self.observes & !record.facts.evidence.is_text());
+            | state.may_be_pair
+            | (state.samples_wanted > 0)
+            | (self.finds_types & !state.facts.evidence.is_text());
         self.text.clear();
-        (self.open, self.in_leaf, self.solid, self.broken) = (path, true, false, false);
+        self.open = path;
+        self.in_leaf = true;
+        self.has_text = false;
+        self.is_indented = false;
     }
 
     #[inline(always)]
     fn attribute(&mut self, path: usize, text: &str) {
         self.meet(path);
-        let &Record { serial, may_be_pair, .. } = &self.records[self.open];
+        let &PathState { serial, may_be_pair, .. } = &self.states[self.open];
         if may_be_pair {
             self.log.push(path, text);
         }
-        let record = &mut self.records[path];
-        record.parent_serial = serial;
-        record.facts.count += 1;
+        let state = &mut self.states[path];
+        state.parent_serial = serial;
+        state.facts.count += 1;
         if !text.trim_ascii_start().is_empty() {
-            record.facts.filled += 1;
-            if record.samples_wanted > 0 {
-                record.sample(text);
+            state.facts.with_text += 1;
+            if state.samples_wanted > 0 {
+                state.sample(text);
             }
-            if self.observes {
-                record.observe(text);
+            if self.finds_types {
+                state.observe(text);
             }
         }
     }
 
     #[inline(always)]
-    fn finish(&mut self, path: usize) {
-        let record = &mut self.records[path];
-        let (parent, may_be_pair) = (record.parent, record.may_be_pair);
+    fn end_element(&mut self, path: usize) {
+        let state = &mut self.states[path];
+        let PathState { parent, may_be_pair, .. } = *state;
         if self.in_leaf {
-            record.facts.wrapped |= self.broken;
-            if self.solid {
-                record.facts.leaves += 1;
-                if record.samples_wanted > 0 {
-                    record.sample(&self.text);
+            state.facts.is_indented |= self.is_indented;
+            if self.has_text {
+                state.facts.with_only_text += 1;
+                if state.samples_wanted > 0 {
+                    state.sample(&self.text);
                 }
-                if self.observes {
-                    record.observe(&self.text);
+                if self.finds_types {
+                    state.observe(&self.text);
                 }
             }
-            if may_be_pair | self.records[parent].may_be_pair {
+            if may_be_pair | self.states[parent].may_be_pair {
                 self.log.push(path, &self.text);
             }
         } else {
-            record.facts.branches += 1;
+            state.facts.with_children += 1;
         }
         if may_be_pair {
-            self.finish_pair(path);
+            self.end_pair(path);
         }
         if path == self.inherited {
-            self.finish_inherited();
+            self.end_inherited();
         }
-        (self.open, self.in_leaf, self.solid, self.broken, self.keeps_text) = (parent, false, false, false, false);
+        self.resume_in(parent);
     }
 
-    /// Tries each value of an element as its name.
-    fn finish_pair(&mut self, path: usize) {
-        let Record { parent, mark, .. } = self.records[path];
-        let parent_serial = self.records[parent].serial;
-        let mut is_named = false;
-        if !self.log.is_full(mark) {
-            for (key, name) in self.log.since(mark).filter(|&(key, _)| key != path) {
-                let Some(found) = self.records[key].keys.count(name, parent_serial) else { continue };
-                is_named = true;
-                for (value, text) in self.log.since(mark).filter(|&(value, _)| value != key) {
-                    found.evidence(value).observe(if self.observes { text } else { "" });
+    /// Goes on among the children of `element`, where no text needs keeping.
+    #[inline(always)]
+    fn resume_in(&mut self, element: usize) {
+        self.open = element;
+        self.in_leaf = false;
+        self.has_text = false;
+        self.is_indented = false;
+        self.keeps_text = false;
+    }
+
+    /// Tries each value of an element as its key, but for its own text.
+    ///
+    /// For `<f k="id" v="7"/>`, `@k` counts the key `id` with the value `7`, and `@v` tries the key `7`.
+    fn end_pair(&mut self, path: usize) {
+        let PathState { parent, log_start, .. } = self.states[path];
+        let parent_serial = self.states[parent].serial;
+        let mut has_key = false;
+        if !self.log.has_too_many_since(log_start) {
+            for (key_path, name) in self.log.since(log_start).filter(|&(key_path, _)| key_path != path) {
+                let Some(key) = self.states[key_path].keys.count(name, parent_serial) else { continue };
+                has_key = true;
+                for (value_path, text) in self.log.since(log_start).filter(|&(other, _)| other != key_path) {
+                    // An empty text says that the value is there, and nothing about its type.
+                    key.evidence(value_path).observe(if self.finds_types { text } else { "" });
                 }
             }
         }
-        self.records[path].may_be_pair = is_named;
+        self.states[path].may_be_pair = has_key;
     }
 
+    /// Ends an element that was open when the chunk began.
     #[cold]
-    fn finish_inherited(&mut self) {
-        let runs = self.runs_in(self.inherited);
-        self.part.continued.extend(runs);
-        self.inherited = self.records[self.inherited].parent;
+    fn end_inherited(&mut self) {
+        let counts = self.child_counts(self.inherited);
+        self.chunk.continued.extend(counts);
+        self.inherited = self.states[self.inherited].parent;
     }
 
-    /// How often each child element has stood in an open element.
-    fn runs_in(&self, path: usize) -> Vec<(usize, u64)> {
-        let Record { serial, children, .. } = &self.records[path];
-        let runs = children.iter().map(|&child| (child, &self.records[child]));
-        runs.filter(|(_, child)| child.parent_serial == *serial && child.run > 0)
-            .map(|(path, child)| (path, child.run))
-            .collect()
+    /// How often each child element has stood in an open element during this chunk.
+    fn child_counts(&self, parent: usize) -> Vec<SiblingCount> {
+        let PathState { serial, children, .. } = &self.states[parent];
+        let mut counts = Vec::new();
+        for &path in children {
+            let child = &self.states[path];
+            if child.parent_serial == *serial && child.count_in_parent > 0 {
+                counts.push(SiblingCount { path, count: child.count_in_parent });
+            }
+        }
+        counts
     }
 
     /// An element and its ancestors, without the document.
     fn lineage(&self, path: usize) -> Vec<usize> {
-        let lineage = std::iter::successors(Some(path), |&path| Some(self.records[path].parent));
+        let lineage = std::iter::successors(Some(path), |&path| Some(self.states[path].parent));
         lineage.take_while(|&path| path != DOCUMENT).collect()
+    }
+
+    /// Plans a start tag, and gives its path. It fails only if there are too many paths.
+    fn plan_tag(&mut self, parent: usize, tag: &Tag, actions: &mut Vec<SurveyAction>) -> Result<usize> {
+        let mut tally = self.tally.lock();
+        let path = tally.path_number(parent, &tag.name, false)?;
+        if tally.paths()[path].is_row && self.options.skip > 0 {
+            actions.push(SurveyAction::StartRow);
+        }
+        actions.push(SurveyAction::Start(path as u32));
+        for (index, name) in tag.attributes.iter().enumerate() {
+            // `xsi:nil` makes its element null, and is no value itself.
+            let is_nil = name.local == "nil" && name.uri == XSI;
+            if !is_nil {
+                let attribute = tally.path_number(path, name, true)?;
+                actions.push(SurveyAction::Attribute { path: attribute as u32, index: index as u32 });
+            }
+        }
+        // Other threads may have added paths too.
+        let new_paths = &tally.paths()[self.states.len()..];
+        self.states.extend(new_paths.iter().map(|path| PathState::new(path.parent, path.is_row)));
+        Ok(path)
     }
 }
 
+/// An element's kind is the number of its path.
 impl Listener for Surveyor<'_> {
-    type TagAction = Action;
+    type TagAction = SurveyAction;
     type TextAction = ();
 
-    fn plan_start(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<Action>) -> Result<ElementKind> {
-        let mut tally = self.shared.lock();
-        let path = tally.index(parent as usize, &tag.name, false)?;
-        if tally.paths()[path].is_row && self.options.skip > 0 {
-            actions.push(Action::StartRow);
-        }
-        actions.push(Action::Start(path as u32));
-        for (index, name) in tag.attributes.iter().enumerate() {
-            // It makes its element null, and is no value itself.
-            if (name.local, name.uri) != ("nil", XSI) {
-                actions.push(Action::Attribute { path: tally.index(path, name, true)? as u32, index: index as u32 });
-            }
-        }
-        let new = tally.paths()[self.records.len()..].iter();
-        self.records.extend(new.map(|path| Record { parent: path.parent, is_row: path.is_row, ..Record::default() }));
-        Ok(path as ElementKind)
+    fn plan_start(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<SurveyAction>) -> Result<ElementKind> {
+        let path = self.plan_tag(parent as usize, tag, actions);
+        // The reader adds the file and line to the error, and brings it back to `end`.
+        self.is_out_of_paths = path.is_err();
+        Ok(path? as ElementKind)
     }
 
-    fn plan_end(&mut self, element: ElementKind, actions: &mut Vec<Action>) {
-        actions.push(Action::End(element));
-        if self.records[element as usize].is_row && self.options.skip > 0 {
-            actions.push(Action::EndRow);
+    fn plan_end(&mut self, element: ElementKind, actions: &mut Vec<SurveyAction>) {
+        actions.push(SurveyAction::End(element));
+        if self.states[element as usize].is_row && self.options.skip > 0 {
+            actions.push(SurveyAction::EndRow);
         }
     }
 
@@ -338,97 +405,115 @@ impl Listener for Surveyor<'_> {
     }
 
     #[inline(always)]
-    fn on_tag(&mut self, action: Action, tag: &CurrentTag) {
+    fn on_tag(&mut self, action: SurveyAction, tag: &CurrentTag) {
         match action {
-            Action::Start(path) => self.start(path as usize),
-            Action::Attribute { path, index } => self.attribute(path as usize, tag.attribute(index as usize).text()),
-            Action::End(path) => self.finish(path as usize),
-            Action::StartRow => {
-                self.rows = self.rows.saturating_add(1);
-                self.observes = self.options.types && self.rows > self.options.skip;
+            SurveyAction::Start(path) => self.start_element(path as usize),
+            SurveyAction::Attribute { path, index } => {
+                self.attribute(path as usize, tag.attribute(index as usize).text());
             }
-            Action::EndRow => self.observes = self.options.types,
+            SurveyAction::End(path) => self.end_element(path as usize),
+            SurveyAction::StartRow => {
+                self.rows = self.rows.saturating_add(1);
+                self.finds_types = self.options.types && self.rows > self.options.skip;
+            }
+            SurveyAction::EndRow => self.finds_types = self.options.types,
         }
     }
 
     #[inline(always)]
     fn on_text(&mut self, (): (), piece: TextPiece) {
         let text = piece.text();
-        if !self.solid {
+        if !self.has_text {
             let rest = text.trim_ascii_start();
-            self.broken |= text.as_bytes()[..text.len() - rest.len()].contains(&b'\n');
+            self.is_indented |= text.as_bytes()[..text.len() - rest.len()].contains(&b'\n');
             if !rest.is_empty() {
-                let facts = &mut self.records[self.open].facts;
-                *if self.in_leaf { &mut facts.filled } else { &mut facts.tails } += 1;
-                facts.wrapped |= self.broken;
-                self.solid = true;
+                let facts = &mut self.states[self.open].facts;
+                let counter = if self.in_leaf { &mut facts.with_text } else { &mut facts.texts_after_child };
+                *counter += 1;
+                facts.is_indented |= self.is_indented;
+                self.has_text = true;
             }
         }
         if self.keeps_text {
-            self.text.push_str(&text[..text.ceil_char_boundary(LONGEST.saturating_sub(self.text.len()))]);
+            let bytes_wanted = MAX_TYPED_BYTES.saturating_sub(self.text.len());
+            self.text.push_str(&text[..text.ceil_char_boundary(bytes_wanted)]);
         }
     }
 }
 
 impl ChunkListener for Surveyor<'_> {
-    type Chunk = Part;
+    type Chunk = SurveyChunk;
 
     fn begin(&mut self, _: usize, open: &[ElementKind]) {
-        if self.was_cut || !open.is_empty() {
-            self.forget();
-            self.was_cut = !open.is_empty();
+        let is_at_cut = !open.is_empty();
+        if self.began_at_cut || is_at_cut {
+            self.start_series();
+            self.began_at_cut = is_at_cut;
         }
-        self.records[DOCUMENT].serial += 1;
-        self.open = DOCUMENT;
-        for &path in open {
-            self.open = path as usize;
-            self.list(self.open);
-            (self.records[self.open].serial, self.records[self.open].may_be_pair) = (1, false);
+        self.states[DOCUMENT].serial += 1;
+        let mut innermost = DOCUMENT;
+        for &element in open {
+            innermost = element as usize;
+            self.add_to_chunk(innermost);
+            // It is the series' first element of its path, and its values before the cut are not known.
+            self.states[innermost].serial = 1;
+            self.states[innermost].may_be_pair = false;
         }
-        self.inherited = self.open;
-        (self.in_leaf, self.solid, self.broken, self.keeps_text) = (false, false, false, false);
-        // No cut is made among the rows that are skipped.
-        (self.rows, self.observes) = (if open.is_empty() { 0 } else { u64::MAX }, self.options.types);
+        self.resume_in(innermost);
+        self.inherited = innermost;
+        // No cut is made among the rows that are skipped, so all rows after one count.
+        self.rows = if is_at_cut { u64::MAX } else { 0 };
+        self.finds_types = self.options.types;
+        self.is_out_of_paths = false;
     }
 
     fn end(&mut self, outcome: Result<u64>, _: &mut LineIndex) {
         while self.inherited != DOCUMENT {
-            self.finish_inherited();
+            self.end_inherited();
         }
-        if self.in_leaf && self.solid {
-            self.records[self.open].facts.leaves += 1;
+        // The text that a damaged file ends in must not look like text before a child.
+        if self.in_leaf && self.has_text {
+            self.states[self.open].facts.with_only_text += 1;
         }
         self.open = DOCUMENT;
-        self.part.damage.extend(outcome.err());
+        let Err(error) = outcome else { return };
+        if error.kind == Kind::Fault && !self.is_out_of_paths {
+            self.chunk.damage.push(error);
+        } else {
+            self.chunk.fatal.get_or_insert(error);
+        }
     }
 
-    fn take(&mut self, _: &mut LineIndex) -> Part {
-        let next = Part { stint: self.part.stint, ..Part::default() };
-        let mut part = mem::replace(&mut self.part, next);
-        for path in self.listed.drain(..) {
-            let record = &mut self.records[path];
-            record.listed = false;
-            part.facts.push((path, Facts { keys: record.keys.take(), ..record.facts.take() }));
+    fn take(&mut self, _: &mut LineIndex) -> SurveyChunk {
+        let next = SurveyChunk { series: self.chunk.series, ..SurveyChunk::default() };
+        let mut chunk = mem::replace(&mut self.chunk, next);
+        for path in self.paths_in_chunk.drain(..) {
+            let state = &mut self.states[path];
+            state.is_in_chunk = false;
+            chunk.facts.push((path, Facts { keys: state.keys.take(), ..state.facts.take() }));
         }
-        part.inherited = self.lineage(self.inherited);
-        part.continued.extend(part.inherited.iter().flat_map(|&path| self.runs_in(path)));
+        chunk.inherited = self.lineage(self.inherited);
+        chunk.continued.extend(chunk.inherited.iter().flat_map(|&path| self.child_counts(path)));
+        // The open elements go on in the next chunk, which counts their children anew.
         for path in self.lineage(self.open) {
-            for (child, run) in self.runs_in(path) {
-                part.running.push((child, run));
-                self.records[child].run = 0;
+            for child in self.child_counts(path) {
+                self.states[child.path].count_in_parent = 0;
+                chunk.running.push(child);
             }
-            self.list(path);
+            self.add_to_chunk(path);
             // An element that may be a pair has its values counted when it ends.
-            if self.records[path].may_be_pair {
-                self.records[path].children.clone().into_iter().for_each(|child| self.list(child));
+            if self.states[path].may_be_pair {
+                for child in self.states[path].children.clone() {
+                    self.add_to_chunk(child);
+                }
             }
         }
         self.inherited = self.open;
-        part
+        chunk
     }
 
     fn may_cut_before(&self, element: ElementKind) -> bool {
         let is_skipping = self.options.skip > 0 && self.rows <= self.options.skip;
-        !is_skipping && self.shared.lock().facts(element as usize).most > CROWD
+        !is_skipping && self.tally.lock().facts(element as usize).most > MAX_UNCUT_SIBLINGS
     }
 }

@@ -13,8 +13,9 @@ use crate::{
 };
 
 /// The delimiters that spreadsheets and databases write.
-pub const USUAL: [&str; 4] = [",", ";", "\t", "|"];
+pub const USUAL_DELIMITERS: [&str; 4] = [",", ";", "\t", "|"];
 
+/// The checked delimiter and quote of a step.
 #[derive(Clone, Debug)]
 pub struct Dialect {
     pub delimiter: String,
@@ -48,6 +49,7 @@ impl Dialect {
 pub struct Splitter<'a> {
     dialect: &'a Dialect,
     parser: Box<csv_core::Reader>,
+    /// Where the parser writes a value without its quotes.
     unquoted: Vec<u8>,
 }
 
@@ -82,29 +84,45 @@ impl<'a> Splitter<'a> {
 
     /// Adds the first token of `text` to `record`, and gives its length as written.
     fn token(&mut self, text: &str, record: &mut Record) -> Option<usize> {
-        let (delimiter, mark) = (self.dialect.delimiter.as_str(), self.dialect.quote);
         // People type a space between the delimiter and an opening quote.
-        let opened = if delimiter.starts_with(' ') { text } else { text.trim_start_matches(' ') };
-        if opened.as_bytes().first() != Some(&mark) {
-            let bytes = text.as_bytes();
-            let is_end = |&at: &usize| {
-                delimiter.len() == 1 || text[at..].starts_with(['\r', '\n']) || text[at..].starts_with(delimiter)
-            };
-            let raw = &text[..memchr::memchr3_iter(delimiter.as_bytes()[0], b'\r', b'\n', bytes).find(is_end)?];
-            record.blank = record.blank && is_blank(raw);
-            record.push(Some(raw));
-            return Some(raw.len());
+        let unspaced = if self.dialect.delimiter.starts_with(' ') { text } else { text.trim_start_matches(' ') };
+        if unspaced.as_bytes().first() == Some(&self.dialect.quote) {
+            self.quoted_token(text, text.len() - unspaced.len(), record)
+        } else {
+            self.bare_token(text, record)
         }
+    }
+
+    #[inline]
+    fn bare_token(&self, text: &str, record: &mut Record) -> Option<usize> {
+        let delimiter = self.dialect.delimiter.as_str();
+        let is_end = |&at: &usize| {
+            delimiter.len() == 1 || text[at..].starts_with(['\r', '\n']) || text[at..].starts_with(delimiter)
+        };
+        let end = memchr::memchr3_iter(delimiter.as_bytes()[0], b'\r', b'\n', text.as_bytes()).find(is_end)?;
+        let token = &text[..end];
+        record.blank = record.blank && is_blank(token);
+        record.push(Some(token));
+        Some(end)
+    }
+
+    /// `opening` is the offset of the token's first quote.
+    #[inline]
+    fn quoted_token(&mut self, text: &str, opening: usize, record: &mut Record) -> Option<usize> {
+        let delimiter = self.dialect.delimiter.as_str();
+        let mark = self.dialect.quote;
         if self.unquoted.len() < text.len() {
             self.unquoted.resize(text.len(), 0);
         }
         self.parser.reset();
-        let (mut read, mut written) = (text.len() - opened.len(), 0);
+        let mut read = opening;
+        let mut written = 0;
         let end = loop {
             let (outcome, input, output) =
                 self.parser.read_field(&text.as_bytes()[read..], &mut self.unquoted[written..]);
             let ReadFieldResult::Field { record_end } = outcome else { return None };
-            (read, written) = (read + input, written + output);
+            read += input;
+            written += output;
             // The parser knows only the first byte of a longer delimiter.
             if record_end || text.as_bytes()[read - 1..].starts_with(delimiter.as_bytes()) {
                 break read - 1;
@@ -112,18 +130,21 @@ impl<'a> Splitter<'a> {
         };
         let raw = &text[..end];
         record.blank = false;
-        let bare = raw.trim_matches(' ');
-        let value = &self.unquoted[..written - (raw.len() - raw.trim_end_matches(' ').len())];
-        let closed = bare.ends_with(char::from(mark));
-        let proper = closed && bare.len() == value.len() + bytecount::count(value, mark) + 2;
+        let trimmed = raw.trim_matches(' ');
+        // The parser takes spaces after the closing quote for a part of the value.
+        let trailing_spaces = raw.len() - raw.trim_end_matches(' ').len();
+        let value = &self.unquoted[..written - trailing_spaces];
+        let is_closed = trimmed.ends_with(char::from(mark));
+        // A proper token is its value, one more quote for each in it, and two around it: `a"b` is `"a""b"`.
+        let is_proper = is_closed && trimmed.len() == value.len() + bytecount::count(value, mark) + 2;
         match simdutf8::basic::from_utf8(value) {
-            Ok(value) if proper => record.push(Some(value)),
+            Ok(value) if is_proper => record.push(Some(value)),
             // Nothing is in doubt about `"Old" Mill`.
-            _ if !closed && !raw.contains(['\r', '\n']) && !raw.contains(delimiter) => record.push(Some(raw)),
+            _ if !is_closed && !raw.contains(['\r', '\n']) && !raw.contains(delimiter) => record.push(Some(raw)),
             _ => {
                 record.push(Some(raw));
                 record.fault = Some(
-                    Error::new(format!("a quote is missing or not doubled in {}", quote(bare)))
+                    Error::new(format!("a quote is missing or not doubled in {}", quote(trimmed)))
                         .with_value(raw)
                         .remedy("Close the value and double each quote inside it, or set `quote` to another sign."),
                 );

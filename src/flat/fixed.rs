@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{Error, Result, step::FixedWidth};
 
+/// The checked columns of a fixed-width step.
 #[derive(Clone, Debug)]
 pub struct Cutter {
     ranges: Vec<Range>,
@@ -13,15 +14,16 @@ pub struct Cutter {
     trim: bool,
     /// The characters that a line must have. An open range needs one.
     length: usize,
-    open: bool,
+    /// Whether some range takes the rest of the line, so that no line is too long.
+    is_open: bool,
 }
 
 impl Cutter {
     pub fn new(settings: &FixedWidth) -> Result<Cutter> {
         let ranges = ranges(&settings.columns)?;
         let length = ranges.iter().map(|range| range.last.unwrap_or(range.first)).max().unwrap_or(0);
-        let open = ranges.iter().any(|range| range.last.is_none());
-        Ok(Cutter { ranges, strict: settings.strict, trim: settings.trim, length, open })
+        let is_open = ranges.iter().any(|range| range.last.is_none());
+        Ok(Cutter { ranges, strict: settings.strict, trim: settings.trim, length, is_open })
     }
 
     pub fn width(&self) -> usize {
@@ -36,13 +38,15 @@ impl Cutter {
         let offsets: Vec<usize> =
             if line.is_ascii() { Vec::new() } else { line.char_indices().map(|(offset, _)| offset).collect() };
         let length = if offsets.is_empty() { line.len() } else { offsets.len() };
+        // The byte offset of a character. In ASCII, that is its index.
         let offset = |index: usize| if index < length { *offsets.get(index).unwrap_or(&index) } else { line.len() };
         for range in &self.ranges {
             let token = &line[offset(range.first - 1)..offset(range.last.unwrap_or(length))];
             record.push((range.first <= length).then(|| if self.trim { token.trim() } else { token }));
         }
-        if self.strict && !record.blank && (length < self.length || length > self.length && !self.open) {
-            let least = if self.open { "at least " } else { "" };
+        let is_wrong_length = length < self.length || length > self.length && !self.is_open;
+        if self.strict && !record.blank && is_wrong_length {
+            let least = if self.is_open { "at least " } else { "" };
             let problem = format!("the line has {length} characters, but the columns need {least}{}", self.length);
             record.fault = Some(Error::new(problem).with_value(line).remedy(
                 "Correct `columns`, pass over lines at the top with `skip_lines`, or allow it with `strict: false`.",

@@ -12,7 +12,8 @@ pub struct Range {
 
 /// Reads ranges, in the order written.
 ///
-/// A bare start ends just before the next greater start, and the greatest one is open.
+/// A bare start ends just before the next greater start, and the greatest one is open:
+/// `1,5,9` is `1-4,5-8,9-`.
 pub fn ranges(text: &str) -> Result<Vec<Range>> {
     parse(text).map_err(|why| {
         Error::new(format!("the columns {} cannot be read: {why}", quote(text)))
@@ -24,11 +25,12 @@ fn parse(text: &str) -> Result<Vec<Range>, String> {
     if text.trim().is_empty() {
         return Err("there are none".into());
     }
-    let mut ranges = text.split(',').map(item).collect::<Result<Vec<_>, _>>()?;
+    let mut ranges = text.split(',').map(parse_range).collect::<Result<Vec<_>, _>>()?;
     let mut starts: Vec<usize> = ranges.iter().map(|range| range.first).collect();
     starts.sort_unstable();
     for range in ranges.iter_mut().filter(|range| range.last.is_none()) {
         let next = starts.partition_point(|&start| start <= range.first);
+        // `starts[next - 1]` is this range's own start.
         if next > 1 && starts[next - 2] == range.first {
             return Err(format!("two of them start at {}", range.first));
         }
@@ -37,7 +39,8 @@ fn parse(text: &str) -> Result<Vec<Range>, String> {
     Ok(ranges)
 }
 
-fn item(text: &str) -> Result<Range, String> {
+/// Reads `4-6`, `4-` or `4`.
+fn parse_range(text: &str) -> Result<Range, String> {
     let number = |text: &str| match text.trim().parse::<u32>() {
         Ok(0) => Err("characters count from 1".to_string()),
         Ok(number) => Ok(number as usize),
@@ -45,7 +48,9 @@ fn item(text: &str) -> Result<Range, String> {
     };
     // Word processors turn the hyphen into a dash.
     let (first, last) = text.split_once(['-', '–']).unwrap_or((text, ""));
-    let range = Range { first: number(first)?, last: (!last.trim().is_empty()).then(|| number(last)).transpose()? };
+    let first = number(first)?;
+    let last = if last.trim().is_empty() { None } else { Some(number(last)?) };
+    let range = Range { first, last };
     if range.last.is_some_and(|last| last < range.first) {
         return Err(format!("{} ends before it starts", quote(text.trim())));
     }

@@ -1,22 +1,29 @@
 //! The records of one flat file, each with its line number.
 
-use std::{collections::VecDeque, io::Read};
+use std::{collections::VecDeque, io::Read, mem, ops::Range};
 
-use super::{Layout, Shape, delimited::Splitter, fixed::Cutter};
-use crate::{Error, Progress, Result, error::Place, files};
+use super::{
+    Layout, LineFormat,
+    delimited::Splitter,
+    fixed::Cutter,
+    footer::{FooterGuesser, FooterLabels},
+};
+use crate::{Error, Result, error::Place, files};
 
 /// How much is read at a time.
-pub const BLOCK: usize = 256 << 10;
-/// The longest record.
-const LONGEST: usize = 256 << 20;
+pub const BLOCK_BYTES: usize = 256 << 10;
+/// The longest record. Without a limit, a quote that is never closed would bring the whole file into memory.
+const MAX_RECORD_BYTES: usize = 256 << 20;
 /// The most tokens of a record, which is as many as a spreadsheet has columns.
-const WIDEST: usize = 16_384;
+const MAX_TOKENS: usize = 16_384;
 
 /// The tokens of one line, or of several where a quoted value holds a line end.
 #[derive(Clone, Debug, Default)]
 pub struct Record {
     text: String,
-    tokens: Vec<Option<(usize, usize)>>,
+    /// Where each token is in `text`; `None` for a fixed column that the line does not reach.
+    tokens: Vec<Option<Range<usize>>>,
+    /// The line on which it starts.
     pub line: u64,
     /// The length as written.
     pub bytes: usize,
@@ -30,7 +37,7 @@ impl Record {
     pub fn push(&mut self, token: Option<&str>) {
         let start = self.text.len();
         self.text.push_str(token.unwrap_or_default());
-        self.mark(token.map(|_| (start, self.text.len())));
+        self.add_span(token.map(|_| start..self.text.len()));
     }
 
     /// Fills an empty record with a line in which each `delimiter`, which is ASCII, ends a token.
@@ -38,16 +45,16 @@ impl Record {
         self.text.push_str(line);
         let mut start = 0;
         for token in line.as_bytes().split(|&byte| byte == delimiter) {
-            self.mark(Some((start, start + token.len())));
+            self.add_span(Some(start..start + token.len()));
             start += token.len() + 1;
         }
         self.blank = line.split(char::from(delimiter)).all(is_blank);
     }
 
     #[inline]
-    fn mark(&mut self, token: Option<(usize, usize)>) {
-        if self.tokens.len() < WIDEST {
-            self.tokens.push(token);
+    fn add_span(&mut self, span: Option<Range<usize>>) {
+        if self.tokens.len() < MAX_TOKENS {
+            self.tokens.push(span);
         } else {
             self.fault.get_or_insert_with(|| Error::new("the row has more than the limit of 16,384 values"));
         }
@@ -58,25 +65,30 @@ impl Record {
     }
 
     pub fn get(&self, index: usize) -> Option<&str> {
-        self.tokens.get(index)?.map(|(start, end)| &self.text[start..end])
+        self.tokens.get(index)?.clone().map(|span| &self.text[span])
     }
 
     pub fn tokens(&self) -> impl Iterator<Item = &str> {
         (0..self.width()).map(|index| self.get(index).unwrap_or_default())
     }
 
-    /// The number of tokens up to the last that holds something.
-    pub fn filled(&self) -> usize {
+    /// The number of tokens up to the last that holds something: 3 for `a,,c,,`.
+    pub fn filled_width(&self) -> usize {
         (0..self.width()).rfind(|&index| !is_blank(self.get(index).unwrap_or_default())).map_or(0, |last| last + 1)
     }
 
-    /// The number of tokens that hold something.
-    pub fn values(&self) -> usize {
+    /// The number of tokens that hold something: 2 for `a,,c,,`.
+    pub fn value_count(&self) -> usize {
         self.tokens().filter(|token| !is_blank(token)).count()
     }
 
+    /// Whether most tokens before its last value are empty, as in a row of group names: `Part,,,,Stock`.
+    pub fn is_mostly_gaps(&self) -> bool {
+        2 * self.value_count() < self.filled_width()
+    }
+
     pub fn last_line(&self) -> u64 {
-        self.line + line_ends(self.text.as_bytes())
+        self.line + count_line_ends(self.text.as_bytes())
     }
 
     pub fn place(&self) -> Place {
@@ -89,39 +101,47 @@ enum Tokenizer<'a> {
     Fixed(&'a Cutter),
 }
 
-pub struct Records<'a> {
+/// Reads a file block by block, and splits its records off one at a time.
+pub struct RecordReader<'a> {
     layout: &'a Layout,
     tokenizer: Tokenizer<'a>,
-    reader: Box<dyn Read>,
+    /// The file as UTF-8.
+    reader: Box<dyn Read + 'a>,
     /// Whole lines, of which those before `start` have been read.
     text: String,
     start: usize,
     /// The beginning of the line that follows `text`.
     unfinished: Vec<u8>,
     ended: bool,
+    /// The line on which the next record starts.
     line: u64,
+    footer: FooterLabels,
+    /// If the layout guesses the footer, all text passes through this.
+    guesser: Option<FooterGuesser<'a>>,
     /// Records that were read to see whether a footer had begun.
     ahead: VecDeque<Record>,
-    /// That of the first record.
+    /// The width of the first record.
     width: Option<usize>,
     /// How many rows were passed over at the end.
     pub footer_rows: u64,
 }
 
-impl<'a> Records<'a> {
-    pub fn open(layout: &'a Layout, source: &files::Source, progress: &Progress) -> Result<Records<'a>> {
-        Ok(Records {
+impl<'a> RecordReader<'a> {
+    pub fn new(layout: &'a Layout, bytes: impl Read + 'a) -> Result<RecordReader<'a>> {
+        Ok(RecordReader {
             layout,
-            tokenizer: match &layout.shape {
-                Shape::Delimited(dialect) => Tokenizer::Delimited(Splitter::new(dialect)),
-                Shape::Fixed(cutter) => Tokenizer::Fixed(cutter),
+            tokenizer: match &layout.format {
+                LineFormat::Delimited(dialect) => Tokenizer::Delimited(Splitter::new(dialect)),
+                LineFormat::Fixed(cutter) => Tokenizer::Fixed(cutter),
             },
-            reader: Box::new(files::text::decode(source.open(progress)?, &layout.encoding)?),
+            reader: Box::new(files::text::decode(bytes, &layout.encoding)?),
             text: String::new(),
             start: 0,
             unfinished: Vec::new(),
             ended: false,
             line: 1,
+            footer: layout.footer.clone(),
+            guesser: layout.footer_guess.as_ref().map(FooterGuesser::new),
             ahead: VecDeque::new(),
             width: None,
             footer_rows: 0,
@@ -130,14 +150,15 @@ impl<'a> Records<'a> {
 
     /// Reads the next record that is neither blank nor in the footer, and says whether there was one.
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
-        match self.ahead.pop_front() {
-            Some(next) => *record = next,
-            None if self.split(record)? => {}
-            None => return Ok(false),
+        if let Some(next) = self.ahead.pop_front() {
+            *record = next;
+        } else if !self.split(record)? {
+            return Ok(false);
         }
-        // A row with a footer's label is data if any data follows it.
-        let (labels, width) = (&self.layout.footer, *self.width.get_or_insert(record.width()));
-        while labels.has(record) && labels.fit([&*record].into_iter().chain(&self.ahead), width) {
+        let width = *self.width.get_or_insert(record.width());
+        // A row with a footer's label is data if any data follows it. So read ahead until a row cannot
+        // belong to the footer, or until the file ends, which shows that they all do.
+        while self.footer.has(record) && self.footer.fit([&*record].into_iter().chain(&self.ahead), width) {
             let mut next = Record::default();
             if !self.split(&mut next)? {
                 self.footer_rows = 1 + self.ahead.drain(..).count() as u64;
@@ -148,12 +169,21 @@ impl<'a> Records<'a> {
         Ok(true)
     }
 
+    /// The footer, if the layout guesses it. What is left of the file is read for that.
+    pub fn finish_guess(mut self) -> Option<String> {
+        Some(self.guesser?.finish(&mut self.reader))
+    }
+
+    /// Splits off the next record that is not blank, and says whether there was one.
     fn split(&mut self, record: &mut Record) -> Result<bool> {
         loop {
             record.text.clear();
             record.tokens.clear();
-            (record.line, record.blank, record.fault) = (self.line, true, None);
+            record.line = self.line;
+            record.blank = true;
+            record.fault = None;
             let text = &self.text[self.start..];
+            // The offset of the record's line end, or `None` if the text at hand has no whole record.
             let end = match &mut self.tokenizer {
                 _ if text.is_empty() => None,
                 _ if self.line <= self.layout.skip_lines => Some(line_end(text)),
@@ -163,7 +193,7 @@ impl<'a> Records<'a> {
             match end {
                 Some(end) => {
                     record.bytes = end + if text[end..].starts_with("\r\n") { 2 } else { 1 };
-                    self.line += 1 + line_ends(&text.as_bytes()[..end]);
+                    self.line += 1 + count_line_ends(&text.as_bytes()[..end]);
                     self.start += record.bytes;
                     if !record.blank {
                         return Ok(true);
@@ -182,24 +212,24 @@ impl<'a> Records<'a> {
 
     /// Reads on. What is held at least doubles, so a long record is split only a few times.
     fn refill(&mut self) -> Result<()> {
-        self.text.drain(..std::mem::take(&mut self.start));
+        self.text.drain(..mem::take(&mut self.start));
         let place = Place { line: self.line, column: 1 };
         let held = self.text.len() + self.unfinished.len();
-        if held > LONGEST {
+        if held > MAX_RECORD_BYTES {
             return Err(Error::new("the row is longer than the limit of 256 MiB")
                 .at(place)
                 .remedy("Look for a quote that is never closed."));
         }
-        let wanted = held.min(LONGEST - held).max(BLOCK);
-        let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.unfinished);
-        self.ended = read.map_err(|error| self.placed(error.into()))? < wanted;
-        // A last carriage return waits for the next block, where a line feed may follow it.
+        let wanted = held.min(MAX_RECORD_BYTES - held).max(BLOCK_BYTES);
+        let count = self.read_block(wanted).map_err(|error| self.placed(error))?;
+        self.ended = count < wanted;
         let whole = if self.ended {
             self.unfinished.push(b'\n');
             self.unfinished.len()
         } else {
-            let settled = self.unfinished.strip_suffix(b"\r").unwrap_or(&self.unfinished);
-            memchr::memrchr2(b'\n', b'\r', settled).map_or(0, |last| last + 1)
+            // A last carriage return waits for the next block, where a line feed may follow it.
+            let decided = self.unfinished.strip_suffix(b"\r").unwrap_or(&self.unfinished);
+            memchr::memrchr2(b'\n', b'\r', decided).map_or(0, |last| last + 1)
         };
         let lines = simdutf8::basic::from_utf8(&self.unfinished[..whole]);
         self.text.push_str(lines.map_err(|_| Error::new("the text is not UTF-8").at(place))?);
@@ -207,19 +237,33 @@ impl<'a> Records<'a> {
         Ok(())
     }
 
-    /// LineIndex an error at the end of what has been read.
+    /// Adds `wanted` bytes to `unfinished`, or fewer at the end of the file, and says how many.
+    fn read_block(&mut self, wanted: usize) -> Result<usize> {
+        let Some(guesser) = &mut self.guesser else {
+            return Ok(self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.unfinished)?);
+        };
+        let count = guesser.read(&mut self.reader, wanted, &mut self.unfinished)?;
+        if let Some(footer) = &guesser.footer {
+            self.footer = FooterLabels::new(footer);
+        }
+        Ok(count)
+    }
+
+    /// Places an error at the end of what has been read.
     fn placed(&self, error: Error) -> Error {
-        let line = self.line + line_ends(self.text.as_bytes()) + line_ends(&self.unfinished);
+        let line = self.line + count_line_ends(self.text.as_bytes()) + count_line_ends(&self.unfinished);
         let start = memchr::memrchr2(b'\n', b'\r', &self.unfinished).map_or(0, |last| last + 1);
         error.at(Place { line, column: 1 }.after(&self.unfinished[start..]))
     }
 }
 
+/// The offset at which the first line ends.
 pub fn line_end(text: &str) -> usize {
     memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())
 }
 
-fn line_ends(text: &[u8]) -> u64 {
+/// Counts `\n`, `\r` and `\r\n` as one each.
+fn count_line_ends(text: &[u8]) -> u64 {
     let ends = memchr::memchr2_iter(b'\n', b'\r', text);
     ends.filter(|&at| !text[at..].starts_with(b"\r\n")).count() as u64
 }

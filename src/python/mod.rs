@@ -11,10 +11,10 @@ use pyo3::{prelude::*, types::PyCapsule};
 use self::stream::{Batches, interruptible, schema_capsule};
 use crate::{
     Error, Plan, Result, Step,
-    discover::{self, Discovery},
+    discover::{self, Findings, Note},
     files::{Listing, Source},
     run::{Choice, Tap},
-    step::{Content, Context},
+    step::Context,
 };
 
 pyo3::import_exception!(xmlstep._errors, XmlstepError);
@@ -22,8 +22,16 @@ pyo3::import_exception!(xmlstep._errors, XmlstepError);
 impl From<Error> for PyErr {
     fn from(error: Error) -> PyErr {
         let (line, column) = error.place.map(|place| (place.line, place.column)).unzip();
-        let (file, field, value) = (error.file.clone(), error.field.clone(), error.value.clone());
-        XmlstepError::new_err((wording::message(&error), file, line, column, field, value))
+        let message = wording::message(&error);
+        XmlstepError::new_err((message, error.file.clone(), line, column, error.field.clone(), error.value.clone()))
+    }
+}
+
+/// A note of discovery in Python's terms.
+fn note_text(note: &Note) -> String {
+    match note {
+        Note::OtherRows(others) => format!("For other rows, pass `location`: {}.", Note::list_rows(others)),
+        _ => note.to_string(),
     }
 }
 
@@ -49,14 +57,24 @@ struct Job {
 impl Job {
     fn new(step: Step, sources: Vec<Source>) -> Result<Job> {
         let here = env::current_dir()?;
-        let (step_folder, files_folder) = (here.clone(), here);
-        Ok(Job { step, origin: None, step_folder, files_folder, sources, notes: Vec::new(), is_share: false })
+        Ok(Job {
+            step,
+            origin: None,
+            step_folder: here.clone(),
+            files_folder: here,
+            sources,
+            notes: Vec::new(),
+            is_share: false,
+        })
     }
 
     fn open(&self, step: &Step, choice: Choice) -> Result<Tap> {
         let plan = Plan::new(step, &Context::new(step, &self.step_folder), self.sources.clone());
         let tap = plan.map_err(Error::first).and_then(|plan| Tap::new(plan, choice));
-        let tap = tap.map_err(|error| self.origin.iter().fold(error, |error, path| error.in_file(path.display())))?;
+        let tap = tap.map_err(|error| match &self.origin {
+            Some(path) => error.in_file(path.display()),
+            None => error,
+        })?;
         Ok(if self.is_share { tap.partial() } else { tap })
     }
 }
@@ -87,16 +105,13 @@ impl Job {
 
     /// The step that discovery makes of `paths`.
     #[staticmethod]
-    fn discover(py: Python, paths: Vec<String>, settings: Discovering) -> PyResult<Job> {
-        let Discovering { location, xsd, types, encoding, lenient, past_damage, threads } = settings;
+    fn discover(py: Python, paths: Vec<String>, settings: DiscoverySettings) -> PyResult<Job> {
+        let DiscoverySettings { location, xsd, types, encoding, lenient, past_damage, threads } = settings;
         let options =
             discover::Options { location, xsd, types, encoding, lenient, past_damage, threads, ..Default::default() };
-        let Discovery { step, sources, notes } =
-            interruptible(py, move |progress| discover::step(&paths, &options, progress))?;
-        Ok(Job {
-            notes: notes.iter().map(|note| note.replace("pass --location", "pass `location`")).collect(),
-            ..Job::new(step, sources)?
-        })
+        let Findings { step, sources, notes } =
+            interruptible(py, move |progress| discover::findings(&paths, &options, progress))?;
+        Ok(Job { notes: notes.iter().map(note_text).collect(), ..Job::new(step, sources)? })
     }
 
     /// Some of the `files` of a job in another process, made of that job's properties.
@@ -136,7 +151,7 @@ impl Job {
     /// Reads as far as the first row, and so fails where a whole run would for want of one.
     fn check_for_rows(&self, py: Python, rejects: bool) -> PyResult<()> {
         let mut step = Step { limit: 1, operations: Vec::new(), ..self.step.clone() };
-        if let Content::Xml(xml) = &mut step.content {
+        if let Some(xml) = step.content.as_xml_mut() {
             // A schema would have every file read.
             xml.xsd.clear();
         }
@@ -148,7 +163,7 @@ impl Job {
 /// Some of the [`discover::Options`], as a dict.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct Discovering {
+struct DiscoverySettings {
     location: String,
     xsd: String,
     types: bool,

@@ -173,7 +173,9 @@ proptest! {
     fn what_a_csv_writer_wrote_is_read_back(rows in prop::collection::vec(["x[aé\u{feff},\" \r\n]{0,40}"; 2], 1..9)) {
         let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
         let rows: Vec<_> = rows.iter().cycle().take(12_000).collect();
-        rows.iter().for_each(|&row| writer.write_record(row).unwrap());
+        for &row in &rows {
+            writer.write_record(row).unwrap();
+        }
         let source = Source::from_bytes("a.csv", writer.into_inner().unwrap());
         let step = Step { content: Content::Delimited(Delimited::default()), ..Step::default() };
         let plan = Plan::new(&step, &Context::default(), vec![source]).unwrap();
@@ -243,6 +245,20 @@ fn convert_passes_over_a_footer_and_says_so() {
             let rows = r#"{"no":1,"part":"bolt","price":2.50} {"no":2,"part":"nut","price":1.25} "#;
             assert!(outcome.stdout == rows.replace(' ', "\n").repeat(count), "{footer}");
             assert!(outcome.stderr.contains("Under the table"), "{}", outcome.stderr);
+        }
+    }
+}
+
+#[test]
+fn a_footer_is_found_wherever_a_block_ends() {
+    // The reader's first block ends before, in and after the footer, and so does the stretch that it reads ahead.
+    let row = format!("{},1\n", "a".repeat(253));
+    for count in [1023, 1024, 1279, 1280] {
+        let folder = Folder::new();
+        folder.write("a.csv", format!("part,n\n{}Total,{count}\nEnd of{}list\n", row.repeat(count), " ".repeat(300)));
+        for sample in ["0", "3"] {
+            let step = folder.succeeds(&["discover", "a.csv", "--sample", sample]);
+            assert!(step.contains("Total, End of list") && step.contains("Integer"), "{count} rows: {step}");
         }
     }
 }

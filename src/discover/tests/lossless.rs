@@ -5,7 +5,7 @@ use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 use super::{Options, outline_with, sources};
 use crate::{
     Plan, Progress, Step,
-    discover::{Outline, survey::Survey, surveyor::Surveyor, tally::Shared},
+    discover::{Outline, survey::Survey, surveyor::Surveyor, tally::SharedTally},
     step::{Context, Xml},
     value::Printer,
     xml::ParallelRead,
@@ -59,26 +59,35 @@ fn cells(step: &Step, documents: &[String]) -> Result<String, TestCaseError> {
     let fail = |fault: String| TestCaseError::fail(format!("{fault}\n{}\n{documents:?}", step.to_ron()));
     let plan =
         Plan::new(step, &Context::default(), sources(documents)).map_err(|errors| fail(format!("{errors:?}")))?;
-    let (preview, mut cells) = (plan.preview(10_000, &Progress::default()), String::new());
-    preview.error.map_or(Ok(()), |error| Err(fail(error.to_string())))?;
+    let preview = plan.preview(10_000, &Progress::default());
+    if let Some(error) = preview.error {
+        return Err(fail(error.to_string()));
+    }
+    let mut cells = String::new();
     for batch in preview.ports.iter().flat_map(|(_, batches)| batches) {
-        batch.faults.first().map_or(Ok(()), |fault| Err(fail(fault.error.to_string())))?;
+        if let Some(fault) = batch.faults.first() {
+            return Err(fail(fault.error.to_string()));
+        }
         for (column, array) in batch.records.schema().fields().iter().zip(batch.records.columns()) {
             // The name of a name/value child lands in the header.
             cells += column.name();
             let printer = Printer::new(column, array);
-            (0..array.len()).for_each(|row| printer.print(row, &mut cells));
+            for row in 0..array.len() {
+                printer.print(row, &mut cells);
+            }
         }
     }
     Ok(cells)
 }
 
 fn outline_in_blocks(documents: &[String], threads: usize, block_size: usize) -> Outline {
-    let (options, settings, progress) = (&Options::default(), &Xml::default(), &Progress::default());
-    let (shared, sources) = (Shared::new(options), &sources(documents));
-    let mut survey = Survey::new(&shared, options, sources.len());
-    let gathering = ParallelRead { sources, settings, threads, progress, block_size };
-    _ = gathering.run(|| Surveyor::new(&shared, options), |part| survey.add(part)).unwrap();
+    let options = &Options::default();
+    let sources = &sources(documents);
+    let tally = SharedTally::new(options);
+    let mut survey = Survey::new(&tally, options, sources.len());
+    let reading =
+        ParallelRead { sources, settings: &Xml::default(), threads, progress: &Progress::default(), block_size };
+    _ = reading.run(|| Surveyor::new(&tally, options), |chunk| survey.add(chunk)).unwrap();
     survey.outline()
 }
 

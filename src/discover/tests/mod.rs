@@ -1,5 +1,6 @@
 mod editing;
 mod lossless;
+mod name_rules;
 mod proposals;
 mod row_choice;
 mod types;

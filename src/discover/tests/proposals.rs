@@ -206,3 +206,13 @@ fn deep_recursion_ends_in_an_xml_field() {
     let fields = outline(&xml).propose("a").unwrap().fields;
     assert_eq!((fields.len(), fields[33].kind), (34, super::Type::Xml));
 }
+
+#[test]
+fn too_many_names_end_the_survey_even_past_damage() {
+    let names: String = (0..16_385).map(|n| format!("<c{n}/>")).collect();
+    let sources = sources(&["<x><cut", &format!("<x>{names}</x>"), "<x/>"]);
+    let options = Options { past_damage: true, ..Options::default() };
+    let error = survey(&sources, &options, &Progress::default(), |_| {}).unwrap_err();
+    assert_eq!(error.file.as_deref(), Some("1.xml"));
+    assert_eq!(error.kind, crate::error::Kind::Fault);
+}

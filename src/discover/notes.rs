@@ -1,0 +1,69 @@
+//! What the author of a discovered step should know, as data.
+//!
+//! A note prints in the command line's words, since [`Discovery::notes`](super::Discovery::notes) holds those.
+//! Only [`Note::OtherRows`] names a flag, and Python has its own words for it.
+
+use std::fmt;
+
+use super::Candidate;
+use crate::error::{quote, some_of};
+
+/// How many unread paths a note names.
+const MAX_UNREAD_NAMED: usize = 40;
+
+#[derive(Clone, Debug)]
+pub enum Note {
+    /// The rows that discovery chose by itself.
+    Rows { location: String },
+    /// The next best choices.
+    OtherRows(Vec<Candidate>),
+    /// See [`Proposal::unread`](super::Proposal::unread).
+    UnreadPaths(Vec<String>),
+    /// The survey stopped after so many rows.
+    OnlySampled { rows: u64 },
+    /// How a delimited file is read.
+    Delimiter { delimiter: String, header: bool },
+    /// The lines above a table are passed over.
+    Title { skip_lines: u64 },
+    /// The rows with these labels under a table are passed over.
+    Footer { labels: String },
+    /// One value alone keeps a column from having a type.
+    StaysText { column: String, value: String, file: String, line: u64 },
+    /// The listing's sentence about the files of a folder that are not read.
+    FilesPassedOver(String),
+}
+
+impl Note {
+    /// Each location with its number of rows: `shop/item (12), shop (1)`.
+    pub fn list_rows(candidates: &[Candidate]) -> String {
+        let items: Vec<String> = candidates.iter().map(|it| format!("{} ({})", it.location, it.rows)).collect();
+        items.join(", ")
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Note::Rows { location } => write!(f, "The rows are {location}."),
+            Note::OtherRows(others) => write!(f, "For other rows, pass --location: {}.", Note::list_rows(others)),
+            Note::UnreadPaths(paths) => {
+                write!(f, "Outside the rows, and not read: {}.", some_of(paths, MAX_UNREAD_NAMED))
+            }
+            Note::OnlySampled { rows } => {
+                write!(f, "Only the first {rows} rows were looked at: later ones may hold more.")
+            }
+            Note::Delimiter { delimiter, header } => {
+                let first_row = if *header { "names the columns" } else { "is data" };
+                write!(f, "The delimiter is {delimiter:?}, and the first row {first_row}.")
+            }
+            Note::Title { skip_lines } => {
+                write!(f, "Above the table, and not read: all before line {}.", skip_lines + 1)
+            }
+            Note::Footer { labels } => write!(f, "Under the table, and not read: {}.", quote(labels)),
+            Note::StaysText { column, value, file, line } => {
+                write!(f, "The column {} stays text because of {} at {file}:{line}.", quote(column), quote(value))
+            }
+            Note::FilesPassedOver(sentence) => f.write_str(sentence),
+        }
+    }
+}
