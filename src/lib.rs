@@ -94,7 +94,7 @@ mod xpath;
 mod xsd;
 
 pub use batch::{Batch, Fault, Origin};
-pub use discover::{Discovery, Options as DiscoveryOptions, step as discover};
+pub use discover::{Discovery, DiscoveryOptions, step as discover};
 pub use error::{Error, Result};
 pub use port::Port;
 pub use progress::Progress;

@@ -10,13 +10,13 @@ use clap::Args;
 
 use super::{
     Failure, Outcome,
-    report::{say, watch},
-    run::{Manner, OutputArgs},
-    save::Saving,
+    report::{say, with_progress_bar},
+    run::{OutputArgs, RunSettings},
+    save::OverwriteArgs,
 };
 use crate::{
     Error, Plan,
-    discover::{self, Findings, Options},
+    discover::{self, DiscoveryOptions, Findings},
     files::{self, is_step},
     output::{Format, write_file},
     step::Context,
@@ -41,7 +41,7 @@ pub struct Discover {
     #[arg(short, long, value_name = "STEP.ron", value_parser = step_file)]
     output: Option<PathBuf>,
     #[command(flatten)]
-    saving: Saving,
+    overwrite: OverwriteArgs,
     #[command(flatten)]
     discovery: DiscoveryArgs,
 }
@@ -80,14 +80,14 @@ struct DiscoveryArgs {
     #[arg(long)]
     no_types: bool,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingArgs,
     #[command(flatten)]
-    manner: Manner,
+    run_settings: RunSettings,
 }
 
 /// How to read files that no step describes.
 #[derive(Args)]
-pub struct Reading {
+pub struct ReadingArgs {
     /// The files' encoding, such as windows-1252, where they declare none or a wrong one
     #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
     pub encoding: String,
@@ -98,20 +98,21 @@ pub struct Reading {
 
 impl DiscoveryArgs {
     fn run(&self, sample: u64, past_damage: bool) -> Result<Findings, Error> {
-        let options = Options {
+        let options = DiscoveryOptions {
             location: self.location.clone().unwrap_or_default(),
             sample,
             xsd: self.xsd.as_deref().map(portable).unwrap_or_default(),
             types: !self.no_types,
             encoding: self.reading.encoding.clone(),
             lenient: self.reading.lenient,
-            threads: self.manner.threads(),
+            threads: self.run_settings.threads(),
             past_damage,
-            ..Options::default()
+            ..DiscoveryOptions::default()
         };
         let paths: Vec<String> = self.paths.iter().map(|path| portable(path)).collect();
-        let quiet = self.manner.quiet;
-        let findings = watch("Discovering", !quiet, |progress| discover::findings(&paths, &options, progress))?;
+        let quiet = self.run_settings.quiet;
+        let findings =
+            with_progress_bar("Discovering", !quiet, |progress| discover::findings(&paths, &options, progress))?;
         if !quiet {
             for note in &findings.notes {
                 say(note);
@@ -129,7 +130,7 @@ fn portable(path: &str) -> String {
 
 impl Discover {
     pub fn run(self) -> Outcome {
-        self.saving.check_free(&self.output)?;
+        self.overwrite.check_free(&self.output)?;
         let step = self.discovery.run(self.discovery.sample, false)?.step;
         if step.without_secrets() != step {
             say("The step has a ${VARIABLE} for each key in a URL: give its value with --var.");
@@ -142,7 +143,7 @@ impl Discover {
         // A saved step's paths start at its own folder.
         let moved = step.moved(&here, &folder);
         write_file(&path, moved.to_ron().as_bytes())?;
-        if !self.discovery.manner.quiet {
+        if !self.discovery.run_settings.quiet {
             say(format_args!("Wrote {}.", path.display()));
         }
         Ok(())
@@ -152,12 +153,12 @@ impl Discover {
 impl Convert {
     pub fn run(self) -> Outcome {
         let started = Instant::now();
-        self.outputs.try_places()?;
+        self.outputs.check_paths()?;
         let found = self.discovery.run(0, self.outputs.takes_rejects());
         let Findings { step, sources, .. } = found.map_err(|error| self.with_output_advice(error))?;
         let context = Context::new(&step, "");
         let plan = Plan::new(&step, &context, sources).map_err(Failure::Faults)?;
-        self.outputs.run(&plan, Vec::new(), context, &self.discovery.manner, started)
+        self.outputs.run(&plan, Vec::new(), context, &self.discovery.run_settings, started)
     }
 
     /// Points to `-o` if the last path seems meant as the output, since other programs take `in.xml out.csv`.

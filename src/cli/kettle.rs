@@ -7,7 +7,7 @@ use clap::Args;
 use super::{
     Outcome,
     report::say,
-    save::{Saving, make_folder},
+    save::{OverwriteArgs, make_folder},
     step,
 };
 use crate::{
@@ -31,14 +31,14 @@ pub struct Import {
     #[arg(short, long, value_name = "FOLDER", default_value = ".")]
     output: PathBuf,
     #[command(flatten)]
-    saving: Saving,
+    overwrite: OverwriteArgs,
 }
 
 impl Import {
     pub fn run(self) -> Outcome {
         let steps = kettle::import(&self.file, &self.output)?;
         let paths: Vec<_> = steps.iter().map(|step| self.output.join(&step.file_name)).collect();
-        self.saving.check_free(&paths)?;
+        self.overwrite.check_free(&paths)?;
         make_folder(&self.output)?;
         for (imported, path) in steps.iter().zip(&paths) {
             save(path, &imported.step.to_ron(), &imported.report)?;
@@ -58,7 +58,7 @@ pub struct Export {
     #[arg(short, long, value_name = "FILE", value_parser = parse_kettle_path)]
     output: PathBuf,
     #[command(flatten)]
-    saving: Saving,
+    overwrite: OverwriteArgs,
 }
 
 fn parse_kettle_path(text: &str) -> Result<PathBuf, &'static str> {
@@ -74,7 +74,7 @@ impl Export {
         let folder = self.step.parent().unwrap_or(Path::new(""));
         let exported =
             kettle::export(&step, folder, &self.output).map_err(|error| error.in_file(self.step.display()))?;
-        self.saving.check_free([&self.output])?;
+        self.overwrite.check_free([&self.output])?;
         save(&self.output, &exported.text, &exported.report)
     }
 }

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{
     Outcome,
-    report::{count, say, warn, watch},
+    report::{count, say, warn, with_progress_bar},
     step::StepArgs,
 };
 use crate::{batch::Batch, port::Port, value::Printer};
@@ -32,7 +32,7 @@ impl PreviewCommand {
         let mut loaded = self.step.load(false)?;
         loaded.step.outputs.clear();
         let plan = loaded.plan()?;
-        let preview = watch("Reading", true, |progress| plan.preview(self.rows, progress));
+        let preview = with_progress_bar("Reading", true, |progress| plan.preview(self.rows, progress));
 
         let mut out = BufWriter::new(io::stdout().lock());
         for (index, (port, batches)) in preview.ports.iter().enumerate() {

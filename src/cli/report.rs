@@ -36,7 +36,7 @@ pub fn count(number: u64, noun: &str) -> String {
 }
 
 /// Does a job, with a progress bar if one is `wanted` and there is a terminal for it.
-pub fn watch<T>(doing: &'static str, wanted: bool, job: impl FnOnce(&Progress) -> T) -> T {
+pub fn with_progress_bar<T>(doing: &'static str, wanted: bool, job: impl FnOnce(&Progress) -> T) -> T {
     let progress = &Progress::default();
     if !wanted || !io::stderr().is_terminal() {
         return job(progress);

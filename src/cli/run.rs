@@ -9,14 +9,14 @@ use clap::{Args, ValueEnum, builder::PossibleValue};
 
 use super::{
     Outcome,
-    report::{summarize, warn, watch},
+    report::{summarize, warn, with_progress_bar},
     signals,
     step::StepArgs,
 };
 use crate::{
     Error, Plan,
     files::STANDARD,
-    output::{Format, is_rows, try_place},
+    output::{Format, is_rows, probe},
     port::{REJECTS, ROWS},
     step::{Context, Output},
 };
@@ -37,24 +37,24 @@ pub struct Run {
     #[command(flatten)]
     outputs: OutputArgs,
     #[command(flatten)]
-    manner: Manner,
+    run_settings: RunSettings,
 }
 
 impl Run {
     pub fn run(self) -> Outcome {
         let started = Instant::now();
-        let mut loaded = self.step.load(self.manner.quiet)?;
+        let mut loaded = self.step.load(self.run_settings.quiet)?;
         // Outputs that are replaced need not be right, nor their variables set.
         if !self.outputs.outputs.is_empty() {
             loaded.step.outputs.clear();
         }
-        self.outputs.run(&loaded.plan()?, loaded.step.outputs, loaded.context, &self.manner, started)
+        self.outputs.run(&loaded.plan()?, loaded.step.outputs, loaded.context, &self.run_settings, started)
     }
 }
 
 /// How a command that reads whole files goes about it.
 #[derive(Args)]
-pub struct Manner {
+pub struct RunSettings {
     /// How many threads to use; 0 is one for each core
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u16).range(..=1024))]
     threads: u16,
@@ -63,7 +63,7 @@ pub struct Manner {
     pub quiet: bool,
 }
 
-impl Manner {
+impl RunSettings {
     pub fn threads(&self) -> usize {
         self.threads.into()
     }
@@ -106,15 +106,22 @@ impl OutputArgs {
     }
 
     /// Fails now for a path that would fail once the ports are known.
-    pub fn try_places(&self) -> Outcome {
+    pub fn check_paths(&self) -> Outcome {
         for output in &self.given() {
-            try_place(output)?;
+            probe(output)?;
         }
         Ok(())
     }
 
     /// Runs a plan to these outputs or, if there are none, to the step's `own`, whose paths start at `context`.
-    pub fn run(self, plan: &Plan, own: Vec<Output>, context: Context, manner: &Manner, started: Instant) -> Outcome {
+    pub fn run(
+        self,
+        plan: &Plan,
+        own: Vec<Output>,
+        context: Context,
+        run_settings: &RunSettings,
+        started: Instant,
+    ) -> Outcome {
         let (mut outputs, context) = if self.outputs.is_empty() {
             (self.own(own, &context), context)
         } else {
@@ -127,9 +134,9 @@ impl OutputArgs {
         }
         let rows_on_screen = io::stdout().is_terminal() && outputs.iter().any(|output| output.path == STANDARD);
         signals::clean_up_when_stopped();
-        let run = |progress: &_| plan.run(&outputs, &context, manner.threads(), progress);
-        let summary = watch("Reading", !manner.quiet && !rows_on_screen, run)?;
-        summarize(&summary, started.elapsed(), manner.quiet);
+        let run = |progress: &_| plan.run(&outputs, &context, run_settings.threads(), progress);
+        let summary = with_progress_bar("Reading", !run_settings.quiet && !rows_on_screen, run)?;
+        summarize(&summary, started.elapsed(), run_settings.quiet);
         Ok(())
     }
 

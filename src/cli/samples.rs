@@ -7,7 +7,7 @@ use clap::Args;
 use super::{
     Outcome,
     report::say,
-    save::{Saving, make_folder},
+    save::{OverwriteArgs, make_folder},
 };
 use crate::{output::write_file, samples};
 
@@ -19,7 +19,7 @@ pub struct Samples {
     #[arg(short, long, value_name = "FOLDER", default_value = ".")]
     output: PathBuf,
     #[command(flatten)]
-    saving: Saving,
+    overwrite: OverwriteArgs,
 }
 
 impl Samples {
@@ -33,7 +33,7 @@ impl Samples {
                 files.push((path, text));
             }
         }
-        self.saving.check_free(files.iter().map(|(path, _)| path))?;
+        self.overwrite.check_free(files.iter().map(|(path, _)| path))?;
         for (path, text) in files {
             if let Some(folder) = path.parent() {
                 make_folder(folder)?;

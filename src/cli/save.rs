@@ -8,13 +8,13 @@ use super::{Failure, Outcome};
 use crate::{Error, output::check_local};
 
 #[derive(Args)]
-pub struct Saving {
+pub struct OverwriteArgs {
     /// Replace what is there already
     #[arg(short, long)]
     force: bool,
 }
 
-impl Saving {
+impl OverwriteArgs {
     /// Fails for each path that is taken, even by a broken link, unless `--force` was given.
     pub fn check_free(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Outcome {
         if self.force {

@@ -6,9 +6,9 @@ use clap::Args;
 
 use super::{
     Failure, Outcome,
-    discover::Reading,
-    report::{count, report_errors, say, watch},
-    run::Manner,
+    discover::ReadingArgs,
+    report::{count, report_errors, say, with_progress_bar},
+    run::RunSettings,
 };
 use crate::{
     Result,
@@ -34,16 +34,16 @@ pub struct Validate {
     #[arg(long, value_name = "FILE")]
     xsd: Option<PathBuf>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingArgs,
     #[command(flatten)]
-    manner: Manner,
+    run_settings: RunSettings,
 }
 
 impl Validate {
     pub fn run(self) -> Outcome {
         let settings = Xml { encoding: self.reading.encoding, lenient: self.reading.lenient, ..Xml::default() };
         let listing = Listing::of_paths(&self.paths, Some(&Content::Xml(settings.clone())))?;
-        if !self.manner.quiet
+        if !self.run_settings.quiet
             && let Some(note) = listing.note()
         {
             say(note);
@@ -56,13 +56,13 @@ impl Validate {
             Ok(made) => repairs += made,
             Err(error) => errors.push(error),
         };
-        watch("Checking", !self.manner.quiet, |progress| match &schema {
-            Some(schema) => schema.check_all(&sources, &settings, self.manner.threads(), progress, report),
-            None => check(&sources, &settings, self.manner.threads(), progress, report),
+        with_progress_bar("Checking", !self.run_settings.quiet, |progress| match &schema {
+            Some(schema) => schema.check_all(&sources, &settings, self.run_settings.threads(), progress, report),
+            None => check(&sources, &settings, self.run_settings.threads(), progress, report),
         })?;
 
         report_errors(&errors);
-        if !self.manner.quiet {
+        if !self.run_settings.quiet {
             let verdict = if errors.is_empty() { "no fault".into() } else { format!("{} with a fault", errors.len()) };
             let repairs = if repairs == 0 { String::new() } else { format!(", {}", count(repairs, "repair")) };
             say(format_args!("Checked {}: {verdict}{repairs}.", count(sources.len() as u64, "file")));

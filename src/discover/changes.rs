@@ -302,7 +302,7 @@ impl<'a> Comparison<'a> {
     /// Whether a field's position passes an element that repeats, without choosing one.
     fn can_repeat(&self, field: &Field) -> bool {
         let Ok(Position { start, hops, .. }) = Position::parse(&field.position) else { return false };
-        let repeats = |node: NodeId| self.outline[node].most > 1 && self.outline[node].parent.is_some();
+        let repeats = |node: NodeId| self.outline[node].max_per_parent > 1 && self.outline[node].parent.is_some();
         (0..hops.len()).filter(|&last| hops[last].predicates.is_empty()).any(|last| {
             let so_far = Position { start, hops: hops[..=last].into(), leaf: Leaf::Element };
             self.outline.follow_position(self.rows, &so_far).into_iter().any(repeats)

@@ -181,7 +181,7 @@ impl<'a> TableBuilder<'a> {
             return;
         }
         let path = parent_path.down(outline, id);
-        if node.most < 2 {
+        if node.max_per_parent < 2 {
             return self.add_single(id, &path, levels, table);
         }
         if let Some(pair) = outline.pair(id) {
@@ -189,7 +189,7 @@ impl<'a> TableBuilder<'a> {
         }
         let is_one_value = node.children.is_empty() || outline.is_prose(id) && outline.attributes(id).next().is_none();
         if self.is_outside {
-            if is_one_value && node.most <= MAX_COPIED_LIST {
+            if is_one_value && node.max_per_parent <= MAX_COPIED_LIST {
                 self.add_list(id, &path, table);
             }
         } else if is_one_value || levels == 0 {

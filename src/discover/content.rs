@@ -5,7 +5,7 @@ use std::io::Read;
 use crate::{
     Error, Result,
     files::{self, Source},
-    flat::{self, FileStart, Layout},
+    flat::{self, FileStart, FlatLayout},
     step::{Content, Delimited, FixedWidth, Xml},
 };
 
@@ -39,14 +39,6 @@ pub fn guess_content(source: &Source, encoding: &str) -> ContentGuess {
     guess
 }
 
-/// The content of a file that is delimited text, or `None` for one that is to be read as XML.
-pub fn delimited(source: &Source, encoding: &str) -> Result<Option<Delimited>> {
-    match guess_content(source, encoding).into_result()? {
-        Content::Delimited(settings) => Ok(Some(settings)),
-        _ => Ok(None),
-    }
-}
-
 /// Whether discovery guesses this file's footer. It is at the file's end, which a quick look must not wait for.
 pub(super) fn looks_for_footer(source: &Source, must_be_quick: bool) -> bool {
     // A compressed file's footer stays among its rows, unless the step's author names it.
@@ -69,12 +61,12 @@ impl ContentGuess {
         }
         // What cannot be read as a table counts as XML, whose reader says best what is wrong with it.
         let xml = Content::Xml(Xml::default());
-        if files::suits(&source.name, &xml) || !starts_like_a_table(start) {
+        if files::has_usual_extension(&source.name, &xml) || !starts_like_a_table(start) {
             return ContentGuess::readable(xml);
         }
         let Ok(settings) = flat::sniff(start, encoding) else { return ContentGuess::readable(xml) };
         // The name does not tell, and any text is a table of one column. So only one of several counts.
-        let columns = Layout::delimited(&settings).and_then(|layout| layout.filled_columns(start));
+        let columns = FlatLayout::delimited(&settings).and_then(|layout| layout.filled_columns(start));
         if columns.is_ok_and(|columns| columns.len() > 1) {
             ContentGuess::readable(Content::Delimited(settings))
         } else if may_be_fixed_width(source) {
@@ -111,7 +103,7 @@ impl ContentGuess {
 }
 
 fn may_be_fixed_width(source: &Source) -> bool {
-    files::suits(&source.name, &Content::FixedWidth(FixedWidth::default()))
+    files::has_usual_extension(&source.name, &Content::FixedWidth(FixedWidth::default()))
 }
 
 /// Whether a file has a visible character, and the first is none that XML or JSON opens with.

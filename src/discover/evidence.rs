@@ -12,7 +12,7 @@
 
 use crate::{
     step::{Field, Type},
-    value::date::{Moment, calendar, iso, plain_date, plain_timestamp},
+    value::date::{ParsedDate, calendar, parse_iso, plain_date, plain_timestamp},
 };
 
 /// A text of this many bytes is a String, so no more of it need be kept.
@@ -35,21 +35,21 @@ const NUMERIC: u32 = INTEGER | DECIMAL | NUMBER;
 /// No value has been seen.
 const ANY: u32 = u32::MAX;
 
-struct DateMask {
+struct UsualMask {
     mask: &'static str,
     separator: u8,
     /// Which of the three numbers are the year, the month and the day.
     year_month_day: [usize; 3],
 }
 
-const DATE_MASKS: [DateMask; 7] = [
-    DateMask { mask: "dd/MM/yyyy", separator: b'/', year_month_day: [2, 1, 0] },
-    DateMask { mask: "MM/dd/yyyy", separator: b'/', year_month_day: [2, 0, 1] },
-    DateMask { mask: "yyyy/MM/dd", separator: b'/', year_month_day: [0, 1, 2] },
-    DateMask { mask: "dd-MM-yyyy", separator: b'-', year_month_day: [2, 1, 0] },
-    DateMask { mask: "MM-dd-yyyy", separator: b'-', year_month_day: [2, 0, 1] },
-    DateMask { mask: "dd.MM.yyyy", separator: b'.', year_month_day: [2, 1, 0] },
-    DateMask { mask: "MM.dd.yyyy", separator: b'.', year_month_day: [2, 0, 1] },
+const DATE_MASKS: [UsualMask; 7] = [
+    UsualMask { mask: "dd/MM/yyyy", separator: b'/', year_month_day: [2, 1, 0] },
+    UsualMask { mask: "MM/dd/yyyy", separator: b'/', year_month_day: [2, 0, 1] },
+    UsualMask { mask: "yyyy/MM/dd", separator: b'/', year_month_day: [0, 1, 2] },
+    UsualMask { mask: "dd-MM-yyyy", separator: b'-', year_month_day: [2, 1, 0] },
+    UsualMask { mask: "MM-dd-yyyy", separator: b'-', year_month_day: [2, 0, 1] },
+    UsualMask { mask: "dd.MM.yyyy", separator: b'.', year_month_day: [2, 1, 0] },
+    UsualMask { mask: "MM.dd.yyyy", separator: b'.', year_month_day: [2, 0, 1] },
 ];
 const TIME_MASKS: [&str; 3] = ["", " HH:mm", " HH:mm:ss"];
 
@@ -254,11 +254,11 @@ fn other_readings(text: &[u8], possible: u32) -> u32 {
     if matches!(possible, TIMESTAMP | INSTANT) && plain_timestamp(text, possible == INSTANT).is_some() {
         return possible;
     }
-    match iso(text) {
-        Ok(Moment { time: None, offset: None, .. }) => DATE,
-        Ok(Moment { time: Some(_), offset: None, .. }) => TIMESTAMP,
+    match parse_iso(text) {
+        Ok(ParsedDate { time: None, offset: None, .. }) => DATE,
+        Ok(ParsedDate { time: Some(_), offset: None, .. }) => TIMESTAMP,
         // Any other offset would be lost, and the local date could move.
-        Ok(Moment { time: Some(_), offset: Some(0), .. }) => INSTANT,
+        Ok(ParsedDate { time: Some(_), offset: Some(0), .. }) => INSTANT,
         Ok(_) => 0,
         Err(_) => mask_readings(text, possible).unwrap_or(0),
     }

@@ -20,7 +20,7 @@ pub const MAX_UNCUT_SIBLINGS: u64 = MAX_KEYS as u64;
 pub struct Facts {
     pub count: u64,
     /// The most that one parent has.
-    pub most: u64,
+    pub max_per_parent: u64,
     /// The first few values that are not blank, trimmed and shortened.
     pub samples: Vec<String>,
     /// The parents that have at least one.
@@ -77,7 +77,7 @@ impl Facts {
     /// Adds what came later, in other parents.
     pub(super) fn add(&mut self, later: &Facts) {
         self.count += later.count;
-        self.most = self.most.max(later.most);
+        self.max_per_parent = self.max_per_parent.max(later.max_per_parent);
         self.samples.extend(later.samples.iter().take(MAX_SAMPLES - self.samples.len()).cloned());
         self.parents += later.parents;
         self.with_children += later.with_children;

@@ -1,16 +1,16 @@
 //! Discovery in delimited and fixed-width files: a field for each column.
 
 use super::{
-    Note, Options,
+    DiscoveryOptions, Note,
     content::looks_for_footer,
     evidence::{Evidence, THOUSANDS_DIGITS},
-    names::{NUMBER_SEPARATOR, filename_field},
+    names::filename_field,
 };
 use crate::{
     Error, Progress, Result, Step,
     error::Kind,
     files::Source,
-    flat::{self, FileStart, Layout, Lines},
+    flat::{self, FileStart, FlatChunk, FlatLayout},
     parallel::Flow,
     step::{Content, Delimited, Field, Type},
 };
@@ -24,18 +24,18 @@ pub(super) fn complete_step(
     mut settings: Delimited,
     start: &FileStart,
     sources: &[Source],
-    options: &Options,
+    options: &DiscoveryOptions,
     progress: &Progress,
 ) -> Result<Vec<Note>> {
     check_first_lines(&settings, sources)?;
     let layout = if looks_for_footer(start.source, options.sample > 0) {
-        Layout::guessing_footer(&settings)?
+        FlatLayout::guessing_footer(&settings)?
     } else {
-        Layout::delimited(&settings)?
+        FlatLayout::delimited(&settings)?
     };
     let survey = FlatSurvey::run(layout, has_decimal_commas(&settings), start, &sources[1..], options, progress)?;
     step.fields = survey.fields();
-    step.filename_field = filename_field(sources.len(), &step.fields, &[], NUMBER_SEPARATOR);
+    step.filename_field = filename_field(sources.len(), &step.fields, &[]);
     settings.footer = survey.guessed_footer;
 
     let delimiter = if settings.delimiter.is_empty() { "," } else { &settings.delimiter };
@@ -74,10 +74,10 @@ fn check_first_lines(settings: &Delimited, sources: &[Source]) -> Result<()> {
 pub fn flat_fields(
     sources: &[Source],
     content: &Content,
-    options: &Options,
+    options: &DiscoveryOptions,
     progress: &Progress,
 ) -> Result<Vec<Field>> {
-    let layout = Layout::new(content)?;
+    let layout = FlatLayout::new(content)?;
     let [first, others @ ..] = sources else { return Err(no_line()) };
     let decimal_commas = matches!(content, Content::Delimited(settings) if has_decimal_commas(settings));
     Ok(FlatSurvey::run(layout, decimal_commas, &FileStart::new(first), others, options, progress)?.fields())
@@ -89,7 +89,7 @@ fn has_decimal_commas(settings: &Delimited) -> bool {
 }
 
 /// The columns of the first file that is not empty.
-fn column_names(layout: &Layout, first: &FileStart, others: &[Source]) -> Result<Vec<String>> {
+fn column_names(layout: &FlatLayout, first: &FileStart, others: &[Source]) -> Result<Vec<String>> {
     let mut names = layout.filled_columns(first)?;
     let mut others = others.iter();
     while names.is_empty() {
@@ -106,7 +106,7 @@ fn no_line() -> Error {
 
 /// The one pass over flat files that finds their columns' types.
 struct FlatSurvey<'a> {
-    options: &'a Options,
+    options: &'a DiscoveryOptions,
     columns: Vec<FlatColumn>,
     /// The first file's footer, if the layout guesses it.
     guessed_footer: String,
@@ -120,11 +120,11 @@ struct FlatSurvey<'a> {
 
 impl<'a> FlatSurvey<'a> {
     fn run(
-        layout: Layout,
+        layout: FlatLayout,
         decimal_commas: bool,
         first: &FileStart,
         others: &[Source],
-        options: &'a Options,
+        options: &'a DiscoveryOptions,
         progress: &Progress,
     ) -> Result<FlatSurvey<'a>> {
         let mut layout = layout.every_column();
@@ -157,8 +157,8 @@ impl<'a> FlatSurvey<'a> {
     }
 
     /// Looks at some rows of `source`. It breaks when the sample is full, or at a fault.
-    fn add(&mut self, lines: Lines, source: &Source) -> Flow {
-        let Options { sample, past_damage, .. } = *self.options;
+    fn add(&mut self, lines: FlatChunk, source: &Source) -> Flow {
+        let DiscoveryOptions { sample, past_damage, .. } = *self.options;
         let count = lines.lines.len();
         let wanted = if sample == 0 { usize::MAX } else { (sample - self.rows) as usize };
         let rows = self.rows_to_skip.min(count)..self.rows_to_skip.saturating_add(wanted).min(count);
@@ -219,7 +219,7 @@ impl FlatColumn {
         }
     }
 
-    fn field(&self, options: &Options) -> Field {
+    fn field(&self, options: &DiscoveryOptions) -> Field {
         let typed = if options.types && self.misfit.is_none() { self.evidence.typed() } else { Field::default() };
         Field { name: self.name.clone(), position: self.name.clone(), ..typed }
     }

@@ -45,12 +45,12 @@ use std::{
 };
 
 pub use changes::{Change, ChangeKind};
-pub use content::{delimited, guess_content};
+pub use content::guess_content;
 pub use flat::flat_fields;
 pub use names::filename_field;
 pub use notes::Note;
 pub use outline::{NodeId, Outline};
-pub use picks::{Addition, Way};
+pub use picks::{Addition, RepeatedAs};
 pub use proposal::Proposal;
 pub use rows::Candidate;
 pub use survey::{survey, survey_cells};
@@ -72,7 +72,7 @@ const MAX_OTHER_ROWS: usize = 3;
 
 /// How to discover.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Options {
+pub struct DiscoveryOptions {
     /// The rows. When empty, discovery chooses them.
     pub location: String,
     /// Stop after about this many rows; 0 reads everything. A step that is to run at once needs 0.
@@ -99,9 +99,9 @@ pub struct Options {
     pub past_damage: bool,
 }
 
-impl Default for Options {
-    fn default() -> Options {
-        Options {
+impl Default for DiscoveryOptions {
+    fn default() -> DiscoveryOptions {
+        DiscoveryOptions {
             location: String::new(),
             sample: 0,
             xsd: String::new(),
@@ -118,16 +118,16 @@ impl Default for Options {
     }
 }
 
-impl Options {
+impl DiscoveryOptions {
     /// The options that read files as `step` does.
-    pub fn of(step: &Step, context: &Context) -> Options {
+    pub fn of(step: &Step, context: &Context) -> DiscoveryOptions {
         let Xml { location, namespaces, ignore_case, exact_names, xsd, encoding, lenient } =
             step.content.as_xml().cloned().unwrap_or_default();
         let xsd = match context.resolve(&xsd) {
             Ok(path) if !xsd.is_empty() => path.to_string_lossy().into(),
             _ => xsd,
         };
-        Options {
+        DiscoveryOptions {
             location: context.expand(&location).unwrap_or(location),
             namespaces,
             ignore_case,
@@ -137,7 +137,7 @@ impl Options {
             lenient,
             skip: step.skip,
             past_damage: step.outputs.iter().any(|output| output.port == REJECTS),
-            ..Options::default()
+            ..DiscoveryOptions::default()
         }
     }
 
@@ -165,14 +165,14 @@ pub struct Findings {
 }
 
 /// Makes the step that reads these files, folders or URLs; `-` is standard input.
-pub fn step(paths: &[String], options: &Options, progress: &Progress) -> Result<Discovery> {
+pub fn step(paths: &[String], options: &DiscoveryOptions, progress: &Progress) -> Result<Discovery> {
     let Findings { step, sources, notes } = findings(paths, options, progress)?;
     Ok(Discovery { step, sources, notes: notes.iter().map(Note::to_string).collect() })
 }
 
 /// The same as [`step`], with the notes as data.
-pub fn findings(paths: &[String], options: &Options, progress: &Progress) -> Result<Findings> {
-    let Options { encoding, xsd, lenient, ignore_case, exact_names, skip, .. } = options.clone();
+pub fn findings(paths: &[String], options: &DiscoveryOptions, progress: &Progress) -> Result<Findings> {
+    let DiscoveryOptions { encoding, xsd, lenient, ignore_case, exact_names, skip, .. } = options.clone();
     let must_be_xml = !options.location.is_empty() || !xsd.is_empty();
     let xsd = Context::literal(&xsd);
     let content = Content::Xml(Xml { encoding, xsd, lenient, ignore_case, exact_names, ..Xml::default() });
@@ -200,7 +200,12 @@ pub fn findings(paths: &[String], options: &Options, progress: &Progress) -> Res
 }
 
 /// Gives `step` the rows, fields and tables of XML files.
-fn complete_xml_step(step: &mut Step, sources: &[Source], options: &Options, progress: &Progress) -> Result<Vec<Note>> {
+fn complete_xml_step(
+    step: &mut Step,
+    sources: &[Source],
+    options: &DiscoveryOptions,
+    progress: &Progress,
+) -> Result<Vec<Note>> {
     let outline = outline_of_sound_files(sources, options, progress)?;
     let proposal = outline.propose(&outline.in_every_namespace(&options.location))?;
     proposal.apply(step);
@@ -223,7 +228,7 @@ fn complete_xml_step(step: &mut Step, sources: &[Source], options: &Options, pro
 }
 
 /// The outline of the files that are not damaged. Damage is an error unless the options allow it and some file is left.
-fn outline_of_sound_files(sources: &[Source], options: &Options, progress: &Progress) -> Result<Outline> {
+fn outline_of_sound_files(sources: &[Source], options: &DiscoveryOptions, progress: &Progress) -> Result<Outline> {
     let outline = survey::survey_files(sources, options, progress, None)?;
     let damage = outline.damage();
     let Some(first_error) = damage.first() else { return Ok(outline) };

@@ -14,17 +14,17 @@ use crate::{
 /// The most words that a name takes from its path before it takes a number.
 const MAX_WORDS: usize = 8;
 /// What stands between a name that is in use and its number: `id_2`.
-pub(super) const NUMBER_SEPARATOR: &str = "_";
+const NUMBER_SEPARATOR: &str = "_";
 
 /// The `filename_field` of a step that reads so many files into these fields and tables.
 ///
-/// It is empty for one file, and `file` for more. If that name is in use, `separator` and a number follow it.
-pub fn filename_field(files: usize, fields: &[Field], tables: &[Table], separator: &str) -> String {
+/// It is empty for one file, and `file` for more. If that name is in use, it gets a number.
+pub fn filename_field(files: usize, fields: &[Field], tables: &[Table]) -> String {
     if files <= 1 {
         return String::new();
     }
     let taken = TakenNames::of_columns(fields, tables);
-    naming::unique("file", |number| format!("file{separator}{number}"), |name| taken.has(name))
+    naming::unique("file", |number| format!("file{NUMBER_SEPARATOR}{number}"), |name| taken.has(name))
 }
 
 /// The names that are in use among some columns, or among ports.

@@ -8,9 +8,9 @@ use std::{
 use foldhash::HashMap;
 
 use super::{
-    Options,
+    DiscoveryOptions,
     facts::{Facts, MAX_UNCUT_SIBLINGS},
-    paths::{DOCUMENT, OTHER_NAMES, fold_case},
+    paths::{DOCUMENT, OTHER_NAMES},
     spelling::Spelling,
     tally::Tally,
 };
@@ -18,7 +18,7 @@ use crate::{
     Error,
     step::{Field, Trim, Type},
     xml::XSI,
-    xpath::{Name, NameRules},
+    xpath::{Name, NameRules, fold_case},
 };
 
 /// The namespaces of schemas and signatures, which describe a document and are not its data.
@@ -122,7 +122,7 @@ struct ChildrenToMerge {
 }
 
 impl Outline {
-    pub(super) fn new(tally: &Tally, options: &Options) -> Outline {
+    pub(super) fn new(tally: &Tally, options: &DiscoveryOptions) -> Outline {
         let children = tally.children();
         let spelling = Spelling::new(tally, &children, options);
         let mut nodes = Vec::new();
@@ -199,7 +199,7 @@ impl Outline {
         for id in self.ids().rev() {
             let node = &self[id];
             if let Some(parent) = node.parent
-                && (node.may_be_cut || node.most > MAX_UNCUT_SIBLINGS)
+                && (node.may_be_cut || node.max_per_parent > MAX_UNCUT_SIBLINGS)
             {
                 self.nodes[parent.0].may_be_cut = true;
             }
@@ -239,8 +239,8 @@ impl Outline {
         if self.has_siblings(group) {
             // One element may have the most of each at once.
             let by_parent = group.chunk_by(|&a, &b| self[a].parent == self[b].parent);
-            let most_together = |siblings: &[NodeId]| siblings.iter().map(|&node| self[node].most).sum();
-            sum.facts.most = by_parent.map(most_together).max().unwrap_or(0);
+            let most_together = |siblings: &[NodeId]| siblings.iter().map(|&node| self[node].max_per_parent).sum();
+            sum.facts.max_per_parent = by_parent.map(most_together).max().unwrap_or(0);
         }
         sum
     }
@@ -290,7 +290,7 @@ impl Outline {
     pub(super) fn declare(&mut self, node: NodeId, declared: Declared) {
         let node = &mut self.nodes[node.0];
         node.declared = declared.typed;
-        node.facts.most = node.most.max(if declared.repeats { 2 } else { 1 });
+        node.facts.max_per_parent = node.max_per_parent.max(if declared.repeats { 2 } else { 1 });
     }
 
     /// All nodes, each after its parent.

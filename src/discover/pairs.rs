@@ -42,10 +42,10 @@ impl Outline {
     /// The parts of an element, if it is a name/value child.
     pub(super) fn pair(&self, id: NodeId) -> Option<Pair> {
         let node = &self[id];
-        let is_plain = |&child: &NodeId| self[child].most == 1 && self[child].children.is_empty();
+        let is_plain = |&child: &NodeId| self[child].max_per_parent == 1 && self[child].children.is_empty();
         let values = self.values_of(id);
         // A survey does not notice a key that stands twice if a cut comes between the two.
-        if node.most < 2
+        if node.max_per_parent < 2
             || self[node.parent?].may_be_cut
             || node.mixed_texts() > 0
             || !(2..=MAX_PAIR_VALUES).contains(&values.len())
@@ -97,7 +97,7 @@ impl Outline {
         let Some(key) = elements.next().filter(|first| first.local.eq_ignore_ascii_case("key")) else { return false };
         let values: u64 = elements.map(|value| value.count).sum();
         let tolerance = u64::from(key.count > MAX_EXACT_DICTIONARY_KEYS);
-        key.most > 1 && key.children.is_empty() && key.count.abs_diff(values) <= tolerance
+        key.max_per_parent > 1 && key.children.is_empty() && key.count.abs_diff(values) <= tolerance
     }
 
     /// Whether a dictionary's values are of several elements, so that only their order tells whose they are.

@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use foldhash::HashMap;
 
-use super::{MAX_COLUMNS, Options};
+use super::{DiscoveryOptions, MAX_COLUMNS};
 use crate::{
     Error, Result,
-    xpath::{Hop, Location, Matcher, Name, NameRules, NameTest, Pending, split_name},
+    xpath::{Hop, Location, Matcher, Name, NameRules, NameTest, Pending, fold_case, split_name},
 };
 
 /// The number of the path above the root element.
@@ -56,7 +56,7 @@ pub struct PathList {
 }
 
 impl PathList {
-    pub fn new(options: &Options) -> PathList {
+    pub fn new(options: &DiscoveryOptions) -> PathList {
         let rules = options.name_rules();
         let mut location = Location::parse(&options.location).map(|location| location.hops).unwrap_or_default();
         for hop in &mut location {
@@ -175,11 +175,6 @@ fn before_spelling(test: &NameTest, rules: &NameRules) -> NameTest {
         NameTest::Named(_) if !prefix.is_empty() && rules.namespaces.contains_key(prefix) => test.clone(),
         _ => NameTest::Local(local.into()),
     }
-}
-
-/// A key that is equal for the names that [`NameRules`] takes as one when it ignores letter case.
-pub fn fold_case(name: &str) -> impl Iterator<Item = char> {
-    name.chars().flat_map(char::to_lowercase)
 }
 
 fn too_many_paths() -> Error {

@@ -16,7 +16,7 @@ const MAX_NUMBERED: u64 = 1000;
 
 /// The ways to take a node that repeats within a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
+pub enum RepeatedAs {
     List,
     Table,
     /// `E=item/1`, `E=item/2` and so on.
@@ -45,33 +45,33 @@ impl Outline {
     }
 
     /// The ways to take `node`, the best first; none if it does not repeat within `row`.
-    pub fn ways(&self, row: NodeId, node: NodeId) -> Vec<Way> {
+    pub fn ways(&self, row: NodeId, node: NodeId) -> Vec<RepeatedAs> {
         let UpAndDown { up, down } = self.up_and_down(row, node);
-        let repeated: Vec<NodeId> = down.into_iter().filter(|&hop| self[hop].most > 1).collect();
+        let repeated: Vec<NodeId> = down.into_iter().filter(|&hop| self[hop].max_per_parent > 1).collect();
         if repeated.is_empty() {
             return Vec::new();
         }
         let is_outside_row = !up.position.is_empty();
         let mut ways = if is_outside_row {
             // A child table's location cannot lead upwards.
-            vec![Way::List]
+            vec![RepeatedAs::List]
         } else if self[node].children.is_empty() {
-            vec![Way::List, Way::Table]
+            vec![RepeatedAs::List, RepeatedAs::Table]
         } else {
-            vec![Way::Table, Way::List]
+            vec![RepeatedAs::Table, RepeatedAs::List]
         };
         if let [only] = repeated[..]
-            && self[only].most <= MAX_NUMBERED
+            && self[only].max_per_parent <= MAX_NUMBERED
         {
-            ways.push(Way::Numbered);
+            ways.push(RepeatedAs::Numbered);
         }
         ways
     }
 
     /// Takes `node` and all that is in it in one of its [`Outline::ways`].
-    pub fn take(&self, row: NodeId, node: NodeId, way: Way, step: &Step) -> Result<Addition> {
+    pub fn take(&self, row: NodeId, node: NodeId, way: RepeatedAs, step: &Step) -> Result<Addition> {
         let UpAndDown { up, down } = self.up_and_down(row, node);
-        let innermost_repeated = match down.iter().rposition(|&hop| self[hop].most > 1) {
+        let innermost_repeated = match down.iter().rposition(|&hop| self[hop].max_per_parent > 1) {
             Some(index) if self.ways(row, node).contains(&way) => index,
             _ => return Err(Error::new(format!("{} cannot be taken that way", self.location(node)))),
         };
@@ -81,19 +81,19 @@ impl Outline {
         let mut builder = TableBuilder::new(self);
         let mut added = UnnamedTable::default();
         match way {
-            Way::List => added.fields.push(self.unnamed_field(row, node)),
-            Way::Table if inside.is_empty() => {
+            RepeatedAs::List => added.fields.push(self.unnamed_field(row, node)),
+            RepeatedAs::Table if inside.is_empty() => {
                 added
                     .children
                     .push(UnnamedChild { path: to_repeated, table: builder.table_of(node, MAX_TABLE_LEVELS) });
             }
-            Way::Table => {
+            RepeatedAs::Table => {
                 let mut table = UnnamedTable::default();
                 builder.add_single(node, &self.path_down(PathFromRow::default(), inside), MAX_TABLE_LEVELS, &mut table);
                 added.children.push(UnnamedChild { path: to_repeated, table });
             }
-            Way::Numbered => {
-                for number in 1..=self[down[innermost_repeated]].most {
+            RepeatedAs::Numbered => {
+                for number in 1..=self[down[innermost_repeated]].max_per_parent {
                     let path = self.path_down(to_repeated.with_predicate(&number.to_string()), inside);
                     let mut one = UnnamedTable::default();
                     builder.add_single(node, &path, 0, &mut one);
@@ -111,7 +111,7 @@ impl Outline {
         let UpAndDown { up, down } = self.up_and_down(row, node);
         let whole = self.is_prose(node) || !self[node].has_value();
         let mut unnamed = self.path_down(up, &down).field(self, node, whole);
-        if down.iter().any(|&hop| self[hop].most > 1) {
+        if down.iter().any(|&hop| self[hop].max_per_parent > 1) {
             unnamed.field.many = Many::List;
         }
         unnamed

@@ -6,7 +6,7 @@ use super::{
     NodeId, Outline,
     columns::{MAX_TABLE_LEVELS, PathFromRow, TableBuilder, TakenNode, UnnamedField, UnnamedTable},
     locate::ResolvedLocation,
-    names::{NUMBER_SEPARATOR, TakenNames, filename_field},
+    names::{TakenNames, filename_field},
 };
 use crate::{
     Error, Result, Step,
@@ -60,7 +60,7 @@ impl Proposal {
 
 /// What the fields of a proposal read of one node.
 #[derive(Clone, Copy, Default)]
-struct Coverage {
+struct NodeCoverage {
     /// Its own value is read.
     own: bool,
     /// All that is in it is read.
@@ -77,7 +77,7 @@ impl Outline {
         let ResolvedLocation { location, rows } = match location.trim() {
             "" => {
                 let best = self.best_location()?;
-                if self.files > 1 && self.has_miscased(&best) {
+                if self.files > 1 && self.has_other_case(&best) {
                     return self.ignoring_case().propose(&best);
                 }
                 self.resolve(&best)?
@@ -110,12 +110,12 @@ impl Outline {
     }
 
     /// Whether an element would be on the way to these rows but for its letter case.
-    fn has_miscased(&self, location: &str) -> bool {
+    fn has_other_case(&self, location: &str) -> bool {
         let tests: Vec<NameTest> = location.split('/').map(|name| NameTest::Qualified(name.into())).collect();
         let rules = NameRules::default();
         self.ids().any(|node| {
             let test = tests.get(self.depth(node) - 1);
-            test.is_some_and(|test| rules.is_miscased(test, &self.written_name(node)))
+            test.is_some_and(|test| rules.differs_only_in_case(test, &self.written_name(node)))
         })
     }
 
@@ -163,7 +163,7 @@ impl Outline {
         let mut proposal = merged.propose_for(merged.roots()[0])?;
         let taken: Vec<TakenNode> = rows.iter().map(|&node| TakenNode { node, whole: true }).collect();
         proposal.unread = self.unread(&taken);
-        proposal.filename_field = filename_field(self.files, &proposal.fields, &proposal.tables, NUMBER_SEPARATOR);
+        proposal.filename_field = filename_field(self.files, &proposal.fields, &proposal.tables);
         Ok(proposal)
     }
 
@@ -204,7 +204,7 @@ impl Outline {
         let mut proposal = Proposal { rows: self[row].count, fields, tables, unread, ..Proposal::default() };
         // Rows that are whole documents get no column for their file.
         if self[row].parent.is_some() {
-            proposal.filename_field = filename_field(self.files, &proposal.fields, &proposal.tables, NUMBER_SEPARATOR);
+            proposal.filename_field = filename_field(self.files, &proposal.fields, &proposal.tables);
             names.claim(&proposal.filename_field);
         }
         Ok(Proposal { headers: names.name_fields(headers), ..proposal })
@@ -240,7 +240,7 @@ impl Outline {
     fn unread(&self, taken: &[TakenNode]) -> Vec<String> {
         let coverage = self.coverage(taken);
         let has_unread_text = |node: NodeId| {
-            let Coverage { own, some_unread, .. } = coverage[node.0];
+            let NodeCoverage { own, some_unread, .. } = coverage[node.0];
             some_unread && !own && self[node].has_text()
         };
         let mut unread = self.walk(self.roots(), |node| coverage[node.0].some_unread);
@@ -262,8 +262,8 @@ impl Outline {
     }
 
     /// The coverage of each node, by its index.
-    fn coverage(&self, taken: &[TakenNode]) -> Vec<Coverage> {
-        let mut coverage = vec![Coverage::default(); self.nodes.len()];
+    fn coverage(&self, taken: &[TakenNode]) -> Vec<NodeCoverage> {
+        let mut coverage = vec![NodeCoverage::default(); self.nodes.len()];
         for &TakenNode { node, whole } in taken {
             coverage[node.0].own = true;
             coverage[node.0].whole |= whole;
@@ -271,12 +271,12 @@ impl Outline {
         // Children come before their parents in this order.
         for id in self.ids().rev() {
             let node = &self[id];
-            let Coverage { own, whole, mut some_read, mut some_unread } = coverage[id.0];
+            let NodeCoverage { own, whole, mut some_read, mut some_unread } = coverage[id.0];
             // Nobody misses `xsi:schemaLocation`.
             let has_data = node.has_text() && !(node.is_attribute() && self.is_metadata(id));
             some_read |= own;
             some_unread = !whole && (some_unread || !own && has_data);
-            coverage[id.0] = Coverage { own, whole, some_read, some_unread };
+            coverage[id.0] = NodeCoverage { own, whole, some_read, some_unread };
             if let Some(parent) = node.parent {
                 coverage[parent.0].some_read |= some_read;
                 coverage[parent.0].some_unread |= some_unread;

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{NodeId, Options, Outline, outline::Declared};
+use super::{DiscoveryOptions, NodeId, Outline, outline::Declared};
 use crate::{Progress, Result, files::Source, step::Xml, xsd::Schema};
 
 /// Validates the files of an outline, and declares its nodes. An invalid file counts as a damaged one.
@@ -11,7 +11,7 @@ pub fn apply(
     outline: &mut Outline,
     sources: &[Source],
     settings: &Xml,
-    options: &Options,
+    options: &DiscoveryOptions,
     progress: &Progress,
 ) -> Result<()> {
     if !outline.damage.is_empty() && !options.past_damage {

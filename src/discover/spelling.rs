@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::{
-    Options,
+    DiscoveryOptions,
     paths::{OTHER_NAMES, PathInfo},
     tally::Tally,
 };
@@ -26,7 +26,7 @@ pub struct Spelling {
 
 impl Spelling {
     /// `children` are those of [`Tally::children`].
-    pub fn new(tally: &Tally, children: &[Vec<usize>], options: &Options) -> Spelling {
+    pub fn new(tally: &Tally, children: &[Vec<usize>], options: &DiscoveryOptions) -> Spelling {
         let mut prefixed: Vec<&PathInfo> = tally.paths().iter().filter(|path| !path.prefix.is_empty()).collect();
         // The greatest prefix wins, whichever thread met it first.
         prefixed.sort_by_key(|path| &path.prefix);

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{
-    Options, Outline, schema,
+    DiscoveryOptions, Outline, schema,
     surveyor::Surveyor,
     tally::{SharedTally, SurveyChunk},
 };
@@ -28,7 +28,7 @@ const RECOUNT_DIVISOR: u64 = 8;
 /// times a second. A damaged or invalid file is no error here but one of [`Outline::damage`].
 pub fn survey(
     sources: &[Source],
-    options: &Options,
+    options: &DiscoveryOptions,
     progress: &Progress,
     mut watch: impl FnMut(&Outline) + Send,
 ) -> Result<Outline> {
@@ -38,7 +38,7 @@ pub fn survey(
 /// The same. Without a `watch`, no time goes into outlines on the way.
 pub(super) fn survey_files(
     sources: &[Source],
-    options: &Options,
+    options: &DiscoveryOptions,
     progress: &Progress,
     mut watch: Option<&mut (dyn FnMut(&Outline) + Send)>,
 ) -> Result<Outline> {
@@ -80,7 +80,7 @@ pub(super) fn survey_files(
 }
 
 /// Surveys documents that are text already, such as the cells of a column.
-pub fn survey_cells(cells: impl IntoIterator<Item = impl AsRef<str>>, options: &Options) -> Result<Outline> {
+pub fn survey_cells(cells: impl IntoIterator<Item = impl AsRef<str>>, options: &DiscoveryOptions) -> Result<Outline> {
     let tally = SharedTally::new(options);
     let mut survey = Survey::new(&tally, options, 0);
     let mut reader = Reader::new(Surveyor::new(&tally, options), options.lenient);
@@ -97,13 +97,13 @@ pub fn survey_cells(cells: impl IntoIterator<Item = impl AsRef<str>>, options: &
 /// Takes the surveyors' chunks in the order of the input, and decides whether reading goes on.
 pub(super) struct Survey<'a> {
     tally: &'a SharedTally,
-    options: &'a Options,
+    options: &'a DiscoveryOptions,
     files: usize,
     damage: Vec<Error>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(tally: &'a SharedTally, options: &'a Options, files: usize) -> Survey<'a> {
+    pub fn new(tally: &'a SharedTally, options: &'a DiscoveryOptions, files: usize) -> Survey<'a> {
         Survey { tally, options, files, damage: Vec::new() }
     }
 

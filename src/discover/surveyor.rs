@@ -9,7 +9,7 @@
 use std::mem;
 
 use super::{
-    Options,
+    DiscoveryOptions,
     evidence::MAX_TYPED_BYTES,
     facts::{Facts, MAX_SAMPLES, MAX_UNCUT_SIBLINGS},
     keys::{KeyCounter, ValueLog},
@@ -93,7 +93,7 @@ impl PathState {
 
 pub struct Surveyor<'a> {
     tally: &'a SharedTally,
-    options: &'a Options,
+    options: &'a DiscoveryOptions,
     /// By the path's number.
     states: Vec<PathState>,
     paths_in_chunk: Vec<usize>,
@@ -124,7 +124,7 @@ pub struct Surveyor<'a> {
 }
 
 impl<'a> Surveyor<'a> {
-    pub fn new(tally: &'a SharedTally, options: &'a Options) -> Surveyor<'a> {
+    pub fn new(tally: &'a SharedTally, options: &'a DiscoveryOptions) -> Surveyor<'a> {
         Surveyor {
             tally,
             options,
@@ -234,7 +234,7 @@ impl<'a> Surveyor<'a> {
         state.log_start = self.log.len();
         state.facts.count += 1;
         state.facts.parents += u64::from(state.count_in_parent == 1);
-        state.facts.most = state.facts.most.max(state.count_in_parent);
+        state.facts.max_per_parent = state.facts.max_per_parent.max(state.count_in_parent);
         self.keeps_text = in_pair
             | state.may_be_pair
             | (state.samples_wanted > 0)
@@ -514,6 +514,6 @@ impl ChunkListener for Surveyor<'_> {
 
     fn may_cut_before(&self, element: ElementKind) -> bool {
         let is_skipping = self.options.skip > 0 && self.rows <= self.options.skip;
-        !is_skipping && self.tally.lock().facts(element as usize).most > MAX_UNCUT_SIBLINGS
+        !is_skipping && self.tally.lock().facts(element as usize).max_per_parent > MAX_UNCUT_SIBLINGS
     }
 }

@@ -14,7 +14,7 @@ use std::sync::{Mutex, MutexGuard};
 use foldhash::HashMap;
 
 use super::{
-    Options,
+    DiscoveryOptions,
     facts::Facts,
     paths::{PathInfo, PathList},
 };
@@ -55,7 +55,7 @@ pub struct SiblingCount {
 pub struct SharedTally(Mutex<Tally>);
 
 impl SharedTally {
-    pub fn new(options: &Options) -> SharedTally {
+    pub fn new(options: &DiscoveryOptions) -> SharedTally {
         SharedTally(Mutex::new(Tally {
             paths: PathList::new(options),
             totals: vec![PathTotals::default()],
@@ -134,7 +134,7 @@ impl Tally {
         if info.is_attribute {
             // An element has each attribute once, so the surveyor does not count these.
             totals.facts.parents = totals.facts.count;
-            totals.facts.most = 1;
+            totals.facts.max_per_parent = 1;
         }
         if totals.first_met.is_none() && facts.count > 0 {
             totals.first_met = Some(FirstMet { rank: self.order_met.len(), series });
@@ -147,7 +147,7 @@ impl Tally {
         for &SiblingCount { path, count } in &chunk.continued {
             if let Some(before) = self.running.get(&path) {
                 let facts = &mut self.totals[path].facts;
-                facts.most = facts.most.max(before + count);
+                facts.max_per_parent = facts.max_per_parent.max(before + count);
                 // Two chunks have counted the same parent.
                 facts.parents -= 1;
             }
@@ -192,7 +192,7 @@ impl Tally {
         let mut anchors = vec![None; paths.len()];
         for &path in self.order_met.iter().rev() {
             let Some(follower) = self.totals[path].follower else { continue };
-            if self.facts(follower).most != 1 || paths[follower].is_attribute != paths[path].is_attribute {
+            if self.facts(follower).max_per_parent != 1 || paths[follower].is_attribute != paths[path].is_attribute {
                 continue;
             }
             let is_older = |&sibling: &usize| rank(sibling) < rank(path);

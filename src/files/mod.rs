@@ -16,7 +16,9 @@ mod source;
 
 pub(crate) use file_url::path_of_file_url;
 pub(crate) use glob::glob_folder;
-pub(crate) use names::{Pattern, XML_EXTENSIONS, extension, glob_expression, is_compressed, is_step, is_zip, suits};
+pub(crate) use names::{
+    Pattern, XML_EXTENSIONS, extension, glob_expression, has_usual_extension, is_compressed, is_step, is_zip,
+};
 pub use select::{Listing, list, select, select_paths};
 pub use source::Source;
 

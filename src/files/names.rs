@@ -67,7 +67,7 @@ pub(super) fn extensions(content: &Content) -> &'static [&'static str] {
 }
 
 /// Whether a file's extension is one that this content usually has.
-pub fn suits(name: &str, content: &Content) -> bool {
+pub fn has_usual_extension(name: &str, content: &Content) -> bool {
     let extension = extension(name);
     extensions(content).iter().any(|usual| usual.eq_ignore_ascii_case(extension))
 }

@@ -23,7 +23,7 @@ pub fn encoding(label: &str) -> Result<&'static Encoding> {
 }
 
 /// The error for bytes that are not text in `encoding`.
-pub fn misfit(encoding: &'static Encoding) -> Error {
+pub fn invalid_bytes(encoding: &'static Encoding) -> Error {
     Error::new(format!("these bytes are not {}", encoding.name())).with_fix(Fix::SetEncoding)
 }
 
@@ -76,7 +76,7 @@ impl<R: Read> Decoded<R> {
         self.text.truncate(written);
         self.consumed = 0;
         self.end = match result {
-            DecoderResult::Malformed(..) => Some(Err(misfit(self.decoder.encoding()))),
+            DecoderResult::Malformed(..) => Some(Err(invalid_bytes(self.decoder.encoding()))),
             DecoderResult::InputEmpty if is_last => Some(Ok(())),
             _ => None,
         };

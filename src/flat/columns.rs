@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Layout, LineFormat, delimited::USUAL_DELIMITERS, records::Record};
+use super::{FlatLayout, LineFormat, delimited::USUAL_DELIMITERS, records::Record};
 use crate::{
     Error, Result,
     error::{nearest, quote},
@@ -13,7 +13,7 @@ use crate::{
 const DEFAULT_NAME_STEM: &str = "column";
 
 pub struct FileColumns<'a> {
-    layout: &'a Layout,
+    layout: &'a FlatLayout,
     pub names: Vec<String>,
     header: Option<Record>,
     /// Whether a space follows each delimiter of the header, as in `a, b, c`, and so belongs to it.
@@ -22,7 +22,7 @@ pub struct FileColumns<'a> {
 
 impl<'a> FileColumns<'a> {
     /// The columns of a file that begins with the record `first`.
-    pub fn new(layout: &'a Layout, first: &Record) -> Result<FileColumns<'a>> {
+    pub fn new(layout: &'a FlatLayout, first: &Record) -> Result<FileColumns<'a>> {
         if let Some(error) = first.fault.clone().filter(|_| layout.header).or_else(|| other_delimiter(layout, first)) {
             return Err(error.at(first.place()));
         }
@@ -147,8 +147,8 @@ impl<'a> FileColumns<'a> {
 }
 
 /// The error for a first line that stays whole, although another delimiter would split it as the step expects.
-fn other_delimiter(layout: &Layout, first: &Record) -> Option<Error> {
-    let LineFormat::Delimited(dialect) = &layout.format else { return None };
+fn other_delimiter(layout: &FlatLayout, first: &Record) -> Option<Error> {
+    let LineFormat::Delimited(delimiters) = &layout.format else { return None };
     let line = first.get(0)?;
     // Quotes, which make the record longer than its value, show that it is meant to be one value.
     let is_one_bare_value = first.width() == 1 && first.bytes <= line.len() + "\r\n".len();
@@ -157,10 +157,10 @@ fn other_delimiter(layout: &Layout, first: &Record) -> Option<Error> {
     }
     let fits = |count: usize| count > 1 && (count == layout.names.len() || layout.header && layout.names.is_empty());
     let other =
-        USUAL_DELIMITERS.into_iter().find(|&other| other != dialect.delimiter && fits(line.split(other).count()))?;
+        USUAL_DELIMITERS.into_iter().find(|&other| other != delimiters.delimiter && fits(line.split(other).count()))?;
     let other = quote(other);
     Some(
-        Error::new(format!("the line has no delimiter {}, but it has {other}", quote(&dialect.delimiter)))
+        Error::new(format!("the line has no delimiter {}, but it has {other}", quote(&delimiters.delimiter)))
             .remedy(format!("Set `delimiter` to {other} or, if the line is a title, pass over it with `skip_lines`.")),
     )
 }

@@ -17,13 +17,13 @@ pub const USUAL_DELIMITERS: [&str; 4] = [",", ";", "\t", "|"];
 
 /// The checked delimiter and quote of a step.
 #[derive(Clone, Debug)]
-pub struct Dialect {
+pub struct Delimiters {
     pub delimiter: String,
     quote: u8,
 }
 
-impl Dialect {
-    pub fn new(settings: &Delimited) -> Result<Dialect> {
+impl Delimiters {
+    pub fn new(settings: &Delimited) -> Result<Delimiters> {
         let mark = match settings.quote.as_bytes() {
             [] => b'"',
             &[mark] if !mark.is_ascii_whitespace() => mark,
@@ -42,31 +42,33 @@ impl Dialect {
             return Err(Error::new(format!("the delimiter {} holds the quote or a line end", quote(delimiter)))
                 .about(Setting::Content("delimiter")));
         }
-        Ok(Dialect { delimiter: delimiter.into(), quote: mark })
+        Ok(Delimiters { delimiter: delimiter.into(), quote: mark })
     }
 }
 
 pub struct Splitter<'a> {
-    dialect: &'a Dialect,
+    delimiters: &'a Delimiters,
     parser: Box<csv_core::Reader>,
     /// Where the parser writes a value without its quotes.
     unquoted: Vec<u8>,
 }
 
 impl<'a> Splitter<'a> {
-    pub fn new(dialect: &'a Dialect) -> Splitter<'a> {
-        let parser =
-            csv_core::ReaderBuilder::new().delimiter(dialect.delimiter.as_bytes()[0]).quote(dialect.quote).build();
-        Splitter { dialect, parser: Box::new(parser), unquoted: Vec::new() }
+    pub fn new(delimiters: &'a Delimiters) -> Splitter<'a> {
+        let parser = csv_core::ReaderBuilder::new()
+            .delimiter(delimiters.delimiter.as_bytes()[0])
+            .quote(delimiters.quote)
+            .build();
+        Splitter { delimiters, parser: Box::new(parser), unquoted: Vec::new() }
     }
 
     /// Reads the first record of `text`, which is whole lines, and gives the offset of its line end.
     /// `None` means that a quote is still open at the end of `text`.
     pub fn split(&mut self, text: &str, record: &mut Record) -> Option<usize> {
         // Most lines have no quote, and are then copied in one piece.
-        if let &[delimiter] = self.dialect.delimiter.as_bytes()
-            && let Some(end) = memchr::memchr3(b'\n', b'\r', self.dialect.quote, text.as_bytes())
-            && text.as_bytes()[end] != self.dialect.quote
+        if let &[delimiter] = self.delimiters.delimiter.as_bytes()
+            && let Some(end) = memchr::memchr3(b'\n', b'\r', self.delimiters.quote, text.as_bytes())
+            && text.as_bytes()[end] != self.delimiters.quote
         {
             record.set_plain(&text[..end], delimiter);
             return Some(end);
@@ -78,15 +80,15 @@ impl<'a> Splitter<'a> {
             if text[start..].starts_with(['\r', '\n']) {
                 return Some(start);
             }
-            start += self.dialect.delimiter.len();
+            start += self.delimiters.delimiter.len();
         }
     }
 
     /// Adds the first token of `text` to `record`, and gives its length as written.
     fn token(&mut self, text: &str, record: &mut Record) -> Option<usize> {
         // People type a space between the delimiter and an opening quote.
-        let unspaced = if self.dialect.delimiter.starts_with(' ') { text } else { text.trim_start_matches(' ') };
-        if unspaced.as_bytes().first() == Some(&self.dialect.quote) {
+        let unspaced = if self.delimiters.delimiter.starts_with(' ') { text } else { text.trim_start_matches(' ') };
+        if unspaced.as_bytes().first() == Some(&self.delimiters.quote) {
             self.quoted_token(text, text.len() - unspaced.len(), record)
         } else {
             self.bare_token(text, record)
@@ -95,7 +97,7 @@ impl<'a> Splitter<'a> {
 
     #[inline]
     fn bare_token(&self, text: &str, record: &mut Record) -> Option<usize> {
-        let delimiter = self.dialect.delimiter.as_str();
+        let delimiter = self.delimiters.delimiter.as_str();
         let is_end = |&at: &usize| {
             delimiter.len() == 1 || text[at..].starts_with(['\r', '\n']) || text[at..].starts_with(delimiter)
         };
@@ -109,8 +111,8 @@ impl<'a> Splitter<'a> {
     /// `opening` is the offset of the token's first quote.
     #[inline]
     fn quoted_token(&mut self, text: &str, opening: usize, record: &mut Record) -> Option<usize> {
-        let delimiter = self.dialect.delimiter.as_str();
-        let mark = self.dialect.quote;
+        let delimiter = self.delimiters.delimiter.as_str();
+        let mark = self.delimiters.quote;
         if self.unquoted.len() < text.len() {
             self.unquoted.resize(text.len(), 0);
         }

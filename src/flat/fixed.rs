@@ -1,7 +1,7 @@
 //! Cuts a line at fixed places.
 
 use super::{
-    ranges::{Range, ranges},
+    ranges::{ColumnRange, ranges},
     records::{Record, is_blank, line_end},
 };
 use crate::{Error, Result, step::FixedWidth};
@@ -9,7 +9,7 @@ use crate::{Error, Result, step::FixedWidth};
 /// The checked columns of a fixed-width step.
 #[derive(Clone, Debug)]
 pub struct Cutter {
-    ranges: Vec<Range>,
+    ranges: Vec<ColumnRange>,
     strict: bool,
     trim: bool,
     /// The characters that a line must have. An open range needs one.
@@ -74,7 +74,7 @@ mod tests {
             let Ok(cutter) = Cutter::new(&settings) else { return Ok(()) };
             let mut record = Record::default();
             prop_assert_eq!(cutter.cut(&format!("{line}\nnext"), &mut record), line.len());
-            for (index, Range { first, last }) in cutter.ranges.iter().enumerate() {
+            for (index, ColumnRange { first, last }) in cutter.ranges.iter().enumerate() {
                 let wanted: String = line.chars().take(last.unwrap_or(usize::MAX)).skip(first - 1).collect();
                 prop_assert_eq!(record.get(index), Some(wanted.as_str()).filter(|wanted| !wanted.is_empty()));
             }

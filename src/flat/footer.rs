@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::{
-    FileStart, Layout,
+    FileStart, FlatLayout,
     records::{BLOCK_BYTES, Record, RecordReader, is_blank},
     sniff::first_rows,
     token_kind::TokenKind,
@@ -73,9 +73,9 @@ fn label(row: &Record) -> Option<&str> {
 
 /// The `footer` setting that passes over a file's totals and closing remarks. It reads the whole file.
 ///
-/// A caller that reads the rows anyway gets the same from [`Layout::guessing_footer`].
+/// A caller that reads the rows anyway gets the same from [`FlatLayout::guessing_footer`].
 pub fn guess_footer(start: &FileStart, settings: &Delimited) -> Result<String> {
-    let layout = Layout::guessing_footer(settings)?;
+    let layout = FlatLayout::guessing_footer(settings)?;
     let records = RecordReader::new(&layout, start.open()?)?;
     Ok(records.finish_guess().unwrap_or_default())
 }

@@ -3,7 +3,7 @@
 //! A *record* is one line, or several where a quoted value holds a line end. A *token* is one of its values.
 //!
 //! ```text
-//! bytes -> records (split by `delimited` or `fixed`) -> columns (found by name) -> Lines
+//! bytes -> records (split by `delimited` or `fixed`) -> columns (found by name) -> FlatChunk
 //! ```
 //!
 //! `sniff`, `footer`, `token_kind` and `start` guess the settings of a file for discovery.
@@ -21,13 +21,13 @@ mod token_kind;
 use std::{collections::HashSet, mem};
 
 pub use footer::guess_footer;
-pub use ranges::{Range, ranges};
+pub use ranges::{ColumnRange, ranges};
 pub use sniff::sniff;
 pub use start::FileStart;
 
 use self::{
     columns::{FileColumns, default_name, unique_names},
-    delimited::Dialect,
+    delimited::Delimiters,
     fixed::Cutter,
     footer::FooterLabels,
     records::{BLOCK_BYTES, Record, RecordReader},
@@ -43,7 +43,7 @@ use crate::{
 
 /// How the lines of a flat file become columns.
 #[derive(Clone, Debug)]
-pub struct Layout {
+pub struct FlatLayout {
     format: LineFormat,
     /// Empty when each file's first line decides.
     names: Vec<String>,
@@ -58,13 +58,13 @@ pub struct Layout {
 
 #[derive(Clone, Debug)]
 enum LineFormat {
-    Delimited(Dialect),
+    Delimited(Delimiters),
     Fixed(Cutter),
 }
 
 /// Some rows of a flat file.
 #[derive(Clone, Debug, Default)]
-pub struct Lines {
+pub struct FlatChunk {
     /// One for each position. A match's `at` is its line number, and a missing token has no match.
     pub columns: Vec<Matches>,
     /// The line on which each row starts.
@@ -82,14 +82,14 @@ pub struct FileOutcome {
     pub guessed_footer: Option<String>,
 }
 
-impl Layout {
+impl FlatLayout {
     /// Checks the settings of flat content. An error names its setting.
-    pub fn new(content: &Content) -> Result<Layout> {
+    pub fn new(content: &Content) -> Result<FlatLayout> {
         match content {
-            Content::Delimited(settings) => Layout::delimited(settings),
+            Content::Delimited(settings) => FlatLayout::delimited(settings),
             Content::FixedWidth(settings) => {
                 let cutter = Cutter::new(settings).map_err(|error| error.about(Setting::Content("columns")))?;
-                Ok(Layout {
+                Ok(FlatLayout {
                     names: given_names(&settings.names, cutter.width())?,
                     format: LineFormat::Fixed(cutter),
                     header: false,
@@ -104,9 +104,9 @@ impl Layout {
         }
     }
 
-    pub fn delimited(settings: &Delimited) -> Result<Layout> {
-        Ok(Layout {
-            format: LineFormat::Delimited(Dialect::new(settings)?),
+    pub fn delimited(settings: &Delimited) -> Result<FlatLayout> {
+        Ok(FlatLayout {
+            format: LineFormat::Delimited(Delimiters::new(settings)?),
             names: given_names(&settings.names, 0)?,
             header: settings.header,
             skip_lines: settings.skip_lines,
@@ -118,21 +118,21 @@ impl Layout {
     }
 
     /// A layout that guesses a file's footer while it reads the file, and passes over that footer.
-    pub fn guessing_footer(settings: &Delimited) -> Result<Layout> {
-        Ok(Layout { footer_guess: Some(settings.clone()), ..Layout::delimited(settings)? })
+    pub fn guessing_footer(settings: &Delimited) -> Result<FlatLayout> {
+        Ok(FlatLayout { footer_guess: Some(settings.clone()), ..FlatLayout::delimited(settings)? })
     }
 
     /// The layout for the files after the first. If this one guesses the footer, that one takes the guess as given.
-    pub fn for_later_files(&self, guessed_footer: &str) -> Layout {
+    pub fn for_later_files(&self, guessed_footer: &str) -> FlatLayout {
         if self.footer_guess.is_none() {
             return self.clone();
         }
-        Layout { footer: FooterLabels::new(guessed_footer), footer_guess: None, ..self.clone() }
+        FlatLayout { footer: FooterLabels::new(guessed_footer), footer_guess: None, ..self.clone() }
     }
 
     /// For a step without fields: a column that no position reads is then an error, not passed over.
-    pub fn every_column(self) -> Layout {
-        Layout { every_column: true, ..self }
+    pub fn every_column(self) -> FlatLayout {
+        FlatLayout { every_column: true, ..self }
     }
 
     /// The names of the columns. The file is opened only when the step does not give them.
@@ -189,18 +189,18 @@ impl Layout {
         source: &Source,
         positions: &[String],
         progress: &Progress,
-        give: &mut dyn FnMut(Lines) -> Flow,
+        give: &mut dyn FnMut(FlatChunk) -> Flow,
     ) -> Result<Flow> {
         self.read_file(source, positions, progress, give).flow
     }
 
-    /// As [`Layout::read`], for a caller that also wants the guess of [`Layout::guessing_footer`].
+    /// As [`FlatLayout::read`], for a caller that also wants the guess of [`FlatLayout::guessing_footer`].
     pub fn read_file(
         &self,
         source: &Source,
         positions: &[String],
         progress: &Progress,
-        give: &mut dyn FnMut(Lines) -> Flow,
+        give: &mut dyn FnMut(FlatChunk) -> Flow,
     ) -> FileOutcome {
         let mut records = match self.open(source, progress) {
             Ok(records) => records,
@@ -209,7 +209,7 @@ impl Layout {
                 return FileOutcome { flow: Err(error), guessed_footer };
             }
         };
-        let mut lines = Lines::new(positions.len());
+        let mut lines = FlatChunk::new(positions.len());
         let mut flow = self.read_rows(&mut records, &source.name, positions, &mut lines, give);
         if !lines.lines.is_empty() || lines.footer_rows > 0 {
             let last_flow = give(lines);
@@ -226,8 +226,8 @@ impl Layout {
         records: &mut RecordReader,
         file: &str,
         positions: &[String],
-        lines: &mut Lines,
-        give: &mut dyn FnMut(Lines) -> Flow,
+        lines: &mut FlatChunk,
+        give: &mut dyn FnMut(FlatChunk) -> Flow,
     ) -> Result<Flow> {
         let mut record = Record::default();
         if !records.read(&mut record)? {
@@ -254,7 +254,7 @@ impl Layout {
             bytes += record.bytes.max(indices.len());
             if bytes >= BLOCK_BYTES {
                 bytes = 0;
-                let flow = give(mem::replace(lines, Lines::new(indices.len())));
+                let flow = give(mem::replace(lines, FlatChunk::new(indices.len())));
                 if flow.is_break() {
                     return Ok(flow);
                 }
@@ -266,9 +266,9 @@ impl Layout {
     }
 }
 
-impl Lines {
-    fn new(columns: usize) -> Lines {
-        Lines { columns: vec![Matches::default(); columns], ..Lines::default() }
+impl FlatChunk {
+    fn new(columns: usize) -> FlatChunk {
+        FlatChunk { columns: vec![Matches::default(); columns], ..FlatChunk::default() }
     }
 }
 

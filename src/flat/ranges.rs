@@ -4,7 +4,7 @@ use crate::{Error, Result, error::quote};
 
 /// The characters of one column. They count from 1, and both ends are included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Range {
+pub struct ColumnRange {
     pub first: usize,
     /// `None` takes the rest of the line.
     pub last: Option<usize>,
@@ -14,14 +14,14 @@ pub struct Range {
 ///
 /// A bare start ends just before the next greater start, and the greatest one is open:
 /// `1,5,9` is `1-4,5-8,9-`.
-pub fn ranges(text: &str) -> Result<Vec<Range>> {
+pub fn ranges(text: &str) -> Result<Vec<ColumnRange>> {
     parse(text).map_err(|why| {
         Error::new(format!("the columns {} cannot be read: {why}", quote(text)))
             .remedy("Write each column's start or range, such as `1,4,7` or `1-3,4-6,7`.")
     })
 }
 
-fn parse(text: &str) -> Result<Vec<Range>, String> {
+fn parse(text: &str) -> Result<Vec<ColumnRange>, String> {
     if text.trim().is_empty() {
         return Err("there are none".into());
     }
@@ -40,7 +40,7 @@ fn parse(text: &str) -> Result<Vec<Range>, String> {
 }
 
 /// Reads `4-6`, `4-` or `4`.
-fn parse_range(text: &str) -> Result<Range, String> {
+fn parse_range(text: &str) -> Result<ColumnRange, String> {
     let number = |text: &str| match text.trim().parse::<u32>() {
         Ok(0) => Err("characters count from 1".to_string()),
         Ok(number) => Ok(number as usize),
@@ -50,7 +50,7 @@ fn parse_range(text: &str) -> Result<Range, String> {
     let (first, last) = text.split_once(['-', '–']).unwrap_or((text, ""));
     let first = number(first)?;
     let last = if last.trim().is_empty() { None } else { Some(number(last)?) };
-    let range = Range { first, last };
+    let range = ColumnRange { first, last };
     if range.last.is_some_and(|last| last < range.first) {
         return Err(format!("{} ends before it starts", quote(text.trim())));
     }
@@ -62,7 +62,8 @@ mod tests {
     use super::*;
 
     fn spelt(text: &str) -> String {
-        let spell = |range: Range| format!("{}-{}", range.first, range.last.map_or(String::new(), |n| n.to_string()));
+        let spell =
+            |range: ColumnRange| format!("{}-{}", range.first, range.last.map_or(String::new(), |n| n.to_string()));
         ranges(text).unwrap().into_iter().map(spell).collect::<Vec<_>>().join(",")
     }
 

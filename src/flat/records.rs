@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, io::Read, mem, ops::Range};
 
 use super::{
-    Layout, LineFormat,
+    FlatLayout, LineFormat,
     delimited::Splitter,
     fixed::Cutter,
     footer::{FooterGuesser, FooterLabels},
@@ -103,7 +103,7 @@ enum Tokenizer<'a> {
 
 /// Reads a file block by block, and splits its records off one at a time.
 pub struct RecordReader<'a> {
-    layout: &'a Layout,
+    layout: &'a FlatLayout,
     tokenizer: Tokenizer<'a>,
     /// The file as UTF-8.
     reader: Box<dyn Read + 'a>,
@@ -127,11 +127,11 @@ pub struct RecordReader<'a> {
 }
 
 impl<'a> RecordReader<'a> {
-    pub fn new(layout: &'a Layout, bytes: impl Read + 'a) -> Result<RecordReader<'a>> {
+    pub fn new(layout: &'a FlatLayout, bytes: impl Read + 'a) -> Result<RecordReader<'a>> {
         Ok(RecordReader {
             layout,
             tokenizer: match &layout.format {
-                LineFormat::Delimited(dialect) => Tokenizer::Delimited(Splitter::new(dialect)),
+                LineFormat::Delimited(delimiters) => Tokenizer::Delimited(Splitter::new(delimiters)),
                 LineFormat::Fixed(cutter) => Tokenizer::Fixed(cutter),
             },
             reader: Box::new(files::text::decode(bytes, &layout.encoding)?),

@@ -5,7 +5,7 @@ use std::{collections::HashSet, io::Read, ops::Range};
 use csv_nose::Sniffer;
 
 use super::{
-    FileStart, Layout,
+    FileStart, FlatLayout,
     columns::default_name,
     delimited::USUAL_DELIMITERS,
     records::{Record, RecordReader},
@@ -73,7 +73,7 @@ fn library_delimiter(sample: &str) -> Option<&'static str> {
 }
 
 pub(super) fn first_rows(settings: &Delimited, bytes: impl Read, max_rows: usize) -> Result<Vec<Record>> {
-    let layout = Layout::delimited(settings)?;
+    let layout = FlatLayout::delimited(settings)?;
     let mut records = RecordReader::new(&layout, bytes)?;
     let mut record = Record::default();
     let mut rows = Vec::new();

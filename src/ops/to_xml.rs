@@ -15,7 +15,7 @@ use crate::{
     error::quote,
     step::Type,
     value::Printer,
-    xml::write::{Layout, check_name},
+    xml::write::{XmlLayout, check_name},
     xpath::{is_local_name, is_name_start},
 };
 
@@ -30,7 +30,7 @@ pub struct ToXml {
     key: Option<usize>,
     /// The columns that become child elements.
     children: Vec<usize>,
-    layout: Layout,
+    layout: XmlLayout,
     /// The columns of the rows that it makes.
     pub columns: SchemaRef,
 }
@@ -55,7 +55,7 @@ impl ToXml {
             record: record.into(),
             record_type: record_types.first().copied(),
             key,
-            layout: Layout::by_name(&batch::pick(input.fields(), &children))?,
+            layout: XmlLayout::by_name(&batch::pick(input.fields(), &children))?,
             children,
             columns: Arc::new(Schema::new(columns)),
         })

@@ -46,7 +46,7 @@ use crate::{
     error::Kind,
     files::{
         Source,
-        remote::{Remote, is_url},
+        remote::{RemoteItem, is_url},
     },
     parallel,
     port::{PerPort, PortId, Ports},
@@ -64,7 +64,7 @@ pub struct Outputs {
 }
 
 /// What outputs need to know about their run.
-pub struct Job<'a> {
+pub struct OutputJob<'a> {
     /// Its name names sheets and database tables. Its own outputs are not looked at.
     pub step: &'a Step,
     pub ports: &'a Ports,
@@ -89,7 +89,7 @@ pub fn check(outputs: &[Output], ports: &Ports, context: &Context) -> Vec<Error>
 }
 
 /// Tries whether an output can be written before its ports are known, so that a typing error costs no long reading.
-pub fn try_place(output: &Output) -> Result<()> {
+pub fn probe(output: &Output) -> Result<()> {
     if route::is_discarded(output) {
         return Ok(());
     }
@@ -103,7 +103,7 @@ pub fn taken(outputs: &[Output], ports: &Ports, context: &Context) -> PerPort<bo
 }
 
 /// The files that a run would write. It replaces them whole, except for a database.
-pub fn destinations(outputs: &[Output], ports: &Ports, context: &Context) -> Vec<PathBuf> {
+pub fn files_to_write(outputs: &[Output], ports: &Ports, context: &Context) -> Vec<PathBuf> {
     let routes = Routes::new(outputs, ports, context, Lookup::FileSystem).routes;
     routes.iter().filter_map(|route| route.target.file()).collect()
 }
@@ -111,7 +111,7 @@ pub fn destinations(outputs: &[Output], ports: &Ports, context: &Context) -> Vec
 /// Whether something is known to be at one of the [`destinations`].
 pub fn is_occupied(destination: &Path) -> bool {
     match PathKind::of(destination, Lookup::SpellingOnly) {
-        PathKind::Remote(url) => Remote::find(&url).is_ok_and(|found| found.is_some()),
+        PathKind::Remote(url) => RemoteItem::find(&url).is_ok_and(|found| found.is_some()),
         _ => destination.exists(),
     }
 }
@@ -132,7 +132,7 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
 
 impl Outputs {
     /// Unless an output is for `rows`, that port goes to standard output as CSV.
-    pub fn open(job: &Job) -> Result<Outputs> {
+    pub fn open(job: &OutputJob) -> Result<Outputs> {
         let Routes { routes, taken, errors } = Routes::new(job.outputs, job.ports, job.context, Lookup::FileSystem);
         if let Some(error) = errors.into_iter().next() {
             return Err(error);

@@ -12,16 +12,14 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use arrow_array::{
-    ArrayRef, ListArray, RecordBatch, RecordBatchOptions, StructArray, UInt32Array, cast::AsArray, types::Int64Type,
-};
+use arrow_array::{ArrayRef, ListArray, RecordBatch, StructArray, UInt32Array};
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
 use arrow_select::{concat::concat_batches, take::take};
 
 use crate::{
     Error, Result,
-    batch::{PARENT_KEY, ROW_KEY},
+    batch::{self, PARENT_KEY, ROW_KEY, keys},
     error::quote,
     port::{PortId, Ports},
 };
@@ -109,8 +107,7 @@ impl Nest {
         for child in &mut self.children {
             columns.push(child.lists(keys(records, ROW_KEY))?);
         }
-        let options = RecordBatchOptions::new().with_row_count(Some(records.num_rows()));
-        Ok(Some(RecordBatch::try_new_with_options(self.schema(), columns, &options)?))
+        Ok(Some(batch::records(self.schema(), columns, records.num_rows())?))
     }
 }
 
@@ -167,8 +164,4 @@ impl NestedChild {
         }
         Ok(concat_batches(&self.nest.schema, &taken)?)
     }
-}
-
-fn keys<'a>(records: &'a RecordBatch, key: &str) -> &'a [i64] {
-    records[key].as_primitive::<Int64Type>().values()
 }

@@ -6,7 +6,7 @@ use arrow_array::RecordBatch;
 use arrow_select::concat::concat_batches;
 
 use super::{
-    Job,
+    OutputJob,
     destination::Destination,
     pool::WriterPool,
     route::{Route, RoutedTable},
@@ -37,7 +37,7 @@ struct SmallBatches {
 }
 
 impl OpenOutput {
-    pub fn open(route: Route, job: &Job, budget: &Arc<MemoryBudget>) -> Result<OpenOutput> {
+    pub fn open(route: Route, job: &OutputJob, budget: &Arc<MemoryBudget>) -> Result<OpenOutput> {
         let name = route.target.name();
         let tables: Vec<_> = route.tables.iter().map(|routed| routed.table.clone()).collect();
         let spec = OutputSpec { settings: &route.settings, tables: &tables, step: job.step, ports: job.ports, budget };

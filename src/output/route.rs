@@ -62,20 +62,20 @@ pub fn is_discarded(output: &Output) -> bool {
 
 impl Routes {
     pub fn new(outputs: &[Output], ports: &Ports, context: &Context, lookup: Lookup) -> Routes {
-        let mut router = Router {
+        let mut builder = RoutesBuilder {
             ports,
             context,
             lookup,
             own_outputs: own_outputs(outputs, ports),
             result: Routes { routes: Vec::new(), taken: ports.map(|_| false), errors: Vec::new() },
         };
-        if router.own_outputs[ports.main()] == OwnOutput::None {
-            router.add(None, &Output { path: STANDARD.into(), ..Output::default() });
+        if builder.own_outputs[ports.main()] == OwnOutput::None {
+            builder.add(None, &Output { path: STANDARD.into(), ..Output::default() });
         }
         for (index, output) in outputs.iter().enumerate() {
-            router.add(Some(index), output);
+            builder.add(Some(index), output);
         }
-        router.result
+        builder.result
     }
 }
 
@@ -117,7 +117,7 @@ fn own_outputs(outputs: &[Output], ports: &Ports) -> PerPort<OwnOutput> {
 }
 
 /// Builds [`Routes`], one output at a time.
-struct Router<'a> {
+struct RoutesBuilder<'a> {
     ports: &'a Ports,
     context: &'a Context,
     lookup: Lookup,
@@ -125,7 +125,7 @@ struct Router<'a> {
     result: Routes,
 }
 
-impl Router<'_> {
+impl RoutesBuilder<'_> {
     fn add(&mut self, index: Option<usize>, settings: &Output) {
         let port = match self.ports.find(&settings.port) {
             Ok(port) => port,

@@ -5,7 +5,7 @@ use std::{fs, path::Path, sync::Arc};
 use arrow_array::{ArrayRef, Int64Array, RecordBatch};
 use tempfile::TempDir;
 
-use super::{Job, Outputs, check, taken};
+use super::{OutputJob, Outputs, check, taken};
 use crate::{
     Progress, Step,
     port::{Ports, Role, XmlPaths},
@@ -40,8 +40,14 @@ impl Example {
         let folder = tempfile::tempdir().unwrap();
         let step = Step { name: "shop".into(), ..Step::default() };
         let context = Context::new(&step, folder.path());
-        let job =
-            Job { step: &step, ports: &self.ports, outputs: &[output], context: &context, inputs: &[], threads: 1 };
+        let job = OutputJob {
+            step: &step,
+            ports: &self.ports,
+            outputs: &[output],
+            context: &context,
+            inputs: &[],
+            threads: 1,
+        };
         let mut outputs = Outputs::open(&job).unwrap();
         // Child rows come before their parents.
         for port in self.ports.ids().rev() {

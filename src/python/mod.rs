@@ -107,8 +107,16 @@ impl Job {
     #[staticmethod]
     fn discover(py: Python, paths: Vec<String>, settings: DiscoverySettings) -> PyResult<Job> {
         let DiscoverySettings { location, xsd, types, encoding, lenient, past_damage, threads } = settings;
-        let options =
-            discover::Options { location, xsd, types, encoding, lenient, past_damage, threads, ..Default::default() };
+        let options = discover::DiscoveryOptions {
+            location,
+            xsd,
+            types,
+            encoding,
+            lenient,
+            past_damage,
+            threads,
+            ..Default::default()
+        };
         let Findings { step, sources, notes } =
             interruptible(py, move |progress| discover::findings(&paths, &options, progress))?;
         Ok(Job { notes: notes.iter().map(note_text).collect(), ..Job::new(step, sources)? })
@@ -160,7 +168,7 @@ impl Job {
     }
 }
 
-/// Some of the [`discover::Options`], as a dict.
+/// Some of the [`discover::DiscoveryOptions`], as a dict.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct DiscoverySettings {

@@ -6,7 +6,7 @@ use crate::{
     batch::Fault,
     error::{Place, Setting},
     files::Source,
-    flat::{Layout, Lines},
+    flat::{FlatChunk, FlatLayout},
     parallel::Flow,
     port::XmlPaths,
     rows::{Assembler, Chunk, DocumentSpan, MAIN, PathSyntax, Scope, TableId, TableRows, Tables},
@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub struct FlatSource {
-    layout: Layout,
+    layout: FlatLayout,
     /// One for each field.
     positions: Vec<String>,
 }
@@ -23,7 +23,7 @@ pub struct FlatSource {
 impl FlatSource {
     /// Checks flat content. If there are no `fields`, it makes one of each column of the first file that has any.
     pub fn new(content: &Content, fields: &mut Vec<Field>, files: &[Source]) -> Result<FlatSource> {
-        let mut layout = Layout::new(content)?;
+        let mut layout = FlatLayout::new(content)?;
         if fields.is_empty() {
             *fields = column_names(&layout, files)?.iter().map(|name| Field::new(name, name)).collect();
             layout = layout.every_column();
@@ -50,7 +50,7 @@ impl FlatSource {
         }
         let repairs = 0;
         let end = read.map(|_| repairs);
-        assembler.push(chunk(request, document, Lines::default(), Some(end)))
+        assembler.push(chunk(request, document, FlatChunk::default(), Some(end)))
     }
 }
 
@@ -93,7 +93,7 @@ impl RowSource for FlatSource {
     }
 }
 
-fn column_names(layout: &Layout, files: &[Source]) -> Result<Vec<String>> {
+fn column_names(layout: &FlatLayout, files: &[Source]) -> Result<Vec<String>> {
     let Some(first) = files.first() else {
         // The step itself may name the columns.
         return layout.columns(&Source::from_bytes("", []));
@@ -109,7 +109,7 @@ fn column_names(layout: &Layout, files: &[Source]) -> Result<Vec<String>> {
 }
 
 /// The chunk of some lines of one file. `end` is as in [`DocumentSpan::end`].
-fn chunk(request: &ReadRequest, document: usize, lines: Lines, end: Option<Result<u64>>) -> Chunk {
+fn chunk(request: &ReadRequest, document: usize, lines: FlatChunk, end: Option<Result<u64>>) -> Chunk {
     let start_of = |line| Place { line, column: 1 };
     let count = lines.lines.len();
     let mut rows = TableRows { count, ..TableRows::default() };

@@ -21,7 +21,7 @@ use crate::{
     error::{Fix, Setting, quote},
     files::{self, Source},
     ops::Operations,
-    output::{Job, Outputs},
+    output::{OutputJob, Outputs},
     port::{Port, PortId, Ports, REJECTS, Role, XmlPaths},
     read::{ReadOptions, TableReader},
     rows::{MAIN, OnFault, PerTable},
@@ -144,7 +144,7 @@ impl Plan {
     /// Reads everything and writes `outputs`, whose paths start at `context`. 0 threads is all cores.
     pub fn run(&self, outputs: &[Output], context: &Context, threads: usize, progress: &Progress) -> Result<Summary> {
         let ports = self.typed_ports();
-        let job = Job { step: &self.step, ports, outputs, context, inputs: &self.sources, threads };
+        let job = OutputJob { step: &self.step, ports, outputs, context, inputs: &self.sources, threads };
         let mut outputs = Outputs::open(&job)?;
         let on_fault = if outputs.takes(ports.rejects()) { OnFault::Reject } else { OnFault::Stop };
         let options = self.validate_files(on_fault, threads, progress)?;

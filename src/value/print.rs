@@ -11,7 +11,7 @@ use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType, Field as ArrowField};
 
 use super::{
-    date::calendar::{DAY, SECOND, civil},
+    date::calendar::{DAY, SECOND, year_month_day},
     length_of, precision_of,
 };
 
@@ -255,7 +255,7 @@ fn print_decimal(unscaled: i128, decimals: usize, out: &mut String) {
 }
 
 fn print_date(days: i64, out: &mut String) {
-    let (year, month, day) = civil(days);
+    let (year, month, day) = year_month_day(days);
     if (0..=9999).contains(&year) {
         out.push_str(two_digits((year / 100) as u32));
         out.push_str(two_digits(year as u32));

@@ -54,7 +54,7 @@ pub struct Suggestion {
 }
 
 /// A field's settings, with the printed value that they give each sample.
-struct Candidate {
+struct TrialField {
     field: Field,
     values: Vec<Option<String>>,
 }
@@ -69,21 +69,21 @@ pub fn suggest(field: &Field, samples: &[&str]) -> Vec<Suggestion> {
         matches.push(sample, row, 0);
     }
     let others = candidate_fields(field, samples).into_iter().filter(|other| other != field);
-    let mut candidates: Vec<_> = others.filter_map(|other| Candidate::new(other, &matches)).collect();
+    let mut candidates: Vec<_> = others.filter_map(|other| TrialField::new(other, &matches)).collect();
     candidates.sort_by_cached_key(|candidate| Reverse(candidate.parsed()));
-    let mut distinct: Vec<Candidate> = Vec::new();
+    let mut distinct: Vec<TrialField> = Vec::new();
     for candidate in candidates {
         if !distinct.iter().any(|better| better.covers(&candidate)) {
             distinct.push(candidate);
         }
     }
-    let current = Candidate::new(field.clone(), &matches);
+    let current = TrialField::new(field.clone(), &matches);
     distinct.iter().filter_map(|candidate| candidate.suggestion(samples, &distinct, current.as_ref())).collect()
 }
 
-impl Candidate {
+impl TrialField {
     /// There is none if the settings are refused.
-    fn new(field: Field, samples: &Matches) -> Option<Candidate> {
+    fn new(field: Field, samples: &Matches) -> Option<TrialField> {
         let converter = Converter::new(&Field { many: Many::Error, ..field.clone() }).ok()?;
         let cells = converter.convert(samples.clone(), samples.list().len(), &mut Vec::new());
         let printer = Printer::whole(&cells);
@@ -92,13 +92,13 @@ impl Candidate {
             printer.print(row, &mut text);
             (!text.is_empty()).then_some(text)
         };
-        Some(Candidate { values: (0..cells.len()).map(value).collect(), field })
+        Some(TrialField { values: (0..cells.len()).map(value).collect(), field })
     }
 
     /// There is none if it reads no sample.
     ///
     /// Its example is at best one that a rival reads differently, and next one that the `current` settings refuse.
-    fn suggestion(&self, samples: &[&str], rivals: &[Candidate], current: Option<&Candidate>) -> Option<Suggestion> {
+    fn suggestion(&self, samples: &[&str], rivals: &[TrialField], current: Option<&TrialField>) -> Option<Suggestion> {
         let is_disputed = |row: usize, value| rivals.iter().flat_map(|it| &it.values[row]).any(|other| other != value);
         let is_read_already = |row: usize| current.is_some_and(|current| current.values[row].is_some());
         let values = self.values.iter().enumerate().filter_map(|(row, value)| Some((row, value.as_ref()?)));
@@ -117,7 +117,7 @@ impl Candidate {
     }
 
     /// Whether this gives every value that the other gives.
-    fn covers(&self, other: &Candidate) -> bool {
+    fn covers(&self, other: &TrialField) -> bool {
         let same = |a: &str, b: &str| a.trim_end_matches("T00:00:00") == b.trim_end_matches("T00:00:00");
         self.values.iter().zip(&other.values).all(|pair| match pair {
             (Some(own), Some(other)) => same(own, other),

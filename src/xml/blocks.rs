@@ -189,7 +189,7 @@ impl BlockReader {
 
 /// The whole text of a small document, such as a schema, decoded as the reader would.
 pub fn text_of(source: &Source) -> Result<String> {
-    String::from_utf8(bytes_of(source)?).map_err(|_| text::misfit(encoding_rs::UTF_8))
+    String::from_utf8(bytes_of(source)?).map_err(|_| text::invalid_bytes(encoding_rs::UTF_8))
 }
 
 /// The same, not yet checked.
@@ -213,7 +213,7 @@ pub fn valid_text(bytes: &[u8], may_have_forbidden: bool) -> (&str, Option<Damag
         Ok(text) => (text, None),
         Err(_) => {
             let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-            (text, Some(Damage::new(text.len(), text::misfit(encoding_rs::UTF_8))))
+            (text, Some(Damage::new(text.len(), text::invalid_bytes(encoding_rs::UTF_8))))
         }
     };
     if may_have_forbidden && let Some(Range { start, .. }) = forbidden_characters(text.as_bytes()).next() {

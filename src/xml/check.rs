@@ -13,8 +13,8 @@ pub fn check(
     progress: &Progress,
     mut report: impl FnMut(&Source, Result<u64>) + Send,
 ) -> Result<()> {
-    let deliver = |verdicts: Vec<Verdict>| {
-        for Verdict { document, outcome } in verdicts {
+    let deliver = |verdicts: Vec<CheckOutcome>| {
+        for CheckOutcome { document, outcome } in verdicts {
             report(&sources[document], outcome);
         }
         Ok(Flow::Continue(()))
@@ -32,7 +32,7 @@ pub(crate) fn whole_text(source: &Source) -> Result<String> {
 }
 
 /// How one document has ended.
-struct Verdict {
+struct CheckOutcome {
     document: usize,
     /// The number of repairs, or the damage.
     outcome: Result<u64>,
@@ -42,7 +42,7 @@ struct Verdict {
 #[derive(Default)]
 struct VerdictListener {
     document: usize,
-    verdicts: Vec<Verdict>,
+    verdicts: Vec<CheckOutcome>,
 }
 
 impl Listener for VerdictListener {
@@ -69,14 +69,14 @@ impl Listener for VerdictListener {
 }
 
 impl ChunkListener for VerdictListener {
-    type Chunk = Vec<Verdict>;
+    type Chunk = Vec<CheckOutcome>;
 
     fn begin(&mut self, document: usize, _: &[ElementKind]) {
         self.document = document;
     }
 
     fn end(&mut self, outcome: Result<u64>, _: &mut LineIndex) {
-        self.verdicts.push(Verdict { document: self.document, outcome });
+        self.verdicts.push(CheckOutcome { document: self.document, outcome });
     }
 
     fn take(&mut self, _: &mut LineIndex) -> Self::Chunk {

@@ -11,7 +11,7 @@ mod rules;
 
 pub use matcher::{Matcher, NameIndex, Pending};
 pub use names::{Name, is_local_name, is_name, is_name_char, is_name_start, is_same, local_part, split_name};
-pub use rules::NameRules;
+pub use rules::{NameRules, fold_case};
 
 /// The way from a row to a value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -36,10 +36,7 @@ impl NameRules {
     }
 
     fn accepts(&self, test: &NameTest, name: &Name, any_case: bool) -> bool {
-        fn folded(name: &str) -> impl Iterator<Item = char> {
-            name.chars().flat_map(char::to_lowercase)
-        }
-        let same = |a: &str, b: &str| is_same(a, b) || (any_case && folded(a).eq(folded(b)));
+        let same = |a: &str, b: &str| is_same(a, b) || (any_case && fold_case(a).eq(fold_case(b)));
         match test {
             NameTest::Any => true,
             NameTest::Qualified(qualified) => same(qualified, name.qualified),
@@ -54,4 +51,9 @@ impl NameRules {
             },
         }
     }
+}
+
+/// The letters by which two names are compared when their case is ignored.
+pub fn fold_case(name: &str) -> impl Iterator<Item = char> {
+    name.chars().flat_map(char::to_lowercase)
 }

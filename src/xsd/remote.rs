@@ -14,7 +14,7 @@ use crate::{
     Error, Result,
     files::{
         Source,
-        remote::{Remote, Url},
+        remote::{RemoteItem, Url},
     },
 };
 
@@ -24,7 +24,7 @@ const FOLDER: &str = "/.remote-store";
 #[derive(Debug)]
 pub struct RemoteFolder {
     /// The main schema. It keeps the connection open.
-    schema: Remote,
+    schema: RemoteItem,
     folder: PathBuf,
     main: PathBuf,
     failure: OnceLock<Error>,
@@ -36,7 +36,7 @@ impl RemoteFolder {
         let url = Url::parse(url)?;
         let folder = std::path::absolute(FOLDER)?;
         let main = folder.join(url.path().trim_start_matches('/'));
-        let schema = Remote::find(&url)?.filter(|schema| !schema.entry.is_folder);
+        let schema = RemoteItem::find(&url)?.filter(|schema| !schema.entry.is_folder);
         Ok(schema.map(|schema| RemoteFolder { schema, folder, main, failure: OnceLock::new() }))
     }
 
@@ -57,7 +57,7 @@ impl RemoteFolder {
 
     /// The file at a path, if it can be had.
     pub fn read(&self, location: &str) -> Option<Source> {
-        match Remote::fetch(&self.url(location)?) {
+        match RemoteItem::fetch(&self.url(location)?) {
             Ok(source) => source,
             Err(error) => {
                 self.failure.get_or_init(|| error);

@@ -3,7 +3,7 @@
 use super::{Field, Outline, Type, brief, briefly, outline};
 use crate::{
     Step,
-    discover::{Proposal, Way, outline::Declared},
+    discover::{Proposal, RepeatedAs, outline::Declared},
 };
 
 const ORDERS: &str = "<r><shop>a</shop><x id='1'><t>b</t><t>c</t><l n='1'><s>d</s></l><l n='2'/></x></r>";
@@ -36,15 +36,15 @@ fn a_repeated_node_can_be_taken_in_three_ways() {
     let outline = outline(ORDERS);
     let [row, leaf, line] = ["r/x", "r/x/t", "r/x/l"].map(|location| outline.find(location).unwrap()[0]);
     assert_eq!(outline.ways(row, row), []);
-    assert_eq!(outline.ways(row, leaf), [Way::List, Way::Table, Way::Numbered]);
+    assert_eq!(outline.ways(row, leaf), [RepeatedAs::List, RepeatedAs::Table, RepeatedAs::Numbered]);
     let take = |node, way| {
         let addition = outline.take(row, node, way, &Step::default()).unwrap();
         brief(&addition.fields, &addition.tables)
     };
-    assert_eq!([take(leaf, Way::List), take(leaf, Way::Table)], ["t*", "t=t(t=.)"]);
-    assert_eq!(take(leaf, Way::Numbered), "t_1=E=t/1 t_2=E=t/2");
+    assert_eq!([take(leaf, RepeatedAs::List), take(leaf, RepeatedAs::Table)], ["t*", "t=t(t=.)"]);
+    assert_eq!(take(leaf, RepeatedAs::Numbered), "t_1=E=t/1 t_2=E=t/2");
     assert_eq!(
-        take(line, Way::Numbered),
+        take(line, RepeatedAs::Numbered),
         "n_1=E=l/1, A=n/1:Integer s_1=E=l/1, E=s/1 n_2=E=l/2, A=n/1:Integer s_2=E=l/2, E=s/1"
     );
 }
@@ -84,7 +84,7 @@ fn what_was_taken_another_way_is_not_new() {
     let mut step = step_of(&outline.propose("r/x").unwrap());
     let [row, line] = ["r/x", "r/x/l"].map(|location| outline.find(location).unwrap()[0]);
     step.tables.clear();
-    step.fields.extend(outline.take(row, line, Way::Numbered, &step).unwrap().fields);
+    step.fields.extend(outline.take(row, line, RepeatedAs::Numbered, &step).unwrap().fields);
     assert_eq!(merge(&outline, &mut step, None), [""; 0]);
 }
 

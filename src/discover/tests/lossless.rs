@@ -2,7 +2,7 @@
 
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 
-use super::{Options, outline_with, sources};
+use super::{DiscoveryOptions, outline_with, sources};
 use crate::{
     Plan, Progress, Step,
     discover::{Outline, survey::Survey, surveyor::Surveyor, tally::SharedTally},
@@ -81,7 +81,7 @@ fn cells(step: &Step, documents: &[String]) -> Result<String, TestCaseError> {
 }
 
 fn outline_in_blocks(documents: &[String], threads: usize, block_size: usize) -> Outline {
-    let options = &Options::default();
+    let options = &DiscoveryOptions::default();
     let sources = &sources(documents);
     let tally = SharedTally::new(options);
     let mut survey = Survey::new(&tally, options, sources.len());
@@ -108,7 +108,7 @@ proptest! {
             filled(&format!("<{root} {PREFIXES}><x>{}</x></{root}>", rows.join("</x><x>")), &mut values)
         };
         let documents: Vec<String> = files.iter().map(document).collect();
-        let proposal = outline_with(&documents, &Options::default()).propose(location).unwrap();
+        let proposal = outline_with(&documents, &DiscoveryOptions::default()).propose(location).unwrap();
         let mut step = Step { name: "test".into(), ..Step::default() };
         proposal.apply(&mut step);
         let cells = cells(&step, &documents)?;
@@ -138,7 +138,7 @@ proptest! {
         let facts = |outline: &Outline| {
             let facts = |id| {
                 let node = &outline[id];
-                (outline.location(id), node.count, node.most, node.parents, node.samples.clone(), outline.kind(id))
+                (outline.location(id), node.count, node.max_per_parent, node.parents, node.samples.clone(), outline.kind(id))
             };
             outline.ids().map(facts).collect::<Vec<_>>()
         };

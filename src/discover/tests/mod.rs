@@ -5,7 +5,7 @@ mod proposals;
 mod row_choice;
 mod types;
 
-use super::{Options, Outline, Proposal, survey};
+use super::{DiscoveryOptions, Outline, Proposal, survey};
 use crate::{
     Progress,
     files::Source,
@@ -17,14 +17,14 @@ fn sources(documents: &[impl AsRef<str>]) -> Vec<Source> {
     documents.iter().map(AsRef::as_ref).enumerate().map(source).collect()
 }
 
-fn outline_with(documents: &[impl AsRef<str>], options: &Options) -> Outline {
+fn outline_with(documents: &[impl AsRef<str>], options: &DiscoveryOptions) -> Outline {
     let outline = survey(&sources(documents), options, &Progress::default(), |_| {}).unwrap();
     assert_eq!(outline.damage(), []);
     outline
 }
 
 fn outline(document: &str) -> Outline {
-    outline_with(&[document], &Options::default())
+    outline_with(&[document], &DiscoveryOptions::default())
 }
 
 /// Fields and tables in short: `name=position:Type` with `*` for a List and `~` for a trim.

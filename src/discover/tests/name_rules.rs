@@ -1,6 +1,6 @@
 //! Discovery means the same elements by a name as a run does.
 
-use super::{Options, briefly, outline_with, sources};
+use super::{DiscoveryOptions, briefly, outline_with, sources};
 use crate::{
     Plan, Progress, Step,
     step::{Content, Context, Field, Xml},
@@ -8,12 +8,12 @@ use crate::{
 
 /// Checks that a run and an outline both find so many rows at `location`, when it is read from the root.
 #[track_caller]
-fn check(document: &str, location: &str, options: Options, rows: u64) {
+fn check(document: &str, location: &str, options: DiscoveryOptions, rows: u64) {
     let outline = outline_with(&[document], &options);
     let nodes = outline.read_by(outline.roots()[0], &format!("/{location}"));
     assert_eq!(outline.total_count(&nodes), rows, "in the outline");
 
-    let Options { ignore_case, exact_names, .. } = options;
+    let DiscoveryOptions { ignore_case, exact_names, .. } = options;
     let namespaces = outline.namespaces().clone();
     let xml = Xml { location: location.into(), namespaces, ignore_case, exact_names, ..Xml::default() };
     let step = Step { content: Content::Xml(xml), fields: vec![Field::new("x", ".")], ..Step::default() };
@@ -23,26 +23,31 @@ fn check(document: &str, location: &str, options: Options, rows: u64) {
     assert_eq!(batches.map(|batch| batch.records.num_rows() as u64).sum::<u64>(), rows, "in a run");
 }
 
-fn listing(prefix: &str, uri: &str) -> Options {
-    Options { namespaces: [(prefix.into(), uri.into())].into(), ..Options::default() }
+fn listing(prefix: &str, uri: &str) -> DiscoveryOptions {
+    DiscoveryOptions { namespaces: [(prefix.into(), uri.into())].into(), ..DiscoveryOptions::default() }
 }
 
 #[test]
 fn letter_case_is_ignored_in_a_prefix_too() {
-    check("<r xmlns:p='u'><p:x/></r>", "r/P:X", Options { ignore_case: true, ..Options::default() }, 1);
+    check(
+        "<r xmlns:p='u'><p:x/></r>",
+        "r/P:X",
+        DiscoveryOptions { ignore_case: true, ..DiscoveryOptions::default() },
+        1,
+    );
 }
 
 #[test]
 fn letter_case_is_ignored_letter_by_letter() {
     // As a word, `ΟΣ` is `ος` in lower case. Letter by letter it is `οσ`.
-    let options = Options { ignore_case: true, ..Options::default() };
+    let options = DiscoveryOptions { ignore_case: true, ..DiscoveryOptions::default() };
     check("<r><ΟΣ/><ος/><ος/></r>", "r/οσ", options.clone(), 1);
     check("<r><ΟΣ/><ος/><ος/></r>", "r/ος", options, 2);
 }
 
 #[test]
 fn an_exact_bare_name_reaches_a_listed_default_namespace() {
-    check("<r><x/><x xmlns='u'/></r>", "r/x", Options { exact_names: true, ..Options::default() }, 2);
+    check("<r><x/><x xmlns='u'/></r>", "r/x", DiscoveryOptions { exact_names: true, ..DiscoveryOptions::default() }, 2);
 }
 
 #[test]
@@ -57,6 +62,6 @@ fn a_bare_name_reaches_the_namespace_under_the_empty_prefix() {
 #[test]
 fn skipped_rows_are_only_those_in_the_listed_namespace() {
     let document = "<r xmlns:p='u'><x/><p:x>count</p:x><p:x>1</p:x></r>";
-    let options = Options { location: "r/p:x".into(), skip: 1, ..listing("p", "u") };
+    let options = DiscoveryOptions { location: "r/p:x".into(), skip: 1, ..listing("p", "u") };
     assert_eq!(briefly(&outline_with(&[document], &options).propose("r/p:x").unwrap()), "x=.:Integer");
 }

@@ -1,6 +1,6 @@
 //! The fields and tables that are proposed for some rows.
 
-use super::{Options, brief, briefly, outline, outline_with, sources, survey};
+use super::{DiscoveryOptions, brief, briefly, outline, outline_with, sources, survey};
 use crate::{Progress, discover::survey_cells};
 
 /// Checks the proposal for rows `x`, which are given without their root.
@@ -81,14 +81,16 @@ fn a_namespace_is_listed_only_to_tell_names_apart() {
     assert_eq!(briefly(&proposal), "link a_link=a:link only");
     assert_eq!(proposal.namespaces, [("a".into(), "urn:a".into())].into());
     assert_eq!(proposal.location, "r/a:x");
-    let exact = outline_with(&[xml], &Options { exact_names: true, ..Options::default() }).propose("r/x").unwrap();
+    let exact = outline_with(&[xml], &DiscoveryOptions { exact_names: true, ..DiscoveryOptions::default() })
+        .propose("r/x")
+        .unwrap();
     assert_eq!(briefly(&exact), "link a_link=a:link only=b:only");
 }
 
 #[test]
 fn two_versions_of_a_format_are_one() {
     let document = |version| format!("<e><d xmlns='urn:{version}'><x><a>1</a></x><x><a>2</a></x></d></e>");
-    let proposal = outline_with(&[document(1), document(2)], &Options::default()).propose("").unwrap();
+    let proposal = outline_with(&[document(1), document(2)], &DiscoveryOptions::default()).propose("").unwrap();
     assert_eq!((proposal.location.as_str(), proposal.rows, briefly(&proposal).as_str()), ("e/d/x", 4, "a:Integer"));
 }
 
@@ -106,7 +108,7 @@ fn groups_come_along_and_the_header_is_offered() {
 #[test]
 fn files_with_different_roots() {
     let documents = ["<a><n>p</n><x file='q'/><x file='q'/></a>", "<b><x file='r'/><x file='s'/></b>", "<c>t</c>"];
-    let proposal = outline_with(&documents, &Options::default()).propose("*/x").unwrap();
+    let proposal = outline_with(&documents, &DiscoveryOptions::default()).propose("*/x").unwrap();
     assert_eq!((briefly(&proposal).as_str(), proposal.filename_field.as_str()), ("n=../n file=@file", "file_2"));
     assert_eq!(proposal.unread, ["c"]);
 }
@@ -114,7 +116,7 @@ fn files_with_different_roots() {
 #[test]
 fn files_whose_rows_differ_by_letter_case() {
     let documents = ["<r><x a='b' c='d'/><x a='b'/></r>", "<r><X a='c'/></r>"];
-    let proposal = outline_with(&documents, &Options::default()).propose("").unwrap();
+    let proposal = outline_with(&documents, &DiscoveryOptions::default()).propose("").unwrap();
     assert_eq!((proposal.location.as_str(), proposal.rows, proposal.ignore_case), ("r/x", 3, true));
 }
 
@@ -142,15 +144,19 @@ fn an_empty_export_has_no_rows() {
 #[test]
 fn options() {
     let xml = ["<r><x><n>count</n></x><X><N>1</N></X></r>"];
-    let options = Options { location: "r/x".into(), ignore_case: true, skip: 1, ..Options::default() };
+    let options =
+        DiscoveryOptions { location: "r/x".into(), ignore_case: true, skip: 1, ..DiscoveryOptions::default() };
     assert_eq!(briefly(&outline_with(&xml, &options).propose("r/x").unwrap()), "N:Integer");
-    assert_eq!(briefly(&outline_with(&xml, &Options { types: false, ..options }).propose("r/x").unwrap()), "N");
+    assert_eq!(
+        briefly(&outline_with(&xml, &DiscoveryOptions { types: false, ..options }).propose("r/x").unwrap()),
+        "N"
+    );
 }
 
 #[test]
 fn cells_are_documents() {
     let proposal =
-        survey_cells(["<a><b>1</b></a>", "", "<a c='d'/>"], &Options::default()).unwrap().propose("").unwrap();
+        survey_cells(["<a><b>1</b></a>", "", "<a c='d'/>"], &DiscoveryOptions::default()).unwrap().propose("").unwrap();
     assert_eq!(
         (briefly(&proposal).as_str(), proposal.rows, proposal.filename_field.as_str()),
         ("c=@c b:Integer", 2, "")
@@ -160,7 +166,7 @@ fn cells_are_documents() {
 #[test]
 fn a_damaged_file_leaves_the_outline_up_to_there() {
     let sources = sources(&["<r><x><a>1</a></x><x><a>2", "<r><x><b/></x></r>"]);
-    let options = Options { past_damage: true, ..Options::default() };
+    let options = DiscoveryOptions { past_damage: true, ..DiscoveryOptions::default() };
     let outline = survey(&sources, &options, &Progress::default(), |_| {}).unwrap();
     assert_eq!(outline.damage()[0].file.as_deref(), Some("0.xml"));
     assert_eq!(briefly(&outline.propose("r/x").unwrap()), "a:Integer b");
@@ -172,9 +178,11 @@ fn a_long_survey_shows_its_outline_early_and_can_stop_at_a_sample() {
         sources(&[format!("<r>{}<x><late/></x></r>", format!("<x><a>{}</a></x>", "b".repeat(500)).repeat(4000))]);
     let mut seen = Vec::new();
     let watch = |outline: &super::Outline| seen.push(briefly(&outline.propose("").unwrap()));
-    let whole = survey(&sources, &Options::default(), &Progress::default(), watch).unwrap();
+    let whole = survey(&sources, &DiscoveryOptions::default(), &Progress::default(), watch).unwrap();
     assert_eq!((seen[0].as_str(), briefly(&whole.propose("").unwrap()).as_str()), ("a", "a late"));
-    let sample = survey(&sources, &Options { sample: 10, ..Options::default() }, &Progress::default(), |_| {}).unwrap();
+    let sample =
+        survey(&sources, &DiscoveryOptions { sample: 10, ..DiscoveryOptions::default() }, &Progress::default(), |_| {})
+            .unwrap();
     assert_eq!((briefly(&sample.propose("").unwrap()).as_str(), sample.is_complete()), ("a", false));
 }
 
@@ -182,7 +190,8 @@ fn a_long_survey_shows_its_outline_early_and_can_stop_at_a_sample() {
 fn too_many_columns_are_refused() {
     let names = |count| (0..count).map(|n| format!("<c{n}/>")).collect::<String>();
     let propose = |row: String| {
-        survey(&sources(&[format!("<x>{row}</x>")]), &Options::default(), &Progress::default(), |_| {})?.propose("x")
+        survey(&sources(&[format!("<x>{row}</x>")]), &DiscoveryOptions::default(), &Progress::default(), |_| {})?
+            .propose("x")
     };
     assert_eq!(propose(names(16_384)).unwrap().fields.len(), 16_384);
     for row in [names(16_385), format!("<a>{0}</a><b>{0}</b>", names(8_193))] {
@@ -211,7 +220,7 @@ fn deep_recursion_ends_in_an_xml_field() {
 fn too_many_names_end_the_survey_even_past_damage() {
     let names: String = (0..16_385).map(|n| format!("<c{n}/>")).collect();
     let sources = sources(&["<x><cut", &format!("<x>{names}</x>"), "<x/>"]);
-    let options = Options { past_damage: true, ..Options::default() };
+    let options = DiscoveryOptions { past_damage: true, ..DiscoveryOptions::default() };
     let error = survey(&sources, &options, &Progress::default(), |_| {}).unwrap_err();
     assert_eq!(error.file.as_deref(), Some("1.xml"));
     assert_eq!(error.kind, crate::error::Kind::Fault);

@@ -1,6 +1,6 @@
 //! Row choice on the shapes of common formats.
 
-use super::{Options, outline, outline_with};
+use super::{DiscoveryOptions, outline, outline_with};
 
 /// Writes a document from its shape. `name*3(...)` is an element that stands three times, `@name` an
 /// attribute and `.` text. A value is a different word each time, a number after `#`, or one of
@@ -49,7 +49,7 @@ fn contents(mut shape: &str, turn: usize, serial: &mut usize, attributes: &mut S
 fn check(files: usize, shapes: &[&str]) {
     let chosen = |shape: &&str| {
         let documents = vec![document(&shape.replace('!', "")); files];
-        let location = outline_with(&documents, &Options::default()).candidates().remove(0).location;
+        let location = outline_with(&documents, &DiscoveryOptions::default()).candidates().remove(0).location;
         let (before, row) = shape.split_once('!').unwrap();
         let depth = before.matches('(').count() - before.matches(')').count();
         let names: Vec<&str> = location.split('/').collect();

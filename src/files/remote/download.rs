@@ -5,12 +5,12 @@ use std::{
     io::{self, Read},
 };
 
-use super::{Body, MAX_FAILURES, Remote, backoff, failure, pause};
+use super::{Body, MAX_FAILURES, RemoteItem, backoff, failure, pause};
 use crate::{Progress, Result};
 
 /// A stream that goes on where it was when its connection breaks.
 pub struct Download {
-    file: Remote,
+    file: RemoteItem,
     progress: Progress,
     /// The next byte to give.
     offset: u64,
@@ -31,7 +31,7 @@ struct FileState {
     version: Option<String>,
 }
 
-impl Remote {
+impl RemoteItem {
     /// Nothing is asked for until the first read.
     pub fn download(&self, progress: &Progress) -> Download {
         Download { file: self.clone(), progress: progress.clone(), offset: 0, stream: None, first: None }

@@ -9,7 +9,7 @@ use std::{
 
 use foldhash::HashMap;
 
-use super::{Remote, Service, Url, lock};
+use super::{RemoteItem, Service, Url, lock};
 use crate::{Error, Progress, Result, error::Kind, files::Source};
 
 /// The largest file that is fetched ahead.
@@ -32,7 +32,7 @@ pub struct GroupedFile {
 }
 
 struct FileGroup {
-    files: Vec<Remote>,
+    files: Vec<RemoteItem>,
     prefetches: Mutex<Prefetches>,
     /// What was found beside the files, by path: thousands of them may name one DTD.
     siblings: Mutex<HashMap<String, Option<Source>>>,
@@ -46,13 +46,13 @@ struct Prefetches {
 }
 
 impl GroupedFile {
-    pub fn all(files: Vec<Remote>) -> impl Iterator<Item = GroupedFile> {
+    pub fn all(files: Vec<RemoteItem>) -> impl Iterator<Item = GroupedFile> {
         let prefetches = Mutex::new(Prefetches { opened: vec![0; files.len()], prefetched: HashMap::default() });
         let group = Arc::new(FileGroup { files, prefetches, siblings: Mutex::default() });
         (0..group.files.len()).map(move |index| GroupedFile { group: group.clone(), index })
     }
 
-    pub fn file(&self) -> &Remote {
+    pub fn file(&self) -> &RemoteItem {
         &self.group.files[self.index]
     }
 
@@ -98,7 +98,7 @@ impl GroupedFile {
         let url = url.with_path([url.folder(), name].concat());
         let mut siblings = lock(&self.group.siblings);
         if !siblings.contains_key(&url.path) {
-            match Remote::fetch(&url) {
+            match RemoteItem::fetch(&url) {
                 Ok(found) => siblings.insert(url.path.clone(), found),
                 Err(error) => return Some(Source::damaged(&url.to_string(), error)),
             };
@@ -107,7 +107,7 @@ impl GroupedFile {
     }
 }
 
-impl Remote {
+impl RemoteItem {
     fn bytes(&self, progress: &Progress) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.download(progress).read_to_end(&mut bytes)?;
@@ -116,7 +116,7 @@ impl Remote {
 
     /// The whole of a small file that may not be there, such as a schema.
     pub fn fetch(url: &Url) -> Result<Option<Source>> {
-        let file = match Remote::find(url) {
+        let file = match RemoteItem::find(url) {
             Ok(Some(file)) if !file.entry.is_folder => file,
             // Those who may not list a folder are refused what is not in it.
             Err(error) if error.kind != Kind::Denied => return Err(error),

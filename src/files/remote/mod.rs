@@ -26,7 +26,7 @@ use std::{
 pub(super) use copy::LocalCopy;
 pub(super) use group::GroupedFile;
 pub(super) use seekable::SeekableFile;
-pub use upload::{Pending, abandon};
+pub use upload::{PendingUpload, abandon};
 pub use url::{Service, Url};
 
 pub use crate::step::{
@@ -89,18 +89,18 @@ pub trait Upload: Send + Sync {
 
 /// A file or a folder that has been found.
 #[derive(Clone)]
-pub struct Remote {
+pub struct RemoteItem {
     pub url: Url,
     pub entry: Entry,
     store: Arc<dyn Store>,
 }
 
-impl Remote {
+impl RemoteItem {
     /// What is at a URL, if anything.
-    pub fn find(url: &Url) -> Result<Option<Remote>> {
+    pub fn find(url: &Url) -> Result<Option<RemoteItem>> {
         let store = connect(url).map_err(|error| error.in_file(url))?;
         let entry = store.find(url).map_err(|error| error.in_file(url))?;
-        Ok(entry.map(|entry| Remote { url: url.clone(), entry, store }))
+        Ok(entry.map(|entry| RemoteItem { url: url.clone(), entry, store }))
     }
 
     /// What two URLs of one file have in common.
@@ -109,7 +109,7 @@ impl Remote {
     }
 }
 
-impl fmt::Debug for Remote {
+impl fmt::Debug for RemoteItem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.url.fmt(f)
     }

@@ -7,7 +7,7 @@ use std::{
 
 use foldhash::HashMap;
 
-use super::{Remote, download::Download, lock};
+use super::{RemoteItem, download::Download, lock};
 use crate::{Error, Progress, Result, files::scratch::ScratchRegion};
 
 /// How much is fetched at a time.
@@ -32,7 +32,7 @@ struct BlockCache {
 }
 
 impl SeekableFile {
-    pub fn new(file: &Remote) -> Result<SeekableFile> {
+    pub fn new(file: &RemoteItem) -> Result<SeekableFile> {
         let download = file.download(&Progress::default());
         let mut blocks = BlockCache { download, fetched: HashMap::default() };
         // Only the download's own size is sure to be that of the version being read.

@@ -18,17 +18,17 @@ pub fn abandon() {
 }
 
 /// An upload that is taken back unless it is committed.
-pub struct Pending {
+pub struct PendingUpload {
     upload: Arc<dyn Upload>,
 }
 
-impl Pending {
+impl PendingUpload {
     /// Sends a local file, which must stay until the commit.
-    pub fn send(local: &Path, url: &Url, progress: &Progress) -> Result<Pending> {
+    pub fn send(local: &Path, url: &Url, progress: &Progress) -> Result<PendingUpload> {
         let upload = connect(url)?.write(&url.path, local, local.metadata()?.len())?;
         lock(&UNFINISHED).push(upload.clone());
         // From here on, an error drops this and so takes the upload back.
-        let pending = Pending { upload };
+        let pending = PendingUpload { upload };
         pending.upload.send(progress)?;
         Ok(pending)
     }
@@ -48,7 +48,7 @@ impl Pending {
     }
 }
 
-impl Drop for Pending {
+impl Drop for PendingUpload {
     fn drop(&mut self) {
         let was_unfinished = self.unregister();
         if was_unfinished {

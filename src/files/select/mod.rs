@@ -62,7 +62,9 @@ impl Listing {
 
     /// The same, for paths that start at `folder`.
     pub(crate) fn of_paths_in(folder: &Path, paths: &[PathBuf], content: Option<&Content>) -> Result<Listing> {
-        let Some(content) = content else { return Listing::of_unknown_content(folder, paths) };
+        let Some(content) = content else {
+            return Listing::of_unknown_content(|content| Listing::of_paths_in(folder, paths, Some(content)));
+        };
         let mut chosen = ChosenFiles::default();
         Listing::joined(paths.iter().map(|path| {
             let mut search = FileSearch::new(content, folder, false, &mut chosen);
@@ -71,11 +73,11 @@ impl Listing {
         }))
     }
 
-    /// The listing for the first kind of content that all the paths have files of. Else the error is the first kind's.
-    fn of_unknown_content(folder: &Path, paths: &[PathBuf]) -> Result<Listing> {
+    /// The listing for the first kind of content that `list` finds files of. Else the error is the first kind's.
+    pub(crate) fn of_unknown_content(list: impl Fn(&Content) -> Result<Listing>) -> Result<Listing> {
         let mut first_error = None;
         for content in Content::each_kind() {
-            let error = match Listing::of_paths_in(folder, paths, Some(&content)) {
+            let error = match list(&content) {
                 Ok(listing) => return Ok(listing),
                 Err(error) => first_error.get_or_insert(error),
             };

@@ -10,7 +10,7 @@ use crate::{
         Source,
         archive::{Archive, ArchiveFile},
         names::is_zip,
-        remote::{GroupedFile, MAX_LISTING_THREADS, Remote, SeekableFile, Url},
+        remote::{GroupedFile, MAX_LISTING_THREADS, RemoteItem, SeekableFile, Url},
     },
     parallel::{self, Flow},
 };
@@ -19,7 +19,7 @@ impl FileSearch<'_> {
     /// Chooses what is at a URL, and tells whether that exists.
     pub(super) fn remote(&mut self, url: &str, filter: &FileFilter) -> Result<bool> {
         let url = Url::parse(url)?;
-        let Some(found) = Remote::find(&url)? else {
+        let Some(found) = RemoteItem::find(&url)? else {
             self.remote_member(&url).map_err(|error| error.in_file(&url))?;
             return Ok(false);
         };
@@ -39,7 +39,7 @@ impl FileSearch<'_> {
     }
 
     /// Chooses these files or, of an archive, the members that pass `member_filter`.
-    fn choose_remote(&mut self, files: Vec<Remote>, member_filter: &FileFilter) -> Result<()> {
+    fn choose_remote(&mut self, files: Vec<RemoteItem>, member_filter: &FileFilter) -> Result<()> {
         let mut archives = open_archives(&files)?.into_iter();
         for grouped in GroupedFile::all(files) {
             let file = grouped.file();
@@ -59,7 +59,7 @@ impl FileSearch<'_> {
     fn remote_member(&mut self, url: &Url) -> Result<()> {
         let path = url.path();
         let Some((end, _)) = path.match_indices('/').find(|(end, _)| is_zip(&path[..*end])) else { return Ok(()) };
-        let found = Remote::find(&url.with_path(&path[..end]))?;
+        let found = RemoteItem::find(&url.with_path(&path[..end]))?;
         let Some(file) = found.filter(|file| !file.entry.is_folder) else { return Ok(()) };
         let identity = file.identity();
         let archive = self.chosen.archive(Path::new(&identity), || archive_file(&file))?;
@@ -70,15 +70,15 @@ impl FileSearch<'_> {
     }
 }
 
-fn archive_file(file: &Remote) -> Result<ArchiveFile> {
+fn archive_file(file: &RemoteItem) -> Result<ArchiveFile> {
     SeekableFile::new(file).map(ArchiveFile::Remote)
 }
 
 /// Opens those of the files that are archives, side by side.
 ///
 /// A damaged archive has its error in the list. A fault of the connection is the error of the whole.
-fn open_archives(files: &[Remote]) -> Result<Vec<Result<Archive>>> {
-    let zips: Vec<&Remote> = files.iter().filter(|file| is_zip(file.url.name())).collect();
+fn open_archives(files: &[RemoteItem]) -> Result<Vec<Result<Archive>>> {
+    let zips: Vec<&RemoteItem> = files.iter().filter(|file| is_zip(file.url.name())).collect();
     let mut opened = Vec::new();
     let keep = |archive: Result<Archive>| match archive {
         Err(error) if error.kind != Kind::Fault => Err(error),
@@ -87,7 +87,7 @@ fn open_archives(files: &[Remote]) -> Result<Vec<Result<Archive>>> {
             Ok(Flow::Continue(()))
         }
     };
-    let open = |file: &Remote| archive_file(file).and_then(Archive::open).map_err(|error| error.in_file(&file.url));
+    let open = |file: &RemoteItem| archive_file(file).and_then(Archive::open).map_err(|error| error.in_file(&file.url));
     let workers = &mut [(); MAX_LISTING_THREADS][..zips.len().clamp(1, MAX_LISTING_THREADS)];
     _ = parallel::in_order(workers, zips.into_iter(), |(), file, give| _ = give(open(file)), keep)?;
     Ok(opened)

@@ -17,7 +17,7 @@ use crate::{
         Pattern, STANDARD, Source,
         archive::{Archive, ArchiveFile},
         glob::{Glob, glob_folder},
-        names::{extensions, is_junk, is_zip, may_be_data, suits},
+        names::{extensions, has_usual_extension, is_junk, is_zip, may_be_data},
         remote::{is_url, without_query},
     },
     step::Content,
@@ -240,7 +240,7 @@ impl<'a> FileSearch<'a> {
         let is_in_scope = is_named || glob.as_ref().is_none_or(|glob| glob.matches_above(name, self.subfolders));
         let fits = match wildcard {
             Some(wildcard) => wildcard.matches(bare_name),
-            None => is_named || suits(bare_name, self.content) || is_zip(bare_name),
+            None => is_named || has_usual_extension(bare_name, self.content) || is_zip(bare_name),
         };
         let is_excluded = self.exclude.as_ref().is_some_and(|exclude| exclude.matches(bare_name));
         if is_in_scope && fits {

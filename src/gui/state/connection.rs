@@ -3,7 +3,7 @@
 use super::task::{Task, Workers};
 use crate::{
     Error, Result,
-    files::remote::{Remote, Service, Url},
+    files::remote::{RemoteItem, Service, Url},
 };
 
 /// One box of the form.
@@ -103,8 +103,8 @@ pub struct Connection {
 
 /// What is at the URL.
 pub struct RemoteListing {
-    pub place: Remote,
-    pub children: Vec<Remote>,
+    pub place: RemoteItem,
+    pub children: Vec<RemoteItem>,
 }
 
 impl Connection {
@@ -218,7 +218,7 @@ impl Connection {
         let earlier = self.found.take();
         self.task = Some(workers.start(move |_| {
             let nothing = || Error::new("connected, but there is no such file or folder").remedy("Correct the path.");
-            let place = Remote::find(&Url::parse(&location?)?)?.ok_or_else(nothing)?;
+            let place = RemoteItem::find(&Url::parse(&location?)?)?.ok_or_else(nothing)?;
             drop(earlier);
             let mut children = if place.entry.is_folder { place.children()? } else { Vec::new() };
             children.sort_by_key(|child| !child.entry.is_folder);

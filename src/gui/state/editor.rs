@@ -30,7 +30,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    discover::{Change, NodeId, Outline, Proposal, Way},
+    discover::{Change, NodeId, Outline, Proposal, RepeatedAs},
     error::Kind,
     gui::{
         paths,
@@ -437,7 +437,7 @@ impl Editor {
     }
 
     /// Adds the field that reads a node or, for one that repeats, takes it in the way given.
-    pub fn take_node(&mut self, coverage: &Coverage, node: NodeId, way: Option<Way>) {
+    pub fn take_node(&mut self, coverage: &Coverage, node: NodeId, way: Option<RepeatedAs>) {
         if let Err(error) = picking::take_node(&mut self.document.step, &mut self.panes, coverage, node, way) {
             self.fail(error);
         }

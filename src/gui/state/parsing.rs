@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Choice, Error, Progress, Result, Step, Tap,
-    discover::{self, Options, Outline, Proposal},
+    discover::{self, DiscoveryOptions, Outline, Proposal},
     error::quote,
     port::ROWS,
     step::{Field, Many, Operation, Type},
@@ -127,7 +127,8 @@ fn outline_of((sheet, column): (Shared<Sheet>, String), _: &Progress) -> Result<
 }
 
 fn survey(cells: impl IntoIterator<Item = String>, column: &str) -> Result<Outline> {
-    let outline = discover::survey_cells(cells, &Options { past_damage: true, ..Options::default() })?;
+    let outline =
+        discover::survey_cells(cells, &DiscoveryOptions { past_damage: true, ..DiscoveryOptions::default() })?;
     if outline.roots().is_empty() {
         return Err(Error::new(format!("the column {} holds no XML", quote(column))).remedy("Choose another."));
     }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Result, Step,
-    discover::{Addition, NodeId, Outline, Way},
+    discover::{Addition, NodeId, Outline, RepeatedAs},
     gui::words::Tone,
     step::Content,
     xpath::Location,
@@ -44,7 +44,7 @@ pub fn take_node(
     panes: &mut Panes,
     coverage: &Coverage,
     node: NodeId,
-    way: Option<Way>,
+    way: Option<RepeatedAs>,
 ) -> Result<()> {
     let Some((owner, row)) = coverage.table_for(node) else { return Ok(()) };
     let outline = &coverage.outline;

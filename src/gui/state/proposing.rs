@@ -9,10 +9,9 @@ use super::{
 };
 use crate::{
     Error, Result, Step,
-    discover::{self, Options, Outline},
-    files,
-    gui::words,
-    step::{Content, Context, Field},
+    discover::{self, DiscoveryOptions, Outline},
+    files::Listing,
+    step::{Content, Context, Field, Xml},
 };
 
 /// The Get Fields that is under way, if any. A new one cancels it.
@@ -154,7 +153,8 @@ impl Proposer {
             return Ok(usable_outline(survey, has_schema)?.map(Finding::Outline));
         }
         let content = step.content.clone();
-        let options = Options { sample: step.sample, skip: step.skip, past_damage: true, ..Options::default() };
+        let options =
+            DiscoveryOptions { sample: step.sample, skip: step.skip, past_damage: true, ..DiscoveryOptions::default() };
         let task = workers.start(move |progress| discover::flat_fields(&files.sources, &content, &options, progress));
         self.waiting_for = WaitingFor::Columns(task);
         Ok(None)
@@ -179,26 +179,20 @@ fn usable_outline(survey: &Survey, has_schema: bool) -> Result<Option<Shared<Out
 
 /// What the step's files hold, to judge by the first, and what to call them.
 fn content_and_name(step: &Step, context: &Context) -> Result<(Content, String)> {
-    let xml = Content::Xml(Default::default());
-    let delimited = Content::Delimited(Default::default());
-    let fixed = Content::FixedWidth(Default::default());
-    let select = |content| files::select(&step.files, content, context);
-    let sources = select(&xml).or_else(|error| select(&delimited).or_else(|_| select(&fixed)).map_err(|_| error))?;
-    let name = discover::step_name(&Vec::from_iter(step.files.iter().map(|entry| entry.path.clone())), &sources);
-    let Some(first) = sources.first() else { return Ok((xml, name)) };
-    let content = match discover::delimited(first, step.content.encoding()) {
-        Ok(settings) => settings.map_or(xml, Content::Delimited),
-        Err(_) if files::suits(&first.name, &fixed) => fixed,
-        // The preview says what is wrong with the file, beside the setting that may mend it.
-        Err(_) => delimited,
+    let sources = Listing::of_unknown_content(|content| Listing::of_entries(&step.files, content, context))?.sources;
+    let paths: Vec<String> = step.files.iter().map(|entry| entry.path.clone()).collect();
+    let name = discover::step_name(&paths, &sources);
+    let content = match sources.first() {
+        // If the file cannot be read like that, the preview says so beside the setting that may mend it.
+        Some(first) => discover::guess_content(first, step.content.encoding()).content,
+        None => Content::Xml(Xml::default()),
     };
     Ok((content, name))
 }
 
 /// Gives a step that reads several flat files, and is about to get its first fields, a column with the file's name.
 pub fn add_file_column(step: &mut Step, file_count: usize, found: &[Field]) {
-    if file_count > 1 && step.fields.is_empty() && step.filename_field.is_empty() {
-        step.filename_field =
-            words::unused("file", |name| found.iter().any(|field| field.name.eq_ignore_ascii_case(name)));
+    if step.fields.is_empty() && step.filename_field.is_empty() {
+        step.filename_field = discover::filename_field(file_count, found, &[]);
     }
 }

@@ -1,7 +1,7 @@
 //! Column boundaries of fixed-width lines, set by clicks.
 
 use crate::{
-    flat::{Range, ranges},
+    flat::{ColumnRange, ranges},
     gui::words::unused,
     step::FixedWidth,
 };
@@ -10,7 +10,7 @@ use crate::{
 ///
 /// At character 3, `1-6,7-9` becomes `1-2,3-6,7-9`, and a second click there takes that back.
 pub fn toggle_boundary(content: &mut FixedWidth, at: usize) {
-    let mut columns = ranges(&content.columns).unwrap_or(vec![Range { first: 1, last: None }]);
+    let mut columns = ranges(&content.columns).unwrap_or(vec![ColumnRange { first: 1, last: None }]);
     let mut names: Vec<String> = content.names.split(',').map(|name| name.trim().into()).collect();
     let has_names = names.len() == columns.len() && !content.names.trim().is_empty();
     names.resize(columns.len(), String::new());
@@ -34,12 +34,12 @@ pub fn toggle_boundary(content: &mut FixedWidth, at: usize) {
                 _ => next.map(|next| next - 1),
             };
             let index = before.map_or(0, |before| before + 1);
-            columns.insert(index, Range { first: at, last });
+            columns.insert(index, ColumnRange { first: at, last });
             names.insert(index, unused("column", |name| names.iter().any(|other| other == name)));
         }
     }
     let spell =
-        |column: &Range| column.last.map_or(column.first.to_string(), |last| format!("{}-{last}", column.first));
+        |column: &ColumnRange| column.last.map_or(column.first.to_string(), |last| format!("{}-{last}", column.first));
     content.columns = columns.iter().map(spell).collect::<Vec<_>>().join(",");
     if has_names {
         content.names = names.join(",");

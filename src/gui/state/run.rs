@@ -150,7 +150,7 @@ impl Runner {
 fn run(step: &Step, context: &Context, replaceable: &HashSet<FileVersion>, progress: &Progress) -> Result<RunOutcome> {
     let started = Instant::now();
     let plan = Plan::open(step, context)?;
-    let destinations = output::destinations(&step.outputs, plan.typed_ports(), context);
+    let destinations = output::files_to_write(&step.outputs, plan.typed_ports(), context);
     let mut in_the_way = Vec::new();
     for file in destinations.iter().map(FileVersion::current) {
         if !replaceable.contains(&file) && output::is_occupied(&file.path) {

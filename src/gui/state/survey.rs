@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Error, Progress, Result, Step,
-    discover::{self, Candidate, Change, ChangeKind, NodeId, Options, Outline, Proposal},
+    discover::{self, Candidate, Change, ChangeKind, DiscoveryOptions, NodeId, Outline, Proposal},
     gui::words,
     step::Context,
     xpath::Location,
@@ -32,7 +32,7 @@ pub struct Survey {
     is_followed: bool,
     pub tree: OutlineTree,
     /// What the latest scan was started for.
-    key: Option<(Arc<ListedFiles>, Options)>,
+    key: Option<(Arc<ListedFiles>, DiscoveryOptions)>,
     task: Option<Task<Outline>>,
     /// The outlines that the scan sends while it runs.
     partial: Option<mpsc::Receiver<Outline>>,
@@ -101,7 +101,7 @@ impl Survey {
         self.update_coverage(workers, step, context);
     }
 
-    fn start_scan(&mut self, workers: &Workers, files: Arc<ListedFiles>, options: Options) {
+    fn start_scan(&mut self, workers: &Workers, files: Arc<ListedFiles>, options: DiscoveryOptions) {
         self.key = Some((files.clone(), options.clone()));
         self.outline = None;
         self.error = None;
@@ -231,10 +231,11 @@ impl Survey {
     }
 }
 
-fn scan_options(step: &Step, context: &Context) -> Options {
+fn scan_options(step: &Step, context: &Context) -> DiscoveryOptions {
     // One core is left to the window and the preview.
     let threads = CORES.saturating_sub(1).max(1);
-    let mut options = Options { sample: step.sample, threads, past_damage: true, ..Options::of(step, context) };
+    let mut options =
+        DiscoveryOptions { sample: step.sample, threads, past_damage: true, ..DiscoveryOptions::of(step, context) };
     if options.sample == 0 && options.skip == 0 {
         // The outline is then the same for any rows, so choosing others needs no new scan.
         options.location.clear();

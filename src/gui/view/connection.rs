@@ -4,7 +4,7 @@ use egui::{Event, Label, RichText, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
 use super::modal::{buttons, modal};
 use crate::{
-    files::remote::{Remote, Service, Url},
+    files::remote::{RemoteItem, Service, Url},
     gui::{
         state::{
             connection::{Connection, SERVICE_FORMS, UrlUse},
@@ -135,7 +135,7 @@ fn found_ui(ui: &mut Ui, form: &mut Connection, workers: &Workers) {
 }
 
 /// Tells whether it was clicked.
-fn line_ui(ui: &mut Ui, child: &Remote, is_chosen: bool) -> bool {
+fn line_ui(ui: &mut Ui, child: &RemoteItem, is_chosen: bool) -> bool {
     let c = colors(ui);
     let entry = &child.entry;
     let (rect, line) = ui.allocate_exact_size(vec2(ui.available_width(), LINE), Sense::click());

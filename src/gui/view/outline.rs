@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use egui::{Align, Layout, Margin, Rect, Response, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo, vec2};
 
 use crate::{
-    discover::{Candidate, NodeId, Outline, Way},
+    discover::{Candidate, NodeId, Outline, RepeatedAs},
     gui::{
         state::{
             editor::Editor,
@@ -167,11 +167,11 @@ impl<'a> TreeLine<'a> {
 
     /// Whether it stands more than once in some parent.
     fn repeats(&self) -> bool {
-        self.outline[self.id].most > 1
+        self.outline[self.id].max_per_parent > 1
     }
 
     /// The ways to take it, if it stands more than once in a row.
-    fn ways(&self) -> Vec<Way> {
+    fn ways(&self) -> Vec<RepeatedAs> {
         if self.is_main_row || self.is_child_row {
             return Vec::new();
         }
@@ -179,7 +179,7 @@ impl<'a> TreeLine<'a> {
     }
 
     /// Whether there is something to take or to give back. Until the rows are chosen, there is not.
-    fn has_tick(&self, ways: &[Way]) -> bool {
+    fn has_tick(&self, ways: &[RepeatedAs]) -> bool {
         if self.coverage.row.is_none() {
             return false;
         }
@@ -333,7 +333,7 @@ fn tooltip_ui(ui: &mut Ui, line: &TreeLine) {
 }
 
 /// A click takes the node or gives it back. For one that repeats, it opens a menu of the ways to take it.
-fn tick_ui(ui: &mut Ui, editor: &mut Editor, line: &TreeLine, ways: &[Way]) {
+fn tick_ui(ui: &mut Ui, editor: &mut Editor, line: &TreeLine, ways: &[RepeatedAs]) {
     let is_taken = line.is_read || line.is_child_row;
     let tick = theme::tick(ui, &mut is_taken.clone(), &format!("Take {}", line.location));
     if is_taken {
@@ -352,9 +352,9 @@ fn tick_ui(ui: &mut Ui, editor: &mut Editor, line: &TreeLine, ways: &[Way]) {
         theme::menu_title(ui, &format!("{} repeats within a row. Take it as", line.outline[line.id].name));
         for &way in ways {
             let (symbol, label, remark) = match way {
-                Way::List => (icon::LIST, "A list", "all values in one cell"),
-                Way::Table => (icon::TABLE, "A child table", "one row for each"),
-                Way::Numbered => (icon::NUMBER, "Numbered columns", "first, second, …"),
+                RepeatedAs::List => (icon::LIST, "A list", "all values in one cell"),
+                RepeatedAs::Table => (icon::TABLE, "A child table", "one row for each"),
+                RepeatedAs::Numbered => (icon::NUMBER, "Numbered columns", "first, second, …"),
             };
             if theme::menu_item(ui, symbol, label, remark).clicked() {
                 editor.take_node(line.coverage, line.id, Some(way));
@@ -374,8 +374,8 @@ fn summary(outline: &Outline, id: NodeId) -> String {
     let mut parts = vec![format!("{} in all", words::number(node.count))];
     if let Some(parent) = node.parent.map(|parent| &outline[parent].name) {
         parts.push(format!("in {} of {parent}", fill(outline, id)));
-        if node.most > 1 {
-            parts.push(format!("up to {} in one", words::number(node.most)));
+        if node.max_per_parent > 1 {
+            parts.push(format!("up to {} in one", words::number(node.max_per_parent)));
         }
     }
     if let Some(kind) = outline.kind(id) {

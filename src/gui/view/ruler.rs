@@ -3,7 +3,7 @@
 use egui::{Align2, CursorIcon, Rect, Role, ScrollArea, Sense, Stroke, Ui, WidgetInfo, pos2, vec2};
 
 use crate::{
-    flat::{Range, ranges},
+    flat::{ColumnRange, ranges},
     gui::{
         state::{editor::Editor, ruler::toggle_boundary},
         theme::{self, colors},
@@ -35,7 +35,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
 }
 
 /// Gives the character, counted from 1, before which the user has clicked.
-fn scale_ui(ui: &mut Ui, lines: &[Vec<char>], columns: &[Range]) -> Option<usize> {
+fn scale_ui(ui: &mut Ui, lines: &[Vec<char>], columns: &[ColumnRange]) -> Option<usize> {
     let length = lines.iter().map(Vec::len).max().unwrap_or(0);
     let (_, rect) = ui.allocate_space(vec2((length + 2) as f32 * PITCH, SCALE + LINE * lines.len() as f32));
     let left = |character: usize| rect.left() + (character - 1) as f32 * PITCH;

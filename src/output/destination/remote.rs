@@ -11,7 +11,7 @@ use crate::{
     error::Kind,
     files::{
         Source,
-        remote::{Pending, Remote, Service, Url},
+        remote::{PendingUpload, RemoteItem, Service, Url},
     },
     output::{
         format::{ByteWriter, Format},
@@ -65,7 +65,7 @@ impl Destination for RemoteFile {
 /// A temporary file on its way to a URL. Dropping it takes back an upload that has not been committed.
 pub struct Transfer {
     pub url: Url,
-    upload: Option<Pending>,
+    upload: Option<PendingUpload>,
     /// It stays after the upload, since some stores read it only at the commit.
     pub local: StagedFile,
 }
@@ -87,7 +87,7 @@ impl Transfer {
 
     /// Sends as much as can be sent without the file showing.
     pub fn upload(&mut self, progress: &Progress) -> Result<()> {
-        self.upload = Some(Pending::send(&self.local.hidden_path, &self.url, progress)?);
+        self.upload = Some(PendingUpload::send(&self.local.hidden_path, &self.url, progress)?);
         Ok(())
     }
 
@@ -110,7 +110,7 @@ pub fn check_url(text: &str) -> Result<()> {
 
 /// Asks the store, so that a missing credential or a wrong path shows before the run and not after it.
 pub fn check_writable(url: &Url, inputs: &[Source]) -> Result<()> {
-    match Remote::find(url) {
+    match RemoteItem::find(url) {
         Ok(Some(found)) if found.entry.is_folder => return Err(folder_error()),
         Ok(_) => {}
         // One may be allowed to write where one may not look.

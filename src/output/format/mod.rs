@@ -30,7 +30,7 @@ use crate::{
     error::{nearest, quote},
     port::Ports,
     step::Output,
-    xml::write::Vocabulary,
+    xml::write::Prefixes,
 };
 
 /// The number of digits that a 64-bit float always keeps.
@@ -141,7 +141,7 @@ impl Format {
     /// Fails if a table cannot be written in this format, as far as that shows without any rows.
     pub(super) fn check_table(self, table: &OutputTable, settings: &Output, ports: &Ports) -> Result<(), KeyError> {
         if self == Format::Xml {
-            XmlEncoder::new(table, settings, ports, &Vocabulary::default())?;
+            XmlEncoder::new(table, settings, ports, &Prefixes::default())?;
         }
         Ok(())
     }
@@ -163,7 +163,7 @@ impl Format {
             Format::Json => Box::new(TextWriter::new(JsonEncoder::array(schema), sink)),
             Format::Jsonl => Box::new(TextWriter::new(JsonEncoder::lines(schema), sink)),
             Format::Xml => {
-                let encoder = XmlEncoder::new(table, spec.settings, spec.ports, &Vocabulary::of(spec.step));
+                let encoder = XmlEncoder::new(table, spec.settings, spec.ports, &Prefixes::of(spec.step));
                 Box::new(TextWriter::new(encoder.map_err(|it| it.error)?, sink))
             }
             Format::Sqlite => unreachable!("a database is a destination of its own, and takes rows and not bytes"),

@@ -8,7 +8,7 @@ use crate::{
     output::spec::{KeyError, OutputTable},
     port::Ports,
     step::Output,
-    xml::write::{Layout, Vocabulary, check_name},
+    xml::write::{Prefixes, XmlLayout, check_name},
 };
 
 pub struct XmlEncoder {
@@ -16,7 +16,7 @@ pub struct XmlEncoder {
     /// Of the prefixes, as attributes of the root.
     declarations: String,
     row_name: String,
-    layout: Layout,
+    layout: XmlLayout,
 }
 
 impl XmlEncoder {
@@ -24,14 +24,14 @@ impl XmlEncoder {
         table: &OutputTable,
         settings: &Output,
         ports: &Ports,
-        vocabulary: &Vocabulary,
+        prefixes: &Prefixes,
     ) -> Result<XmlEncoder, KeyError> {
         let about_format = |error| KeyError::new("format", error);
         Ok(XmlEncoder {
             root_name: name_or(&settings.root, "rows").map_err(|error| KeyError::new("root", error))?,
-            declarations: vocabulary.declarations().map_err(about_format)?,
+            declarations: prefixes.declarations().map_err(about_format)?,
             row_name: name_or(&settings.row, "row").map_err(|error| KeyError::new("row", error))?,
-            layout: Layout::by_position(table.schema.fields(), table.port, ports, vocabulary).map_err(about_format)?,
+            layout: XmlLayout::by_position(table.schema.fields(), table.port, ports, prefixes).map_err(about_format)?,
         })
     }
 }

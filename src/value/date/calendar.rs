@@ -39,7 +39,7 @@ fn days_before_month(month_from_march: u32) -> u32 {
 
 /// The year, month and day of a day.
 #[inline]
-pub(crate) fn civil(days: i64) -> (i64, u32, u32) {
+pub(crate) fn year_month_day(days: i64) -> (i64, u32, u32) {
     let days = days + i64::from(EPOCH);
     let era = days.div_euclid(DAYS_PER_ERA);
     let day_of_era = days.rem_euclid(DAYS_PER_ERA) as u32;

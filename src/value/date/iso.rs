@@ -1,14 +1,14 @@
 //! Reads ISO 8601, as XML Schema writes it.
 
 use super::{
-    DateProblem, Moment,
+    DateProblem, ParsedDate,
     calendar::{self, DAY},
     cursor::{DateCursor, OffsetStyle},
 };
 
 /// A date, then perhaps a time, then perhaps an offset. A space may stand for the `T`, and the
 /// seconds may be left out.
-pub(crate) fn iso(text: &[u8]) -> Result<Moment, DateProblem> {
+pub(crate) fn parse_iso(text: &[u8]) -> Result<ParsedDate, DateProblem> {
     let (date, rest) = text.split_first_chunk().ok_or(DateProblem::Shape)?;
     let (year, month, day) = date_parts(date).ok_or(DateProblem::Shape)?;
     let mut rest = DateCursor { bytes: rest };
@@ -17,7 +17,7 @@ pub(crate) fn iso(text: &[u8]) -> Result<Moment, DateProblem> {
     if !rest.bytes.is_empty() {
         return Err(DateProblem::Shape);
     }
-    Ok(Moment { days: calendar::days(year, month, day).ok_or(DateProblem::Impossible)?, time, offset })
+    Ok(ParsedDate { days: calendar::days(year, month, day).ok_or(DateProblem::Impossible)?, time, offset })
 }
 
 fn time(rest: &mut DateCursor) -> Result<i64, DateProblem> {

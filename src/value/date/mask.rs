@@ -3,7 +3,7 @@
 //! Java takes many masks and texts that give another date than the one meant. Those are refused.
 
 use super::{
-    DateProblem, Moment, calendar,
+    DateProblem, ParsedDate, calendar,
     cursor::{DateCursor, OffsetStyle},
 };
 use crate::{
@@ -179,7 +179,7 @@ impl DateMask {
     }
 
     /// Reads all of a text. What the mask lacks is taken from 1970-01-01 00:00:00.
-    pub fn parse(&self, text: &str) -> Result<Moment, DateProblem> {
+    pub fn parse(&self, text: &str) -> Result<ParsedDate, DateProblem> {
         // One for each `DatePart`, in their order.
         let mut values: [u32; PART_COUNT] = [1970, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0];
         let mut rest = DateCursor { bytes: text.as_bytes() };
@@ -229,7 +229,7 @@ impl DateMask {
         }
         let time =
             if self.has(DatePart::Hour) { Some(self.time(&values).ok_or(DateProblem::Impossible)?) } else { None };
-        Ok(Moment { days, time, offset })
+        Ok(ParsedDate { days, time, offset })
     }
 
     /// If the first year is 1946, then 46 is 1946 and 45 is 2045.
@@ -241,7 +241,7 @@ impl DateMask {
         let [year, month, day, day_of_year, ..] = *values;
         let days = calendar::days(year, month, day)? + day_of_year as i32 - 1;
         // Day 366 of a year that has 365 must not pass for the first of the next.
-        (day_of_year == 1 || calendar::civil(days.into()).0 == i64::from(year)).then_some(days)
+        (day_of_year == 1 || calendar::year_month_day(days.into()).0 == i64::from(year)).then_some(days)
     }
 
     fn time(&self, values: &[u32; PART_COUNT]) -> Option<i64> {

@@ -8,7 +8,7 @@ mod mask;
 use std::sync::LazyLock;
 
 use calendar::{DAY, SECOND};
-pub(crate) use iso::{iso, plain_date, plain_timestamp};
+pub(crate) use iso::{parse_iso, plain_date, plain_timestamp};
 use mask::DateMask;
 
 use super::{DATE_MASKS, KeyAndError, bad_mask};
@@ -20,7 +20,7 @@ use crate::{
 
 /// A date as it was written.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Moment {
+pub(crate) struct ParsedDate {
     /// From 1970-01-01.
     pub days: i32,
     /// Microseconds from midnight.
@@ -29,7 +29,7 @@ pub(crate) struct Moment {
     pub offset: Option<i32>,
 }
 
-/// Why a text is no [`Moment`].
+/// Why a text is no [`ParsedDate`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum DateProblem {
     /// It is not written as ISO 8601 or the mask demands.
@@ -79,15 +79,19 @@ impl DateFormat {
     /// The value of a Date. XML Schema lets one name its zone, which does not change the day.
     pub fn days(&self, text: &str) -> Result<i32> {
         match self.read(text)? {
-            Moment { days, time: None, .. } | Moment { days, time: Some(0), offset: None | Some(0) } => Ok(days),
-            Moment { offset: None, .. } => Err(needs_type(text, "has a time, which a Date would lose", "Timestamp")),
+            ParsedDate { days, time: None, .. } | ParsedDate { days, time: Some(0), offset: None | Some(0) } => {
+                Ok(days)
+            }
+            ParsedDate { offset: None, .. } => {
+                Err(needs_type(text, "has a time, which a Date would lose", "Timestamp"))
+            }
             _ => Err(needs_type(text, "has a time and an offset, which a Date would lose", "Instant")),
         }
     }
 
     /// The value of a Timestamp or an Instant.
     pub fn microseconds(&self, text: &str) -> Result<i64> {
-        let Moment { days, time, offset } = self.read(text)?;
+        let ParsedDate { days, time, offset } = self.read(text)?;
         match (self.kind, offset) {
             (Type::Timestamp, Some(_)) => {
                 Err(needs_type(text, "has an offset, which a Timestamp would lose", "Instant"))
@@ -99,12 +103,12 @@ impl DateFormat {
         }
     }
 
-    fn read(&self, text: &str) -> Result<Moment> {
-        let moment = match &self.mask {
+    fn read(&self, text: &str) -> Result<ParsedDate> {
+        let parsed = match &self.mask {
             Some(mask) => mask.parse(text),
-            None => iso(text.as_bytes()),
+            None => parse_iso(text.as_bytes()),
         };
-        moment.map_err(|problem| self.explain(text, problem))
+        parsed.map_err(|problem| self.explain(text, problem))
     }
 
     #[cold]
@@ -123,7 +127,7 @@ impl DateFormat {
             }
         };
         let masks = common_masks_that_read(text);
-        let remedy = if iso(text.as_bytes()).is_ok() {
+        let remedy = if parse_iso(text.as_bytes()).is_ok() {
             "Clear `format`: ISO 8601 needs no mask.".into()
         } else if !masks.is_empty() {
             format!("Set `format` to {}.", masks.join(" or "))

@@ -13,7 +13,7 @@
 use arrow_schema::{DataType, Field, FieldRef};
 use foldhash::{HashMap, HashSet};
 
-use super::{Vocabulary, check_name};
+use super::{Prefixes, check_name};
 use crate::{
     Error, Result,
     error::quote,
@@ -29,11 +29,11 @@ pub(super) const ROW_ELEMENT: usize = 0;
 
 /// Where in a row's element each of its columns goes.
 #[derive(Clone, Debug)]
-pub struct Layout {
+pub struct XmlLayout {
     pub(super) columns: Vec<FieldRef>,
     pub(super) elements: Vec<LayoutElement>,
     /// For each column that is a nested table, the layout of its rows.
-    pub(super) nested: Vec<Option<Layout>>,
+    pub(super) nested: Vec<Option<XmlLayout>>,
 }
 
 /// One element of a layout. It refers to columns and to other elements by their index.
@@ -66,26 +66,26 @@ struct Placement {
     is_original: bool,
 }
 
-impl Layout {
+impl XmlLayout {
     /// Each column is a child element of its name, which must be fit for that.
-    pub fn by_name(columns: &[FieldRef]) -> Result<Layout> {
+    pub fn by_name(columns: &[FieldRef]) -> Result<XmlLayout> {
         let mut placements = Vec::new();
         for column in columns {
             check_name(column.name())?;
             placements.push(Placement::named(column.name()));
         }
-        Layout::new(columns, placements, &|_, members| Layout::by_name(members))
+        XmlLayout::new(columns, placements, &|_, members| XmlLayout::by_name(members))
     }
 
     /// Each column goes where it was read if it can, and else under its name, made fit.
     ///
     /// The `columns` are those of `port`, and one for each child table that is nested in it.
-    pub fn by_position(columns: &[FieldRef], port: PortId, ports: &Ports, vocabulary: &Vocabulary) -> Result<Layout> {
-        let originals = columns.iter().map(|column| Placement::original(column, port, ports, vocabulary)).collect();
+    pub fn by_position(columns: &[FieldRef], port: PortId, ports: &Ports, prefixes: &Prefixes) -> Result<XmlLayout> {
+        let originals = columns.iter().map(|column| Placement::original(column, port, ports, prefixes)).collect();
         let placements = resolve_clashes(columns, originals);
-        Layout::new(columns, placements, &|column, members| match nested_port(column, port, ports) {
-            Some(child) => Layout::by_position(members, child, ports, vocabulary),
-            None => Layout::by_name(members),
+        XmlLayout::new(columns, placements, &|column, members| match nested_port(column, port, ports) {
+            Some(child) => XmlLayout::by_position(members, child, ports, prefixes),
+            None => XmlLayout::by_name(members),
         })
     }
 
@@ -93,8 +93,8 @@ impl Layout {
     fn new(
         columns: &[FieldRef],
         placements: Vec<Placement>,
-        nested_layout: &dyn Fn(&Field, &[FieldRef]) -> Result<Layout>,
-    ) -> Result<Layout> {
+        nested_layout: &dyn Fn(&Field, &[FieldRef]) -> Result<XmlLayout>,
+    ) -> Result<XmlLayout> {
         let mut builder = LayoutBuilder::new();
         let mut nested = Vec::new();
         for (index, (column, placement)) in columns.iter().zip(placements).enumerate() {
@@ -107,7 +107,7 @@ impl Layout {
                 _ => None,
             });
         }
-        Ok(Layout { columns: columns.to_vec(), elements: builder.elements, nested })
+        Ok(XmlLayout { columns: columns.to_vec(), elements: builder.elements, nested })
     }
 }
 
@@ -191,27 +191,27 @@ impl Placement {
     }
 
     /// Where a column of `port` was read, if that is a plain way down from the row, such as `a/b/@c`.
-    fn original(column: &Field, port: PortId, ports: &Ports, vocabulary: &Vocabulary) -> Option<Placement> {
+    fn original(column: &Field, port: PortId, ports: &Ports, prefixes: &Prefixes) -> Option<Placement> {
         if let Some(child) = nested_port(column, port, ports) {
             let location = ports.xml_paths(child).location.as_ref()?;
-            return Placement::at(&location.hops, &Leaf::Element, column, vocabulary);
+            return Placement::at(&location.hops, &Leaf::Element, column, prefixes);
         }
         let position = ports.xml_paths(port).positions.get(column.name())?;
         if position.start != Start::Up(0) {
             return None;
         }
-        Placement::at(&position.hops, &position.leaf, column, vocabulary)
+        Placement::at(&position.hops, &position.leaf, column, prefixes)
     }
 
-    fn at(hops: &[Hop], leaf: &Leaf, column: &Field, vocabulary: &Vocabulary) -> Option<Placement> {
-        let path: Vec<String> = hops.iter().map(|hop| plain_name(hop, vocabulary)).collect::<Option<_>>()?;
+    fn at(hops: &[Hop], leaf: &Leaf, column: &Field, prefixes: &Prefixes) -> Option<Placement> {
+        let path: Vec<String> = hops.iter().map(|hop| plain_name(hop, prefixes)).collect::<Option<_>>()?;
         // The row's own element can neither repeat for a list nor be replaced by markup.
         let is_on_row = path.is_empty();
         let is_writable = match leaf {
             _ if is_on_row && column.data_type().is_nested() => false,
             Leaf::Element => !(is_on_row && type_of(column) == Type::Xml),
             Leaf::OwnText => true,
-            Leaf::Attribute(NameTest::Named(name)) => name != "xmlns" && vocabulary.can_write(name),
+            Leaf::Attribute(NameTest::Named(name)) => name != "xmlns" && prefixes.can_write(name),
             _ => false,
         };
         is_writable.then(|| Placement { path, leaf: leaf.clone(), is_original: true })
@@ -219,10 +219,10 @@ impl Placement {
 }
 
 /// The name in a hop such as `a` or `a[1]`. From `*`, `//a` or `a[2]`, nobody can tell what to write.
-fn plain_name(hop: &Hop, vocabulary: &Vocabulary) -> Option<String> {
+fn plain_name(hop: &Hop, prefixes: &Prefixes) -> Option<String> {
     let NameTest::Named(name) = &hop.name else { return None };
     let is_plain = !hop.any_depth && matches!(hop.predicates[..], [] | [Predicate::Nth(1)]);
-    (is_plain && vocabulary.can_write(name)).then(|| name.clone())
+    (is_plain && prefixes.can_write(name)).then(|| name.clone())
 }
 
 /// The elements of a layout while columns are added.

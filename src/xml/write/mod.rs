@@ -1,11 +1,11 @@
 //! Rows as XML elements, always well-formed, and such that reading them gives the same values.
 
 mod layout;
-mod vocabulary;
+mod prefixes;
 mod writer;
 
-pub use layout::Layout;
-pub use vocabulary::Vocabulary;
+pub use layout::XmlLayout;
+pub use prefixes::Prefixes;
 
 use crate::{Error, Result, error::quote, value::find_byte, xpath::is_local_name};
 

@@ -4,7 +4,7 @@ use arrow_array::{Array, ArrayRef, cast::AsArray};
 use arrow_schema::{DataType, Field};
 
 use super::{
-    Layout, escape,
+    XmlLayout, escape,
     layout::{LayoutElement, ROW_ELEMENT, item_of},
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 /// The attributes that mark an element as null.
 const NIL: &str = r#" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:nil="true""#;
 
-impl Layout {
+impl XmlLayout {
     /// What writes the rows of `arrays`, which has one array for each column.
     pub fn writer<'a>(&'a self, arrays: &'a [ArrayRef]) -> ElementWriter<'a> {
         let columns = self.columns.iter().zip(arrays).zip(&self.nested);
@@ -27,7 +27,7 @@ impl Layout {
 
 /// Writes the rows of one batch.
 pub struct ElementWriter<'a> {
-    layout: &'a Layout,
+    layout: &'a XmlLayout,
     columns: Vec<XmlColumn<'a>>,
 }
 
@@ -136,7 +136,7 @@ impl ElementWriter<'_> {
 }
 
 impl<'a> XmlColumn<'a> {
-    fn new(field: &'a Field, array: &'a ArrayRef, nested: Option<&'a Layout>) -> XmlColumn<'a> {
+    fn new(field: &'a Field, array: &'a ArrayRef, nested: Option<&'a XmlLayout>) -> XmlColumn<'a> {
         let lists = array.as_list_opt::<i32>();
         let values = lists.map_or(array, |lists| lists.values());
         XmlColumn {

@@ -310,21 +310,21 @@ struct SftpReader {
     end: u64,
     /// How many requests may be under way. It starts small, since a preview needs only the first bytes.
     window: usize,
-    asked: VecDeque<ReadRequest>,
+    asked: VecDeque<PendingRead>,
     block: Cursor<Vec<u8>>,
 }
 
 /// A request for bytes that is under way.
-struct ReadRequest {
+struct PendingRead {
     offset: u64,
     length: u64,
     pending: PendingAnswer,
 }
 
 impl SftpReader {
-    fn ask(&self, offset: u64, length: u64) -> ReadRequest {
+    fn ask(&self, offset: u64, length: u64) -> PendingRead {
         let pending = self.handle.send(READ, |packet| packet.u64(offset).u32(length as u32));
-        ReadRequest { offset, length, pending }
+        PendingRead { offset, length, pending }
     }
 
     fn check_unchanged(&self) -> Result<()> {
@@ -342,7 +342,7 @@ impl SftpReader {
             self.next += length;
         }
         self.window = MAX_UNDER_WAY.min(self.window + 1);
-        let Some(ReadRequest { offset, length, pending }) = self.asked.pop_front() else { return Ok(Vec::new()) };
+        let Some(PendingRead { offset, length, pending }) = self.asked.pop_front() else { return Ok(Vec::new()) };
         let Some(mut data) = optional(pending, DATA, END_OF_FILE)? else { return Ok(Vec::new()) };
         let block = data.string()?;
         let received = block.len() as u64;

@@ -6,8 +6,8 @@ use super::http::{self, HttpRequest, Response};
 use crate::{
     Error, Progress, Result,
     files::{
+        has_usual_extension,
         remote::{Body, Entry, Store, Upload, Url, failure},
-        suits,
     },
     step::{Content, Xml},
 };
@@ -24,7 +24,7 @@ fn body(url: &Url, response: Response) -> Result<Body> {
     // Without a length or chunks, only XML's own last tag tells the end from a broken connection.
     let shows_its_end = http::header(&response, "transfer-encoding").is_some()
         || http::header(&response, "content-type").is_some_and(|kind| kind.contains("xml"))
-        || suits(url.name(), &Content::Xml(Xml::default()));
+        || has_usual_extension(url.name(), &Content::Xml(Xml::default()));
     let body = http::body(response, |status, _| http::refused(status, ""))?;
     if body.size.is_none() && !shows_its_end {
         let error = failure("the server does not say where the file ends, so a broken download could pass for whole");

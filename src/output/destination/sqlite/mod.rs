@@ -25,7 +25,7 @@ use crate::{
     Error, Progress, Result,
     files::{
         Source,
-        remote::{Remote, Url},
+        remote::{RemoteItem, Url},
     },
     output::{
         format::Format,
@@ -199,7 +199,7 @@ impl Destination for RemoteDatabase {
     }
 
     fn upload(&mut self, progress: &Progress) -> Result<()> {
-        if let Some(earlier) = Remote::find(&self.transfer.url)? {
+        if let Some(earlier) = RemoteItem::find(&self.transfer.url)? {
             let copy = download(&earlier, progress)?;
             Merge::run(&self.transfer.local.hidden_path, &copy.hidden_path)?;
             self.transfer.local = copy;
@@ -213,7 +213,7 @@ impl Destination for RemoteDatabase {
     }
 }
 
-fn download(remote: &Remote, progress: &Progress) -> Result<StagedFile> {
+fn download(remote: &RemoteItem, progress: &Progress) -> Result<StagedFile> {
     let (mut file, copy) = StagedFile::temporary()?;
     io::copy(&mut remote.download(progress), &mut file)?;
     file.flush()?;

@@ -71,22 +71,22 @@ struct Book {
 /// A table, with the sheets that it has filled so far.
 struct SheetTable {
     name: String,
-    columns: Vec<SheetColumn>,
+    columns: Vec<WorksheetColumn>,
     sheets: Vec<Worksheet>,
     /// Of the last sheet, where the header is row 0.
     last_row: u32,
 }
 
-struct SheetColumn {
+struct WorksheetColumn {
     name: String,
     /// Empty for Excel's own.
     number_format: String,
     width: usize,
 }
 
-impl SheetColumn {
-    fn new(name: &str, number_format: String) -> SheetColumn {
-        SheetColumn { name: name.into(), number_format, width: name.width() }
+impl WorksheetColumn {
+    fn new(name: &str, number_format: String) -> WorksheetColumn {
+        WorksheetColumn { name: name.into(), number_format, width: name.width() }
     }
 }
 
@@ -133,17 +133,17 @@ impl Book {
                 let problem = format!("a sheet holds {MAX_COLUMNS} columns, and there are {}", schema.fields().len());
                 return Err(Error::new(problem).remedy("Remove some fields, or write Parquet."));
             }
-            let columns = schema.fields().iter().map(|field| SheetColumn::new(field.name(), column_format(field)));
+            let columns = schema.fields().iter().map(|field| WorksheetColumn::new(field.name(), column_format(field)));
             book.add_table(name, columns.collect());
             book.add_sheet(book.tables.len() - 1)?;
         }
         // This table gets a sheet only when it gets a row.
-        let columns = ["sheet", "cell", "part", "text"].map(|name| SheetColumn::new(name, String::new()));
+        let columns = ["sheet", "cell", "part", "text"].map(|name| WorksheetColumn::new(name, String::new()));
         book.add_table("long texts".into(), columns.into());
         Ok(book)
     }
 
-    fn add_table(&mut self, name: String, columns: Vec<SheetColumn>) {
+    fn add_table(&mut self, name: String, columns: Vec<WorksheetColumn>) {
         self.tables.push(SheetTable { name, columns, sheets: Vec::new(), last_row: 0 });
     }
 

@@ -4,14 +4,14 @@
 //! comes, [`new_plan`] takes them one hop further, and makes actions of those that arrive. [`predicates`]
 //! deals with the hops that have any.
 
+mod goal;
 mod new_plan;
 mod predicates;
-mod target;
 
 use foldhash::HashMap;
 pub use predicates::{Branch, Condition, PredicateSet};
 
-use self::target::Target;
+use self::goal::PathGoal;
 use super::{
     XmlSource,
     action::{Action, SlotId, TextTarget},
@@ -33,7 +33,7 @@ pub struct ElementPlan<'p> {
     /// The document has 0, and its root 1.
     depth: u32,
     /// The paths that are pending inside it.
-    matcher: Matcher<'p, Target<'p>>,
+    matcher: Matcher<'p, PathGoal<'p>>,
     /// What is left of the main table's location, if its rows may be further down.
     ways_to_main_rows: Vec<&'p [Hop]>,
     /// The kinds of its children: by their qualified name, and then by their namespace.

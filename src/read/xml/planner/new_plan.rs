@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{
     AncestorSlot, ElementPlan, Planner,
-    target::{Goal, PendingPath, Wanted},
+    goal::{Goal, PendingPath, Wanted},
 };
 use crate::{
     read::xml::{
@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// A plan while it is being made.
-pub(super) struct Draft<'p> {
+pub(super) struct PlanDraft<'p> {
     pub plan: ElementPlan<'p>,
     /// The paths at this element. Some have arrived, and the others go on inside it.
     pub paths: Vec<PendingPath<'p>>,
@@ -43,7 +43,7 @@ struct Distance {
 impl<'p> Planner<'p> {
     /// Adds the first plan, at which the location of each root table starts.
     pub(super) fn plan_document(&mut self) {
-        let mut draft = Draft::new(0, DataPath::default(), &self.source.rules);
+        let mut draft = PlanDraft::new(0, DataPath::default(), &self.source.rules);
         for table in self.tables.roots() {
             draft.paths.push(Goal::Row(table).after(&self.source.paths[table].location));
         }
@@ -56,7 +56,7 @@ impl<'p> Planner<'p> {
         let above = &self.plans[parent as usize];
         let descent = above.matcher.descend(name);
 
-        let mut draft = Draft::new(above.depth + 1, above.data_path.child(name), &self.source.rules);
+        let mut draft = PlanDraft::new(above.depth + 1, above.data_path.child(name), &self.source.rules);
         draft.plan.inherited_text_slots = above.inherited_text_slots.clone();
         draft.plan.holds_state = above.holds_state;
         if wrong_case.is_some() {
@@ -83,7 +83,7 @@ impl<'p> Planner<'p> {
     }
 
     /// Starts the paths that set out from this element, and gives actions to those that end at it.
-    fn finish(&mut self, mut draft: Draft<'p>) {
+    fn finish(&mut self, mut draft: PlanDraft<'p>) {
         let arrived = draft.paths.iter().filter(|path| path.has_arrived());
         let row_of: Vec<TableId> = arrived.filter_map(|path| path.goal.end.row_of()).collect();
         for &table in &row_of {
@@ -120,7 +120,7 @@ impl<'p> Planner<'p> {
     }
 
     /// The element is a row of `table`. Its fields and its child tables set out from here.
-    fn start_row(&mut self, draft: &mut Draft<'p>, table: TableId) {
+    fn start_row(&mut self, draft: &mut PlanDraft<'p>, table: TableId) {
         self.stop_looking_for_rows(draft, table);
         for (column, position) in self.fields(table) {
             if position.start == Start::Up(0) {
@@ -144,7 +144,7 @@ impl<'p> Planner<'p> {
     /// Where rows nest, as `//part` may, the outermost is the row.
     ///
     /// With `//part[@k]` an inner one would be the row if the outer one failed. It is looked for, and refused.
-    fn stop_looking_for_rows(&self, draft: &mut Draft<'p>, table: TableId) {
+    fn stop_looking_for_rows(&self, draft: &mut PlanDraft<'p>, table: TableId) {
         let is_own = |path: &PendingPath| path.goal.end.row_of() == Some(table);
         let has_filters = self.tables[table].has_filters();
         draft.paths.retain(|path| !is_own(path) || (has_filters && !path.has_arrived()));
@@ -156,7 +156,7 @@ impl<'p> Planner<'p> {
     /// Starts the fields that lead up to this element from rows further down.
     ///
     /// For the location `shop/orders/order`, the field `../day` becomes the path `day` in `<orders>`.
-    fn start_ancestor_fields(&mut self, draft: &mut Draft<'p>) {
+    fn start_ancestor_fields(&mut self, draft: &mut PlanDraft<'p>) {
         let depth = draft.plan.depth;
         for (table, distances) in self.distances_to_rows(&draft.paths).into_iter_enumerated() {
             if distances.is_empty() {
@@ -192,7 +192,7 @@ impl<'p> Planner<'p> {
     }
 
     /// Starts a field's path at this element. Its matches are to end up in `slot`.
-    fn start_field(&mut self, draft: &mut Draft<'p>, column: ColumnId, mut slot: SlotId) {
+    fn start_field(&mut self, draft: &mut PlanDraft<'p>, column: ColumnId, mut slot: SlotId) {
         let position = &self.source.paths[column.table].positions[column.index];
         let wanted = Wanted::new(position, self.tables[column].field.kind == Type::Xml);
         // In `<a>1<a>2</a></a>`, `.//a` finds "2" before "12". So matches are sorted when this element ends.
@@ -273,7 +273,7 @@ impl<'p> Planner<'p> {
     }
 
     /// Which `a[last()]` is the last shows only when this element ends. Until then its matches wait in a slot.
-    fn add_last_slots(&mut self, draft: &mut Draft, pending: &mut [PendingPath]) {
+    fn add_last_slots(&mut self, draft: &mut PlanDraft, pending: &mut [PendingPath]) {
         for path in pending {
             if let Goal::Value(_, target) = path.goal.end
                 && path.hops[0].predicates.last() == Some(&Predicate::Last)
@@ -291,8 +291,8 @@ impl<'p> Planner<'p> {
     }
 }
 
-impl<'p> Draft<'p> {
-    fn new(depth: u32, data_path: DataPath, rules: &'p NameRules) -> Draft<'p> {
+impl<'p> PlanDraft<'p> {
+    fn new(depth: u32, data_path: DataPath, rules: &'p NameRules) -> PlanDraft<'p> {
         let plan = ElementPlan {
             depth,
             matcher: Matcher::new(Vec::new(), rules),
@@ -313,7 +313,7 @@ impl<'p> Draft<'p> {
             wrong_case: None,
             data_path,
         };
-        Draft {
+        PlanDraft {
             plan,
             paths: Vec::new(),
             is_ancestor_of_rows: false,

@@ -12,8 +12,8 @@ use foldhash::HashMap;
 
 use super::{
     AncestorSlot, Planner,
-    new_plan::Draft,
-    target::{Goal, PendingPath, Wanted},
+    goal::{Goal, PendingPath, Wanted},
+    new_plan::PlanDraft,
 };
 use crate::{
     read::xml::action::{Action, SlotId},
@@ -60,7 +60,7 @@ impl<'p> Planner<'p> {
     /// Adds to the draft the paths that have just taken a hop. Gives the action that tests their predicates.
     pub(super) fn follow_through_predicates(
         &mut self,
-        draft: &mut Draft<'p>,
+        draft: &mut PlanDraft<'p>,
         advanced: &[(&'p Hop, PendingPath<'p>)],
     ) -> Option<Action> {
         let mut builder = SetBuilder {
@@ -84,7 +84,7 @@ impl<'p> Planner<'p> {
 
 struct SetBuilder<'a, 'p> {
     planner: &'a mut Planner<'p>,
-    draft: &'a mut Draft<'p>,
+    draft: &'a mut PlanDraft<'p>,
     set: PredicateSet<'p>,
     /// The index of each branch, by its hop and first counter. `a[@k]/x` and `a[@k]/y` share one.
     branches: HashMap<(&'p Hop, u32), usize>,
@@ -95,17 +95,17 @@ struct SetBuilder<'a, 'p> {
 impl<'p> SetBuilder<'_, 'p> {
     /// `path` is what is left after `hop`.
     fn add_path(&mut self, hop: &'p Hop, path: PendingPath<'p>) {
-        let target = path.goal;
-        match target.end {
+        let goal = path.goal;
+        match goal.end {
             Goal::Value(wanted, slot) if !hop.predicates.is_empty() => {
-                let branch = self.branch(hop, target.first_counter);
+                let branch = self.branch(hop, goal.first_counter);
                 let from = self.temporary_slot(path.hops, wanted);
-                self.set.branches[branch].moves.push((from, target.last_slot.unwrap_or(slot)));
+                self.set.branches[branch].moves.push((from, goal.last_slot.unwrap_or(slot)));
             }
             Goal::Row(table) if !hop.predicates.is_empty() => {
-                self.draft.paths.push(target.end.after(path.hops));
+                self.draft.paths.push(goal.end.after(path.hops));
                 let to = self.filter_slot(table, path.hops.len());
-                let branch = self.branch(hop, target.first_counter);
+                let branch = self.branch(hop, goal.first_counter);
                 let from = self.temporary_slot(&[], FILTER_VALUE);
                 self.set.branches[branch].moves.push((from, to));
             }

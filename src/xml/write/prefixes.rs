@@ -10,8 +10,8 @@ const RESERVED_URIS: [&str; 4] = ["", "http://www.w3.org/XML/1998/namespace", "h
 
 /// Those of a step's `namespaces` that can be declared.
 #[derive(Clone, Debug, Default)]
-pub struct Vocabulary {
-    prefixes: Vec<DeclaredPrefix>,
+pub struct Prefixes {
+    declared: Vec<DeclaredPrefix>,
 }
 
 #[derive(Clone, Debug)]
@@ -20,25 +20,25 @@ struct DeclaredPrefix {
     uri: String,
 }
 
-impl Vocabulary {
-    pub fn of(step: &Step) -> Vocabulary {
-        let mut vocabulary = Vocabulary::default();
-        let Some(xml) = step.content.as_xml() else { return vocabulary };
+impl Prefixes {
+    pub fn of(step: &Step) -> Prefixes {
+        let mut prefixes = Prefixes::default();
+        let Some(xml) = step.content.as_xml() else { return prefixes };
         for (prefix, uri) in &xml.namespaces {
             // Under two prefixes, one attribute could be written twice.
-            let has_prefix = vocabulary.prefixes.iter().any(|declared| declared.uri == *uri);
+            let has_prefix = prefixes.declared.iter().any(|declared| declared.uri == *uri);
             let is_reserved = RESERVED_PREFIXES.contains(&prefix.as_str()) || RESERVED_URIS.contains(&uri.as_str());
             if is_local_name(prefix) && !has_prefix && !is_reserved {
-                vocabulary.prefixes.push(DeclaredPrefix { prefix: prefix.clone(), uri: uri.clone() });
+                prefixes.declared.push(DeclaredPrefix { prefix: prefix.clone(), uri: uri.clone() });
             }
         }
-        vocabulary
+        prefixes
     }
 
     /// The attributes that an element around the rows must have, each after a space: ` xmlns:p="urn:p"`.
     pub fn declarations(&self) -> Result<String> {
         let mut out = String::new();
-        for DeclaredPrefix { prefix, uri } in &self.prefixes {
+        for DeclaredPrefix { prefix, uri } in &self.declared {
             out.extend([" xmlns:", prefix, "=\""]);
             escape(uri, true, &mut out)?;
             out.push('"');
@@ -49,7 +49,7 @@ impl Vocabulary {
     /// Whether this is a name that has no prefix, or a declared one.
     pub(super) fn can_write(&self, name: &str) -> bool {
         let Some((prefix, local)) = name.split_once(':') else { return is_local_name(name) };
-        let is_declared = prefix == "xml" || self.prefixes.iter().any(|declared| declared.prefix == prefix);
+        let is_declared = prefix == "xml" || self.declared.iter().any(|declared| declared.prefix == prefix);
         is_declared && is_local_name(local)
     }
 }

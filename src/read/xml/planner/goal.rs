@@ -7,10 +7,10 @@ use crate::{
 };
 
 /// What is left of a location, a position, or a path inside a predicate.
-pub type PendingPath<'p> = Pending<'p, Target<'p>>;
+pub type PendingPath<'p> = Pending<'p, PathGoal<'p>>;
 
 #[derive(Clone, Copy)]
-pub struct Target<'p> {
+pub struct PathGoal<'p> {
     pub end: Goal<'p>,
     /// The first of the counters for the `[n]`s of the next hop.
     pub first_counter: u32,
@@ -40,7 +40,7 @@ pub struct Wanted<'p> {
 impl<'p> Goal<'p> {
     /// The path that leads along `hops` to this goal.
     pub fn after(self, hops: &'p [Hop]) -> PendingPath<'p> {
-        Pending { hops, goal: Target { end: self, first_counter: 0, last_slot: None } }
+        Pending { hops, goal: PathGoal { end: self, first_counter: 0, last_slot: None } }
     }
 
     /// The table, if the goal is a row.
