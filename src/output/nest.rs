@@ -138,14 +138,14 @@ impl NestedChild {
         Ok(Arc::new(ListArray::try_new(self.item.clone(), OffsetBuffer::from_lengths(lengths), items, None)?))
     }
 
-    /// The `picked` ones of `rows`, without their first column, which is taken to be the parent's key.
+    /// The `picked` ones of `rows`, without the parent's key.
     fn items(&self, rows: &RecordBatch, picked: Vec<u32>) -> Result<StructArray> {
         let count = picked.len();
         // Mostly they are just the first rows, and need no copy.
         let is_prefix = picked.iter().zip(0..).all(|(&row, index)| row == index);
         let picked = UInt32Array::from(picked);
         let pick = |column: &ArrayRef| if is_prefix { Ok(column.slice(0, count)) } else { take(column, &picked, None) };
-        let columns = rows.columns()[1..].iter().map(pick).collect::<Result<_, _>>()?;
+        let columns = self.members.iter().map(|member| pick(&rows[member.name()])).collect::<Result<_, _>>()?;
         Ok(StructArray::try_new_with_length(self.members.clone(), columns, None, count)?)
     }
 

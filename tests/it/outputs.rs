@@ -164,6 +164,19 @@ fn child_tables_go_beside_their_parent_unless_they_have_an_output() {
 }
 
 #[test]
+fn a_nested_row_keeps_its_own_key_for_a_child_table_that_is_written_apart() {
+    let folder = folder(FAMILY_XML, FAMILY);
+    let nested = folder.succeeds(&["run", "step.ron", "--format", "jsonl", "-o", "taxes=taxes.jsonl"]);
+    let expected = [
+        r#"{"id":"A","lines":[{"_row":1,"s":"p"},{"_row":2,"s":"q"}]}"#,
+        r#"{"id":"B","lines":[]}"#,
+        r#"{"id":"C","lines":[{"_row":3,"s":"r"}]}"#,
+    ];
+    assert_eq!(Vec::from_iter(nested.lines()), expected);
+    assert_eq!(folder.read("taxes.jsonl").lines().last(), Some(r#"{"_parent":3,"v":3}"#));
+}
+
+#[test]
 fn nested_rows_follow_a_parent_that_is_repeated_or_rejected() {
     let xml = r#"<r><o n="1"><d><i>a</i><i>b</i></d><l s="p"/></o><o n="x"><d/><l s="q"/></o><o n="3"><d/><l s="r"/></o></r>"#;
     let keys = r#"content: Xml(location: "r/o"), fields: [(name: "n", position: "@n", type: Integer), (name: "d", position: "d", type: Xml)],
