@@ -41,10 +41,6 @@ pub fn guess_content(source: &Source, encoding: &str) -> ContentGuess {
 
 /// Whether discovery guesses this file's footer. It is at the file's end, which a quick look must not wait for.
 pub(super) fn looks_for_footer(source: &Source, must_be_quick: bool) -> bool {
-    // A compressed file's footer stays among its rows, unless the step's author names it.
-    if files::is_compressed(&source.name) {
-        return false;
-    }
     !must_be_quick || source.size.is_some_and(|size| size <= MAX_QUICK_BYTES)
 }
 

@@ -47,7 +47,7 @@ fn zipped(members: &[(&str, &[u8])]) -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
-fn packed(ending: &str, text: &str) -> Vec<u8> {
+pub fn packed(ending: &str, text: &str) -> Vec<u8> {
     let text = text.as_bytes();
     let mut packed = Vec::new();
     let mut encoder: Box<dyn Read> = match ending {

@@ -8,7 +8,7 @@ use xmlstep::{
     step::{Content, Context, Delimited},
 };
 
-use crate::folder::Folder;
+use crate::{files::packed, folder::Folder};
 
 const RUN: &[&str] = &["run", "step.ron"];
 
@@ -246,6 +246,16 @@ fn convert_passes_over_a_footer_and_says_so() {
             assert!(outcome.stdout == rows.replace(' ', "\n").repeat(count), "{footer}");
             assert!(outcome.stderr.contains("Under the table"), "{}", outcome.stderr);
         }
+    }
+}
+
+#[test]
+fn a_compressed_file_has_the_same_footer() {
+    let folder = Folder::new();
+    for ending in ["gz", "bz2", "zst"] {
+        let name = format!("a.csv.{ending}");
+        folder.write(&name, packed(ending, "part,n\nnut,1\nbolt,2\npin,4\nTotal,7\n"));
+        assert_eq!(folder.succeeds(&["convert", &name]), "part,n\nnut,1\nbolt,2\npin,4\n");
     }
 }
 
