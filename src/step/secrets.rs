@@ -47,18 +47,12 @@ impl Step {
         step
     }
 
-    /// Equal keys share a variable. Different ones never do, since that would make two URLs one.
     fn replace_keys_with_variables(&mut self) {
         let texts = self.possible_urls();
         let defaults = self.variables.clone();
         let is_used = |name: &str| defaults.contains_key(name) || texts.iter().any(|it| it.contains(&reference(name)));
-        let mut keys_by_variable = BTreeMap::<String, String>::new();
-        let mut variable_for = |usual: String, key: &str| {
-            let is_taken = |name: &str| is_used(name) || keys_by_variable.get(name).is_some_and(|other| other != key);
-            let name = naming::unique(&usual, |number| format!("{usual}_{number}"), is_taken);
-            keys_by_variable.insert(name.clone(), key.into());
-            name
-        };
+        let mut key_variables = KeyVariables::default();
+        let mut variable_for = |usual: String, key: &str| key_variables.name(&usual, key, is_used);
         for path in self.paths_mut() {
             *path = hide_secrets(path, &mut variable_for);
         }
@@ -81,6 +75,25 @@ impl Step {
         let mut texts: Vec<String> = self.paths_mut().map(|path| path.clone()).collect();
         texts.extend(self.variables.values().cloned());
         texts
+    }
+}
+
+/// The variables that have taken the place of keys.
+///
+/// Equal keys share a variable. Different ones never do, since that would make two URLs one.
+#[derive(Default)]
+pub struct KeyVariables {
+    keys_by_variable: BTreeMap<String, String>,
+}
+
+impl KeyVariables {
+    /// The variable for a key. It has the `usual` name, with a number if that `is_used` or stands for another key.
+    pub fn name(&mut self, usual: &str, key: &str, is_used: impl Fn(&str) -> bool) -> String {
+        let has_other_key = |name: &str| self.keys_by_variable.get(name).is_some_and(|other| other != key);
+        let numbered = |number| format!("{usual}_{number}");
+        let name = naming::unique(usual, numbered, |name| is_used(name) || has_other_key(name));
+        self.keys_by_variable.insert(name.clone(), key.into());
+        name
     }
 }
 
@@ -172,9 +185,9 @@ pub fn is_secret_variable(name: &str) -> bool {
 /// A path from another program's file, without its passwords and keys.
 ///
 /// Unlike in our own paths, the URL may stand anywhere (`zip:sftp://…`), and a variable in a secret's
-/// place goes too, since its default would be copied. A key gives way to a variable that is named as
-/// its parameter is: `?apiKey=hush` becomes `?apiKey=${apiKey}`. `on_key` is told that name and the key.
-pub fn without_imported_secrets(path: &str, mut on_key: impl FnMut(&str, &str)) -> String {
+/// place goes too, since its default would be copied. A key gives way to the variable that
+/// `variable_for` names, given the parameter's name and the key: `?apiKey=hush` becomes `?apiKey=${apiKey}`.
+pub fn without_imported_secrets(path: &str, mut variable_for: impl FnMut(&str, &str) -> String) -> String {
     // Digits and a slash after the colon are a port, but S3 has none. The scheme may be a variable.
     static LOGIN: LazyLock<Regex> =
         LazyLock::new(|| regex(r"(?s)(s3\w?)://([^/:]*):.*@|([\w}]+)://([^/:]*):\d*(?:[^\d/].*)?@"));
@@ -188,8 +201,7 @@ pub fn without_imported_secrets(path: &str, mut on_key: impl FnMut(&str, &str)) 
     });
     let path = KEY.replace_all(&path, |found: &Captures| {
         let (_, [separator, name, key]) = found.extract();
-        on_key(name, key);
-        format!("{separator}{name}={}", reference(name))
+        format!("{separator}{name}={}", reference(&variable_for(name, key)))
     });
     path.into_owned()
 }
@@ -210,7 +222,10 @@ mod tests {
         for name in names.split(' ') {
             let url = format!("https://h/a?page=2&{name}=hush");
             assert_eq!(without_secrets(&url), format!("https://h/a?page=2&{name}=${{{}}}", usual_variable(name)));
-            assert_eq!(without_imported_secrets(&url, |_, _| {}), format!("https://h/a?page=2&{name}=${{{name}}}"));
+            assert_eq!(
+                without_imported_secrets(&url, |name, _| name.into()),
+                format!("https://h/a?page=2&{name}=${{{name}}}")
+            );
         }
     }
 
@@ -222,7 +237,7 @@ mod tests {
             ("s3://hush:1/hush@bucket/a", "s3://bucket/a"),
             ("https://host:81/a@b", "https://host:81/a@b"),
         ] {
-            assert_eq!(without_imported_secrets(path, |_, _| {}), expected);
+            assert_eq!(without_imported_secrets(path, |name, _| name.into()), expected);
         }
     }
 

@@ -203,6 +203,23 @@ fn a_key_is_neither_reported_nor_copied_through_another_use_of_its_variable() {
 }
 
 #[test]
+fn urls_that_differ_only_in_their_key_stay_apart() {
+    let names = ["x", "y"].map(|key| tags(&format!("name=https://host.invalid/a?sig={key}")));
+    let (step, _) = import(&Folder::new(), &transformation("getXMLData", &format!("file={}", names.concat()), &[], ""));
+    let paths = Vec::from_iter(step.files.iter().map(|entry| entry.path.as_str()));
+    assert_eq!(paths, ["https://host.invalid/a?sig=${sig}", "https://host.invalid/a?sig=${sig_2}"]);
+}
+
+#[test]
+fn a_key_under_any_name_is_not_reported() {
+    let name = tags("name=https://host.invalid/a?id=hush4hush7hush1hush");
+    let settings = format!("file={name}{name}");
+    let (step, report) = import(&Folder::new(), &transformation("getXMLData", &settings, &[], ""));
+    assert!(report.contains("host.invalid/a?id="), "{report}");
+    assert!(!step.to_ron().contains("hush") && !report.contains("hush"), "{} {report}", step.to_ron());
+}
+
+#[test]
 fn an_unsupported_xpath_stays_and_stops_a_run() {
     let folder = Folder::new();
     folder.write("old/a.xml", "<r><x/></r>");

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Importer, KettleTag, StepType, tag::is_yes};
+use super::{Importer, KettleTag, StepType, tag::is_yes, variables::quote_path};
 use crate::{
     Error,
     error::{Fix, Setting, quote},
@@ -75,7 +75,7 @@ impl Importer<'_> {
             let count = counts.entry((&entry.path, &entry.wildcard, &entry.exclude)).or_default();
             *count += 1;
             if *count == 2 {
-                let problem = format!("{} is listed more than once, but is read once", quote(&entry.path));
+                let problem = format!("{} is listed more than once, but is read once", quote_path(&entry.path));
                 self.note(Setting::File(index, "path"), problem, "");
             }
             for (key, pattern) in [("wildcard", &entry.wildcard), ("exclude", &entry.exclude)] {

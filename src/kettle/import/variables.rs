@@ -18,7 +18,7 @@ use crate::{
     kettle::paths::{folder_of, is_relative, join, leading_variable, relative, resolved},
     step::{
         Context,
-        secrets::{is_secret_variable, without_imported_secrets},
+        secrets::{KeyVariables, is_secret_variable, without_imported_secrets, without_secrets},
     },
 };
 
@@ -67,6 +67,7 @@ pub(super) struct Variables<'a> {
     pending: Vec<(String, Usage)>,
     /// Those that stand for a key in some URL. They get no default, wherever else they are used.
     keys: BTreeSet<String>,
+    key_variables: KeyVariables,
     report: Vec<Error>,
 }
 
@@ -79,6 +80,7 @@ impl<'a> Variables<'a> {
             used: BTreeMap::new(),
             pending: Vec::new(),
             keys: BTreeSet::new(),
+            key_variables: KeyVariables::default(),
             report: Vec::new(),
         }
     }
@@ -110,13 +112,14 @@ impl<'a> Variables<'a> {
             (Some((name, rest)), _) if OWN_FOLDER.contains(&name) => join(&own_folder(), rest),
             (Some(_), _) => path,
             (None, Some(_)) => {
-                let problem = format!("{} is a URL, and Kettle's connections are not carried over", quote(&path));
+                let problem = format!("{} is a URL, and Kettle's connections are not carried over", quote_path(&path));
                 self.note(problem, "Check that xmlstep reads it, or give the path of a local copy.");
                 path
             }
             _ if is_relative(&path) => {
                 let rebased = join(&own_folder(), &path);
-                let problem = format!("{} started at the working folder, and now at the imported file's", quote(&path));
+                let problem =
+                    format!("{} started at the working folder, and now at the imported file's", quote_path(&path));
                 self.note(problem, "");
                 rebased
             }
@@ -208,13 +211,15 @@ impl<'a> Variables<'a> {
     /// A path, or a part of one, with our spelling of variables, with forward slashes and without secrets.
     fn clean_path(&mut self, text: &str) -> String {
         let path = self.respell(text).replace('\\', "/");
-        let cleaned = without_imported_secrets(&path, |variable, key| {
+        let cleaned = without_imported_secrets(&path, |parameter, key| {
+            let variable = self.key_variables.name(parameter, key, |_| false);
             // The variable that takes the key's place must not get it back as its default.
-            self.used.insert(variable.into(), None);
+            self.used.insert(variable.clone(), None);
             self.keys.extend(VARIABLE.captures_iter(key).map(|found| variable_name(&found).to_owned()));
+            variable
         });
         if cleaned != path {
-            self.note(format!("the password or key in {} is not copied", quote(&cleaned)), "");
+            self.note(format!("the password or key in {} is not copied", quote_path(&cleaned)), "");
         }
         cleaned
     }
@@ -222,6 +227,11 @@ impl<'a> Variables<'a> {
     fn note(&mut self, problem: String, remedy: &str) {
         self.report.push(Error::new(problem).remedy(remedy).about(Setting::Step("files")));
     }
+}
+
+/// A path for the report. It may still hold a key that only its look gives away, which goes when the step is saved.
+pub(super) fn quote_path(path: &str) -> String {
+    quote(&without_secrets(path))
 }
 
 /// Kettle reads archives through URLs, and we by their names: `zip:a.zip!/b.xml` becomes `a.zip/b.xml`.
