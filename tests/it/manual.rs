@@ -35,6 +35,11 @@ fn run(line: &str, folder: &Folder, commands: &[String]) -> bool {
     true
 }
 
+/// The language and the text of each fenced block.
+fn code_blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+}
+
 /// Each page has a folder of its own. A step whose first line is `// NAME` is saved there.
 #[test]
 fn the_pages_commands_run_and_their_steps_open() {
@@ -43,7 +48,7 @@ fn the_pages_commands_run_and_their_steps_open() {
     let (mut lines, mut steps) = (0, 0);
     for page in pages.filter(|path| path.is_file()).chain([root.join("README.md")]) {
         let (text, folder) = (fs::read_to_string(&page).unwrap(), examples());
-        for (language, block) in text.split("```").skip(1).step_by(2).filter_map(|it| it.split_once('\n')) {
+        for (language, block) in code_blocks(&text) {
             if language == "sh" {
                 lines += block.replace("\\\n", "").lines().filter(|line| run(line.trim(), &folder, &commands)).count();
             } else if language == "ron" && block.lines().any(|line| line.starts_with("Step(")) {
@@ -54,6 +59,19 @@ fn the_pages_commands_run_and_their_steps_open() {
         }
     }
     assert!(lines >= 30 && steps >= 3, "only {lines} lines and {steps} steps were found");
+}
+
+#[test]
+fn the_architecture_pages_step_gives_its_tables() {
+    let page = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/architecture.md")).unwrap();
+    let [document, step, rows, lines] = code_blocks(&page).map(|(_, text)| text).collect::<Vec<_>>()[..] else {
+        panic!("the page should have a document, a step and two tables")
+    };
+    let folder = Folder::new();
+    folder.write("shop.xml", document).write("shop.ron", step);
+    folder.succeeds(&["run", "shop.ron", "-i", "shop.xml", "-o", "out.csv"]);
+    assert_eq!(folder.read("out.csv"), rows);
+    assert_eq!(folder.read("out.lines.csv"), lines);
 }
 
 #[test]
