@@ -190,7 +190,8 @@ pub fn findings(paths: &[String], options: &DiscoveryOptions, progress: &Progres
                 Content::Delimited(settings) => {
                     flat::complete_step(&mut step, settings, &start, &sources, options, progress)?
                 }
-                _ => complete_xml_step(&mut step, &sources, options, progress)?,
+                Content::Xml(_) => complete_xml_step(&mut step, &sources, options, progress)?,
+                Content::FixedWidth(_) => unreachable!("such a guess always has a problem, which is an error here"),
             }
         }
         _ => complete_xml_step(&mut step, &sources, options, progress)?,

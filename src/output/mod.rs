@@ -108,7 +108,7 @@ pub fn files_to_write(outputs: &[Output], ports: &Ports, context: &Context) -> V
     routes.iter().filter_map(|route| route.target.file()).collect()
 }
 
-/// Whether something is known to be at one of the [`destinations`].
+/// Whether something is known to be at one of the [`files_to_write`].
 pub fn is_occupied(destination: &Path) -> bool {
     match PathKind::of(destination, Lookup::SpellingOnly) {
         PathKind::Remote(url) => RemoteItem::find(&url).is_ok_and(|found| found.is_some()),

@@ -130,7 +130,7 @@ impl<'a> AncestorFields<'a> {
                         }
                     }
                 }
-                AncestorEvent::Found { column: index, depth } => {
+                AncestorEvent::Found { texts: index, depth } => {
                     let value = self.open_value(depth, index);
                     let Some((found, text)) = unread[index].next() else { continue };
                     let column = &self.tables[texts[index].column];

@@ -58,8 +58,8 @@ pub struct DocumentSpan {
 pub enum AncestorEvent {
     /// So many rows at this depth have ended.
     Rows { table: TableId, depth: usize, count: usize },
-    /// The next match in `Chunk::ancestor_texts[column]` belongs to the open element at this depth.
-    Found { column: usize, depth: usize },
+    /// The next match in `Chunk::ancestor_texts[texts]` belongs to the open element at this depth.
+    Found { texts: usize, depth: usize },
     /// The element at this depth has ended, and so have any inside it.
     Leave { depth: usize },
 }

@@ -24,7 +24,7 @@ mod table;
 mod verdict;
 
 pub use assembler::{Assembler, Assembly, OnFault};
-pub use batches::{KeptRows, TableBatches};
+pub use batches::TableBatches;
 pub use check::PathSyntax;
 pub use chunk::{AncestorEvent, AncestorTexts, Chunk, DocumentSpan, TableRows};
 pub use numbering::{NumberedChunk, RowCounts};

@@ -203,10 +203,8 @@ impl Plan {
 
 /// Whether files are opened before their rows are read: for a schema, or for the names of their columns.
 fn reads_twice(step: &Step) -> bool {
-    match step.content.as_xml() {
-        Some(xml) => !xml.xsd.is_empty(),
-        None => step.fields.is_empty(),
-    }
+    let has_schema = step.content.as_xml().is_some_and(|xml| !xml.xsd.is_empty());
+    has_schema || (step.content.is_flat() && step.fields.is_empty())
 }
 
 fn load_schema(step: &Step, context: &Context) -> Result<Option<Schema>> {

@@ -189,7 +189,18 @@ impl Content {
 
     /// The path to the row element. A flat file has none.
     pub fn location(&self) -> &str {
-        self.as_xml().map_or("", |xml| &xml.location)
+        match self {
+            Content::Xml(xml) => &xml.location,
+            Content::Delimited(_) | Content::FixedWidth(_) => "",
+        }
+    }
+
+    /// Whether the files are lines with columns, which are all read if the step has no fields.
+    pub(crate) fn is_flat(&self) -> bool {
+        match self {
+            Content::Xml(_) => false,
+            Content::Delimited(_) | Content::FixedWidth(_) => true,
+        }
     }
 
     /// The `encoding` of any kind of content.

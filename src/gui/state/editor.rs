@@ -446,7 +446,7 @@ impl Editor {
     /// Like [`Editor::field_of`], but a flat file that had no fields first gets one for each column.
     pub fn make_field_of(&mut self, port: &str, column: &str) -> Option<(FieldOwner, usize)> {
         let step = &mut self.document.step;
-        if step.fields.is_empty() && step.content.as_xml().is_none() {
+        if step.fields.is_empty() && step.content.is_flat() {
             let columns = self.preview.main_sheet(0)?.columns.iter();
             let read = columns.filter(|column| column.name != step.filename_field && column.name != step.rownum_field);
             step.fields = read.map(|column| Field::new(&column.name, &column.name)).collect();

@@ -9,7 +9,7 @@ use crate::{
     Step,
     error::Setting,
     port::ROWS,
-    step::{Content, Field, FileEntry},
+    step::{Field, FileEntry},
 };
 
 /// The keys of a field that the grid has a column for while "All options" is off.
@@ -99,8 +99,8 @@ impl Panes {
 
     /// The side pane that is in sight. Only XML has an outline.
     pub fn visible_side(&self, step: &Step) -> Side {
-        match (self.side, &step.content) {
-            (Side::Outline, Content::Delimited(_) | Content::FixedWidth(_)) => Side::Source,
+        match (self.side, step.content.as_xml()) {
+            (Side::Outline, None) => Side::Source,
             (side, _) => side,
         }
     }

@@ -148,11 +148,13 @@ impl Proposer {
             let no_file = Error::new("there is no file to get fields from").remedy("Add one in the File tab.");
             return Err(files.listings.iter().find_map(|listing| listing.error.clone()).unwrap_or(no_file));
         }
-        if let Some(xml) = step.content.as_xml() {
-            let has_schema = !xml.xsd.is_empty();
-            return Ok(usable_outline(survey, has_schema)?.map(Finding::Outline));
-        }
-        let content = step.content.clone();
+        let content = match &step.content {
+            Content::Xml(xml) => {
+                let has_schema = !xml.xsd.is_empty();
+                return Ok(usable_outline(survey, has_schema)?.map(Finding::Outline));
+            }
+            flat @ (Content::Delimited(_) | Content::FixedWidth(_)) => flat.clone(),
+        };
         let options =
             DiscoveryOptions { sample: step.sample, skip: step.skip, past_damage: true, ..DiscoveryOptions::default() };
         let task = workers.start(move |progress| discover::flat_fields(&files.sources, &content, &options, progress));

@@ -54,11 +54,12 @@ fn kind_ui(ui: &mut Ui, editor: &mut Editor) {
     let step = &mut editor.document.step;
     form_row(ui, "The files hold", "The kind of data in the files.", |ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
-        for (label, blank) in [
-            ("XML", Content::Xml(Xml::default())),
-            ("Delimited text", Content::Delimited(Delimited::default())),
-            ("Fixed-width text", Content::FixedWidth(FixedWidth::default())),
-        ] {
+        for blank in Content::each_kind() {
+            let label = match blank {
+                Content::Xml(_) => "XML",
+                Content::Delimited(_) => "Delimited text",
+                Content::FixedWidth(_) => "Fixed-width text",
+            };
             let chosen = step.content.blank() == blank;
             if Button::new(label).selected(chosen).clicked(ui) && !chosen {
                 // Positions in one kind of content mean nothing in another.

@@ -40,7 +40,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
         egui::Frame::new()
             .inner_margin(egui::Margin { left: 6, right: 6, top: 2, bottom: 0 })
             .show(ui, |ui| field_grid::ui(ui, editor));
-    } else if step.content.as_xml().is_some() || *owner != FieldOwner::default() {
+    } else if !step.content.is_flat() || *owner != FieldOwner::default() {
         theme::empty(
             ui,
             icon::DISCOVER,

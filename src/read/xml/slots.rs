@@ -27,7 +27,7 @@ pub struct Slot {
     /// Where the match that is being read starts.
     place: u64,
     /// The index in [`Slots::row_counts`] of the count that gives its matches their row.
-    row_count: u32,
+    row_count_index: u32,
     /// Whether the match that is being read is a null.
     pub is_nil: bool,
     /// From where the markup that is being read has yet to be copied.
@@ -55,9 +55,16 @@ pub struct Slots {
 }
 
 impl Slot {
-    fn new(row_count: usize, log_as: Option<LoggedColumn>) -> Slot {
+    fn new(row_count_index: usize, log_as: Option<LoggedColumn>) -> Slot {
         let matches = Matches::default();
-        Slot { matches, place: NO_PLACE, row_count: row_count as u32, is_nil: false, markup_from: None, log_as }
+        Slot {
+            matches,
+            place: NO_PLACE,
+            row_count_index: row_count_index as u32,
+            is_nil: false,
+            markup_from: None,
+            log_as,
+        }
     }
 
     /// Adds a piece to the match that is being read.
@@ -147,14 +154,14 @@ impl Slots {
     pub fn add_match(&mut self, slot: SlotId, value: &TextPiece) {
         let slot = &mut self.slots[slot as usize];
         slot.matches.extend_from(value.source, value.range.start, value.range.end);
-        slot.matches.close(self.row_counts[slot.row_count as usize] as usize, value.at);
+        slot.matches.close(self.row_counts[slot.row_count_index as usize] as usize, value.at);
     }
 
     /// Ends the match that is being read. One without text stands at the tag.
     #[inline(always)]
     pub fn close(&mut self, slot: SlotId, tag: &CurrentTag) {
         let slot = &mut self.slots[slot as usize];
-        let row = self.row_counts[slot.row_count as usize] as usize;
+        let row = self.row_counts[slot.row_count_index as usize] as usize;
         let place = mem::replace(&mut slot.place, NO_PLACE);
         let place = if place == NO_PLACE { tag.at() } else { place };
         if mem::take(&mut slot.is_nil) { slot.matches.close_nil(row, place) } else { slot.matches.close(row, place) }
@@ -177,7 +184,7 @@ impl Slots {
     #[inline]
     fn copy_matches(&mut self, from: SlotId, to: SlotId) {
         if let Ok([source, target]) = self.slots.get_disjoint_mut([from as usize, to as usize]) {
-            target.matches.append(&source.matches, self.row_counts[target.row_count as usize] as usize);
+            target.matches.append(&source.matches, self.row_counts[target.row_count_index as usize] as usize);
             if target.log_as.is_some() {
                 self.log_matches(to);
             }
@@ -188,7 +195,7 @@ impl Slots {
     #[inline(never)]
     pub fn log_matches(&mut self, slot: SlotId) {
         let Some(LoggedColumn { column, depth }) = self.get(slot).log_as else { return };
-        let event = AncestorEvent::Found { column: column as usize, depth: depth as usize };
+        let event = AncestorEvent::Found { texts: column as usize, depth: depth as usize };
         let count = self.get(slot).matches.list().len();
         self.log.extend(iter::repeat_n(event, count));
         self.move_matches(slot, self.ancestor_columns[column as usize]);
@@ -260,7 +267,7 @@ impl Slots {
         for (slot, id) in self.slots.iter_mut().zip(0..) {
             // The matches of a column from an ancestor all count as those of row 0.
             let is_logged = self.ancestor_columns.binary_search(&id).is_ok();
-            let rows = if is_logged { 1 } else { self.row_counts[slot.row_count as usize] as usize };
+            let rows = if is_logged { 1 } else { self.row_counts[slot.row_count_index as usize] as usize };
             slot.matches.keep_rows(rows);
             slot.place = NO_PLACE;
             slot.is_nil = false;

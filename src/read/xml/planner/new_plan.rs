@@ -75,6 +75,8 @@ impl<'p> Planner<'p> {
             }
         }
 
+        // A location such as `order[@paid]` is tested at the start tag, so that nothing is held while the rows
+        // inside are read. All other predicates are tested at the end tag, when the values have come.
         let is_early = |(hop, path): &(&Hop, PendingPath)| path.goal.end.row_of().is_some() && hop.is_decided_by_tag();
         let (early, late): (Vec<_>, Vec<_>) = descent.advanced.into_iter().partition(is_early);
         draft.plan.start_tag_test = self.follow_through_predicates(&mut draft, &early);
@@ -107,8 +109,9 @@ impl<'p> Planner<'p> {
         plan.end_actions.extend(draft.sorts);
         plan.end_actions.extend(draft.end_tag_test);
         plan.end_actions.extend(draft.row_ends);
+        // A counter, or anything left to do at the end tag, ties all that is inside to one thread.
         plan.holds_state |= has_counters || !plan.end_actions.is_empty();
-        // The log is replayed in order, so any thread may write this.
+        // This action does not, since the log is replayed in order whichever thread wrote it.
         if draft.is_ancestor_of_rows {
             plan.end_actions.push(Action::LogLeave(plan.depth));
         }
