@@ -161,7 +161,7 @@ def prepare(folder: Path, count: int) -> None:
         port = {"validate": "invalid", "extract": "aside"}.get(job)
         aside = f'(port: "{port}", path: "ours-aside.csv")' if port else ""
         (folder / f"{job}.ron").write_text(
-            f'Step(version: 1, name: "{job}", files: [(path: "cells.csv")], content: Delimited(header: true),'
+            f'Step(version: 2, name: "{job}", files: [(path: "cells.csv")], content: Delimited(header: true),'
             f' operations: [{operation}], outputs: [(path: "ours.csv"), {aside}])'
         )
 

@@ -22,7 +22,7 @@ def size(path: Path) -> int:
 
 def write_step(scratch: Path, keys: str) -> Path:
     step = scratch / "step.ron"
-    step.write_text(f'Step(version: 1, name: "bench", {keys})', encoding="utf-8")
+    step.write_text(f'Step(version: 2, name: "bench", {keys})', encoding="utf-8")
     return step
 
 

@@ -24,7 +24,7 @@
 //! use xmlstep::{Choice, Plan, Step, Tap, files::Source, step::Context};
 //!
 //! let step = Step::from_ron(r#"Step(
-//!     version: 1,
+//!     version: 2,
 //!     name: "Stock",
 //!     content: Xml(location: "stock/item"),
 //!     fields: [(name: "count", position: "@count", type: Integer)],
@@ -98,5 +98,6 @@ pub use discover::{Discovery, DiscoveryOptions, step as discover};
 pub use error::{Error, Result};
 pub use port::Port;
 pub use progress::Progress;
-pub use run::{Batches, Choice, Plan, Preview, Summary, Tap};
+pub use rows::UnreadPath;
+pub use run::{Batches, Choice, Plan, Preview, RunOptions, Summary, Tap};
 pub use step::Step;

@@ -18,11 +18,13 @@ pub const ROWS: &str = "rows";
 pub const REST: &str = "rest";
 /// The port for rows that do not convert and for damaged files.
 pub const REJECTS: &str = "rejects";
+/// The port for the values that no field reads.
+pub const UNREAD: &str = "unread";
 
 /// A named stream of rows that can be given an output.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Port {
-    /// `rows`, `rejects`, a child table's or one of an operation's.
+    /// `rows`, `rejects`, `unread`, a child table's or one of an operation's.
     pub name: String,
     /// Its columns.
     pub schema: SchemaRef,
@@ -60,6 +62,8 @@ pub enum Role {
     Child(PortId),
     /// The rows that an operation sets aside.
     Operation,
+    /// The values that no field reads. Its table is written only if it has rows, and needs no output.
+    Unread,
     Rejects,
 }
 
@@ -72,7 +76,7 @@ pub struct XmlPaths {
     pub positions: HashMap<String, Position>,
 }
 
-/// All ports of a run: the tables, each after its parent, then those of the operations, then `rejects`.
+/// All ports of a run: the tables, each after its parent, those of the operations, any `unread`, and `rejects`.
 #[derive(Clone, Debug, Default)]
 pub struct Ports {
     ports: PerPort<Port>,
@@ -123,6 +127,11 @@ impl Ports {
         self.roles.position(|role| *role == Role::Rejects).expect("every plan has port `rejects`")
     }
 
+    /// Port `unread`, if the step can give it rows.
+    pub fn unread(&self) -> Option<PortId> {
+        self.roles.position(|role| *role == Role::Unread)
+    }
+
     pub fn parent(&self, port: PortId) -> Option<PortId> {
         self.ports[port].parent.map(PortId)
     }
@@ -133,11 +142,11 @@ impl Ports {
 
     /// The port whose output this one shares if it has none of its own.
     ///
-    /// A child table goes where its parent goes, and any other root table where the main one goes.
+    /// A child table goes where its parent goes, and any other root table and `unread` where the main one goes.
     pub fn goes_with(&self, port: PortId) -> Option<PortId> {
         match self.role(port) {
             Role::Child(parent) => Some(parent),
-            Role::Root => Some(self.main()),
+            Role::Root | Role::Unread => Some(self.main()),
             Role::Main | Role::Operation | Role::Rejects => None,
         }
     }

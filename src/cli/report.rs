@@ -10,7 +10,11 @@ use std::{
 
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
-use crate::{Error, Progress, port::REJECTS, run::Summary};
+use crate::{
+    Error, Progress,
+    port::{REJECTS, UNREAD},
+    run::Summary,
+};
 
 /// How often the progress bar is drawn. It is also how long a job runs before it gets a progress bar.
 const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
@@ -81,7 +85,7 @@ pub fn summarize(summary: &Summary, took: Duration, quiet: bool) {
         return;
     }
     let mut counts = Vec::new();
-    for (port, rows) in summary.ports.iter().filter(|(port, _)| port != REJECTS) {
+    for (port, rows) in summary.ports.iter().filter(|(port, rows)| port != REJECTS && (port != UNREAD || *rows > 0)) {
         // The main table comes first, and needs no name.
         let is_main = counts.is_empty();
         counts.push(if is_main { count(*rows, "row") } else { format!("{} in {port}", HumanCount(*rows)) });

@@ -9,7 +9,7 @@
 //! outline    is the tree of all paths, named as a step must write them (`spelling`, `locate`, `schema`)
 //! rows       ranks the elements that could be the row
 //! columns    lays out all that is in a row as fields and child tables (`pairs`, `names`)
-//! proposal   adds the values of the row's ancestors, and makes all that a part of a step
+//! proposal   adds the values of the row's ancestors, and makes all that a part of a step (`coverage`)
 //! ```
 //!
 //! The designer also uses `changes` and `picks`, to add to a step that has been edited. Flat files need no
@@ -18,6 +18,7 @@
 mod changes;
 mod columns;
 mod content;
+mod coverage;
 mod evidence;
 mod facts;
 mod flat;
@@ -121,7 +122,7 @@ impl Default for DiscoveryOptions {
 impl DiscoveryOptions {
     /// The options that read files as `step` does.
     pub fn of(step: &Step, context: &Context) -> DiscoveryOptions {
-        let Xml { location, namespaces, ignore_case, exact_names, xsd, encoding, lenient } =
+        let Xml { location, namespaces, ignore_case, exact_names, xsd, encoding, lenient, outermost: _ } =
             step.content.as_xml().cloned().unwrap_or_default();
         let xsd = match context.resolve(&xsd) {
             Ok(path) if !xsd.is_empty() => path.to_string_lossy().into(),

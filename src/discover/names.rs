@@ -7,7 +7,7 @@ use crate::{
     Step,
     batch::{PARENT_KEY, ROW_KEY},
     naming,
-    port::{REJECTS, ROWS},
+    port::{REJECTS, ROWS, UNREAD},
     step::{Field, Operation, Table},
 };
 
@@ -55,7 +55,7 @@ impl TakenNames {
     /// The step's ports, and those that an operation would bring if one were added.
     pub fn of_ports(step: &Step) -> TakenNames {
         let mut names = TakenNames::default();
-        names.add([ROWS, REJECTS, "invalid", "rest"]);
+        names.add([ROWS, REJECTS, UNREAD, "invalid", "rest"]);
         let mut tables: Vec<&Table> = step.tables.iter().collect();
         while let Some(table) = tables.pop() {
             names.add([&table.name]);

@@ -376,7 +376,7 @@ impl Outline {
         let node = &self[id];
         if whole {
             let kind = if self.is_plain_prose(id) { Type::String } else { Type::Xml };
-            return trimmed(Field { kind, ..Field::default() }, node.is_indented);
+            return trimmed(Field { kind, all_text: kind == Type::String, ..Field::default() }, node.is_indented);
         }
         let typed = if node.mixed_texts() > 0 {
             Field::default()

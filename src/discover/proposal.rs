@@ -10,12 +10,9 @@ use super::{
 };
 use crate::{
     Error, Result, Step,
-    step::{Content, Field, Table},
+    step::{Content, Field, Table, Unread},
     xpath::{NameRules, NameTest},
 };
-
-/// Up to this many unread values are named one by one.
-const MAX_UNREAD_VALUES: usize = 20;
 
 /// The part of a step that reads all that is in some rows.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,16 +30,25 @@ pub struct Proposal {
     pub headers: Vec<Field>,
     /// The paths outside the rows whose values no field reads or, if they are many, the outermost.
     pub unread: Vec<String>,
+    /// The same, as the step lists them.
+    pub left_out: Vec<String>,
 }
 
 impl Proposal {
     /// Replaces the step's location, namespaces, fields and tables, and names its file name field.
+    ///
+    /// The step then keeps whatever else a later file holds.
     pub fn apply(&self, step: &mut Step) {
         let mut xml = step.content.as_xml().cloned().unwrap_or_default();
         xml.location.clone_from(&self.location);
         xml.namespaces.clone_from(&self.namespaces);
         xml.ignore_case |= self.ignore_case;
+        xml.outermost = self.location.contains("//");
         step.content = Content::Xml(xml);
+        if step.unread == Unread::Ignore {
+            step.unread = Unread::Keep;
+        }
+        step.left_out.clone_from(&self.left_out);
         step.fields.clone_from(&self.fields);
         step.tables.clone_from(&self.tables);
         if step.filename_field.is_empty() {
@@ -56,19 +62,6 @@ impl Proposal {
             }
         }
     }
-}
-
-/// What the fields of a proposal read of one node.
-#[derive(Clone, Copy, Default)]
-struct NodeCoverage {
-    /// Its own value is read.
-    own: bool,
-    /// All that is in it is read.
-    whole: bool,
-    /// Its value, or one inside it, is read.
-    some_read: bool,
-    /// Its value, or one inside it, is not read.
-    some_unread: bool,
 }
 
 impl Outline {
@@ -86,7 +79,11 @@ impl Outline {
         };
         let proposal = match rows[..] {
             // A step needs a field, even for an export that has no rows.
-            [] => Proposal { fields: vec![Field::new("value", ".")], ..Proposal::default() },
+            [] => Proposal {
+                fields: vec![Field::new("value", ".")],
+                left_out: self.left_out(&[], &[]),
+                ..Proposal::default()
+            },
             [row] => self.propose_for(row)?,
             [first, ..] if rows.iter().all(|&row| self.depth(row) == self.depth(first)) => {
                 let (merged, row) = self.with_rows_merged(&rows);
@@ -163,6 +160,7 @@ impl Outline {
         let mut proposal = merged.propose_for(merged.roots()[0])?;
         let taken: Vec<TakenNode> = rows.iter().map(|&node| TakenNode { node, whole: true }).collect();
         proposal.unread = self.unread(&taken);
+        proposal.left_out = self.left_out(&taken, &[]);
         proposal.filename_field = filename_field(self.files, &proposal.fields, &proposal.tables);
         Ok(proposal)
     }
@@ -183,15 +181,20 @@ impl Outline {
         header_builder.is_outside = true;
         let mut headers = Vec::new();
         let mut rowless = Vec::new();
+        // The values from here on in `builder.taken` are those of groups that do not all have a row.
+        let mut first_doubtful = None;
         for (levels, inner) in (1..).zip(self.lineage(row)) {
             let Some(outer) = self[inner].parent else { break };
+            // A group without rows has no row to put its values on.
+            let without_rows = self[outer].count - self[inner].parents;
+            if without_rows > 0 {
+                first_doubtful.get_or_insert(builder.taken.len());
+            }
             if self[outer].count > 1 {
                 self.add_ancestor(outer, inner, levels, &mut builder, &mut table.fields);
             } else {
                 self.add_ancestor(outer, inner, levels, &mut header_builder, &mut headers);
             }
-            // A group without rows has no row to put its values on.
-            let without_rows = self[outer].count - self[inner].parents;
             if without_rows > 0 && self.values_of(outer).len() > 1 {
                 rowless.push(format!("{} ({without_rows} with no row)", self.location(outer)));
             }
@@ -201,7 +204,9 @@ impl Outline {
         let mut names = TakenNames::of_columns(&[], &[]);
         let Table { fields, tables, .. } = names.name_contents(table, &mut TakenNames::of_ports(&Step::default()));
         let unread = [self.unread(&builder.taken), rowless].concat();
-        let mut proposal = Proposal { rows: self[row].count, fields, tables, unread, ..Proposal::default() };
+        let (sure, doubtful) = builder.taken.split_at(first_doubtful.unwrap_or(builder.taken.len()));
+        let left_out = self.left_out(sure, doubtful);
+        let mut proposal = Proposal { rows: self[row].count, fields, tables, unread, left_out, ..Proposal::default() };
         // Rows that are whole documents get no column for their file.
         if self[row].parent.is_some() {
             proposal.filename_field = filename_field(self.files, &proposal.fields, &proposal.tables);
@@ -234,54 +239,5 @@ impl Outline {
             }
         }
         *fields = table.fields;
-    }
-
-    /// The paths of the values that are not among those taken or, if they are many, what holds them.
-    fn unread(&self, taken: &[TakenNode]) -> Vec<String> {
-        let coverage = self.coverage(taken);
-        let has_unread_text = |node: NodeId| {
-            let NodeCoverage { own, some_unread, .. } = coverage[node.0];
-            some_unread && !own && self[node].has_text()
-        };
-        let mut unread = self.walk(self.roots(), |node| coverage[node.0].some_unread);
-        unread.retain(|&node| has_unread_text(node));
-        if unread.len() <= MAX_UNREAD_VALUES {
-            let ending = |node: NodeId| if self.has_elements(node) { "/text()" } else { "" };
-            return unread.into_iter().map(|node| self.location(node) + ending(node)).collect();
-        }
-        let is_partly_read = |node: NodeId| coverage[node.0].some_read && coverage[node.0].some_unread;
-        let mut paths = Vec::new();
-        for node in self.walk(self.roots(), is_partly_read) {
-            if coverage[node.0].some_unread && !coverage[node.0].some_read {
-                paths.push(self.location(node));
-            } else if has_unread_text(node) {
-                paths.push(self.location(node) + "/text()");
-            }
-        }
-        paths
-    }
-
-    /// The coverage of each node, by its index.
-    fn coverage(&self, taken: &[TakenNode]) -> Vec<NodeCoverage> {
-        let mut coverage = vec![NodeCoverage::default(); self.nodes.len()];
-        for &TakenNode { node, whole } in taken {
-            coverage[node.0].own = true;
-            coverage[node.0].whole |= whole;
-        }
-        // Children come before their parents in this order.
-        for id in self.ids().rev() {
-            let node = &self[id];
-            let NodeCoverage { own, whole, mut some_read, mut some_unread } = coverage[id.0];
-            // Nobody misses `xsi:schemaLocation`.
-            let has_data = node.has_text() && !(node.is_attribute() && self.is_metadata(id));
-            some_read |= own;
-            some_unread = !whole && (some_unread || !own && has_data);
-            coverage[id.0] = NodeCoverage { own, whole, some_read, some_unread };
-            if let Some(parent) = node.parent {
-                coverage[parent.0].some_read |= some_read;
-                coverage[parent.0].some_unread |= some_unread;
-            }
-        }
-        coverage
     }
 }

@@ -39,6 +39,12 @@ pub enum Fix {
     ReadAsData,
     /// A Kettle step cannot be imported, but discovery can make a step for its data.
     DiscoverInstead,
+    /// The data has a value at this path, and no field reads it.
+    ReadOrLeaveOut {
+        path: String,
+    },
+    /// An output would replace or remove something that is not known to be xmlstep's own. The user may allow that.
+    Force,
     /// Rows went to a port that has no output.
     GiveOutput {
         port: String,
@@ -83,6 +89,8 @@ impl fmt::Display for Fix {
                 write!(f, "Read data with `xmlstep convert`, and a Kettle or Hop file with `xmlstep import`.")
             }
             Fix::DiscoverInstead => write!(f, "Open their data in the designer, or pass it to `xmlstep discover`."),
+            Fix::ReadOrLeaveOut { path } => write!(f, "Add a field for it, or add {path:?} to `left_out`."),
+            Fix::Force => write!(f, "Write somewhere else, or pass `--force` to give it up."),
             Fix::GiveOutput { port } => {
                 write!(f, "Give it one (`-o {port}=FILE`), or an empty path to discard its rows (`-o {port}=`).")
             }

@@ -117,6 +117,8 @@ fn remedy(fix: &Fix) -> String {
         Fix::DiscoverInstead => "Open their data in the designer.".into(),
         Fix::GiveOutput { .. } | Fix::ReadPort { .. } => "Give it one, or an empty path to discard its rows.".into(),
         Fix::NameFormat { formats } => format!("End it in one of {formats}, or set the format."),
+        Fix::ReadOrLeaveOut { .. } => "Add a field for it, or leave it out.".into(),
+        Fix::Force => "Write somewhere else, or agree to replace it.".into(),
         Fix::WriteToFile { .. } => "Write to a file.".into(),
         Fix::SupplyDtd | Fix::CorrectEncodingName | Fix::SaveAsText => fix.to_string(),
     }

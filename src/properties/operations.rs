@@ -41,11 +41,17 @@ fn whole_documents(operation: Operation) -> Step {
 }
 
 fn parse(location: &str, fields: Vec<Field>) -> Operation {
-    Operation::Parse { column: "xml".into(), location: location.into(), fields, off: false }
+    Operation::Parse { column: "xml".into(), location: location.into(), outermost: true, fields, off: false }
 }
 
 fn extract(node: &str) -> Operation {
-    let port = ExtractPort { name: "nodes".into(), nodes: vec![node.into()], keep_namespace: true, keep_tags: false };
+    let port = ExtractPort {
+        name: "nodes".into(),
+        nodes: vec![node.into()],
+        outermost: true,
+        keep_namespace: true,
+        keep_tags: false,
+    };
     Operation::Extract { column: "xml".into(), ports: vec![port], off: false }
 }
 

@@ -78,7 +78,7 @@ impl Tape<'_> {
         let location = self.location(&["r/x", "//x", "r/*", "r/g/x", "r/*/*", "r", "r//a", "r/x", "//g/x"]);
         let namespaces = (self.below(4) == 3).then(|| ("n".into(), "urn:p".into())).into_iter().collect();
         Step {
-            content: Content::Xml(Xml { location, namespaces, ..Xml::default() }),
+            content: Content::Xml(Xml { location, outermost: true, namespaces, ..Xml::default() }),
             fields: self.fields(),
             tables: (0..self.below(3)).map(|index| self.table(format!("t{index}"))).collect(),
             skip: self.pick(&[0, 0, 0, 1, 2]),
@@ -91,7 +91,13 @@ impl Tape<'_> {
     fn table(&mut self, name: String) -> Table {
         let tables =
             if name.len() < 4 && self.below(3) == 2 { vec![self.table(format!("{name}c"))] } else { Vec::new() };
-        Table { name, location: self.location(&["*", "a", "x", "*/*", ".//a"]), fields: self.fields(), tables }
+        Table {
+            name,
+            location: self.location(&["*", "a", "x", "*/*", ".//a"]),
+            outermost: true,
+            fields: self.fields(),
+            tables,
+        }
     }
 
     /// Under `//` there are no predicates, since these documents' rows nest.

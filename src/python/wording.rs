@@ -19,10 +19,15 @@ fn remedy(fix: &Fix) -> String {
         Fix::RunTheStep => "Give it to `read(step=...)`.".into(),
         Fix::ReadAsData => "Read data with `read(path)`, and a Kettle or Hop file with `xmlstep import`.".into(),
         // These name no flag.
-        Fix::SupplyDtd | Fix::CorrectEncodingName | Fix::SaveAsText | Fix::ReadPort { .. } => fix.to_string(),
+        Fix::ReadOrLeaveOut { .. }
+        | Fix::SupplyDtd
+        | Fix::CorrectEncodingName
+        | Fix::SaveAsText
+        | Fix::ReadPort { .. } => fix.to_string(),
         // Python neither imports steps nor writes outputs.
         Fix::AddFilesOrParse
         | Fix::DiscoverInstead
+        | Fix::Force
         | Fix::GiveOutput { .. }
         | Fix::NameFormat { .. }
         | Fix::WriteToFile { .. } => fix.to_string(),

@@ -67,6 +67,10 @@ impl PathSyntax for FlatSource {
         self.positions.push(position.into());
         Ok(Scope::Row)
     }
+
+    fn leave_out(&mut self, _column: &str) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl RowSource for FlatSource {

@@ -14,7 +14,7 @@ use crate::{
     files::{Source, text},
     parallel::Flow,
     port::{ROWS, XmlPaths},
-    rows::{Assembler, Assembly, MAIN, NumberedChunk, OnFault, PathSyntax, TableBatches, TableId, Tables},
+    rows::{Assembler, Assembly, MAIN, NumberedChunk, OnFault, PathSyntax, TableBatches, TableId, Tables, UnreadPath},
     step::{self, Content, Context},
 };
 
@@ -81,6 +81,7 @@ pub struct ReadReport {
     pub files_read: usize,
     pub repairs: u64,
     pub footer_rows: u64,
+    pub unread: Vec<UnreadPath>,
     pub warnings: Vec<Error>,
     /// Whether it stopped before the end of the input.
     pub stopped_early: bool,
@@ -100,7 +101,7 @@ impl TableReader {
         files: &[Source],
     ) -> Result<TableReader, Vec<Error>> {
         let mut source: Box<dyn RowSource> = match &step.content {
-            Content::Xml(xml) => Box::new(XmlSource::new(xml, step.allow_empty, context)),
+            Content::Xml(xml) => Box::new(XmlSource::new(xml, step, context)),
             Content::Delimited(_) | Content::FixedWidth(_) => {
                 Box::new(FlatSource::new(&step.content, &mut roots[0].fields, files).map_err(|error| vec![error])?)
             }
@@ -158,7 +159,8 @@ impl TableReader {
             files_read: assembler.documents_read(),
             repairs: assembler.repairs(),
             footer_rows: report.footer_rows,
-            warnings: report.warnings,
+            unread: assembler.unread.paths().into(),
+            warnings: [report.warnings, assembler.unread.warnings()].concat(),
             stopped_early: report.flow.is_break(),
         })
     }
@@ -167,5 +169,12 @@ impl TableReader {
 /// The tables of a step that have no parent. A step file can spell only the main one.
 pub fn root_tables(step: &Step) -> Vec<step::Table> {
     let location = step.content.location().into();
-    vec![step::Table { name: ROWS.into(), location, fields: step.fields.clone(), tables: step.tables.clone() }]
+    let outermost = step.content.as_xml().is_some_and(|xml| xml.outermost);
+    vec![step::Table {
+        name: ROWS.into(),
+        location,
+        outermost,
+        fields: step.fields.clone(),
+        tables: step.tables.clone(),
+    }]
 }

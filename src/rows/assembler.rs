@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Chunk, MAIN, NumberedChunk, RowCounts, TableId, Tables, ancestor_fields::AncestorFields, numbering::Numbering,
-    quarantine::Quarantine,
+    Chunk, MAIN, NumberedChunk, RowCounts, TableId, Tables, UnreadTally, ancestor_fields::AncestorFields,
+    numbering::Numbering, quarantine::Quarantine,
 };
-use crate::{Error, Result, files::Source, parallel::Flow};
+use crate::{Error, Result, files::Source, parallel::Flow, step::Unread};
 
 /// What becomes of a row with a faulty cell, and of a damaged document.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +35,10 @@ impl Assembly {
 type Deliver<'a> = &'a mut (dyn FnMut(NumberedChunk) -> Result<Flow> + Send);
 
 pub struct Assembler<'a> {
+    files: &'a [Source],
+    on_fault: OnFault,
+    fails_on_unread: bool,
+    pub unread: UnreadTally,
     invalid: BTreeMap<usize, Error>,
     ancestor_fields: AncestorFields<'a>,
     quarantine: Quarantine<'a>,
@@ -52,6 +56,10 @@ impl<'a> Assembler<'a> {
         let every_row_counts = !may_reject && !tables[MAIN].has_filters() && tables.roots().count() == 1;
         let useful_rows = if every_row_counts { limit.saturating_add(tables.skip) } else { u64::MAX };
         Assembler {
+            files,
+            on_fault,
+            fails_on_unread: tables.unread == Unread::Fail,
+            unread: UnreadTally::default(),
             invalid,
             ancestor_fields: AncestorFields::new(tables, may_reject, useful_rows),
             quarantine: Quarantine::new(tables, may_reject),
@@ -83,6 +91,15 @@ impl<'a> Assembler<'a> {
 
     fn number_and_deliver(&mut self, chunk: Chunk) -> Result<Flow> {
         let (numbered, error) = self.numbering.number(chunk, self.quarantine.outcomes())?;
+        self.unread.add(&numbered.unread, self.files);
+        if self.fails_on_unread
+            && let Err(error) = numbered.unread.check(self.files)
+        {
+            if self.on_fault == OnFault::Show {
+                _ = (self.deliver)(numbered)?;
+            }
+            return Err(error);
+        }
         let flow = (self.deliver)(numbered)?;
         if flow.is_break() || self.numbering.is_done() {
             return Ok(Flow::Break(()));

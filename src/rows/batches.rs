@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use arrow_array::{ArrayRef, BooleanArray, Int64Array, StringArray};
+use arrow_array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, StringArray};
 use arrow_select::filter::filter;
 
 use super::{MAIN, NumberedChunk, PerTable, RejectBatch, TableId, Tables, numbering::NumberedRows};
@@ -18,6 +18,8 @@ use crate::{
 pub struct TableBatches {
     pub tables: PerTable<Batch>,
     pub rejects: Option<RejectBatch>,
+    /// The rows of port `unread`.
+    pub unread: Option<RecordBatch>,
     /// The fields of the main rows as text, if rows may be rejected. An operation may yet fail on one.
     pub main_texts: Vec<ArrayRef>,
     /// The index of each main row's file.
@@ -72,8 +74,14 @@ impl Tables {
     pub fn batches(&self, chunk: NumberedChunk, files: &[Source]) -> Result<TableBatches> {
         let texts_of = |table: TableId| &chunk.tables[table].rows.texts[..];
         let rejects = self.reject_batch(&chunk.rejects, texts_of, files)?;
-        let mut batches =
-            TableBatches { tables: PerTable::new(), rejects, main_texts: Vec::new(), main_documents: Vec::new() };
+        let unread = if self.has_unread_port { chunk.unread.batch(files)? } else { None };
+        let mut batches = TableBatches {
+            tables: PerTable::new(),
+            rejects,
+            unread,
+            main_texts: Vec::new(),
+            main_documents: Vec::new(),
+        };
         for (id, rows) in chunk.tables.into_iter_enumerated() {
             let rows = rows.into_kept()?;
             batches.tables.push(self.batch(id, &rows, files)?);

@@ -9,8 +9,8 @@ use crate::{
     Error, Result, Step,
     batch::{PARENT_KEY, ROW_KEY},
     error::{Fix, Setting, quote},
-    port::REJECTS,
-    step::{self, Field},
+    port::{REJECTS, UNREAD},
+    step::{self, Field, Unread},
     value::Converter,
 };
 
@@ -23,6 +23,9 @@ pub trait PathSyntax {
 
     /// Checks a field's position.
     fn add_field(&mut self, position: &str) -> Result<Scope>;
+
+    /// Checks a path in `left_out`. These come last.
+    fn leave_out(&mut self, path: &str) -> Result<()>;
 }
 
 impl Tables {
@@ -33,6 +36,11 @@ impl Tables {
             checker.add_table(root, None);
         }
         checker.check_main_table(&roots[0]);
+        for path in &step.left_out {
+            if let Err(error) = checker.syntax.leave_out(path) {
+                checker.errors.push(error.about(Setting::Step("left_out")));
+            }
+        }
         if !checker.errors.is_empty() {
             return Err(checker.errors);
         }
@@ -43,6 +51,8 @@ impl Tables {
             has_rownum: !step.rownum_field.is_empty(),
             skip: step.skip,
             limit: if step.limit == 0 { u64::MAX } else { step.limit },
+            unread: step.unread,
+            has_unread_port: step.unread == Unread::Keep || step.content.sets_lines_aside(),
         })
     }
 }
@@ -85,9 +95,10 @@ impl Checker<'_> {
 
     fn check_table_name(&self, name: &str) -> Result<()> {
         let is_same = |other: &str| other.eq_ignore_ascii_case(name);
+        let is_reserved = is_same(REJECTS) || (is_same(UNREAD) && self.step.unread == Unread::Keep);
         if name.trim().is_empty() {
             Err(Error::new("a table has no name").remedy("Set its `name`."))
-        } else if is_same(REJECTS) || self.tables.iter().any(|table| is_same(&table.name)) {
+        } else if is_reserved || self.tables.iter().any(|table| is_same(&table.name)) {
             Err(Error::new(format!("the table name {} is taken", quote(name))).remedy("Choose another."))
         } else {
             Ok(())

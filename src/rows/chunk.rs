@@ -3,7 +3,7 @@
 use arrow_array::ArrayRef;
 use serde::{Deserialize, Serialize};
 
-use super::{Column, ColumnId, PerTable, Table, TableId};
+use super::{Column, ColumnId, PerTable, Table, TableId, UnreadValues};
 use crate::{Error, Result, batch::Fault, error::Place, value::Matches};
 
 /// The rows that ended in one block of a large document, or in several small documents.
@@ -18,6 +18,7 @@ pub struct Chunk {
     pub ancestor_log: Vec<AncestorEvent>,
     /// One for each column that is from an ancestor, in the order of the tables and their columns.
     pub ancestor_texts: Vec<AncestorTexts>,
+    pub unread: UnreadValues,
     /// Readers leave this empty.
     pub late_error: Option<LateError>,
 }

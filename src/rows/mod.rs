@@ -21,6 +21,7 @@ mod rejects;
 mod repeat;
 mod spool;
 mod table;
+mod unread;
 mod verdict;
 
 pub use assembler::{Assembler, Assembly, OnFault};
@@ -30,7 +31,8 @@ pub use chunk::{AncestorEvent, AncestorTexts, Chunk, DocumentSpan, TableRows};
 pub use numbering::{NumberedChunk, RowCounts};
 pub use orphans::OrphanFilter;
 pub use rejects::{Reject, RejectBatch, RowRef};
-pub use table::{Column, ColumnId, MAIN, PerTable, Scope, Table, TableId, Tables};
+pub use table::{BETWEEN_CHILDREN, Column, ColumnId, MAIN, PerTable, Scope, Table, TableId, Tables};
+pub use unread::{UnreadPath, UnreadTally, UnreadValues, ValueOrigin, ValuePathId, unread_schema};
 
 use crate::Error;
 

@@ -12,10 +12,11 @@
 //!
 //! Keys count from 1 across documents, with no gaps.
 
-use std::ops::Range;
+use std::{mem, ops::Range};
 
 use super::{
-    Chunk, DocumentSpan, MAIN, OnFault, PerTable, Reject, RowRef, TableId, TableRows, Tables,
+    Chunk, DocumentSpan, MAIN, OnFault, PerTable, Reject, RowRef, TableId, TableRows, Tables, UnreadValues,
+    ValueOrigin,
     quarantine::Outcomes,
     repeat::Repeat,
     verdict::{Verdict, Verdicts},
@@ -40,6 +41,8 @@ pub struct NumberedChunk {
     pub tables: PerTable<NumberedRows>,
     /// The rows and documents to reject, in the order of the input.
     pub rejects: Vec<Reject>,
+    /// Without those of skipped rows and damaged documents.
+    pub unread: UnreadValues,
 }
 
 pub struct NumberedRows {
@@ -114,6 +117,8 @@ impl<'a> Numbering<'a> {
             self.counts.iter().map(|counts| RowNumbers { keys: no_keys(counts), ..RowNumbers::default() }).collect();
         let mut rejects = Vec::new();
         let mut error = None;
+        let mut unread = mem::take(&mut chunk.unread);
+        let mut unjudged = mem::take(&mut unread.list).into_iter().peekable();
         for span in &chunk.spans {
             self.enter_document(span.document, outcomes);
             let mut faulty_rows = self.number_span(&chunk, span, outcomes, &mut numbers);
@@ -121,6 +126,18 @@ impl<'a> Numbering<'a> {
                 return Err(faulty_rows.swap_remove(0).error);
             }
             rejects.append(&mut faulty_rows);
+            let end_of_limit = self.end_of_limit(&numbers[MAIN]);
+            while let Some(mut value) = unjudged.next_if(|value| value.origin.document == span.document) {
+                if value.origin.lacks_a_row && outcomes.empty.contains(&span.document) {
+                    continue;
+                }
+                match self.judge_unread(value.origin, &numbers, end_of_limit) {
+                    Verdict::Kept(key) => value.key = Some(key),
+                    Verdict::Rejected => {}
+                    Verdict::Skipped => continue,
+                }
+                unread.list.push(value);
+            }
             if self.is_done() && !self.document.is_damaged {
                 break;
             }
@@ -134,7 +151,7 @@ impl<'a> Numbering<'a> {
         for (id, (rows, numbers)) in self.tables.ids().zip(chunk.tables.into_iter().zip(numbers)) {
             tables.push(self.finish_table(id, rows, numbers)?);
         }
-        Ok((NumberedChunk { tables, rejects }, error))
+        Ok((NumberedChunk { tables, rejects, unread }, error))
     }
 
     fn enter_document(&mut self, index: usize, outcomes: &Outcomes) {
@@ -254,6 +271,30 @@ impl<'a> Numbering<'a> {
             Verdict::Rejected
         } else {
             Verdict::Kept(next_key(&self.counts[id]))
+        }
+    }
+
+    /// Once the limit is reached: the index in this chunk of the first main row beyond it.
+    fn end_of_limit(&self, main: &RowNumbers) -> Option<usize> {
+        let last_kept = || main.verdicts.ended.iter().rposition(|verdict| verdict.is_kept());
+        self.is_done().then(|| last_kept().map_or(0, |row| row + 1))
+    }
+
+    /// An unread value is skipped with its row. Otherwise it is `Kept` with its root row's key, or has none.
+    fn judge_unread(
+        &self,
+        origin: ValueOrigin,
+        numbers: &PerTable<RowNumbers>,
+        end_of_limit: Option<usize>,
+    ) -> Verdict {
+        let Some(RowRef { table, row }) = origin.row else {
+            let is_beyond_limit = end_of_limit.is_some_and(|end| origin.root_row >= end);
+            return if self.document.is_damaged || is_beyond_limit { Verdict::Skipped } else { Verdict::Rejected };
+        };
+        let verdict_on = |table: TableId, row| numbers[table].verdicts.for_child_of(row).unwrap_or(Verdict::Skipped);
+        match verdict_on(table, row) {
+            Verdict::Skipped => Verdict::Skipped,
+            Verdict::Kept(_) | Verdict::Rejected => verdict_on(self.tables.root_of(table), origin.root_row),
         }
     }
 

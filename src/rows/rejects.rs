@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, RecordBatch, StringArray, UInt32Array, new_null_array};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use arrow_select::take::take;
+use serde::{Deserialize, Serialize};
 
 use super::{MAIN, PerTable, Table, TableId, Tables};
 use crate::{Error, Result, batch::ERROR_MESSAGE, files::Source, port::ROWS};
@@ -18,7 +19,7 @@ pub struct Reject {
 }
 
 /// A row among those that are at hand.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct RowRef {
     pub table: TableId,
     pub row: usize,

@@ -15,7 +15,7 @@ use arrow_array::{
 use arrow_ipc::{reader::StreamReader, writer::StreamWriter};
 use serde::{Deserialize, Serialize};
 
-use super::{Chunk, DocumentSpan, PerTable, TableRows, chunk::LateError};
+use super::{Chunk, DocumentSpan, PerTable, TableRows, UnreadValues, chunk::LateError};
 use crate::{Error, Result, batch::Fault};
 
 /// How many bytes of rows wait in memory. Tests have so few that they use the file too.
@@ -50,6 +50,7 @@ enum Stored {
 struct Trailer {
     tables: Vec<TableTrailer>,
     spans: Vec<DocumentSpan>,
+    unread: UnreadValues,
     late_error: Option<LateError>,
 }
 
@@ -74,7 +75,8 @@ impl<T> Spool<T> {
 
     pub fn push(&mut self, chunk: Chunk, note: T) -> Result<()> {
         // Most chunks leave at once, and are not worth measuring.
-        let bytes = if self.is_empty() { 0 } else { chunk.tables.iter().map(memory_of).sum() };
+        let bytes =
+            if self.is_empty() { 0 } else { chunk.tables.iter().map(memory_of).sum::<usize>() + chunk.unread.size() };
         let stored = if self.bytes_in_memory + bytes <= MAX_IN_MEMORY {
             self.bytes_in_memory += bytes;
             Stored::InMemory { chunk: Box::new(chunk), bytes }
@@ -109,7 +111,8 @@ impl<T> Spool<T> {
 
     fn write(&mut self, chunk: Chunk) -> Result<Stored> {
         let mut bytes = Vec::new();
-        let mut trailer = Trailer { tables: Vec::new(), spans: chunk.spans, late_error: chunk.late_error };
+        let mut trailer =
+            Trailer { tables: Vec::new(), spans: chunk.spans, unread: chunk.unread, late_error: chunk.late_error };
         for rows in chunk.tables {
             trailer.tables.push(encode(rows, &mut bytes)?);
         }
@@ -138,7 +141,13 @@ impl<T> Spool<T> {
             tables.push(decode(stream, table)?);
             streams = rest;
         }
-        Ok(Chunk { tables, spans: trailer.spans, late_error: trailer.late_error, ..Chunk::default() })
+        Ok(Chunk {
+            tables,
+            spans: trailer.spans,
+            unread: trailer.unread,
+            late_error: trailer.late_error,
+            ..Chunk::default()
+        })
     }
 }
 

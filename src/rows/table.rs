@@ -4,17 +4,18 @@ use std::{ops::Index, sync::Arc};
 
 use arrow_array::{ArrayRef, ListArray, types::UInt64Type};
 use arrow_schema::SchemaRef;
+use serde::{Deserialize, Serialize};
 use typed_index_collections::TiVec;
 
 use crate::{
     Error,
-    error::{Place, Setting},
-    step::{Field, Many},
+    error::{Place, Setting, quote},
+    step::{Field, Many, Unread},
     value::{self, Converter, Matches},
 };
 
 /// Which of some [`Tables`] is meant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TableId(u32);
 
 /// The main table, which `skip` and `limit` count the rows of.
@@ -56,6 +57,9 @@ pub struct Tables {
     pub(super) skip: u64,
     /// The most main rows to keep.
     pub limit: u64,
+    pub unread: Unread,
+    /// Whether there is a port `unread`: to keep such values, or for the lines that a flat file has set aside.
+    pub has_unread_port: bool,
 }
 
 pub struct Table {
@@ -96,6 +100,11 @@ pub enum Scope {
     Document,
 }
 
+/// What a reader puts between the texts of a typed field's child elements, so that they do not convert.
+///
+/// `<total><net>10</net><tax>2</tax></total>` would otherwise be 102.
+pub const BETWEEN_CHILDREN: char = '␟';
+
 /// The matches of one column, converted.
 pub(super) struct Converted {
     pub cells: ArrayRef,
@@ -121,6 +130,11 @@ impl Tables {
 
     pub fn count(&self) -> usize {
         self.list.len()
+    }
+
+    /// Whether a row that fails this table's filters may have something inside it that must go with it.
+    pub(super) fn filters_contents(&self, table: TableId) -> bool {
+        self[table].has_filters() && (self[table].has_children || self.unread != Unread::Ignore)
     }
 
     pub fn roots(&self) -> impl Iterator<Item = TableId> {
@@ -203,9 +217,21 @@ impl Column {
         }
         let mut bad_values = Vec::new();
         let cells = self.converter.convert(matches, rows, &mut bad_values);
-        let errors = bad_values.into_iter().map(|bad| (bad.row, bad.error.at(place(bad.at)))).collect();
+        let errors =
+            bad_values.into_iter().map(|bad| (bad.row, explain_children(bad.error).at(place(bad.at)))).collect();
         Converted { cells, texts, errors }
     }
+}
+
+/// The error for a text that did not convert, in other words if it came from several child elements.
+fn explain_children(error: Error) -> Error {
+    let (Some(text), Some(field)) = (&error.value, &error.field) else { return error };
+    let Some((first, rest)) = text.split_once(BETWEEN_CHILDREN) else { return error };
+    let second = rest.split(BETWEEN_CHILDREN).next().unwrap_or_default();
+    let problem =
+        format!("its element holds several texts, such as {} and {}", quote(first.trim()), quote(second.trim()));
+    let remedy = "Lead the position to the child element that is meant, or use the type String.";
+    Error::new(problem).remedy(remedy).in_field(field).with_value(text)
 }
 
 fn places_of(matches: &Matches, rows: usize, mut place: impl FnMut(u64) -> Place) -> ArrayRef {

@@ -22,9 +22,9 @@ use crate::{
     files::{self, Source},
     ops::Operations,
     output::{OutputJob, Outputs},
-    port::{Port, PortId, Ports, REJECTS, Role, XmlPaths},
+    port::{Port, PortId, Ports, REJECTS, Role, UNREAD, XmlPaths},
     read::{ReadOptions, TableReader},
-    rows::{MAIN, OnFault, PerTable},
+    rows::{MAIN, OnFault, PerTable, UnreadPath, unread_schema},
     step::{Context, Output},
     xsd::Schema,
 };
@@ -42,6 +42,17 @@ pub struct Plan {
     ports_by_stage: Vec<Ports>,
 }
 
+/// How to run a plan.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RunOptions {
+    /// 0 is one for each core.
+    pub threads: usize,
+    /// Whether outputs may replace or remove what is not known to be xmlstep's own.
+    pub force: bool,
+    /// Whether a warning fails the run, before any output takes its place.
+    pub strict: bool,
+}
+
 /// What a run did.
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
@@ -57,6 +68,8 @@ pub struct Summary {
     pub repairs: u64,
     /// How many rows `footer` passed over.
     pub footer_rows: u64,
+    /// The first thousand paths whose values no field reads, unless the step ignores those.
+    pub unread: Vec<UnreadPath>,
     /// What the user should know, such as a field that matched nothing.
     pub warnings: Vec<Error>,
 }
@@ -107,6 +120,9 @@ impl Plan {
         }
         let (operations, mut ports_by_stage) = Operations::new(&step.operations, ports, context)?;
         for ports in &mut ports_by_stage {
+            if reader.tables.has_unread_port {
+                ports.add(UNREAD, unread_schema(), Role::Unread, XmlPaths::default());
+            }
             ports.add(REJECTS, reader.tables.rejects_schema.clone(), Role::Rejects, XmlPaths::default());
         }
         let plan = Plan { step: step.clone(), sources, schema, reader, table_ports, operations, ports_by_stage };
@@ -117,7 +133,7 @@ impl Plan {
     fn check_table_names(&self) -> Result<()> {
         let ports = self.typed_ports();
         let of_operations = ports.ids().filter(|&port| ports.role(port) == Role::Operation);
-        for name in self.table_ports.iter().map(|&port| &ports[port].name) {
+        for name in self.table_ports.iter().copied().chain(ports.unread()).map(|port| &ports[port].name) {
             if of_operations.clone().any(|port| ports[port].name.eq_ignore_ascii_case(name)) {
                 let error = Error::new(format!("a table and an operation's port are both named {}", quote(name)));
                 return Err(error.remedy("Rename one of the two.").about(Setting::Table(name.clone(), "name")));
@@ -126,7 +142,7 @@ impl Plan {
         Ok(())
     }
 
-    /// `rows`, the child tables, the ports of the operations, and `rejects`.
+    /// `rows`, the child tables, the ports of the operations, any `unread`, and `rejects`.
     pub fn ports(&self) -> &[Port] {
         self.typed_ports().as_slice()
     }
@@ -143,6 +159,18 @@ impl Plan {
 
     /// Reads everything and writes `outputs`, whose paths start at `context`. 0 threads is all cores.
     pub fn run(&self, outputs: &[Output], context: &Context, threads: usize, progress: &Progress) -> Result<Summary> {
+        self.run_with(outputs, context, RunOptions { threads, ..RunOptions::default() }, progress)
+    }
+
+    /// The same, with more options.
+    pub fn run_with(
+        &self,
+        outputs: &[Output],
+        context: &Context,
+        options: RunOptions,
+        progress: &Progress,
+    ) -> Result<Summary> {
+        let threads = options.threads;
         let ports = self.typed_ports();
         let job = OutputJob { step: &self.step, ports, outputs, context, inputs: &self.sources, threads };
         let mut outputs = Outputs::open(&job)?;
@@ -150,6 +178,10 @@ impl Plan {
         let options = self.validate_files(on_fault, threads, progress)?;
 
         let ending = self.stream(options, &mut |port, batch| {
+            if !outputs.takes(port) && ports.role(port) == Role::Unread {
+                // A pipe has no room for them, and the warning must do.
+                return Ok(());
+            }
             if !outputs.takes(port) {
                 let fix = Fix::GiveOutput { port: ports[port].name.clone() };
                 return Err(self.nowhere_to_go(port, &batch).with_fix(fix));

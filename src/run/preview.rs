@@ -23,7 +23,7 @@ const MIN_ROWS_OF_PORT: u64 = 1000;
 /// The first rows of a run, with their faults in place.
 #[derive(Clone, Debug, Default)]
 pub struct Preview {
-    /// Every port but `rejects`, with its batches.
+    /// Every port but `rejects` and an empty `unread`, with its batches.
     pub ports: Vec<(Port, Vec<Batch>)>,
     /// What would stop a run, apart from faulty cells. The rows before it are kept.
     pub error: Option<Error>,
@@ -104,7 +104,11 @@ impl<'a> KeptBatches<'a> {
 
     fn into_preview(self, plan: &Plan, ending: Ending) -> Preview {
         let would_a_run_go_on = ending.stopped_early && plan.reader.tables.limit > self.main_rows_wanted;
-        let shown = self.batches.into_iter_enumerated().filter(|&(port, _)| self.ports.role(port) != Role::Rejects);
+        let shown = self.batches.into_iter_enumerated().filter(|(port, batches)| match self.ports.role(*port) {
+            Role::Rejects => false,
+            Role::Unread => !batches.is_empty(),
+            Role::Main | Role::Root | Role::Child(_) | Role::Operation => true,
+        });
         Preview {
             ports: shown.map(|(port, batches)| (self.ports[port].clone(), batches)).collect(),
             complete: ending.error.is_none() && !self.has_dropped_rows && !would_a_run_go_on,

@@ -1,5 +1,7 @@
 //! The last stage of a run, which sees everything in order: it sends each batch to its port, and counts.
 
+use arrow_array::RecordBatch;
+
 use super::{Plan, Summary};
 use crate::{
     Error, Result,
@@ -73,6 +75,7 @@ impl<'a> Router<'a> {
         for (table, batch) in batches.tables.into_iter_enumerated().rev() {
             self.send(self.plan.table_ports[table], batch)?;
         }
+        self.send_unread(batches.unread)?;
         self.send_rejects(batches.rejects)
     }
 
@@ -101,9 +104,15 @@ impl<'a> Router<'a> {
         for (port, batch) in applied.aside {
             self.send(port, batch)?;
         }
+        self.send_unread(batches.unread)?;
         self.send_rejects(batches.rejects)?;
         let texts_of = |table| if table == MAIN { &batches.main_texts[..] } else { &[] };
         self.send_rejects(self.plan.reader.tables.reject_batch(&failed_rows, texts_of, &self.plan.sources)?)
+    }
+
+    fn send_unread(&mut self, records: Option<RecordBatch>) -> Result<()> {
+        let (Some(records), Some(port)) = (records, self.ports.unread()) else { return Ok(()) };
+        self.send(port, Batch { records, origins: Vec::new(), faults: Vec::new() })
     }
 
     fn send_rejects(&mut self, rejects: Option<RejectBatch>) -> Result<()> {
@@ -135,6 +144,7 @@ impl<'a> Router<'a> {
         summary.files_read = report.files_read;
         summary.repairs = report.repairs;
         summary.footer_rows = report.footer_rows;
+        summary.unread = report.unread;
         summary.warnings = report.warnings;
         // What an operation has not found so far may yet stand in a later row.
         if !report.stopped_early {

@@ -17,6 +17,12 @@ pub struct Field {
     /// Spelt `type` in the step file.
     #[serde(rename = "type", skip_serializing_if = "is_default")]
     pub kind: Type,
+    /// Whether the type is a guess, so that a text which would not print the same again, such as `01067`, is a fault.
+    #[serde(skip_serializing_if = "is_default")]
+    pub guessed: bool,
+    /// Whether a Date or Timestamp takes the day and time as written, and drops an offset.
+    #[serde(skip_serializing_if = "is_default")]
+    pub local: bool,
     /// A Java number or date mask.
     #[serde(skip_serializing_if = "is_default")]
     pub format: String,
@@ -38,6 +44,12 @@ pub struct Field {
     /// For a String. Other types ignore outer white space anyway.
     #[serde(skip_serializing_if = "is_default")]
     pub trim: Trim,
+    /// Whether the texts of the elements inside are a part of the value even where they would be unread.
+    #[serde(skip_serializing_if = "is_default")]
+    pub all_text: bool,
+    /// Whether a null is a fault.
+    #[serde(skip_serializing_if = "is_default")]
+    pub required: bool,
     /// Whether a null or empty value takes the previous row's.
     #[serde(skip_serializing_if = "is_default")]
     pub repeat: bool,

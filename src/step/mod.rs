@@ -4,6 +4,7 @@
 //! empty text or a zero means "not set", so that a step file needs no `Some(...)`.
 
 mod field;
+mod migrate;
 pub(crate) mod moving;
 mod operation;
 mod ron;
@@ -21,7 +22,7 @@ pub use variables::Context;
 use crate::xpath::NameRules;
 
 /// The newest version of the step file.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The path that stands for standard input or standard output.
 pub(crate) const STANDARD: &str = "-";
@@ -60,15 +61,21 @@ pub struct Step {
     /// How many rows the designer looks at to find fields and types; 0 is all. A run does not use it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sample: u64,
-    /// Whether a run may find no row although other elements stand in their place.
+    /// Whether a file may have no row although other elements stand in their place.
     #[serde(default, skip_serializing_if = "is_default")]
     pub allow_empty: bool,
+    /// What becomes of a value that no field reads, unless its path is in `left_out`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unread: Unread,
     /// The columns of the main table.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fields: Vec<Field>,
     /// Its child tables.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tables: Vec<Table>,
+    /// The paths from the root, or a flat file's columns, that are known and not wanted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub left_out: Vec<String>,
     /// What is done to its rows, in order.
     #[serde(default, skip_serializing_if = "is_default")]
     pub operations: Vec<Operation>,
@@ -92,12 +99,26 @@ impl Default for Step {
             limit: 0,
             sample: 0,
             allow_empty: false,
+            unread: Unread::Ignore,
             fields: Vec::new(),
             tables: Vec::new(),
+            left_out: Vec::new(),
             operations: Vec::new(),
             outputs: Vec::new(),
         }
     }
+}
+
+/// What becomes of a value that no field reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unread {
+    /// Nothing: the step reads what it names.
+    #[default]
+    Ignore,
+    /// It becomes a row of the table `unread`, and a warning names its path.
+    Keep,
+    /// The run stops there.
+    Fail,
 }
 
 /// A file, or a folder with the patterns that choose its files.
@@ -203,6 +224,15 @@ impl Content {
         }
     }
 
+    /// Whether some lines of a flat file are no part of its table.
+    pub(crate) fn sets_lines_aside(&self) -> bool {
+        match self {
+            Content::Xml(_) => false,
+            Content::Delimited(settings) => settings.skip_lines > 0 || !settings.footer.is_empty(),
+            Content::FixedWidth(settings) => settings.skip_lines > 0,
+        }
+    }
+
     /// The `encoding` of any kind of content.
     pub fn encoding(&self) -> &str {
         let (Content::Xml(Xml { encoding, .. })
@@ -227,6 +257,9 @@ pub struct Xml {
     /// The path to the row element.
     #[serde(skip_serializing_if = "is_default")]
     pub location: String,
+    /// Whether `//` leads only to the outermost of elements that nest.
+    #[serde(skip_serializing_if = "is_default")]
+    pub outermost: bool,
     /// URIs by prefix.
     #[serde(skip_serializing_if = "is_default")]
     pub namespaces: BTreeMap<String, String>,
@@ -328,6 +361,9 @@ pub struct Table {
     /// Relative to the parent's row.
     #[serde(skip_serializing_if = "is_default")]
     pub location: String,
+    /// Whether `//` leads only to the outermost of elements that nest.
+    #[serde(skip_serializing_if = "is_default")]
+    pub outermost: bool,
     /// Its columns.
     #[serde(skip_serializing_if = "is_default")]
     pub fields: Vec<Field>,

@@ -37,6 +37,9 @@ pub enum Operation {
         /// The path to the row element in each cell.
         #[serde(default, skip_serializing_if = "is_default")]
         location: String,
+        /// Whether `//` leads only to the outermost of elements that nest.
+        #[serde(default, skip_serializing_if = "is_default")]
+        outermost: bool,
         /// The columns that take its place.
         #[serde(default, skip_serializing_if = "is_default")]
         fields: Vec<Field>,
@@ -87,6 +90,9 @@ pub struct ExtractPort {
     pub name: String,
     /// Paths from the root of the XML in a cell, such as `root/a`.
     pub nodes: Vec<String>,
+    /// Whether `//` leads only to the outermost of elements that nest.
+    #[serde(skip_serializing_if = "is_default")]
+    pub outermost: bool,
     /// Whether an extracted element leaves its empty tag behind.
     #[serde(skip_serializing_if = "is_default")]
     pub keep_tags: bool,

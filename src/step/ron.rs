@@ -28,18 +28,18 @@ impl Step {
         read_text(path).and_then(|text| Step::from_ron(&text)).map_err(|error| error.in_file(path.display()))
     }
 
-    /// Reads the text of a step file.
+    /// Reads the text of a step file. One of an earlier version is brought up to the newest.
     pub fn from_ron(text: &str) -> Result<Step> {
         match options().from_str(text) {
             Err(_) if text.trim_start().starts_with('<') => {
                 Err(Error::new("this is XML, not a step").with_fix(Fix::ReadAsData))
             }
-            Ok(Versioned { version: 0 }) => Err(Error::new("there is no step version 0").remedy("Write `version: 1`.")),
+            Ok(Versioned { version: 0 }) => Err(Error::new("there is no step version 0").remedy("Write `version: 2`.")),
             Ok(Versioned { version }) if version > VERSION => {
                 let problem = format!("the step has version {version}, and this xmlstep reads up to version {VERSION}");
                 Err(Error::new(problem).remedy("Install a newer xmlstep."))
             }
-            _ => options().from_str(text).map_err(explain),
+            _ => options().from_str(text).map(Step::migrated).map_err(explain),
         }
     }
 

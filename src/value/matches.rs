@@ -116,6 +116,13 @@ impl Matches {
         self.bytes.truncate(self.start(self.list.len()));
     }
 
+    /// Drops such characters from the end of the match that is not yet closed.
+    pub fn trim_unclosed_end(&mut self, is_dropped: impl Fn(char) -> bool) {
+        let unclosed = self.unclosed();
+        let dropped = unclosed.len() - unclosed.trim_end_matches(is_dropped).len();
+        self.bytes.truncate(self.bytes.len() - dropped);
+    }
+
     /// Adds a whole match that is `one` but for its row.
     #[inline]
     pub fn push_like(&mut self, one: Match, text: &str, row: usize) {

@@ -4,11 +4,13 @@
 //! [`Hop`]s, which XPath calls steps. Tables, Extract and discovery all follow them with a [`Matcher`].
 
 mod display;
+mod left_out;
 mod matcher;
 mod names;
 mod parse;
 mod rules;
 
+pub use left_out::{AND_ALL_INSIDE, LeftOutPath};
 pub use matcher::{Matcher, NameIndex, Pending};
 pub use names::{Name, is_local_name, is_name, is_name_char, is_name_start, is_same, local_part, split_name};
 pub use rules::{NameRules, fold_case};

@@ -219,7 +219,7 @@ fn a_file_that_does_not_fit_the_schema_stops_the_run_or_is_one_reject() {
 #[test]
 fn a_wrong_step_file_is_explained() {
     let folder = Folder::new();
-    folder.write("step.ron", "Step(version: 2, novelty: Shiny(1))").fails(&RUN, &["version 2", "newer"]);
+    folder.write("step.ron", "Step(version: 3, novelty: Shiny(1))").fails(&RUN, &["version 3", "newer"]);
     folder.step(r#"content: Xml(locaton: "r")"#).fails(&RUN, &["step.ron:1:", "`location`"]);
     folder.write("a.xml", "<r/>");
     folder.step(r#"content: Xml(location: "r"), rownum_field: "v", fields: [(name: "v", position: ".")]"#);

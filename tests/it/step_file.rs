@@ -13,7 +13,8 @@ const VERSION_1: [&str; 3] = [
 fn a_version_1_step_opens_and_saves_with_every_key() {
     let bare = |text: &str| text.replace([' ', '\r', '\n', ','], "");
     for text in VERSION_1 {
-        assert_eq!(bare(&Step::from_ron(text).unwrap().to_ron()), bare(text));
+        let saved = bare(&Step::from_ron(text).unwrap().to_ron());
+        assert_eq!(saved.replace("version:2", "version:1").replace("outermost:true", ""), bare(text));
     }
 }
 

@@ -19,7 +19,13 @@ pub fn new_operations(xml_column: &str) -> [Operation; 4] {
 }
 
 pub fn new_parse(xml_column: &str) -> Operation {
-    Operation::Parse { column: xml_column.into(), location: String::new(), fields: Vec::new(), off: false }
+    Operation::Parse {
+        column: xml_column.into(),
+        location: String::new(),
+        outermost: false,
+        fields: Vec::new(),
+        off: false,
+    }
 }
 
 /// Puts an operation at the end. Its ports get files to write.

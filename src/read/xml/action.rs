@@ -1,5 +1,6 @@
 //! What the planner tells the collector to do at a tag, and with text.
 
+use super::planner::PathRef;
 use crate::{rows::TableId, xml::ElementKind};
 
 /// An index into the collector's slots.
@@ -62,6 +63,17 @@ pub enum Action {
     LogLeave(u32),
     /// This kind of element would be on the way to the rows, but for its letter case.
     WrongCase(ElementKind),
+    /// A child starts or ends in an element whose text a slot takes as one number or date.
+    SeparateChild(SlotId),
+    /// No field reads the attribute with this index.
+    UnreadAttribute {
+        index: u32,
+        path: PathRef,
+    },
+    /// An element has ended whose text no field reads.
+    EndUnreadText,
+    /// Notes the name of an element that shares its kind with others.
+    NoteName(ElementKind),
 }
 
 /// Where the text that stands directly in an element goes.
@@ -70,4 +82,6 @@ pub enum TextTarget {
     Slot(SlotId),
     /// Into all the slots that the plan for this kind of element lists.
     AllOf(ElementKind),
+    /// No field reads the text of this kind of element.
+    Unread(ElementKind),
 }

@@ -55,8 +55,8 @@ pub struct CellRows {
 impl CellTable {
     pub fn new(location: &str, fields: &[Field]) -> Result<CellTable> {
         let settings = Xml { location: location.into(), ..Xml::default() };
-        let mut source = XmlSource::new(&settings, false, &Context::default());
-        let step = Step { content: Content::Xml(settings), fields: fields.into(), ..Step::default() };
+        let step = Step { content: Content::Xml(settings.clone()), fields: fields.into(), ..Step::default() };
+        let mut source = XmlSource::new(&settings, &step, &Context::default());
         let tables = Tables::new(&step, &root_tables(&step), &mut source).map_err(Error::first)?;
         let totals = Mutex::new(Totals { hints: Hints::new(&tables), counts: RowCounts::default() });
         Ok(CellTable { source, tables, totals })

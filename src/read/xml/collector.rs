@@ -8,13 +8,15 @@ use super::{
     hints::{Seen, wrong_case_error},
     planner::Planner,
     slots::{Slots, pack_places},
+    unread::{Surroundings, UnreadCollector},
 };
 use crate::{
     Result,
     error::Place,
-    rows::{AncestorEvent, AncestorTexts, Chunk, ColumnId, DocumentSpan, PerTable, TableId, TableRows, Tables},
+    rows::{AncestorEvent, AncestorTexts, Chunk, ColumnId, DocumentSpan, MAIN, PerTable, TableId, TableRows, Tables},
+    step::Unread,
     value::Matches,
-    xml::{ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Tag, TextPiece},
+    xml::{self, ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Tag, TextPiece},
     xpath::local_part,
 };
 
@@ -29,6 +31,7 @@ pub struct RowCollector<'p> {
     wants_texts: bool,
     planner: Planner<'p>,
     slots: Slots,
+    unread: UnreadCollector,
     /// Whether the end of a row must be recorded for other tables, or for columns from an ancestor.
     records_row_ends: bool,
     /// How many rows of all tables have ended in this chunk.
@@ -51,6 +54,7 @@ impl<'p> RowCollector<'p> {
             planner: Planner::new(source, tables, wants_places),
             records_row_ends: tables.count() > 1 || slots.has_ancestor_columns(),
             slots,
+            unread: UnreadCollector::default(),
             next_rank: 0,
             rows: tables.map(|_| TableRows::default()),
             spans: Vec::new(),
@@ -69,6 +73,11 @@ impl<'p> RowCollector<'p> {
             self.next_rank += 1;
         }
         if self.slots.has_ancestor_columns() {
+            if let Some(rowless) = &mut self.slots.rowless
+                && table == MAIN
+            {
+                rowless.end_row(depth as u32);
+            }
             match self.slots.log.last_mut() {
                 Some(AncestorEvent::Rows { table: last_table, depth: last_depth, count })
                     if *last_table == table && *last_depth == depth =>
@@ -90,7 +99,7 @@ impl<'p> RowCollector<'p> {
             Action::CloseIfAny(slot) => slots.close_if_any(slot, tag),
             Action::Nil { index, slot } => {
                 let value = tag.attribute(index as usize).text();
-                slots.get(slot).is_nil = matches!(value.trim(), "true" | "1");
+                slots.get(slot).set_nil(matches!(value.trim(), "true" | "1"));
             }
             Action::Name { slot, local } => {
                 let name = if local { local_part(tag.name()) } else { tag.name() };
@@ -108,13 +117,55 @@ impl<'p> RowCollector<'p> {
                 slots.get(from).matches.sort_by_place(LineIndex::order);
                 slots.move_matches(from, to);
             }
-            Action::TestPredicates(set) => slots.test_predicates(&self.planner.predicate_sets[set as usize]),
+            Action::TestPredicates(set) => self.test_predicates(set as usize),
             Action::ResetCounters { from, to } => slots.counters[from as usize..to as usize].fill(0),
             Action::LogMatches(slot) => slots.log_matches(slot),
-            Action::LogLeave(depth) => slots.log.push(AncestorEvent::Leave { depth: depth as usize }),
+            Action::LogLeave(depth) => self.leave_ancestor(depth),
             Action::WrongCase(kind) => {
                 self.wrong_case.get_or_insert((kind, tag.at()));
             }
+            Action::SeparateChild(slot) => slots.get(slot).separate_child(),
+            Action::UnreadAttribute { index, path } => {
+                let value = tag.attribute(index as usize);
+                let (unread, around) = self.unread();
+                unread.add(path, value.text(), value.at, around);
+            }
+            Action::EndUnreadText => {
+                let (unread, around) = self.unread();
+                unread.end_text(around);
+            }
+            Action::NoteName(kind) => self.planner.note_name(kind, tag.name()),
+        }
+    }
+
+    #[inline(always)]
+    fn unread(&mut self) -> (&mut UnreadCollector, Surroundings<'_>) {
+        let document = self.document.unwrap_or_default();
+        (&mut self.unread, Surroundings { tables: self.tables, planner: &self.planner, slots: &self.slots, document })
+    }
+
+    #[inline(never)]
+    fn add_unread_text(&mut self, element: ElementKind, piece: TextPiece) {
+        let (unread, around) = self.unread();
+        unread.add_text(element, &piece, around);
+    }
+
+    #[inline]
+    fn test_predicates(&mut self, set: usize) {
+        self.slots.test_predicates(&self.planner.predicate_sets[set]);
+        if self.tables.unread != Unread::Ignore {
+            let (unread, around) = self.unread();
+            unread.add_unused(&around.planner.predicate_sets[set], around);
+        }
+        self.slots.clear_temporary(&self.planner.predicate_sets[set]);
+    }
+
+    fn leave_ancestor(&mut self, depth: u32) {
+        self.slots.log.push(AncestorEvent::Leave { depth: depth as usize });
+        if let Some(rowless) = &mut self.slots.rowless {
+            let values = rowless.leave(depth);
+            let (unread, around) = self.unread();
+            unread.add_rowless(values, around);
         }
     }
 
@@ -181,7 +232,7 @@ impl Listener for RowCollector<'_> {
     }
 
     fn wants_blanks(&self, element: ElementKind) -> bool {
-        self.planner.text_target(element).is_some()
+        !self.planner.plan(element).text_slots.is_empty()
     }
 
     #[inline(always)]
@@ -204,6 +255,7 @@ impl Listener for RowCollector<'_> {
     fn on_text(&mut self, target: TextTarget, piece: TextPiece) {
         match target {
             TextTarget::Slot(slot) => self.slots.get(slot).add_text(&piece),
+            TextTarget::Unread(element) => self.add_unread_text(element, piece.clone()),
             TextTarget::AllOf(element) => {
                 for &slot in &self.planner.plan(element).text_slots {
                     self.slots.get(slot).add_text(&piece);
@@ -216,13 +268,18 @@ impl Listener for RowCollector<'_> {
 impl ChunkListener for RowCollector<'_> {
     type Chunk = XmlChunk;
 
-    fn begin(&mut self, document: usize, _open: &[ElementKind]) {
+    fn begin(&mut self, document: usize, open: &[ElementKind]) {
         self.document = Some(document);
+        self.unread.drop_unfinished();
+        if let Some(rowless) = &mut self.slots.rowless {
+            rowless.begin(open.len());
+        }
     }
 
     fn end(&mut self, outcome: Result<u64>, lines: &mut LineIndex) {
         if outcome.is_err() {
             self.slots.drop_unfinished();
+            self.unread.drop_unfinished();
             for (table, rows) in self.rows.iter_mut_enumerated() {
                 rows.places.truncate(self.slots.row_count(table) as usize);
             }
@@ -233,6 +290,9 @@ impl ChunkListener for RowCollector<'_> {
     }
 
     fn check(&self, lines: &LineIndex) -> Result<()> {
+        if self.unread.open_length() > xml::MAX_VALUE {
+            return Err(xml::too_long());
+        }
         self.slots.check_limits(lines)
     }
 
@@ -243,7 +303,7 @@ impl ChunkListener for RowCollector<'_> {
         let spans = mem::take(&mut self.spans);
         let ancestor_log = mem::take(&mut self.slots.log);
         let mut chunk = XmlChunk {
-            rows: Chunk { spans, ancestor_log, ..Chunk::default() },
+            rows: Chunk { spans, ancestor_log, unread: self.unread.take(lines), ..Chunk::default() },
             seen: Seen { names: self.planner.name_log.take(), has_matched: PerTable::new() },
         };
         for table in self.tables.ids() {

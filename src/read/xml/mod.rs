@@ -20,6 +20,7 @@ mod excerpt;
 mod hints;
 mod planner;
 mod slots;
+mod unread;
 
 pub use cells::{CellReader, CellRows, CellTable};
 pub use excerpt::Excerpt;
@@ -30,12 +31,12 @@ use self::{
 };
 use super::{ReadRequest, RowSource, SourceReport};
 use crate::{
-    Result,
+    Result, Step,
     port::XmlPaths,
     rows::{Assembler, MAIN, PathSyntax, PerTable, Scope, TableId, Tables},
-    step::{Context, Xml},
+    step::{Context, Unread, Xml},
     xml::ParallelRead,
-    xpath::{Hop, Location, NameRules, Position, Start},
+    xpath::{Hop, LeftOutPath, Location, NameRules, Position, Start},
 };
 
 /// A row costs a cell in every column, however short it is. So a table with more columns than this gets
@@ -46,6 +47,9 @@ pub struct XmlSource {
     settings: Xml,
     rules: NameRules,
     allow_empty: bool,
+    /// Whether the values that no field reads are wanted.
+    finds_unread: bool,
+    left_out: Vec<LeftOutPath>,
     /// For the variables in locations.
     context: Context,
     paths: PerTable<TablePaths>,
@@ -61,11 +65,13 @@ struct TablePaths {
 }
 
 impl XmlSource {
-    pub fn new(settings: &Xml, allow_empty: bool, context: &Context) -> XmlSource {
+    pub fn new(settings: &Xml, step: &Step, context: &Context) -> XmlSource {
         XmlSource {
             settings: settings.clone(),
             rules: settings.name_rules(),
-            allow_empty,
+            allow_empty: step.allow_empty,
+            finds_unread: step.unread != Unread::Ignore,
+            left_out: Vec::new(),
             context: context.clone(),
             paths: PerTable::new(),
         }
@@ -95,6 +101,11 @@ impl PathSyntax for XmlSource {
         let scope = scope(position.start, position.is_in_tag());
         self.paths.last_mut().expect("a table comes before its fields").positions.push(position);
         Ok(scope)
+    }
+
+    fn leave_out(&mut self, path: &str) -> Result<()> {
+        self.left_out.push(LeftOutPath::parse(&self.context.expand(path)?)?);
+        Ok(())
     }
 }
 

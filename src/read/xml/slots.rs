@@ -3,15 +3,17 @@
 //! Each column of each table has a slot, and these come first. The planner adds temporary slots for matches
 //! that cannot go to their column at once: they wait for a predicate, must be sorted, or belong to an ancestor.
 
-use std::{iter, mem};
+use std::{iter, mem, ops::Index};
 
 use super::{
     action::SlotId,
     planner::{AncestorSlot, Branch, Condition, PredicateSet},
+    unread::RowlessValues,
 };
 use crate::{
     Result,
-    rows::{AncestorEvent, TableId, Tables, too_many_values},
+    rows::{AncestorEvent, BETWEEN_CHILDREN, TableId, Tables, too_many_values},
+    step::Unread,
     value::Matches,
     xml::{self, CurrentTag, LineIndex, TextPiece},
     xpath::number,
@@ -28,12 +30,23 @@ pub struct Slot {
     place: u64,
     /// The index in [`Slots::row_counts`] of the count that gives its matches their row.
     row_count_index: u32,
-    /// Whether the match that is being read is a null.
-    pub is_nil: bool,
+    ending: Ending,
+    /// For a temporary slot: whether the element that is being tested has passed a branch that uses it.
+    pub is_used: bool,
     /// From where the markup that is being read has yet to be copied.
     markup_from: Option<u64>,
     /// Set if its matches belong to an ancestor of rows, and so must be logged.
     log_as: Option<LoggedColumn>,
+}
+
+/// How the match that is being read is to end.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Ending {
+    #[default]
+    Plain,
+    AsNull,
+    /// It may end in a [`BETWEEN_CHILDREN`] that no other text has followed.
+    AfterChild,
 }
 
 /// The parts of an [`AncestorEvent::Found`].
@@ -52,6 +65,8 @@ pub struct Slots {
     /// The slots of the columns that are from an ancestor, in order. They hold the matches that `log` reports.
     ancestor_columns: Vec<SlotId>,
     pub log: Vec<AncestorEvent>,
+    /// Only if unread values are wanted.
+    pub rowless: Option<RowlessValues>,
 }
 
 impl Slot {
@@ -61,7 +76,8 @@ impl Slot {
             matches,
             place: NO_PLACE,
             row_count_index: row_count_index as u32,
-            is_nil: false,
+            ending: Ending::Plain,
+            is_used: false,
             markup_from: None,
             log_as,
         }
@@ -72,6 +88,33 @@ impl Slot {
     pub fn add_text(&mut self, piece: &TextPiece) {
         self.place = if self.place == NO_PLACE { piece.at } else { self.place };
         self.matches.extend_from(piece.source, piece.range.start, piece.range.end);
+    }
+
+    /// Says whether the next match is a null.
+    pub fn set_nil(&mut self, is_nil: bool) {
+        self.ending = if is_nil { Ending::AsNull } else { Ending::Plain };
+    }
+
+    /// Keeps the text so far apart from any that follows: `<t><a>1</a><b>2</b></t>` gives `1␟2`.
+    pub fn separate_child(&mut self) {
+        self.trim_separator();
+        if self.ending != Ending::AsNull && !self.matches.unclosed().is_empty() {
+            self.matches.extend(BETWEEN_CHILDREN.encode_utf8(&mut [0; 4]));
+            self.ending = Ending::AfterChild;
+        }
+    }
+
+    fn trim_separator(&mut self) {
+        self.matches.trim_unclosed_end(|c| c.is_ascii_whitespace() || c == BETWEEN_CHILDREN);
+    }
+
+    #[cold]
+    fn close_specially(&mut self, row: usize, place: u64) {
+        if mem::take(&mut self.ending) == Ending::AsNull {
+            return self.matches.close_nil(row, place);
+        }
+        self.trim_separator();
+        self.matches.close(row, place);
     }
 
     pub fn mark_place(&mut self, tag: &CurrentTag) {
@@ -112,7 +155,15 @@ impl Slots {
                 }
             }
         }
-        Slots { slots, row_counts: vec![0; no_rows + 1], counters: Vec::new(), ancestor_columns, log: Vec::new() }
+        let rowless = (tables.unread != Unread::Ignore).then(RowlessValues::default);
+        Slots {
+            rowless,
+            slots,
+            row_counts: vec![0; no_rows + 1],
+            counters: Vec::new(),
+            ancestor_columns,
+            log: Vec::new(),
+        }
     }
 
     /// Adds the slots and counters that have been planned since the last call.
@@ -164,7 +215,7 @@ impl Slots {
         let row = self.row_counts[slot.row_count_index as usize] as usize;
         let place = mem::replace(&mut slot.place, NO_PLACE);
         let place = if place == NO_PLACE { tag.at() } else { place };
-        if mem::take(&mut slot.is_nil) { slot.matches.close_nil(row, place) } else { slot.matches.close(row, place) }
+        if slot.ending == Ending::Plain { slot.matches.close(row, place) } else { slot.close_specially(row, place) }
     }
 
     /// The same, but no text is no match.
@@ -198,10 +249,13 @@ impl Slots {
         let event = AncestorEvent::Found { texts: column as usize, depth: depth as usize };
         let count = self.get(slot).matches.list().len();
         self.log.extend(iter::repeat_n(event, count));
+        if let Some(rowless) = &mut self.rowless {
+            rowless.add(slot, depth, &self.slots[slot as usize].matches);
+        }
         self.move_matches(slot, self.ancestor_columns[column as usize]);
     }
 
-    /// Tests an element. What was found in it goes on for each branch that it passes, and is then dropped.
+    /// Tests an element. What was found in it goes on for each branch that it passes.
     #[inline(never)]
     pub fn test_predicates(&mut self, set: &PredicateSet) {
         if let Some(key_slot) = set.key_slot {
@@ -218,8 +272,14 @@ impl Slots {
             }
         }
         self.try_branches(set, &set.without_key);
+    }
+
+    /// Drops what was found in an element that has been tested.
+    #[inline]
+    pub fn clear_temporary(&mut self, set: &PredicateSet) {
         for &slot in &set.temporary_slots {
             self.get(slot).matches.clear();
+            self.get(slot).is_used = false;
         }
     }
 
@@ -229,6 +289,9 @@ impl Slots {
             let branch = &set.branches[branch];
             if !self.count_and_test(branch) {
                 continue;
+            }
+            for &slot in &branch.used_slots {
+                self.get(slot).is_used = true;
             }
             for &(from, to) in &branch.moves {
                 if branch.keeps_only_last {
@@ -270,7 +333,7 @@ impl Slots {
             let rows = if is_logged { 1 } else { self.row_counts[slot.row_count_index as usize] as usize };
             slot.matches.keep_rows(rows);
             slot.place = NO_PLACE;
-            slot.is_nil = false;
+            slot.ending = Ending::Plain;
             slot.markup_from = None;
         }
         self.log.push(AncestorEvent::Leave { depth: 0 });
@@ -303,7 +366,19 @@ impl Slots {
                 slot.markup_from = Some(lines.end());
             }
         }
+        if let Some(rowless) = &mut self.rowless {
+            rowless.pin(lines);
+        }
         self.row_counts.fill(0);
+    }
+}
+
+impl Index<SlotId> for Slots {
+    type Output = Slot;
+
+    #[inline(always)]
+    fn index(&self, slot: SlotId) -> &Slot {
+        &self.slots[slot as usize]
     }
 }
 

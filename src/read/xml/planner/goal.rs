@@ -3,7 +3,8 @@
 use crate::{
     read::xml::action::SlotId,
     rows::TableId,
-    xpath::{Hop, Leaf, Pending, Position},
+    step::{Field, Type},
+    xpath::{Hop, Leaf, LeftOutPath, Pending, Position},
 };
 
 /// What is left of a location, a position, or a path inside a predicate.
@@ -25,6 +26,8 @@ pub enum Goal<'p> {
     /// An element inside a row, which would be a row itself if the outer one failed its predicates.
     InnerRow(TableId),
     Value(Wanted<'p>, SlotId),
+    /// A value that is not read, and is not to be reported either.
+    LeftOut(Wanted<'p>),
 }
 
 /// What is read from the element at the end of a position.
@@ -35,6 +38,10 @@ pub struct Wanted<'p> {
     pub is_markup: bool,
     /// Whether the position has `//`, so that one match may stand inside another.
     pub may_nest: bool,
+    /// Whether the text of an element includes that of the elements inside it.
+    pub with_children: bool,
+    /// Whether the text is to be one number, date or Boolean, which several children's texts cannot make.
+    pub is_typed: bool,
 }
 
 impl<'p> Goal<'p> {
@@ -50,7 +57,23 @@ impl<'p> Goal<'p> {
 }
 
 impl<'p> Wanted<'p> {
-    pub fn new(position: &'p Position, is_markup: bool) -> Wanted<'p> {
-        Wanted { leaf: &position.leaf, is_markup, may_nest: position.hops.iter().any(|hop| hop.any_depth) }
+    /// The text that XPath gives.
+    pub fn text(position: &'p Position) -> Wanted<'p> {
+        let may_nest = position.hops.iter().any(|hop| hop.any_depth);
+        Wanted { leaf: &position.leaf, is_markup: false, may_nest, with_children: true, is_typed: false }
+    }
+
+    /// If unread values are looked for, the texts of a field's children are among those.
+    pub fn of_field(position: &'p Position, field: &Field, finds_unread: bool) -> Wanted<'p> {
+        Wanted {
+            is_markup: field.kind == Type::Xml,
+            with_children: field.all_text || !finds_unread,
+            is_typed: !matches!(field.kind, Type::String | Type::Xml),
+            ..Wanted::text(position)
+        }
+    }
+
+    pub fn left_out(path: &'p LeftOutPath) -> Wanted<'p> {
+        Wanted { is_markup: path.is_whole, with_children: false, ..Wanted::text(&path.position) }
     }
 }

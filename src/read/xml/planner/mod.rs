@@ -2,16 +2,18 @@
 //!
 //! The plan for an element holds the paths that are still pending inside it. When a child of a new name
 //! comes, [`new_plan`] takes them one hop further, and makes actions of those that arrive. [`predicates`]
-//! deals with the hops that have any.
+//! deals with the hops that have any, and [`claims`] with the values at which none arrives.
 
+mod claims;
 mod goal;
 mod new_plan;
 mod predicates;
 
+pub use claims::PathRef;
 use foldhash::HashMap;
 pub use predicates::{Branch, Condition, PredicateSet};
 
-use self::goal::PathGoal;
+use self::{claims::Claims, goal::PathGoal};
 use super::{
     XmlSource,
     action::{Action, SlotId, TextTarget},
@@ -21,17 +23,23 @@ use crate::{
     Error, Result,
     rows::{ColumnId, MAIN, PerTable, TableId, Tables},
     xml::{DOCUMENT, ElementKind, Tag, XSI},
-    xpath::{Hop, Matcher, Name, NameIndex, NameTest, is_same},
+    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameTest, is_same},
 };
 
 /// So many kinds of element are told apart by their names, which lets a hint show what a file has. After that,
 /// siblings that the paths treat alike share a kind, so that a file with a million names needs few plans.
 const MAX_NAMED_KINDS: usize = 2000;
 
+/// The attributes of `xsi` that are about the markup, and no values.
+const XSI_MARKUP: [&str; 3] = ["nil", "schemaLocation", "noNamespaceSchemaLocation"];
+
 /// What to do in one kind of element.
 pub struct ElementPlan<'p> {
     /// The document has 0, and its root 1.
     depth: u32,
+    pub parent: ElementKind,
+    /// As the file spells it. For a kind that several names share, it is that of the latest element.
+    pub name: String,
     /// The paths that are pending inside it.
     matcher: Matcher<'p, PathGoal<'p>>,
     /// What is left of the main table's location, if its rows may be further down.
@@ -43,7 +51,8 @@ pub struct ElementPlan<'p> {
 
     /// The actions at its start tag are these, then those for its attributes, and then `start_tag_test`.
     start_actions: Vec<Action>,
-    attributes: Vec<(&'p NameTest, SlotId)>,
+    /// Each with the slot that takes it. One that is left out has none.
+    attributes: Vec<(&'p NameTest, Option<SlotId>)>,
     attribute_index: NameIndex<'p>,
     /// The slots that `xsi:nil` on it makes null.
     nillable_slots: Vec<SlotId>,
@@ -53,7 +62,15 @@ pub struct ElementPlan<'p> {
     pub text_slots: Vec<SlotId>,
     /// Those among them that also take the text of its descendants.
     inherited_text_slots: Vec<SlotId>,
+    /// The slots that take its text, or an ancestor's, as one number or date.
+    typed_slots: Vec<SlotId>,
     end_actions: Vec<Action>,
+
+    /// Whether all that is in it is accounted for: as markup, as left out, or since unread values are not wanted.
+    is_claimed_whole: bool,
+    is_text_left_out: bool,
+    /// Whether its end has [`Action::EndUnreadText`]. Elements that the step knows are spared that.
+    pub ends_unread_text: bool,
 
     /// Whether something is gathered until it or an ancestor ends. Another thread would not know of that.
     holds_state: bool,
@@ -62,6 +79,17 @@ pub struct ElementPlan<'p> {
     inner_row_of: Option<TableId>,
     pub wrong_case: Option<WrongCase<'p>>,
     data_path: DataPath,
+}
+
+impl ElementPlan<'_> {
+    /// The table of the innermost row that it is, or stands in.
+    pub fn table(&self) -> Option<TableId> {
+        self.data_path.table
+    }
+
+    fn has_unread_text(&self) -> bool {
+        self.text_slots.is_empty() && !self.is_text_left_out && !self.is_claimed_whole
+    }
 }
 
 /// A temporary slot for what one column matches in an ancestor of its rows.
@@ -84,9 +112,12 @@ pub struct Planner<'p> {
     /// One for each slot, which is set if that belongs to an ancestor of rows.
     pub slots: Vec<Option<AncestorSlot>>,
     pub counter_count: u32,
+    pub claims: Claims,
     pub name_log: NameLog,
     /// A key of `children_by_paths`, kept for its memory.
     paths_key: Vec<usize>,
+    /// The claims on one attribute, kept for their memory.
+    attribute_claims: Vec<Option<SlotId>>,
 }
 
 impl<'p> Planner<'p> {
@@ -106,8 +137,10 @@ impl<'p> Planner<'p> {
             predicate_sets: Vec::new(),
             slots: vec![None; slot_count],
             counter_count: 0,
+            claims: Claims::default(),
             name_log: NameLog::default(),
             paths_key: Vec::new(),
+            attribute_claims: Vec::new(),
         };
         planner.plan_document();
         planner
@@ -136,25 +169,43 @@ impl<'p> Planner<'p> {
         }
         actions.extend(&plan.start_actions);
         for (name, index) in tag.attributes.iter().zip(0..) {
-            self.attribute(plan, name, index, actions);
-            self.name_log.attribute(kind, &plan.data_path, name);
+            self.attribute(kind, name, index, actions)?;
         }
-        actions.extend(plan.start_tag_test);
+        actions.extend(self.plan(kind).start_tag_test);
         Ok(kind)
     }
 
     #[inline]
-    fn attribute(&self, plan: &ElementPlan, name: &Name, index: u32, actions: &mut Vec<Action>) {
+    fn attribute(&mut self, element: ElementKind, name: &Name, index: u32, actions: &mut Vec<Action>) -> Result<()> {
+        let plan = &self.plans[element as usize];
+        self.name_log.attribute(element, &plan.data_path, name);
         if name.local == "nil" && name.uri == XSI {
             actions.extend(plan.nillable_slots.iter().map(|&slot| Action::Nil { index, slot }));
         }
+        self.attribute_claims.clear();
         for candidate in plan.attribute_index.candidates(name) {
             let (test, slot) = plan.attributes[candidate];
-            if self.source.rules.attribute(test, name) {
+            if !self.source.rules.attribute(test, name) {
+                continue;
+            }
+            self.attribute_claims.push(slot);
+            if let Some(slot) = slot {
                 actions.push(Action::Attribute { index, slot });
                 actions.extend(self.log_action(slot));
             }
         }
+
+        if !self.source.finds_unread {
+            return Ok(());
+        }
+        if plan.is_claimed_whole || (name.uri == XSI && XSI_MARKUP.contains(&name.local)) {
+            self.attribute_claims.push(None);
+        }
+        if self.attribute_claims.is_empty() {
+            actions.push(Action::UnreadAttribute { index, path: self.claims.attribute_path(element, name.qualified)? });
+        }
+        self.claims.weigh(&self.attribute_claims);
+        Ok(())
     }
 
     pub fn end_tag(&self, element: ElementKind, actions: &mut Vec<Action>) {
@@ -168,10 +219,19 @@ impl<'p> Planner<'p> {
 
     pub fn text_target(&self, element: ElementKind) -> Option<TextTarget> {
         match self.plan(element).text_slots[..] {
-            [] => None,
+            [] => self.plan(element).has_unread_text().then_some(TextTarget::Unread(element)),
             [slot] => Some(TextTarget::Slot(slot)),
             _ => Some(TextTarget::AllOf(element)),
         }
+    }
+
+    /// Whether elements of several names may have this kind.
+    pub fn is_shared(&self, element: ElementKind) -> bool {
+        element as usize >= MAX_NAMED_KINDS
+    }
+
+    pub fn note_name(&mut self, element: ElementKind, name: &str) {
+        name.clone_into(&mut self.plans[element as usize].name);
     }
 
     /// The kind of a child with this name. It is planned if it is new.
@@ -205,6 +265,13 @@ impl<'p> Planner<'p> {
     fn new_slot(&mut self, ancestor: Option<AncestorSlot>) -> SlotId {
         self.slots.push(ancestor);
         self.slots.len() as SlotId - 1
+    }
+
+    /// Watches a slot for a path from the element that is being planned, if unread values are wanted.
+    fn watch(&mut self, slot: SlotId, hops: &[Hop], leaf: &Leaf) {
+        if self.source.finds_unread {
+            self.claims.watch(slot, self.plans.len() as ElementKind, hops, leaf);
+        }
     }
 
     /// What must follow a match in this slot, if the slot belongs to an ancestor of rows.

@@ -12,9 +12,8 @@ use crate::{
         hints::{DataPath, WrongCase},
     },
     rows::{ColumnId, MAIN, PerTable, TableId},
-    step::Type,
     xml::{DOCUMENT, ElementKind},
-    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameRules, Position, Predicate, Start},
+    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameRules, NameTest, Position, Predicate, Start},
 };
 
 /// A plan while it is being made.
@@ -24,6 +23,8 @@ pub(super) struct PlanDraft<'p> {
     pub paths: Vec<PendingPath<'p>>,
     /// Whether rows further down take a value or a filter column from it.
     pub is_ancestor_of_rows: bool,
+    /// Whether no path leads to it or through it, and no row can stand in it.
+    is_unknown: bool,
 
     // At the end tag, matches are closed first. Then come these, in this order, since each may feed the next.
     last_moves: Vec<Action>,
@@ -47,6 +48,12 @@ impl<'p> Planner<'p> {
         for table in self.tables.roots() {
             draft.paths.push(Goal::Row(table).after(&self.source.paths[table].location));
         }
+        draft.plan.is_claimed_whole = !self.source.finds_unread;
+        if self.source.finds_unread {
+            for path in &self.source.left_out {
+                draft.paths.push(Goal::LeftOut(Wanted::left_out(path)).after(&path.position.hops));
+            }
+        }
         self.finish(draft);
     }
 
@@ -59,10 +66,25 @@ impl<'p> Planner<'p> {
         let mut draft = PlanDraft::new(above.depth + 1, above.data_path.child(name), &self.source.rules);
         draft.plan.inherited_text_slots = above.inherited_text_slots.clone();
         draft.plan.holds_state = above.holds_state;
+        draft.plan.parent = parent;
+        draft.plan.name = name.qualified.into();
+        draft.plan.is_claimed_whole = above.is_claimed_whole;
+        for &slot in &above.typed_slots {
+            draft.plan.start_actions.push(Action::SeparateChild(slot));
+            draft.plan.end_actions.push(Action::SeparateChild(slot));
+            if above.inherited_text_slots.contains(&slot) {
+                draft.plan.typed_slots.push(slot);
+            }
+        }
+        if self.source.finds_unread && self.is_shared(kind) {
+            draft.plan.start_actions.push(Action::NoteName(kind));
+        }
         if wrong_case.is_some() {
             draft.plan.start_actions.push(Action::WrongCase(kind));
         }
         draft.plan.wrong_case = wrong_case;
+        let may_hold_rows = descent.searching.iter().any(|path| path.goal.end.row_of().is_some());
+        draft.is_unknown = descent.advanced.is_empty() && !may_hold_rows;
         draft.paths = descent.searching;
 
         self.name_log.element(&draft.plan.data_path);
@@ -94,9 +116,11 @@ impl<'p> Planner<'p> {
         self.start_ancestor_fields(&mut draft);
 
         let (arrived, mut pending): (Vec<_>, Vec<_>) = draft.paths.drain(..).partition(|path| path.has_arrived());
+        self.weigh_text_claims(&draft.plan, &arrived);
         for path in arrived {
             match path.goal.end {
                 Goal::Value(wanted, slot) => self.read_value(&mut draft.plan, wanted, slot),
+                Goal::LeftOut(wanted) => draft.plan.leave_out(wanted),
                 Goal::InnerRow(table) => draft.plan.inner_row_of = Some(table),
                 Goal::Row(_) => {}
             }
@@ -116,10 +140,31 @@ impl<'p> Planner<'p> {
             plan.end_actions.push(Action::LogLeave(plan.depth));
         }
         plan.text_slots.extend(&plan.inherited_text_slots);
+        if draft.is_unknown && plan.has_unread_text() {
+            plan.ends_unread_text = true;
+            plan.end_actions.push(Action::EndUnreadText);
+        }
         let to_main_rows = pending.iter().filter(|path| path.goal.end.row_of() == Some(MAIN));
         plan.ways_to_main_rows = to_main_rows.map(|path| path.hops).collect();
         plan.matcher = Matcher::new(pending, &self.source.rules);
         self.plans.push(plan);
+    }
+
+    /// Weighs the claims that the `arrived` paths, and those at ancestors, have on this element's text.
+    fn weigh_text_claims(&mut self, plan: &ElementPlan, arrived: &[PendingPath]) {
+        let is_text = |wanted: Wanted| matches!(wanted.leaf, Leaf::Element | Leaf::OwnText);
+        let mut claims = Vec::new();
+        for path in arrived {
+            match path.goal.end {
+                Goal::Value(wanted, slot) if is_text(wanted) => claims.push(Some(slot)),
+                Goal::LeftOut(wanted) if is_text(wanted) => claims.push(None),
+                _ => {}
+            }
+        }
+        if plan.is_claimed_whole || !plan.inherited_text_slots.is_empty() {
+            claims.push(None);
+        }
+        self.claims.weigh(&claims);
     }
 
     /// The element is a row of `table`. Its fields and its child tables set out from here.
@@ -172,6 +217,9 @@ impl<'p> Planner<'p> {
                 };
                 if starts_here {
                     let slot = self.new_slot(Some(AncestorSlot { column_slot: self.column_slot(column), depth }));
+                    if table == MAIN {
+                        self.watch(slot, &position.hops, &position.leaf);
+                    }
                     self.start_field(draft, column, slot);
                     draft.is_ancestor_of_rows = true;
                 }
@@ -197,11 +245,12 @@ impl<'p> Planner<'p> {
     /// Starts a field's path at this element. Its matches are to end up in `slot`.
     fn start_field(&mut self, draft: &mut PlanDraft<'p>, column: ColumnId, mut slot: SlotId) {
         let position = &self.source.paths[column.table].positions[column.index];
-        let wanted = Wanted::new(position, self.tables[column].field.kind == Type::Xml);
+        let wanted = Wanted::of_field(position, &self.tables[column].field, self.source.finds_unread);
         // In `<a>1<a>2</a></a>`, `.//a` finds "2" before "12". So matches are sorted when this element ends.
         if wanted.may_nest {
             let unsorted = self.new_slot(None);
             draft.sorts.push(Action::MoveSorted { from: unsorted, to: slot });
+            self.claims.note_move(unsorted, slot);
             slot = unsorted;
         }
         draft.paths.push(Goal::Value(wanted, slot).after(&position.hops));
@@ -211,9 +260,7 @@ impl<'p> Planner<'p> {
     fn read_value(&mut self, plan: &mut ElementPlan<'p>, wanted: Wanted<'p>, target: SlotId) {
         let is_name = matches!(wanted.leaf, Leaf::Name | Leaf::LocalName);
         if let Leaf::Attribute(test) = wanted.leaf {
-            plan.attribute_index.add(test, false, plan.attributes.len());
-            plan.attributes.push((test, target));
-            return;
+            return plan.add_attribute(test, Some(target));
         }
         if is_name && plan.depth == 0 {
             // The document has no name.
@@ -235,16 +282,21 @@ impl<'p> Planner<'p> {
             return;
         }
 
+        if wanted.is_typed && *wanted.leaf == Leaf::Element {
+            plan.typed_slots.push(slot);
+        }
         if *wanted.leaf == Leaf::OwnText {
             plan.text_slots.push(slot);
             plan.end_actions.push(Action::CloseIfAny(slot));
         } else if wanted.is_markup {
             plan.nillable_slots.push(slot);
+            plan.is_claimed_whole = true;
             plan.start_actions.push(Action::OpenMarkup(slot));
             plan.end_actions.push(Action::CloseMarkup(slot));
         } else {
             plan.nillable_slots.push(slot);
-            plan.inherited_text_slots.push(slot);
+            let slots = if wanted.with_children { &mut plan.inherited_text_slots } else { &mut plan.text_slots };
+            slots.push(slot);
             plan.end_actions.push(Action::Close(slot));
         }
         plan.end_actions.extend(then);
@@ -294,10 +346,28 @@ impl<'p> Planner<'p> {
     }
 }
 
+impl<'p> ElementPlan<'p> {
+    fn add_attribute(&mut self, test: &'p NameTest, slot: Option<SlotId>) {
+        self.attribute_index.add(test, false, self.attributes.len());
+        self.attributes.push((test, slot));
+    }
+
+    /// A path of `left_out` has arrived at this element.
+    fn leave_out(&mut self, wanted: Wanted<'p>) {
+        match wanted.leaf {
+            Leaf::Attribute(test) => self.add_attribute(test, None),
+            _ if wanted.is_markup => self.is_claimed_whole = true,
+            _ => self.is_text_left_out = true,
+        }
+    }
+}
+
 impl<'p> PlanDraft<'p> {
     fn new(depth: u32, data_path: DataPath, rules: &'p NameRules) -> PlanDraft<'p> {
         let plan = ElementPlan {
             depth,
+            parent: DOCUMENT,
+            name: String::new(),
             matcher: Matcher::new(Vec::new(), rules),
             ways_to_main_rows: Vec::new(),
             children_by_name: HashMap::default(),
@@ -309,7 +379,11 @@ impl<'p> PlanDraft<'p> {
             start_tag_test: None,
             text_slots: Vec::new(),
             inherited_text_slots: Vec::new(),
+            typed_slots: Vec::new(),
             end_actions: Vec::new(),
+            is_claimed_whole: false,
+            is_text_left_out: false,
+            ends_unread_text: false,
             holds_state: false,
             may_cut_before: false,
             inner_row_of: None,
@@ -320,6 +394,7 @@ impl<'p> PlanDraft<'p> {
             plan,
             paths: Vec::new(),
             is_ancestor_of_rows: false,
+            is_unknown: false,
             last_moves: Vec::new(),
             sorts: Vec::new(),
             end_tag_test: None,

@@ -22,7 +22,8 @@ use crate::{
 };
 
 /// What a filter column takes from an element that passes. Any value would do, and every element has a name.
-const FILTER_VALUE: Wanted = Wanted { leaf: &Leaf::Name, is_markup: false, may_nest: false };
+const FILTER_VALUE: Wanted =
+    Wanted { leaf: &Leaf::Name, is_markup: false, may_nest: false, with_children: true, is_typed: false };
 
 /// All that one kind of element is tested for at one of its tags.
 #[derive(Default)]
@@ -46,6 +47,8 @@ pub struct Branch<'p> {
     pub keeps_only_last: bool,
     /// Each is from a temporary slot to the slot that the matches are meant for.
     pub moves: Vec<(SlotId, SlotId)>,
+    /// The temporary slots whose values count as read if it holds. It is empty unless unread values are wanted.
+    pub used_slots: Vec<SlotId>,
 }
 
 /// A predicate, with the slot that its path is read into.
@@ -54,6 +57,15 @@ pub enum Condition<'p> {
     Equals(SlotId, &'p str),
     EqualsNumber(SlotId, f64),
     Exists(SlotId),
+}
+
+impl Condition<'_> {
+    fn slot(&self) -> Option<SlotId> {
+        match *self {
+            Condition::Nth { .. } => None,
+            Condition::Equals(slot, _) | Condition::EqualsNumber(slot, _) | Condition::Exists(slot) => Some(slot),
+        }
+    }
 }
 
 impl<'p> Planner<'p> {
@@ -101,6 +113,13 @@ impl<'p> SetBuilder<'_, 'p> {
                 let branch = self.branch(hop, goal.first_counter);
                 let from = self.temporary_slot(path.hops, wanted);
                 self.set.branches[branch].moves.push((from, goal.last_slot.unwrap_or(slot)));
+                self.note_use(branch, from);
+                self.planner.claims.note_move(from, slot);
+            }
+            Goal::LeftOut(wanted) if !hop.predicates.is_empty() => {
+                let branch = self.branch(hop, goal.first_counter);
+                let slot = self.temporary_slot(path.hops, wanted);
+                self.note_use(branch, slot);
             }
             Goal::Row(table) if !hop.predicates.is_empty() => {
                 self.draft.paths.push(goal.end.after(path.hops));
@@ -108,8 +127,18 @@ impl<'p> SetBuilder<'_, 'p> {
                 let branch = self.branch(hop, goal.first_counter);
                 let from = self.temporary_slot(&[], FILTER_VALUE);
                 self.set.branches[branch].moves.push((from, to));
+                // What chooses the rows is read, whichever way it chooses.
+                for &slot in &self.set.branches[branch].used_slots {
+                    self.planner.claims.release(slot);
+                }
             }
             goal => self.draft.paths.push(goal.after(path.hops)),
+        }
+    }
+
+    fn note_use(&mut self, branch: usize, slot: SlotId) {
+        if self.planner.source.finds_unread {
+            self.set.branches[branch].used_slots.push(slot);
         }
     }
 
@@ -120,6 +149,7 @@ impl<'p> SetBuilder<'_, 'p> {
         }
         let mut branch = self.new_branch(hop, first_counter);
         let index = self.set.branches.len();
+        let tested_slots: Vec<SlotId> = branch.conditions.iter().filter_map(Condition::slot).collect();
         match branch.conditions.first() {
             Some(&Condition::Equals(slot, text)) if self.set.key_slot.is_none_or(|key_slot| key_slot == slot) => {
                 branch.conditions.remove(0);
@@ -130,6 +160,9 @@ impl<'p> SetBuilder<'_, 'p> {
         }
         self.set.branches.push(branch);
         self.branches.insert((hop, first_counter), index);
+        for slot in tested_slots {
+            self.note_use(index, slot);
+        }
         index
     }
 
@@ -156,7 +189,7 @@ impl<'p> SetBuilder<'_, 'p> {
 
     /// The slot that a path inside a predicate is read into.
     fn slot_for(&mut self, path: &'p Position) -> SlotId {
-        self.temporary_slot(&path.hops, Wanted::new(path, false))
+        self.temporary_slot(&path.hops, Wanted::text(path))
     }
 
     /// The slot that gathers what `hops` lead to from this element, until the element is tested.
@@ -165,6 +198,7 @@ impl<'p> SetBuilder<'_, 'p> {
             let slot = self.planner.new_slot(None);
             self.draft.paths.push(Goal::Value(wanted, slot).after(hops));
             self.set.temporary_slots.push(slot);
+            self.planner.watch(slot, hops, wanted.leaf);
             slot
         })
     }
