@@ -57,7 +57,9 @@ impl Validate {
             Err(error) => errors.push(error),
         };
         with_progress_bar("Checking", !self.run_settings.quiet, |progress| match &schema {
-            Some(schema) => schema.check_all(&sources, &settings, self.run_settings.threads(), progress, report),
+            Some(schema) => {
+                schema.check_all(&sources, &settings, self.run_settings.threads(), progress, report).map(drop)
+            }
             None => check(&sources, &settings, self.run_settings.threads(), progress, report),
         })?;
 

@@ -36,6 +36,7 @@ pub(super) struct UnnamedField {
 pub(super) struct UnnamedTable {
     pub fields: Vec<UnnamedField>,
     pub children: Vec<UnnamedChild>,
+    pub is_optional: bool,
 }
 
 pub(super) struct UnnamedChild {
@@ -52,7 +53,7 @@ pub(super) struct PathFromRow {
     /// Such as `ship` and `city`.
     pub words: Vec<String>,
     /// How many hops lead down.
-    hops: usize,
+    pub hops: usize,
 }
 
 impl PathFromRow {

@@ -25,28 +25,23 @@ impl Outline {
     /// The step's `left_out`. The values that are `doubtful` are read, but not wherever they stand.
     pub(super) fn left_out(&self, taken: &[TakenNode], doubtful: &[TakenNode]) -> Vec<String> {
         let coverage = self.coverage(taken);
-        let mut is_doubtful = vec![false; self.nodes.len()];
-        for taken in doubtful {
-            is_doubtful[taken.node.0] = true;
-        }
-        let has_unread_value = |node: NodeId| {
+        let doubtful = self.coverage(doubtful);
+        let path_of = |node: NodeId, is_whole: bool| {
             let NodeCoverage { own, whole, .. } = coverage[node.0];
-            !own && !whole && (self[node].has_text() || is_doubtful[node.0])
-        };
-        let mut nodes = self.walk(self.roots(), |node| !coverage[node.0].whole);
-        nodes.retain(|&node| has_unread_value(node));
-        if nodes.len() <= MAX_LEFT_OUT_VALUES {
-            return nodes.into_iter().map(|node| self.location(node)).collect();
-        }
-        let mut paths = Vec::new();
-        for node in self.walk(self.roots(), |node| coverage[node.0].some_read && !coverage[node.0].whole) {
-            if !coverage[node.0].some_read && !self[node].children.is_empty() {
-                paths.push(self.location(node) + AND_ALL_INSIDE);
-            } else if has_unread_value(node) {
-                paths.push(self.location(node));
+            if is_whole {
+                return Some(self.location(node) + AND_ALL_INSIDE);
             }
-        }
-        paths
+            (!own && !whole && (self[node].has_text() || doubtful[node.0].own)).then(|| self.location(node))
+        };
+        let paths = |is_whole: &dyn Fn(NodeId) -> bool| -> Vec<String> {
+            let is_whole =
+                |node: NodeId| !coverage[node.0].some_read && !self[node].children.is_empty() && is_whole(node);
+            let nodes = self.walk(self.roots(), |node| !coverage[node.0].whole && !is_whole(node));
+            nodes.into_iter().filter_map(|node| path_of(node, is_whole(node))).collect()
+        };
+        // Running text is one value, whatever markup it has.
+        let one_by_one = paths(&|node| self[node].parent.is_some() && (self.is_prose(node) || doubtful[node.0].whole));
+        if one_by_one.len() <= MAX_LEFT_OUT_VALUES { one_by_one } else { paths(&|_| true) }
     }
 
     /// The paths of the values that are not among those taken or, if they are many, what holds them.

@@ -9,7 +9,7 @@
 //! outline    is the tree of all paths, named as a step must write them (`spelling`, `locate`, `schema`)
 //! rows       ranks the elements that could be the row
 //! columns    lays out all that is in a row as fields and child tables (`pairs`, `names`)
-//! proposal   adds the values of the row's ancestors, and makes all that a part of a step (`coverage`)
+//! proposal   adds the values of the row's ancestors, and makes all that a part of a step (`coverage`, `optional`)
 //! ```
 //!
 //! The designer also uses `changes` and `picks`, to add to a step that has been edited. Flat files need no
@@ -26,6 +26,7 @@ mod keys;
 mod locate;
 mod names;
 mod notes;
+mod optional;
 mod outline;
 mod pairs;
 mod paths;

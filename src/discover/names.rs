@@ -135,7 +135,7 @@ impl TakenNames {
             let contents = TakenNames::of_columns(&[], &[]).name_contents(table, ports);
             tables.push(Table { name, location: path.position, ..contents });
         }
-        Table { fields, tables, ..Table::default() }
+        Table { fields, tables, optional: unnamed.is_optional, ..Table::default() }
     }
 }
 

@@ -200,6 +200,7 @@ impl Outline {
             }
         }
         builder.check()?;
+        self.mark_optional(row, &mut table);
 
         let mut names = TakenNames::of_columns(&[], &[]);
         let Table { fields, tables, .. } = names.name_contents(table, &mut TakenNames::of_ports(&Step::default()));

@@ -3,6 +3,7 @@
 //! A check takes bytes and panics if it finds a fault. `cargo test` gives each a short seeded run, and
 //! `fuzz/run` a long one under libFuzzer.
 
+mod drift;
 mod kettle;
 mod masks;
 mod operations;
@@ -27,12 +28,13 @@ pub struct Check {
 }
 
 /// Every check.
-pub const ALL: [Check; 9] = [
+pub const ALL: [Check; 10] = [
     xml::CHECK,
     rows::VALUES,
     rows::FAULTS,
     rows::ROOTS,
     operations::CHECK,
+    drift::CHECK,
     positions::CHECK,
     masks::CHECK,
     ranges::CHECK,

@@ -95,6 +95,7 @@ impl Tape<'_> {
             name,
             location: self.location(&["*", "a", "x", "*/*", ".//a"]),
             outermost: true,
+            optional: false,
             fields: self.fields(),
             tables,
         }

@@ -8,7 +8,7 @@ use proptest::{
 };
 
 use super::{
-    Check, kettle, masks, operations,
+    Check, drift, kettle, masks, operations,
     outcome::{WHOLE, read, simple_step},
     positions, ranges, reference, rows, xml,
 };
@@ -63,6 +63,11 @@ fn several_root_tables_are_read_in_one_pass() {
 #[test]
 fn operations_do_what_the_reference_does() {
     try_out(operations::CHECK, 2);
+}
+
+#[test]
+fn a_discovered_step_loses_no_value_of_a_changed_document() {
+    try_out(drift::CHECK, 4);
 }
 
 #[test]

@@ -75,7 +75,12 @@ impl PathSyntax for FlatSource {
 
 impl RowSource for FlatSource {
     fn read(&self, request: &ReadRequest, assembler: &mut Assembler) -> Result<SourceReport> {
-        let mut report = SourceReport { flow: Flow::Continue(()), footer_rows: 0, warnings: Vec::new() };
+        let mut report = SourceReport {
+            flow: Flow::Continue(()),
+            footer_rows: 0,
+            warnings: Vec::new(),
+            nearest_paths: Default::default(),
+        };
         for document in 0..request.files.len() {
             report.flow = self.read_file(document, request, assembler, &mut report.footer_rows)?;
             if report.flow.is_break() {

@@ -4,10 +4,15 @@
 //! [`Assembler`]. Keys, `skip`, `limit`, `repeat` and rejects are the assembler's job, and the same for all.
 
 mod flat;
+mod null_fields;
 mod xml;
 
 pub use self::xml::{CellReader, CellRows, CellTable, Excerpt};
-use self::{flat::FlatSource, xml::XmlSource};
+use self::{
+    flat::FlatSource,
+    null_fields::NullFields,
+    xml::{NearestPaths, XmlSource},
+};
 use crate::{
     Error, Progress, Result, Step,
     error::Setting,
@@ -16,6 +21,7 @@ use crate::{
     port::{ROWS, XmlPaths},
     rows::{Assembler, Assembly, MAIN, NumberedChunk, OnFault, PathSyntax, TableBatches, TableId, Tables, UnreadPath},
     step::{self, Content, Context},
+    xsd::SchemaDefaults,
 };
 
 /// Finds the rows of a step in the files of one format.
@@ -37,6 +43,7 @@ struct ReadRequest<'a> {
     wants_places: bool,
     /// Whether to give each column as text too, which a rejected row needs.
     wants_texts: bool,
+    defaults: &'a SchemaDefaults,
     threads: usize,
     block_size: usize,
     progress: &'a Progress,
@@ -48,6 +55,8 @@ struct SourceReport {
     flow: Flow,
     footer_rows: u64,
     warnings: Vec<Error>,
+    /// It is empty for a format that has no paths.
+    nearest_paths: NearestPaths,
 }
 
 /// The content, fields and tables of a step, checked and ready to read files.
@@ -61,6 +70,8 @@ pub struct ReadOptions<'a> {
     pub assembly: Assembly,
     /// Whether batches say where their rows start.
     pub origins: bool,
+    /// The values that the step's schema gives to what a document leaves out.
+    pub defaults: SchemaDefaults,
     /// 0 is one for each core.
     pub threads: usize,
     /// How many bytes of XML a thread takes at a time. Tests make it small.
@@ -71,7 +82,14 @@ pub struct ReadOptions<'a> {
 impl<'a> ReadOptions<'a> {
     pub fn new(on_fault: OnFault, threads: usize, progress: &'a Progress) -> ReadOptions<'a> {
         let assembly = Assembly::new(on_fault);
-        ReadOptions { assembly, origins: false, threads, block_size: crate::xml::BLOCK, progress }
+        ReadOptions {
+            assembly,
+            origins: false,
+            defaults: SchemaDefaults::default(),
+            threads,
+            block_size: crate::xml::BLOCK,
+            progress,
+        }
     }
 }
 
@@ -130,11 +148,22 @@ impl TableReader {
         deliver: &mut (dyn FnMut(TableBatches) -> Result<Flow> + Send),
     ) -> Result<ReadReport> {
         let progress = options.progress;
-        self.read_chunks(files, options, &mut |chunk| {
+        let mut null_fields = NullFields::new(&self.tables);
+        let (mut report, nearest_paths) = self.read_chunks(files, options, &mut |chunk| {
             let batches = self.tables.batches(chunk, files)?;
             progress.add_rows(batches.tables[MAIN].records.num_rows() as u64);
+            if files.len() > 1 {
+                null_fields.add(&batches);
+            }
             deliver(batches)
-        })
+        })?;
+        // The first rows of a file say nothing about all of them.
+        if !report.stopped_early {
+            for (column, warning) in null_fields.warnings(files) {
+                report.warnings.push(warning.remedy(nearest_paths.remedy_for(column, report.warnings.len())));
+            }
+        }
+        Ok(report)
     }
 
     fn read_chunks(
@@ -142,27 +171,29 @@ impl TableReader {
         files: &[Source],
         options: ReadOptions,
         deliver: &mut (dyn FnMut(NumberedChunk) -> Result<Flow> + Send),
-    ) -> Result<ReadReport> {
+    ) -> Result<(ReadReport, NearestPaths)> {
         let request = ReadRequest {
             tables: &self.tables,
             files,
             wants_places: options.origins,
             wants_texts: options.assembly.on_fault == OnFault::Reject,
+            defaults: &options.defaults,
             threads: options.threads,
             block_size: options.block_size,
             progress: options.progress,
         };
         let mut assembler = Assembler::new(&self.tables, files, options.assembly, deliver);
         options.progress.start(Source::total_size(files));
-        let report = self.source.read(&request, &mut assembler)?;
-        Ok(ReadReport {
+        let found = self.source.read(&request, &mut assembler)?;
+        let report = ReadReport {
             files_read: assembler.documents_read(),
             repairs: assembler.repairs(),
-            footer_rows: report.footer_rows,
+            footer_rows: found.footer_rows,
             unread: assembler.unread.paths().into(),
-            warnings: [report.warnings, assembler.unread.warnings()].concat(),
-            stopped_early: report.flow.is_break(),
-        })
+            warnings: [found.warnings, assembler.unread.warnings()].concat(),
+            stopped_early: found.flow.is_break(),
+        };
+        Ok((report, found.nearest_paths))
     }
 }
 
@@ -174,6 +205,7 @@ pub fn root_tables(step: &Step) -> Vec<step::Table> {
         name: ROWS.into(),
         location,
         outermost,
+        optional: false,
         fields: step.fields.clone(),
         tables: step.tables.clone(),
     }]

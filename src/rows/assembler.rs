@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Chunk, MAIN, NumberedChunk, RowCounts, TableId, Tables, UnreadTally, ancestor_fields::AncestorFields,
-    numbering::Numbering, quarantine::Quarantine,
+    Chunk, DocumentSpan, MAIN, NumberedChunk, RowCounts, TableId, TableRows, Tables, UnreadTally,
+    ancestor_fields::AncestorFields, numbering::Numbering, quarantine::Quarantine,
 };
-use crate::{Error, Result, files::Source, parallel::Flow, step::Unread};
+use crate::{Error, Result, error::Place, files::Source, parallel::Flow, step::Unread, value::Matches};
 
 /// What becomes of a row with a faulty cell, and of a damaged document.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -110,6 +110,22 @@ impl<'a> Assembler<'a> {
         }
     }
 
+    /// Takes the news that a document without rows, which has ended as if it were sound, is damaged after all.
+    pub fn push_late_damage(&mut self, tables: &Tables, document: usize, error: Error) -> Result<Flow> {
+        let no_rows = tables.map(|table| {
+            let mut rows = TableRows::default();
+            for column in &table.columns {
+                rows.add_column(column, Matches::default(), true, Place::unpack);
+            }
+            rows
+        });
+        let span = DocumentSpan { document, row_ends: tables.map(|_| 0), error_if_empty: None, end: Some(Err(error)) };
+        let documents_read = self.numbering.documents_read;
+        let flow = self.push(Chunk { tables: no_rows, spans: vec![span], ..Chunk::default() });
+        self.numbering.documents_read = documents_read;
+        flow
+    }
+
     /// How many rows a table has had so far.
     pub fn counts(&self, table: TableId) -> RowCounts {
         self.numbering.counts[table]
@@ -118,6 +134,11 @@ impl<'a> Assembler<'a> {
     /// How many documents have been read, wholly or in part.
     pub fn documents_read(&self) -> usize {
         self.numbering.documents_read
+    }
+
+    /// The documents in which the predicates have dropped every main row, each with the number of those.
+    pub fn filtered_documents(&self) -> &[(usize, u64)] {
+        &self.numbering.filtered_documents
     }
 
     /// How many repairs were made in the documents that have ended.

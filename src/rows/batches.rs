@@ -22,8 +22,8 @@ pub struct TableBatches {
     pub unread: Option<RecordBatch>,
     /// The fields of the main rows as text, if rows may be rejected. An operation may yet fail on one.
     pub main_texts: Vec<ArrayRef>,
-    /// The index of each main row's file.
-    pub main_documents: Vec<usize>,
+    /// The index of each row's file.
+    pub documents: PerTable<Vec<usize>>,
 }
 
 /// The rows of one table in one chunk that are kept.
@@ -80,15 +80,15 @@ impl Tables {
             rejects,
             unread,
             main_texts: Vec::new(),
-            main_documents: Vec::new(),
+            documents: PerTable::new(),
         };
         for (id, rows) in chunk.tables.into_iter_enumerated() {
             let rows = rows.into_kept()?;
             batches.tables.push(self.batch(id, &rows, files)?);
             if id == MAIN {
                 batches.main_texts = rows.texts;
-                batches.main_documents = rows.documents;
             }
+            batches.documents.push(rows.documents);
         }
         Ok(batches)
     }

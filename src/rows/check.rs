@@ -87,7 +87,15 @@ impl Checker<'_> {
         let schema = self.schema(id, &keys, &columns);
         let field_count = columns.len();
         columns.extend(filters.into_iter().map(Column::filter));
-        self.tables.push(Table { name: table.name.clone(), parent, has_children, columns, field_count, schema });
+        self.tables.push(Table {
+            name: table.name.clone(),
+            parent,
+            has_children,
+            is_optional: table.optional,
+            columns,
+            field_count,
+            schema,
+        });
         for child in &table.tables {
             self.add_table(child, Some(id));
         }

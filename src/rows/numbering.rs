@@ -73,6 +73,8 @@ pub struct Numbering<'a> {
     pub counts: PerTable<RowCounts>,
     pub documents_read: usize,
     pub repairs: u64,
+    /// The documents in which the predicates have dropped every main row, each with the number of those.
+    pub filtered_documents: Vec<(usize, u64)>,
 }
 
 /// What is known of the document that is being numbered.
@@ -83,6 +85,8 @@ struct CurrentDocument {
     is_damaged: bool,
     /// How many of its main rows have passed the predicates.
     main_rows: u64,
+    /// How many main rows were found before it.
+    found_before: u64,
     error_if_empty: Option<Error>,
 }
 
@@ -99,6 +103,7 @@ impl<'a> Numbering<'a> {
             counts: tables.map(|_| RowCounts::default()),
             documents_read: 0,
             repairs: 0,
+            filtered_documents: Vec::new(),
         }
     }
 
@@ -157,7 +162,12 @@ impl<'a> Numbering<'a> {
     fn enter_document(&mut self, index: usize, outcomes: &Outcomes) {
         if self.documents_read == 0 || self.document.index != index {
             let is_damaged = outcomes.damaged.contains(&index);
-            self.document = CurrentDocument { index, is_damaged, ..CurrentDocument::default() };
+            self.document = CurrentDocument {
+                index,
+                is_damaged,
+                found_before: self.counts[MAIN].found,
+                ..CurrentDocument::default()
+            };
             self.documents_read += 1;
         }
     }
@@ -340,6 +350,10 @@ impl<'a> Numbering<'a> {
         }
         let Some(end) = &span.end else { return Ok(()) };
         self.repairs += end.clone()?;
+        let found = self.counts[MAIN].found - self.document.found_before;
+        if found > 0 && self.document.main_rows == 0 {
+            self.filtered_documents.push((span.document, found));
+        }
         match self.document.error_if_empty.take() {
             Some(error) if self.document.main_rows == 0 => Err(error),
             _ => Ok(()),

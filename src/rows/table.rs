@@ -67,6 +67,8 @@ pub struct Table {
     /// A table without a parent is a root table.
     pub parent: Option<TableId>,
     pub has_children: bool,
+    /// Whether it needs no warning if it has no row.
+    pub is_optional: bool,
     /// One for each field, and then the filter columns.
     ///
     /// For `order[total='0']` a reader cannot know at the start tag whether the row counts. So it collects
@@ -177,6 +179,11 @@ impl Table {
     /// The columns that are not filter columns.
     pub fn fields(&self) -> &[Column] {
         &self.columns[..self.field_count]
+    }
+
+    /// How many keys stand before the fields in its schema.
+    pub fn key_count(&self) -> usize {
+        usize::from(self.has_children) + usize::from(self.parent.is_some())
     }
 
     pub fn has_filters(&self) -> bool {

@@ -198,10 +198,11 @@ impl Plan {
 
     /// Checks the files against the step's schema, if it has one. Gives the options to read them with.
     fn validate_files<'a>(&self, on_fault: OnFault, threads: usize, progress: &'a Progress) -> Result<ReadOptions<'a>> {
+        let mut options = ReadOptions::new(on_fault, threads, progress);
         let mut invalid = BTreeMap::new();
         if let (Some(schema), Some(xml)) = (&self.schema, self.step.content.as_xml()) {
             let mut index = 0;
-            schema.check_all(&self.sources, xml, threads, progress, |_, verdict| {
+            options.defaults = schema.check_all(&self.sources, xml, threads, progress, |_, verdict| {
                 if let Err(error) = verdict {
                     invalid.insert(index, error);
                 }
@@ -213,7 +214,6 @@ impl Plan {
         {
             return Err(error);
         }
-        let mut options = ReadOptions::new(on_fault, threads, progress);
         options.assembly.invalid = invalid;
         Ok(options)
     }

@@ -37,7 +37,7 @@ impl Plan {
     /// Reads as far as the first `rows` rows, and writes nothing. Files are not checked against a schema.
     pub fn preview(&self, rows: u64, progress: &Progress) -> Preview {
         let mut kept = KeptBatches::new(self.typed_ports(), rows);
-        let ending = self.stream(preview_options(rows, progress), &mut |port, batch| kept.add(port, batch));
+        let ending = self.stream(self.preview_options(rows, progress), &mut |port, batch| kept.add(port, batch));
         kept.into_preview(self, ending)
     }
 
@@ -51,7 +51,7 @@ impl Plan {
         let mut outcomes = vec![Ok(()); routers.len()];
 
         let mut worker = self.operations.worker();
-        let report = self.reader.read(&self.sources, preview_options(rows, progress), &mut |batches| {
+        let report = self.reader.read(&self.sources, self.preview_options(rows, progress), &mut |batches| {
             for (applied, stage) in worker.apply_in_stages(&batches.tables[MAIN]).into_iter().zip(1..) {
                 if outcomes[stage].is_ok() {
                     outcomes[stage] =
@@ -66,13 +66,18 @@ impl Plan {
         let previews = iter::zip(kept, endings).map(|(kept, ending)| kept.into_preview(self, ending));
         iter::zip(&self.ports_by_stage, previews).collect()
     }
-}
 
-fn preview_options(rows: u64, progress: &Progress) -> ReadOptions<'_> {
-    let mut options = ReadOptions::new(OnFault::Show, 0, progress);
-    options.origins = true;
-    options.assembly.limit = rows;
-    options
+    fn preview_options<'a>(&self, rows: u64, progress: &'a Progress) -> ReadOptions<'a> {
+        let mut options = ReadOptions::new(OnFault::Show, 0, progress);
+        options.origins = true;
+        options.assembly.limit = rows;
+        if let (Some(schema), Some(xml), Some(first)) = (&self.schema, self.step.content.as_xml(), self.sources.first())
+        {
+            // Reading the rows meets any error again.
+            options.defaults = schema.first_defaults(first, xml).unwrap_or_default();
+        }
+        options
+    }
 }
 
 /// The batches of a preview while they come.

@@ -91,7 +91,7 @@ impl<'a> Router<'a> {
                 OnFault::Stop => return Err(error),
                 OnFault::Show => _ = self.first_failure.get_or_insert(error),
                 OnFault::Reject => {
-                    let document = batches.main_documents[row];
+                    let document = batches.documents[MAIN][row];
                     failed_rows.push(Reject { row: Some(RowRef { table: MAIN, row }), document, error });
                 }
             }

@@ -50,6 +50,9 @@ pub struct Field {
     /// Whether a null is a fault.
     #[serde(skip_serializing_if = "is_default")]
     pub required: bool,
+    /// Whether it may be absent from a whole file or run without a warning.
+    #[serde(skip_serializing_if = "is_default")]
+    pub optional: bool,
     /// Whether a null or empty value takes the previous row's.
     #[serde(skip_serializing_if = "is_default")]
     pub repeat: bool,

@@ -364,6 +364,9 @@ pub struct Table {
     /// Whether `//` leads only to the outermost of elements that nest.
     #[serde(skip_serializing_if = "is_default")]
     pub outermost: bool,
+    /// Whether it may have no row in a whole run without a warning.
+    #[serde(skip_serializing_if = "is_default")]
+    pub optional: bool,
     /// Its columns.
     #[serde(skip_serializing_if = "is_default")]
     pub fields: Vec<Field>,

@@ -190,9 +190,9 @@ pub trait Listener {
 /// listener B    begin(0, [LIST])            block 2   take
 /// ```
 ///
-/// Two rules follow. A listener that has stopped at a split point may be given a later block with no
-/// new `begin`, as A is. And no chunk may count on an earlier one of the same listener, since a chunk
-/// is thrown away if its split point was guessed wrongly.
+/// Two rules follow. A listener that has stopped at a split point may be given a later block that starts
+/// at one, with no new `begin`, as A is. And no chunk may count on an earlier one of the same listener,
+/// since a chunk is thrown away if its split point was guessed wrongly.
 pub trait ChunkListener: Listener + Send {
     type Chunk: Send;
 

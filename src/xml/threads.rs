@@ -73,6 +73,8 @@ struct BlockJob {
     block: Block,
     /// The split point that it seems to start at.
     split_point: Option<Arc<SplitPoint>>,
+    /// Whether the next block seems to start at the same one.
+    ends_at_split_point: bool,
 }
 
 /// What a thread made of a block on the assumption that it starts at a split point.
@@ -229,7 +231,7 @@ impl ParallelRead<'_> {
             *thread_reader = None;
             return None;
         }
-        let new_lead = if reader.is_at(split_point) { None } else { thread_reader.take() };
+        let new_lead = if job.ends_at_split_point && reader.is_at(split_point) { None } else { thread_reader.take() };
         Some(BlockAttempt { split_point: Arc::clone(split_point), chunk, repairs, new_lead })
     }
 }
@@ -248,11 +250,13 @@ fn block_jobs(mut blocks: BlockReader, guess: &SharedGuess) -> impl Iterator<Ite
     iter::from_fn(move || {
         let split_point = lock(guess).clone();
         let cut = blocks.next_cut_at(|bytes| split_point.as_ref()?.last_in(bytes))?;
-        let job = BlockJob { block: cut.block, split_point: next_starts_at.take() };
+        let starts_at: Option<Arc<SplitPoint>> = next_starts_at.take();
         if cut.ends_as_preferred {
             next_starts_at = split_point;
         }
-        Some(job)
+        let ends_at_split_point =
+            starts_at.as_ref().zip(next_starts_at.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b));
+        Some(BlockJob { block: cut.block, split_point: starts_at, ends_at_split_point })
     })
 }
 

@@ -100,6 +100,16 @@ impl NameTest {
     }
 }
 
+impl Predicate {
+    /// The path that it asks about, unless it only counts.
+    pub fn path(&self) -> Option<&Position> {
+        match self {
+            Predicate::Nth(_) | Predicate::Last => None,
+            Predicate::Equals(path, _) | Predicate::EqualsNumber(path, _) | Predicate::Has(path) => Some(path),
+        }
+    }
+}
+
 impl Hop {
     /// Whether an element's start tag is enough to tell if it passes the predicates.
     pub fn is_decided_by_tag(&self) -> bool {

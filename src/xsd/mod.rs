@@ -8,9 +8,11 @@
 //! | `events` | Listens to the reader, and records tags and texts as chunks of events. |
 //! | `validator`, `wording` | Pass the events to the library, and turn what it finds into errors. |
 //! | `declared` | Notes the declared type of each path on the way, for discovery. |
+//! | `defaults` | Notes the default values of each path on the way, for a run. |
 
 mod compile;
 mod declared;
+mod defaults;
 mod events;
 mod names;
 mod remote;
@@ -18,18 +20,21 @@ mod validator;
 mod wording;
 
 use std::{
+    io::Read,
     path::Path,
     sync::{Arc, mpsc},
     thread,
 };
 
 pub use declared::Declaration;
+pub use defaults::{ElementDefaults, SchemaDefaults};
 use foldhash::HashSet;
 use xsd_schema::NameId;
 
 use self::{
     compile::compiled,
     declared::DeclarationCollector,
+    defaults::DefaultsCollector,
     events::{EventChunk, EventRecorder},
     validator::DocumentValidator,
 };
@@ -49,6 +54,8 @@ const LARGE_FILE_BYTES: u64 = 1 << 19;
 const TEXTS_PER_CHUNK: usize = 16;
 /// How many chunks the reading thread may be ahead of the validating one.
 const MAX_WAITING_CHUNKS: usize = 2;
+/// How much of a file is validated for the defaults in a preview.
+const PREVIEW_BYTES: u64 = 256 << 10;
 
 /// A schema that is known to compile. Each thread that uses it compiles a copy, once.
 #[derive(Clone, Debug)]
@@ -70,7 +77,7 @@ impl Schema {
 
     /// Checks files side by side. Each is reported in turn, with its number of repairs or its first problem.
     ///
-    /// Of `settings`, only `encoding` and `lenient` apply.
+    /// Of `settings`, only `encoding` and `lenient` apply. It gives the defaults of the paths in the valid files.
     pub fn check_all(
         &self,
         sources: &[Source],
@@ -78,24 +85,42 @@ impl Schema {
         threads: usize,
         progress: &Progress,
         mut report: impl FnMut(&Source, Result<u64>) + Send,
-    ) -> Result<()> {
+    ) -> Result<SchemaDefaults> {
         progress.start(Source::total_size(sources));
         let check = |source| {
             let compiled = compiled(&self.path)?;
             let mut validator = DocumentValidator::new(&compiled, 1);
             self.check_file(&mut validator, source, settings, progress)?;
-            Ok(validator.repairs)
+            Ok((validator.repairs, validator.defaults.defaults))
         };
         let work = |(): &mut (), source, give: &mut dyn FnMut(_) -> Flow| {
             _ = give((source, check(source)));
         };
         let mut workers = vec![(); parallel::threads(threads).min(sources.len()).max(1)];
-        let deliver = |(source, verdict)| {
+        let mut all_defaults = SchemaDefaults::default();
+        let deliver = |(source, verdict): (_, Result<_>)| {
             progress.check()?;
+            let verdict = verdict.map(|(repairs, defaults)| {
+                all_defaults.merge(defaults);
+                repairs
+            });
             report(source, verdict);
             Ok(Flow::Continue(()))
         };
-        parallel::in_order(&mut workers, sources.iter(), work, deliver).map(drop)
+        _ = parallel::in_order(&mut workers, sources.iter(), work, deliver)?;
+        Ok(all_defaults)
+    }
+
+    /// The defaults of the paths at the start of a file, for a preview, which does not wait for a whole check.
+    pub fn first_defaults(&self, source: &Source, settings: &Xml) -> Result<SchemaDefaults> {
+        let progress = &Progress::default();
+        let mut start = Vec::new();
+        source.open(progress)?.take(PREVIEW_BYTES).read_to_end(&mut start)?;
+        let compiled = compiled(&self.path)?;
+        let mut validator = DocumentValidator::new(&compiled, 1);
+        // The start of a file is no valid document, but what stands before the problem counts.
+        _ = self.check_file(&mut validator, &Source::from_bytes("", start), settings, progress);
+        Ok(validator.defaults.defaults)
     }
 
     /// What the schema says about the paths in some files, and the first problem of each invalid one.

@@ -17,6 +17,7 @@ use xsd_schema::{
 use super::{
     compile::CompiledSchema,
     declared::DeclarationCollector,
+    defaults::{DefaultsCollector, default_text},
     events::{EventChunk, RecordedName, StringId, XmlEvent},
     names::ExpandedName,
     wording::{element_label, expectation, library_problem},
@@ -84,6 +85,7 @@ pub struct DocumentValidator<'a> {
     /// How many repairs `lenient` made in the last document.
     pub repairs: u64,
     pub collector: Option<DeclarationCollector<'a>>,
+    pub defaults: DefaultsCollector,
 }
 
 impl<'a> DocumentValidator<'a> {
@@ -102,6 +104,7 @@ impl<'a> DocumentValidator<'a> {
             problems: Vec::new(),
             repairs: 0,
             collector: None,
+            defaults: DefaultsCollector::default(),
         }
     }
 
@@ -181,8 +184,19 @@ impl<'a> DocumentValidator<'a> {
         if self.runtime.sink.errors.first().is_some_and(|error| [CONTENT_MODEL, DECLARED].contains(&error.constraint)) {
             return self.out_of_place(name, place);
         }
+        // Before any attribute has been seen, the library takes all of them to be absent.
+        let default_attributes = || self.runtime.get_default_attributes();
+        self.defaults.start(self.set, name, info.element_decl.zip(schema_type), default_attributes);
         if let Some(collector) = &mut self.collector {
             collector.start(name, schema_type);
+            // A column's type must hold its defaults too.
+            for default in default_attributes() {
+                let name = ExpandedName { uri: default.namespace, local: default.local_name };
+                collector.attribute(name, default.type_key, &default.value);
+            }
+            if let Some(text) = info.element_decl.and_then(|declaration| default_text(self.set, declaration)) {
+                collector.text(text);
+            }
         }
         for attribute in attributes {
             self.attribute(attribute);
@@ -272,6 +286,7 @@ impl<'a> DocumentValidator<'a> {
         }
         self.collect_problems();
         self.close();
+        self.defaults.end();
         if let Some(collector) = &mut self.collector {
             collector.end();
         }
@@ -303,6 +318,7 @@ impl<'a> DocumentValidator<'a> {
         self.open.clear();
         self.scopes.truncate(1);
         self.skipped_depth = 0;
+        self.defaults.end_document();
         if let Some(collector) = &mut self.collector {
             collector.end_document();
         }

@@ -63,6 +63,19 @@ pub enum Action {
     LogLeave(u32),
     /// This kind of element would be on the way to the rows, but for its letter case.
     WrongCase(ElementKind),
+    /// This kind of element helps to judge a file that has no rows.
+    NoteLandmark(ElementKind),
+    /// The tag lacks an attribute, and the schema's default with this index is a match in its place.
+    DefaultAttribute {
+        element: ElementKind,
+        index: u32,
+        slot: SlotId,
+    },
+    /// If the slot has been given no text, it gets the schema's default for this kind of element.
+    DefaultText {
+        element: ElementKind,
+        slot: SlotId,
+    },
     /// A child starts or ends in an element whose text a slot takes as one number or date.
     SeparateChild(SlotId),
     /// No field reads the attribute with this index.

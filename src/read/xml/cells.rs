@@ -9,7 +9,7 @@ use arrow_schema::Fields;
 
 use super::{
     XmlSource,
-    collector::{RowCollector, XmlChunk},
+    collector::{CollectorOptions, RowCollector, XmlChunk},
     hints::Hints,
 };
 use crate::{
@@ -71,7 +71,7 @@ impl CellTable {
     }
 
     pub fn reader(&self) -> CellReader<'_> {
-        let collector = RowCollector::new(&self.source, &self.tables, false, false);
+        let collector = RowCollector::new(&self.source, &self.tables, CollectorOptions::default());
         CellReader { table: self, reader: Reader::new(collector, false) }
     }
 
@@ -95,7 +95,7 @@ impl CellReader<'_> {
         for cell in (0..cells.len()).filter(|&cell| cells.is_valid(cell)) {
             self.reader.read_text(cell, cells.value(cell));
         }
-        let XmlChunk { rows, seen } = self.reader.take();
+        let XmlChunk { rows, seen, .. } = self.reader.take();
 
         let mut numbered = None;
         let mut keep = |chunk| {

@@ -5,7 +5,7 @@ use std::mem;
 use super::{
     XmlSource,
     action::{Action, TextTarget},
-    hints::{Seen, wrong_case_error},
+    hints::{Seen, SightingCounter, SpanSightings, wrong_case_error},
     planner::Planner,
     slots::{Slots, pack_places},
     unread::{Surroundings, UnreadCollector},
@@ -18,12 +18,28 @@ use crate::{
     value::Matches,
     xml::{self, ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Tag, TextPiece},
     xpath::local_part,
+    xsd::SchemaDefaults,
 };
 
 /// A chunk, and what was seen on the way that helps to explain a path which matches nothing.
 pub struct XmlChunk {
     pub rows: Chunk,
     pub seen: Seen,
+    pub sightings: Vec<SpanSightings>,
+}
+
+/// What is wanted besides the values.
+#[derive(Clone, Copy, Default)]
+pub struct CollectorOptions<'p> {
+    /// Whether to say where each row starts.
+    pub wants_places: bool,
+    /// Whether to give each column as text too.
+    pub wants_texts: bool,
+    /// Whether to note the elements outside the rows that have the name of the rows.
+    pub finds_moved_rows: bool,
+    /// Whether to note those beside the way to the rows too.
+    pub compares_files: bool,
+    pub defaults: Option<&'p SchemaDefaults>,
 }
 
 pub struct RowCollector<'p> {
@@ -39,6 +55,8 @@ pub struct RowCollector<'p> {
     /// The rows of this chunk, so far without their columns.
     rows: PerTable<TableRows>,
     spans: Vec<DocumentSpan>,
+    landmarks: SightingCounter,
+    sightings: Vec<SpanSightings>,
     /// The document that is being read.
     document: Option<usize>,
     /// The first element in this span that is in the wrong letter case, and where its tag ends.
@@ -46,18 +64,20 @@ pub struct RowCollector<'p> {
 }
 
 impl<'p> RowCollector<'p> {
-    pub fn new(source: &'p XmlSource, tables: &'p Tables, wants_places: bool, wants_texts: bool) -> RowCollector<'p> {
+    pub fn new(source: &'p XmlSource, tables: &'p Tables, options: CollectorOptions<'p>) -> RowCollector<'p> {
         let slots = Slots::new(tables);
         RowCollector {
             tables,
-            wants_texts,
-            planner: Planner::new(source, tables, wants_places),
+            wants_texts: options.wants_texts,
+            planner: Planner::new(source, tables, options),
             records_row_ends: tables.count() > 1 || slots.has_ancestor_columns(),
             slots,
             unread: UnreadCollector::default(),
             next_rank: 0,
             rows: tables.map(|_| TableRows::default()),
             spans: Vec::new(),
+            landmarks: SightingCounter::default(),
+            sightings: Vec::new(),
             document: None,
             wrong_case: None,
         }
@@ -124,6 +144,17 @@ impl<'p> RowCollector<'p> {
             Action::WrongCase(kind) => {
                 self.wrong_case.get_or_insert((kind, tag.at()));
             }
+            Action::NoteLandmark(kind) => self.landmarks.add(kind, tag.at()),
+            Action::DefaultAttribute { element, index, slot } => {
+                slots.get(slot).matches.extend(self.planner.default_attribute(element, index));
+                slots.close(slot, tag);
+            }
+            Action::DefaultText { element, slot } => {
+                let matches = &mut slots.get(slot).matches;
+                if matches.unclosed().is_empty() {
+                    matches.extend(self.planner.default_text(element));
+                }
+            }
             Action::SeparateChild(slot) => slots.get(slot).separate_child(),
             Action::UnreadAttribute { index, path } => {
                 let value = tag.attribute(index as usize);
@@ -176,6 +207,10 @@ impl<'p> RowCollector<'p> {
         {
             error_if_empty = Some(wrong_case_error(wrong_case).at(lines.of_tag(at)));
         }
+        let rows_before = self.spans.last().map_or(0, |span| span.row_ends[MAIN]);
+        let has_rows = self.slots.row_count(MAIN) as usize > rows_before;
+        let sightings = self.landmarks.take(|kind| self.planner.landmark(kind), (!has_rows).then_some(lines));
+        self.sightings.push(SpanSightings { document, sightings, has_rows, ending: end.as_ref().map(Result::is_ok) });
         let row_ends = self.tables.ids().map(|table| self.slots.row_count(table) as usize).collect();
         self.spans.push(DocumentSpan { document, row_ends, error_if_empty, end });
     }
@@ -268,11 +303,11 @@ impl Listener for RowCollector<'_> {
 impl ChunkListener for RowCollector<'_> {
     type Chunk = XmlChunk;
 
-    fn begin(&mut self, document: usize, open: &[ElementKind]) {
+    fn begin(&mut self, document: usize, _open: &[ElementKind]) {
         self.document = Some(document);
         self.unread.drop_unfinished();
         if let Some(rowless) = &mut self.slots.rowless {
-            rowless.begin(open.len());
+            rowless.clear();
         }
     }
 
@@ -305,6 +340,7 @@ impl ChunkListener for RowCollector<'_> {
         let mut chunk = XmlChunk {
             rows: Chunk { spans, ancestor_log, unread: self.unread.take(lines), ..Chunk::default() },
             seen: Seen { names: self.planner.name_log.take(), has_matched: PerTable::new() },
+            sightings: mem::take(&mut self.sightings),
         };
         for table in self.tables.ids() {
             self.take_rows(table, lines, &mut chunk);

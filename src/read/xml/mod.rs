@@ -19,19 +19,22 @@ mod collector;
 mod excerpt;
 mod hints;
 mod planner;
+mod rowless;
 mod slots;
 mod unread;
 
 pub use cells::{CellReader, CellRows, CellTable};
 pub use excerpt::Excerpt;
+pub use hints::NearestPaths;
 
 use self::{
-    collector::{RowCollector, XmlChunk},
-    hints::Hints,
+    collector::{CollectorOptions, RowCollector, XmlChunk},
+    hints::{DocumentJudge, Hints, Judgement, filtered_warning},
 };
 use super::{ReadRequest, RowSource, SourceReport};
 use crate::{
-    Result, Step,
+    Error, Result, Step,
+    parallel::Flow,
     port::XmlPaths,
     rows::{Assembler, MAIN, PathSyntax, PerTable, Scope, TableId, Tables},
     step::{Context, Unread, Xml},
@@ -42,6 +45,8 @@ use crate::{
 /// A row costs a cell in every column, however short it is. So a table with more columns than this gets
 /// smaller blocks, or a block of `<row/>`s would take too much memory.
 const MAX_COLUMNS_AT_FULL_BLOCK: usize = 512;
+/// So many files get a warning that they have no rows. A location that is wrong for a thousand needs no more.
+const MAX_FILE_WARNINGS: usize = 20;
 
 pub struct XmlSource {
     settings: Xml,
@@ -75,6 +80,36 @@ impl XmlSource {
             context: context.clone(),
             paths: PerTable::new(),
         }
+    }
+
+    /// Treats the files without rows that look wrong as damaged, and gives warnings for the doubtful ones.
+    fn judge_files(
+        &self,
+        judge: &DocumentJudge,
+        flow: Flow,
+        nearest_paths: &NearestPaths,
+        request: &ReadRequest,
+        assembler: &mut Assembler,
+    ) -> Result<Vec<Error>> {
+        let location = &self.paths[MAIN].location;
+        let name_of = |document: usize| &request.files[document].name;
+        let mut warnings = Vec::new();
+        for (document, judgement) in judge.judgements(location) {
+            match judgement {
+                Judgement::Damaged(error) if flow.is_continue() => {
+                    _ = assembler.push_late_damage(request.tables, document, error)?
+                }
+                // At a limit, the files that would have vouched for this one may not have been read.
+                Judgement::Damaged(warning) | Judgement::Doubtful(warning) => {
+                    warnings.push(warning.in_file(name_of(document)))
+                }
+            }
+        }
+        for &(document, found) in assembler.filtered_documents().iter().take(MAX_FILE_WARNINGS) {
+            warnings.push(filtered_warning(nearest_paths, location, found).in_file(name_of(document)));
+        }
+        warnings.truncate(MAX_FILE_WARNINGS);
+        Ok(warnings)
     }
 }
 
@@ -128,18 +163,36 @@ impl RowSource for XmlSource {
             block_size: block_size_for(tables, request.block_size),
         };
         let mut hints = Hints::new(tables);
-        let new_collector = || RowCollector::new(self, tables, request.wants_places, request.wants_texts);
-        let flow = reading.run(new_collector, |XmlChunk { rows, seen }| {
-            hints.add(seen);
-            assembler.push(rows)
-        })?;
+        let mut judge = DocumentJudge::default();
+        let options = CollectorOptions {
+            wants_places: request.wants_places,
+            wants_texts: request.wants_texts,
+            finds_moved_rows: !self.allow_empty,
+            compares_files: !self.allow_empty && request.files.len() > 1,
+            defaults: Some(request.defaults),
+        };
+        let flow = reading.run(
+            || RowCollector::new(self, tables, options),
+            |XmlChunk { rows, seen, sightings }| {
+                hints.add(seen);
+                for span in sightings {
+                    judge.add(span);
+                }
+                assembler.push(rows)
+            },
+        )?;
 
         let counts: PerTable<_> = tables.ids().map(|table| assembler.counts(table)).collect();
         if counts[MAIN].passed == 0 && !self.allow_empty {
             hints.check_for_rows(self, counts[MAIN].found)?;
         }
         hints.check_letter_case(self, tables, &counts)?;
-        Ok(SourceReport { flow, footer_rows: 0, warnings: hints.warnings(self, tables, &counts) })
+        let nearest_paths = hints.nearest_paths(self, tables);
+        let mut warnings = hints.warnings(self, tables, &counts);
+        if !self.allow_empty {
+            warnings.extend(self.judge_files(&judge, flow, &nearest_paths, request, assembler)?);
+        }
+        Ok(SourceReport { flow, footer_rows: 0, warnings, nearest_paths })
     }
 
     fn xml_paths(&self, tables: &Tables, table: TableId) -> XmlPaths {

@@ -8,7 +8,7 @@ use std::{iter, mem, ops::Index};
 use super::{
     action::SlotId,
     planner::{AncestorSlot, Branch, Condition, PredicateSet},
-    unread::RowlessValues,
+    rowless::{Reach, RowlessValues},
 };
 use crate::{
     Result,
@@ -53,7 +53,7 @@ enum Ending {
 #[derive(Clone, Copy)]
 struct LoggedColumn {
     column: u32,
-    depth: u32,
+    reach: Reach,
 }
 
 pub struct Slots {
@@ -171,9 +171,9 @@ impl Slots {
     pub fn grow(&mut self, planned: &[Option<AncestorSlot>], counters: u32) {
         let no_rows = self.row_counts.len() - 1;
         for ancestor in &planned[self.slots.len()..] {
-            let log_as = ancestor.map(|AncestorSlot { column_slot, depth }| {
+            let log_as = ancestor.map(|AncestorSlot { column_slot, reach }| {
                 let column = self.ancestor_columns.partition_point(|&slot| slot < column_slot) as u32;
-                LoggedColumn { column, depth }
+                LoggedColumn { column, reach }
             });
             self.slots.push(Slot::new(no_rows, log_as));
         }
@@ -245,12 +245,12 @@ impl Slots {
     /// Logs the matches in a slot that belongs to an ancestor of rows, and moves them to their column's slot.
     #[inline(never)]
     pub fn log_matches(&mut self, slot: SlotId) {
-        let Some(LoggedColumn { column, depth }) = self.get(slot).log_as else { return };
-        let event = AncestorEvent::Found { texts: column as usize, depth: depth as usize };
+        let Some(LoggedColumn { column, reach }) = self.get(slot).log_as else { return };
+        let event = AncestorEvent::Found { texts: column as usize, depth: reach.depth as usize };
         let count = self.get(slot).matches.list().len();
         self.log.extend(iter::repeat_n(event, count));
         if let Some(rowless) = &mut self.rowless {
-            rowless.add(slot, depth, &self.slots[slot as usize].matches);
+            rowless.add(slot, reach, &self.slots[slot as usize].matches);
         }
         self.move_matches(slot, self.ancestor_columns[column as usize]);
     }

@@ -7,11 +7,11 @@ use foldhash::{HashMap, HashSet};
 use super::{
     action::SlotId,
     planner::{PathRef, Planner, PredicateSet},
+    rowless::HeldValue,
     slots::Slots,
 };
 use crate::{
     rows::{MAIN, RowRef, Tables, UnreadValues, ValueOrigin, ValuePathId},
-    value::Matches,
     xml::{DOCUMENT, ElementKind, LineIndex, TextPiece},
 };
 
@@ -106,7 +106,7 @@ impl UnreadCollector {
 
     /// Adds the values of an ancestor that has ended without a row.
     pub fn add_rowless(&mut self, values: Vec<HeldValue>, around: Surroundings) {
-        for HeldValue { slot, at, text, .. } in values {
+        for HeldValue { slot, at, text } in values {
             let Some(path) = around.planner.claims.watched(slot) else { continue };
             let origin = ValueOrigin { lacks_a_row: true, ..origin(path.element, at, around) };
             self.push(path, &text, origin, around.planner);
@@ -182,62 +182,5 @@ fn spell(path: PathRef, planner: &Planner) -> String {
     match text.strip_prefix('/') {
         Some(from_document) if !from_document.starts_with('/') => from_document.into(),
         _ => text,
-    }
-}
-
-/// The values of the open ancestors that have had no main row so far. If none comes, they are unread.
-#[derive(Default)]
-pub struct RowlessValues {
-    /// The open elements from this depth down have had no row.
-    depth: u32,
-    held: Vec<HeldValue>,
-}
-
-pub struct HeldValue {
-    slot: SlotId,
-    /// That of the ancestor.
-    depth: u32,
-    at: u64,
-    text: String,
-}
-
-impl RowlessValues {
-    /// Starts anew, at a document's start or else before a row inside so many elements.
-    pub fn begin(&mut self, open_elements: usize) {
-        self.held.clear();
-        self.depth = if open_elements == 0 { 0 } else { open_elements as u32 + 1 };
-    }
-
-    /// Takes what a slot has matched for the ancestor at this depth.
-    #[inline]
-    pub fn add(&mut self, slot: SlotId, depth: u32, matches: &Matches) {
-        if depth >= self.depth {
-            self.held.extend(matches.iter().map(|(found, text)| HeldValue {
-                slot,
-                depth,
-                at: found.at,
-                text: text.into(),
-            }));
-        }
-    }
-
-    /// A main row has ended at this depth.
-    #[inline]
-    pub fn end_row(&mut self, depth: u32) {
-        self.held.clear();
-        self.depth = depth;
-    }
-
-    /// The ancestor at this depth has ended. Gives its values if it had no row.
-    pub fn leave(&mut self, depth: u32) -> Vec<HeldValue> {
-        self.depth = self.depth.min(depth);
-        self.held.extract_if(.., |value| value.depth >= depth).collect()
-    }
-
-    /// Makes the places outlive the text.
-    pub fn pin(&mut self, lines: &mut LineIndex) {
-        for value in &mut self.held {
-            value.at = lines.pin(value.at);
-        }
     }
 }

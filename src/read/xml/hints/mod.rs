@@ -1,21 +1,24 @@
 //! Says so when a location or a position has matched nothing, with the nearest name that the files have.
 
+mod documents;
 mod name_log;
+mod nearest;
 
 use std::collections::BTreeSet;
 
-use self::name_log::SeenName;
-pub use self::name_log::{DataPath, NameLog};
+pub use self::{
+    documents::{DocumentJudge, Judgement, Landmark, SightingCounter, SpanSightings},
+    name_log::{DataPath, NameLog},
+    nearest::NearestPaths,
+};
+use self::{name_log::SeenName, nearest::spell};
 use super::XmlSource;
 use crate::{
     Error, Result,
     error::{Setting, nearest, quote},
     rows::{ColumnId, MAIN, PerTable, RowCounts, TableId, Tables},
-    xpath::{Hop, Leaf, Name, NameTest, Start, local_part},
+    xpath::{Hop, Leaf, Name, NameTest, Predicate, local_part},
 };
-
-/// Each suggestion compares with every path in the data, which is too slow for thousands of fields.
-const MAX_SUGGESTIONS: usize = 50;
 
 const MIND_NAMESPACES: &str =
     "Write the prefix that `namespaces` lists for it, or no prefix if it is not listed there.";
@@ -87,10 +90,11 @@ impl Hints {
 
     /// Fails if a table besides the main one has no row only because of the letter case in its location.
     pub fn check_letter_case(&self, source: &XmlSource, tables: &Tables, counts: &PerTable<RowCounts>) -> Result<()> {
+        let nearest = self.nearest_paths(source, tables);
         for (id, table) in tables.iter().filter(|&(id, _)| id != MAIN && counts[id].found == 0) {
-            let wanted = names_of(&source.paths[id].location).join("/");
+            let wanted = spell(&source.paths[id].location, &Leaf::Element);
             let differs_in_case = |path: &&str| *path != wanted && path.to_lowercase() == wanted.to_lowercase();
-            if let Some(found) = self.paths_in(table.parent).find(differs_in_case) {
+            if let Some(found) = nearest.paths_in(table.parent).find(differs_in_case) {
                 let problem = format!(
                     "the location of table {} has {} where the data has {}",
                     quote(&table.name),
@@ -105,82 +109,59 @@ impl Hints {
 
     /// A warning for each table and each field that has matched nothing, although it had the chance.
     pub fn warnings(&self, source: &XmlSource, tables: &Tables, counts: &PerTable<RowCounts>) -> Vec<Error> {
+        let nearest = self.nearest_paths(source, tables);
         let mut warnings = Vec::new();
         for (id, table) in tables.iter() {
             if counts[id].passed == 0 {
                 let had_the_chance = table.parent.is_none_or(|parent| counts[parent].passed > 0);
-                if id != MAIN && had_the_chance {
-                    warnings.push(self.table_warning(source, tables, id, counts[id].found));
+                if id != MAIN && had_the_chance && !table.is_optional {
+                    warnings.push(table_warning(&nearest, source, tables, id, counts[id].found));
                 }
                 continue;
             }
-            for index in (0..table.fields().len()).filter(|&index| !self.has_matched[id][index]) {
+            for index in (0..table.fields().len())
+                .filter(|&index| !self.has_matched[id][index] && !table.columns[index].field.optional)
+            {
                 let column = ColumnId { table: id, index };
-                let mut warning = field_warning(tables, column);
-                if warnings.len() < MAX_SUGGESTIONS {
-                    warning = warning.remedy(self.suggest_position(source, tables, column));
-                }
-                warnings.push(warning);
+                warnings.push(field_warning(tables, column).remedy(nearest.remedy_for(column, warnings.len())));
             }
         }
         warnings
     }
 
-    fn table_warning(&self, source: &XmlSource, tables: &Tables, id: TableId, found: u64) -> Error {
-        let table = &tables[id];
-        let remedy = match found {
-            0 => self.suggest(table.parent, &names_of(&source.paths[id].location).join("/")),
-            _ => format!("Its predicates hold for none of {found}."),
-        };
-        let error = Error::new(format!("the location of table {} matched nothing", quote(&table.name)));
-        error.remedy(remedy).about(id.setting(&table.name, "location"))
+    pub fn nearest_paths(&self, source: &XmlSource, tables: &Tables) -> NearestPaths {
+        let in_data = self
+            .names
+            .iter()
+            .filter_map(|seen| if let SeenName::Node(path) = seen { Some(path.clone()) } else { None });
+        NearestPaths::new(in_data.collect(), source, tables)
     }
+}
 
-    fn suggest_position(&self, source: &XmlSource, tables: &Tables, column: ColumnId) -> String {
-        let position = &source.paths[column.table].positions[column.index];
-        let mut wanted = names_of(&position.hops);
-        if let Leaf::Attribute(name) = &position.leaf {
-            wanted.push(format!("@{}", name.name()));
-        }
-        let within = match position.start {
-            Start::Up(0) => Some(column.table),
-            Start::Up(_) => tables[column.table].parent,
-            Start::Document => None,
-        };
-        self.suggest(within, &wanted.join("/"))
-    }
+/// The warning for a file in which the predicates of the main `location` have dropped all of so many rows.
+pub fn filtered_warning(nearest: &NearestPaths, location: &[Hop], found: u64) -> Error {
+    let predicates = location.last().into_iter().flat_map(|hop| &hop.predicates);
+    let tested = predicates.filter_map(Predicate::path).next();
+    let suggestion = tested.map(|path| nearest.remedy(Some(MAIN), &spell(&path.hops, &path.leaf))).unwrap_or_default();
+    Error::new(format!("the location's predicates hold for none of this file's {found} rows"))
+        .remedy(format!("{suggestion} {MAY_BE_EMPTY}").trim_start())
+        .about(Setting::Content("location"))
+}
 
-    /// The remedy that names the path in the data which is most like `wanted`. It is empty if there is none.
-    fn suggest(&self, within: Option<TableId>, wanted: &str) -> String {
-        let paths = self.paths_in(within);
-        // The right name in another place is likelier than a path of similar letters.
-        let name = nearest(last_name(wanted), paths.clone().map(last_name));
-        let path = nearest(wanted, paths.filter(|path| Some(last_name(path)) == name));
-        path.map_or_else(String::new, |path| format!("The nearest in the data is {}.", quote(path)))
-    }
-
-    /// The paths that were seen in the rows of a table, or else outside all rows.
-    fn paths_in(&self, table: Option<TableId>) -> impl Iterator<Item = &str> + Clone {
-        self.names.iter().filter_map(move |seen| match seen {
-            SeenName::Node(path) if path.table == table => Some(path.text.as_str()),
-            _ => None,
-        })
-    }
+fn table_warning(nearest: &NearestPaths, source: &XmlSource, tables: &Tables, id: TableId, found: u64) -> Error {
+    let table = &tables[id];
+    let remedy = match found {
+        0 => nearest.remedy(table.parent, &spell(&source.paths[id].location, &Leaf::Element)),
+        _ => format!("Its predicates hold for none of {found}."),
+    };
+    let error = Error::new(format!("the location of table {} matched nothing", quote(&table.name)));
+    error.remedy(remedy).about(id.setting(&table.name, "location"))
 }
 
 fn field_warning(tables: &Tables, column: ColumnId) -> Error {
     let field = &tables[column].field;
     let setting = Setting::Field { table: tables[column.table].name.clone(), index: column.index, key: "position" };
     Error::new(format!("the position {} matched nothing", quote(&field.position))).in_field(&field.name).about(setting)
-}
-
-fn names_of(hops: &[Hop]) -> Vec<String> {
-    hops.iter().map(|hop| hop.name.name().into()).collect()
-}
-
-/// `id` for `order/@p:id`.
-fn last_name(path: &str) -> &str {
-    path.rsplit(['/', '@', ':']).next().unwrap_or(path)
 }
 
 /// An element that would be on the way to the main rows, but for its letter case.

@@ -73,6 +73,11 @@ impl<'p> Wanted<'p> {
         }
     }
 
+    /// Whether it takes the texts of the elements inside too.
+    pub fn is_whole(self) -> bool {
+        *self.leaf == Leaf::Element && (self.is_markup || self.with_children)
+    }
+
     pub fn left_out(path: &'p LeftOutPath) -> Wanted<'p> {
         Wanted { is_markup: path.is_whole, with_children: false, ..Wanted::text(&path.position) }
     }

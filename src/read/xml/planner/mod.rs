@@ -5,9 +5,12 @@
 //! deals with the hops that have any, and [`claims`] with the values at which none arrives.
 
 mod claims;
+mod defaults;
 mod goal;
 mod new_plan;
 mod predicates;
+
+use std::{ptr, sync::Arc};
 
 pub use claims::PathRef;
 use foldhash::HashMap;
@@ -17,13 +20,16 @@ use self::{claims::Claims, goal::PathGoal};
 use super::{
     XmlSource,
     action::{Action, SlotId, TextTarget},
-    hints::{DataPath, NameLog, WrongCase, wrong_root_error},
+    collector::CollectorOptions,
+    hints::{DataPath, Landmark, NameLog, WrongCase, wrong_root_error},
+    rowless::Reach,
 };
 use crate::{
     Error, Result,
     rows::{ColumnId, MAIN, PerTable, TableId, Tables},
     xml::{DOCUMENT, ElementKind, Tag, XSI},
-    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameTest, is_same},
+    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameTest, is_same, local_part},
+    xsd::ElementDefaults,
 };
 
 /// So many kinds of element are told apart by their names, which lets a hint show what a file has. After that,
@@ -46,7 +52,7 @@ pub struct ElementPlan<'p> {
     ways_to_main_rows: Vec<&'p [Hop]>,
     /// The kinds of its children: by their qualified name, and then by their namespace.
     children_by_name: HashMap<String, Vec<(String, ElementKind)>>,
-    /// The same after [`MAX_NAMED_KINDS`]: by the pending paths that accept them, and whether the case is wrong.
+    /// The same after [`MAX_NAMED_KINDS`]: by the pending paths that accept them, and all else that sets them apart.
     children_by_paths: HashMap<Vec<usize>, ElementKind>,
 
     /// The actions at its start tag are these, then those for its attributes, and then `start_tag_test`.
@@ -79,6 +85,8 @@ pub struct ElementPlan<'p> {
     inner_row_of: Option<TableId>,
     pub wrong_case: Option<WrongCase<'p>>,
     data_path: DataPath,
+    landmark: Option<Arc<Landmark>>,
+    defaults: Option<&'p ElementDefaults>,
 }
 
 impl ElementPlan<'_> {
@@ -96,14 +104,13 @@ impl ElementPlan<'_> {
 #[derive(Clone, Copy)]
 pub struct AncestorSlot {
     pub column_slot: SlotId,
-    /// The ancestor's.
-    pub depth: u32,
+    pub reach: Reach,
 }
 
 pub struct Planner<'p> {
     source: &'p XmlSource,
     tables: &'p Tables,
-    wants_places: bool,
+    options: CollectorOptions<'p>,
     /// The slot of each table's first column.
     first_slots: PerTable<SlotId>,
     /// By [`ElementKind`].
@@ -121,7 +128,7 @@ pub struct Planner<'p> {
 }
 
 impl<'p> Planner<'p> {
-    pub fn new(source: &'p XmlSource, tables: &'p Tables, wants_places: bool) -> Planner<'p> {
+    pub fn new(source: &'p XmlSource, tables: &'p Tables, options: CollectorOptions<'p>) -> Planner<'p> {
         let mut first_slots = PerTable::new();
         let mut slot_count = 0;
         for (_, table) in tables.iter() {
@@ -131,7 +138,7 @@ impl<'p> Planner<'p> {
         let mut planner = Planner {
             source,
             tables,
-            wants_places,
+            options,
             first_slots,
             plans: Vec::new(),
             predicate_sets: Vec::new(),
@@ -171,6 +178,7 @@ impl<'p> Planner<'p> {
         for (name, index) in tag.attributes.iter().zip(0..) {
             self.attribute(kind, name, index, actions)?;
         }
+        self.add_default_attributes(kind, tag, actions);
         actions.extend(self.plan(kind).start_tag_test);
         Ok(kind)
     }
@@ -237,7 +245,7 @@ impl<'p> Planner<'p> {
     /// The kind of a child with this name. It is planned if it is new.
     fn kind_of_child(&mut self, parent: ElementKind, name: &Name) -> ElementKind {
         let new_kind = self.plans.len() as ElementKind;
-        let above = &mut self.plans[parent as usize];
+        let above = &self.plans[parent as usize];
         let namesakes = above.children_by_name.get(name.qualified).map_or(&[][..], Vec::as_slice);
         if let Some(&(_, known)) = namesakes.iter().find(|(uri, _)| is_same(uri, name.uri)) {
             return known;
@@ -248,6 +256,9 @@ impl<'p> Planner<'p> {
         self.paths_key.clear();
         self.paths_key.extend(above.matcher.accepting(name));
         self.paths_key.push(usize::from(wrong_case_for.is_some()));
+        self.paths_key.push(usize::from(self.has_name_of_rows(name)));
+        self.paths_key.push(self.defaults_of_child(parent, name).map_or(0, |defaults| ptr::from_ref(defaults).addr()));
+        let above = &mut self.plans[parent as usize];
         if let Some(&known) = above.children_by_paths.get(&self.paths_key) {
             return known;
         }
@@ -260,6 +271,17 @@ impl<'p> Planner<'p> {
         let wrong_case = wrong_case_for.map(|wanted| WrongCase { wanted, found: name.qualified.into() });
         self.plan_child(parent, name, wrong_case);
         new_kind
+    }
+
+    /// Whether an element is called as the main rows are, in any namespace.
+    fn has_name_of_rows(&self, name: &Name) -> bool {
+        let location = &self.source.paths[MAIN].location;
+        local_part(location[location.len() - 1].name.name()) == name.local
+    }
+
+    /// For a kind that has [`Action::NoteLandmark`].
+    pub fn landmark(&self, element: ElementKind) -> Arc<Landmark> {
+        self.plan(element).landmark.clone().expect("only a landmark is noted")
     }
 
     fn new_slot(&mut self, ancestor: Option<AncestorSlot>) -> SlotId {

@@ -1,5 +1,7 @@
 //! Makes the plan for a kind of element that has not been met before.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::{
@@ -9,11 +11,13 @@ use super::{
 use crate::{
     read::xml::{
         action::{Action, SlotId},
-        hints::{DataPath, WrongCase},
+        hints::{DataPath, Landmark, WrongCase},
+        rowless::Reach,
     },
     rows::{ColumnId, MAIN, PerTable, TableId},
     xml::{DOCUMENT, ElementKind},
-    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameRules, NameTest, Position, Predicate, Start},
+    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameRules, NameTest, Position, Predicate, Start, local_part},
+    xsd::SchemaDefaults,
 };
 
 /// A plan while it is being made.
@@ -48,6 +52,7 @@ impl<'p> Planner<'p> {
         for table in self.tables.roots() {
             draft.paths.push(Goal::Row(table).after(&self.source.paths[table].location));
         }
+        draft.plan.defaults = self.options.defaults.and_then(SchemaDefaults::document);
         draft.plan.is_claimed_whole = !self.source.finds_unread;
         if self.source.finds_unread {
             for path in &self.source.left_out {
@@ -67,6 +72,11 @@ impl<'p> Planner<'p> {
         draft.plan.inherited_text_slots = above.inherited_text_slots.clone();
         draft.plan.holds_state = above.holds_state;
         draft.plan.parent = parent;
+        draft.plan.defaults = self.defaults_of_child(parent, name);
+        draft.plan.landmark = self.new_landmark(parent, name, &descent.advanced).map(Arc::new);
+        if draft.plan.landmark.is_some() {
+            draft.plan.start_actions.push(Action::NoteLandmark(kind));
+        }
         draft.plan.name = name.qualified.into();
         draft.plan.is_claimed_whole = above.is_claimed_whole;
         for &slot in &above.typed_slots {
@@ -104,6 +114,29 @@ impl<'p> Planner<'p> {
         draft.plan.start_tag_test = self.follow_through_predicates(&mut draft, &early);
         draft.end_tag_test = self.follow_through_predicates(&mut draft, &late);
         self.finish(draft);
+    }
+
+    /// What an element outside the rows says about a file that has none. `advanced` are the paths that accept it.
+    fn new_landmark(&self, parent: ElementKind, name: &Name, advanced: &[(&Hop, PendingPath)]) -> Option<Landmark> {
+        let above = self.plan(parent);
+        let mut ways_to_rows = advanced.iter().filter(|(_, path)| path.goal.end.row_of() == Some(MAIN));
+        let is_row = ways_to_rows.clone().any(|(_, path)| path.has_arrived());
+        if parent == DOCUMENT || is_row || above.table().is_some() {
+            return None;
+        }
+        let hops_left = above.ways_to_main_rows.iter().map(|hops| hops.len()).min();
+        let is_known = advanced.iter().any(|(hop, _)| hop.name != NameTest::Any);
+        let is_namesake = self.options.finds_moved_rows && self.has_name_of_rows(name) && !is_known;
+        if !is_namesake && !(self.options.compares_files && hops_left.is_some()) {
+            return None;
+        }
+        Some(Landmark {
+            path: Vec::from_iter(above.data_path.child(name).text.split('/').map(local_part)).join("/"),
+            depth: above.depth + 1,
+            hops_left,
+            is_on_the_way: ways_to_rows.any(|(hop, _)| hop.name != NameTest::Any),
+            is_namesake,
+        })
     }
 
     /// Starts the paths that set out from this element, and gives actions to those that end at it.
@@ -152,19 +185,29 @@ impl<'p> Planner<'p> {
 
     /// Weighs the claims that the `arrived` paths, and those at ancestors, have on this element's text.
     fn weigh_text_claims(&mut self, plan: &ElementPlan, arrived: &[PendingPath]) {
-        let is_text = |wanted: Wanted| matches!(wanted.leaf, Leaf::Element | Leaf::OwnText);
         let mut claims = Vec::new();
-        for path in arrived {
-            match path.goal.end {
-                Goal::Value(wanted, slot) if is_text(wanted) => claims.push(Some(slot)),
-                Goal::LeftOut(wanted) if is_text(wanted) => claims.push(None),
-                _ => {}
-            }
-        }
+        let mut whole_claims = Vec::new();
         if plan.is_claimed_whole || !plan.inherited_text_slots.is_empty() {
             claims.push(None);
+            whole_claims.push(None);
+        }
+        for path in arrived {
+            let (wanted, claim) = match path.goal.end {
+                Goal::Value(wanted, slot) => (wanted, Some(slot)),
+                Goal::LeftOut(wanted) => (wanted, None),
+                Goal::Row(_) | Goal::InnerRow(_) => continue,
+            };
+            if wanted.is_whole() {
+                whole_claims.push(claim);
+            }
+            // That an ancestor's own text is left out says nothing about the texts inside it.
+            let is_ancestors = claim.is_some_and(|slot| self.slots[slot as usize].is_some());
+            if matches!(wanted.leaf, Leaf::Element | Leaf::OwnText) && !(wanted.is_whole() && is_ancestors) {
+                claims.push(claim);
+            }
         }
         self.claims.weigh(&claims);
+        self.claims.weigh(&whole_claims);
     }
 
     /// The element is a row of `table`. Its fields and its child tables set out from here.
@@ -179,7 +222,7 @@ impl<'p> Planner<'p> {
             draft.paths.push(Goal::Row(child).after(&self.source.paths[child].location));
         }
 
-        if self.wants_places {
+        if self.options.wants_places {
             draft.plan.start_actions.push(Action::StartRow(table));
         }
         draft.row_ends.push(Action::EndRow { table, depth: draft.plan.depth });
@@ -211,18 +254,22 @@ impl<'p> Planner<'p> {
                 continue;
             }
             for (column, position) in self.fields(table) {
-                let starts_here = match position.start {
-                    Start::Document => depth == 0,
-                    Start::Up(levels) => distances.iter().any(|distance| distance.may_be(levels)),
-                };
-                if starts_here {
-                    let slot = self.new_slot(Some(AncestorSlot { column_slot: self.column_slot(column), depth }));
-                    if table == MAIN {
-                        self.watch(slot, &position.hops, &position.leaf);
+                let row_depth = match position.start {
+                    Start::Document if depth == 0 => None,
+                    Start::Up(levels) if distances.iter().any(|distance| distance.may_be(levels)) => {
+                        Some(depth + levels as u32)
                     }
-                    self.start_field(draft, column, slot);
-                    draft.is_ancestor_of_rows = true;
+                    Start::Document | Start::Up(_) => continue,
+                };
+                let reach = Reach { depth, row_depth };
+                let slot = self.new_slot(Some(AncestorSlot { column_slot: self.column_slot(column), reach }));
+                if table == MAIN && self.source.finds_unread {
+                    self.watch(slot, &position.hops, &position.leaf);
+                    // Under `//`, only a thread that has seen all of this element knows at which depths it has rows.
+                    draft.plan.holds_state |= row_depth.is_some() && distances.iter().any(|distance| distance.or_more);
                 }
+                self.start_field(draft, column, slot);
+                draft.is_ancestor_of_rows = true;
             }
         }
     }
@@ -282,6 +329,9 @@ impl<'p> Planner<'p> {
             return;
         }
 
+        if !wanted.is_markup && plan.defaults.is_some_and(|defaults| defaults.text.is_some()) {
+            plan.end_actions.push(Action::DefaultText { element: self.plans.len() as ElementKind, slot });
+        }
         if wanted.is_typed && *wanted.leaf == Leaf::Element {
             plan.typed_slots.push(slot);
         }
@@ -389,6 +439,8 @@ impl<'p> PlanDraft<'p> {
             inner_row_of: None,
             wrong_case: None,
             data_path,
+            landmark: None,
+            defaults: None,
         };
         PlanDraft {
             plan,

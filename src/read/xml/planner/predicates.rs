@@ -16,7 +16,10 @@ use super::{
     new_plan::PlanDraft,
 };
 use crate::{
-    read::xml::action::{Action, SlotId},
+    read::xml::{
+        action::{Action, SlotId},
+        rowless::Reach,
+    },
     rows::{ColumnId, Scope, TableId},
     xpath::{Hop, Leaf, Position, Predicate, number},
 };
@@ -217,6 +220,8 @@ impl<'p> SetBuilder<'_, 'p> {
             return column_slot;
         }
         self.draft.is_ancestor_of_rows = true;
-        self.planner.new_slot(Some(AncestorSlot { column_slot, depth: self.draft.plan.depth }))
+        let depth = self.draft.plan.depth;
+        let reach = Reach { depth, row_depth: Some(depth + levels as u32) };
+        self.planner.new_slot(Some(AncestorSlot { column_slot, reach }))
     }
 }

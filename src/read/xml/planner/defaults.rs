@@ -1,0 +1,46 @@
+//! Plans the values that a schema gives to absent attributes and empty elements.
+
+use super::Planner;
+use crate::{
+    read::xml::action::Action,
+    xml::{ElementKind, Tag},
+    xpath::Name,
+    xsd::ElementDefaults,
+};
+
+impl<'p> Planner<'p> {
+    /// The defaults of a child, if the schema has any for it or for an element inside it.
+    pub(super) fn defaults_of_child(&self, parent: ElementKind, name: &Name) -> Option<&'p ElementDefaults> {
+        let above = self.plan(parent).defaults?;
+        self.options.defaults?.child(above, name)
+    }
+
+    /// Adds the actions for the attributes that a tag lacks.
+    pub(super) fn add_default_attributes(&mut self, element: ElementKind, tag: &Tag, actions: &mut Vec<Action>) {
+        let plan = &self.plans[element as usize];
+        let Some(defaults) = plan.defaults else { return };
+        for (default, index) in defaults.attributes.iter().zip(0..) {
+            let name = default.name();
+            if tag.attributes.iter().any(|given| given.local == name.local && given.uri == name.uri) {
+                continue;
+            }
+            for candidate in plan.attribute_index.candidates(&name) {
+                let (test, Some(slot)) = plan.attributes[candidate] else { continue };
+                if self.source.rules.attribute(test, &name) {
+                    actions.push(Action::DefaultAttribute { element, index, slot });
+                    actions.extend(self.log_action(slot));
+                    // A value that the file does not have must not be reported as unread.
+                    self.claims.release(slot);
+                }
+            }
+        }
+    }
+
+    pub fn default_attribute(&self, element: ElementKind, index: u32) -> &str {
+        self.plan(element).defaults.map_or("", |defaults| &defaults.attributes[index as usize].value)
+    }
+
+    pub fn default_text(&self, element: ElementKind) -> &str {
+        self.plan(element).defaults.and_then(|defaults| defaults.text.as_deref()).unwrap_or_default()
+    }
+}
