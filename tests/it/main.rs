@@ -2,6 +2,7 @@
 
 mod all_or_nothing;
 mod architecture;
+mod changed_files;
 mod cli;
 mod convert;
 #[cfg(feature = "gui")]
@@ -19,6 +20,7 @@ mod remote;
 mod saved_steps;
 mod step_file;
 mod tap;
+mod unread;
 mod xml_input;
 mod xml_output;
 mod xsd;
