@@ -8,7 +8,7 @@ use xmlstep::Step;
 use crate::{folder::Folder, saved_steps::examples};
 
 /// What the examples use to make their inputs.
-const HELPERS: [&str; 5] = ["cat", "cp", "gzip", "head", "mkdir"];
+const HELPERS: [&str; 6] = ["cat", "cp", "echo", "gzip", "head", "mkdir"];
 
 fn commands() -> Vec<String> {
     let help = Folder::new().succeeds(&["--help"]);
