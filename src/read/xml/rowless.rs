@@ -1,10 +1,13 @@
 //! Holds what `../` fields have matched in an element until a row takes it. Without one, it is unread.
 
 use super::action::SlotId;
-use crate::{value::Matches, xml::LineIndex};
+use crate::{
+    value::{Match, Matches},
+    xml::LineIndex,
+};
 
 /// The element that a field leads up to, and the rows that it leads up from.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reach {
     pub depth: u32,
     /// `None` for a position that starts at the document, which any row takes.
@@ -21,7 +24,8 @@ pub struct HeldValue {
 pub struct RowlessValues {
     /// One for each depth at which there have been rows. Without `//` in the location, that is one.
     rows: Vec<RowsAtDepth>,
-    held: Vec<(Reach, Vec<HeldValue>)>,
+    /// Each match has its slot in the place of a row. The lists are kept for their memory.
+    held: Vec<(Reach, Matches)>,
 }
 
 struct RowsAtDepth {
@@ -40,7 +44,9 @@ impl RowlessValues {
     /// Forgets all, at the start of a document or at a split point, where a row comes next.
     pub fn clear(&mut self) {
         self.rows.clear();
-        self.held.clear();
+        for (_, held) in &mut self.held {
+            held.clear();
+        }
     }
 
     /// Takes what a slot has matched.
@@ -49,18 +55,21 @@ impl RowlessValues {
         if self.rows.iter().any(|rows| rows.take(reach)) {
             return;
         }
-        let values = matches.iter().map(|(found, text)| HeldValue { slot, at: found.at, text: text.into() });
-        match self.held.iter_mut().find(|(other, _)| *other == reach) {
-            Some((_, held)) => held.extend(values),
-            None => self.held.push((reach, values.collect())),
-        }
+        // They are sorted, so that the order of values does not depend on what a thread has met before.
+        let index = self.held.binary_search_by_key(&reach, |(other, _)| *other).unwrap_or_else(|index| {
+            self.held.insert(index, (reach, Matches::default()));
+            index
+        });
+        self.held[index].1.append(matches, slot as usize);
     }
 
     /// A main row has ended at this depth.
     #[inline]
     pub fn end_row(&mut self, depth: u32) {
         let row = RowsAtDepth { depth, open_above: depth };
-        self.held.retain(|&(reach, _)| !row.take(reach));
+        for (_, held) in self.held.iter_mut().filter(|(reach, _)| row.take(*reach)) {
+            held.clear();
+        }
         match self.rows.iter_mut().find(|rows| rows.depth == depth) {
             Some(rows) => *rows = row,
             None => self.rows.push(row),
@@ -72,13 +81,25 @@ impl RowlessValues {
         for rows in &mut self.rows {
             rows.open_above = rows.open_above.min(depth);
         }
-        self.held.extract_if(.., |(reach, _)| reach.depth >= depth).flat_map(|(_, values)| values).collect()
+        let mut values = Vec::new();
+        for (_, held) in self.held.iter_mut().filter(|(reach, _)| reach.depth >= depth) {
+            let value = |(found, text): (Match, &str)| HeldValue {
+                slot: found.row() as SlotId,
+                at: found.at,
+                text: text.into(),
+            };
+            values.extend(held.iter().map(value));
+            held.clear();
+        }
+        values
     }
 
     /// Makes the places outlive the text.
     pub fn pin(&mut self, lines: &mut LineIndex) {
-        for value in self.held.iter_mut().flat_map(|(_, values)| values) {
-            value.at = lines.pin(value.at);
+        for (_, held) in &mut self.held {
+            for place in held.new_places() {
+                *place = lines.pin(*place);
+            }
         }
     }
 }

@@ -10,6 +10,10 @@
 
 use foldhash::HashMap;
 
+use super::{
+    ElementPlan, Planner,
+    goal::{Goal, PendingPath},
+};
 use crate::{
     Error, Result,
     read::xml::action::SlotId,
@@ -124,5 +128,41 @@ impl Claims {
             self.slots.resize_with(slot as usize + 1, SlotWatch::default);
         }
         &mut self.slots[slot as usize]
+    }
+}
+
+impl Planner<'_> {
+    /// Watches a slot for a path from the element that is being planned, if unread values are wanted.
+    pub(super) fn watch(&mut self, slot: SlotId, hops: &[Hop], leaf: &Leaf) {
+        if self.source.finds_unread {
+            self.claims.watch(slot, self.plans.len() as ElementKind, hops, leaf);
+        }
+    }
+
+    /// Weighs the claims that the `arrived` paths, and those at ancestors, have on this element's text.
+    pub(super) fn weigh_text_claims(&mut self, plan: &ElementPlan, arrived: &[PendingPath]) {
+        let mut claims = Vec::new();
+        let mut whole_claims = Vec::new();
+        if plan.is_claimed_whole || !plan.inherited_text_slots.is_empty() {
+            claims.push(None);
+            whole_claims.push(None);
+        }
+        for path in arrived {
+            let (wanted, claim) = match path.goal.end {
+                Goal::Value(wanted, slot) => (wanted, Some(slot)),
+                Goal::LeftOut(wanted) => (wanted, None),
+                Goal::Row(_) | Goal::InnerRow(_) => continue,
+            };
+            if wanted.is_whole() {
+                whole_claims.push(claim);
+            }
+            // That an ancestor's own text is left out says nothing about the texts inside it.
+            let is_ancestors = claim.is_some_and(|slot| self.slots[slot as usize].is_some());
+            if matches!(wanted.leaf, Leaf::Element | Leaf::OwnText) && !(wanted.is_whole() && is_ancestors) {
+                claims.push(claim);
+            }
+        }
+        self.claims.weigh(&claims);
+        self.claims.weigh(&whole_claims);
     }
 }

@@ -7,6 +7,7 @@
 mod claims;
 mod defaults;
 mod goal;
+mod landmarks;
 mod new_plan;
 mod predicates;
 
@@ -28,7 +29,7 @@ use crate::{
     Error, Result,
     rows::{ColumnId, MAIN, PerTable, TableId, Tables},
     xml::{DOCUMENT, ElementKind, Tag, XSI},
-    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameTest, is_same, local_part},
+    xpath::{Hop, Matcher, Name, NameIndex, NameTest, is_same},
     xsd::ElementDefaults,
 };
 
@@ -273,27 +274,9 @@ impl<'p> Planner<'p> {
         new_kind
     }
 
-    /// Whether an element is called as the main rows are, in any namespace.
-    fn has_name_of_rows(&self, name: &Name) -> bool {
-        let location = &self.source.paths[MAIN].location;
-        local_part(location[location.len() - 1].name.name()) == name.local
-    }
-
-    /// For a kind that has [`Action::NoteLandmark`].
-    pub fn landmark(&self, element: ElementKind) -> Arc<Landmark> {
-        self.plan(element).landmark.clone().expect("only a landmark is noted")
-    }
-
     fn new_slot(&mut self, ancestor: Option<AncestorSlot>) -> SlotId {
         self.slots.push(ancestor);
         self.slots.len() as SlotId - 1
-    }
-
-    /// Watches a slot for a path from the element that is being planned, if unread values are wanted.
-    fn watch(&mut self, slot: SlotId, hops: &[Hop], leaf: &Leaf) {
-        if self.source.finds_unread {
-            self.claims.watch(slot, self.plans.len() as ElementKind, hops, leaf);
-        }
     }
 
     /// What must follow a match in this slot, if the slot belongs to an ancestor of rows.

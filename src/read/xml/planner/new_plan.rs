@@ -11,12 +11,12 @@ use super::{
 use crate::{
     read::xml::{
         action::{Action, SlotId},
-        hints::{DataPath, Landmark, WrongCase},
+        hints::{DataPath, WrongCase},
         rowless::Reach,
     },
     rows::{ColumnId, MAIN, PerTable, TableId},
     xml::{DOCUMENT, ElementKind},
-    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameRules, NameTest, Position, Predicate, Start, local_part},
+    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameRules, NameTest, Position, Predicate, Start},
     xsd::SchemaDefaults,
 };
 
@@ -116,29 +116,6 @@ impl<'p> Planner<'p> {
         self.finish(draft);
     }
 
-    /// What an element outside the rows says about a file that has none. `advanced` are the paths that accept it.
-    fn new_landmark(&self, parent: ElementKind, name: &Name, advanced: &[(&Hop, PendingPath)]) -> Option<Landmark> {
-        let above = self.plan(parent);
-        let mut ways_to_rows = advanced.iter().filter(|(_, path)| path.goal.end.row_of() == Some(MAIN));
-        let is_row = ways_to_rows.clone().any(|(_, path)| path.has_arrived());
-        if parent == DOCUMENT || is_row || above.table().is_some() {
-            return None;
-        }
-        let hops_left = above.ways_to_main_rows.iter().map(|hops| hops.len()).min();
-        let is_known = advanced.iter().any(|(hop, _)| hop.name != NameTest::Any);
-        let is_namesake = self.options.finds_moved_rows && self.has_name_of_rows(name) && !is_known;
-        if !is_namesake && !(self.options.compares_files && hops_left.is_some()) {
-            return None;
-        }
-        Some(Landmark {
-            path: Vec::from_iter(above.data_path.child(name).text.split('/').map(local_part)).join("/"),
-            depth: above.depth + 1,
-            hops_left,
-            is_on_the_way: ways_to_rows.any(|(hop, _)| hop.name != NameTest::Any),
-            is_namesake,
-        })
-    }
-
     /// Starts the paths that set out from this element, and gives actions to those that end at it.
     fn finish(&mut self, mut draft: PlanDraft<'p>) {
         let arrived = draft.paths.iter().filter(|path| path.has_arrived());
@@ -181,33 +158,6 @@ impl<'p> Planner<'p> {
         plan.ways_to_main_rows = to_main_rows.map(|path| path.hops).collect();
         plan.matcher = Matcher::new(pending, &self.source.rules);
         self.plans.push(plan);
-    }
-
-    /// Weighs the claims that the `arrived` paths, and those at ancestors, have on this element's text.
-    fn weigh_text_claims(&mut self, plan: &ElementPlan, arrived: &[PendingPath]) {
-        let mut claims = Vec::new();
-        let mut whole_claims = Vec::new();
-        if plan.is_claimed_whole || !plan.inherited_text_slots.is_empty() {
-            claims.push(None);
-            whole_claims.push(None);
-        }
-        for path in arrived {
-            let (wanted, claim) = match path.goal.end {
-                Goal::Value(wanted, slot) => (wanted, Some(slot)),
-                Goal::LeftOut(wanted) => (wanted, None),
-                Goal::Row(_) | Goal::InnerRow(_) => continue,
-            };
-            if wanted.is_whole() {
-                whole_claims.push(claim);
-            }
-            // That an ancestor's own text is left out says nothing about the texts inside it.
-            let is_ancestors = claim.is_some_and(|slot| self.slots[slot as usize].is_some());
-            if matches!(wanted.leaf, Leaf::Element | Leaf::OwnText) && !(wanted.is_whole() && is_ancestors) {
-                claims.push(claim);
-            }
-        }
-        self.claims.weigh(&claims);
-        self.claims.weigh(&whole_claims);
     }
 
     /// The element is a row of `table`. Its fields and its child tables set out from here.
