@@ -10,13 +10,13 @@ use crate::{
     Step,
     read::root_tables,
     rows::OnFault,
-    step::{Many, Table, Type},
+    step::{Many, Table, Type, Unread},
 };
 
 /// The rows equal those of the reference.
 pub const VALUES: Check = Check { name: "rows", run: values, samples: &[] };
 
-/// OnFault, rejects and places are the same however the input is cut.
+/// Faults, rejects, unread values and places are the same however the input is cut.
 pub const FAULTS: Check = Check { name: "faults", run: faults, samples: &[] };
 
 /// Root tables that are read in one pass have the rows that each has when it is read alone.
@@ -39,6 +39,7 @@ fn faults(choices: &[u8]) {
     let mut tape = Tape(choices.iter());
     let (threads, block_size) = tape.cut();
     let mut step = tape.step();
+    step.unread = tape.pick(&[Unread::Ignore, Unread::Keep]);
     for field in step.fields.iter_mut().chain(step.tables.iter_mut().flat_map(|table| &mut table.fields)) {
         match tape.below(10) {
             0 => field.kind = Type::Integer,
