@@ -225,10 +225,11 @@ impl<'a> TableBuilder<'a> {
                     continue;
                 };
                 let mut words = path.words.clone();
-                words.push(if is_main_value { key.name.to_string() } else { format!("{}_{}", key.name, node.local) });
+                let name = if is_main_value { key.name.to_string() } else { format!("{}_{}", key.name, node.local) };
+                words.push(name.clone());
                 let value_path = if value == id { keyed_path.clone() } else { keyed_path.down(outline, value) };
                 let position = value_path.field(outline, value, false).field.position;
-                let typed = node.declared.clone().unwrap_or_else(|| evidence.typed());
+                let typed = node.declared.clone().unwrap_or_else(|| evidence.typed_for(&name));
                 let field = Field { position, ..trimmed(typed, node.is_indented || node.with_children > 0) };
                 self.add_field(UnnamedField { node: value, words, field }, false, table);
             }

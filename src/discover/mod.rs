@@ -4,7 +4,7 @@
 //! all its ancestors, such as `orders/order/@id`. Everything after that works on the outline alone.
 //!
 //! ```text
-//! surveyor   counts what one thread reads, and hands it over in chunks (`evidence`, `keys`)
+//! surveyor   counts what one thread reads, and hands it over in chunks (`evidence`, `codes`, `keys`)
 //! tally      adds the chunks up, by the numbers that `paths` gives out
 //! outline    is the tree of all paths, named as a step must write them (`spelling`, `locate`, `schema`)
 //! rows       ranks the elements that could be the row
@@ -16,6 +16,7 @@
 //! outline: `content` tells them from XML, and `flat` finds their fields.
 
 mod changes;
+mod codes;
 mod columns;
 mod content;
 mod coverage;

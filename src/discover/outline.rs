@@ -381,9 +381,19 @@ impl Outline {
         let typed = if node.mixed_texts() > 0 {
             Field::default()
         } else {
-            node.declared.clone().unwrap_or_else(|| node.evidence.typed())
+            node.declared.clone().unwrap_or_else(|| node.evidence.typed_for(&self.telling_name(id)))
         };
         trimmed(typed, node.is_indented || node.with_children > 0)
+    }
+
+    /// A node's name, after that of its parent if it says too little by itself: `phone number`.
+    fn telling_name(&self, id: NodeId) -> String {
+        let node = &self[id];
+        let says_little = node.local.eq_ignore_ascii_case("number");
+        match node.parent {
+            Some(parent) if says_little => format!("{} {}", self[parent].local, node.local),
+            _ => node.local.clone(),
+        }
     }
 
     /// Whether an element is prose that loses nothing as text. Attributes would be lost, and so would

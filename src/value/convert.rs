@@ -13,6 +13,7 @@ use super::{
     KeyAndError, Matches, boolean,
     column::column,
     date::{self, DateFormat},
+    guess::Guess,
     many::one_per_row,
     null_buffer,
     number::{self, DecimalSize, NumberFormat},
@@ -31,6 +32,7 @@ const MAX_DECIMALS: u32 = 340;
 pub struct Converter {
     column: arrow_schema::Field,
     parser: ValueParser,
+    guess: Option<Guess>,
     many: Many,
     trim: Trim,
 }
@@ -65,7 +67,13 @@ impl Converter {
         };
         // The other types ignore outer white space by themselves.
         let trim = if matches!(parser, ValueParser::Text) { field.trim } else { Trim::None };
-        Ok(Converter { column: column(field, data_type), parser, many: field.many.clone(), trim })
+        Ok(Converter {
+            column: column(field, data_type),
+            parser,
+            guess: Guess::of(field),
+            many: field.many.clone(),
+            trim,
+        })
     }
 
     /// The column's name and type. It is nullable, and its metadata holds what printing needs.
@@ -82,18 +90,26 @@ impl Converter {
         let mut found = Vec::new();
         let cells = match self.column.data_type() {
             DataType::List(item) => self.lists(&matches, item.clone(), rows, &mut found),
-            _ if self.trim == Trim::None && matches.has_one_per_row() => self.parser.parse(matches, rows, &mut found),
-            _ => self.parser.parse(one_per_row(&matches, &self.many, self.trim, &mut found), rows, &mut found),
+            _ if self.trim == Trim::None && matches.has_one_per_row() => self.parse(matches, rows, &mut found),
+            _ => self.parse(one_per_row(&matches, &self.many, self.trim, &mut found), rows, &mut found),
         };
         found.sort_by_key(|one| one.row);
         bad.extend(found.into_iter().map(|one| BadValue { error: one.error.in_field(self.column.name()), ..one }));
         cells
     }
 
+    /// Converts matches of which no two share a row.
+    fn parse(&self, matches: Matches, rows: usize, bad: &mut Vec<BadValue>) -> ArrayRef {
+        match self.guess {
+            Some(_) => self.parser.parse::<true>(matches, rows, self.guess, bad),
+            None => self.parser.parse::<false>(matches, rows, None, bad),
+        }
+    }
+
     /// A list of each row's matches. One bad item makes its whole list a null.
     fn lists(&self, matches: &Matches, item: arrow_schema::FieldRef, rows: usize, bad: &mut Vec<BadValue>) -> ArrayRef {
         let list = matches.list();
-        let items = self.parser.parse(one_per_row(matches, &Many::List, self.trim, bad), list.len(), bad);
+        let items = self.parse(one_per_row(matches, &Many::List, self.trim, bad), list.len(), bad);
         let mut lengths = vec![0; rows];
         for one in list {
             lengths[one.row()] += 1;
@@ -148,28 +164,43 @@ impl ValueParser {
         }
     }
 
-    /// Converts matches of which no two share a row.
-    fn parse(&self, matches: Matches, rows: usize, bad: &mut Vec<BadValue>) -> ArrayRef {
-        let texts = TextsToParse { matches: &matches, rows, bad, data_type: self.data_type() };
+    /// If `GUESSED`, the fast paths leave each text that the `guess` might refuse to the general one.
+    fn parse<const GUESSED: bool>(
+        &self,
+        matches: Matches,
+        rows: usize,
+        guess: Option<Guess>,
+        bad: &mut Vec<BadValue>,
+    ) -> ArrayRef {
+        let texts = TextsToParse { matches: &matches, rows, guess, bad, data_type: self.data_type() };
+        let is_sure = |text: &[u8], short| !GUESSED || !number::has_needless_zero(text, short);
         match self {
             ValueParser::Text => Arc::new(matches.into_strings(rows)),
             ValueParser::Boolean => {
-                let (values, nulls) = texts.values(|_, short| short?.boolean(), boolean::parse);
+                let fast =
+                    |text: &[u8], short: Option<ShortText>| short?.boolean().filter(|_| !GUESSED || text.len() > 1);
+                let (values, nulls) = texts.values(fast, boolean::parse);
                 Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(rows, |row| values[row]), nulls))
             }
             ValueParser::Integer(format) => {
                 let point = format.plain_point();
-                let fast = |text: &[u8], short| point.and_then(|_| number::plain_integer(text, short));
+                let fast = |text: &[u8], short| {
+                    point.and_then(|_| number::plain_integer(text, short)).filter(|_| is_sure(text, short))
+                };
                 texts.array::<Int64Type>(fast, |text| format.integer(text))
             }
             ValueParser::Number(format) => {
                 let point = format.plain_point();
-                let fast = |text: &[u8], short| number::plain_float(text, short, point?);
+                let fast = |text: &[u8], short| {
+                    number::plain_float::<GUESSED>(text, short, point?).filter(|_| is_sure(text, short))
+                };
                 texts.array::<Float64Type>(fast, |text| format.float(text))
             }
             ValueParser::Decimal(format, size) => {
                 let point = format.plain_point();
-                let fast = |text: &[u8], short| number::plain_decimal(text, short, point?, *size);
+                let fast = |text: &[u8], short| {
+                    number::plain_decimal(text, short, point?, *size).filter(|_| is_sure(text, short))
+                };
                 texts.array::<Decimal128Type>(fast, |text| format.decimal(text, *size))
             }
             ValueParser::Date(format) if format.kind() == Type::Date => {
@@ -190,6 +221,7 @@ impl ValueParser {
 struct TextsToParse<'a> {
     matches: &'a Matches,
     rows: usize,
+    guess: Option<Guess>,
     bad: &'a mut Vec<BadValue>,
     data_type: DataType,
 }
@@ -214,6 +246,10 @@ impl TextsToParse<'_> {
         let mut values = vec![T::default(); self.rows];
         let mut valid = self.matches.presence(self.rows);
         let all_text = self.matches.text().as_bytes();
+        let checked = |text: &str| {
+            let value = general(text)?;
+            self.guess.map_or(Ok(()), |guess| guess.check(text)).map(|()| value)
+        };
         let mut start = 0;
         for (index, one) in self.matches.list().iter().enumerate() {
             let row = one.row();
@@ -228,7 +264,7 @@ impl TextsToParse<'_> {
             let text = self.matches.get(index);
             match text.trim() {
                 "" => valid.set_bit(row, false),
-                trimmed => match general(trimmed) {
+                trimmed => match checked(trimmed) {
                     Ok(value) => values[row] = value,
                     Err(error) => {
                         valid.set_bit(row, false);

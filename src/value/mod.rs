@@ -11,10 +11,12 @@ mod boolean;
 mod column;
 mod convert;
 pub(crate) mod date;
+mod guess;
 mod many;
 mod matches;
 mod number;
 mod print;
+pub(crate) mod readings;
 mod short_text;
 mod suggest;
 #[cfg(test)]

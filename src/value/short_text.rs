@@ -29,6 +29,12 @@ impl ShortText {
         (1..=8).contains(&length).then_some(ShortText { word, length })
     }
 
+    /// The text alone, with its first byte lowest and zeros after its last.
+    #[inline]
+    pub fn bytes(self) -> u64 {
+        self.word >> (64 - 8 * self.length)
+    }
+
     /// Reads the spellings of XML Schema: `true`, `false`, `1` and `0`.
     #[inline]
     pub fn boolean(self) -> Option<bool> {
@@ -44,7 +50,7 @@ impl ShortText {
     /// Reads digits with an optional minus and `point`.
     #[inline]
     pub fn number(self, point: u8) -> Option<ShortNumber> {
-        let negative = (self.word >> (64 - 8 * self.length)) as u8 == b'-';
+        let negative = self.bytes() as u8 == b'-';
         let unused_bits = 8 * (8 - self.length + usize::from(negative)) as u32;
         // Each digit becomes its value, and all before the digits zero: `-12.5` becomes 0 0 0 0 1 2 ? 5.
         let mut digits = (self.word ^ (EACH_BYTE * u64::from(b'0'))) & u64::MAX.checked_shl(unused_bits)?;

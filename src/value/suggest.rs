@@ -43,7 +43,9 @@ pub const DATE_MASKS: &[&str] = &[
 /// Another way to read a field's texts.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Suggestion {
-    /// The field with other `format`, `decimal`, `group` or `currency`, or another of the date types.
+    /// The field with other `format`, `decimal`, `group` or `currency`. It is never `guessed`.
+    ///
+    /// A Date or a Timestamp keeps its type, and is `local`. An Instant may become a Timestamp.
     pub field: Field,
     /// How many of the samples it reads. Blank ones never count.
     pub parsed: usize,
@@ -128,6 +130,8 @@ impl TrialField {
 
 /// The field with each setting that is worth trying, the simplest first.
 fn candidate_fields(field: &Field, samples: &[&str]) -> Vec<Field> {
+    // Whoever takes a suggestion has chosen the type.
+    let field = &Field { guessed: false, ..field.clone() };
     match field.kind {
         Type::Date | Type::Timestamp | Type::Instant => date_fields(field),
         Type::Integer | Type::Number | Type::Decimal => number_fields(field, samples),
@@ -136,10 +140,13 @@ fn candidate_fields(field: &Field, samples: &[&str]) -> Vec<Field> {
 }
 
 fn date_fields(field: &Field) -> Vec<Field> {
-    let mut fields = Vec::new();
-    for kind in [field.kind, Type::Timestamp, Type::Instant] {
-        fields.push(Field { kind, format: String::new(), ..field.clone() });
+    // As an Instant, 22:05 on 31 August at -03:00 would be in September.
+    let field = Field { local: field.kind != Type::Instant, ..field.clone() };
+    let mut fields = vec![Field { format: String::new(), ..field.clone() }];
+    if field.kind == Type::Instant {
+        fields.push(Field { kind: Type::Timestamp, format: String::new(), ..field.clone() });
     }
+    fields.push(field.clone());
     for &mask in DATE_MASKS {
         fields.push(Field { format: mask.into(), ..field.clone() });
     }

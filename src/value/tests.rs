@@ -306,6 +306,62 @@ fn nested_tables_print_as_json() {
 }
 
 #[test]
+fn a_local_date_or_timestamp_is_taken_as_written() {
+    let (iso, masked) = ("2021-08-31T22:05:23-03:00", "31.08.2021 22:05 -0300");
+    let read = |keys: &str, text| value(&field(keys), text).map_err(|error| error.remedy.clone());
+    assert_eq!(read("type: Date, local: true", iso).unwrap(), "2021-08-31");
+    assert_eq!(read("type: Timestamp, local: true", iso).unwrap(), "2021-08-31T22:05:23");
+    assert_eq!(read("type: Timestamp, local: true", "2021-08-31T22:05:23Z").unwrap(), "2021-08-31T22:05:23");
+    assert_eq!(read("type: Instant, local: true", iso).unwrap(), "2021-09-01T01:05:23Z");
+    let mask = r#"local: true, format: "dd.MM.yyyy HH:mm Z""#;
+    assert_eq!(read(&format!("type: Date, {mask}"), masked).unwrap(), "2021-08-31");
+    assert_eq!(read(&format!("type: Timestamp, {mask}"), masked).unwrap(), "2021-08-31T22:05:00");
+    for keys in ["type: Date", "type: Timestamp", "type: Date, guessed: true"] {
+        assert!(read(keys, iso).unwrap_err().contains("`local: true`"), "{keys}");
+    }
+}
+
+#[test]
+fn a_date_or_timestamp_is_suggested_as_local() {
+    for text in ["2021-08-31T22:05:23-03:00", "Tue, 31 Aug 2021 22:05:23 -0300"] {
+        for (kind, converted) in [(Type::Date, "2021-08-31"), (Type::Timestamp, "2021-08-31T22:05:23")] {
+            let suggestions = suggest(&Field { kind, guessed: true, ..Field::default() }, &[text]);
+            let [only] = &suggestions[..] else { panic!("{suggestions:?}") };
+            assert_eq!((only.field.kind, only.field.local, only.field.guessed), (kind, true, false));
+            assert_eq!(only.converted, converted);
+        }
+    }
+}
+
+#[test]
+fn a_guessed_type_refuses_what_only_a_chosen_one_converts() {
+    let cases: [(&str, &[&str]); 9] = [
+        ("type: Integer", &["01067", "-05", "+49301", "12E3", "1.000", "-0", "000000000012"]),
+        ("type: Number", &["01067", "+1.5", "12E3", "5.", "12345678901234567.89", "9007199254740993", "00.50000000"]),
+        (r#"type: Number, decimal: ",""#, &["01,5", "12345678901234567,89"]),
+        ("type: Decimal, precision: 2", &["01.50", "1.250", "1.5e1"]),
+        ("type: Boolean", &["1", "0", "Y", "no"]),
+        ("type: Date", &["2024-01-31+02:00", "2024-01-31T00:00:00"]),
+        ("type: Timestamp", &["2024-01-31"]),
+        ("type: Instant", &["2024-01-31T23:00:00-03:00"]),
+        (r#"type: Date, format: "dd/MM/yyyy""#, &["31/01/0024"]),
+    ];
+    for (keys, texts) in cases {
+        for text in texts {
+            assert!(value(&field(keys), text).is_ok(), "{text}");
+            let error = value(&field(&format!("{keys}, guessed: true")), text).unwrap_err();
+            assert!(error.problem.contains(text) && error.remedy.contains("`guessed`"), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_setting_that_discovery_never_writes_ends_the_guess() {
+    assert_eq!(value(&field(r#"type: Integer, guessed: true, group: ",""#), "1,250").unwrap(), "1250");
+    assert_eq!(value(&field("type: Date, guessed: true, local: true"), "2024-01-31T23:00Z").unwrap(), "2024-01-31");
+}
+
+#[test]
 fn suggestions_show_ambiguity() {
     let suggested = |keys, samples: &[&str]| -> Vec<String> {
         let describe = |Suggestion { field: f, parsed, raw, converted }| {
@@ -319,7 +375,6 @@ fn suggestions_show_ambiguity() {
     assert_eq!(suggested("type: Number", &["7", "1.000"]), ["||,||2|1.000|1", "|,|.||2|1.000|1000"]);
     assert_eq!(suggested("type: Number", &["7 €", "1.000,5 €"]), ["|,|.|€|2|7 €|7"]);
     assert_eq!(suggested("type: Number", &["7", "(2.5)"]), ["#,##0.00;(#,##0.00)||||2|(2.5)|-2.5"]);
-    assert_eq!(suggest(&field("type: Date"), &["2020-01-01T08:00:00"])[0].field.kind, Type::Timestamp);
     assert_eq!(suggested("type: Date", &["soon"]), [""; 0]);
 }
 
@@ -331,12 +386,13 @@ proptest! {
     fn short_cuts_agree_with_the_long_way(
         number in "[-+]?[0-9]{0,20}(\\.[0-9]{0,12})?([eE]-?[0-9]{1,3})?|-?[0-9]{0,6}[-.,/:é]?[0-9]{0,3}|[-0-9.,]{0,8}|t?(true|false|0|1)",
         decimal in "[.,]",
+        guessed: bool,
         date in "[0-9]{4}-[01][0-9]-[0-3][0-9:/]([T ][0-2][0-9]:[0-6][0-9][:;][0-6][0-9](\\.[0-9]{2,4})?Z?)?",
     ) {
         use Type::*;
         let numbers = [Integer, Number, Decimal, Boolean].map(|kind| (kind, &number));
         for (kind, text) in numbers.into_iter().chain([Date, Timestamp, Instant].map(|kind| (kind, &date))) {
-            let field = Field { kind, decimal: decimal.clone(), ..Field::default() };
+            let field = Field { kind, guessed, decimal: decimal.clone(), ..Field::default() };
             prop_assert_eq!(value(&field, text).ok(), value(&field, &format!(" {text}")).ok());
         }
     }

@@ -5,7 +5,7 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use crate::{
     discover::evidence::Evidence,
     step::{Field, Type},
-    value::{Converter, Matches, Printer},
+    value::{Converter, Matches, Printer, readings::NumberText},
 };
 
 fn typed<'a>(values: impl IntoIterator<Item = &'a str>) -> Field {
@@ -52,6 +52,24 @@ fn dates_and_booleans() {
     check("String", &["2024-01-31+02:00", "2024-01-31T10:11:12|2024-01-31T10:11:12Z", "31.01.2024 24:00"]);
 }
 
+#[test]
+fn digits_under_the_name_of_a_code_stay_text() {
+    let kind = |name, text| {
+        let mut evidence = Evidence::default();
+        evidence.observe(text);
+        evidence.typed_for(name).kind
+    };
+    let codes = "zip|ZIPCode|billingZip|Postal Code|PLZ|code_postal|phone2|phone_home|TelNr|Telefonnummer|\
+                 numero_de_cuenta|Account No.|accountnumber|ACCTID|Kontonummer";
+    for name in codes.split('|') {
+        assert_eq!(kind(name, "12345"), Type::String, "{name}");
+    }
+    for name in "account_balance|phone_count|accounts|hotel|total_per_account|zip_size|number|Kontostand".split('|') {
+        assert_eq!(kind(name, "12345"), Type::Integer, "{name}");
+    }
+    assert_eq!(kind("mobile", "true"), Type::Boolean);
+}
+
 /// What a text says, however it is spelt: its sign and significant digits, or a date's parts.
 fn meaning(text: &str, kind: Type) -> Vec<String> {
     let text = text.trim().to_lowercase();
@@ -69,6 +87,8 @@ fn meaning(text: &str, kind: Type) -> Vec<String> {
         _ => vec![text],
     }
 }
+
+const ODD_TEXT: &str = "[-+]?0?[0-9]{1,3}(\\.0{0,3})?(E[0-9])?|[01YN]|2024-01-31(Z|\\+01:00|T00:00:00)?";
 
 fn column() -> impl Strategy<Value = Vec<String>> {
     let shapes = [
@@ -88,6 +108,29 @@ fn column() -> impl Strategy<Value = Vec<String>> {
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_guessed_type_takes_a_later_text_only_as_discovery_would(values in column(), later in column(), odd in ODD_TEXT) {
+        let field = typed(values.iter().map(String::as_str));
+        prop_assert_eq!(field.guessed, field.kind != Type::String);
+        for text in later.iter().chain([&odd]).filter(|_| field.guessed) {
+            let (converter, mut matches, mut bad) = (Converter::new(&field).unwrap(), Matches::default(), Vec::new());
+            // With rows before it, a short text is read as one word.
+            values.iter().chain([text]).enumerate().for_each(|(row, value)| matches.push(value, row, 0));
+            let cells = converter.convert(matches, values.len() + 1, &mut bad);
+            let with_it = typed(values.iter().chain([text]).map(String::as_str));
+            prop_assert!(bad.is_empty() || with_it != field, "{bad:?}");
+            if bad.is_empty() {
+                let mut printed = String::new();
+                Printer::new(&converter.column(), &cells).print(values.len(), &mut printed);
+                prop_assert_eq!(meaning(&printed, field.kind), meaning(text, field.kind), "{:?}", field);
+                // A number's type also depends on how the values differ, which one text does not show.
+                let is_number = matches!(field.kind, Type::Number | Type::Decimal);
+                let is_plain = text.trim().is_empty() || NumberText::parse(text.trim().as_bytes()).is_some();
+                prop_assert!(if is_number { is_plain } else { with_it == field }, "{text:?} as {field:?}");
+            }
+        }
+    }
 
     #[test]
     fn a_chosen_type_loses_nothing(values in column()) {

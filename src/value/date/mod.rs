@@ -46,16 +46,20 @@ pub(crate) enum DateProblem {
 pub(super) struct DateFormat {
     mask: Option<DateMask>,
     kind: Type,
+    /// Whether the day and time count as written, whatever the offset.
+    is_local: bool,
 }
 
 impl DateFormat {
     pub fn new(field: &Field) -> Result<DateFormat, KeyAndError> {
         let text = field.format.trim();
+        let is_local = field.local && field.kind != Type::Instant;
         if text.is_empty() {
-            return Ok(DateFormat { mask: None, kind: field.kind });
+            return Ok(DateFormat { mask: None, kind: field.kind, is_local });
         }
         let mask = DateMask::new(text)?;
         let kind = match (field.kind, mask.kind()) {
+            (of_field, _) if is_local => of_field,
             (_, Type::Instant) => Type::Instant,
             (Type::Instant, _) if !mask.spells_utc() => {
                 let remedy = "Add XXX or Z where the data has its offset, or use the type Timestamp.";
@@ -64,10 +68,10 @@ impl DateFormat {
             (Type::Date, of_mask) => of_mask,
             (of_field, _) => of_field,
         };
-        Ok(DateFormat { mask: Some(mask), kind })
+        Ok(DateFormat { mask: Some(mask), kind, is_local })
     }
 
-    /// The field's type, widened to hold all that its mask reads.
+    /// The field's type, widened to hold all that its mask reads unless it is local.
     pub fn kind(&self) -> Type {
         self.kind
     }
@@ -79,22 +83,24 @@ impl DateFormat {
     /// The value of a Date. XML Schema lets one name its zone, which does not change the day.
     pub fn days(&self, text: &str) -> Result<i32> {
         match self.read(text)? {
+            ParsedDate { days, .. } if self.is_local => Ok(days),
             ParsedDate { days, time: None, .. } | ParsedDate { days, time: Some(0), offset: None | Some(0) } => {
                 Ok(days)
             }
             ParsedDate { offset: None, .. } => {
-                Err(needs_type(text, "has a time, which a Date would lose", "Timestamp"))
+                Err(needs_local(text, "has a time, which a Date would lose", "day", "Timestamp"))
             }
-            _ => Err(needs_type(text, "has a time and an offset, which a Date would lose", "Instant")),
+            _ => Err(needs_local(text, "has a time and an offset, which a Date would lose", "day", "Instant")),
         }
     }
 
     /// The value of a Timestamp or an Instant.
     pub fn microseconds(&self, text: &str) -> Result<i64> {
         let ParsedDate { days, time, offset } = self.read(text)?;
+        let offset = offset.filter(|_| !self.is_local);
         match (self.kind, offset) {
             (Type::Timestamp, Some(_)) => {
-                Err(needs_type(text, "has an offset, which a Timestamp would lose", "Instant"))
+                Err(needs_local(text, "has an offset, which a Timestamp would lose", "time", "Instant"))
             }
             (Type::Instant, None) if self.is_iso() => {
                 Err(needs_type(text, "has no offset, which an Instant needs", "Timestamp"))
@@ -156,4 +162,10 @@ fn common_masks_that_read(text: &str) -> Vec<String> {
 /// The error for a text that only the type `kind` can hold.
 fn needs_type(text: &str, problem: &str, kind: &str) -> Error {
     Error::new(format!("{} {problem}", quote(text))).remedy(format!("Use the type {kind}."))
+}
+
+/// The error for a text of which `local` would take a `part`, and the type `kind` all.
+fn needs_local(text: &str, problem: &str, part: &str, kind: &str) -> Error {
+    Error::new(format!("{} {problem}", quote(text)))
+        .remedy(format!("Use the type {kind}, or set `local: true` to take the {part} as it is written."))
 }

@@ -9,7 +9,7 @@ mod plain;
 pub(super) use digits::Symbols;
 use digits::{Digits, Unrepresentable};
 use mask::NumberMask;
-pub(super) use plain::{plain_decimal, plain_float, plain_integer};
+pub(super) use plain::{has_needless_zero, plain_decimal, plain_float, plain_integer};
 
 use super::KeyAndError;
 use crate::{Error, Result, error::quote, step::Field};

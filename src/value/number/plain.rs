@@ -1,7 +1,10 @@
 //! The fast path for numbers as programs write them. `None` only means that the general path must decide.
 
 use super::{DecimalSize, digits::POWERS_OF_TEN};
-use crate::value::short_text::{ShortNumber, ShortText};
+use crate::value::{
+    readings::NumberText,
+    short_text::{ShortNumber, ShortText},
+};
 
 /// An `i64` holds any number of so many digits.
 const MAX_DIGITS: usize = 18;
@@ -34,8 +37,14 @@ pub(in crate::value) fn plain_decimal(
 }
 
 /// A number with an optional minus, `point` and exponent that is neither too large nor too small.
+///
+/// If `EXACT`, the float must also print with the digits of the text.
 #[inline]
-pub(in crate::value) fn plain_float(text: &[u8], short: Option<ShortText>, point: u8) -> Option<f64> {
+pub(in crate::value) fn plain_float<const EXACT: bool>(
+    text: &[u8],
+    short: Option<ShortText>,
+    point: u8,
+) -> Option<f64> {
     if let Some(ShortNumber { negative, digits, decimals }) = short.and_then(|short| short.number(point)) {
         // Both sides are exact, so the quotient is rounded once. The `% 8` only spares a bounds check.
         let size = f64::from(digits) / [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7][decimals % 8];
@@ -45,7 +54,21 @@ pub(in crate::value) fn plain_float(text: &[u8], short: Option<ShortText>, point
     if point != b'.' || text.first() == Some(&b'+') {
         return None;
     }
-    fast_float2::parse(text).ok().filter(|value: &f64| value.is_normal())
+    let value = fast_float2::parse(text).ok().filter(|value: &f64| value.is_normal())?;
+    (!EXACT || NumberText::parse(text)?.is_kept_by(value)).then_some(value)
+}
+
+/// Whether a number starts like `007` or `-05`, or is `-0`.
+#[inline]
+pub(in crate::value) fn has_needless_zero(text: &[u8], short: Option<ShortText>) -> bool {
+    let start = match short {
+        Some(short) => short.bytes(),
+        None => text.iter().take(3).rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
+    // There is no branch, since the processor cannot predict which numbers start with a minus or with `0.`.
+    let negative = start as u8 == b'-';
+    let [first, second, ..] = (start >> (8 * u32::from(negative))).to_le_bytes();
+    (first == b'0') & (second.is_ascii_digit() | (negative & (second == 0)))
 }
 
 /// Reads digits with an optional minus and `point`.

@@ -1,0 +1,54 @@
+//! Knows the names of columns whose digits are a code and no quantity: postcodes, phones and accounts.
+
+#[rustfmt::skip]
+const CODES: &[&str] = &[
+    // Postcodes
+    "zip", "postcode", "postal", "postalcode", "pincode", "plz", "postleitzahl", "postnummer", "postnr", "postinumero",
+    "cep", "npa", "pocztowy", "postale", "codepostal", "codigopostal", "pstcd", "邮编", "郵便番号",
+    // Phones
+    "phone", "telephone", "tel", "mobile", "cellphone", "mobilephone", "homephone", "workphone", "fax", "telefax",
+    "msisdn", "phne", "telefon", "telefono", "teléfono", "telefone", "telefoon", "téléphone", "tél", "handy", "mobil",
+    "movil", "móvil", "celular", "cellulare", "rufnummer", "телефон", "电话", "電話番号",
+    // Accounts
+    "account", "acct", "acctid", "accno", "bankaccount", "iban", "bban", "sortcode", "routingnumber", "konto", "kto",
+    "bankkonto", "blz", "bankleitzahl", "compte", "cuenta", "conta", "conto", "rekening",
+];
+/// What may follow a code's name, as a word or joined to it: `phone_home`, `zipcode`.
+const ENDINGS: &[&str] = &[
+    "number", "num", "no", "nr", "nbr", "nb", "nummer", "numero", "code", "cd", "home", "work", "office", "business",
+    "billing", "shipping", "from", "to",
+];
+/// A name with one of these is about an amount: `total_per_account`, `saldo_cuenta`.
+const QUANTITIES: &[&str] =
+    &["count", "total", "sum", "amount", "balance", "price", "per", "anzahl", "saldo", "solde", "montant", "importe"];
+
+/// Whether a name ends in that of a code: `billingZip` and `Account No.` do, but `account_balance` does not.
+pub fn names_a_code(name: &str) -> bool {
+    let words = words_of(name);
+    if words.iter().any(|word| QUANTITIES.contains(&word.as_str())) {
+        return false;
+    }
+    (0..words.len()).any(|first| {
+        let last_words = words[first..].concat();
+        CODES.iter().any(|code| last_words.strip_prefix(code).is_some_and(is_only_endings))
+    })
+}
+
+fn is_only_endings(text: &str) -> bool {
+    text.is_empty() || ENDINGS.iter().any(|ending| text.strip_prefix(ending).is_some_and(is_only_endings))
+}
+
+/// The last words of a name, in lower case: `ship`, `zip` and `code` for `shipZIPCode_2`.
+fn words_of(name: &str) -> Vec<String> {
+    const MAX_CHARACTERS: usize = 64;
+    let characters: Vec<char> = name.chars().collect();
+    let mut spaced = String::new();
+    for (index, &character) in characters.iter().enumerate().skip(characters.len().saturating_sub(MAX_CHARACTERS)) {
+        let is_lower = |index: usize| characters.get(index).is_some_and(|other| other.is_lowercase());
+        if character.is_uppercase() && (is_lower(index.wrapping_sub(1)) || is_lower(index + 1)) {
+            spaced.push(' ');
+        }
+        spaced.extend(character.to_lowercase());
+    }
+    spaced.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).map(String::from).collect()
+}
