@@ -62,6 +62,8 @@ pub enum Kind {
     Connection,
     /// A remote store knows who is asking, and does not allow it.
     Denied,
+    /// A local file changed while it was read, which says nothing against what it holds.
+    Changed,
 }
 
 /// The parts of an [`Error`].

@@ -1,7 +1,6 @@
 //! The members of a zip archive. Its directory is parsed once, and shared by all of them.
 
 use std::{
-    fs::File,
     io::{self, BufReader, Read, Seek},
     path::PathBuf,
     sync::Arc,
@@ -14,7 +13,7 @@ use zip::{
     result::ZipError,
 };
 
-use super::{names::is_junk, remote::SeekableFile, source::Counted};
+use super::{local::LocalFile, names::is_junk, remote::SeekableFile, source::Counted};
 use crate::{Error, Progress, Result};
 
 #[derive(Debug)]
@@ -28,7 +27,7 @@ pub(super) struct Archive {
 /// Where an archive's own bytes are.
 #[derive(Debug)]
 pub(super) enum ArchiveFile {
-    File(PathBuf),
+    File(LocalFile),
     Remote(SeekableFile),
 }
 
@@ -37,9 +36,16 @@ trait ReadSeek: Read + Seek + Send {}
 impl<T: Read + Seek + Send> ReadSeek for T {}
 
 impl ArchiveFile {
+    /// Its directory holds only for the file that it was read from, so that must stay the same.
+    pub fn local(path: PathBuf) -> ArchiveFile {
+        let mut file = LocalFile::new(path);
+        file.pin();
+        ArchiveFile::File(file)
+    }
+
     fn open(&self) -> io::Result<Box<dyn ReadSeek>> {
         Ok(match self {
-            ArchiveFile::File(path) => Box::new(File::open(path)?),
+            ArchiveFile::File(file) => Box::new(file.open()?),
             ArchiveFile::Remote(file) => Box::new(file.clone()),
         })
     }

@@ -9,6 +9,7 @@ pub(crate) mod text;
 mod archive;
 mod file_url;
 mod glob;
+mod local;
 mod names;
 mod scratch;
 mod select;

@@ -1,7 +1,7 @@
 //! The bytes of one file.
 
 use std::{
-    fs::{self, File},
+    fs,
     io::{self, BufReader, Cursor, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
     sync::Arc,
@@ -10,6 +10,7 @@ use std::{
 use super::{
     STANDARD,
     archive::{Archive, ArchiveFile},
+    local::LocalFile,
     names::{Compression, split_compression},
     remote::{GroupedFile, LocalCopy},
     scratch::ScratchRegion,
@@ -32,7 +33,7 @@ pub struct Source {
 /// Where the bytes are.
 #[derive(Clone, Debug)]
 enum Storage {
-    File(Arc<Path>),
+    File(LocalFile),
     /// An archive, and an index into its `members`.
     Member(Arc<Archive>, usize),
     /// It has a copy if it is to be read more than once.
@@ -62,7 +63,7 @@ impl Source {
         Source {
             name: name.into(),
             size: metadata.is_file().then_some(metadata.len()),
-            storage: Storage::File(path.into()),
+            storage: Storage::File(LocalFile::new(path)),
         }
     }
 
@@ -106,7 +107,7 @@ impl Source {
     /// The bytes of the file, still compressed if its name ends in `.gz` or the like.
     fn stored(&self, progress: &Progress) -> Result<Box<dyn Read + Send>> {
         Ok(match &self.storage {
-            Storage::File(path) => Box::new(Counted::new(File::open(path)?, progress)),
+            Storage::File(file) => Box::new(Counted::new(file.open()?, progress)),
             Storage::Member(archive, member) => Decompressor::boxed("zip", archive.read(*member, progress)?),
             Storage::Remote(file, None) => Box::new(Counted::new(file.open(progress)?, progress)),
             Storage::Remote(file, Some(copy)) => Box::new(Counted::new(copy.open(file, progress)?, progress)),
@@ -118,6 +119,8 @@ impl Source {
     }
 
     /// A source for several passes: standard input, a pipe or a remote file is kept in a temporary file.
+    ///
+    /// A local file must be the same in each pass.
     pub fn rereadable(mut self) -> Result<Source> {
         if self.size.is_none() {
             let copy = self.copy_to_scratch().map_err(|error| error.in_file(&self.name))?;
@@ -125,6 +128,8 @@ impl Source {
             self.storage = Storage::Copied(copy);
         } else if let Storage::Remote(_, copy) = &mut self.storage {
             copy.get_or_insert_default();
+        } else if let Storage::File(file) = &mut self.storage {
+            file.pin();
         }
         Ok(self)
     }
@@ -141,8 +146,8 @@ impl Source {
         }
         let sibling = |path: &str| [path.trim_end_matches(|c| !std::path::is_separator(c)), name].concat();
         match &self.storage {
-            Storage::File(path) => {
-                let path = path.with_file_name(name);
+            Storage::File(file) => {
+                let path = file.path.with_file_name(name);
                 let metadata = fs::metadata(&path).ok().filter(fs::Metadata::is_file)?;
                 Some(Source::file(&sibling(&self.name), path, &metadata))
             }
@@ -162,8 +167,8 @@ impl Source {
     /// The file on this machine that holds the source, if any. For a member, that is its archive.
     pub fn path(&self) -> Option<&Path> {
         match &self.storage {
-            Storage::File(path) => Some(path),
-            Storage::Member(archive, _) if let ArchiveFile::File(path) = &archive.file => Some(path),
+            Storage::File(file) => Some(&file.path),
+            Storage::Member(archive, _) if let ArchiveFile::File(file) = &archive.file => Some(&file.path),
             _ => None,
         }
     }
@@ -172,7 +177,7 @@ impl Source {
     pub(crate) fn is_in(&self, file: &same_file::Handle, length: u64) -> bool {
         let own = match &self.storage {
             // Comparing sizes first spares opening thousands of files.
-            Storage::File(path) if self.size == Some(length) => same_file::Handle::from_path(path),
+            Storage::File(own) if self.size == Some(length) => same_file::Handle::from_path(&own.path),
             Storage::Member(..) if let Some(path) = self.path() => same_file::Handle::from_path(path),
             Storage::Stdin => same_file::Handle::stdin(),
             _ => return false,

@@ -122,7 +122,7 @@ impl<'a> FileSearch<'a> {
         match fs::metadata(path) {
             Ok(metadata) if metadata.is_dir() => self.folder(name, path, filter)?,
             Ok(_) if is_zip(name) => {
-                self.archive(name, Archive::open(ArchiveFile::File(path.into())), &resolved(path), filter)
+                self.archive(name, Archive::open(ArchiveFile::local(path.into())), &resolved(path), filter)
             }
             Ok(metadata) => self.choose(resolved(path), Source::file(name, path.into(), &metadata)),
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
@@ -162,7 +162,7 @@ impl<'a> FileSearch<'a> {
                 let real_path = if link_target.is_some() { resolved(&path) } else { real_path.join(&file_name) };
                 match link_target.unwrap_or_else(|| entry.metadata()) {
                     Ok(_) if is_zip(&bare_name) => {
-                        self.archive(&name, Archive::open(ArchiveFile::File(path)), &real_path, &FileFilter::default())
+                        self.archive(&name, Archive::open(ArchiveFile::local(path)), &real_path, &FileFilter::default())
                     }
                     Ok(metadata) => self.choose(real_path, Source::file(&name, path, &metadata)),
                     Err(error) => self.choose(real_path, Source::damaged(&name, error.into())),
@@ -198,7 +198,7 @@ impl<'a> FileSearch<'a> {
                 continue;
             }
             let real_path = resolved(archive_path);
-            let archive = self.chosen.archive(&real_path, || Ok(ArchiveFile::File(archive_path.into())))?;
+            let archive = self.chosen.archive(&real_path, || Ok(ArchiveFile::local(archive_path.into())))?;
             let inside = path.strip_prefix(archive_path).unwrap_or(path).to_string_lossy().replace('\\', "/");
             if let Some(number) = archive.find(&inside) {
                 self.member(name, &real_path, &archive, number);
