@@ -44,6 +44,16 @@ impl Exporter<'_> {
         if field.kind == Type::Instant && field.format.contains("'Z'") {
             note("format", "the mask's 'Z' does not mean UTC", "Write X in its place.");
         }
+        if field.local && matches!(field.kind, Type::Date | Type::Timestamp) {
+            note(
+                "local",
+                "a mask that reads the offset moves the time to the machine's zone",
+                "Read it as a String, and cut the offset off in a later step.",
+            );
+        }
+        if field.required {
+            note("required", "a missing value is no error", "Check for it in a later step.");
+        }
         if is_number(field) && !field.currency.is_empty() && !field.format.contains('¤') {
             note("currency", "the currency is read only where the mask has ¤", "Put it in the mask.");
         }

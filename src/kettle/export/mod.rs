@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Error, Result, Step,
     error::Setting,
-    step::{Context, Xml},
+    step::{Context, Unread, Xml},
 };
 
 /// The text of a `.ktr` or `.hpl` file.
@@ -166,6 +166,15 @@ impl Exporter<'_> {
                 Setting::Content("location"),
                 "a test in the location may fail in a file that has a default namespace",
             );
+        }
+        if content.outermost && content.location.contains("//") {
+            lose(Setting::Content("outermost"), "where elements found by `//` nest, the inner ones are rows too");
+        }
+        if step.unread == Unread::Fail {
+            lose(Setting::Step("unread"), "a value that no field reads does not stop the run");
+        }
+        if step.fields.iter().any(|field| field.guessed) {
+            lose(Setting::Step("fields"), "a guessed type takes any text that converts, so 01067 becomes 1067");
         }
         if content.lenient {
             lose(Setting::Content("lenient"), "damaged files are not repaired");

@@ -131,6 +131,7 @@ impl Importer<'_> {
         let filename_field = added_column("include", "include_field", "filename");
         let rownum_field = added_column("rownum", "rownum_field", "rownum");
         let content = Xml {
+            outermost: location.contains("//") || location.contains("${"),
             location,
             ignore_case: self.step_type == StepType::XmlInput,
             exact_names: true,
