@@ -29,7 +29,7 @@ pub fn guess_content(source: &Source, encoding: &str) -> ContentGuess {
     let start = FileStart::new(source);
     let mut guess = ContentGuess::from_start(&start, encoding);
     if let ContentGuess { content: Content::Delimited(settings), problem: None } = &mut guess
-        && looks_for_footer(source, true)
+        && looks_for_footer(source)
     {
         match flat::guess_footer(&start, settings) {
             Ok(footer) => settings.footer = footer,
@@ -39,9 +39,9 @@ pub fn guess_content(source: &Source, encoding: &str) -> ContentGuess {
     guess
 }
 
-/// Whether discovery guesses this file's footer. It is at the file's end, which a quick look must not wait for.
-pub(super) fn looks_for_footer(source: &Source, must_be_quick: bool) -> bool {
-    !must_be_quick || source.size.is_some_and(|size| size <= MAX_QUICK_BYTES)
+/// Whether a quick look guesses this file's footer. It is at the file's end, which such a look must not wait for.
+pub(super) fn looks_for_footer(source: &Source) -> bool {
+    source.size.is_some_and(|size| size <= MAX_QUICK_BYTES)
 }
 
 impl ContentGuess {

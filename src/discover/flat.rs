@@ -12,7 +12,7 @@ use crate::{
     files::Source,
     flat::{self, FileStart, FlatChunk, FlatLayout},
     parallel::Flow,
-    step::{Content, Delimited, Field, Type},
+    step::{Content, Delimited, Field, Type, Unread},
 };
 
 /// For how many columns the notes name the one value that keeps them text.
@@ -28,15 +28,21 @@ pub(super) fn complete_step(
     progress: &Progress,
 ) -> Result<Vec<Note>> {
     check_first_lines(&settings, sources)?;
-    let layout = if looks_for_footer(start.source, options.sample > 0) {
-        FlatLayout::guessing_footer(&settings)?
-    } else {
-        FlatLayout::delimited(&settings)?
-    };
+    let mut layout = FlatLayout::delimited(&settings)?;
+    if options.sample == 0 {
+        layout = layout.guessing_footer();
+    } else if looks_for_footer(start.source) {
+        // A sample may end before the footer.
+        settings.footer = flat::guess_footer(start, &settings)?;
+        layout = FlatLayout::delimited(&settings)?;
+    }
     let survey = FlatSurvey::run(layout, has_decimal_commas(&settings), start, &sources[1..], options, progress)?;
+    step.unread = Unread::Keep;
     step.fields = survey.fields();
     step.filename_field = filename_field(sources.len(), &step.fields, &[]);
-    settings.footer = survey.guessed_footer;
+    if options.sample == 0 {
+        settings.footer = survey.footer;
+    }
 
     let delimiter = if settings.delimiter.is_empty() { "," } else { &settings.delimiter };
     let mut notes = vec![Note::Delimiter { delimiter: delimiter.into(), header: settings.header }];
@@ -94,8 +100,7 @@ fn column_names(layout: &FlatLayout, first: &FileStart, others: &[Source]) -> Re
     let mut others = others.iter();
     while names.is_empty() {
         let next = others.next().ok_or_else(|| no_line().in_file(&first.source.name))?;
-        // The first file is empty, and so has no footer.
-        names = layout.for_later_files("").filled_columns(&FileStart::new(next))?;
+        names = layout.filled_columns(&FileStart::new(next))?;
     }
     Ok(names)
 }
@@ -108,8 +113,8 @@ fn no_line() -> Error {
 struct FlatSurvey<'a> {
     options: &'a DiscoveryOptions,
     columns: Vec<FlatColumn>,
-    /// The first file's footer, if the layout guesses it.
-    guessed_footer: String,
+    /// The `footer` setting that names the footers of all the files.
+    footer: String,
     /// The rows that have been looked at, in all files.
     rows: u64,
     /// How many rows at the start of the current file are still to be passed over.
@@ -127,28 +132,23 @@ impl<'a> FlatSurvey<'a> {
         options: &'a DiscoveryOptions,
         progress: &Progress,
     ) -> Result<FlatSurvey<'a>> {
-        let mut layout = layout.every_column();
+        let layout = layout.every_column();
         let names = column_names(&layout, first, others)?;
         let columns = names.iter().map(|name| FlatColumn::new(name, decimal_commas)).collect();
-        let mut survey =
-            FlatSurvey { options, columns, guessed_footer: String::new(), rows: 0, rows_to_skip: 0, fault: None };
+        let mut survey = FlatSurvey { options, columns, footer: String::new(), rows: 0, rows_to_skip: 0, fault: None };
         progress.start(first.source.size.unwrap_or(0) + Source::total_size(others));
         for source in [first.source].into_iter().chain(others) {
             survey.rows_to_skip = options.skip as usize;
-            let outcome = layout.read_file(source, &names, progress, &mut |lines| survey.add(lines, source));
+            let outcome = layout.read(source, &names, progress, &mut |lines| survey.add(lines, source));
             if let Some(fault) = survey.fault {
                 return Err(fault);
             }
-            let is_sample_full = match outcome.flow {
+            let is_sample_full = match outcome {
                 Ok(flow) => flow.is_break(),
                 Err(damage) if options.past_damage && damage.kind == Kind::Fault => false,
                 Err(error) => return Err(error),
             };
             progress.check()?;
-            if let Some(footer) = outcome.guessed_footer {
-                layout = layout.for_later_files(&footer);
-                survey.guessed_footer = footer;
-            }
             if is_sample_full {
                 break;
             }
@@ -170,6 +170,7 @@ impl<'a> FlatSurvey<'a> {
                 }
             }
         }
+        flat::name_footer(&mut self.footer, &lines.footer);
         self.rows_to_skip -= rows.start;
         self.rows += rows.len() as u64;
         if !past_damage {
@@ -220,14 +221,15 @@ impl FlatColumn {
     }
 
     fn field(&self, options: &DiscoveryOptions) -> Field {
-        let typed = if options.types && self.misfit.is_none() { self.evidence.typed() } else { Field::default() };
+        let typed =
+            if options.types && self.misfit.is_none() { self.evidence.typed_for(&self.name) } else { Field::default() };
         Field { name: self.name.clone(), position: self.name.clone(), ..typed }
     }
 
     /// Names the value that alone keeps the column from having a type.
     fn note(&self) -> Option<Note> {
         let Misfit { value, file, line } = self.misfit.as_ref()?;
-        if self.evidence.typed().kind == Type::String {
+        if self.evidence.typed_for(&self.name).kind == Type::String {
             return None;
         }
         Some(Note::StaysText { column: self.name.clone(), value: value.clone(), file: file.clone(), line: *line })
@@ -261,9 +263,9 @@ impl FlatEvidence {
         }
     }
 
-    fn typed(&self) -> Field {
-        let with_point = self.with_point.typed();
-        let Some(with_comma) = self.with_comma.map(|evidence| evidence.typed()) else { return with_point };
+    fn typed_for(&self, name: &str) -> Field {
+        let with_point = self.with_point.typed_for(name);
+        let Some(with_comma) = self.with_comma.map(|evidence| evidence.typed_for(name)) else { return with_point };
         let needs_comma = with_point.kind == Type::String && matches!(with_comma.kind, Type::Number | Type::Decimal);
         let typed = if needs_comma { Field { decimal: ",".into(), ..with_comma } } else { with_point };
         // Where either sign may be the decimal one, `1.250` and `2,500` may be thousands.

@@ -23,9 +23,9 @@ pub enum Note {
     OnlySampled { rows: u64 },
     /// How a delimited file is read.
     Delimiter { delimiter: String, header: bool },
-    /// The lines above a table are passed over.
+    /// The lines above a table are set aside.
     Title { skip_lines: u64 },
-    /// The rows with these labels under a table are passed over.
+    /// The rows with these labels under a table are set aside.
     Footer { labels: String },
     /// One value alone keeps a column from having a type.
     StaysText { column: String, value: String, file: String, line: u64 },
@@ -57,9 +57,9 @@ impl fmt::Display for Note {
                 write!(f, "The delimiter is {delimiter:?}, and the first row {first_row}.")
             }
             Note::Title { skip_lines } => {
-                write!(f, "Above the table, and not read: all before line {}.", skip_lines + 1)
+                write!(f, "Above the table, and set aside: all before line {}.", skip_lines + 1)
             }
-            Note::Footer { labels } => write!(f, "Under the table, and not read: {}.", quote(labels)),
+            Note::Footer { labels } => write!(f, "Under the table, and set aside: {}.", quote(labels)),
             Note::StaysText { column, value, file, line } => {
                 write!(f, "The column {} stays text because of {} at {file}:{line}.", quote(column), quote(value))
             }

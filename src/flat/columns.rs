@@ -53,13 +53,15 @@ impl<'a> FileColumns<'a> {
         self.layout.header || !self.layout.names.is_empty()
     }
 
-    /// The index of the column that a field's position means: a name, or else a number from 1.
+    /// The index of the column that a field's position means.
     pub fn find(&self, position: &str) -> Result<usize> {
+        self.index_of(position).ok_or_else(|| self.no_such_column(position.trim()))
+    }
+
+    /// The index of the column with this name, or else with this number from 1.
+    pub fn index_of(&self, position: &str) -> Option<usize> {
         let wanted = position.trim();
-        self.find_by_name(wanted)
-            .or_else(|| self.find_by_number(wanted))
-            .or_else(|| self.find_past_header(wanted))
-            .ok_or_else(|| self.no_such_column(wanted))
+        self.find_by_name(wanted).or_else(|| self.find_by_number(wanted)).or_else(|| self.find_past_header(wanted))
     }
 
     fn find_by_name(&self, wanted: &str) -> Option<usize> {
@@ -109,6 +111,11 @@ impl<'a> FileColumns<'a> {
         }
         let width_read = indices.iter().max().map_or(0, |last| last + 1);
         Ok(width_read.max(self.names.len()))
+    }
+
+    /// The name of the column with this index.
+    pub fn name(&self, index: usize) -> String {
+        self.names.get(index).cloned().unwrap_or_else(|| default_name(index))
     }
 
     /// What is wrong with a row that may have `max_width` tokens.

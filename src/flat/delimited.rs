@@ -44,6 +44,29 @@ impl Delimiters {
         }
         Ok(Delimiters { delimiter: delimiter.into(), quote: mark })
     }
+
+    /// Whether a line says nothing: it has only delimiters, or only declares one.
+    pub fn is_filler(&self, line: &str) -> bool {
+        line.split(&self.delimiter).all(is_blank) || declared_delimiter(line).is_some()
+    }
+
+    /// A record as a line, with quotes only where they are needed.
+    pub fn join(&self, record: &Record) -> String {
+        let mark = char::from(self.quote);
+        let written = |token: &str| {
+            if token.contains(&self.delimiter) || token.contains([mark, '\r', '\n']) {
+                format!("{mark}{}{mark}", token.replace(mark, &format!("{mark}{mark}")))
+            } else {
+                token.to_owned()
+            }
+        };
+        record.tokens().map(written).collect::<Vec<_>>().join(&self.delimiter)
+    }
+}
+
+/// The delimiter in a line such as `sep=;`, from which Excel takes it.
+pub fn declared_delimiter(line: &str) -> Option<&str> {
+    line.strip_prefix("sep=").filter(|sign| sign.len() == 1)
 }
 
 pub struct Splitter<'a> {

@@ -30,6 +30,28 @@ impl Cutter {
         self.ranges.len()
     }
 
+    /// Cuts out what lies between and after the columns too, as further tokens. Gives their names: `3-4`, `9-`.
+    pub fn add_gaps(&mut self) -> Vec<String> {
+        let mut sorted = self.ranges.clone();
+        sorted.sort_by_key(|range| range.first);
+        let mut gaps = Vec::new();
+        // The first character that no column so far has.
+        let mut next = 1;
+        for range in sorted {
+            if range.first > next {
+                gaps.push(ColumnRange { first: next, last: Some(range.first - 1) });
+            }
+            next = next.max(range.last.map_or(usize::MAX, |last| last + 1));
+        }
+        if !self.is_open && !self.strict {
+            gaps.push(ColumnRange { first: next, last: None });
+        }
+        self.ranges.extend(&gaps);
+        let name =
+            |gap: &ColumnRange| format!("{}-{}", gap.first, gap.last.map_or(String::new(), |last| last.to_string()));
+        gaps.iter().map(name).collect()
+    }
+
     /// Reads the first line of `text`, and gives the offset of its line end.
     pub fn cut(&self, text: &str, record: &mut Record) -> usize {
         let line = &text[..line_end(text)];

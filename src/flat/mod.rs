@@ -3,11 +3,13 @@
 //! A *record* is one line, or several where a quoted value holds a line end. A *token* is one of its values.
 //!
 //! ```text
-//! bytes -> records (split by `delimited` or `fixed`) -> columns (found by name) -> FlatChunk
+//! bytes -> records (split by `delimited` or `fixed`) -> body (without the `footer`) -> columns -> chunk
 //! ```
 //!
-//! `sniff`, `footer`, `token_kind` and `start` guess the settings of a file for discovery.
+//! `sniff`, `token_kind` and `start` guess the settings of a file for discovery.
 
+mod body;
+mod chunk;
 mod columns;
 mod delimited;
 mod fixed;
@@ -17,20 +19,27 @@ mod records;
 mod sniff;
 mod start;
 mod token_kind;
+mod totals;
+mod unread;
 
 use std::{collections::HashSet, mem};
 
-pub use footer::guess_footer;
+pub use body::guess_footer;
+pub use chunk::{FOOTER, FlatChunk, TITLE};
+pub use footer::name_footer;
 pub use ranges::{ColumnRange, ranges};
 pub use sniff::sniff;
 pub use start::FileStart;
 
 use self::{
+    body::BodyReader,
+    chunk::ChunkFiller,
     columns::{FileColumns, default_name, unique_names},
     delimited::Delimiters,
     fixed::Cutter,
-    footer::FooterLabels,
-    records::{BLOCK_BYTES, Record, RecordReader},
+    footer::{FooterGuess, FooterRules},
+    records::{Record, is_blank},
+    unread::UnreadColumns,
 };
 use crate::{
     Error, Progress, Result,
@@ -38,7 +47,6 @@ use crate::{
     files::Source,
     parallel::Flow,
     step::{Content, Delimited},
-    value::Matches,
 };
 
 /// How the lines of a flat file become columns.
@@ -49,37 +57,17 @@ pub struct FlatLayout {
     names: Vec<String>,
     header: bool,
     skip_lines: u64,
-    footer: FooterLabels,
-    /// If the footer is to be guessed while a file is read, the settings that the guess reads its end with.
-    footer_guess: Option<Delimited>,
+    footer: FooterRules,
     encoding: String,
     every_column: bool,
+    /// If values that no position reads are to be given too: the columns whose values are not.
+    left_out: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug)]
 enum LineFormat {
     Delimited(Delimiters),
     Fixed(Cutter),
-}
-
-/// Some rows of a flat file.
-#[derive(Clone, Debug, Default)]
-pub struct FlatChunk {
-    /// One for each position. A match's `at` is its line number, and a missing token has no match.
-    pub columns: Vec<Matches>,
-    /// The line on which each row starts.
-    pub lines: Vec<u64>,
-    /// The rows that are wrong as a whole, in order. Each error names its file and line.
-    pub faults: Vec<(usize, Error)>,
-    /// How many rows after these were passed over as the footer.
-    pub footer_rows: u64,
-}
-
-/// What came of reading one file.
-pub struct FileOutcome {
-    pub flow: Result<Flow>,
-    /// The value for the `footer` setting, if the layout guesses it. It is known even if reading stopped early.
-    pub guessed_footer: Option<String>,
 }
 
 impl FlatLayout {
@@ -94,10 +82,10 @@ impl FlatLayout {
                     format: LineFormat::Fixed(cutter),
                     header: false,
                     skip_lines: settings.skip_lines,
-                    footer: FooterLabels::default(),
-                    footer_guess: None,
+                    footer: FooterRules::default(),
                     encoding: settings.encoding.clone(),
                     every_column: false,
+                    left_out: None,
                 })
             }
             Content::Xml(_) => Err(Error::new("XML is no flat file")),
@@ -110,24 +98,32 @@ impl FlatLayout {
             names: given_names(&settings.names, 0)?,
             header: settings.header,
             skip_lines: settings.skip_lines,
-            footer: FooterLabels::new(&settings.footer),
-            footer_guess: None,
+            footer: FooterRules::new(&settings.footer),
             encoding: settings.encoding.clone(),
             every_column: false,
+            left_out: None,
         })
     }
 
-    /// A layout that guesses a file's footer while it reads the file, and passes over that footer.
-    pub fn guessing_footer(settings: &Delimited) -> Result<FlatLayout> {
-        Ok(FlatLayout { footer_guess: Some(settings.clone()), ..FlatLayout::delimited(settings)? })
+    /// For discovery: each file's footer is guessed while the file is read.
+    pub fn guessing_footer(mut self) -> FlatLayout {
+        self.footer.guess = FooterGuess::TotalsAndRemarks;
+        self
     }
 
-    /// The layout for the files after the first. If this one guesses the footer, that one takes the guess as given.
-    pub fn for_later_files(&self, guessed_footer: &str) -> FlatLayout {
-        if self.footer_guess.is_none() {
-            return self.clone();
+    /// For a step that watches for what is new in its files.
+    ///
+    /// The values that no position reads are given too, but for those of the columns in `left_out`.
+    /// A total that adds up is set aside, whatever `footer` says.
+    pub fn watching(mut self, left_out: &[String]) -> FlatLayout {
+        match &mut self.format {
+            LineFormat::Delimited(_) => self.footer.guess = FooterGuess::Totals,
+            LineFormat::Fixed(cutter) => {
+                let width = cutter.width();
+                self.names.splice(width..width, cutter.add_gaps());
+            }
         }
-        FlatLayout { footer: FooterLabels::new(guessed_footer), footer_guess: None, ..self.clone() }
+        FlatLayout { left_out: Some(left_out.into()), every_column: false, ..self }
     }
 
     /// For a step without fields: a column that no position reads is then an error, not passed over.
@@ -150,13 +146,13 @@ impl FlatLayout {
         if !self.names.is_empty() {
             return Ok(self.names.clone());
         }
-        RecordReader::new(self, start.open()?)
+        BodyReader::new(self, start.open()?)
             .and_then(|mut records| self.read_names(&mut records, sniff::MAX_SAMPLE_ROWS))
             .map_err(|error| error.in_file(&start.source.name))
     }
 
     /// Reads the first record for its names, and up to `max_rows` more for values under its empty cells.
-    fn read_names(&self, records: &mut RecordReader, max_rows: usize) -> Result<Vec<String>> {
+    fn read_names(&self, records: &mut BodyReader, max_rows: usize) -> Result<Vec<String>> {
         let mut first = Record::default();
         if !records.read(&mut first)? {
             return Ok(Vec::new());
@@ -177,8 +173,8 @@ impl FlatLayout {
         Ok(if width > names.len() { unique_names(first.tokens().take(width)) } else { names })
     }
 
-    fn open(&self, source: &Source, progress: &Progress) -> Result<RecordReader<'_>> {
-        RecordReader::new(self, source.open(progress)?).map_err(|error| error.in_file(&source.name))
+    fn open(&self, source: &Source, progress: &Progress) -> Result<BodyReader<'_>> {
+        BodyReader::new(self, source.open(progress)?).map_err(|error| error.in_file(&source.name))
     }
 
     /// Reads the columns that `positions` name or number, and gives their rows in chunks.
@@ -191,84 +187,93 @@ impl FlatLayout {
         progress: &Progress,
         give: &mut dyn FnMut(FlatChunk) -> Flow,
     ) -> Result<Flow> {
-        self.read_file(source, positions, progress, give).flow
+        let mut body = self.open(source, progress)?;
+        let mut filler = ChunkFiller::new(positions.len(), give);
+        let flow = match self.read_title(&mut body, &mut filler) {
+            Ok(Flow::Continue(())) => self.read_rows(&mut body, &source.name, positions, &mut filler),
+            stopped => stopped,
+        };
+        if matches!(flow, Ok(Flow::Continue(()))) {
+            filler.chunk.footer = mem::take(&mut body.footer);
+            filler.chunk.false_total = body.false_total.map(|row| self.false_total(&row).in_file(&source.name));
+        }
+        if filler.give_away().is_break() {
+            return Ok(Flow::Break(()));
+        }
+        flow.map_err(|error| error.in_file(&source.name))
     }
 
-    /// As [`FlatLayout::read`], for a caller that also wants the guess of [`FlatLayout::guessing_footer`].
-    pub fn read_file(
-        &self,
-        source: &Source,
-        positions: &[String],
-        progress: &Progress,
-        give: &mut dyn FnMut(FlatChunk) -> Flow,
-    ) -> FileOutcome {
-        let mut records = match self.open(source, progress) {
-            Ok(records) => records,
-            Err(error) => {
-                let guessed_footer = self.footer_guess.is_some().then(String::new);
-                return FileOutcome { flow: Err(error), guessed_footer };
+    fn read_title(&self, body: &mut BodyReader, filler: &mut ChunkFiller) -> Result<Flow> {
+        while let Some(line) = body.records.read_title_line()? {
+            let is_filler = match &self.format {
+                LineFormat::Delimited(delimiters) => delimiters.is_filler(&line.text),
+                LineFormat::Fixed(_) => is_blank(&line.text),
+            };
+            if is_filler {
+                continue;
             }
-        };
-        let mut lines = FlatChunk::new(positions.len());
-        let mut flow = self.read_rows(&mut records, &source.name, positions, &mut lines, give);
-        if !lines.lines.is_empty() || lines.footer_rows > 0 {
-            let last_flow = give(lines);
-            if last_flow.is_break() {
-                flow = Ok(last_flow);
+            let bytes = line.text.len();
+            filler.chunk.title.push(line);
+            if filler.count(bytes).is_break() {
+                return Ok(Flow::Break(()));
             }
         }
-        FileOutcome { flow: flow.map_err(|error| error.in_file(&source.name)), guessed_footer: records.finish_guess() }
+        Ok(Flow::Continue(()))
     }
 
-    /// Adds rows to `lines`, and gives them away whenever they make a block. The last ones stay in `lines`.
     fn read_rows(
         &self,
-        records: &mut RecordReader,
+        body: &mut BodyReader,
         file: &str,
         positions: &[String],
-        lines: &mut FlatChunk,
-        give: &mut dyn FnMut(FlatChunk) -> Flow,
+        filler: &mut ChunkFiller,
     ) -> Result<Flow> {
         let mut record = Record::default();
-        if !records.read(&mut record)? {
-            lines.footer_rows = records.footer_rows;
+        if !body.read(&mut record)? {
             return Ok(Flow::Continue(()));
         }
         let columns = FileColumns::new(self, &record)?;
         let indices = positions.iter().map(|position| columns.find(position)).collect::<Result<Vec<_>>>()?;
         let max_width = columns.max_width(&indices)?;
-        let mut has_row = if self.header { records.read(&mut record)? } else { true };
-        let mut bytes = 0;
+        let unread = self.left_out.as_ref().map(|left_out| UnreadColumns::new(&columns, &indices, left_out, max_width));
+        let mut has_row = if self.header { body.read(&mut record)? } else { true };
         while has_row {
-            let row = lines.lines.len();
-            lines.lines.push(record.line);
-            for (matches, &index) in lines.columns.iter_mut().zip(&indices) {
+            let chunk = &mut filler.chunk;
+            let row = chunk.lines.len();
+            chunk.lines.push(record.line);
+            for (matches, &index) in chunk.columns.iter_mut().zip(&indices) {
                 if let Some(token) = columns.value(&record, index) {
                     matches.push(token, row, record.line);
                 }
             }
+            if let Some(unread) = &unread {
+                unread.collect(&columns, &record, row, chunk);
+            }
             if let Some(fault) = record.fault.take().or_else(|| columns.fault_of(&record, max_width)) {
-                lines.faults.push((row, fault.in_file(file).at(record.place())));
+                chunk.faults.push((row, fault.in_file(file).at(record.place())));
             }
-            // A short row still costs a cell in every column.
-            bytes += record.bytes.max(indices.len());
-            if bytes >= BLOCK_BYTES {
-                bytes = 0;
-                let flow = give(mem::replace(lines, FlatChunk::new(indices.len())));
-                if flow.is_break() {
-                    return Ok(flow);
-                }
+            if filler.count(record.bytes).is_break() {
+                return Ok(Flow::Break(()));
             }
-            has_row = records.read(&mut record)?;
+            has_row = body.read(&mut record)?;
         }
-        lines.footer_rows = records.footer_rows;
         Ok(Flow::Continue(()))
     }
-}
 
-impl FlatChunk {
-    fn new(columns: usize) -> FlatChunk {
-        FlatChunk { columns: vec![Matches::default(); columns], ..FlatChunk::default() }
+    /// A row of a footer as a line of text.
+    pub fn line_of(&self, row: &Record) -> String {
+        match &self.format {
+            LineFormat::Delimited(delimiters) => delimiters.join(row),
+            LineFormat::Fixed(_) => row.tokens().collect(),
+        }
+    }
+
+    fn false_total(&self, row: &Record) -> Error {
+        let line = quote(&self.line_of(row));
+        Error::new(format!("the line {line} is not the sum of the rows above it, and so is read as a row"))
+            .at(row.place())
+            .remedy("If it is meant as their total, check that the file is whole.")
+            .about(Setting::Content("footer"))
     }
 }
 

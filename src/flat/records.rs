@@ -1,13 +1,8 @@
 //! The records of one flat file, each with its line number.
 
-use std::{collections::VecDeque, io::Read, mem, ops::Range};
+use std::{io::Read, mem, ops::Range};
 
-use super::{
-    FlatLayout, LineFormat,
-    delimited::Splitter,
-    fixed::Cutter,
-    footer::{FooterGuesser, FooterLabels},
-};
+use super::{FlatLayout, LineFormat, chunk::FlatLine, delimited::Splitter, fixed::Cutter};
 use crate::{Error, Result, error::Place, files};
 
 /// How much is read at a time.
@@ -15,7 +10,7 @@ pub const BLOCK_BYTES: usize = 256 << 10;
 /// The longest record. Without a limit, a quote that is never closed would bring the whole file into memory.
 const MAX_RECORD_BYTES: usize = 256 << 20;
 /// The most tokens of a record, which is as many as a spreadsheet has columns.
-const MAX_TOKENS: usize = 16_384;
+pub const MAX_TOKENS: usize = 16_384;
 
 /// The tokens of one line, or of several where a quoted value holds a line end.
 #[derive(Clone, Debug, Default)]
@@ -87,10 +82,6 @@ impl Record {
         2 * self.value_count() < self.filled_width()
     }
 
-    pub fn last_line(&self) -> u64 {
-        self.line + count_line_ends(self.text.as_bytes())
-    }
-
     pub fn place(&self) -> Place {
         Place { line: self.line, column: 1 }
     }
@@ -115,15 +106,6 @@ pub struct RecordReader<'a> {
     ended: bool,
     /// The line on which the next record starts.
     line: u64,
-    footer: FooterLabels,
-    /// If the layout guesses the footer, all text passes through this.
-    guesser: Option<FooterGuesser<'a>>,
-    /// Records that were read to see whether a footer had begun.
-    ahead: VecDeque<Record>,
-    /// The width of the first record.
-    width: Option<usize>,
-    /// How many rows were passed over at the end.
-    pub footer_rows: u64,
 }
 
 impl<'a> RecordReader<'a> {
@@ -140,42 +122,31 @@ impl<'a> RecordReader<'a> {
             unfinished: Vec::new(),
             ended: false,
             line: 1,
-            footer: layout.footer.clone(),
-            guesser: layout.footer_guess.as_ref().map(FooterGuesser::new),
-            ahead: VecDeque::new(),
-            width: None,
-            footer_rows: 0,
         })
     }
 
-    /// Reads the next record that is neither blank nor in the footer, and says whether there was one.
-    pub fn read(&mut self, record: &mut Record) -> Result<bool> {
-        if let Some(next) = self.ahead.pop_front() {
-            *record = next;
-        } else if !self.split(record)? {
-            return Ok(false);
-        }
-        let width = *self.width.get_or_insert(record.width());
-        // A row with a footer's label is data if any data follows it. So read ahead until a row cannot
-        // belong to the footer, or until the file ends, which shows that they all do.
-        while self.footer.has(record) && self.footer.fit([&*record].into_iter().chain(&self.ahead), width) {
-            let mut next = Record::default();
-            if !self.split(&mut next)? {
-                self.footer_rows = 1 + self.ahead.drain(..).count() as u64;
-                return Ok(false);
+    /// Reads the next of the lines that `skip_lines` sets aside, if one is left.
+    pub fn read_title_line(&mut self) -> Result<Option<FlatLine>> {
+        while self.line <= self.layout.skip_lines {
+            let text = &self.text[self.start..];
+            if !text.is_empty() {
+                let end = line_end(text);
+                let line = FlatLine { number: self.line, text: text[..end].into() };
+                self.start += with_line_end(text, end);
+                self.line += 1;
+                return Ok(Some(line));
             }
-            self.ahead.push_back(next);
+            if self.ended {
+                break;
+            }
+            self.refill()?;
         }
-        Ok(true)
+        Ok(None)
     }
 
-    /// The footer, if the layout guesses it. What is left of the file is read for that.
-    pub fn finish_guess(mut self) -> Option<String> {
-        Some(self.guesser?.finish(&mut self.reader))
-    }
-
-    /// Splits off the next record that is not blank, and says whether there was one.
-    fn split(&mut self, record: &mut Record) -> Result<bool> {
+    /// Reads the next record that is neither in the title nor blank, and says whether there was one.
+    pub fn read(&mut self, record: &mut Record) -> Result<bool> {
+        while self.read_title_line()?.is_some() {}
         loop {
             record.text.clear();
             record.tokens.clear();
@@ -186,13 +157,12 @@ impl<'a> RecordReader<'a> {
             // The offset of the record's line end, or `None` if the text at hand has no whole record.
             let end = match &mut self.tokenizer {
                 _ if text.is_empty() => None,
-                _ if self.line <= self.layout.skip_lines => Some(line_end(text)),
                 Tokenizer::Delimited(splitter) => splitter.split(text, record),
                 Tokenizer::Fixed(cutter) => Some(cutter.cut(text, record)),
             };
             match end {
                 Some(end) => {
-                    record.bytes = end + if text[end..].starts_with("\r\n") { 2 } else { 1 };
+                    record.bytes = with_line_end(text, end);
                     self.line += 1 + count_line_ends(&text.as_bytes()[..end]);
                     self.start += record.bytes;
                     if !record.blank {
@@ -221,7 +191,8 @@ impl<'a> RecordReader<'a> {
                 .remedy("Look for a quote that is never closed."));
         }
         let wanted = held.min(MAX_RECORD_BYTES - held).max(BLOCK_BYTES);
-        let count = self.read_block(wanted).map_err(|error| self.placed(error))?;
+        let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.unfinished);
+        let count = read.map_err(|error| self.placed(error.into()))?;
         self.ended = count < wanted;
         let whole = if self.ended {
             self.unfinished.push(b'\n');
@@ -237,18 +208,6 @@ impl<'a> RecordReader<'a> {
         Ok(())
     }
 
-    /// Adds `wanted` bytes to `unfinished`, or fewer at the end of the file, and says how many.
-    fn read_block(&mut self, wanted: usize) -> Result<usize> {
-        let Some(guesser) = &mut self.guesser else {
-            return Ok(self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.unfinished)?);
-        };
-        let count = guesser.read(&mut self.reader, wanted, &mut self.unfinished)?;
-        if let Some(footer) = &guesser.footer {
-            self.footer = FooterLabels::new(footer);
-        }
-        Ok(count)
-    }
-
     /// Places an error at the end of what has been read.
     fn placed(&self, error: Error) -> Error {
         let line = self.line + count_line_ends(self.text.as_bytes()) + count_line_ends(&self.unfinished);
@@ -260,6 +219,11 @@ impl<'a> RecordReader<'a> {
 /// The offset at which the first line ends.
 pub fn line_end(text: &str) -> usize {
     memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())
+}
+
+/// The offset after the line end that stands at `end`.
+fn with_line_end(text: &str, end: usize) -> usize {
+    end + if text[end..].starts_with("\r\n") { 2 } else { 1 }
 }
 
 /// Counts `\n`, `\r` and `\r\n` as one each.

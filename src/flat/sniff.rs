@@ -7,7 +7,7 @@ use csv_nose::Sniffer;
 use super::{
     FileStart, FlatLayout,
     columns::default_name,
-    delimited::USUAL_DELIMITERS,
+    delimited::{USUAL_DELIMITERS, declared_delimiter},
     records::{Record, RecordReader},
     token_kind::TokenKind,
 };
@@ -52,8 +52,7 @@ fn guess_delimiter(start: &FileStart, encoding: &str) -> Result<Delimited> {
         return Err(Error::new("the file is not text").with_fix(Fix::SaveAsText));
     }
     let first_line = sample.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    // Excel takes the delimiter from a line such as `sep=;`.
-    let declared = first_line.strip_prefix("sep=").filter(|sign| sign.len() == 1);
+    let declared = declared_delimiter(first_line);
     let delimiter = declared
         .or_else(|| library_delimiter(&sample))
         .or_else(|| USUAL_DELIMITERS.into_iter().find(|&usual| first_line.contains(usual)));
@@ -72,7 +71,7 @@ fn library_delimiter(sample: &str) -> Option<&'static str> {
     USUAL_DELIMITERS.into_iter().find(|&usual| usual.as_bytes() == [found] && sample.contains(usual))
 }
 
-pub(super) fn first_rows(settings: &Delimited, bytes: impl Read, max_rows: usize) -> Result<Vec<Record>> {
+fn first_rows(settings: &Delimited, bytes: impl Read, max_rows: usize) -> Result<Vec<Record>> {
     let layout = FlatLayout::delimited(settings)?;
     let mut records = RecordReader::new(&layout, bytes)?;
     let mut record = Record::default();

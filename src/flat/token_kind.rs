@@ -1,4 +1,4 @@
-//! What a token looks like, which tells a header or a footer from the rows.
+//! What a token looks like, which tells a header from the rows.
 
 use super::records::{Record, is_blank};
 

@@ -2,33 +2,45 @@
 
 use super::{ReadRequest, RowSource, SourceReport};
 use crate::{
-    Error, Result,
+    Error, Result, Step,
     batch::Fault,
     error::{Place, Setting},
     files::Source,
-    flat::{FlatChunk, FlatLayout},
+    flat::{FOOTER, FlatChunk, FlatLayout, TITLE},
     parallel::Flow,
     port::XmlPaths,
-    rows::{Assembler, Chunk, DocumentSpan, MAIN, PathSyntax, Scope, TableId, TableRows, Tables},
-    step::{Content, Field},
+    rows::{
+        Assembler, Chunk, DocumentSpan, MAIN, PathSyntax, RowRef, Scope, TableId, TableRows, Tables, UnreadValues,
+        ValueOrigin,
+    },
+    step::{Field, Unread},
     xpath::Position,
 };
+
+/// So many files get a warning for a total that does not add up.
+const MAX_WARNINGS: usize = 20;
 
 pub struct FlatSource {
     layout: FlatLayout,
     /// One for each field.
     positions: Vec<String>,
+    /// Whether these lines go to `unread`.
+    keeps_title: bool,
+    keeps_footer: bool,
 }
 
 impl FlatSource {
     /// Checks flat content. If there are no `fields`, it makes one of each column of the first file that has any.
-    pub fn new(content: &Content, fields: &mut Vec<Field>, files: &[Source]) -> Result<FlatSource> {
-        let mut layout = FlatLayout::new(content)?;
+    pub fn new(step: &Step, fields: &mut Vec<Field>, files: &[Source]) -> Result<FlatSource> {
+        let mut layout = FlatLayout::new(&step.content)?;
         if fields.is_empty() {
             *fields = column_names(&layout, files)?.iter().map(|name| Field::new(name, name)).collect();
             layout = layout.every_column();
         }
-        Ok(FlatSource { layout, positions: Vec::new() })
+        if step.unread != Unread::Ignore {
+            layout = layout.watching(&step.left_out);
+        }
+        Ok(FlatSource { layout, positions: Vec::new(), keeps_title: true, keeps_footer: true })
     }
 
     fn read_file(
@@ -36,13 +48,17 @@ impl FlatSource {
         document: usize,
         request: &ReadRequest,
         assembler: &mut Assembler,
-        footer_rows: &mut u64,
+        report: &mut SourceReport,
     ) -> Result<Flow> {
         // An error from the assembler ends the run. It is kept apart from one in the file, which is damage.
         let mut assembled = Ok(Flow::Continue(()));
-        let read = self.layout.read(&request.files[document], &self.positions, request.progress, &mut |lines| {
-            *footer_rows += lines.footer_rows;
-            assembled = assembler.push(chunk(request, document, lines, None));
+        let read = self.layout.read(&request.files[document], &self.positions, request.progress, &mut |mut lines| {
+            report.footer_rows += lines.footer.len() as u64;
+            if report.warnings.len() < MAX_WARNINGS {
+                report.warnings.extend(lines.false_total.take());
+            }
+            let unread = self.unread_values(document, &lines);
+            assembled = assembler.push(Chunk { unread, ..chunk(request, document, lines, None) });
             assembled.clone().unwrap_or(Flow::Break(()))
         });
         if assembled?.is_break() {
@@ -51,6 +67,40 @@ impl FlatSource {
         let repairs = 0;
         let end = read.map(|_| repairs);
         assembler.push(chunk(request, document, FlatChunk::default(), Some(end)))
+    }
+
+    /// The title, the values that no field reads and the footer, as far as they stand among these lines.
+    fn unread_values(&self, document: usize, lines: &FlatChunk) -> UnreadValues {
+        let mut values = UnreadValues::default();
+        let before_row = |root_row, line| ValueOrigin {
+            document,
+            place: start_of(line).pack(),
+            row: None,
+            root_row,
+            lacks_a_row: false,
+        };
+        if self.keeps_title && !lines.title.is_empty() {
+            let path = values.add_set_aside_path(TITLE.into());
+            for line in &lines.title {
+                values.push(path, &line.text, before_row(0, line.number));
+            }
+        }
+        let paths: Vec<_> = lines.unread_names.iter().map(|name| values.add_path(name.clone())).collect();
+        for cell in &lines.unread {
+            let row = Some(RowRef { table: MAIN, row: cell.row });
+            values.push(
+                paths[cell.column],
+                &cell.text,
+                ValueOrigin { row, ..before_row(cell.row, lines.lines[cell.row]) },
+            );
+        }
+        if self.keeps_footer && !lines.footer.is_empty() {
+            let path = values.add_set_aside_path(FOOTER.into());
+            for row in &lines.footer {
+                values.push(path, &self.layout.line_of(row), before_row(lines.lines.len(), row.line));
+            }
+        }
+        values
     }
 }
 
@@ -68,7 +118,10 @@ impl PathSyntax for FlatSource {
         Ok(Scope::Row)
     }
 
-    fn leave_out(&mut self, _column: &str) -> Result<()> {
+    /// Any name will do, since a file need not have a column that is not wanted.
+    fn leave_out(&mut self, name: &str) -> Result<()> {
+        self.keeps_title &= name != TITLE;
+        self.keeps_footer &= name != FOOTER;
         Ok(())
     }
 }
@@ -77,7 +130,7 @@ impl RowSource for FlatSource {
     fn read(&self, request: &ReadRequest, assembler: &mut Assembler) -> Result<SourceReport> {
         let mut report = SourceReport { flow: Flow::Continue(()), footer_rows: 0, warnings: Vec::new() };
         for document in 0..request.files.len() {
-            report.flow = self.read_file(document, request, assembler, &mut report.footer_rows)?;
+            report.flow = self.read_file(document, request, assembler, &mut report)?;
             if report.flow.is_break() {
                 break;
             }
@@ -114,7 +167,6 @@ fn column_names(layout: &FlatLayout, files: &[Source]) -> Result<Vec<String>> {
 
 /// The chunk of some lines of one file. `end` is as in [`DocumentSpan::end`].
 fn chunk(request: &ReadRequest, document: usize, lines: FlatChunk, end: Option<Result<u64>>) -> Chunk {
-    let start_of = |line| Place { line, column: 1 };
     let count = lines.lines.len();
     let mut rows = TableRows { count, ..TableRows::default() };
     for (row, error) in lines.faults {
@@ -129,4 +181,8 @@ fn chunk(request: &ReadRequest, document: usize, lines: FlatChunk, end: Option<R
     }
     let span = DocumentSpan { document, row_ends: vec![count].into(), error_if_empty: None, end };
     Chunk { tables: vec![rows].into(), spans: vec![span], ..Chunk::default() }
+}
+
+fn start_of(line: u64) -> Place {
+    Place { line, column: 1 }
 }

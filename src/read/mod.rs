@@ -103,7 +103,7 @@ impl TableReader {
         let mut source: Box<dyn RowSource> = match &step.content {
             Content::Xml(xml) => Box::new(XmlSource::new(xml, step, context)),
             Content::Delimited(_) | Content::FixedWidth(_) => {
-                Box::new(FlatSource::new(&step.content, &mut roots[0].fields, files).map_err(|error| vec![error])?)
+                Box::new(FlatSource::new(step, &mut roots[0].fields, files).map_err(|error| vec![error])?)
             }
         };
         let mut errors = Vec::new();

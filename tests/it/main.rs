@@ -2,6 +2,7 @@
 
 mod all_or_nothing;
 mod architecture;
+mod changing_values;
 mod cli;
 mod convert;
 #[cfg(feature = "gui")]
