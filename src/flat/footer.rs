@@ -7,6 +7,8 @@ use super::{
     totals::ColumnSums,
 };
 
+/// The `footer` setting that makes every line a row.
+const NO_FOOTER: &str = "-";
 /// The most rows of a footer that the step does not name.
 const MAX_GUESSED_ROWS: usize = 8;
 const TOTALS: [&str; 12] =
@@ -29,7 +31,8 @@ pub enum FooterGuess {
 pub struct FooterRules {
     /// The labels that the step names, each reduced to its [`letters`]. Each serves one row.
     labels: Vec<String>,
-    pub guess: FooterGuess,
+    guess: FooterGuess,
+    forbids_guess: bool,
 }
 
 /// What the rows above a footer have shown.
@@ -46,7 +49,13 @@ impl FooterRules {
     /// Reads a `footer` setting, such as `Sum, Printed on`.
     pub fn new(setting: &str) -> FooterRules {
         let labels = setting.split(',').map(letters).filter(|label| !label.is_empty()).collect();
-        FooterRules { labels, guess: FooterGuess::Nothing }
+        FooterRules { labels, guess: FooterGuess::Nothing, forbids_guess: setting.trim() == NO_FOOTER }
+    }
+
+    pub fn allow(&mut self, guess: FooterGuess) {
+        if !self.forbids_guess {
+            self.guess = guess;
+        }
     }
 
     pub fn max_rows(&self) -> usize {

@@ -107,17 +107,17 @@ impl FlatLayout {
 
     /// For discovery: each file's footer is guessed while the file is read.
     pub fn guessing_footer(mut self) -> FlatLayout {
-        self.footer.guess = FooterGuess::TotalsAndRemarks;
+        self.footer.allow(FooterGuess::TotalsAndRemarks);
         self
     }
 
     /// For a step that watches for what is new in its files.
     ///
     /// The values that no position reads are given too, but for those of the columns in `left_out`.
-    /// A total that adds up is set aside, whatever `footer` says.
+    /// A total that adds up is set aside, even if `footer` does not name it.
     pub fn watching(mut self, left_out: &[String]) -> FlatLayout {
         match &mut self.format {
-            LineFormat::Delimited(_) => self.footer.guess = FooterGuess::Totals,
+            LineFormat::Delimited(_) => self.footer.allow(FooterGuess::Totals),
             LineFormat::Fixed(cutter) => {
                 let width = cutter.width();
                 self.names.splice(width..width, cutter.add_gaps());

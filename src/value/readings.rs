@@ -97,8 +97,8 @@ impl<'a> NumberText<'a> {
 
     #[inline]
     fn may_be_grouped(&self) -> bool {
-        self.decimals.len() == THOUSANDS_DIGITS.into()
-            && self.whole.len() <= THOUSANDS_DIGITS.into()
+        self.decimals.len() == usize::from(THOUSANDS_DIGITS)
+            && self.whole.len() <= usize::from(THOUSANDS_DIGITS)
             && matches!(self.whole, [b'1'..=b'9', ..])
     }
 

@@ -86,6 +86,8 @@ fn a_total_that_only_a_later_file_has_is_no_row() {
     let folder = discovered("a.csv", first, later);
     assert_eq!(unread(&folder), ["4 footer Total,2"]);
     assert_eq!(folder.read("out.csv"), "firm,tons\nAral,-3\nEsso,5\n");
+    let whole = flat(r#"content: Delimited(header: true, footer: "-"), unread: Keep"#, later);
+    assert_eq!(whole.succeeds(&["run", "step.ron"]), later);
     folder.write("in/1.csv", first).write("in/2.csv", later).write("in/3.csv", later);
     assert!(folder.succeeds(&["discover", "in"]).contains("footer: \"Total\""));
 }

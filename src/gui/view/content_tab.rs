@@ -98,7 +98,8 @@ const FOOTER: TextSetting = TextSetting {
     key: "footer",
     label: "Footer",
     hint: "Optional, such as Total",
-    tip: "Labels, with commas between them. A file's last rows are passed over if their first value is one.",
+    tip: "Labels, with commas between them. A file's last rows are set aside if their first value is one. \
+          With -, every line is a row.",
     width: 420.0,
 };
 const COLUMNS: TextSetting = TextSetting {

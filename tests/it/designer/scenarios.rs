@@ -136,10 +136,10 @@ fn a_delimited_file_gets_its_settings_and_types_from_the_window() {
 }
 
 #[test]
-fn a_totals_row_is_named_and_an_empty_footer_reads_it() {
+fn a_totals_row_is_named_and_a_dash_as_the_footer_reads_it() {
     let folder = examples();
     let lines = "item,n\napple,1\npear,2\nplum,3\nTotal,6\n";
     let mut window = Window::open(folder.write("in/a.csv", lines).write("in/b.csv", lines), "in");
     assert_eq!(window.shows("the footer “Total”").column("file")[2..4], ["in/a.csv", "in/b.csv"]);
-    assert_eq!(window.click("Content").fill("Footer", "").column("item")[3], "Total");
+    assert_eq!(window.click("Content").fill("Footer", "-").column("item")[3], "Total");
 }
