@@ -310,6 +310,7 @@ fn a_local_date_or_timestamp_is_taken_as_written() {
     let (iso, masked) = ("2021-08-31T22:05:23-03:00", "31.08.2021 22:05 -0300");
     let read = |keys: &str, text| value(&field(keys), text).map_err(|error| error.remedy.clone());
     assert_eq!(read("type: Date, local: true", iso).unwrap(), "2021-08-31");
+    assert_eq!(read("type: Date, local: true", "2021-08-31T22:05:23.1234567-03:00").unwrap(), "2021-08-31");
     assert_eq!(read("type: Timestamp, local: true", iso).unwrap(), "2021-08-31T22:05:23");
     assert_eq!(read("type: Timestamp, local: true", "2021-08-31T22:05:23Z").unwrap(), "2021-08-31T22:05:23");
     assert_eq!(read("type: Instant, local: true", iso).unwrap(), "2021-09-01T01:05:23Z");

@@ -82,6 +82,9 @@ impl DateFormat {
 
     /// The value of a Date. XML Schema lets one name its zone, which does not change the day.
     pub fn days(&self, text: &str) -> Result<i32> {
+        // A time that is dropped may be finer than a microsecond, as those of .NET are.
+        let is_too_fine = self.is_local && self.is_iso() && parse_iso(text.as_bytes()) == Err(DateProblem::TooFine);
+        let text = if is_too_fine { &text[.."2024-01-31".len()] } else { text };
         match self.read(text)? {
             ParsedDate { days, .. } if self.is_local => Ok(days),
             ParsedDate { days, time: None, .. } | ParsedDate { days, time: Some(0), offset: None | Some(0) } => {
