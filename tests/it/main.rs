@@ -3,6 +3,7 @@
 mod all_or_nothing;
 mod architecture;
 mod changed_files;
+mod changing_values;
 mod cli;
 mod convert;
 #[cfg(feature = "gui")]
