@@ -242,7 +242,7 @@ impl Author<'_> {
     }
 
     fn any_value(&mut self) -> String {
-        let kind = self.tape.pick(&USUAL_KINDS);
+        let kind = self.tape.pick(&[&USUAL_KINDS[..], &ODD_KINDS].concat());
         self.value(kind)
     }
 

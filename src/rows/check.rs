@@ -52,7 +52,7 @@ impl Tables {
             skip: step.skip,
             limit: if step.limit == 0 { u64::MAX } else { step.limit },
             unread: step.unread,
-            has_unread_port: step.unread == Unread::Keep || step.content.sets_lines_aside(),
+            has_unread_port: step.has_unread_table(),
         })
     }
 }

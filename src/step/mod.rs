@@ -109,6 +109,19 @@ impl Default for Step {
     }
 }
 
+impl Step {
+    /// Whether a run may have rows for the table `unread`: values that it keeps, or lines that it sets aside.
+    pub(crate) fn has_unread_table(&self) -> bool {
+        let sets_lines_aside = match &self.content {
+            Content::Xml(_) => false,
+            // A step that looks for unread values also sets aside a total that `footer` does not name.
+            Content::Delimited(it) => it.skip_lines > 0 || !it.footer.is_empty() || self.unread == Unread::Fail,
+            Content::FixedWidth(it) => it.skip_lines > 0,
+        };
+        self.unread == Unread::Keep || sets_lines_aside
+    }
+}
+
 /// What becomes of a value that no field reads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unread {
@@ -221,15 +234,6 @@ impl Content {
         match self {
             Content::Xml(_) => false,
             Content::Delimited(_) | Content::FixedWidth(_) => true,
-        }
-    }
-
-    /// Whether some lines of a flat file are no part of its table.
-    pub(crate) fn sets_lines_aside(&self) -> bool {
-        match self {
-            Content::Xml(_) => false,
-            Content::Delimited(settings) => settings.skip_lines > 0 || !settings.footer.is_empty(),
-            Content::FixedWidth(settings) => settings.skip_lines > 0,
         }
     }
 
