@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow_array::{Array, StringArray, builder::StringBuilder};
+use arrow_array::builder::StringBuilder;
 use arrow_schema::{DataType, FieldRef, Schema};
 
 use crate::{
@@ -40,13 +40,6 @@ pub fn append_cell(column: &mut StringBuilder, cell: &str) -> Result<()> {
     }
     column.append_value(cell);
     Ok(())
-}
-
-/// The document in a cell. A null or blank cell holds none.
-pub fn document_in(cells: &StringArray, row: usize) -> Option<&str> {
-    let cell = cells.value(row);
-    let is_empty = cells.is_null(row) || cell.trim_ascii_start().is_empty();
-    if is_empty { None } else { Some(cell) }
 }
 
 /// An error in a cell's document. Its place moves into its words, since the row's place will be given.

@@ -3,6 +3,7 @@
 //! Each operation has a file, in which a checked form of it implements [`Transform`]. [`Operations::add`] is
 //! the one place that knows them all.
 
+mod cells;
 mod columns;
 mod extract;
 mod parse;
@@ -13,7 +14,7 @@ mod worker;
 
 use arrow_schema::SchemaRef;
 
-pub use self::worker::{Applied, Worker};
+pub use self::worker::{Applied, MainRows, Worker};
 use self::{extract::Extract, parse::Parse, to_xml::ToXml, tracked_rows::TrackedRows, validate::Validate};
 use crate::{
     Error, Result,
@@ -29,6 +30,11 @@ pub const INVALID: &str = "invalid";
 trait Transform: Send + Sync {
     /// Makes what applies it on one thread. No batch may depend on those before it.
     fn start(&self) -> Apply<'_>;
+
+    /// Whether it writes out each of the [copies](crate::batch::copies) that it gets, and so must get few at a time.
+    fn expands_copies(&self) -> bool {
+        false
+    }
 
     /// What has matched nothing in all the rows so far.
     fn warnings(&self) -> Vec<Error> {

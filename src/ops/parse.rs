@@ -2,19 +2,21 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use arrow_array::{BooleanArray, UInt64Array, cast::AsArray};
+use arrow_array::{Array, BooleanArray, UInt64Array, cast::AsArray};
 use arrow_schema::{Schema, SchemaRef};
 use arrow_select::{nullif::nullif, take::take_arrays};
 
 use super::{
     Apply, TrackedRows, Transform, Transformed,
-    columns::{document_in, error_in_cell, text_column},
+    cells::Cells,
+    columns::{error_in_cell, text_column},
 };
 use crate::{
     Error, Result,
     error::quote,
     port::XmlPaths,
     read::{CellReader, CellRows, CellTable},
+    rows::missing_value,
     step::Field,
 };
 
@@ -23,6 +25,8 @@ pub struct Parse {
     column: usize,
     name: String,
     table: CellTable,
+    /// The name of its first required field.
+    required: Option<String>,
     /// The columns of the rows that it makes.
     pub columns: SchemaRef,
 }
@@ -43,7 +47,8 @@ impl Parse {
                 return Err(error.remedy("Give the field another name."));
             }
         }
-        Ok(Parse { column, name: name.into(), table, columns: Arc::new(Schema::new(columns)) })
+        let required = fields.iter().find(|field| field.required).map(|field| field.name.clone());
+        Ok(Parse { column, name: name.into(), table, required, columns: Arc::new(Schema::new(columns)) })
     }
 
     /// The paths of its columns, given those of the columns that it gets.
@@ -55,14 +60,23 @@ impl Parse {
     }
 
     fn apply(&self, reader: &mut CellReader, rows: &TrackedRows) -> Result<Transformed> {
-        let texts = rows.texts(self.column);
-        let is_blank = BooleanArray::from_iter((0..rows.count()).map(|row| document_in(texts, row).is_none()));
-        let mut parsed = reader.read(nullif(texts, &is_blank)?.as_string())?;
-        add_null_rows(&mut parsed, rows.count())?;
+        let cells = Cells::new(rows.records.column(self.column))?;
+        let count = cells.texts.len();
+        let is_blank = BooleanArray::from_iter((0..count).map(|cell| cells.document(cell).is_none()));
+        let mut parsed = reader.read(nullif(&cells.texts, &is_blank)?.as_string())?;
+        if let Some(field) = &self.required {
+            // A cell without a match would give a row of nulls.
+            for cell in (0..count).filter(|cell| parsed.cells.binary_search(cell).is_err()) {
+                parsed.errors.entry(cell).or_insert_with(|| missing_value(field));
+            }
+        }
+        add_null_rows(&mut parsed, count)?;
+        let errors = parsed.errors.iter().map(|(&cell, error)| (cell, error_in_cell(&self.name, error))).collect();
+        let (indices, columns) = cells.spread(parsed.cells, parsed.columns)?;
         Ok(Transformed {
-            onward: rows.replace_column(&parsed.cells, self.column, parsed.columns, &self.columns)?,
+            onward: rows.replace_column(&indices, self.column, columns, &self.columns)?,
             aside: Vec::new(),
-            failures: parsed.errors.iter().map(|(&row, error)| (row, error_in_cell(&self.name, error))).collect(),
+            failures: cells.failures(errors),
         })
     }
 }

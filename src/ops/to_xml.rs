@@ -62,8 +62,9 @@ impl ToXml {
     }
 
     fn apply(&self, rows: &TrackedRows) -> Result<Transformed> {
-        let schema = rows.records.schema();
-        let arrays = rows.records.columns();
+        let records = batch::expand(rows.records.clone())?;
+        let schema = records.schema();
+        let arrays = records.columns();
         let children = batch::pick(arrays, &self.children);
         let writer = self.layout.writer(&children);
         let record_type = self.record_type.map(|index| Printer::new(schema.field(index), &arrays[index]));
@@ -105,6 +106,10 @@ impl ToXml {
 impl Transform for ToXml {
     fn start(&self) -> Apply<'_> {
         Box::new(|rows| self.apply(rows))
+    }
+
+    fn expands_copies(&self) -> bool {
+        true
     }
 }
 

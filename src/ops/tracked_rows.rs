@@ -1,16 +1,18 @@
 //! Rows on their way through the operations, which remember the input row that each came from.
 
-use arrow_array::{ArrayRef, RecordBatch, StringArray, UInt64Array, cast::AsArray};
+use std::{iter, ops::Range};
+
+use arrow_array::{ArrayRef, RecordBatch, UInt32Array};
 use arrow_schema::SchemaRef;
-use arrow_select::{concat::concat_batches, take::take_arrays};
 
 use crate::{
     Result,
-    batch::{self, Batch, Fault, Origin},
+    batch::{self, Batch, Fault, Origin, copies, copy_error},
 };
 
 #[derive(Clone)]
 pub struct TrackedRows {
+    /// Any of the columns may hold [`copies`].
     pub records: RecordBatch,
     /// For each row, its index in the batch that went into the first operation. They never decrease.
     pub input_rows: Vec<usize>,
@@ -23,9 +25,14 @@ impl TrackedRows {
         self.input_rows.len()
     }
 
-    /// The cells of a column that [`text_column`](super::columns::text_column) has found.
-    pub fn texts(&self, column: usize) -> &StringArray {
-        self.records.column(column).as_string()
+    /// Whether their copies can be expanded at once.
+    pub fn is_small(&self) -> bool {
+        copies::are_small(self.records.columns()) || self.small_ranges().len() == 1
+    }
+
+    /// Ranges of rows whose copies are small enough to expand.
+    pub fn small_ranges(&self) -> Vec<Range<usize>> {
+        copies::small_ranges(copies::bytes_by_row(self.records.columns(), self.count()))
     }
 
     /// The rows with these indices, which may repeat.
@@ -33,12 +40,17 @@ impl TrackedRows {
         if rows.iter().copied().eq(0..self.count()) {
             return Ok(self.clone());
         }
-        let indices = UInt64Array::from_iter_values(rows.iter().map(|&row| row as u64));
-        let columns = take_arrays(self.records.columns(), &indices, None)?;
+        let indices = UInt32Array::from_iter_values(rows.iter().map(|&row| row as u32));
+        let columns =
+            self.records.columns().iter().map(|column| copies::take(column, &indices)).collect::<Result<_>>()?;
         let mut faults = Vec::new();
         for (new_row, &old_row) in rows.iter().enumerate() {
             let own = batch::faults_of_row(&self.faults, old_row);
-            faults.extend(own.iter().map(|fault| Fault { row: new_row, ..fault.clone() }));
+            faults.extend(own.iter().map(|fault| Fault {
+                row: new_row,
+                column: fault.column,
+                error: copy_error(&fault.error),
+            }));
         }
         Ok(TrackedRows {
             records: batch::records(self.records.schema(), columns, rows.len())?,
@@ -74,7 +86,9 @@ impl TrackedRows {
         if count == 0 {
             return Ok(more);
         }
-        self.records = concat_batches(&more.records.schema(), [&self.records, &more.records])?;
+        let pairs = iter::zip(self.records.columns(), more.records.columns());
+        let columns = pairs.map(|(first, second)| copies::concat(first, second)).collect::<Result<_>>()?;
+        self.records = batch::records(more.records.schema(), columns, count + more.count())?;
         self.input_rows.extend(more.input_rows);
         self.faults.extend(more.faults.into_iter().map(|fault| Fault { row: fault.row + count, ..fault }));
         let mut order: Vec<usize> = (0..self.count()).collect();

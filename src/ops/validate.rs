@@ -2,12 +2,13 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use arrow_array::StringArray;
+use arrow_array::{Array, StringArray};
 use arrow_schema::SchemaRef;
 
 use super::{
     Apply, TrackedRows, Transform, Transformed,
-    columns::{document_in, new_column, text_column},
+    cells::Cells,
+    columns::{new_column, text_column},
 };
 use crate::{
     Error, Result,
@@ -75,15 +76,19 @@ impl Validate {
         let mut messages = vec![Vec::new(); rows.count()];
         for LoadedCheck { column, schema } in &self.checks {
             let name = self.invalid_columns.field(*column).name();
-            let cells = rows.texts(*column);
-            let has_xml = |&row: &usize| document_in(cells, row).is_some();
-            let (filled, empty): (Vec<_>, Vec<_>) = (0..rows.count()).partition(has_xml);
-            for row in empty {
-                messages[row].push(format!("{name}: there is no XML"));
+            let cells = Cells::new(rows.records.column(*column))?;
+            let mut problems = vec![Vec::new(); cells.texts.len()];
+            let has_xml = |&cell: &usize| cells.document(cell).is_some();
+            let (filled, empty): (Vec<_>, Vec<_>) = (0..cells.texts.len()).partition(has_xml);
+            for cell in empty {
+                problems[cell].push(format!("{name}: there is no XML"));
             }
-            let problems_by_row = schema.check_texts(filled.iter().map(|&row| cells.value(row)))?;
-            for (&row, problems) in filled.iter().zip(problems_by_row) {
-                messages[row].extend(problems.iter().map(|problem| format!("{name}: {problem}")));
+            let found = schema.check_texts(filled.iter().map(|&cell| cells.texts.value(cell)))?;
+            for (&cell, found) in filled.iter().zip(found) {
+                problems[cell].extend(found.iter().map(|problem| format!("{name}: {problem}")));
+            }
+            for (row, messages) in messages.iter_mut().enumerate() {
+                messages.extend_from_slice(&problems[cells.of_row(row)]);
             }
         }
         Ok(messages)

@@ -1,8 +1,13 @@
 //! Takes a batch through the operations, on one thread.
+//!
+//! An input row gives all of its rows or none, so nothing leaves before the last operation has seen them all.
+//! But if Parse copies 2 MB to 500 rows, ToXml makes more of them than memory should hold. Such an operation,
+//! and each after it, is *postponed*: it is first tried on a few rows at a time, only to find those that fail,
+//! and is applied once more when the rows are sent.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
-use super::{Apply, Operations, TrackedRows};
+use super::{Apply, Operations, TrackedRows, Transformed};
 use crate::{
     Error, Result,
     batch::{Batch, Origin},
@@ -17,7 +22,9 @@ pub struct Worker<'a> {
 
 /// What some operations have made of one batch.
 pub struct Applied {
-    pub main: Batch,
+    pub main: MainRows,
+    /// The rows of the batch of which something is left on the main port. They are in order, and may repeat.
+    pub rows_left: Vec<usize>,
     /// The rows for the operations' own ports, in the order of the ports.
     pub aside: Vec<(PortId, Batch)>,
     /// How many rows went into each operation.
@@ -26,13 +33,39 @@ pub struct Applied {
     pub failures: BTreeMap<usize, Error>,
 }
 
+pub enum MainRows {
+    Made(Batch),
+    /// [`Worker::make`] gives them.
+    Postponed(Postponed),
+}
+
+/// Rows that have yet to go through some operations, none of which fails on them.
+pub struct Postponed {
+    rows: TrackedRows,
+    operations: Range<usize>,
+    /// Those of the input rows.
+    origins: Vec<Origin>,
+}
+
+/// Is told an operation's index, the rows that it got, and what it made of them.
+type Visit<'a> = &'a mut dyn FnMut(usize, &TrackedRows, &Transformed) -> Result<()>;
+
 /// A batch between two operations.
 #[derive(Clone)]
 struct Underway {
     main: TrackedRows,
+    trial: Option<Trial>,
     aside: BTreeMap<PortId, TrackedRows>,
     rows_in: Vec<u64>,
     failures: BTreeMap<usize, Error>,
+}
+
+/// What is known from trying the postponed operations.
+#[derive(Clone)]
+struct Trial {
+    operations: Range<usize>,
+    /// The input row of each row that left the last of them.
+    input_rows: Vec<usize>,
 }
 
 impl Operations {
@@ -64,7 +97,34 @@ impl Worker<'_> {
         stages
     }
 
+    /// Applies the postponed operations. `send` gets the rows a few at a time, with `main` for those that go on.
+    pub fn make(
+        &mut self,
+        postponed: Postponed,
+        main: PortId,
+        mut send: impl FnMut(PortId, Batch) -> Result<()>,
+    ) -> Result<()> {
+        let Postponed { rows, operations, origins } = postponed;
+        let list = &self.operations.list;
+        let last = operations.end - 1;
+        self.apply_in_slices(operations, &rows, &mut |index, _, transformed| {
+            let aside = list[index].own_ports.iter().copied().zip(&transformed.aside);
+            let onward = (index == last).then_some((main, &transformed.onward));
+            aside.chain(onward).try_for_each(|(port, rows)| send(port, rows.clone().into_batch(&origins)))
+        })
+    }
+
     fn apply_one(&mut self, index: usize, underway: &mut Underway) -> Result<()> {
+        let expands_copies = self.operations.list[index].transform.expands_copies();
+        match &underway.trial {
+            Some(trial) => self.try_out(trial.operations.start..index + 1, underway)?,
+            None if expands_copies && !underway.main.is_small() => self.try_out(index..index + 1, underway)?,
+            None => self.apply_at_once(index, underway)?,
+        }
+        underway.drop_failed()
+    }
+
+    fn apply_at_once(&mut self, index: usize, underway: &mut Underway) -> Result<()> {
         underway.rows_in.push(underway.main.count() as u64);
         let transformed = self.appliers[index](&underway.main)?;
         for (row, error) in transformed.failures {
@@ -78,7 +138,40 @@ impl Worker<'_> {
             }
             underway.aside.insert(port, rows);
         }
-        underway.drop_failed()
+        Ok(())
+    }
+
+    /// Finds out what the last of these operations does to the rows, and keeps nothing that it makes.
+    fn try_out(&mut self, operations: Range<usize>, underway: &mut Underway) -> Result<()> {
+        let last = operations.end - 1;
+        let mut rows_in = 0;
+        let mut input_rows = Vec::new();
+        self.apply_in_slices(operations.clone(), &underway.main, &mut |index, rows, transformed| {
+            if index == last {
+                rows_in += rows.count() as u64;
+                input_rows.extend(&transformed.onward.input_rows);
+                for (row, error) in &transformed.failures {
+                    underway.failures.entry(rows.input_rows[*row]).or_insert_with(|| error.clone());
+                }
+            }
+            Ok(())
+        })?;
+        input_rows.retain(|row| !underway.failures.contains_key(row));
+        underway.rows_in.push(rows_in);
+        underway.trial = Some(Trial { operations, input_rows });
+        Ok(())
+    }
+
+    /// Takes each few rows through all these operations before it starts on the next few.
+    fn apply_in_slices(&mut self, mut operations: Range<usize>, rows: &TrackedRows, visit: Visit) -> Result<()> {
+        let Some(index) = operations.next() else { return Ok(()) };
+        for range in rows.small_ranges() {
+            let slice = rows.take(&Vec::from_iter(range))?;
+            let transformed = self.appliers[index](&slice)?;
+            visit(index, &slice, &transformed)?;
+            self.apply_in_slices(operations.clone(), &transformed.onward, visit)?;
+        }
+        Ok(())
     }
 }
 
@@ -86,7 +179,7 @@ impl Underway {
     fn new(batch: &Batch) -> Underway {
         let input_rows = (0..batch.records.num_rows()).collect();
         let main = TrackedRows { records: batch.records.clone(), input_rows, faults: batch.faults.clone() };
-        Underway { main, aside: BTreeMap::new(), rows_in: Vec::new(), failures: BTreeMap::new() }
+        Underway { main, trial: None, aside: BTreeMap::new(), rows_in: Vec::new(), failures: BTreeMap::new() }
     }
 
     /// An input row gives all of its rows or none, on every port.
@@ -110,8 +203,15 @@ impl Underway {
             Some(origin) => (row, error.in_file(&origin.file).at(origin.place)),
             None => (row, error),
         };
+        let (rows_left, main) = match self.trial {
+            Some(Trial { operations, input_rows }) => {
+                (input_rows, MainRows::Postponed(Postponed { rows: self.main, operations, origins: origins.into() }))
+            }
+            None => (self.main.input_rows.clone(), MainRows::Made(self.main.into_batch(origins))),
+        };
         Applied {
-            main: self.main.into_batch(origins),
+            main,
+            rows_left,
             aside: self.aside.into_iter().map(|(port, rows)| (port, rows.into_batch(origins))).collect(),
             rows_in: self.rows_in,
             failures: self.failures.into_iter().map(with_origin).collect(),

@@ -47,6 +47,7 @@ fn faults(choices: &[u8]) {
             3 => field.repeat = true,
             _ => {}
         }
+        field.required = tape.below(6) == 1;
     }
     let mut documents = [tape.document(), tape.document(), tape.document()].map(String::into_bytes);
     if tape.below(2) == 1 {

@@ -131,9 +131,10 @@ impl TableReader {
     ) -> Result<ReadReport> {
         let progress = options.progress;
         self.read_chunks(files, options, &mut |chunk| {
-            let batches = self.tables.batches(chunk, files)?;
-            progress.add_rows(batches.tables[MAIN].records.num_rows() as u64);
-            deliver(batches)
+            self.tables.deliver_batches(chunk, files, |batches| {
+                progress.add_rows(batches.tables[MAIN].records.num_rows() as u64);
+                deliver(batches)
+            })
         })
     }
 
@@ -146,7 +147,7 @@ impl TableReader {
         let request = ReadRequest {
             tables: &self.tables,
             files,
-            wants_places: options.origins,
+            wants_places: options.origins || self.tables.has_required_field(),
             wants_texts: options.assembly.on_fault == OnFault::Reject,
             threads: options.threads,
             block_size: options.block_size,

@@ -15,10 +15,9 @@
 //! If a chunk ends before `<day>` has come, its rows have a gap. The chunk then waits in a spool until
 //! the value is final, and so do all chunks behind it.
 
-use std::{iter, mem, ops::Range, slice};
+use std::{mem, ops::Range};
 
 use arrow_array::{ArrayRef, UInt32Array};
-use arrow_select::{concat::concat, take::take};
 
 use super::{
     AncestorEvent, AncestorTexts, Chunk, ColumnId, MAIN, Scope, TableRows, Tables,
@@ -26,7 +25,15 @@ use super::{
     chunk::LateError,
     spool::Spool,
 };
-use crate::{Result, batch::Fault, error::Place, value::Matches};
+use crate::{
+    Error, Result,
+    batch::{Fault, copies, copy_error},
+    error::Place,
+    value::Matches,
+};
+
+/// Stands for the index of a new cell, in a row that keeps the cell that it has.
+const OLD_CELL: u32 = u32::MAX;
 
 /// Neighbouring rows of a chunk that share one value. The group is one of the value's users.
 struct RowGroup {
@@ -86,9 +93,12 @@ impl<'a> AncestorFields<'a> {
     pub fn pop(&mut self) -> Result<Option<Chunk>> {
         let is_ready = |gaps: &Vec<Gap>| gaps.iter().all(|gap| self.values[gap.group.value].is_final);
         let Some((mut chunk, gaps)) = self.waiting.pop_if(is_ready)? else { return Ok(None) };
-        for Gap { column, group } in gaps {
-            self.fill(&mut chunk.tables[column.table], column, slice::from_ref(&group))?;
-            self.values.release(group.value);
+        for gaps in gaps.chunk_by(|a, b| a.column == b.column) {
+            let column = gaps[0].column;
+            self.fill(&mut chunk.tables[column.table], column, gaps.iter().map(|gap| &gap.group))?;
+        }
+        for gap in gaps {
+            self.values.release(gap.group.value);
         }
         self.rows_behind = 0;
         Ok(Some(chunk))
@@ -100,7 +110,7 @@ impl<'a> AncestorFields<'a> {
         let groups_by_column = self.replay(chunk, &texts);
         let mut gaps = Vec::new();
         for (&AncestorTexts { column, .. }, groups) in texts.iter().zip(groups_by_column) {
-            self.fill(&mut chunk.tables[column.table], column, &groups)?;
+            self.fill(&mut chunk.tables[column.table], column, groups.iter())?;
             for group in groups {
                 if self.values[group.value].is_final {
                     self.values.release(group.value);
@@ -190,45 +200,66 @@ impl<'a> AncestorFields<'a> {
         }
     }
 
-    /// Puts the values of neighbouring groups into their rows. A value that is not final leaves a null.
-    fn fill(&self, rows: &mut TableRows, column: ColumnId, groups: &[RowGroup]) -> Result<()> {
-        let (Some(first), Some(last)) = (groups.first(), groups.last()) else { return Ok(()) };
-        let range = first.rows.start..last.rows.end;
-
-        // Each value is converted once, as if its group were one row, and is then copied to the real rows.
+    /// Puts the values of some groups into their rows. A value that is not final leaves a null.
+    fn fill<'g>(
+        &self,
+        rows: &mut TableRows,
+        column: ColumnId,
+        groups: impl ExactSizeIterator<Item = &'g RowGroup>,
+    ) -> Result<()> {
+        if groups.len() == 0 {
+            return Ok(());
+        }
+        // Each value is converted once, to one new cell, of which its rows get copies.
         let mut matches = Matches::default();
-        let mut group_of_row = Vec::with_capacity(range.len());
-        for (index, group) in groups.iter().enumerate() {
-            group_of_row.extend(iter::repeat_n(index as u32, group.rows.len()));
-            let value = &self.values[group.value];
-            if value.is_final {
-                matches.append(&value.matches, index);
-            }
+        let mut cell_count = 0;
+        let mut cell_of_value = vec![None; self.values.id_limit()];
+        let mut cell_of_row = vec![OLD_CELL; rows.count];
+        for group in groups {
+            let cell = *cell_of_value[group.value.0].get_or_insert_with(|| {
+                let value = &self.values[group.value];
+                if value.is_final {
+                    matches.append(&value.matches, cell_count as usize);
+                }
+                cell_count += 1;
+                cell_count - 1
+            });
+            cell_of_row[group.rows.clone()].fill(cell);
         }
-        let converted = self.tables[column].convert(matches, groups.len(), self.may_reject, Place::unpack);
-        let group_of_row = UInt32Array::from(group_of_row);
+        let converted = self.tables[column].convert(matches, cell_count as usize, self.may_reject, Place::unpack);
+        let cell_of_row = UInt32Array::from(cell_of_row);
 
-        replace_range(&mut rows.columns[column.index], &range, take(&converted.cells, &group_of_row, None)?)?;
-        if let (Some(old), Some(new)) = (rows.texts.get_mut(column.index), converted.texts) {
-            replace_range(old, &range, take(&new, &group_of_row, None)?)?;
+        replace_cells(&mut rows.columns[column.index], &converted.cells, &cell_of_row)?;
+        if let (Some(old), Some(new)) = (rows.texts.get_mut(column.index), &converted.texts) {
+            replace_cells(old, new, &cell_of_row)?;
         }
-        for (group, error) in converted.errors {
-            for row in groups[group].rows.clone() {
-                rows.faults.push(Fault { row, column: column.index, error: error.clone() });
-            }
+        if !converted.errors.is_empty() {
+            rows.faults.extend(copied_faults(&converted.errors, column.index, cell_of_row.values()));
         }
         Ok(())
     }
 }
 
-/// Puts `cells` in the place of as many cells of `array`.
-fn replace_range(array: &mut ArrayRef, range: &Range<usize>, cells: ArrayRef) -> Result<()> {
-    if range.len() == array.len() {
-        *array = cells;
+/// Gives each row of `column` the one of `cells` that `cell_of_row` names, unless that is [`OLD_CELL`].
+fn replace_cells(column: &mut ArrayRef, cells: &ArrayRef, cell_of_row: &UInt32Array) -> Result<()> {
+    *column = if cell_of_row.values().contains(&OLD_CELL) {
+        let index = |(row, &cell): (usize, &u32)| if cell == OLD_CELL { (cells.len() + row) as u32 } else { cell };
+        let indices = UInt32Array::from_iter_values(cell_of_row.values().iter().enumerate().map(index));
+        copies::take(&copies::concat(cells, column)?, &indices)?
     } else {
-        let before = array.slice(0, range.start);
-        let after = array.slice(range.end, array.len() - range.end);
-        *array = concat(&[&before, &cells, &after])?;
-    }
+        copies::take(cells, cell_of_row)?
+    };
     Ok(())
+}
+
+/// The faults of the rows that have got a faulty cell. `errors` are in the order of the cells.
+fn copied_faults(errors: &[(usize, Error)], column: usize, cell_of_row: &[u32]) -> Vec<Fault> {
+    let errors: Vec<(usize, Error)> = errors.iter().map(|(cell, error)| (*cell, copy_error(error))).collect();
+    let mut faults = Vec::new();
+    for (row, &cell) in cell_of_row.iter().enumerate() {
+        let start = errors.partition_point(|(other, _)| *other < cell as usize);
+        let own = errors[start..].iter().take_while(|(other, _)| *other == cell as usize);
+        faults.extend(own.map(|(_, error)| Fault { row, column, error: error.clone() }));
+    }
+    faults
 }

@@ -29,7 +29,7 @@ pub struct AncestorValue {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct ValueId(usize);
+pub struct ValueId(pub(super) usize);
 
 /// A pool of values. A file may need millions of them, but few at a time.
 #[derive(Default)]
@@ -47,6 +47,11 @@ impl AncestorValues {
         });
         self.retain(id);
         id
+    }
+
+    /// All ids are below this.
+    pub fn id_limit(&self) -> usize {
+        self.values.len()
     }
 
     /// Counts one more user.

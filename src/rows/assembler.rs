@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     Chunk, MAIN, NumberedChunk, RowCounts, TableId, Tables, UnreadTally, ancestor_fields::AncestorFields,
-    numbering::Numbering, quarantine::Quarantine,
+    numbering::Numbering, open_parents::OpenParents, quarantine::Quarantine,
 };
 use crate::{Error, Result, files::Source, parallel::Flow, step::Unread};
 
@@ -41,6 +41,7 @@ pub struct Assembler<'a> {
     pub unread: UnreadTally,
     invalid: BTreeMap<usize, Error>,
     ancestor_fields: AncestorFields<'a>,
+    open_parents: OpenParents<'a>,
     quarantine: Quarantine<'a>,
     numbering: Numbering<'a>,
     deliver: Deliver<'a>,
@@ -62,6 +63,7 @@ impl<'a> Assembler<'a> {
             unread: UnreadTally::default(),
             invalid,
             ancestor_fields: AncestorFields::new(tables, may_reject, useful_rows),
+            open_parents: OpenParents::new(tables, may_reject),
             quarantine: Quarantine::new(tables, may_reject),
             numbering: Numbering::new(tables, files, on_fault, limit),
             deliver,
@@ -78,15 +80,27 @@ impl<'a> Assembler<'a> {
             }
         }
         self.ancestor_fields.push(chunk)?;
-        while let Some(chunk) = self.ancestor_fields.pop()? {
-            self.quarantine.push(chunk)?;
-            while let Some(chunk) = self.quarantine.pop()? {
-                if self.number_and_deliver(chunk)?.is_break() {
-                    return Ok(Flow::Break(()));
-                }
+        while let Some(chunk) = self.next_to_number()? {
+            if self.number_and_deliver(chunk)?.is_break() {
+                return Ok(Flow::Break(()));
             }
         }
         Ok(Flow::Continue(()))
+    }
+
+    /// Moves chunks on from stage to stage until one leaves the last, or all must wait.
+    fn next_to_number(&mut self) -> Result<Option<Chunk>> {
+        loop {
+            if let Some(chunk) = self.quarantine.pop()? {
+                return Ok(Some(chunk));
+            } else if let Some(chunk) = self.open_parents.pop()? {
+                self.quarantine.push(chunk)?;
+            } else if let Some(chunk) = self.ancestor_fields.pop()? {
+                self.open_parents.push(chunk)?;
+            } else {
+                return Ok(None);
+            }
+        }
     }
 
     fn number_and_deliver(&mut self, chunk: Chunk) -> Result<Flow> {

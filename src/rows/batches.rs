@@ -5,15 +5,18 @@ use std::{ops::Range, sync::Arc};
 use arrow_array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, StringArray};
 use arrow_select::filter::filter;
 
-use super::{MAIN, NumberedChunk, PerTable, RejectBatch, TableId, Tables, numbering::NumberedRows};
+use super::{MAIN, NumberedChunk, PerTable, RejectBatch, TableId, Tables, numbered::NumberedRows};
 use crate::{
     Result,
-    batch::{self, Batch, Fault, Origin},
+    batch::{self, Batch, Fault, Origin, copies},
     error::Place,
     files::Source,
+    parallel::Flow,
 };
 
 /// Some rows of every table. A row's child rows are in the same batches or in earlier ones.
+///
+/// Any of the columns may hold [`copies`].
 #[derive(Clone)]
 pub struct TableBatches {
     pub tables: PerTable<Batch>,
@@ -35,6 +38,7 @@ pub struct KeptRows {
     /// Where each row starts, [packed](Place::pack). It is empty unless that was asked for.
     pub places: Vec<u64>,
     texts: Vec<ArrayRef>,
+    ranks: Vec<u32>,
     keys: Range<i64>,
     parent_keys: Vec<i64>,
     faults: Vec<Fault>,
@@ -49,6 +53,7 @@ impl NumberedRows {
             documents: numbers.documents,
             places: rows.places,
             texts: rows.texts,
+            ranks: rows.ranks,
             keys: numbers.keys,
             parent_keys: numbers.parent_keys,
             faults: rows.faults,
@@ -64,16 +69,75 @@ impl NumberedRows {
         let indices: Vec<usize> = is_kept.values().set_indices().collect();
         kept.documents = batch::pick(&kept.documents, &indices);
         kept.places = batch::pick(&kept.places, &indices);
+        kept.ranks = batch::pick(&kept.ranks, &indices);
         kept.faults = batch::faults_among(kept.faults, &indices);
         Ok(kept)
     }
 }
 
+impl TableBatches {
+    /// Delivers them in parts whose copies are small enough to expand. `ranks` are those of the rows.
+    ///
+    /// The rows of all tables stay in the order in which they ended, as if the blocks had been smaller. So an
+    /// output that nests need not hold the child rows of many parents.
+    fn deliver_in_parts(
+        self,
+        ranks: &PerTable<Vec<u32>>,
+        mut deliver: impl FnMut(TableBatches) -> Result<Flow>,
+    ) -> Result<Flow> {
+        if copies::are_small(self.tables.iter().flat_map(|batch| batch.records.columns())) {
+            return deliver(self);
+        }
+        let mut rows = Vec::new();
+        for (table, Batch { records, .. }) in self.tables.iter_enumerated() {
+            let bytes_by_row = copies::bytes_by_row(records.columns(), records.num_rows());
+            rows.extend(bytes_by_row.into_iter().enumerate().map(|(row, bytes)| (ranks[table].get(row), table, bytes)));
+        }
+        // A step with one table has no ranks, and its rows stay as they are.
+        rows.sort_by_key(|&(rank, ..)| rank);
+
+        let mut ranges: PerTable<Range<usize>> = self.tables.iter().map(|_| 0..0).collect();
+        for part in copies::small_ranges(rows.iter().map(|&(.., bytes)| bytes)) {
+            for range in &mut ranges {
+                range.start = range.end;
+            }
+            for &(_, table, _) in &rows[part.clone()] {
+                ranges[table].end += 1;
+            }
+            let mut batches = self.slice(&ranges);
+            if part.end == rows.len() {
+                batches.rejects.clone_from(&self.rejects);
+                batches.unread.clone_from(&self.unread);
+            }
+            if deliver(batches)?.is_break() {
+                return Ok(Flow::Break(()));
+            }
+        }
+        Ok(Flow::Continue(()))
+    }
+
+    /// Some rows of each table, without any rejects or unread values.
+    fn slice(&self, ranges: &PerTable<Range<usize>>) -> TableBatches {
+        let main = ranges[MAIN].clone();
+        TableBatches {
+            tables: self.tables.iter().zip(ranges).map(|(batch, rows)| batch.slice(rows.clone())).collect(),
+            rejects: None,
+            unread: None,
+            main_texts: self.main_texts.iter().map(|texts| texts.slice(main.start, main.len())).collect(),
+            main_documents: self.main_documents[main].into(),
+        }
+    }
+}
+
 impl Tables {
-    /// The batches of a chunk whose documents are `files`.
-    pub fn batches(&self, chunk: NumberedChunk, files: &[Source]) -> Result<TableBatches> {
-        let texts_of = |table: TableId| &chunk.tables[table].rows.texts[..];
-        let rejects = self.reject_batch(&chunk.rejects, texts_of, files)?;
+    /// Delivers the batches of a chunk whose documents are `files`, in several parts if they hold many copies.
+    pub fn deliver_batches(
+        &self,
+        chunk: NumberedChunk,
+        files: &[Source],
+        deliver: impl FnMut(TableBatches) -> Result<Flow>,
+    ) -> Result<Flow> {
+        let rejects = self.reject_batch(&chunk.rejects, |table| &chunk.tables[table].rows, files)?;
         let unread = if self.has_unread_port { chunk.unread.batch(files)? } else { None };
         let mut batches = TableBatches {
             tables: PerTable::new(),
@@ -82,15 +146,17 @@ impl Tables {
             main_texts: Vec::new(),
             main_documents: Vec::new(),
         };
+        let mut ranks = PerTable::new();
         for (id, rows) in chunk.tables.into_iter_enumerated() {
             let rows = rows.into_kept()?;
             batches.tables.push(self.batch(id, &rows, files)?);
+            ranks.push(rows.ranks);
             if id == MAIN {
                 batches.main_texts = rows.texts;
                 batches.main_documents = rows.documents;
             }
         }
-        Ok(batches)
+        batches.deliver_in_parts(&ranks, deliver)
     }
 
     /// The columns are in the order of [`Table::schema`](super::Table::schema).

@@ -28,9 +28,12 @@ pub struct Chunk {
 pub struct TableRows {
     pub count: usize,
     /// One for each of [`Table::columns`]. A reader leaves those from an ancestor null.
+    /// Later stages may put [copies](crate::batch::copies) here and in `texts`.
     pub columns: Vec<ArrayRef>,
     /// The same as text, when rows may be rejected.
     pub texts: Vec<ArrayRef>,
+    /// The texts of the open row, if a rejected row may need them. Readers leave this empty.
+    pub open_texts: Vec<Option<String>>,
     /// For a child table: the index of each row's parent in this chunk. One past the last is the open row.
     pub parents: Vec<u32>,
     /// With several tables: each row's [rank](TableRows::rank).

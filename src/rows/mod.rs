@@ -4,8 +4,8 @@
 //! the order of rows happens here, one chunk after the other, so any number of threads gives the same result.
 //!
 //! ```text
-//! Chunk -> ancestor_fields -> quarantine -> numbering -> NumberedChunk -> batches -> TableBatches
-//!          `----------------- Assembler --------------'
+//! Chunk -> ancestor_fields -> open_parents -> quarantine -> numbering -> NumberedChunk -> batches -> TableBatches
+//!          `------------------------ Assembler -----------------------'
 //! ```
 
 mod ancestor_fields;
@@ -14,11 +14,14 @@ mod assembler;
 mod batches;
 mod check;
 mod chunk;
+mod numbered;
 mod numbering;
+mod open_parents;
 mod orphans;
 mod quarantine;
 mod rejects;
 mod repeat;
+mod required;
 mod spool;
 mod table;
 mod unread;
@@ -28,9 +31,10 @@ pub use assembler::{Assembler, Assembly, OnFault};
 pub use batches::TableBatches;
 pub use check::PathSyntax;
 pub use chunk::{AncestorEvent, AncestorTexts, Chunk, DocumentSpan, TableRows};
-pub use numbering::{NumberedChunk, RowCounts};
+pub use numbered::{NumberedChunk, RowCounts};
 pub use orphans::OrphanFilter;
 pub use rejects::{Reject, RejectBatch, RowRef};
+pub use required::missing_value;
 pub use table::{BETWEEN_CHILDREN, Column, ColumnId, MAIN, PerTable, Scope, Table, TableId, Tables};
 pub use unread::{UnreadPath, UnreadTally, UnreadValues, ValueOrigin, ValuePathId, unread_schema};
 

@@ -12,55 +12,20 @@
 //!
 //! Keys count from 1 across documents, with no gaps.
 
-use std::{mem, ops::Range};
+use std::mem;
 
 use super::{
-    Chunk, DocumentSpan, MAIN, OnFault, PerTable, Reject, RowRef, TableId, TableRows, Tables, UnreadValues,
-    ValueOrigin,
+    Chunk, DocumentSpan, MAIN, OnFault, PerTable, Reject, RowRef, TableId, TableRows, Tables, ValueOrigin,
+    numbered::{NumberedChunk, NumberedRows, RowCounts, RowNumbers},
     quarantine::Outcomes,
     repeat::Repeat,
+    required::Required,
     verdict::{Verdict, Verdicts},
 };
 use crate::{Error, Result, batch::faults_of_row, error::Kind, files::Source};
 
 /// What a root row starts from, in the place of the verdict on a parent.
 const ADMITTED: Verdict = Verdict::Kept(0);
-
-/// How many rows a table has had.
-#[derive(Clone, Copy, Default)]
-pub struct RowCounts {
-    /// Those that the location leads to, whatever its predicates say.
-    pub found: u64,
-    /// Those that passed the predicates.
-    pub passed: u64,
-    pub kept: u64,
-}
-
-/// A chunk with a verdict on each row. The rows that are not kept are still in it.
-pub struct NumberedChunk {
-    pub tables: PerTable<NumberedRows>,
-    /// The rows and documents to reject, in the order of the input.
-    pub rejects: Vec<Reject>,
-    /// Without those of skipped rows and damaged documents.
-    pub unread: UnreadValues,
-}
-
-pub struct NumberedRows {
-    pub(super) rows: TableRows,
-    pub(super) numbers: RowNumbers,
-}
-
-/// What has been decided on the rows of one table in one chunk.
-#[derive(Default)]
-pub(super) struct RowNumbers {
-    pub verdicts: Verdicts,
-    /// For each row.
-    pub documents: Vec<usize>,
-    /// For each kept row of a child table.
-    pub parent_keys: Vec<i64>,
-    /// The keys of the kept rows.
-    pub keys: Range<i64>,
-}
 
 pub struct Numbering<'a> {
     tables: &'a Tables,
@@ -69,6 +34,7 @@ pub struct Numbering<'a> {
     limit: u64,
     has_other_roots: bool,
     repeats: PerTable<Repeat>,
+    required: PerTable<Required>,
     document: CurrentDocument,
     pub counts: PerTable<RowCounts>,
     pub documents_read: usize,
@@ -95,6 +61,7 @@ impl<'a> Numbering<'a> {
             limit,
             has_other_roots: tables.roots().count() > 1,
             repeats: tables.map(|_| Repeat::default()),
+            required: tables.map(Required::new),
             document: CurrentDocument::default(),
             counts: tables.map(|_| RowCounts::default()),
             documents_read: 0,
@@ -159,6 +126,7 @@ impl<'a> Numbering<'a> {
             let is_damaged = outcomes.damaged.contains(&index);
             self.document = CurrentDocument { index, is_damaged, ..CurrentDocument::default() };
             self.documents_read += 1;
+            self.required.iter_mut().for_each(Required::start_document);
         }
     }
 
@@ -197,6 +165,7 @@ impl<'a> Numbering<'a> {
         let has_trouble = !chunk.tables[id].faults.is_empty() || chunk.late_error.is_some();
         table.parent.is_none()
             && !table.has_filters()
+            && self.required[id].is_empty()
             && !has_trouble
             && self.admit(id).is_kept()
             && count <= self.room_in(id)
@@ -232,6 +201,10 @@ impl<'a> Numbering<'a> {
                 None => self.admit(id),
             };
             self.count_passed(id, 1);
+            let first_missing = own.missing_values.len();
+            if !self.required[id].is_empty() && inherited != Verdict::Skipped {
+                self.required[id].check(table, rows, row, &mut own.missing_values);
+            }
             let Verdict::Kept(parent_key) = inherited else {
                 own.verdicts.ended.push(inherited);
                 continue;
@@ -241,7 +214,7 @@ impl<'a> Numbering<'a> {
                 continue;
             }
             if self.on_fault != OnFault::Show
-                && let Some(fault) = faults_of_row(&rows.faults, row).first()
+                && let Some(fault) = faults_of_row(&rows.faults, row).first().or(own.missing_values.get(first_missing))
             {
                 faulty_rows.push(self.reject(Some(RowRef { table: id, row }), fault.error.clone()));
                 // If the run is to stop, the row counts as kept, so that an earlier fault in a child row is found.
@@ -263,11 +236,12 @@ impl<'a> Numbering<'a> {
         let row = (id, self.counts[id].found);
         // The parent of an open row is open too.
         let inherited = parent.and_then(|parent| parent.open).unwrap_or_else(|| self.admit(id));
+        let lacks_a_value = self.required[id].will_fail(|column| outcomes.without_value.contains(&(row, column)));
         if outcomes.filtered_out.contains(&row) {
             Verdict::Skipped
         } else if !inherited.is_kept() {
             inherited
-        } else if outcomes.faulty.contains(&row) {
+        } else if outcomes.faulty.contains(&row) || lacks_a_value {
             Verdict::Rejected
         } else {
             Verdict::Kept(next_key(&self.counts[id]))
@@ -368,6 +342,10 @@ impl<'a> Numbering<'a> {
         let document_of =
             |row: usize| (numbers.verdicts.ended[row] != Verdict::Skipped).then(|| numbers.documents[row]);
         self.repeats[id].apply(fields, &mut rows, document_of)?;
+        if !numbers.missing_values.is_empty() {
+            rows.faults.append(&mut numbers.missing_values);
+            rows.faults.sort_by_key(|fault| (fault.row, fault.column));
+        }
         Ok(NumberedRows { rows, numbers })
     }
 }

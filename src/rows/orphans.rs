@@ -45,10 +45,10 @@ impl<'a> OrphanFilter<'a> {
         OrphanFilter { tables, waiting: tables.map(|_| Vec::new()) }
     }
 
-    /// Takes the next rows of all tables, and the main rows that the operations made of those.
+    /// Takes the next rows of all tables, and the indices of the main rows that the operations have left, in order.
     ///
     /// Gives the rows of the other tables that go on now, children before their parents.
-    pub fn filter(&mut self, batches: PerTable<Batch>, main_rows_left: &Batch) -> Result<Vec<(TableId, Batch)>> {
+    pub fn filter(&mut self, batches: PerTable<Batch>, main_rows_left: &[usize]) -> Result<Vec<(TableId, Batch)>> {
         let mut decided = self.tables.map(|_| Decided::default());
         let mut going_on = Vec::new();
         for (id, batch) in batches.into_iter_enumerated() {
@@ -93,12 +93,11 @@ impl<'a> OrphanFilter<'a> {
     }
 }
 
-/// A main row is kept if its key is still there. Operations keep the order of rows, but may repeat one.
-fn compare(before: &Batch, after: &Batch) -> Decided {
-    let keys_left = keys(&after.records, ROW_KEY);
+/// Operations keep the order of rows, but may repeat one.
+fn compare(before: &Batch, rows_left: &[usize]) -> Decided {
     let mut decided = Decided::default();
-    for &key in keys(&before.records, ROW_KEY) {
-        decided.add(key, keys_left.binary_search(&key).is_ok());
+    for (row, &key) in keys(&before.records, ROW_KEY).iter().enumerate() {
+        decided.add(key, rows_left.binary_search(&row).is_ok());
     }
     decided
 }

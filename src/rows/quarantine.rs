@@ -13,7 +13,7 @@ use std::mem;
 
 use foldhash::HashSet;
 
-use super::{Chunk, MAIN, PerTable, TableId, Tables, spool::Spool};
+use super::{Chunk, MAIN, PerTable, TableId, Tables, required, spool::Spool};
 use crate::Result;
 
 pub struct Quarantine<'a> {
@@ -48,6 +48,8 @@ pub struct Outcomes {
     pub damaged: HashSet<usize>,
     /// It is empty unless faulty rows are rejected.
     pub faulty: HashSet<(TableId, u64)>,
+    /// Each with a required column in which it has no value of its own. It is empty unless faulty rows are rejected.
+    pub without_value: HashSet<((TableId, u64), usize)>,
     pub filtered_out: HashSet<(TableId, u64)>,
     /// The documents that have ended without a main row.
     pub empty: HashSet<usize>,
@@ -100,6 +102,10 @@ impl<'a> Quarantine<'a> {
             let first_row = (id, self.ended_rows[id]);
             if self.may_reject && rows.faults.iter().any(|fault| fault.row == 0) {
                 self.outcomes.faulty.insert(first_row);
+            }
+            if self.may_reject && rows.count > 0 {
+                let columns = required::empty_columns(table, rows, 0);
+                self.outcomes.without_value.extend(columns.map(|column| (first_row, column)));
             }
             if self.tables.filters_contents(id) && rows.count > 0 && !rows.passes_filters(table, 0) {
                 self.outcomes.filtered_out.insert(first_row);

@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch, StringArray, UInt32Array, new_null_array};
+use arrow_array::{Array, ArrayRef, RecordBatch, StringArray, UInt32Array, new_null_array};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
-use arrow_select::take::take;
 use serde::{Deserialize, Serialize};
 
-use super::{MAIN, PerTable, Table, TableId, Tables};
-use crate::{Error, Result, batch::ERROR_MESSAGE, files::Source, port::ROWS};
+use super::{MAIN, PerTable, Table, TableId, TableRows, Tables};
+use crate::{
+    Error, Result,
+    batch::{self, ERROR_MESSAGE, copies},
+    files::Source,
+    port::ROWS,
+};
 
 /// A row or a document that is rejected.
 pub struct Reject {
@@ -54,24 +58,26 @@ pub fn schema(tables: &PerTable<Table>, filename_field: &str) -> SchemaRef {
 }
 
 impl Tables {
-    /// Makes a row of each reject. `texts_of` gives a table's fields as text, or nothing if no reject is its row.
-    pub fn reject_batch<'t>(
+    /// Makes a row of each reject, with the texts of its row and of that row's ancestors.
+    ///
+    /// `rows_of` gives a table's rows, of which only the texts and parents count.
+    pub fn reject_batch<'r>(
         &self,
         rejects: &[Reject],
-        texts_of: impl Fn(TableId) -> &'t [ArrayRef],
+        rows_of: impl Fn(TableId) -> &'r TableRows + Copy,
         files: &[Source],
     ) -> Result<Option<RejectBatch>> {
         let Some(first) = rejects.first() else { return Ok(None) };
         let mut columns = Vec::new();
         for (id, table) in self.iter() {
-            // A reject from another table has nulls in this one's columns.
-            let own_row = |reject: &Reject| reject.row.filter(|it| it.table == id).map(|it| it.row as u32);
-            let rows: UInt32Array = rejects.iter().map(own_row).collect();
+            // A reject that has no row in this table has nulls in its columns.
+            let row_in_table = |reject: &Reject| {
+                let RowRef { table, row } = reject.row?;
+                self.lineage(table, row, rows_of).find(|it| it.table == id).map(|it| it.row as u32)
+            };
+            let indices: UInt32Array = rejects.iter().map(row_in_table).collect();
             for field in 0..table.fields().len() {
-                columns.push(match texts_of(id).get(field) {
-                    Some(texts) if !texts.is_empty() => take(texts, &rows, None)?,
-                    _ => new_null_array(&DataType::Utf8, rejects.len()),
-                });
+                columns.push(texts_at(rows_of(id), field, &indices)?);
             }
         }
         if self.has_filename {
@@ -80,7 +86,17 @@ impl Tables {
         }
         let messages = rejects.iter().map(|reject| reject.error.to_string());
         columns.push(Arc::new(StringArray::from_iter_values(messages)));
-        let records = RecordBatch::try_new(self.rejects_schema.clone(), columns)?;
+        let records = batch::records(self.rejects_schema.clone(), columns, rejects.len())?;
         Ok(Some(RejectBatch { records, first_error: first.error.clone() }))
     }
+}
+
+/// One field's texts in some rows, of which one may be the open row.
+fn texts_at(rows: &TableRows, field: usize, indices: &UInt32Array) -> Result<ArrayRef> {
+    if indices.null_count() == indices.len() {
+        return Ok(new_null_array(&DataType::Utf8, indices.len()));
+    }
+    let Some(open_text) = rows.open_texts.get(field) else { return copies::take(&rows.texts[field], indices) };
+    let open_text: ArrayRef = Arc::new(StringArray::from(vec![open_text.as_deref()]));
+    copies::take(&copies::concat(&rows.texts[field], &open_text)?, indices)
 }

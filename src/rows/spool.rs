@@ -58,6 +58,7 @@ struct Trailer {
 struct TableTrailer {
     count: usize,
     faults: Vec<Fault>,
+    open_texts: Vec<Option<String>>,
     /// The length of its Arrow stream.
     bytes: usize,
 }
@@ -154,7 +155,8 @@ impl<T> Spool<T> {
 fn memory_of(rows: &TableRows) -> usize {
     let arrays = rows.columns.iter().chain(&rows.texts);
     let cell_bytes: usize = arrays.map(|array| array.get_buffer_memory_size()).sum();
-    cell_bytes + ROW_BYTES * rows.count + FAULT_BYTES * (1 + rows.faults.len())
+    let open_bytes: usize = rows.open_texts.iter().flatten().map(String::len).sum();
+    cell_bytes + open_bytes + ROW_BYTES * rows.count + FAULT_BYTES * (1 + rows.faults.len())
 }
 
 /// Appends the rows' arrays as an Arrow stream, each named for what it is.
@@ -174,11 +176,12 @@ fn encode(rows: TableRows, bytes: &mut Vec<u8>) -> Result<TableTrailer> {
         writer.write(&records)?;
         writer.finish()?;
     }
-    Ok(TableTrailer { count: rows.count, faults: rows.faults, bytes: bytes.len() - start })
+    Ok(TableTrailer { count: rows.count, faults: rows.faults, open_texts: rows.open_texts, bytes: bytes.len() - start })
 }
 
 fn decode(stream: &[u8], trailer: TableTrailer) -> Result<TableRows> {
-    let mut rows = TableRows { count: trailer.count, faults: trailer.faults, ..TableRows::default() };
+    let TableTrailer { count, faults, open_texts, .. } = trailer;
+    let mut rows = TableRows { count, faults, open_texts, ..TableRows::default() };
     if stream.is_empty() {
         return Ok(rows);
     }

@@ -1,12 +1,13 @@
 //! The tables of a step once they have been checked: their columns, and which is whose child.
 
-use std::{ops::Index, sync::Arc};
+use std::{iter, ops::Index, sync::Arc};
 
 use arrow_array::{ArrayRef, ListArray, types::UInt64Type};
 use arrow_schema::SchemaRef;
 use serde::{Deserialize, Serialize};
 use typed_index_collections::TiVec;
 
+use super::{RowRef, TableRows};
 use crate::{
     Error,
     error::{Place, Setting, quote},
@@ -146,6 +147,26 @@ impl Tables {
         self[table].parent.map_or(table, |parent| self.root_of(parent))
     }
 
+    /// A row of a chunk, its parent, and so on upwards. An index one past a table's last row is its open row.
+    pub(super) fn lineage<'r>(
+        &self,
+        table: TableId,
+        row: usize,
+        rows_of: impl Fn(TableId) -> &'r TableRows,
+    ) -> impl Iterator<Item = RowRef> {
+        iter::successors(Some(RowRef { table, row }), move |child| {
+            let table = self[child.table].parent?;
+            // The parent of an open row is open too.
+            let row = rows_of(child.table).parents.get(child.row).map_or(rows_of(table).count, |&row| row as usize);
+            Some(RowRef { table, row })
+        })
+    }
+
+    /// Whether any field is `required`. Its error needs to know where the row starts.
+    pub fn has_required_field(&self) -> bool {
+        self.list.iter().any(|table| table.required_columns().next().is_some())
+    }
+
     /// Makes each cell of a column the list of the [packed](Place::pack) places of its matches.
     ///
     /// The table's schema then no longer fits, so its rows must not be made into batches.
@@ -177,6 +198,10 @@ impl Table {
     /// The columns that are not filter columns.
     pub fn fields(&self) -> &[Column] {
         &self.columns[..self.field_count]
+    }
+
+    pub fn required_columns(&self) -> impl Iterator<Item = usize> {
+        (0..self.field_count).filter(|&column| self.columns[column].field.required)
     }
 
     pub fn has_filters(&self) -> bool {

@@ -19,6 +19,10 @@ use crate::{
 /// wanted, but at least `MIN_ROWS_OF_PORT`.
 const ROWS_OF_PORT_PER_ROW: u64 = 20;
 const MIN_ROWS_OF_PORT: u64 = 1000;
+/// A value of 2 MB may be copied to every row. So each port keeps about this many bytes for each main row that
+/// is wanted, but at least `MIN_BYTES_OF_PORT`.
+const BYTES_OF_PORT_PER_ROW: u64 = 32 << 10;
+const MIN_BYTES_OF_PORT: u64 = 32 << 20;
 
 /// The first rows of a run, with their faults in place.
 #[derive(Clone, Debug, Default)]
@@ -80,25 +84,38 @@ struct KeptBatches<'a> {
     ports: &'a Ports,
     main_rows_wanted: u64,
     batches: PerPort<Vec<Batch>>,
-    /// How many more rows each port may keep.
-    room: PerPort<u64>,
+    room: PerPort<Room>,
     has_dropped_rows: bool,
+}
+
+/// How much more a port may keep.
+#[derive(Clone, Copy)]
+struct Room {
+    rows: u64,
+    bytes: u64,
 }
 
 impl<'a> KeptBatches<'a> {
     fn new(ports: &'a Ports, main_rows_wanted: u64) -> KeptBatches<'a> {
-        let room = main_rows_wanted.saturating_mul(ROWS_OF_PORT_PER_ROW).max(MIN_ROWS_OF_PORT);
+        let room = Room {
+            rows: main_rows_wanted.saturating_mul(ROWS_OF_PORT_PER_ROW).max(MIN_ROWS_OF_PORT),
+            bytes: main_rows_wanted.saturating_mul(BYTES_OF_PORT_PER_ROW).max(MIN_BYTES_OF_PORT),
+        };
         let batches = ports.map(|_| Vec::new());
         KeptBatches { ports, main_rows_wanted, batches, room: ports.map(|_| room), has_dropped_rows: false }
     }
 
     fn add(&mut self, port: PortId, batch: Batch) -> Result<()> {
-        if self.room[port] == 0 {
+        let room = &mut self.room[port];
+        if room.rows == 0 || room.bytes == 0 {
             self.has_dropped_rows = true;
-        } else {
-            self.room[port] = self.room[port].saturating_sub(batch.records.num_rows() as u64);
-            self.batches[port].push(batch);
+            return Ok(());
         }
+        room.rows = room.rows.saturating_sub(batch.records.num_rows() as u64);
+        for column in batch.records.columns() {
+            room.bytes = room.bytes.saturating_sub(column.to_data().get_slice_memory_size()? as u64);
+        }
+        self.batches[port].push(batch);
         Ok(())
     }
 

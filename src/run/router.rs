@@ -6,13 +6,13 @@ use super::{Plan, Summary};
 use crate::{
     Error, Result,
     batch::Batch,
-    ops::Applied,
+    ops::{Applied, MainRows},
     port::{PerPort, PortId, Ports},
     read::ReadReport,
-    rows::{MAIN, OnFault, OrphanFilter, Reject, RejectBatch, RowRef, TableBatches},
+    rows::{MAIN, OnFault, OrphanFilter, Reject, RejectBatch, RowRef, TableBatches, TableRows},
 };
 
-/// Receives the batches that have rows.
+/// Receives the batches that have rows. Their columns are plain, with all copies expanded.
 pub type Sink<'a> = &'a mut (dyn FnMut(PortId, Batch) -> Result<()> + Send);
 
 pub struct Router<'a> {
@@ -97,17 +97,24 @@ impl<'a> Router<'a> {
             }
         }
 
-        for (table, batch) in self.orphans.filter(batches.tables, &applied.main)? {
+        for (table, batch) in self.orphans.filter(batches.tables, &applied.rows_left)? {
             self.send(self.plan.table_ports[table], batch)?;
         }
-        self.send(self.ports.main(), applied.main)?;
+        let main = self.ports.main();
+        match applied.main {
+            MainRows::Made(batch) => self.send(main, batch)?,
+            MainRows::Postponed(rows) => {
+                self.plan.operations.worker().make(rows, main, |port, batch| self.send(port, batch))?
+            }
+        }
         for (port, batch) in applied.aside {
             self.send(port, batch)?;
         }
         self.send_unread(batches.unread)?;
         self.send_rejects(batches.rejects)?;
-        let texts_of = |table| if table == MAIN { &batches.main_texts[..] } else { &[] };
-        self.send_rejects(self.plan.reader.tables.reject_batch(&failed_rows, texts_of, &self.plan.sources)?)
+        // A main row has no ancestors, so no other table's rows are looked at.
+        let main_rows = TableRows { texts: batches.main_texts, ..TableRows::default() };
+        self.send_rejects(self.plan.reader.tables.reject_batch(&failed_rows, |_| &main_rows, &self.plan.sources)?)
     }
 
     fn send_unread(&mut self, records: Option<RecordBatch>) -> Result<()> {
@@ -127,7 +134,7 @@ impl<'a> Router<'a> {
             return Ok(());
         }
         self.rows_sent[port] += rows as u64;
-        (self.sink)(port, batch)
+        batch.deliver_expanded(|batch| (self.sink)(port, batch))
     }
 
     /// `report` is how reading ended.

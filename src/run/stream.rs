@@ -17,7 +17,10 @@ use crate::{
 impl Plan {
     /// Gives `sink` each batch that has rows, in order. A row's child rows come before it.
     pub(crate) fn stream(&self, mut options: ReadOptions, sink: Sink) -> Ending {
-        let mut router = Router::new(self, self.last_stage(), options.assembly.on_fault, sink);
+        // A few bytes of input may give a great many copies, so the reader's own check is not enough.
+        let progress = options.progress;
+        let mut unless_cancelled = |port, batch| progress.check().and_then(|()| sink(port, batch));
+        let mut router = Router::new(self, self.last_stage(), options.assembly.on_fault, &mut unless_cancelled);
         let report = if self.operations.is_empty() {
             self.reader.read(&self.sources, options, &mut |batches| router.route(batches).map(Flow::Continue))
         } else {

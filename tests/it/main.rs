@@ -4,6 +4,7 @@ mod all_or_nothing;
 mod architecture;
 mod cli;
 mod convert;
+mod copied_values;
 #[cfg(feature = "gui")]
 mod designer;
 mod files;
@@ -14,8 +15,10 @@ mod manual;
 mod operations;
 mod outputs;
 mod positions;
+mod rejected_children;
 #[cfg(feature = "remote")]
 mod remote;
+mod required;
 mod saved_steps;
 mod step_file;
 mod tap;

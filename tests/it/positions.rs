@@ -164,7 +164,7 @@ fn a_rejected_row_takes_its_children_and_no_number() {
     assert_eq!(folder.read("out.l.csv"), "_row,_parent,q\n1,1,1\n2,1,9\n3,2,9\n");
     assert_eq!(folder.read("out.t.csv"), "_parent,v,o\n1,11,1\n");
     let rejects = folder.read("bad.csv");
-    let starts = ["id,l.q,t.v,t.o,errorMessage", "bad,,,,\"a.xml:2:8: ", ",x,,,\"a.xml:3:18: "];
+    let starts = ["id,l.q,t.v,t.o,errorMessage", "bad,,,,\"a.xml:2:8: ", "03,x,,,\"a.xml:3:18: "];
     assert!(
         rejects.lines().count() == 3 && rejects.lines().zip(starts).all(|(line, start)| line.starts_with(start)),
         "{rejects}"

@@ -15,7 +15,8 @@ use arrow_schema::SchemaRef;
 use self::{finder::NodeFinder, node_path::NodePath, rest::RestWriter};
 use super::{
     Apply, TrackedRows, Transform, Transformed,
-    columns::{append_cell, document_in, error_in_cell, text_column},
+    cells::Cells,
+    columns::{append_cell, error_in_cell, text_column},
 };
 use crate::{
     Error, Result,
@@ -35,11 +36,11 @@ pub struct Extract {
     rules: NameRules,
 }
 
-/// The nodes for one port, with the row that each came from.
+/// The nodes for one port, with the cell that each came from.
 #[derive(Default)]
 struct Extracted {
-    rows: Vec<usize>,
-    cells: StringBuilder,
+    cells: Vec<usize>,
+    nodes: StringBuilder,
 }
 
 impl Extract {
@@ -62,40 +63,42 @@ impl Extract {
     }
 
     fn apply(&self, reader: &mut Reader<NodeFinder>, rows: &TrackedRows) -> Result<Transformed> {
-        let cells = rows.texts(self.column);
-        let mut rests = StringBuilder::with_capacity(cells.len(), cells.value_data().len());
+        let cells = Cells::new(rows.records.column(self.column))?;
+        let texts = &cells.texts;
+        let mut rests = StringBuilder::with_capacity(texts.len(), texts.value_data().len());
         let mut rest_writer = RestWriter::default();
         let mut extracted: Vec<Extracted> = self.ports.iter().map(|_| Extracted::default()).collect();
-        let mut failures = Vec::new();
-        for row in 0..rows.count() {
-            let Some(cell) = document_in(cells, row) else {
-                rests.append_option(cells.is_valid(row).then(|| cells.value(row)));
+        let mut errors = Vec::new();
+        for cell in 0..texts.len() {
+            let Some(document) = cells.document(cell) else {
+                rests.append_option(texts.is_valid(cell).then(|| texts.value(cell)));
                 continue;
             };
-            let cell_offset = reader.read_text(row, cell);
+            let cell_offset = reader.read_text(cell, document);
             // Nothing here asks for lines and columns, so the reader may forget the text.
             reader.take();
             let finder = reader.listener();
             if let Some(error) = &finder.failure {
-                failures.push((row, error_in_cell(self.columns.field(self.column).name(), error)));
+                errors.push((cell, error_in_cell(self.columns.field(self.column).name(), error)));
                 rests.append_null();
                 continue;
             }
             for node in &finder.found {
-                append_cell(&mut extracted[node.port].cells, &node.text)?;
-                extracted[node.port].rows.push(row);
+                append_cell(&mut extracted[node.port].nodes, &node.text)?;
+                extracted[node.port].cells.push(cell);
             }
-            rests.append_option(rest_writer.rest_of(cell, cell_offset, &finder.found, &self.ports));
+            rests.append_option(rest_writer.rest_of(document, cell_offset, &finder.found, &self.ports));
         }
 
-        let with_cells = |indices: &[usize], mut cells: StringBuilder| {
-            rows.replace_column(indices, self.column, vec![Arc::new(cells.finish())], &self.columns)
+        let with_texts = |their_cells: Vec<usize>, mut texts: StringBuilder| {
+            let (indices, columns) = cells.spread(their_cells, vec![Arc::new(texts.finish())])?;
+            rows.replace_column(&indices, self.column, columns, &self.columns)
         };
-        let mut onward = with_cells(&Vec::from_iter(0..rows.count()), rests)?;
+        let mut onward = with_texts(Vec::from_iter(0..texts.len()), rests)?;
         // The rest is still the cell that it was, so it keeps its fault.
         onward.faults.clone_from(&rows.faults);
-        let aside = extracted.into_iter().map(|port| with_cells(&port.rows, port.cells)).collect::<Result<_>>()?;
-        Ok(Transformed { onward, aside, failures })
+        let aside = extracted.into_iter().map(|port| with_texts(port.cells, port.nodes)).collect::<Result<_>>()?;
+        Ok(Transformed { onward, aside, failures: cells.failures(errors) })
     }
 }
 

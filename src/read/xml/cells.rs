@@ -71,7 +71,7 @@ impl CellTable {
     }
 
     pub fn reader(&self) -> CellReader<'_> {
-        let collector = RowCollector::new(&self.source, &self.tables, false, false);
+        let collector = RowCollector::new(&self.source, &self.tables, self.tables.has_required_field(), false);
         CellReader { table: self, reader: Reader::new(collector, false) }
     }
 

@@ -6,6 +6,7 @@ use arrow_array::{cast::AsArray, types::UInt64Type};
 
 use crate::{
     Progress, Result, Step,
+    batch::copies,
     error::Place,
     files::Source,
     parallel::Flow,
@@ -99,7 +100,7 @@ fn places_of_matches(
         let Some(row) = rows.places.iter().position(|&start| Place::unpack(start) >= row_start) else {
             return Ok(Flow::Continue(()));
         };
-        let cell = rows.columns[column.index].as_list::<i32>().value(row);
+        let cell = copies::expand(&rows.columns[column.index].slice(row, 1))?.as_list::<i32>().value(0);
         places = cell.as_primitive::<UInt64Type>().values().iter().copied().map(Place::unpack).collect();
         Ok(Flow::Break(()))
     });

@@ -1,9 +1,11 @@
 //! What passes between the stages of a run: rows, where they came from, and their faults.
 
-use std::sync::Arc;
+pub(crate) mod copies;
+
+use std::{iter, ops::Range, sync::Arc};
 
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, cast::AsArray, types::Int64Type};
-use arrow_schema::SchemaRef;
+use arrow_schema::{DataType, FieldRef, Schema, SchemaRef};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, error::Place};
@@ -14,6 +16,8 @@ pub const ROW_KEY: &str = "_row";
 pub const PARENT_KEY: &str = "_parent";
 /// The column that says why a row is rejected or invalid.
 pub const ERROR_MESSAGE: &str = "errorMessage";
+/// How many bytes of a faulty text each copy of its error has.
+const MAX_COPIED_VALUE: usize = 256;
 
 /// Where a row starts.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,12 +60,70 @@ impl Batch {
             faults: faults_among(self.faults, &kept_rows),
         })
     }
+
+    /// The rows in this range, with their origins and faults.
+    pub(crate) fn slice(&self, rows: Range<usize>) -> Batch {
+        let start = self.faults.partition_point(|fault| fault.row < rows.start);
+        let faults = self.faults[start..].iter().take_while(|fault| fault.row < rows.end);
+        Batch {
+            records: self.records.slice(rows.start, rows.len()),
+            faults: faults.map(|fault| Fault { row: fault.row - rows.start, ..fault.clone() }).collect(),
+            origins: self.origins.get(rows).unwrap_or_default().into(),
+        }
+    }
+
+    /// Gives `deliver` these rows with their [`copies`] expanded, in as many batches as it takes to keep each small.
+    pub(crate) fn deliver_expanded(self, mut deliver: impl FnMut(Batch) -> Result<()>) -> Result<()> {
+        let mut expand_and_deliver = |batch: Batch| deliver(Batch { records: expand(batch.records)?, ..batch });
+        if copies::are_small(self.records.columns()) {
+            return expand_and_deliver(self);
+        }
+        let ranges = copies::small_ranges(copies::bytes_by_row(self.records.columns(), self.records.num_rows()));
+        ranges.into_iter().try_for_each(|rows| expand_and_deliver(self.slice(rows)))
+    }
 }
 
-/// A batch of `rows` rows, which may have no column.
+/// A batch of `rows` rows, which may have no column. Any of the columns may hold [`copies`].
 pub fn records(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
+    let schema = if has_copies(&columns) || has_dictionary(&schema) { retyped(&schema, &columns) } else { schema };
     let options = RecordBatchOptions::new().with_row_count(Some(rows));
     Ok(RecordBatch::try_new_with_options(schema, columns, &options)?)
+}
+
+/// The same rows in plain columns.
+pub fn expand(batch: RecordBatch) -> Result<RecordBatch> {
+    if !has_copies(batch.columns()) {
+        return Ok(batch);
+    }
+    let columns = batch.columns().iter().map(copies::expand).collect::<Result<_>>()?;
+    records(batch.schema(), columns, batch.num_rows())
+}
+
+fn has_copies(columns: &[ArrayRef]) -> bool {
+    columns.iter().any(|column| copies::parts(column).is_some())
+}
+
+fn has_dictionary(schema: &Schema) -> bool {
+    schema.fields().iter().any(|field| matches!(field.data_type(), DataType::Dictionary(..)))
+}
+
+/// The schema with the types that the columns have.
+fn retyped(schema: &Schema, columns: &[ArrayRef]) -> SchemaRef {
+    let retype = |(field, column): (&FieldRef, &ArrayRef)| match column.data_type() {
+        same if same == field.data_type() => field.clone(),
+        other => Arc::new(field.as_ref().clone().with_data_type(other.clone())),
+    };
+    Arc::new(Schema::new(Vec::from_iter(iter::zip(schema.fields(), columns).map(retype))))
+}
+
+/// An error for one of many rows that share it. It has only the start of a long faulty text.
+pub fn copy_error(error: &Error) -> Error {
+    match &error.value {
+        Some(text) if text.len() > MAX_COPIED_VALUE => {
+            error.clone().with_value(format!("{}…", &text[..text.floor_char_boundary(MAX_COPIED_VALUE)]))
+        }
+        _ => error.clone(),
+    }
 }
 
 /// The values of [`ROW_KEY`] or [`PARENT_KEY`], in a batch that has that key.
