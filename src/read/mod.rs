@@ -150,12 +150,13 @@ impl TableReader {
         let progress = options.progress;
         let mut null_fields = NullFields::new(&self.tables);
         let (mut report, nearest_paths) = self.read_chunks(files, options, &mut |chunk| {
-            let batches = self.tables.batches(chunk, files)?;
-            progress.add_rows(batches.tables[MAIN].records.num_rows() as u64);
-            if files.len() > 1 {
-                null_fields.add(&batches);
-            }
-            deliver(batches)
+            self.tables.deliver_batches(chunk, files, |batches| {
+                progress.add_rows(batches.tables[MAIN].records.num_rows() as u64);
+                if files.len() > 1 {
+                    null_fields.add(&batches);
+                }
+                deliver(batches)
+            })
         })?;
         // The first rows of a file say nothing about all of them.
         if !report.stopped_early {
@@ -175,7 +176,7 @@ impl TableReader {
         let request = ReadRequest {
             tables: &self.tables,
             files,
-            wants_places: options.origins,
+            wants_places: options.origins || self.tables.has_required_field(),
             wants_texts: options.assembly.on_fault == OnFault::Reject,
             defaults: &options.defaults,
             threads: options.threads,

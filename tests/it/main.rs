@@ -6,6 +6,7 @@ mod changed_files;
 mod changing_values;
 mod cli;
 mod convert;
+mod copied_values;
 #[cfg(feature = "gui")]
 mod designer;
 mod files;
@@ -16,8 +17,10 @@ mod manual;
 mod operations;
 mod outputs;
 mod positions;
+mod rejected_children;
 #[cfg(feature = "remote")]
 mod remote;
+mod required;
 mod saved_steps;
 mod step_file;
 mod tap;

@@ -71,7 +71,9 @@ impl CellTable {
     }
 
     pub fn reader(&self) -> CellReader<'_> {
-        let collector = RowCollector::new(&self.source, &self.tables, CollectorOptions::default());
+        let options =
+            CollectorOptions { wants_places: self.tables.has_required_field(), ..CollectorOptions::default() };
+        let collector = RowCollector::new(&self.source, &self.tables, options);
         CellReader { table: self, reader: Reader::new(collector, false) }
     }
 
