@@ -67,6 +67,13 @@ pub enum Role {
     Rejects,
 }
 
+impl Role {
+    /// Whether it is one of the step's own tables, which their keys join.
+    pub fn is_table(self) -> bool {
+        matches!(self, Role::Main | Role::Root | Role::Child(_))
+    }
+}
+
 /// Where the rows and values of a port were read, so that an XML output can put them there again.
 #[derive(Clone, Debug, Default)]
 pub struct XmlPaths {

@@ -20,4 +20,4 @@ class XmlstepError(Exception):
 
 
 class XmlstepWarning(UserWarning):
-    """A reading came to its end, but a field matched nothing, or something was rejected or repaired."""
+    """A reading came to its end, but something was left unread, matched nothing, or was rejected or repaired."""

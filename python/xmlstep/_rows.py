@@ -67,6 +67,7 @@ def read(
     port: str | None = None,
     nest: bool = True,
     rejects: bool = False,
+    strict: bool = False,
     variables: Mapping[str, str] | None = None,
     xsd: AnyPath | None = None,
     types: bool = True,
@@ -80,10 +81,11 @@ def read(
         path: Files, folders, archives, URLs or patterns such as `in/*.xml`. They replace the step's own files.
         location: The row element, such as `orders/order` or `//order`. By default it is the likeliest.
         step: A step file. Its outputs are not written. Without one, discovery reads all the data now.
-        port: The one port to read: `rows`, a child table, an operation's port or `rejects`.
+        port: The one port to read: `rows`, a child table, an operation's port, `unread` or `rejects`.
             By default it is `rows`, and a row on an operation's port is an error.
         nest: Whether child tables are columns of lists. If not, rows have the keys `_row` and `_parent`.
         rejects: Whether faulty rows and damaged files are left out, with a warning, rather than an error.
+        strict: Whether a warning ends the reading with an error. Rejects and repairs, which were asked for, do not.
         variables: Values for the step's `${NAME}`.
         xsd: For discovery: a schema to validate against, whose types win.
         types: For discovery: whether fields get types, or are all strings.
@@ -119,4 +121,4 @@ def read(
                 "threads": threads,
             },
         )
-    return Rows(job, job.reader(port, nest, rejects, threads))
+    return Rows(job, job.reader(port, nest, rejects, strict, threads))

@@ -6,6 +6,7 @@ The driver settles the step and lists the files. Each task then runs the engine 
 from __future__ import annotations
 
 import json
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +19,7 @@ from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
-from xmlstep import Rows, XmlstepError, _native, read
+from xmlstep import Rows, XmlstepError, XmlstepWarning, _native, read
 
 # As for Spark's own file sources.
 _PARTITION_BYTES = 128 << 20
@@ -40,6 +41,12 @@ class XmlstepSource(DataSource):
             # Tasks find files by their names, and a name hides the keys in a query.
             if name.startswith("https://") and "***" in name:
                 raise XmlstepError(f"{name}: a URL with a key in it cannot go to tasks. Download the file first.", name)
+        strict = arguments.get("strict", False)
+        # Only the driver lists the folders.
+        if job.files_warning and strict:
+            raise XmlstepError(job.files_warning)
+        if job.files_warning:
+            warnings.warn(job.files_warning, XmlstepWarning, stacklevel=1)
         if port != "rejects":
             job.check_for_rows(rejects)
         if rows._reader.counts_across_files:
@@ -53,6 +60,7 @@ class XmlstepSource(DataSource):
             port=port,
             nest=arguments.get("nest", True),
             rejects=rejects,
+            strict=strict,
             threads=arguments.get("threads", 1),
             schema=from_arrow_schema(pyarrow.schema(rows), prefer_timestamp_ntz=True),
         )
@@ -80,6 +88,7 @@ class _Task:
     port: str | None
     nest: bool
     rejects: bool
+    strict: bool
     threads: int
     schema: StructType
 
@@ -95,7 +104,7 @@ class _Reader(DataSourceReader):
     def read(self, partition: InputPartition) -> Iterator[pyarrow.RecordBatch]:
         task, files = self.task, partition.value
         job = _native.Job.share(task.step, task.step_folder, task.files_folder, files)
-        rows = Rows(job, job.reader(task.port, task.nest, task.rejects, task.threads))
+        rows = Rows(job, job.reader(task.port, task.nest, task.rejects, task.strict, task.threads))
         names = task.schema.names
         for batch in rows.batches():
             # When a step has no fields, a flat file's own header gives the columns.
@@ -122,7 +131,7 @@ def _argument(name: str, text: str) -> Any:
     try:
         if name in ("step", "location", "port", "xsd", "encoding"):
             return text
-        if name in ("nest", "rejects", "types", "lenient"):
+        if name in ("nest", "rejects", "strict", "types", "lenient"):
             return {"true": True, "false": False}[text.lower()]
         if name in ("threads", "partitionbytes"):
             return int(text)

@@ -10,15 +10,16 @@ use clap::Args;
 
 use super::{
     Failure, Outcome,
-    report::{say, with_progress_bar},
+    report::{say, warn, with_progress_bar},
     run::{OutputArgs, RunSettings},
     save::OverwriteArgs,
 };
 use crate::{
     Error, Plan,
-    discover::{self, DiscoveryOptions, Findings},
+    discover::{self, DiscoveryOptions, Findings, Note},
     files::{self, is_step},
     output::{Format, write_file},
+    run::PassedOver,
     step::Context,
 };
 
@@ -97,7 +98,8 @@ pub struct ReadingArgs {
 }
 
 impl DiscoveryArgs {
-    fn run(&self, sample: u64, past_damage: bool) -> Result<Findings, Error> {
+    /// Discovers, and shows the notes. The files that are passed over are left for the caller to warn of.
+    fn run(&self, sample: u64, past_damage: bool) -> Result<(Findings, PassedOver), Error> {
         let options = DiscoveryOptions {
             location: self.location.clone().unwrap_or_default(),
             sample,
@@ -113,13 +115,22 @@ impl DiscoveryArgs {
         let quiet = self.run_settings.quiet;
         let findings =
             with_progress_bar("Discovering", !quiet, |progress| discover::findings(&paths, &options, progress))?;
-        if !quiet {
-            for note in &findings.notes {
-                say(note);
+        let mut passed_over = PassedOver::default();
+        for note in &findings.notes {
+            match note {
+                Note::FilesPassedOver(names) => passed_over = PassedOver::new(names.clone(), Path::new("")),
+                Note::OnlySampled { rows } => warn(&sample_warning(*rows)),
+                _ if quiet => {}
+                _ => say(note),
             }
         }
-        Ok(findings)
+        Ok((findings, passed_over))
     }
+}
+
+fn sample_warning(rows: u64) -> Error {
+    Error::new(format!("only the first {rows} rows were looked at, and later ones may hold more"))
+        .remedy("Leave out `--sample` to look at all.")
 }
 
 /// A path with `/` between its parts, so that a step from Windows runs elsewhere too.
@@ -131,7 +142,8 @@ fn portable(path: &str) -> String {
 impl Discover {
     pub fn run(self) -> Outcome {
         self.overwrite.check_free(&self.output)?;
-        let step = self.discovery.run(self.discovery.sample, false)?.step;
+        let (Findings { step, .. }, passed_over) = self.discovery.run(self.discovery.sample, false)?;
+        passed_over.warning().iter().for_each(warn);
         if step.without_secrets() != step {
             say("The step has a ${VARIABLE} for each key in a URL: give its value with --var.");
         }
@@ -155,10 +167,10 @@ impl Convert {
         let started = Instant::now();
         self.outputs.check_paths()?;
         let found = self.discovery.run(0, self.outputs.takes_rejects());
-        let Findings { step, sources, .. } = found.map_err(|error| self.with_output_advice(error))?;
+        let (Findings { step, sources, .. }, passed_over) = found.map_err(|error| self.with_output_advice(error))?;
         let context = Context::new(&step, "");
-        let plan = Plan::new(&step, &context, sources).map_err(Failure::Faults)?;
-        self.outputs.run(&plan, Vec::new(), context, &self.discovery.run_settings, started)
+        let plan = Plan::new(&step, &context, sources).map_err(Failure::Faults)?.passing_over(passed_over);
+        self.outputs.run(plan, Vec::new(), &self.discovery.run_settings, started)
     }
 
     /// Points to `-o` if the last path seems meant as the output, since other programs take `in.xml out.csv`.

@@ -29,7 +29,7 @@ pub struct PreviewCommand {
 
 impl PreviewCommand {
     pub fn run(self) -> Outcome {
-        let mut loaded = self.step.load(false)?;
+        let mut loaded = self.step.load()?;
         loaded.step.outputs.clear();
         let plan = loaded.plan()?;
         let preview = with_progress_bar("Reading", true, |progress| plan.preview(self.rows, progress));

@@ -30,6 +30,7 @@ pub fn warn(warning: &Error) {
 
 pub fn report_errors(errors: &[Error]) {
     for error in errors {
+        error.warnings.iter().for_each(warn);
         say(format_args!("error: {error}"));
     }
 }

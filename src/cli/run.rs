@@ -9,12 +9,12 @@ use clap::{Args, ValueEnum, builder::PossibleValue};
 
 use super::{
     Outcome,
-    report::{summarize, warn, with_progress_bar},
+    report::{summarize, with_progress_bar},
     signals,
     step::StepArgs,
 };
 use crate::{
-    Error, Plan,
+    Error, Plan, Result, RunOptions,
     files::STANDARD,
     output::{Format, is_rows, probe},
     port::{REJECTS, ROWS},
@@ -43,13 +43,27 @@ pub struct Run {
 impl Run {
     pub fn run(self) -> Outcome {
         let started = Instant::now();
-        let mut loaded = self.step.load(self.run_settings.quiet)?;
+        let mut loaded = self.step.load()?;
         // Outputs that are replaced need not be right, nor their variables set.
-        if !self.outputs.outputs.is_empty() {
-            loaded.step.outputs.clear();
-        }
-        self.outputs.run(&loaded.plan()?, loaded.step.outputs, loaded.context, &self.run_settings, started)
+        loaded.step.outputs.retain(|output| !self.outputs.replaces(output));
+        let plan = loaded.plan()?;
+        let own = loaded.step.outputs.iter().map(|output| from_working_folder(output, &loaded.context));
+        let own = own.collect::<Result<_>>().map_err(|error| loaded.in_step(error))?;
+        self.outputs.run(plan, own, &self.run_settings, started)
     }
+}
+
+/// An output of a step, with its path as the command line would have it: starting at the working folder.
+fn from_working_folder(output: &Output, context: &Context) -> Result<Output> {
+    let mut path = context.expand(&output.path)?;
+    if !output.path.is_empty() && path != STANDARD {
+        path = context.locate(&path).to_string_lossy().into();
+        // A variable that is empty must not discard the rows.
+        if path.is_empty() {
+            path = ".".into();
+        }
+    }
+    Ok(Output { path: Context::literal(&path), ..output.clone() })
 }
 
 /// How a command that reads whole files goes about it.
@@ -71,12 +85,18 @@ impl RunSettings {
 
 #[derive(Args)]
 pub struct OutputArgs {
-    /// Where to write, in place of a step's own outputs; - is standard output, and PORT= discards a port (repeatable)
+    /// Where to write, in place of a step's outputs, or with PORT= of that port's; - is standard output, and no PATH discards the port (repeatable)
     #[arg(short, long = "output", value_name = "[PORT=]PATH", value_parser = parse_output, value_hint = clap::ValueHint::FilePath)]
     outputs: Vec<Output>,
     /// The format of port `rows`, and of any output whose extension names none
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
+    /// Replace tables and workbooks that xmlstep did not write, and remove an earlier run's child tables
+    #[arg(long)]
+    force: bool,
+    /// Fail if there is any warning, and leave the outputs as they were
+    #[arg(long)]
+    strict: bool,
 }
 
 impl ValueEnum for Format {
@@ -113,28 +133,23 @@ impl OutputArgs {
         Ok(())
     }
 
-    /// Runs a plan to these outputs or, if there are none, to the step's `own`, whose paths start at `context`.
-    pub fn run(
-        self,
-        plan: &Plan,
-        own: Vec<Output>,
-        context: Context,
-        run_settings: &RunSettings,
-        started: Instant,
-    ) -> Outcome {
-        let (mut outputs, context) = if self.outputs.is_empty() {
-            (self.own(own, &context), context)
-        } else {
-            // Paths on the command line start at the working folder, not at the step's.
-            (self.given(), Context::default())
-        };
+    /// Whether these take the place of one of a step's own. An output for the main table replaces them all.
+    fn replaces(&self, own: &Output) -> bool {
+        self.outputs.iter().any(|given| is_rows(given) || given.port == own.port)
+    }
+
+    /// Runs a plan to these outputs and to those of the step's `own` that stay.
+    pub fn run(self, plan: Plan, mut own: Vec<Output>, run_settings: &RunSettings, started: Instant) -> Outcome {
+        let plan = plan.with_warnings(self.apply_format(&mut own));
+        let mut outputs = [own, self.given()].concat();
         if !outputs.iter().any(is_rows) {
             let format = self.format.map(Format::name).unwrap_or_default().into();
             outputs.push(Output { path: STANDARD.into(), format, ..Output::default() });
         }
         let rows_on_screen = io::stdout().is_terminal() && outputs.iter().any(|output| output.path == STANDARD);
         signals::clean_up_when_stopped();
-        let run = |progress: &_| plan.run(&outputs, &context, run_settings.threads(), progress);
+        let options = RunOptions { threads: run_settings.threads(), force: self.force, strict: self.strict };
+        let run = |progress: &_| plan.run_with(&outputs, &Context::default(), options, progress);
         let summary = with_progress_bar("Reading", !run_settings.quiet && !rows_on_screen, run)?;
         summarize(&summary, started.elapsed(), run_settings.quiet);
         Ok(())
@@ -150,19 +165,20 @@ impl OutputArgs {
         self.outputs.iter().map(as_in_step).collect()
     }
 
-    /// A step's own outputs, with `--format` for those that leave it open.
-    fn own(&self, mut outputs: Vec<Output>, context: &Context) -> Vec<Output> {
-        let Some(format) = self.format else { return outputs };
-        for output in &mut outputs {
-            let path = context.expand(&output.path).unwrap_or_else(|_| output.path.clone());
-            let known = output.format.parse().ok().or(Format::of_path(&path));
-            if known.is_none() || (is_rows(output) && path == STANDARD) {
+    /// Gives `--format` to those of a step's own outputs that leave it open, and warns where it does nothing.
+    fn apply_format(&self, own: &mut [Output]) -> Vec<Error> {
+        let Some(format) = self.format else { return Vec::new() };
+        let is_for_given = self.given().iter().any(|output| !output.format.is_empty());
+        let mut warnings = Vec::new();
+        for output in own {
+            let known = output.format.parse().ok().or(Format::of_path(&output.path));
+            if known.is_none() || (is_rows(output) && output.path == STANDARD) {
                 output.format = format.name().into();
-            } else if is_rows(output) && known != Some(format) {
-                let ignored = Error::new("`--format` does not change an output that the step names").in_file(path);
-                warn(&ignored.remedy("Pass `-o` too."));
+            } else if is_rows(output) && known != Some(format) && !is_for_given {
+                let ignored = Error::new("`--format` does not change an output that the step names");
+                warnings.push(ignored.remedy("Pass `-o` too.").in_file(&output.path));
             }
         }
-        outputs
+        warnings
     }
 }

@@ -7,11 +7,12 @@ use std::{
 
 use clap::Args;
 
-use super::{Failure, Outcome, mistakes::wrong_call, report::say};
+use super::{Failure, Outcome, mistakes::wrong_call, report::warn};
 use crate::{
     Error, Plan, Step,
     error::Fix,
     files::{Listing, Source, is_step},
+    run::PassedOver,
     step::Context,
 };
 
@@ -39,24 +40,24 @@ pub struct LoadedStep {
     pub step: Step,
     pub context: Context,
     sources: Vec<Source>,
+    passed_over: PassedOver,
 }
 
 impl StepArgs {
-    pub fn load(mut self, quiet: bool) -> Outcome<LoadedStep> {
+    pub fn load(mut self) -> Outcome<LoadedStep> {
         let path = self.take_step_path()?;
         let mut step = load(&path)?;
         let in_step = |error: Error| error.in_file(path.display());
         step.set_variables(self.variables).map_err(in_step)?;
         let context = Context::new(&step, path.parent().unwrap_or(Path::new("")));
-        let listing = if self.inputs.is_empty() {
-            Listing::of_entries(&step.files, &step.content, &context).map_err(in_step)?
+        let (listing, folder) = if self.inputs.is_empty() {
+            (Listing::of_entries(&step.files, &step.content, &context), context.folder.as_path())
         } else {
-            Listing::of_paths(&self.inputs, Some(&step.content)).map_err(in_step)?
+            (Listing::of_paths(&self.inputs, Some(&step.content)), Path::new(""))
         };
-        if !quiet && let Some(note) = listing.note() {
-            say(note);
-        }
-        Ok(LoadedStep { path, step, context, sources: listing.sources })
+        let listing = listing.map_err(in_step)?;
+        let passed_over = PassedOver::new(listing.unread_names(), folder).without(&step.outputs, &context);
+        Ok(LoadedStep { path, step, context, sources: listing.sources, passed_over })
     }
 
     fn take_step_path(&mut self) -> Outcome<PathBuf> {
@@ -87,9 +88,13 @@ pub fn load(path: &Path) -> Outcome<Step> {
 
 impl LoadedStep {
     pub fn plan(&mut self) -> Outcome<Plan> {
-        Plan::new(&self.step, &self.context, std::mem::take(&mut self.sources)).map_err(|errors| {
-            Failure::Faults(errors.into_iter().map(|error| error.in_file(self.path.display())).collect())
-        })
+        let plan = Plan::new(&self.step, &self.context, std::mem::take(&mut self.sources));
+        let plan = plan.map_err(|errors| Failure::Faults(errors.into_iter().map(|it| self.in_step(it)).collect()))?;
+        Ok(plan.passing_over(self.passed_over.clone()))
+    }
+
+    pub fn in_step(&self, error: Error) -> Error {
+        error.in_file(self.path.display())
     }
 }
 
@@ -108,7 +113,8 @@ pub struct Files {
 
 impl Files {
     pub fn run(self) -> Outcome {
-        let sources = self.step.load(false)?.sources;
+        let LoadedStep { sources, passed_over, .. } = self.step.load()?;
+        passed_over.warning().iter().for_each(warn);
         let mut out = BufWriter::new(io::stdout().lock());
         for source in sources {
             writeln!(out, "{}", source.name)?;

@@ -1,18 +1,19 @@
 //! `xmlstep validate`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::{
     Failure, Outcome,
     discover::ReadingArgs,
-    report::{count, report_errors, say, with_progress_bar},
+    report::{count, report_errors, say, warn, with_progress_bar},
     run::RunSettings,
 };
 use crate::{
     Result,
     files::{Listing, Source},
+    run::PassedOver,
     step::{Content, Xml},
     xml::check,
     xsd::Schema,
@@ -43,11 +44,7 @@ impl Validate {
     pub fn run(self) -> Outcome {
         let settings = Xml { encoding: self.reading.encoding, lenient: self.reading.lenient, ..Xml::default() };
         let listing = Listing::of_paths(&self.paths, Some(&Content::Xml(settings.clone())))?;
-        if !self.run_settings.quiet
-            && let Some(note) = listing.note()
-        {
-            say(note);
-        }
+        PassedOver::new(listing.unread_names(), Path::new("")).warning().iter().for_each(warn);
         let sources = listing.sources;
         let schema = self.xsd.map(Schema::load).transpose()?;
         let mut errors = Vec::new();

@@ -179,7 +179,7 @@ pub fn findings(paths: &[String], options: &DiscoveryOptions, progress: &Progres
     let content = Content::Xml(Xml { encoding, xsd, lenient, ignore_case, exact_names, ..Xml::default() });
     let path_bufs: Vec<PathBuf> = paths.iter().map(PathBuf::from).collect();
     let listing = Listing::of_paths(&path_bufs, must_be_xml.then_some(&content))?;
-    let passed_over = listing.note().map(Note::FilesPassedOver);
+    let passed_over = Some(listing.unread_names()).filter(|names| !names.is_empty()).map(Note::FilesPassedOver);
     let sources = listing.sources.into_iter().map(Source::rereadable).collect::<Result<Vec<_>>>()?;
     let files = paths.iter().map(|path| FileEntry::literal(path)).collect();
     let mut step = Step { name: step_name(paths, &sources), files, content, skip, ..Step::default() };

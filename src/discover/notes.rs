@@ -29,8 +29,8 @@ pub enum Note {
     Footer { labels: String },
     /// One value alone keeps a column from having a type.
     StaysText { column: String, value: String, file: String, line: u64 },
-    /// The listing's sentence about the files of a folder that are not read.
-    FilesPassedOver(String),
+    /// The files of a folder that are not read.
+    FilesPassedOver(Vec<String>),
 }
 
 impl Note {
@@ -63,7 +63,7 @@ impl fmt::Display for Note {
             Note::StaysText { column, value, file, line } => {
                 write!(f, "The column {} stays text because of {} at {file}:{line}.", quote(column), quote(value))
             }
-            Note::FilesPassedOver(sentence) => f.write_str(sentence),
+            Note::FilesPassedOver(names) => write!(f, "Passed over: {}.", some_of(names, MAX_UNREAD_NAMED)),
         }
     }
 }

@@ -85,6 +85,9 @@ pub struct Details {
     pub field: Option<String>,
     /// The whole text that did not convert.
     pub value: Option<String>,
+    /// The warnings that made a strict run fail.
+    #[serde(default)]
+    pub warnings: Vec<Error>,
     /// The setting to change.
     #[serde(skip)]
     pub setting: Option<Setting>,
@@ -116,6 +119,16 @@ impl Error {
     pub(crate) fn all_rejected(first: Error) -> Error {
         let problem = format!("everything was rejected, starting with {}", first.clone().remedy(""));
         Error::new(problem).with_remedy_of(&first).of_kind(Kind::AllRejected)
+    }
+
+    /// Fails, as a strict run does, if there are any warnings.
+    pub(crate) fn refuse_warnings(warnings: &[Error]) -> Result<()> {
+        let problem = match warnings.len() {
+            0 => return Ok(()),
+            1 => "the run is strict, and has a warning".into(),
+            count => format!("the run is strict, and has {count} warnings"),
+        };
+        Err(Error::new(problem).with(|details| details.warnings = warnings.into()))
     }
 
     /// Says what to change, in place of any earlier remedy.

@@ -9,10 +9,10 @@
 //!
 //! | Step | The two files | The database |
 //! |---|---|---|
-//! | 1. `prepare` | May they be replaced? | Waits for other programs, and locks it. |
+//! | 1. `prepare` | May they be replaced? | Waits for other programs, locks it, and looks whose tables it has. |
 //! | 2. The last chance to cancel. From here on, Ctrl-C waits. | | |
 //! | 3. `apply` | | Replaces its tables, in a transaction that stays open. |
-//! | 4. `commit`, one by one | Locks their folder, and renames each, keeping a way back. | Last, `COMMIT`. |
+//! | 4. `commit`, one by one | Locks their folder, removes earlier tables, and renames each, keeping a way back. | Last, `COMMIT`. |
 //!
 //! If `out.lines.csv` cannot be renamed, the transaction is aborted and the earlier `out.csv` is put back.
 //! Had the run also written to a remote store, that output would have been committed first
@@ -20,23 +20,26 @@
 
 use std::{
     fs::{File, TryLockError},
-    path::Path,
+    path::{Path, PathBuf},
     thread,
     time::{Duration, Instant},
 };
 
-use super::destination::{Destination, Undo, delay_interrupt};
+use super::destination::{CommitOrder, Destination, Undo, delay_interrupt, remove_undoably};
 use crate::{Error, Progress, Result};
 
 /// How long to wait for a folder. Another run needs it for a moment, but a user's `flock` may hold it for good.
 const MAX_FOLDER_WAIT: Duration = Duration::from_secs(3);
 const FOLDER_POLL_INTERVAL: Duration = Duration::from_millis(5);
 
+/// Looks at the files on this machine once their folder is locked. It fails, or gives those that are to be removed.
+pub type LastLook<'a> = &'a dyn Fn() -> Result<Vec<PathBuf>>;
+
 /// Commits destinations that have all their rows.
 ///
 /// They are only borrowed, since dropping one removes its hidden file, which waits as Ctrl-C does.
-pub fn commit(mut destinations: Vec<&mut (dyn Destination + 'static)>, progress: &Progress) -> Result<()> {
-    for destination in &mut destinations {
+pub fn commit(destinations: &mut [Box<dyn Destination>], last_look: LastLook, progress: &Progress) -> Result<()> {
+    for destination in destinations.iter_mut() {
         destination.prepare().map_err(|error| error.in_file(destination.name()))?;
     }
     // Finishing a workbook and waiting for a database both take long enough for the user to give up.
@@ -44,8 +47,8 @@ pub fn commit(mut destinations: Vec<&mut (dyn Destination + 'static)>, progress:
 
     let _delayed = delay_interrupt();
     let mut changes = Changes::default();
-    if let Err(error) = changes.make(&mut destinations) {
-        for destination in &mut destinations {
+    if let Err(error) = changes.make(destinations, last_look) {
+        for destination in destinations {
             destination.abort();
         }
         return Err(name_new_outputs(error, &changes.undo()));
@@ -69,21 +72,30 @@ struct UndoableChange {
 }
 
 impl Changes {
-    fn make(&mut self, destinations: &mut [&mut (dyn Destination + 'static)]) -> Result<()> {
+    fn make(&mut self, destinations: &mut [Box<dyn Destination>], last_look: LastLook) -> Result<()> {
         for destination in destinations.iter_mut() {
             destination.apply().map_err(|error| error.in_file(destination.name()))?;
         }
         // The sort is stable, so outputs of one kind keep the step's order.
         destinations.sort_by_key(|destination| destination.commit_order());
 
-        // One file alone needs no lock, since a rename is a single step.
-        let mut needs_lock = destinations.iter().filter_map(|destination| destination.folder_to_lock()).count() > 1;
+        let is_remote = |order| matches!(order, Some(CommitOrder::Remote { .. }));
+        let remote_count = destinations.partition_point(|destination| is_remote(destination.commit_order()));
+        let (remote, local) = destinations.split_at_mut(remote_count);
+        self.commit_each(remote)?;
+
+        self.folder_lock = local.iter().find_map(|destination| destination.folder_to_lock()).and_then(lock_folder);
+        for path in last_look()? {
+            let name = path.display().to_string();
+            let undo = remove_undoably(&path).map_err(|error| error.in_file(&name))?;
+            self.undoable.push(UndoableChange { name, undo });
+        }
+        self.commit_each(local)
+    }
+
+    fn commit_each(&mut self, destinations: &mut [Box<dyn Destination>]) -> Result<()> {
         let count = destinations.len();
         for (index, destination) in destinations.iter_mut().enumerate() {
-            if needs_lock && let Some(folder) = destination.folder_to_lock() {
-                self.folder_lock = lock_folder(folder);
-                needs_lock = false;
-            }
             let name = destination.name();
             let others_follow = index + 1 < count;
             match destination.commit(others_follow).map_err(|error| error.in_file(&name))? {

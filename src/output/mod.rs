@@ -6,12 +6,15 @@
 //! | [`destination`] | Where rows end up: a file, a stream, a remote file or a database. |
 //! | [`format`](mod@format) | Turns rows into bytes, for the destinations that take bytes. |
 //! | [`open`] | Hands each batch to the destinations that want it. |
+//! | [`leftovers`] | Finds what earlier runs and people have left in the way, some of which would be a [`loss`]. |
 //! | [`commit`] | Makes all outputs show at the end of a run, or none. |
 //! | [`pool`] | The threads on which rows are encoded. |
 
 mod commit;
 mod destination;
 mod format;
+mod leftovers;
+mod loss;
 mod nest;
 mod open;
 mod pool;
@@ -36,7 +39,9 @@ pub use self::{
     size::stored_size,
 };
 use self::{
-    destination::{Lookup, PathKind},
+    destination::{ByteTarget, Lookup, OutputPath, PathKind},
+    leftovers::Leftovers,
+    loss::{Loss, refuse},
     open::OpenOutput,
     pool::WriterPool,
     route::Routes,
@@ -49,16 +54,19 @@ use crate::{
         remote::{RemoteItem, is_url},
     },
     parallel,
-    port::{PerPort, PortId, Ports},
+    port::{PerPort, PortId, Ports, Role},
     step::{Context, Output},
 };
 
 /// The open outputs of one run. Dropping them leaves earlier files as they were.
-pub struct Outputs {
+pub struct Outputs<'a> {
     // Fields drop in this order, so no thread still writes a file when it is removed.
     pool: WriterPool,
     outputs: Vec<OpenOutput>,
+    job: &'a OutputJob<'a>,
     taken: PerPort<bool>,
+    /// What the first unread value would destroy.
+    losses_by_unread: Vec<Loss>,
     /// Whether the main table goes to an output that shows only after the commit.
     main_table_needs_commit: bool,
 }
@@ -74,13 +82,8 @@ pub struct OutputJob<'a> {
     pub inputs: &'a [Source],
     /// 0 is one for each core.
     pub threads: usize,
-}
-
-/// What a run wrote.
-#[derive(Clone, Debug, Default)]
-pub struct Written {
-    pub files: Vec<String>,
-    pub warnings: Vec<Error>,
+    /// Whether the outputs may destroy what is not known to be xmlstep's own.
+    pub force: bool,
 }
 
 /// What is wrong with a step's outputs, found without touching a file.
@@ -103,9 +106,21 @@ pub fn taken(outputs: &[Output], ports: &Ports, context: &Context) -> PerPort<bo
 }
 
 /// The files that a run would write. It replaces them whole, except for a database.
+///
+/// `out.unread.csv` is not among them. Most runs do not write it, and a run itself refuses to replace another's.
 pub fn files_to_write(outputs: &[Output], ports: &Ports, context: &Context) -> Vec<PathBuf> {
     let routes = Routes::new(outputs, ports, context, Lookup::FileSystem).routes;
-    routes.iter().filter_map(|route| route.target.file()).collect()
+    let named = routes.iter().filter(|route| !(route.is_optional && route.is_beside));
+    named.filter_map(|route| route.target.file()).collect()
+}
+
+/// Tells whether a path or URL is a file of these outputs, or the folder that they are in.
+pub fn own_files(outputs: &[Output], context: &Context) -> impl Fn(&Path) -> bool + use<> {
+    let parse =
+        |output: &Output| OutputPath::parse(&context.expand(&output.path).ok()?, context, Lookup::FileSystem).ok();
+    let paths: Vec<OutputPath> =
+        outputs.iter().filter(|output| !route::is_discarded(output)).filter_map(parse).collect();
+    move |path| paths.iter().any(|output| output.accounts_for(path))
 }
 
 /// Whether something is known to be at one of the [`files_to_write`].
@@ -130,9 +145,11 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     destination::write_whole(path, bytes).map_err(|error| error.in_file(path.display()))
 }
 
-impl Outputs {
+impl<'a> Outputs<'a> {
     /// Unless an output is for `rows`, that port goes to standard output as CSV.
-    pub fn open(job: &OutputJob) -> Result<Outputs> {
+    ///
+    /// It fails if the run would destroy something, and is not forced.
+    pub fn open(job: &'a OutputJob, progress: &Progress) -> Result<Outputs<'a>> {
         let Routes { routes, taken, errors } = Routes::new(job.outputs, job.ports, job.context, Lookup::FileSystem);
         if let Some(error) = errors.into_iter().next() {
             return Err(error);
@@ -140,12 +157,16 @@ impl Outputs {
         let budget = Arc::default();
         let mut outputs = Vec::new();
         for route in routes {
-            outputs.push(OpenOutput::open(route, job, &budget)?);
+            outputs.push(OpenOutput::new(route, job, &budget)?);
+        }
+        let losses = if job.force { Vec::new() } else { all_losses(&outputs, job, progress)? };
+        if losses.iter().any(|loss| !loss.needs_unread) {
+            refuse(&losses)?;
         }
         let main_table_needs_commit =
             outputs.iter().any(|output| output.needs_commit() && output.has_table(job.ports.main()));
         let pool = WriterPool::new(parallel::threads(job.threads));
-        Ok(Outputs { pool, outputs, taken, main_table_needs_commit })
+        Ok(Outputs { pool, outputs, job, taken, losses_by_unread: losses, main_table_needs_commit })
     }
 
     /// Whether rows on this port have somewhere to go, or are discarded on purpose.
@@ -158,33 +179,61 @@ impl Outputs {
         if records.num_rows() == 0 {
             return Ok(());
         }
+        if self.job.ports.role(port) == Role::Unread {
+            refuse(&self.losses_by_unread)?;
+        }
         for output in &mut self.outputs {
             output
-                .write(port, records, &self.pool)
+                .write(port, records, self.job, &self.pool)
                 .map_err(|error| write_error(error, &output.name, self.main_table_needs_commit))?;
         }
         Ok(())
     }
 
-    /// Finishes every output, and then makes them all show.
-    pub fn commit(mut self, progress: &Progress) -> Result<Written> {
-        let mut written = Written::default();
-        let mut to_commit = Vec::new();
+    /// Writes the last rows of every output, and gives warnings. Nothing shows yet, except on a stream.
+    pub fn finish(&mut self) -> Result<Vec<Error>> {
+        let mut warnings = Vec::new();
         for output in &mut self.outputs {
-            let warnings = output
-                .finish(&self.pool)
+            let own_warnings = output
+                .finish(self.job, &self.pool)
                 .map_err(|error| write_error(error, &output.name, self.main_table_needs_commit))?;
-            written.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&output.name)));
-            if output.needs_commit() {
-                written.files.push(output.name.clone());
-                let destination = output.destination.as_mut();
-                destination.upload(progress).map_err(|error| error.in_file(destination.name()))?;
-                to_commit.push(destination);
-            }
+            warnings.extend(own_warnings.into_iter().map(|warning| warning.in_file(&output.name)));
         }
-        commit::commit(to_commit, progress)?;
-        Ok(written)
+        // Reading may have taken hours, in which someone may have saved a workbook.
+        warnings.extend(self.check_leftovers(|_| true)?.warnings);
+        Ok(warnings)
     }
+
+    /// Makes all finished outputs show, and gives their names.
+    pub fn commit(mut self, progress: &Progress) -> Result<Vec<String>> {
+        let names = self.outputs.iter().filter(|output| output.needs_commit()).map(|output| output.name.clone());
+        let names = names.collect();
+        let mut destinations: Vec<_> = self.outputs.iter_mut().filter_map(OpenOutput::take_for_commit).collect();
+        for destination in &mut destinations {
+            destination.upload(progress).map_err(|error| error.in_file(destination.name()))?;
+        }
+        let last_look = || Ok(self.check_leftovers(|file| file.local_path().is_some())?.to_remove);
+        commit::commit(&mut destinations, &last_look, progress)?;
+        Ok(names)
+    }
+
+    /// Looks at some of the files when all rows are written, and fails if the run may not destroy what is there.
+    fn check_leftovers(&self, is_wanted: fn(&ByteTarget) -> bool) -> Result<Leftovers> {
+        let mut leftovers = Leftovers::find(&self.outputs, self.job, is_wanted)?;
+        leftovers.losses.retain(|loss| !loss.needs_unread && !self.job.force);
+        refuse(&leftovers.losses)?;
+        Ok(leftovers)
+    }
+}
+
+/// What a run would destroy in files and in databases.
+fn all_losses(outputs: &[OpenOutput], job: &OutputJob, progress: &Progress) -> Result<Vec<Loss>> {
+    let mut losses = Leftovers::find(outputs, job, |_| true)?.losses;
+    for output in outputs {
+        let in_database = output.route.target.losses(&output.spec(job), progress);
+        losses.extend(in_database.map_err(|error| error.in_file(&output.name))?);
+    }
+    Ok(losses)
 }
 
 /// Names the output in an error from writing it.

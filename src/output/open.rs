@@ -1,4 +1,4 @@
-//! One open output. It picks its own ports' batches, nests them, and joins small ones for its destination.
+//! One output of a run. It picks its own ports' batches, nests them, and joins small ones for its destination.
 
 use std::{mem, sync::Arc};
 
@@ -8,8 +8,9 @@ use arrow_select::concat::concat_batches;
 use super::{
     OutputJob,
     destination::Destination,
+    leftovers::are_unread_columns,
     pool::WriterPool,
-    route::{Route, RoutedTable},
+    route::Route,
     size::stored_size,
     spec::{MemoryBudget, OutputSpec},
 };
@@ -22,10 +23,14 @@ const MIN_BATCH_BYTES: usize = 128 << 10;
 pub struct OpenOutput {
     /// As messages show it.
     pub name: String,
-    tables: Vec<RoutedTable>,
+    pub route: Route,
     /// For each table.
     waiting: Vec<SmallBatches>,
-    pub destination: Box<dyn Destination>,
+    budget: Arc<MemoryBudget>,
+    /// An optional route has none until it has rows.
+    destination: Option<Box<dyn Destination>>,
+    /// It stays set when the commit takes the destination.
+    is_open: bool,
 }
 
 /// Batches that are too small to write yet.
@@ -37,28 +42,66 @@ struct SmallBatches {
 }
 
 impl OpenOutput {
-    pub fn open(route: Route, job: &OutputJob, budget: &Arc<MemoryBudget>) -> Result<OpenOutput> {
+    pub fn new(route: Route, job: &OutputJob, budget: &Arc<MemoryBudget>) -> Result<OpenOutput> {
         let name = route.target.name();
-        let tables: Vec<_> = route.tables.iter().map(|routed| routed.table.clone()).collect();
-        let spec = OutputSpec { settings: &route.settings, tables: &tables, step: job.step, ports: job.ports, budget };
-        let destination =
-            route.target.open(&spec, job.inputs).map_err(|error| error.in_file(&name).about(route.setting("path")))?;
-        Ok(OpenOutput { name, tables: route.tables, waiting: vec![SmallBatches::default(); tables.len()], destination })
+        let waiting = vec![SmallBatches::default(); route.tables.len()];
+        let mut output = OpenOutput { name, route, waiting, budget: budget.clone(), destination: None, is_open: false };
+        if !output.route.is_optional {
+            output.open(job)?;
+        } else if !output.route.is_beside {
+            // A typing error should not wait for the night on which there are unread values.
+            output.route.target.probe().map_err(|error| output.about_path(error))?;
+        }
+        Ok(output)
     }
 
-    /// Whether its rows show only after the commit. Those of a stream show as they are written.
+    pub fn spec<'a>(&'a self, job: &'a OutputJob) -> OutputSpec<'a> {
+        OutputSpec {
+            settings: &self.route.settings,
+            tables: self.route.tables.iter().map(|routed| routed.table.clone()).collect(),
+            step: job.step,
+            ports: job.ports,
+            budget: &self.budget,
+            force: job.force,
+        }
+    }
+
+    fn open(&mut self, job: &OutputJob) -> Result<()> {
+        let opened = self.route.target.open(&self.spec(job), job.inputs);
+        self.destination = Some(opened.map_err(|error| self.about_path(error))?);
+        self.is_open = true;
+        Ok(())
+    }
+
+    fn about_path(&self, error: Error) -> Error {
+        error.in_file(&self.name).about(self.route.setting("path"))
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// Hands the destination over, if it needs a commit.
+    pub fn take_for_commit(&mut self) -> Option<Box<dyn Destination>> {
+        self.destination.take_if(|destination| destination.commit_order().is_some())
+    }
+
+    /// Whether it has rows that show only after the commit. Those of a stream show as they are written.
     pub fn needs_commit(&self) -> bool {
-        self.destination.commit_order().is_some()
+        self.destination.as_ref().is_some_and(|destination| destination.commit_order().is_some())
     }
 
     pub fn has_table(&self, port: PortId) -> bool {
-        self.tables.iter().any(|routed| routed.table.port == port)
+        self.route.tables.iter().any(|routed| routed.table.port == port)
     }
 
     /// Takes a batch of any port, and ignores it if the port does not go to this output.
-    pub fn write(&mut self, port: PortId, records: &RecordBatch, pool: &WriterPool) -> Result<()> {
-        for index in 0..self.tables.len() {
-            let routed = &mut self.tables[index];
+    pub fn write(&mut self, port: PortId, records: &RecordBatch, job: &OutputJob, pool: &WriterPool) -> Result<()> {
+        if !self.is_open() && self.has_table(port) {
+            self.open(job)?;
+        }
+        for index in 0..self.route.tables.len() {
+            let routed = &mut self.route.tables[index];
             let own_rows = match &mut routed.nest {
                 Some(nest) => nest.push(port, records)?,
                 None if routed.table.port == port => Some(records.clone()),
@@ -74,20 +117,33 @@ impl OpenOutput {
     }
 
     /// Writes the last rows, and gives warnings.
-    pub fn finish(&mut self, pool: &WriterPool) -> Result<Vec<Error>> {
-        for index in 0..self.tables.len() {
+    pub fn finish(&mut self, job: &OutputJob, pool: &WriterPool) -> Result<Vec<Error>> {
+        if !self.is_open() && self.must_clear_earlier_rows(job)? {
+            self.open(job)?;
+        }
+        for index in 0..self.route.tables.len() {
             self.flush(index, pool)?;
         }
-        self.destination.finish(pool)
+        self.destination.as_mut().map_or(Ok(Vec::new()), |destination| destination.finish(pool))
+    }
+
+    /// Whether earlier unread values may be where only writing can remove them: in a database or a remote file.
+    fn must_clear_earlier_rows(&self, job: &OutputJob) -> Result<bool> {
+        let target = &self.route.target;
+        match target.as_file() {
+            Some(file) if file.local_path().is_some() || file.is_input(job.inputs) => Ok(false),
+            Some(file) => Ok(file.earlier_columns(&self.route.settings)?.is_some_and(|it| are_unread_columns(&it))),
+            None => Ok(target.file().is_some_and(|database| super::is_occupied(&database))),
+        }
     }
 
     fn flush(&mut self, table: usize, pool: &WriterPool) -> Result<()> {
         let records = match mem::take(&mut self.waiting[table]).batches.as_slice() {
             [] => return Ok(()),
             [one] => one.clone(),
-            several => concat_batches(&self.tables[table].table.schema, several)?,
+            several => concat_batches(&self.route.tables[table].table.schema, several)?,
         };
-        self.destination.write(table, records, pool)
+        self.destination.as_mut().expect("the first rows open it").write(table, records, pool)
     }
 }
 

@@ -10,8 +10,10 @@
 //! | `out.xlsx`, `out.db` | a sheet, a table | a sheet, a table |
 //! | standard output | a column | has nowhere to go |
 //! | an empty path | is discarded | is discarded |
+//!
+//! The table `unread` goes where `customers` does.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{
     destination::{self, Capacity, Lookup, Target},
@@ -36,12 +38,16 @@ pub struct Routes {
 
 /// One target, with the tables that go there.
 pub struct Route {
-    pub target: Rc<dyn Target>,
+    pub target: Arc<dyn Target>,
     pub settings: Output,
     /// The index of `settings` among the step's outputs. Standard output has none unless the step asks for it.
     index: Option<usize>,
     /// Only workbooks and databases have more than one.
     pub tables: Vec<RoutedTable>,
+    /// Whether its path was made of another's, as `out.lines.csv` is.
+    pub is_beside: bool,
+    /// Whether it is a file for `unread` alone, which is written only if that has rows.
+    pub is_optional: bool,
 }
 
 pub struct RoutedTable {
@@ -74,6 +80,12 @@ impl Routes {
         }
         for (index, output) in outputs.iter().enumerate() {
             builder.add(Some(index), output);
+        }
+        for route in &mut builder.result.routes {
+            let has_only_unread = route.tables.iter().all(|routed| Some(routed.table.port) == ports.unread());
+            route.is_optional = has_only_unread && route.target.file().is_some();
+            // A later run knows the file by its header.
+            route.settings.header |= route.is_optional;
         }
         builder.result
     }
@@ -149,11 +161,8 @@ impl RoutesBuilder<'_> {
             if is_column_of_parent {
                 continue;
             }
-            let member_target = if member == port || target.capacity() == Capacity::SeveralTables {
-                Some(target.clone())
-            } else {
-                target.beside(&self.ports[member].name)
-            };
+            let is_beside = member != port && target.capacity() != Capacity::SeveralTables;
+            let member_target = if is_beside { target.beside(&self.ports[member].name) } else { Some(target.clone()) };
             // A stream has no room for a second root table. That port is not taken, so a row on it is an error.
             let Some(member_target) = member_target else { continue };
             let table = if is_nested { self.nested_table(member, settings)? } else { self.plain_table(member) };
@@ -161,7 +170,7 @@ impl RoutesBuilder<'_> {
                 Some(nest) => self.mark_taken(&nest.ports()),
                 None => self.mark_taken(&[member]),
             }
-            self.add_table(member_target, table, index, settings)?;
+            self.add_table(member_target, is_beside, table, index, settings)?;
         }
         Ok(())
     }
@@ -201,7 +210,8 @@ impl RoutesBuilder<'_> {
     /// Adds a table to the route that leads to `target`, which is made if there is none yet.
     fn add_table(
         &mut self,
-        target: Rc<dyn Target>,
+        target: Arc<dyn Target>,
+        is_beside: bool,
         routed: RoutedTable,
         index: Option<usize>,
         settings: &Output,
@@ -217,7 +227,10 @@ impl RoutesBuilder<'_> {
                     .map_err(|error| KeyError::new("path", error.in_file(target.name())))?;
                 route.tables.push(routed);
             }
-            None => routes.push(Route { target, settings: settings.clone(), index, tables: vec![routed] }),
+            None => {
+                let settings = settings.clone();
+                routes.push(Route { target, settings, index, tables: vec![routed], is_beside, is_optional: false });
+            }
         }
         Ok(())
     }

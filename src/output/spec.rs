@@ -14,10 +14,12 @@ use crate::{
 pub struct OutputSpec<'a> {
     pub settings: &'a Output,
     /// At least one, and more only if the output can hold several. Writers refer to them by their index.
-    pub tables: &'a [OutputTable],
+    pub tables: Vec<OutputTable>,
     pub step: &'a Step,
     pub ports: &'a Ports,
     pub budget: &'a Arc<MemoryBudget>,
+    /// Whether it may destroy what is not known to be xmlstep's own.
+    pub force: bool,
 }
 
 /// The rows of one port, as an output gets them.
@@ -26,6 +28,12 @@ pub struct OutputTable {
     pub port: PortId,
     /// The port's columns and, where child tables are nested, a column for each of them.
     pub schema: SchemaRef,
+}
+
+impl OutputTable {
+    pub fn column_names(&self) -> Vec<String> {
+        self.schema.fields().iter().map(|field| field.name().clone()).collect()
+    }
 }
 
 /// What the writers of one run hold in memory together, of those that collect many rows before they write any.
@@ -49,7 +57,12 @@ impl OutputSpec<'_> {
         format!("{}_{}", self.step_name(), self.ports[table.port].name)
     }
 
-    fn step_name(&self) -> &str {
+    /// Whether a table is written only if it has rows.
+    pub fn is_optional(&self, table: &OutputTable) -> bool {
+        self.ports.unread() == Some(table.port)
+    }
+
+    pub fn step_name(&self) -> &str {
         if self.step.name.trim().is_empty() { ROWS } else { &self.step.name }
     }
 }

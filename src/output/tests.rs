@@ -47,13 +47,15 @@ impl Example {
             context: &context,
             inputs: &[],
             threads: 1,
+            force: false,
         };
-        let mut outputs = Outputs::open(&job).unwrap();
+        let mut outputs = Outputs::open(&job, &Progress::default()).unwrap();
         // Child rows come before their parents.
         for port in self.ports.ids().rev() {
             assert!(outputs.takes(port));
             outputs.write(port, &self.rows[usize::from(port)]).unwrap();
         }
+        outputs.finish().unwrap();
         outputs.commit(&Progress::default()).unwrap();
         folder
     }

@@ -13,7 +13,7 @@ use crate::{
     Error, Plan, Result, Step,
     discover::{self, Findings, Note},
     files::{Listing, Source},
-    run::{Choice, Tap},
+    run::{Choice, PassedOver, Tap},
     step::Context,
 };
 
@@ -50,6 +50,7 @@ struct Job {
     sources: Vec<Source>,
     #[pyo3(get)]
     notes: Vec<String>,
+    passed_over: PassedOver,
     /// Whether it has only some of a run's files.
     is_share: bool,
 }
@@ -64,13 +65,15 @@ impl Job {
             files_folder: here,
             sources,
             notes: Vec::new(),
+            passed_over: PassedOver::default(),
             is_share: false,
         })
     }
 
     fn open(&self, step: &Step, choice: Choice) -> Result<Tap> {
         let plan = Plan::new(step, &Context::new(step, &self.step_folder), self.sources.clone());
-        let tap = plan.map_err(Error::first).and_then(|plan| Tap::new(plan, choice));
+        let tap =
+            plan.map_err(Error::first).and_then(|plan| Tap::new(plan.passing_over(self.passed_over.clone()), choice));
         let tap = tap.map_err(|error| match &self.origin {
             Some(path) => error.in_file(path.display()),
             None => error,
@@ -95,11 +98,14 @@ impl Job {
                 Listing::of_paths(&paths, Some(&job.step.content))
             };
             let listing = listing.map_err(|error| error.in_file(path.display()))?;
-            let notes = listing.note().into_iter().collect();
+            let names = listing.unread_names();
+            let notes = (!names.is_empty()).then(|| Note::FilesPassedOver(names.clone()).to_string());
+            let context = Context::new(&job.step, &job.step_folder);
+            let passed_over = PassedOver::new(names, &job.files_folder).without(&job.step.outputs, &context);
             // A consumer may ask for the rows twice, and a pipe would be empty the second time.
             let keep = |source: Source| if source.is_remote() { Ok(source) } else { source.rereadable() };
             let sources = listing.sources.into_iter().map(keep).collect::<Result<_>>()?;
-            Ok(Job { sources, notes, origin: Some(path), ..job })
+            Ok(Job { sources, notes: notes.into_iter().collect(), passed_over, origin: Some(path), ..job })
         })
     }
 
@@ -119,7 +125,13 @@ impl Job {
         };
         let Findings { step, sources, notes } =
             interruptible(py, move |progress| discover::findings(&paths, &options, progress))?;
-        Ok(Job { notes: notes.iter().map(note_text).collect(), ..Job::new(step, sources)? })
+        let mut job = Job { notes: notes.iter().map(note_text).collect(), ..Job::new(step, sources)? };
+        for note in notes {
+            if let Note::FilesPassedOver(names) = note {
+                job.passed_over = PassedOver::new(names, &job.files_folder);
+            }
+        }
+        Ok(job)
     }
 
     /// Some of the `files` of a job in another process, made of that job's properties.
@@ -152,8 +164,22 @@ impl Job {
         self.sources.iter().map(|source| (&*source.name, source.size.unwrap_or(0))).collect()
     }
 
-    fn reader(&self, py: Python, port: Option<String>, nest: bool, rejects: bool, threads: usize) -> Result<Reader> {
-        py.detach(|| Ok(Reader(Arc::new(self.open(&self.step, Choice { port, nest, rejects, threads })?))))
+    /// The warning about files that are passed over. A [`Job::share`] does not know of them.
+    #[getter]
+    fn files_warning(&self) -> Option<String> {
+        self.passed_over.warning().as_ref().map(wording::message)
+    }
+
+    fn reader(
+        &self,
+        py: Python,
+        port: Option<String>,
+        nest: bool,
+        rejects: bool,
+        strict: bool,
+        threads: usize,
+    ) -> Result<Reader> {
+        py.detach(|| Ok(Reader(Arc::new(self.open(&self.step, Choice { port, nest, rejects, strict, threads })?))))
     }
 
     /// Reads as far as the first row, and so fails where a whole run would for want of one.
@@ -163,7 +189,7 @@ impl Job {
             // A schema would have every file read.
             xml.xsd.clear();
         }
-        let tap = py.detach(|| self.open(&step, Choice { port: None, nest: false, rejects, threads: 1 }))?;
+        let tap = py.detach(|| self.open(&step, Choice { rejects, threads: 1, ..Choice::default() }))?;
         interruptible(py, move |progress| tap.read(progress, |_| Ok(())).map(drop))
     }
 }

@@ -2,9 +2,11 @@
 
 use crate::{Error, error::Fix};
 
-/// The whole text of an error or a warning.
+/// The whole text of an error or a warning. That of a strict reading has a further line for each warning.
 pub fn message(error: &Error) -> String {
-    error.clone().remedy(error.remedy_worded_by(remedy)).to_string()
+    let mut lines = vec![error.clone().remedy(error.remedy_worded_by(remedy)).to_string()];
+    lines.extend(error.warnings.iter().map(message));
+    lines.join("\n")
 }
 
 fn remedy(fix: &Fix) -> String {

@@ -4,6 +4,7 @@
 //! files -> TableReader -> operations -> Router -> Outputs, Tap or Preview
 //! ```
 
+mod passed_over;
 mod preview;
 mod router;
 mod stream;
@@ -12,6 +13,7 @@ mod tap;
 use std::collections::BTreeMap;
 
 use arrow_array::cast::AsArray;
+pub(crate) use passed_over::PassedOver;
 pub use preview::Preview;
 pub use tap::{Batches, Choice, Tap};
 
@@ -19,7 +21,7 @@ use crate::{
     Error, Progress, Result, Step,
     batch::{Batch, ERROR_MESSAGE},
     error::{Fix, Setting, quote},
-    files::{self, Source},
+    files::{Listing, Source},
     ops::Operations,
     output::{OutputJob, Outputs},
     port::{Port, PortId, Ports, REJECTS, Role, UNREAD, XmlPaths},
@@ -40,6 +42,9 @@ pub struct Plan {
     operations: Operations,
     /// The ports as they are before the operations and after each. A run has the last.
     ports_by_stage: Vec<Ports>,
+    passed_over: PassedOver,
+    /// What the caller has found before the run, to be counted among its warnings.
+    warnings: Vec<Error>,
 }
 
 /// How to run a plan.
@@ -76,9 +81,26 @@ pub struct Summary {
 
 impl Plan {
     /// Checks a step that is to read its own files. The error is the first of those that [`Plan::new`] gives.
+    ///
+    /// Its runs warn of the files that its folders hold and it does not read.
     pub fn open(step: &Step, context: &Context) -> Result<Plan> {
-        let sources = files::select(&step.files, &step.content, context)?;
-        Plan::new(step, context, sources).map_err(Error::first)
+        let listing = Listing::of_entries(&step.files, &step.content, context)?;
+        let passed_over = PassedOver::new(listing.unread_names(), &context.folder).without(&step.outputs, context);
+        Ok(Plan::new(step, context, listing.sources).map_err(Error::first)?.passing_over(passed_over))
+    }
+
+    pub(crate) fn passing_over(self, passed_over: PassedOver) -> Plan {
+        Plan { passed_over, ..self }
+    }
+
+    pub(crate) fn with_warnings(self, warnings: Vec<Error>) -> Plan {
+        Plan { warnings, ..self }
+    }
+
+    /// Puts what was known before the reading in front of its warnings. `outputs` are those that it writes.
+    fn add_early_warnings(&self, summary: &mut Summary, outputs: &[Output], context: &Context) {
+        let passed_over = self.passed_over.clone().without(outputs, context).warning();
+        summary.warnings.splice(..0, self.warnings.iter().cloned().chain(passed_over));
     }
 
     /// Checks a step that is to read `sources`. Each error names its setting.
@@ -125,7 +147,17 @@ impl Plan {
             }
             ports.add(REJECTS, reader.tables.rejects_schema.clone(), Role::Rejects, XmlPaths::default());
         }
-        let plan = Plan { step: step.clone(), sources, schema, reader, table_ports, operations, ports_by_stage };
+        let plan = Plan {
+            step: step.clone(),
+            sources,
+            schema,
+            reader,
+            table_ports,
+            operations,
+            ports_by_stage,
+            passed_over: PassedOver::default(),
+            warnings: Vec::new(),
+        };
         plan.check_table_names()?;
         Ok(plan)
     }
@@ -170,10 +202,10 @@ impl Plan {
         options: RunOptions,
         progress: &Progress,
     ) -> Result<Summary> {
-        let threads = options.threads;
+        let RunOptions { threads, force, strict } = options;
         let ports = self.typed_ports();
-        let job = OutputJob { step: &self.step, ports, outputs, context, inputs: &self.sources, threads };
-        let mut outputs = Outputs::open(&job)?;
+        let job = OutputJob { step: &self.step, ports, outputs, context, inputs: &self.sources, threads, force };
+        let mut outputs = Outputs::open(&job, progress)?;
         let on_fault = if outputs.takes(ports.rejects()) { OnFault::Reject } else { OnFault::Stop };
         let options = self.validate_files(on_fault, threads, progress)?;
 
@@ -190,9 +222,12 @@ impl Plan {
         });
         let mut summary = ending.into_result()?;
         progress.check()?;
-        let written = outputs.commit(progress)?;
-        summary.files_written = written.files;
-        summary.warnings.extend(written.warnings);
+        self.add_early_warnings(&mut summary, job.outputs, context);
+        summary.warnings.extend(outputs.finish()?);
+        if strict {
+            Error::refuse_warnings(&summary.warnings)?;
+        }
+        summary.files_written = outputs.commit(progress)?;
         Ok(summary)
     }
 

@@ -102,7 +102,8 @@ impl<'a> KeptBatches<'a> {
         Ok(())
     }
 
-    fn into_preview(self, plan: &Plan, ending: Ending) -> Preview {
+    fn into_preview(self, plan: &Plan, mut ending: Ending) -> Preview {
+        plan.add_early_warnings(&mut ending.summary, &[], &Default::default());
         let would_a_run_go_on = ending.stopped_early && plan.reader.tables.limit > self.main_rows_wanted;
         let shown = self.batches.into_iter_enumerated().filter(|(port, batches)| match self.ports.role(*port) {
             Role::Rejects => false,

@@ -14,6 +14,7 @@ use crate::{
     output::{Nest, stored_size},
     port::{PortId, Role},
     rows::OnFault,
+    step::Context,
 };
 
 /// Batches are joined up to this many bytes, since a query engine pays for each one.
@@ -28,6 +29,8 @@ pub struct Choice {
     pub nest: bool,
     /// Whether faulty rows and damaged files go to `rejects` rather than end the run.
     pub rejects: bool,
+    /// Whether a warning is an error. It comes at the end of the reading, in the place of the last batch.
+    pub strict: bool,
     /// 0 is one for each core.
     pub threads: usize,
 }
@@ -75,7 +78,7 @@ impl Tap {
     pub(crate) fn counts_across_files(&self) -> bool {
         let step = &self.plan.step;
         let is_all_nested = self.role() == Role::Main && self.choice.nest;
-        let has_keys = !step.tables.is_empty() && !is_all_nested;
+        let has_keys = (!step.tables.is_empty() && !is_all_nested) || self.role() == Role::Unread;
         let has_numbers = has_keys || !step.rownum_field.is_empty();
         step.limit > 0 || (has_numbers && !self.is_rejects())
     }
@@ -112,7 +115,11 @@ impl Tap {
         if self.is_partial || self.is_rejects() {
             ending.error.take_if(|error| error.kind == Kind::AllRejected);
         }
-        let summary = ending.into_result()?;
+        let mut summary = ending.into_result()?;
+        plan.add_early_warnings(&mut summary, &[], &Context::default());
+        if choice.strict {
+            Error::refuse_warnings(&summary.warnings)?;
+        }
         if !waiting.is_empty() {
             deliver(concat_batches(&self.schema, &waiting)?)?;
         }

@@ -117,10 +117,10 @@ fn what_a_folder_holds_and_nobody_chose_to_leave_out_is_named() {
         folder.write(&format!("in/{name}"), "<r><x>1</x><x>2</x></r>");
     }
     let said = |call: &[&str]| folder.call(call).stderr;
-    assert!(said(&["convert", "in"]).contains("Passed over: in/b.camt, in/old/. "));
-    assert!(!said(&["validate", "in", "in/b.camt", "in/old"]).contains("Passed over"));
+    assert!(said(&["convert", "in"]).contains("passed over: in/b.camt, in/old/. "));
+    assert!(!said(&["validate", "in", "in/b.camt", "in/old"]).contains("passed over"));
     folder.step(r#"files: [(path: "in", wildcard: "*.xml")], content: Xml()"#);
-    assert!(said(&["files", "step.ron"]).contains("Passed over: in/c.XML. "));
+    assert!(said(&["files", "step.ron"]).contains("passed over: in/c.XML. "));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod cli;
 mod convert;
 #[cfg(feature = "gui")]
 mod designer;
+mod earlier_outputs;
 mod files;
 mod flat;
 mod folder;
@@ -19,6 +20,7 @@ mod remote;
 mod saved_steps;
 mod step_file;
 mod tap;
+mod warnings;
 mod xml_input;
 mod xml_output;
 mod xsd;

@@ -238,7 +238,7 @@ fn a_database_keeps_whole_values() {
     let rows = query(&folder, "SELECT * FROM test");
     assert_eq!(
         rows[0],
-        r#"'=1+1' Integer(-42) Real(3.14159) Real(10.5) Integer(1) '2024-01-31' '2024-01-31T12:00:00' '["p","q"]'"#
+        r#"'=1+1' Integer(-42) Real(3.14159) '10.5' Integer(1) '2024-01-31' '2024-01-31T12:00:00' '["p","q"]'"#
     );
     assert!(rows[1].starts_with("'007' Integer(1234567890123456) Null '12345678901234567.89' Null"), "{rows:?}");
 }
@@ -251,7 +251,7 @@ fn a_run_replaces_its_own_tables_in_a_database_and_keeps_the_others() {
         CREATE INDEX test_by_row ON mine (k)";
     Connection::open(folder.path("out.db")).unwrap().execute_batch(earlier).unwrap();
     for _ in 0..2 {
-        folder.succeeds(&["run", "step.ron", "-o", "out.db"]);
+        folder.succeeds(&["run", "step.ron", "-o", "out.db", "--force"]);
         assert_eq!(query(&folder, "SELECT * FROM mine"), ["Integer(9)"]);
         assert_eq!(query(&folder, "SELECT * FROM test"), ["Integer(1) 'A'", "Integer(2) 'B'", "Integer(3) 'C'"]);
         let indexed = query(&folder, "SELECT tbl_name FROM sqlite_schema WHERE type = 'index' ORDER BY 1");

@@ -25,7 +25,7 @@ use std::{
 
 pub(super) use copy::LocalCopy;
 pub(super) use group::GroupedFile;
-pub(super) use seekable::SeekableFile;
+pub use seekable::SeekableFile;
 pub use upload::{PendingUpload, abandon};
 pub use url::{Service, Url};
 

@@ -11,12 +11,9 @@ use self::search::{ChosenFiles, FileSearch, NothingFound};
 use super::{Pattern, Source, names::is_step, remote::without_secrets};
 use crate::{
     Error, Result,
-    error::{Fix, Kind, Setting, some_of},
+    error::{Fix, Kind, Setting},
     step::{Content, Context, FileEntry},
 };
-
-/// How many of the files that were passed over a note names.
-const MAX_NAMES_IN_NOTE: usize = 3;
 
 /// What one entry chooses.
 #[derive(Clone, Debug, Default)]
@@ -121,11 +118,9 @@ impl Listing {
         unread
     }
 
-    /// A line for a summary that names what is [unread](Listing::unread).
-    pub(crate) fn note(&self) -> Option<String> {
-        let left = Listing::unread(std::slice::from_ref(self));
-        (!left.is_empty())
-            .then(|| format!("Passed over: {}. Name any that should be read.", some_of(&left, MAX_NAMES_IN_NOTE)))
+    /// The names of what is [unread](Listing::unread).
+    pub(crate) fn unread_names(&self) -> Vec<String> {
+        Listing::unread(std::slice::from_ref(self)).into_iter().map(String::from).collect()
     }
 }
 

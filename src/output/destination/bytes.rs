@@ -2,12 +2,13 @@
 
 use std::{
     io::{self, IsTerminal},
-    path::PathBuf,
-    rc::Rc,
+    path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use super::{
     Capacity, Destination, Target,
+    earlier::EarlierFile,
     local::LocalFile,
     path::{OutputPath, PathKind},
     remote::RemoteFile,
@@ -19,7 +20,8 @@ use crate::{
     error::Fix,
     files::Source,
     output::{
-        format::Format,
+        format::{Format, workbook_losses},
+        loss::Loss,
         spec::{KeyError, OutputSpec, OutputTable},
     },
     port::Ports,
@@ -35,6 +37,46 @@ impl ByteTarget {
     pub fn new(path: OutputPath, format: Format, settings: &Output) -> Result<ByteTarget, KeyError> {
         format.check_settings(settings)?;
         Ok(ByteTarget { path, format })
+    }
+
+    pub fn file_beside(&self, table_name: &str) -> Option<ByteTarget> {
+        Some(ByteTarget { path: self.path.beside(table_name)?, format: self.format })
+    }
+
+    /// The tables that have a file beside this one.
+    pub fn tables_beside(&self) -> Result<Vec<String>> {
+        self.path.tables_beside()
+    }
+
+    pub fn local_path(&self) -> Option<&Path> {
+        self.path.local_path()
+    }
+
+    pub fn is_input(&self, inputs: &[Source]) -> bool {
+        self.path.is_input(inputs)
+    }
+
+    /// The columns of the file that is there already, if they can be told. A missing file has none.
+    pub fn earlier_columns(&self, settings: &Output) -> Result<Option<Vec<String>>> {
+        Ok(match self.path.earlier_file()? {
+            EarlierFile::Nothing => Some(Vec::new()),
+            EarlierFile::Unreadable => None,
+            EarlierFile::Readable(file) => self.format.columns_in(file, settings),
+        })
+    }
+
+    /// What a workbook would destroy of the file that is there already.
+    pub fn workbook_losses(&self, spec: &OutputSpec) -> Result<Vec<Loss>> {
+        if self.format != Format::Xlsx || spec.force {
+            return Ok(Vec::new());
+        }
+        let name = self.name();
+        let losses = match self.path.earlier_file()? {
+            EarlierFile::Nothing => Some(Vec::new()),
+            EarlierFile::Unreadable => None,
+            EarlierFile::Readable(file) => workbook_losses(file, &name, spec),
+        };
+        Ok(losses.unwrap_or_else(|| vec![Loss::new(format!("{name}, which cannot be read as a workbook"))]))
     }
 }
 
@@ -65,8 +107,12 @@ impl Target for ByteTarget {
         }
     }
 
-    fn beside(&self, table_name: &str) -> Option<Rc<dyn Target>> {
-        Some(Rc::new(ByteTarget { path: self.path.beside(table_name)?, format: self.format }))
+    fn beside(&self, table_name: &str) -> Option<Arc<dyn Target>> {
+        Some(Arc::new(self.file_beside(table_name)?))
+    }
+
+    fn as_file(&self) -> Option<&ByteTarget> {
+        self.path.is_file().then_some(self)
     }
 
     fn check_table(&self, table: &OutputTable, settings: &Output, ports: &Ports) -> Result<(), KeyError> {

@@ -12,7 +12,7 @@ use tempfile::TempPath;
 use super::{
     CommitOrder, Destination, Undo,
     path::{Lookup, PathKind},
-    staged::{StagedFile, check_replaceable, folder_error},
+    staged::{HIDDEN_PREFIX, StagedFile, check_replaceable, folder_error},
     stream,
 };
 use crate::{
@@ -84,6 +84,22 @@ impl Destination for LocalFile {
         self.staged.rename()?;
         Ok(undo)
     }
+}
+
+/// Moves a file to a hidden name, from where it is deleted when the result is dropped.
+pub fn remove_undoably(path: &Path) -> Result<Undo> {
+    let hide = || -> io::Result<Undo> {
+        let path = std::path::absolute(path)?;
+        let hidden =
+            tempfile::Builder::new().prefix(HIDDEN_PREFIX).suffix(".old").tempfile_in(path.with_file_name(""))?;
+        let hidden = hidden.into_temp_path();
+        fs::rename(&path, &hidden)?;
+        Ok(Box::new(move || fs::rename(hidden, path)))
+    };
+    hide().map_err(|error| {
+        Error::new(format!("this table of an earlier run cannot be removed: {error}"))
+            .remedy("Close it if Excel or another program has it open, or check its permissions.")
+    })
 }
 
 /// Writes `bytes` to a path on this machine. A file is replaced all or nothing.

@@ -8,6 +8,7 @@
 //! in [`recognize`]. Routing and the commit need not know of it.
 
 mod bytes;
+mod earlier;
 mod local;
 mod path;
 mod remote;
@@ -18,19 +19,21 @@ mod stream;
 use std::{
     io,
     path::{Path, PathBuf},
-    rc::Rc,
+    sync::Arc,
 };
 
 use arrow_array::RecordBatch;
 
-use self::{bytes::ByteTarget, path::OutputPath, sqlite::SqliteTarget};
+use self::sqlite::SqliteTarget;
 pub use self::{
-    local::write_whole,
-    path::{Lookup, PathKind},
+    bytes::ByteTarget,
+    local::{remove_undoably, write_whole},
+    path::{Lookup, OutputPath, PathKind},
     staged::{abandon, delay_interrupt},
 };
 use super::{
     format::Format,
+    loss::Loss,
     pool::WriterPool,
     spec::{KeyError, OutputSpec, OutputTable},
 };
@@ -42,17 +45,17 @@ use crate::{
 };
 
 /// What an output leads to. Its path must not be empty.
-pub fn recognize(settings: &Output, context: &Context, lookup: Lookup) -> Result<Rc<dyn Target>, KeyError> {
+pub fn recognize(settings: &Output, context: &Context, lookup: Lookup) -> Result<Arc<dyn Target>, KeyError> {
     let text = context.expand(&settings.path).map_err(|error| KeyError::new("path", error))?;
     let path = OutputPath::parse(&text, context, lookup).map_err(|error| KeyError::new("path", error))?;
     match path.choose_format(&text, &settings.format)? {
-        Format::Sqlite => Ok(Rc::new(SqliteTarget::new(path)?)),
-        format => Ok(Rc::new(ByteTarget::new(path, format, settings)?)),
+        Format::Sqlite => Ok(Arc::new(SqliteTarget::new(path)?)),
+        format => Ok(Arc::new(ByteTarget::new(path, format, settings)?)),
     }
 }
 
 /// A destination that has not been opened.
-pub trait Target {
+pub trait Target: Send + Sync {
     /// As messages show it.
     fn name(&self) -> String;
 
@@ -68,8 +71,18 @@ pub trait Target {
     fn capacity(&self) -> Capacity;
 
     /// The target for a further table, under [`Capacity::FilePerTable`].
-    fn beside(&self, _table_name: &str) -> Option<Rc<dyn Target>> {
+    fn beside(&self, _table_name: &str) -> Option<Arc<dyn Target>> {
         None
+    }
+
+    /// Itself, if it is a file that is replaced whole. [`leftovers`](super::leftovers) looks into those.
+    fn as_file(&self) -> Option<&ByteTarget> {
+        None
+    }
+
+    /// What a run would destroy in a database. The commit must look again, once that is locked.
+    fn losses(&self, _spec: &OutputSpec, _progress: &Progress) -> Result<Vec<Loss>> {
+        Ok(Vec::new())
     }
 
     /// Fails if a table cannot be written there, as far as that shows without opening anything.

@@ -99,6 +99,12 @@ fn resolve_links(mut path: PathBuf) -> PathBuf {
     path
 }
 
+/// Either may be a URL, or empty for the working folder.
+fn is_same_folder(one: &Path, other: &Path) -> bool {
+    let here = Path::new(".");
+    one == other || same_file::is_same_file(here.join(one), here.join(other)).unwrap_or(false)
+}
+
 /// The path of an output, with what it leads to.
 pub struct OutputPath {
     /// With its links unresolved, since messages show it and further files go beside it.
@@ -194,6 +200,33 @@ impl OutputPath {
             None => self.given.with_file_name(name),
         };
         Some(OutputPath { kind: PathKind::of(&given, self.lookup), given, lookup: self.lookup })
+    }
+
+    /// The table whose file [`beside`](OutputPath::beside) this one has that name: `lines` for `out.lines.csv`.
+    pub fn table_in<'a>(&self, file_name: &'a str) -> Option<&'a str> {
+        let rest = file_name.strip_prefix(self.given.file_stem()?.to_str()?)?.strip_prefix('.')?;
+        match self.given.extension() {
+            Some(extension) => rest.strip_suffix(extension.to_str()?)?.strip_suffix('.'),
+            // `out.lines.csv` is beside `out.csv`, and not beside `out`.
+            None => Some(rest).filter(|_| Format::of_path(file_name).is_none()),
+        }
+    }
+
+    /// Whether `path` is this file, one that a run or SQLite puts beside it, or the folder of them all.
+    pub fn accounts_for(&self, path: &Path) -> bool {
+        let Some(own_folder) = self.given.parent().filter(|_| self.is_file()) else { return false };
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let own_name = self.given.file_name().unwrap_or_default().to_string_lossy();
+        let is_own_name = matches!(name.strip_prefix(&*own_name), Some("" | "-journal" | "-wal" | "-shm"));
+        if is_own_name || self.table_in(&name).is_some() {
+            return path.parent().is_some_and(|folder| is_same_folder(folder, own_folder));
+        }
+        path.to_string_lossy().ends_with('/') && is_same_folder(path, own_folder)
+    }
+
+    /// The path of a file on this machine, with its links unresolved.
+    pub fn local_path(&self) -> Option<&Path> {
+        matches!(self.kind, PathKind::File(_)).then_some(&self.given)
     }
 
     /// Tries whether a file can be made for it. A pipe is not tried, since closing it would end its reader.

@@ -3,15 +3,14 @@
 use arrow_array::RecordBatch;
 
 use super::{
-    CommitOrder, Destination, Undo,
+    CommitOrder, Destination, Undo, earlier,
     staged::{StagedFile, also_an_input_error, folder_error},
 };
 use crate::{
     Error, Progress, Result,
-    error::Kind,
     files::{
         Source,
-        remote::{PendingUpload, RemoteItem, Service, Url},
+        remote::{PendingUpload, Service, Url},
     },
     output::{
         format::{ByteWriter, Format},
@@ -110,19 +109,16 @@ pub fn check_url(text: &str) -> Result<()> {
 
 /// Asks the store, so that a missing credential or a wrong path shows before the run and not after it.
 pub fn check_writable(url: &Url, inputs: &[Source]) -> Result<()> {
-    match RemoteItem::find(url) {
-        Ok(Some(found)) if found.entry.is_folder => return Err(folder_error()),
-        Ok(_) => {}
-        // One may be allowed to write where one may not look.
-        Err(error) if error.kind == Kind::Denied => {}
-        Err(error) => return Err(error),
+    if earlier::find(url)?.is_some_and(|found| found.entry.is_folder) {
+        return Err(folder_error());
     }
+    input_at(url, inputs).map_or(Ok(()), |input| Err(also_an_input_error(input)))
+}
+
+/// The input that is at this URL. It may also be a member of an archive there, as in `s3://b/a.zip/orders.xml`.
+pub fn input_at<'a>(url: &Url, inputs: &'a [Source]) -> Option<&'a Source> {
     let name = url.to_string();
-    for input in inputs {
-        // The input may also be a member of an archive at this URL, as in `s3://b/a.zip/orders.xml`.
-        if input.name.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')) {
-            return Err(also_an_input_error(input));
-        }
-    }
-    Ok(())
+    inputs
+        .iter()
+        .find(|input| input.name.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
 }

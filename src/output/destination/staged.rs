@@ -15,7 +15,7 @@ use crate::{
     parallel::lock,
 };
 
-const HIDDEN_PREFIX: &str = ".xmlstep-";
+pub const HIDDEN_PREFIX: &str = ".xmlstep-";
 
 /// The hidden files of this process.
 static HIDDEN_FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());

@@ -10,7 +10,7 @@ use super::text::TextEncoder;
 use crate::{Error, Result, error::quote, output::spec::KeyError, step::Output, value::Printer};
 
 /// The delimiters that no printed number, date or Boolean contains.
-const SAFE_DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
+pub const SAFE_DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
 pub fn check_delimiter(delimiter: &str) -> Result<(), KeyError> {

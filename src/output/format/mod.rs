@@ -5,6 +5,7 @@
 //! itself, and a variant of [`Format`]. Add that to [`Format::ALL`]; the compiler asks for the rest.
 
 mod arrow;
+mod columns;
 mod csv;
 mod json;
 mod parquet;
@@ -16,11 +17,11 @@ use std::{fmt, io::Write, path::Path, str::FromStr};
 
 use arrow_array::RecordBatch;
 
-pub use self::csv::looks_like_formula;
 use self::{
     arrow::ArrowIpcWriter, csv::CsvEncoder, json::JsonEncoder, parquet::ParquetWriter, text::TextWriter,
     xlsx::XlsxWriter, xml::XmlEncoder,
 };
+pub use self::{csv::looks_like_formula, xlsx::workbook_losses};
 use super::{
     pool::WriterPool,
     spec::{KeyError, OutputSpec, OutputTable},

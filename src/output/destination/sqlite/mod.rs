@@ -2,9 +2,12 @@
 //!
 //! A run fills a hidden database of its own, so that the real one is not locked while the input is read.
 //! If there is no database yet, the hidden one becomes it. Otherwise its tables are merged into the one
-//! that is there, whose other tables stay.
+//! that is there, whose other tables stay. [`earlier`] decides which of those are the step's own.
 
+mod earlier;
+mod merge;
 mod tables;
+mod writer;
 
 use std::{
     fs,
@@ -14,7 +17,12 @@ use std::{
 
 use arrow_array::RecordBatch;
 
-use self::tables::{Merge, TableWriter, check_is_database};
+use self::{
+    earlier::{Changes, NewTables},
+    merge::Merge,
+    tables::check_is_database,
+    writer::TableWriter,
+};
 use super::{
     Capacity, CommitOrder, Destination, Target, Undo,
     path::{OutputPath, PathKind},
@@ -29,6 +37,7 @@ use crate::{
     },
     output::{
         format::Format,
+        loss::Loss,
         pool::WriterPool,
         spec::{KeyError, OutputSpec},
     },
@@ -73,6 +82,18 @@ impl Target for SqliteTarget {
         self.path.probe()
     }
 
+    fn losses(&self, spec: &OutputSpec, progress: &Progress) -> Result<Vec<Loss>> {
+        let new = NewTables::new(self.name(), spec);
+        let losses_in = |path: &Path| Ok(Changes::find(&tables::open(path)?, &new)?.losses);
+        match &self.path.kind {
+            PathKind::File(path) if path.exists() => losses_in(path),
+            PathKind::Remote(url) if let Some(earlier) = super::earlier::find(url)? => {
+                losses_in(&download(&earlier, progress)?.hidden_path)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
     fn open(&self, spec: &OutputSpec, inputs: &[Source]) -> Result<Box<dyn Destination>> {
         match &self.path.kind {
             PathKind::File(path) => Ok(Box::new(LocalDatabase::open(self.name(), path, spec, inputs)?)),
@@ -98,7 +119,7 @@ impl LocalDatabase {
         if path.exists() {
             check_is_database(path)?;
         }
-        let writer = TableWriter::new(&staged.hidden_path, spec)?;
+        let writer = TableWriter::new(&staged.hidden_path, name.clone(), spec)?;
         Ok(LocalDatabase { name, writer, merge: None, staged })
     }
 
@@ -109,7 +130,7 @@ impl LocalDatabase {
         if fs::hard_link(hidden_path, final_path).is_ok() {
             Ok(())
         } else if final_path.exists() {
-            Merge::run(hidden_path, final_path)
+            Merge::run(hidden_path, final_path, &self.writer.new)
         } else {
             // Not every file system has links.
             self.staged.rename()
@@ -131,15 +152,14 @@ impl Destination for LocalDatabase {
     }
 
     fn finish(&mut self, _pool: &WriterPool) -> Result<Vec<Error>> {
-        self.writer.finish()?;
-        Ok(Vec::new())
+        self.writer.finish()
     }
 
     fn prepare(&mut self) -> Result<()> {
         let StagedFile { hidden_path, final_path } = &self.staged;
         check_replaceable(final_path)?;
         if final_path.exists() {
-            self.merge = Some(Merge::begin(hidden_path, final_path)?);
+            self.merge = Some(Merge::begin(hidden_path, final_path, &self.writer.new)?);
         }
         Ok(())
     }
@@ -175,7 +195,7 @@ impl RemoteDatabase {
     fn open(url: &Url, spec: &OutputSpec, inputs: &[Source]) -> Result<RemoteDatabase> {
         remote::check_writable(url, inputs)?;
         let (_, local) = StagedFile::temporary()?;
-        let writer = TableWriter::new(&local.hidden_path, spec)?;
+        let writer = TableWriter::new(&local.hidden_path, url.to_string(), spec)?;
         Ok(RemoteDatabase { writer, transfer: Transfer::new(url, local) })
     }
 }
@@ -194,14 +214,13 @@ impl Destination for RemoteDatabase {
     }
 
     fn finish(&mut self, _pool: &WriterPool) -> Result<Vec<Error>> {
-        self.writer.finish()?;
-        Ok(Vec::new())
+        self.writer.finish()
     }
 
     fn upload(&mut self, progress: &Progress) -> Result<()> {
         if let Some(earlier) = RemoteItem::find(&self.transfer.url)? {
             let copy = download(&earlier, progress)?;
-            Merge::run(&self.transfer.local.hidden_path, &copy.hidden_path)?;
+            Merge::run(&self.transfer.local.hidden_path, &copy.hidden_path, &self.writer.new)?;
             self.transfer.local = copy;
         }
         self.transfer.upload(progress)

@@ -1,25 +1,31 @@
 //! Excel workbooks: a sheet for each table, and further sheets for what a sheet or a cell cannot hold.
 
 mod cell;
+mod earlier;
 
 use std::{
-    io::{BufWriter, Write},
+    io::{BufWriter, Read, Seek, Write},
     path::Path,
 };
 
 use arrow_array::RecordBatch;
 use arrow_schema::Schema;
 use foldhash::HashSet;
-use rust_xlsxwriter::{Format, Workbook, Worksheet, XlsxError, utility::row_col_to_cell};
+use rust_xlsxwriter::{DocProperties, Format, Workbook, Worksheet, XlsxError, utility::row_col_to_cell};
 use unicode_width::UnicodeWidthStr;
 
-use self::cell::{CellFormats, XlsxCell, XlsxColumn, column_format};
+pub use self::earlier::EarlierWorkbook;
+use self::{
+    cell::{CellFormats, XlsxCell, XlsxColumn, column_format},
+    earlier::{PROPERTY, SheetHeader, fingerprint},
+};
 use super::{ByteSink, FormatWriter, looks_like_formula};
 use crate::{
     Error, Result,
     error::quote,
     naming::unique,
     output::{
+        loss::Loss,
         pool::{TaskChain, WriterPool},
         size::stored_size,
         spec::OutputSpec,
@@ -33,6 +39,10 @@ const MAX_CELL_LENGTH: usize = 32_767;
 const MAX_NAME_LENGTH: usize = 31;
 /// Excel keeps this sheet name for itself.
 const RESERVED_NAME: &str = "history";
+
+/// The table that holds in parts the texts that are too long for a cell.
+const LONG_TEXTS: &str = "long texts";
+const LONG_TEXT_COLUMNS: [&str; 4] = ["sheet", "cell", "part", "text"];
 
 /// Columns are as wide as their first rows need, in characters.
 const MEASURED_ROWS: usize = 500;
@@ -94,8 +104,26 @@ impl XlsxWriter {
     /// Rows wait in nameless files in `scratch_folder`, or else in the system's temporary folder.
     pub fn new(spec: &OutputSpec, sink: ByteSink, scratch_folder: Option<&Path>) -> Result<XlsxWriter> {
         let tables = spec.tables.iter().map(|table| (spec.short_name(table), table.schema.as_ref()));
-        Ok(XlsxWriter { book: TaskChain::new(Book::new(tables, scratch_folder, MAX_ROWS)?), sink })
+        let mut book = Book::new(tables, scratch_folder, MAX_ROWS)?;
+        // The other tables get a sheet only when they get a row.
+        for (index, table) in spec.tables.iter().enumerate() {
+            // A workbook must have a sheet.
+            if !spec.is_optional(table) || spec.tables.len() == 1 {
+                book.add_sheet(index)?;
+            }
+        }
+        Ok(XlsxWriter { book: TaskChain::new(book), sink })
     }
+}
+
+/// What the workbook for `spec` would destroy of an earlier `file`, if that reads as a workbook.
+pub fn workbook_losses(file: impl Read + Seek, file_name: &str, spec: &OutputSpec) -> Option<Vec<Loss>> {
+    let mut taken = HashSet::from_iter([RESERVED_NAME.into()]);
+    let mut tables: Vec<_> = spec.tables.iter().map(|table| (spec.short_name(table), table.column_names())).collect();
+    tables.push((LONG_TEXTS.into(), LONG_TEXT_COLUMNS.map(String::from).into()));
+    let header = |(name, columns): (String, _)| SheetHeader { name: claim_sheet_name(&name, &mut taken), columns };
+    let new: Vec<SheetHeader> = tables.into_iter().map(header).collect();
+    Some(EarlierWorkbook::read(file)?.losses(&new, file_name))
 }
 
 impl FormatWriter for XlsxWriter {
@@ -109,7 +137,7 @@ impl FormatWriter for XlsxWriter {
 }
 
 impl Book {
-    /// Each of the `tables` is a name with its columns.
+    /// Each of the `tables` is a name with its columns. None has a sheet yet.
     fn new<'a>(
         tables: impl IntoIterator<Item = (String, &'a Schema)>,
         scratch_folder: Option<&Path>,
@@ -135,11 +163,9 @@ impl Book {
             }
             let columns = schema.fields().iter().map(|field| WorksheetColumn::new(field.name(), column_format(field)));
             book.add_table(name, columns.collect());
-            book.add_sheet(book.tables.len() - 1)?;
         }
-        // This table gets a sheet only when it gets a row.
-        let columns = ["sheet", "cell", "part", "text"].map(|name| WorksheetColumn::new(name, String::new()));
-        book.add_table("long texts".into(), columns.into());
+        let columns = LONG_TEXT_COLUMNS.map(|name| WorksheetColumn::new(name, String::new()));
+        book.add_table(LONG_TEXTS.into(), columns.into());
         Ok(book)
     }
 
@@ -273,14 +299,18 @@ impl Book {
     /// Writes the whole workbook, and gives warnings.
     fn save(mut self, sink: impl Write + Send) -> Result<Vec<Error>> {
         let warnings = self.warnings();
+        let mut headers = Vec::new();
         for table in self.tables {
             for mut sheet in table.sheets {
+                let columns = table.columns.iter().map(|column| column.name.clone()).collect();
+                headers.push(SheetHeader { name: sheet.name(), columns });
                 for (index, column) in (0..).zip(&table.columns) {
                     sheet.set_column_width(index, (column.width + WIDTH_MARGIN).clamp(MIN_WIDTH, MAX_WIDTH) as f64)?;
                 }
                 self.workbook.push_worksheet(sheet);
             }
         }
+        self.workbook.set_properties(&DocProperties::new().set_custom_property(PROPERTY, fingerprint(&headers)));
         let mut sink = BufWriter::with_capacity(WRITE_BUFFER_BYTES, sink);
         self.workbook.use_zip_large_file(self.max_xml_bytes > u32::MAX.into());
         self.workbook.set_zip_compression_level(ZIP_LEVEL);
@@ -351,6 +381,7 @@ mod tests {
             RecordBatch::try_from_iter([("n", Arc::new(Int64Array::from_iter(101..=107)) as ArrayRef)]).unwrap();
         let tables = ["t", "u"].map(|name| (name.into(), records.schema_ref().as_ref()));
         let mut book = Book::new(tables, None, 4).unwrap();
+        book.add_sheet(1).unwrap();
         book.write(0, &records).unwrap();
         let mut saved = Vec::new();
         assert!(book.save(&mut saved).unwrap()[0].problem.contains("fills 3 sheets"));
