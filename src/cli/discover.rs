@@ -170,7 +170,7 @@ impl Convert {
         let (Findings { step, sources, .. }, passed_over) = found.map_err(|error| self.with_output_advice(error))?;
         let context = Context::new(&step, "");
         let plan = Plan::new(&step, &context, sources).map_err(Failure::Faults)?.passing_over(passed_over);
-        self.outputs.run(plan, Vec::new(), &self.discovery.run_settings, started)
+        self.outputs.run(plan, Vec::new(), context, &self.discovery.run_settings, started)
     }
 
     /// Points to `-o` if the last path seems meant as the output, since other programs take `in.xml out.csv`.

@@ -1,7 +1,9 @@
 //! `xmlstep run`, and the arguments that say where rows go.
 
 use std::{
+    env,
     io::{self, IsTerminal},
+    path::Path,
     time::Instant,
 };
 
@@ -14,7 +16,7 @@ use super::{
     step::StepArgs,
 };
 use crate::{
-    Error, Plan, Result, RunOptions,
+    Error, Plan, RunOptions,
     files::STANDARD,
     output::{Format, is_rows, probe},
     port::{REJECTS, ROWS},
@@ -46,24 +48,8 @@ impl Run {
         let mut loaded = self.step.load()?;
         // Outputs that are replaced need not be right, nor their variables set.
         loaded.step.outputs.retain(|output| !self.outputs.replaces(output));
-        let plan = loaded.plan()?;
-        let own = loaded.step.outputs.iter().map(|output| from_working_folder(output, &loaded.context));
-        let own = own.collect::<Result<_>>().map_err(|error| loaded.in_step(error))?;
-        self.outputs.run(plan, own, &self.run_settings, started)
+        self.outputs.run(loaded.plan()?, loaded.step.outputs, loaded.context, &self.run_settings, started)
     }
-}
-
-/// An output of a step, with its path as the command line would have it: starting at the working folder.
-fn from_working_folder(output: &Output, context: &Context) -> Result<Output> {
-    let mut path = context.expand(&output.path)?;
-    if !output.path.is_empty() && path != STANDARD {
-        path = context.locate(&path).to_string_lossy().into();
-        // A variable that is empty must not discard the rows.
-        if path.is_empty() {
-            path = ".".into();
-        }
-    }
-    Ok(Output { path: Context::literal(&path), ..output.clone() })
 }
 
 /// How a command that reads whole files goes about it.
@@ -120,6 +106,15 @@ fn parse_output(text: &str) -> Result<Output, &'static str> {
     Ok(Output { port: port.into(), path: path.into(), ..Output::default() })
 }
 
+/// Spells a path from the command line so that it leads to the same file from any folder.
+fn make_absolute(output: &mut Output) -> io::Result<()> {
+    if !output.path.is_empty() && output.path != STANDARD {
+        let here = Context::literal(&env::current_dir()?.to_string_lossy());
+        output.path = Context { folder: here.into(), ..Context::default() }.locate(&output.path).display().to_string();
+    }
+    Ok(())
+}
+
 impl OutputArgs {
     pub fn takes_rejects(&self) -> bool {
         self.outputs.iter().any(|output| output.port == REJECTS)
@@ -138,10 +133,24 @@ impl OutputArgs {
         self.outputs.iter().any(|given| is_rows(given) || given.port == own.port)
     }
 
-    /// Runs a plan to these outputs and to those of the step's `own` that stay.
-    pub fn run(self, plan: Plan, mut own: Vec<Output>, run_settings: &RunSettings, started: Instant) -> Outcome {
-        let plan = plan.with_warnings(self.apply_format(&mut own));
-        let mut outputs = [own, self.given()].concat();
+    /// Runs a plan to these outputs, and to those of the step's `own` that stay, whose paths start at `context`.
+    pub fn run(
+        self,
+        plan: Plan,
+        mut own: Vec<Output>,
+        mut context: Context,
+        run_settings: &RunSettings,
+        started: Instant,
+    ) -> Outcome {
+        let plan = plan.with_warnings(self.apply_format(&mut own, &context));
+        // Paths on the command line start at the working folder, not at the step's.
+        let mut given = self.given();
+        if own.is_empty() {
+            context = Context::default();
+        } else if context.folder != Path::new("") {
+            given.iter_mut().try_for_each(make_absolute)?;
+        }
+        let mut outputs = [own, given].concat();
         if !outputs.iter().any(is_rows) {
             let format = self.format.map(Format::name).unwrap_or_default().into();
             outputs.push(Output { path: STANDARD.into(), format, ..Output::default() });
@@ -149,7 +158,7 @@ impl OutputArgs {
         let rows_on_screen = io::stdout().is_terminal() && outputs.iter().any(|output| output.path == STANDARD);
         signals::clean_up_when_stopped();
         let options = RunOptions { threads: run_settings.threads(), force: self.force, strict: self.strict };
-        let run = |progress: &_| plan.run_with(&outputs, &Context::default(), options, progress);
+        let run = |progress: &_| plan.run_with(&outputs, &context, options, progress);
         let summary = with_progress_bar("Reading", !run_settings.quiet && !rows_on_screen, run)?;
         summarize(&summary, started.elapsed(), run_settings.quiet);
         Ok(())
@@ -166,17 +175,18 @@ impl OutputArgs {
     }
 
     /// Gives `--format` to those of a step's own outputs that leave it open, and warns where it does nothing.
-    fn apply_format(&self, own: &mut [Output]) -> Vec<Error> {
+    fn apply_format(&self, own: &mut [Output], context: &Context) -> Vec<Error> {
         let Some(format) = self.format else { return Vec::new() };
         let is_for_given = self.given().iter().any(|output| !output.format.is_empty());
         let mut warnings = Vec::new();
         for output in own {
-            let known = output.format.parse().ok().or(Format::of_path(&output.path));
-            if known.is_none() || (is_rows(output) && output.path == STANDARD) {
+            let path = context.expand(&output.path).unwrap_or_else(|_| output.path.clone());
+            let known = output.format.parse().ok().or(Format::of_path(&path));
+            if known.is_none() || (is_rows(output) && path == STANDARD) {
                 output.format = format.name().into();
             } else if is_rows(output) && known != Some(format) && !is_for_given {
                 let ignored = Error::new("`--format` does not change an output that the step names");
-                warnings.push(ignored.remedy("Pass `-o` too.").in_file(&output.path));
+                warnings.push(ignored.remedy("Pass `-o` too.").in_file(path));
             }
         }
         warnings

@@ -93,7 +93,7 @@ impl LoadedStep {
         Ok(plan.passing_over(self.passed_over.clone()))
     }
 
-    pub fn in_step(&self, error: Error) -> Error {
+    fn in_step(&self, error: Error) -> Error {
         error.in_file(self.path.display())
     }
 }

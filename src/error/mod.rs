@@ -85,7 +85,7 @@ pub struct Details {
     pub field: Option<String>,
     /// The whole text that did not convert.
     pub value: Option<String>,
-    /// The warnings that made a strict run fail.
+    /// Warnings of the run that it ended. A strict run has failed because of them.
     #[serde(default)]
     pub warnings: Vec<Error>,
     /// The setting to change.
@@ -128,7 +128,11 @@ impl Error {
             1 => "the run is strict, and has a warning".into(),
             count => format!("the run is strict, and has {count} warnings"),
         };
-        Err(Error::new(problem).with(|details| details.warnings = warnings.into()))
+        Err(Error::new(problem).after_warnings(warnings))
+    }
+
+    pub(crate) fn after_warnings(self, warnings: &[Error]) -> Error {
+        self.with(|details| details.warnings = warnings.into())
     }
 
     /// Says what to change, in place of any earlier remedy.

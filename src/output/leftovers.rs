@@ -94,7 +94,10 @@ impl Search<'_> {
             if role == Role::Main && table == UNREAD && are_unread_columns(&columns) {
                 self.remove(&file);
             } else if has_parent_key(&columns) && !has_other_main_file(own_file, table, &tables, settings)? {
-                let what = format!("{}, an earlier child table that it does not write", file.name());
+                let mut what = format!("{}, an earlier child table that it does not write", file.name());
+                if file.local_path().is_none() {
+                    what = format!("the keys of {what} and cannot remove");
+                }
                 self.found.losses.push(Loss::new(what));
                 self.remove(&file);
             }

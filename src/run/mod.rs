@@ -97,10 +97,10 @@ impl Plan {
         Plan { warnings, ..self }
     }
 
-    /// Puts what was known before the reading in front of its warnings. `outputs` are those that it writes.
-    fn add_early_warnings(&self, summary: &mut Summary, outputs: &[Output], context: &Context) {
+    /// The warnings that are known before anything is read. `outputs` are those that are written.
+    fn early_warnings(&self, outputs: &[Output], context: &Context) -> Vec<Error> {
         let passed_over = self.passed_over.clone().without(outputs, context).warning();
-        summary.warnings.splice(..0, self.warnings.iter().cloned().chain(passed_over));
+        self.warnings.iter().cloned().chain(passed_over).collect()
     }
 
     /// Checks a step that is to read `sources`. Each error names its setting.
@@ -220,9 +220,11 @@ impl Plan {
             }
             outputs.write(port, &batch.records)
         });
-        let mut summary = ending.into_result()?;
+        // A file that was passed over may be why a run fails.
+        let early_warnings = self.early_warnings(job.outputs, context);
+        let mut summary = ending.into_result().map_err(|error| error.after_warnings(&early_warnings))?;
         progress.check()?;
-        self.add_early_warnings(&mut summary, job.outputs, context);
+        summary.warnings.splice(..0, early_warnings);
         summary.warnings.extend(outputs.finish()?);
         if strict {
             Error::refuse_warnings(&summary.warnings)?;

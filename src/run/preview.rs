@@ -103,7 +103,7 @@ impl<'a> KeptBatches<'a> {
     }
 
     fn into_preview(self, plan: &Plan, mut ending: Ending) -> Preview {
-        plan.add_early_warnings(&mut ending.summary, &[], &Default::default());
+        ending.summary.warnings.splice(..0, plan.early_warnings(&[], &Default::default()));
         let would_a_run_go_on = ending.stopped_early && plan.reader.tables.limit > self.main_rows_wanted;
         let shown = self.batches.into_iter_enumerated().filter(|(port, batches)| match self.ports.role(*port) {
             Role::Rejects => false,

@@ -116,7 +116,7 @@ impl Tap {
             ending.error.take_if(|error| error.kind == Kind::AllRejected);
         }
         let mut summary = ending.into_result()?;
-        plan.add_early_warnings(&mut summary, &[], &Context::default());
+        summary.warnings.splice(..0, plan.early_warnings(&[], &Context::default()));
         if choice.strict {
             Error::refuse_warnings(&summary.warnings)?;
         }

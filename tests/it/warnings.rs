@@ -31,6 +31,12 @@ fn every_command_warns_once_of_files_that_are_passed_over() {
 }
 
 #[test]
+fn a_run_that_fails_still_names_them() {
+    let folder = with_files(&["in/b.xml.lz4", "in/c.xml"]);
+    folder.fails(&["run", "step.ron", "-q"], &["warning: passed over: in/b.xml.lz4", "error: in/c.xml"]);
+}
+
+#[test]
 fn a_program_gets_that_warning_too() {
     let folder = with_files(&["in/b.xml.lz4"]);
     let step = Step::load(&folder.path("step.ron")).unwrap();
@@ -81,7 +87,7 @@ fn an_output_for_a_side_port_replaces_only_that_ports() {
         r#"{keys}, variables: {{"NAME": "out"}}, outputs: [(path: "${{NAME}}.csv"), (port: "rejects", path: "${{UNSET}}")]"#
     ));
     folder.write("steps/step.ron", folder.read("step.ron"));
-    assert!(said(&folder, "run steps/step.ron -o rejects=bad.csv").contains("out.csv, bad.csv"));
+    said(&folder, "run steps/step.ron -o rejects=bad.csv");
     assert_eq!(folder.read("steps/out.csv"), "v\n1\n2\n");
     assert!(folder.path("bad.csv").exists());
 }

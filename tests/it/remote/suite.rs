@@ -11,7 +11,8 @@ macro_rules! on_store {
     ($bench:expr $(, $attribute:meta)?) => {
         on_store!(@each [$($attribute)?] $bench; chooses_files_as_on_this_machine reads_large_files_whole
             reads_many_small_files_in_order reads_archives reads_schemas_and_dtds_beside_the_data
-            writes_all_or_nothing writes_large_and_empty_files keeps_a_databases_other_tables);
+            writes_all_or_nothing writes_large_and_empty_files keeps_a_databases_other_tables
+            refuses_what_is_in_the_way empties_earlier_unread_values);
     };
     (@each $attributes:tt $bench:expr; $($case:ident)+) => {
         $(on_store!(@one $attributes $bench; $case);)+
@@ -143,4 +144,30 @@ pub fn keeps_a_databases_other_tables(bench: &Bench) {
     bench.local.write("a.sqlite", bench.shelf.get("day=1.sqlite"));
     let sum = "SELECT (SELECT v FROM mine) + (SELECT sum(v) FROM test)";
     assert_eq!(open(&path).query_row(sum, [], |row| row.get(0)), Ok(106));
+}
+
+pub fn refuses_what_is_in_the_way(bench: &Bench) {
+    let path = bench.local.path("a.db");
+    rusqlite::Connection::open(&path).unwrap().execute_batch("CREATE TABLE test (customer)").unwrap();
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    workbook.add_worksheet().set_name("Budget").unwrap();
+    bench.put("out/a.db", std::fs::read(&path).unwrap()).put("out/a.xlsx", workbook.save_to_buffer().unwrap());
+    bench.put("out/a.lines.csv", "_parent,n\n1,2\n").step(ROWS).local.write("a.xml", document(1..4));
+
+    let run = "run step.ron -o URL/out/a.csv -o URL/out/a.db -o URL/out/a.xlsx";
+    let refusal = bench.call(run).stderr;
+    assert!(["a.lines.csv", "customer", "Budget", "--force"].iter().all(|word| refusal.contains(word)), "{refusal}");
+    let forced = bench.call(&format!("{run} --force"));
+    assert!(forced.status == 0 && forced.stderr.contains("warning: URL/out/a.lines.csv"), "{forced:?}");
+    bench.succeeds("run step.ron -o URL/out/a.db -o URL/out/a.xlsx");
+}
+
+pub fn empties_earlier_unread_values(bench: &Bench) {
+    bench.put("out/other.csv", "").step(&format!("unread: Keep, {ROWS}"));
+    let header = "file,line,_row,path,value\n";
+    for (attribute, rows) in [("new='2'", "a.xml,1,1,r/x/@new,2\n"), ("", "")] {
+        bench.local.write("a.xml", format!("<r><x {attribute}>1</x></r>"));
+        bench.succeeds("run step.ron -o URL/out/a.csv");
+        assert_eq!(bench.shelf.get("out/a.unread.csv"), [header, rows].concat().as_bytes());
+    }
 }
