@@ -30,6 +30,7 @@ pub fn warn(warning: &Error) {
 
 pub fn report_errors(errors: &[Error]) {
     for error in errors {
+        error.warnings.iter().for_each(warn);
         say(format_args!("error: {error}"));
     }
 }
@@ -91,7 +92,7 @@ pub fn summarize(summary: &Summary, took: Duration, quiet: bool) {
         counts.push(if is_main { count(*rows, "row") } else { format!("{} in {port}", HumanCount(*rows)) });
     }
     if summary.footer_rows > 0 {
-        counts.push(count(summary.footer_rows, "footer row") + " left out");
+        counts.push(count(summary.footer_rows, "footer row") + " set aside");
     }
     for (number, noun) in [(rejects, "reject"), (summary.repairs, "repair"), (summary.warnings.len() as u64, "warning")]
     {

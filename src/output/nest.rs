@@ -17,12 +17,16 @@ use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
 use arrow_select::{concat::concat_batches, take::take};
 
+use super::stored_size;
 use crate::{
     Error, Result,
     batch::{self, PARENT_KEY, ROW_KEY, keys},
     error::quote,
     port::{PortId, Ports},
 };
+
+/// A row must fit in one Arrow array, which holds 2 GiB of text.
+const MAX_WAITING_BYTES: usize = 1 << 30;
 
 /// One table with those that are nested in it.
 pub struct Nest {
@@ -41,6 +45,8 @@ struct NestedChild {
     item: FieldRef,
     /// Rows whose parents are yet to come. No batch is empty.
     waiting: VecDeque<RecordBatch>,
+    /// About how many bytes they take.
+    waiting_bytes: usize,
 }
 
 type PortFilter<'a> = &'a dyn Fn(PortId) -> bool;
@@ -97,7 +103,7 @@ impl Nest {
         if port != self.port {
             for child in &mut self.children {
                 if let Some(child_rows) = child.nest.push(port, records)? {
-                    child.waiting.push_back(child_rows);
+                    child.hold(child_rows)?;
                 }
             }
             return Ok(None);
@@ -115,7 +121,17 @@ impl NestedChild {
     fn new(nest: Nest) -> NestedChild {
         let members: Fields = nest.schema.fields().iter().filter(|field| field.name() != PARENT_KEY).cloned().collect();
         let item = Arc::new(Field::new_list_field(DataType::Struct(members.clone()), true));
-        NestedChild { nest, members, item, waiting: VecDeque::new() }
+        NestedChild { nest, members, item, waiting: VecDeque::new(), waiting_bytes: 0 }
+    }
+
+    fn hold(&mut self, rows: RecordBatch) -> Result<()> {
+        self.waiting_bytes += stored_size(&rows);
+        if self.waiting_bytes > MAX_WAITING_BYTES {
+            return Err(Error::new("the child rows that are nested in one row pass the limit of 1 GiB")
+                .remedy("Write the child table to a file of its own, without `nest`."));
+        }
+        self.waiting.push_back(rows);
+        Ok(())
     }
 
     /// The list of child rows for each of the keys in `parents`.
@@ -162,6 +178,7 @@ impl NestedChild {
         while self.waiting.front().is_some_and(|batch| batch.num_rows() == 0) {
             self.waiting.pop_front();
         }
+        self.waiting_bytes = self.waiting.iter().map(stored_size).sum();
         Ok(concat_batches(&self.nest.schema, &taken)?)
     }
 }

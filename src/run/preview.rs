@@ -124,7 +124,8 @@ impl<'a> KeptBatches<'a> {
         Ok(())
     }
 
-    fn into_preview(self, plan: &Plan, ending: Ending) -> Preview {
+    fn into_preview(self, plan: &Plan, mut ending: Ending) -> Preview {
+        ending.summary.warnings.splice(..0, plan.early_warnings(&[], &Default::default()));
         let would_a_run_go_on = ending.stopped_early && plan.reader.tables.limit > self.main_rows_wanted;
         let shown = self.batches.into_iter_enumerated().filter(|(port, batches)| match self.ports.role(*port) {
             Role::Rejects => false,

@@ -33,7 +33,7 @@ fn plan(document: &str, keys: &str) -> Plan {
 /// What `describe` says of each row of a port. It must be the same on one and two threads, with or without rejects.
 fn read(document: &str, keys: &str, port: &str, describe: fn(&RecordBatch, usize) -> String) -> Vec<String> {
     let [first, second] = [(1, false), (2, true)].map(|(threads, rejects)| {
-        let choice = Choice { port: Some(port.into()), nest: port == "rows", threads, rejects };
+        let choice = Choice { port: Some(port.into()), nest: port == "rows", threads, rejects, strict: false };
         let mut rows = Vec::new();
         for batch in &Tap::new(plan(document, keys), choice).unwrap() {
             let batch = batch.unwrap();

@@ -343,7 +343,7 @@ fn the_summary_counts_footer_rows() {
     folder.write("in/a.csv", "p,q\na,2\nSum,2\nEnd\n").write("in/b.csv", "p,q\nEnd\n");
     folder.step(r#"files: [(path: "in")], content: Delimited(header: true, footer: "Sum, End")"#);
     let summary = folder.call(&["run", "step.ron"]).stderr;
-    assert!(summary.contains("3 footer rows left out"), "{summary}");
+    assert!(summary.contains("3 footer rows set aside"), "{summary}");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod convert;
 mod copied_values;
 #[cfg(feature = "gui")]
 mod designer;
+mod earlier_outputs;
 mod files;
 mod flat;
 mod folder;
@@ -25,6 +26,7 @@ mod saved_steps;
 mod step_file;
 mod tap;
 mod unread;
+mod warnings;
 mod xml_input;
 mod xml_output;
 mod xsd;
