@@ -72,12 +72,14 @@ pub(super) struct WatchedFile {
 impl Read for WatchedFile {
     /// It checks after each read and not only at the end, where a parser that has met mixed bytes never comes.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Some(version) = self.version else { return self.file.read(buffer) };
+        // All bytes have been read and checked. Not asking for more spares each small file a call to the system.
+        if self.position > 0 && self.position == version.length {
+            return Ok(0);
+        }
         let count = self.file.read(buffer)?;
         self.position += count as u64;
-        let Some(version) = self.version else { return Ok(count) };
-        // Finding the end where it was needs no check, which spares each small file a call to the system.
-        let is_at_end = count == 0 && self.position == version.length;
-        if is_at_end || Version::of(&self.file.metadata()?) == self.version { Ok(count) } else { Err(changed()) }
+        if Version::of(&self.file.metadata()?) == self.version { Ok(count) } else { Err(changed()) }
     }
 }
 
