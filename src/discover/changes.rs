@@ -11,7 +11,7 @@ use crate::{
     port::ROWS,
     step::{Field, Many, Table, Type},
     value::{Converter, Matches},
-    xpath::{Leaf, Location, Position, Predicate},
+    xpath::{Leaf, LeftOutPath, Location, Position, Predicate},
 };
 
 /// One difference between a step and a proposal. It prints as a sentence.
@@ -20,6 +20,8 @@ pub struct Change {
     /// The step's table that it is about; `rows` for the main one.
     pub table: String,
     pub kind: ChangeKind,
+    /// The nodes whose values a new field or table accounts for.
+    pub reads: Vec<NodeId>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,7 +68,7 @@ impl Proposal {
         }
         let mut ports = TakenNames::of_ports(step);
         let mut names = HashMap::from_iter([(ROWS, TakenNames::of_main_columns(step))]);
-        for Change { table, kind } in changes {
+        for Change { table, kind, .. } in changes {
             let (fields, tables) = match table_named(&mut step.tables, table) {
                 Some(Table { fields, tables, .. }) => (fields, tables),
                 None if table == ROWS => (&mut step.fields, &mut step.tables),
@@ -126,6 +128,14 @@ struct FieldTarget {
     key: Option<String>,
 }
 
+/// What a step leaves out on purpose, and is not offered.
+#[derive(Default)]
+struct LeftOut {
+    targets: HashSet<FieldTarget>,
+    /// The elements that are left out with all that is in them.
+    whole: HashSet<NodeId>,
+}
+
 /// One table of a step, beside the tables for the same rows in two proposals.
 struct Comparison<'a> {
     outline: &'a Outline,
@@ -134,12 +144,13 @@ struct Comparison<'a> {
     own: TableContents<'a>,
     proposed: TableContents<'a>,
     earlier: TableContents<'a>,
+    left_out: &'a LeftOut,
 }
 
 type FieldsByTarget<'a> = HashMap<FieldTarget, &'a Field>;
 
 impl Outline {
-    /// What `step` lacks of `proposal`, where it is too narrow, and what it reads in vain.
+    /// What `step` lacks of `proposal` and does not leave out, where it is too narrow, and what it reads in vain.
     ///
     /// `earlier` is the proposal that the step was last offered. With it, fields that have been
     /// removed since are not offered again, and types that have been edited are left alone.
@@ -153,8 +164,39 @@ impl Outline {
             own: TableContents { fields: &step.fields, tables: &step.tables },
             proposed: if rows.is_empty() { TableContents::default() } else { TableContents::of_proposal(proposal) },
             earlier: earlier.map(TableContents::of_proposal).unwrap_or_default(),
+            left_out: &self.left_out_by_choice(step, earlier),
         };
         comparison.changes()
+    }
+
+    /// What `earlier` itself left out is no choice of the user's. A header may since have proved to be a group's.
+    fn left_out_by_choice(&self, step: &Step, earlier: Option<&Proposal>) -> LeftOut {
+        let proposed: HashSet<&String> = earlier.iter().flat_map(|earlier| &earlier.left_out).collect();
+        let chosen = step.left_out.iter().filter(|path| !proposed.contains(path));
+        let mut left_out = LeftOut::default();
+        for LeftOutPath { position, is_whole } in chosen.filter_map(|path| LeftOutPath::parse(path).ok()) {
+            for target in self.targets(&[], &position) {
+                if is_whole && target.key.is_none() {
+                    left_out.whole.insert(target.node);
+                }
+                left_out.targets.insert(target);
+            }
+        }
+        left_out
+    }
+
+    fn targets(&self, rows: &[NodeId], position: &Position) -> Vec<FieldTarget> {
+        let key = if matches!(position.leaf, Leaf::Name | Leaf::LocalName) {
+            // No key of a name/value child is empty, so this sets an element's name apart from its text.
+            Some(String::new())
+        } else {
+            position.hops.iter().flat_map(|hop| &hop.predicates).find_map(|predicate| match predicate {
+                Predicate::Equals(_, key) => Some(key.clone()),
+                _ => None,
+            })
+        };
+        let nodes = self.follow_position(rows, position);
+        nodes.into_iter().map(|node| FieldTarget { node, key: key.clone() }).collect()
     }
 }
 
@@ -165,7 +207,8 @@ impl<'a> Comparison<'a> {
         let earlier = self.by_target(self.earlier.fields);
         let mut kinds = self.changed_fields(&earlier);
         kinds.extend(self.additions(&own, &earlier));
-        let mut changes: Vec<Change> = kinds.into_iter().map(|kind| Change { table: self.name.into(), kind }).collect();
+        let change = |kind| Change { table: self.name.into(), reads: self.read_by(&kind), kind };
+        let mut changes: Vec<Change> = kinds.into_iter().map(change).collect();
         for table in self.own.tables {
             let rows = self.rows_of(table);
             let same_in = |tables| self.table_with_rows(tables, &rows).map(TableContents::of_table).unwrap_or_default();
@@ -176,10 +219,29 @@ impl<'a> Comparison<'a> {
                 own: TableContents::of_table(table),
                 proposed: same_in(self.proposed.tables),
                 earlier: same_in(self.earlier.tables),
+                left_out: self.left_out,
             };
             changes.extend(child.changes());
         }
         changes
+    }
+
+    /// See [`Change::reads`].
+    fn read_by(&self, kind: &ChangeKind) -> Vec<NodeId> {
+        let field = match kind {
+            ChangeKind::NewField(field) => field,
+            ChangeKind::NewTable(table) => return self.outline.walk(&self.rows_of(table), |_| true),
+            ChangeKind::Widened(_) | ChangeKind::Vanished(_) => return Vec::new(),
+        };
+        let Ok(mut position) = Position::parse(&field.position) else { return Vec::new() };
+        let mut is_whole = field.kind == Type::Xml || field.all_text;
+        // The fields for one key of name/value children account for all of such a child, the key included.
+        if let Some(keyed) = position.hops.iter().position(|hop| !hop.predicates.is_empty()) {
+            position.hops.truncate(keyed + 1);
+            position.leaf = Leaf::Element;
+            is_whole = true;
+        }
+        self.outline.walk(&self.outline.follow_position(self.rows, &position), |_| is_whole)
     }
 
     /// The step's fields that match nothing, or are too narrow.
@@ -200,18 +262,20 @@ impl<'a> Comparison<'a> {
         kinds
     }
 
-    /// The proposed fields and tables that the step neither has, in any form, nor was offered before.
+    /// The proposed fields and tables that the step does not have in any form, leave out, or know from before.
     fn additions(&self, own: &FieldsByTarget, earlier: &FieldsByTarget) -> Vec<ChangeKind> {
         let outline = self.outline;
         // All that is in a child table or an Xml field has its place already.
         let mut read_whole: HashSet<NodeId> = self.own.tables.iter().flat_map(|table| self.rows_of(table)).collect();
         read_whole.extend(own.iter().filter(|(_, field)| field.kind == Type::Xml).map(|(target, _)| target.node));
+        read_whole.extend(&self.left_out.whole);
         let is_covered = |node: NodeId| {
             outline.lineage(node).any(|above| read_whole.contains(&above) && !self.rows.contains(&above))
         };
         let is_known = |target: &FieldTarget| {
             let under_any_key = FieldTarget { node: target.node, key: None };
-            own.contains_key(target) || own.contains_key(&under_any_key) || earlier.contains_key(target)
+            let is_settled = |target| own.contains_key(target) || self.left_out.targets.contains(target);
+            is_settled(target) || is_settled(&under_any_key) || earlier.contains_key(target)
         };
         let mut kinds = Vec::new();
         for field in self.proposed.fields {
@@ -219,7 +283,8 @@ impl<'a> Comparison<'a> {
                 kinds.push(ChangeKind::NewField(field.clone()));
             }
         }
-        let on_own_paths: HashSet<NodeId> = own.keys().flat_map(|target| outline.lineage(target.node)).collect();
+        let settled = own.keys().chain(&self.left_out.targets);
+        let on_own_paths: HashSet<NodeId> = settled.flat_map(|target| outline.lineage(target.node)).collect();
         for table in self.proposed.tables {
             let rows = self.rows_of(table);
             if rows.iter().any(|&row| is_covered(row)) || self.table_with_rows(self.earlier.tables, &rows).is_some() {
@@ -228,7 +293,9 @@ impl<'a> Comparison<'a> {
             // Where the step reads a part of it through fields, the table is new only if it holds more.
             let is_unread =
                 |node: NodeId| outline[node].has_value() && !on_own_paths.contains(&node) && !is_covered(node);
-            if outline.walk(&rows, |_| true).into_iter().any(is_unread) {
+            // A left-out name/value child has no path for its key.
+            let is_settled_pair = |node| outline.pair(node).is_some_and(|pair| on_own_paths.contains(&pair.value));
+            if outline.walk(&rows, |node| !is_settled_pair(node)).into_iter().any(is_unread) {
                 kinds.push(ChangeKind::NewTable(table.clone()));
             }
         }
@@ -250,18 +317,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn targets(&self, field: &Field) -> Vec<FieldTarget> {
-        let Ok(position) = Position::parse(&field.position) else { return Vec::new() };
-        let key = if matches!(position.leaf, Leaf::Name | Leaf::LocalName) {
-            // No key of a name/value child is empty, so this sets an element's name apart from its text.
-            Some(String::new())
-        } else {
-            position.hops.iter().flat_map(|hop| &hop.predicates).find_map(|predicate| match predicate {
-                Predicate::Equals(_, key) => Some(key.clone()),
-                _ => None,
-            })
-        };
-        let nodes = self.outline.follow_position(self.rows, &position);
-        nodes.into_iter().map(|node| FieldTarget { node, key: key.clone() }).collect()
+        Position::parse(&field.position).map(|position| self.outline.targets(self.rows, &position)).unwrap_or_default()
     }
 
     /// The field as it must be to hold every value. `proposed` and `earlier` have the same target in the proposals.
@@ -276,7 +332,9 @@ impl<'a> Comparison<'a> {
             // The node's facts are those of all keys together, and say nothing about one.
             None => return wide,
         };
-        if self.takes_new_type(field, target, &needed, earlier) {
+        if !has_same_type(field, &needed) && self.takes_new_type(field, target, &needed, earlier) {
+            wide.guessed = needed.guessed;
+            wide.local = needed.local;
             wide.kind = needed.kind;
             wide.format = needed.format;
             wide.precision = needed.precision;
@@ -289,12 +347,13 @@ impl<'a> Comparison<'a> {
         match (field.kind, earlier) {
             (Type::Xml, _) => false,
             (Type::String, _) => needed.kind == Type::Xml && earlier.is_some_and(|was| was.kind == Type::String),
-            // A type that is still the one proposed follows the proposal. One that was edited stays.
-            (_, Some(was)) => field.kind == was.kind && field.format == was.format && field.precision == was.precision,
-            // Nothing says whose choice the type was, so it stays unless it is seen to fail.
-            (_, None) if target.key.is_none() && refuses_a_sample(field, &self.outline[target.node]) => true,
-            (Type::Integer, None) => field.format.is_empty() && matches!(needed.kind, Type::Number | Type::Decimal),
-            (Type::Decimal, None) => field.precision.is_some() && needed.precision > field.precision,
+            // A type that was edited stays. One that is still as it was proposed follows the proposal.
+            (_, Some(was)) if !has_same_type(field, was) => false,
+            (_, Some(was)) if field.guessed == was.guessed => true,
+            // The type may be the user's choice, so it stays unless it is seen to fail.
+            _ if target.key.is_none() && refuses_a_sample(field, &self.outline[target.node]) => true,
+            (Type::Integer, _) => field.format.is_empty() && matches!(needed.kind, Type::Number | Type::Decimal),
+            (Type::Decimal, _) => field.precision.is_some() && needed.precision > field.precision,
             _ => false,
         }
     }
@@ -308,6 +367,10 @@ impl<'a> Comparison<'a> {
             self.outline.follow_position(self.rows, &so_far).into_iter().any(repeats)
         })
     }
+}
+
+fn has_same_type(field: &Field, other: &Field) -> bool {
+    (field.kind, &field.format, field.precision) == (other.kind, &other.format, other.precision)
 }
 
 /// Whether one of the values that the survey has kept does not convert to the field's type.

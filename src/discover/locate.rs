@@ -9,7 +9,8 @@ use super::{NodeId, Outline};
 use crate::{
     Error, Result,
     error::{Setting, nearest, quote},
-    xpath::{Hop, Leaf, Location, Matcher, Name, NameTest, Pending, Position, Start},
+    step::{Field, Type},
+    xpath::{Hop, Leaf, LeftOutPath, Location, Matcher, Name, NameTest, Pending, Position, Start, local_part},
 };
 
 /// A location that has been looked up in an outline.
@@ -33,6 +34,29 @@ impl Outline {
     /// The nodes that a position reads from `row`, whatever its predicates say.
     pub fn read_by(&self, row: NodeId, position: &str) -> Vec<NodeId> {
         Position::parse(position).map(|position| self.follow_position(&[row], &position)).unwrap_or_default()
+    }
+
+    /// The nodes at a path that a run has reported. That has the file's prefixes, which need not be the step's.
+    pub fn nodes_at(&self, path: &str) -> Vec<NodeId> {
+        let Ok(LeftOutPath { mut position, .. }) = LeftOutPath::parse(path) else { return Vec::new() };
+        let attribute = if let Leaf::Attribute(name) = &mut position.leaf { Some(name) } else { None };
+        for name in position.hops.iter_mut().map(|hop| &mut hop.name).chain(attribute) {
+            if let NameTest::Named(written) = name {
+                *name = NameTest::Local(local_part(written).into());
+            }
+        }
+        self.follow_position(&[], &position)
+    }
+
+    /// Whether a field of `row` reads the text of an element in which other elements have text too.
+    pub fn has_child_texts(&self, row: NodeId, field: &Field) -> bool {
+        let Ok(position @ Position { leaf: Leaf::Element, .. }) = Position::parse(&field.position) else {
+            return false;
+        };
+        let read = self.follow_position(&[row], &position);
+        let children: Vec<NodeId> = read.into_iter().flat_map(|node| self.elements(node)).collect();
+        let is_text = |node: NodeId| self[node].has_text() && !self[node].is_attribute();
+        field.kind != Type::Xml && self.walk(&children, |_| true).into_iter().any(is_text)
     }
 
     /// The location with each bare name widened to all its namespaces.

@@ -12,13 +12,14 @@
 //! proposal   adds the values of the row's ancestors, and makes all that a part of a step (`coverage`)
 //! ```
 //!
-//! The designer also uses `changes` and `picks`, to add to a step that has been edited. Flat files need no
+//! The designer also uses `changes`, `picks` and `edits`, for a step that is being edited. Flat files need no
 //! outline: `content` tells them from XML, and `flat` finds their fields.
 
 mod changes;
 mod columns;
 mod content;
 mod coverage;
+mod edits;
 mod evidence;
 mod facts;
 mod flat;
@@ -47,6 +48,7 @@ use std::{
 
 pub use changes::{Change, ChangeKind};
 pub use content::guess_content;
+pub use edits::update_left_out;
 pub use flat::flat_fields;
 pub use names::filename_field;
 pub use notes::Note;

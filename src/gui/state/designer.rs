@@ -178,7 +178,7 @@ impl Designer {
         let folder = self.folder.clone();
         match intent {
             Intent::New => {
-                self.edit(Document::new(Step::default(), folder, None));
+                self.edit(Document::new(opening::new_step(), folder, None));
             }
             Intent::Open(paths) => {
                 let base = self.base().to_owned();
@@ -244,7 +244,7 @@ impl Designer {
 
     /// Whether a dialog covers the window.
     pub fn is_covered(&self) -> bool {
-        let asks = |editor: &Editor| !editor.runner.in_the_way().is_empty() || editor.panes.connection.is_some();
+        let asks = |editor: &Editor| editor.runner.question().is_some() || editor.panes.connection.is_some();
         self.dialog.is_some() || self.is_opening() || self.editor.as_ref().is_some_and(asks)
     }
 
@@ -475,9 +475,12 @@ impl Designer {
                 editor.document.saved_to(path.clone(), step);
                 editor.neighbours.expire();
                 let name = paths::name(&path);
-                match editor.survey.task() {
-                    Some(_) => editor.say(Tone::Warning, format!("Saved {name}, but the scan may still find fields.")),
-                    None => editor.say(Tone::Done, format!("Saved {name}.")),
+                if editor.survey.task().is_some() {
+                    editor.say(Tone::Warning, format!("Saved {name}, but the scan may still find fields."));
+                } else if editor.may_leave_out_more() {
+                    editor.say(Tone::Warning, format!("Saved {name}, but more paths may yet be left out."));
+                } else {
+                    editor.say(Tone::Done, format!("Saved {name}."));
                 }
                 self.dialog = None;
                 self.error = None;

@@ -6,7 +6,7 @@ use crate::{
     Error, Result, Step,
     error::quote,
     gui::words::{TYPES, unused},
-    port::ROWS,
+    port::{ROWS, UNREAD},
     step::{Field, Operation, Table, Type},
 };
 
@@ -103,7 +103,8 @@ impl FieldOwner {
 
 /// The field, as its owner and index, that gave a port's column after `stage` operations.
 pub fn field_of(step: &Step, stage: usize, port: &str, column: &str) -> Option<(FieldOwner, usize)> {
-    let table = FieldOwner::of_port(step, port).unwrap_or_default();
+    // An operation's port has the main table's columns, but `unread` has its own.
+    let table = FieldOwner::of_port(step, port).or_else(|| (port != UNREAD).then(FieldOwner::default))?;
     let mut owners = Vec::new();
     // A Parse adds its fields to the main table, and the latest of a name hides the earlier ones.
     if table == FieldOwner::default() {
@@ -247,11 +248,20 @@ impl MaskKind {
     }
 }
 
-/// Gives a field another type, without the mask, symbols and sizes that mean nothing to that type.
+/// Whether a type can take the day and time as they are written.
+pub fn has_no_zone(kind: Type) -> bool {
+    matches!(kind, Type::Date | Type::Timestamp)
+}
+
+/// Gives a field the type that the user has chosen, without the mask, symbols and sizes that mean nothing to that type.
 pub fn retype(field: &mut Field, kind: Type) {
+    field.guessed = false;
+    field.local = has_no_zone(kind);
     if field.kind == kind {
         return;
     }
+    // The markup held the texts of the elements inside, and so should what takes its place.
+    field.all_text = kind != Type::Xml && (field.all_text || field.kind == Type::Xml);
     if MaskKind::of(field.kind) != MaskKind::of(kind) {
         for text in [&mut field.format, &mut field.decimal, &mut field.group, &mut field.currency] {
             text.clear();
@@ -282,7 +292,7 @@ pub fn pasted(text: &str) -> Result<Vec<Field>> {
                 .remedy("Paste columns in the order name, position, type, format."));
         };
         let position = if position.is_empty() { name } else { position };
-        fields.push(Field { kind, format: format.into(), ..Field::new(name, position) });
+        fields.push(Field { kind, format: format.into(), local: has_no_zone(kind), ..Field::new(name, position) });
     }
     Ok(fields)
 }

@@ -8,13 +8,14 @@ use super::{
     panes::Panes,
     survey::Survey,
     task::Shared,
+    unread::has_no_fields,
 };
 use crate::{
     Result, Step,
     discover::{Change, ChangeKind, Outline, Proposal},
     gui::words::{self, Tone},
     port::ROWS,
-    step::{Content, Field},
+    step::{Content, Field, Unread},
 };
 
 /// Gives a step the kind of content that its files hold, and a name and an output if it has none.
@@ -31,7 +32,10 @@ pub fn take_content(step: &mut Step, content: Content, name: String) {
 }
 
 /// Takes the fields of flat files, and tells which of their lines are no rows.
-pub fn merge_columns(step: &mut Step, selection: &mut FieldSelection, found: Vec<Field>) -> Notice {
+pub fn merge_columns(step: &mut Step, selection: &mut FieldSelection, mut found: Vec<Field>) -> Notice {
+    if !has_no_fields(step) {
+        found.retain(|field| !step.left_out.contains(&field.position));
+    }
     let merged = merge_fields(step, selection, FieldOwner::default(), found);
     let Content::Delimited(delimited) = &step.content else { return merged };
     let mut unread = Vec::new();
@@ -91,12 +95,12 @@ pub fn merge_outline(
             return take_rows(document, panes, survey, outline, &location);
         }
     }
-    if step.fields.is_empty() && step.tables.is_empty() {
+    if has_no_fields(step) {
         return take_rows(document, panes, survey, outline, &location);
     }
 
     let proposal = outline.propose(&location)?;
-    // Removed fields come back, as this was asked for, but edited types stay.
+    // Removed fields come back unless they are left out, but edited types stay.
     let is_new = |change: &Change| matches!(change.kind, ChangeKind::NewField(_) | ChangeKind::NewTable(_));
     let mut changes: Vec<_> = outline.changes(&proposal, step, None).into_iter().filter(is_new).collect();
     let earlier = survey.offered().unwrap_or(&proposal);
@@ -162,7 +166,7 @@ pub fn take_rows(
     // If the step's location already means the same, it keeps its spelling, and so its variables.
     let written = document.step.content.location().to_owned();
     let is_same = !written.is_empty() && document.context().expand(&written).is_ok_and(|expanded| expanded == location);
-    proposal.apply(&mut document.step);
+    apply(&proposal, &mut document.step);
     if is_same && let Content::Xml(xml) = &mut document.step.content {
         xml.location = written;
     }
@@ -175,6 +179,16 @@ pub fn take_rows(
     let notice = report_rows(&proposal);
     survey.note_taken(Shared::new(proposal));
     Ok(notice)
+}
+
+/// Takes all of a proposal, but only the user decides that a step no longer ignores unread values.
+fn apply(proposal: &Proposal, step: &mut Step) {
+    let ignores_unread = step.unread == Unread::Ignore;
+    proposal.apply(step);
+    if ignores_unread {
+        step.unread = Unread::Ignore;
+        step.left_out.clear();
+    }
 }
 
 fn report_rows(proposal: &Proposal) -> Notice {

@@ -11,6 +11,8 @@
 //! | `Panes` | `panes` | What the user looks at: the tab, the selected fields (`fields`) and cells (`viewer`). |
 //! | `LivePreview` | `reading` | The list of files, and their first rows (`sheet`) before and after each operation. |
 //! | `Survey` | `survey` | The scan of whole XML files, and which of their nodes the step reads. |
+//! | `Drift` | `drift` | How the whole files differ from the step. |
+//! | `EditRecorder` | `unread` | The edit that `left_out` is following. |
 //! | `Proposer` | `proposing` | A Get Fields that is under way. |
 //! | `Adviser` | `advice` | The masks that would read a field's texts. |
 //! | `ColumnOutline` | `parsing` | What the XML in a previewed column holds. |
@@ -27,6 +29,7 @@ mod consent;
 mod designer;
 mod dialog;
 pub mod document;
+pub mod drift;
 pub mod editor;
 pub mod fields;
 pub mod library;
@@ -50,6 +53,7 @@ pub mod sheet;
 pub mod source;
 pub mod survey;
 pub mod task;
+mod unread;
 pub mod viewer;
 
 pub use designer::Designer;

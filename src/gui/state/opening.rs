@@ -12,7 +12,7 @@ use crate::{
     files::{self, is_step, remote::is_url},
     gui::paths,
     kettle::{self, Dialect, Imported},
-    step::FileEntry,
+    step::{FileEntry, Unread},
 };
 
 pub enum Opened {
@@ -93,7 +93,12 @@ pub fn without_preamble(text: &str) -> &str {
 
 fn data<'a>(files: impl IntoIterator<Item = &'a PathBuf>, folder: PathBuf) -> Opened {
     let files = files.into_iter().map(|path| FileEntry::literal(&paths::spell(path, &folder))).collect();
-    Opened::Data(Document::new(Step { files, ..Step::default() }, folder, None))
+    Opened::Data(Document::new(Step { files, ..new_step() }, folder, None))
+}
+
+/// The step that the designer begins with.
+pub fn new_step() -> Step {
+    Step { unread: Unread::Keep, ..Step::default() }
 }
 
 /// Whether a path names a step, or a Kettle or Hop file.

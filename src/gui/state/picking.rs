@@ -6,7 +6,7 @@ use super::{
     merging,
     notice::Notice,
     panes::Panes,
-    survey::{Coverage, Survey, count_predicates},
+    survey::{Coverage, Survey, count_predicates, walk},
 };
 use crate::{
     Result, Step,
@@ -55,6 +55,12 @@ pub fn take_node(
     };
     if let Content::Xml(xml) = &mut step.content {
         xml.namespaces.extend(outline.namespaces().clone());
+    }
+    if way == Some(RepeatedAs::Numbered) {
+        // Together the columns read every value, which none of their positions says by itself.
+        let inside = walk(outline, &[node], |_, _| true);
+        let read: Vec<String> = inside.into_iter().map(|(node, _)| outline.location(node)).collect();
+        step.left_out.retain(|path| !read.contains(path));
     }
     let port = addition.tables.first().map_or(owner.port(step), |table| &table.name);
     panes.viewer.show_port(port);

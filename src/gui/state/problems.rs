@@ -5,6 +5,7 @@ use crate::{
     Error,
     error::{Setting, quote},
     output,
+    port::Role,
 };
 
 /// The first problem with a setting.
@@ -38,8 +39,9 @@ pub fn find(document: &Document, preview: &LivePreview, neighbours: &[ListedStep
 fn output_problems(document: &Document, preview: &LivePreview) -> Vec<Error> {
     let Some(stage) = preview.last_stage(&document.step) else { return Vec::new() };
     let mut problems = output::check(&document.step.outputs, &stage.ports, &document.context());
-    for (port, is_taken) in stage.ports.as_slice().iter().zip(preview.taken_ports(document)) {
-        if !is_taken && stage.has_rows_in(&port.name) {
+    for (id, is_taken) in preview.taken_ports(document).into_iter_enumerated() {
+        let port = &stage.ports[id];
+        if !is_taken && stage.ports.role(id) != Role::Unread && stage.has_rows_in(&port.name) {
             let error = Error::new(format!("port {} gets rows, but has no destination", quote(&port.name)));
             problems.push(error.remedy("Give it one, or discard its rows.").about(Setting::Step("outputs")));
         }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashSet,
+    mem,
     path::PathBuf,
     time::{Duration, Instant, SystemTime},
 };
@@ -13,10 +14,11 @@ use super::{
 };
 use crate::{
     Error, Plan, Progress, Result, Step,
-    error::Kind,
+    error::{Fix, Kind},
     gui::words::{self, Tone},
-    output,
-    run::Summary,
+    output::{self, Format},
+    port::REJECTS,
+    run::{RunOptions, Summary},
     step::Context,
 };
 
@@ -40,21 +42,26 @@ pub struct Runner {
     task: Option<Task<RunOutcome>>,
     /// Whether a run has been asked for, and waits until all the fields are found.
     is_waiting: bool,
-    in_the_way: Vec<FileVersion>,
+    question: Option<Question>,
+    /// Whether the next run may replace or remove what is not xmlstep's own.
+    may_force: bool,
     last: Option<Result<Summary>>,
     /// Files as this window wrote them, or as the user has agreed to replace them.
     replaceable: HashSet<FileVersion>,
     launching: Option<Task<()>>,
 }
 
-pub enum RunOutcome {
-    /// Nothing was run, since these files would be replaced.
+/// What the user must agree to before a run writes anything.
+pub enum Question {
+    /// These files would be replaced.
     InTheWay(Vec<FileVersion>),
-    Finished {
-        summary: Summary,
-        took: Duration,
-        written: Vec<FileVersion>,
-    },
+    /// The run has ended with this error, which [`RunOptions::force`] overcomes.
+    Force(Error),
+}
+
+pub enum RunOutcome {
+    Asks(Question),
+    Finished { summary: Summary, took: Duration, written: Vec<FileVersion> },
 }
 
 impl Runner {
@@ -64,6 +71,7 @@ impl Runner {
 
     pub fn stop_waiting(&mut self) {
         self.is_waiting = false;
+        self.may_force = false;
     }
 
     pub fn is_waiting(&self) -> bool {
@@ -74,19 +82,21 @@ impl Runner {
         let step = document.step.clone();
         let context = document.context();
         let replaceable = self.replaceable.clone();
+        let force = mem::take(&mut self.may_force);
+        self.is_waiting = false;
         self.last = None;
-        self.task = Some(workers.start(move |progress| run(&step, &context, &replaceable, progress)));
+        self.task = Some(workers.start(move |progress| run(&step, &context, &replaceable, force, progress)));
     }
 
-    /// How the run went, if it has just ended. One that found files in its way has not ended, but asks the user.
+    /// How the run went, if it has just ended. One that has a question has not ended, but waits for the user.
     pub fn poll(&mut self) -> Option<Result<Notice>> {
         match Task::finish(&mut self.task)? {
-            Ok(RunOutcome::InTheWay(files)) => {
-                self.in_the_way = files;
+            Ok(RunOutcome::Asks(question)) => {
+                self.question = Some(question);
                 None
             }
             Ok(RunOutcome::Finished { summary, took, written }) => {
-                let notice = Notice::new(Tone::Done, describe(&summary, took));
+                let notice = report(&summary, took);
                 self.replaceable.extend(written);
                 self.last = Some(Ok(summary));
                 Some(Ok(notice))
@@ -111,7 +121,7 @@ impl Runner {
 
     /// The run goes on until it has removed its unfinished files.
     pub fn cancel(&mut self) {
-        self.is_waiting = false;
+        self.stop_waiting();
         if let Some(task) = &self.task {
             task.progress.cancel();
         }
@@ -121,17 +131,22 @@ impl Runner {
         self.last.as_ref()
     }
 
-    /// The files that the run would replace, while the user is being asked about them.
-    pub fn in_the_way(&self) -> &[FileVersion] {
-        &self.in_the_way
+    /// What the user is being asked.
+    pub fn question(&self) -> Option<&Question> {
+        self.question.as_ref()
     }
 
-    pub fn allow_replacing(&mut self) {
-        self.replaceable.extend(self.in_the_way.drain(..));
+    /// Takes yes for the answer to any question.
+    pub fn agree(&mut self) {
+        match self.question.take() {
+            Some(Question::InTheWay(files)) => self.replaceable.extend(files),
+            Some(Question::Force(_)) => self.may_force = true,
+            None => {}
+        }
     }
 
-    pub fn refuse_replacing(&mut self) {
-        self.in_the_way.clear();
+    pub fn refuse(&mut self) {
+        self.question = None;
     }
 
     /// Has the desktop open a file or folder.
@@ -147,10 +162,18 @@ impl Runner {
     }
 }
 
-fn run(step: &Step, context: &Context, replaceable: &HashSet<FileVersion>, progress: &Progress) -> Result<RunOutcome> {
+fn run(
+    step: &Step,
+    context: &Context,
+    replaceable: &HashSet<FileVersion>,
+    force: bool,
+    progress: &Progress,
+) -> Result<RunOutcome> {
     let started = Instant::now();
     let plan = Plan::open(step, context)?;
-    let destinations = output::files_to_write(&step.outputs, plan.typed_ports(), context);
+    let mut destinations = output::files_to_write(&step.outputs, plan.typed_ports(), context);
+    // A database is not replaced whole. The run itself says which of its tables would be lost, if any.
+    destinations.retain(|path| Format::of_path(path) != Some(Format::Sqlite));
     let mut in_the_way = Vec::new();
     for file in destinations.iter().map(FileVersion::current) {
         if !replaceable.contains(&file) && output::is_occupied(&file.path) {
@@ -158,12 +181,33 @@ fn run(step: &Step, context: &Context, replaceable: &HashSet<FileVersion>, progr
         }
     }
     if !in_the_way.is_empty() {
-        return Ok(RunOutcome::InTheWay(in_the_way));
+        return Ok(RunOutcome::Asks(Question::InTheWay(in_the_way)));
     }
-    let summary = plan.run(&step.outputs, context, 0, progress)?;
+    let write = |force| plan.run_with(&step.outputs, context, RunOptions { force, ..RunOptions::default() }, progress);
+    let is_agreed =
+        |error: &Error| error.file.as_ref().is_some_and(|file| replaceable.contains(&FileVersion::current(file)));
+    let summary = match write(force) {
+        Err(error) if error.fix == Some(Fix::Force) && is_agreed(&error) => write(true)?,
+        Err(error) if error.fix == Some(Fix::Force) => return Ok(RunOutcome::Asks(Question::Force(error))),
+        outcome => outcome?,
+    };
     let took = started.elapsed();
     let written = destinations.iter().map(FileVersion::current).collect();
     Ok(RunOutcome::Finished { summary, took, written })
+}
+
+/// Whether a run has left nothing to look into: no warning, no repair and no rejected row.
+pub fn is_clean(summary: &Summary) -> bool {
+    let has_rejects = summary.ports.iter().any(|(port, rows)| port == REJECTS && *rows > 0);
+    summary.warnings.is_empty() && summary.repairs == 0 && !has_rejects
+}
+
+fn report(summary: &Summary, took: Duration) -> Notice {
+    let mut text = describe(summary, took);
+    if let Some(first) = summary.warnings.first() {
+        text += &format!(" {}. {}", words::count(summary.warnings.len(), "warning"), words::report(first));
+    }
+    Notice::new(if is_clean(summary) { Tone::Done } else { Tone::Warning }, text)
 }
 
 /// "Wrote orders.xlsx: 120 rows, 3 in rejects (0.4 s)."

@@ -2,13 +2,13 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, LazyLock, mpsc},
+    sync::{Arc, mpsc},
 };
 
 use super::{
     fields::FieldOwner,
     reading::ListedFiles,
-    task::{Derived, Shared, Task, Workers},
+    task::{Derived, Shared, Task, Workers, background_threads},
 };
 use crate::{
     Error, Progress, Result, Step,
@@ -17,8 +17,6 @@ use crate::{
     step::Context,
     xpath::Location,
 };
-
-static CORES: LazyLock<usize> = LazyLock::new(|| crate::parallel::threads(0));
 
 #[derive(Default)]
 pub struct Survey {
@@ -183,9 +181,8 @@ impl Survey {
         self.is_followed = true;
     }
 
-    /// Notes that the user does not want what is new in a proposal.
-    pub fn note_ignored(&mut self, proposal: Shared<Proposal>) {
-        self.offered = Some(proposal);
+    /// From here on, what the scan finds is only offered.
+    pub fn unfollow(&mut self) {
         self.is_followed = false;
     }
 
@@ -232,8 +229,7 @@ impl Survey {
 }
 
 fn scan_options(step: &Step, context: &Context) -> DiscoveryOptions {
-    // One core is left to the window and the preview.
-    let threads = CORES.saturating_sub(1).max(1);
+    let threads = background_threads();
     let mut options =
         DiscoveryOptions { sample: step.sample, threads, past_damage: true, ..DiscoveryOptions::of(step, context) };
     if options.sample == 0 && options.skip == 0 {

@@ -3,7 +3,7 @@
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{
-        Arc,
+        Arc, LazyLock,
         atomic::{AtomicUsize, Ordering::SeqCst},
         mpsc,
     },
@@ -19,6 +19,12 @@ const TYPING_DELAY: Duration = Duration::from_millis(100);
 const SLOW_AFTER: Duration = Duration::from_millis(200);
 /// How often the window is drawn again while it shows progress.
 const PROGRESS_REFRESH: Duration = Duration::from_millis(100);
+
+/// How many threads may read whole files behind the window. One core is left to the window and the preview.
+pub fn background_threads() -> usize {
+    static CORES: LazyLock<usize> = LazyLock::new(|| crate::parallel::threads(0));
+    CORES.saturating_sub(1).max(1)
+}
 
 /// Starts work, and wakes the window when it is done.
 #[derive(Clone)]

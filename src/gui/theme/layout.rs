@@ -33,7 +33,14 @@ impl Tone {
     /// The icon, as a widget.
     pub fn mark(self, ui: &mut Ui) {
         let (symbol, ink, _) = self.look(ui);
-        let (rect, _) = ui.allocate_exact_size(vec2(16.0, 16.0), Sense::hover());
+        let (rect, response) = ui.allocate_exact_size(vec2(16.0, 16.0), Sense::hover());
+        let name = match self {
+            Tone::Info => "Information mark",
+            Tone::Done => "Success mark",
+            Tone::Warning => "Warning mark",
+            Tone::Error => "Error mark",
+        };
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, name));
         ui.painter().text(rect.center(), egui::Align2::CENTER_CENTER, symbol, icons(), ink);
     }
 }
@@ -122,6 +129,17 @@ pub fn toolbar(ui: &mut Ui, controls: impl FnOnce(&mut Ui)) {
 
 /// A message on a tinted strip. Its `actions` are laid out from the right.
 pub fn banner(ui: &mut Ui, tone: Tone, text: &str, actions: impl FnOnce(&mut Ui)) {
+    banner_with_details(ui, tone, text, actions, |_| {});
+}
+
+/// The same, with more below the message.
+pub fn banner_with_details(
+    ui: &mut Ui,
+    tone: Tone,
+    text: &str,
+    actions: impl FnOnce(&mut Ui),
+    details: impl FnOnce(&mut Ui),
+) {
     let margin = Margin { left: PADDING, right: 8, top: 4, bottom: 4 };
     let (_, _, fill) = tone.look(ui);
     Frame::new().fill(fill).inner_margin(margin).show(ui, |ui| {
@@ -133,6 +151,7 @@ pub fn banner(ui: &mut Ui, tone: Tone, text: &str, actions: impl FnOnce(&mut Ui)
             ui.add(Label::new(galley));
         };
         Sides::new().shrink_left().height(ROW).show(ui, message, actions);
+        details(ui);
     });
 }
 

@@ -13,6 +13,9 @@ pub use button::{Button, LIST_ROW, TabBadge, TabButton, disclosure, list_row, sw
 pub use dropdown::{Dropdown, menu, menu_item, menu_style, menu_title};
 pub use grid::{Grid, GridColumn};
 pub use input::{TextInput, entered};
-pub use layout::{banner, bar, card, empty, form, form_row, note, problem, remark, section, tab_strip, tag, toolbar};
+pub use layout::{
+    banner, banner_with_details, bar, card, empty, form, form_row, note, problem, remark, section, tab_strip, tag,
+    toolbar,
+};
 pub use style::{CORNER, Colors, LOGO_PNG, PADDING, ROW, body, colors, icons, install, mono, small, strong, title};
 pub use text::{paint_file, paint_text};

@@ -2,6 +2,7 @@
 
 use egui::Ui;
 
+use super::drift;
 use crate::gui::{
     state::{Designer, Intent, document::Document, editor::Editor},
     theme::{self, Button, icon},
@@ -14,6 +15,7 @@ pub fn ui(ui: &mut Ui, designer: &mut Designer) {
     if let Some(editor) = &mut designer.editor {
         consent_ui(ui, editor);
         changed_on_disk_ui(ui, &mut editor.document);
+        drift::ui(ui, editor);
     }
 }
 

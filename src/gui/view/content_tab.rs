@@ -2,7 +2,7 @@
 
 use egui::{Id, Ui};
 
-use super::{browse::browse_ui, ruler};
+use super::{browse::browse_ui, left_out, ruler};
 use crate::{
     Error,
     discover::Outline,
@@ -151,6 +151,7 @@ fn reading_ui(ui: &mut Ui, editor: &mut Editor) {
     form_row(ui, "Description", "What this step is for. It has no effect on the rows.", |ui| {
         TextInput::new("Description", 420.0).text(ui, &mut editor.document.step.description);
     });
+    left_out::ui(ui, editor);
 }
 
 fn delimited_ui(ui: &mut Ui, problems: &[Error], content: &mut Delimited) {
@@ -207,6 +208,7 @@ fn xml_ui(ui: &mut Ui, editor: &mut Editor) {
         let mut tag = xml.location.strip_prefix("//").unwrap_or_default().to_owned();
         let names = || elements(|outline, node| outline[node].name.clone());
         if TextInput::new("Row tag", 200.0).mono().hint("At any depth").complete(&names).text(ui, &mut tag).changed() {
+            xml.outermost = !tag.is_empty();
             xml.location = if tag.is_empty() { tag } else { format!("//{tag}") };
         }
     });

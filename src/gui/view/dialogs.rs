@@ -16,6 +16,7 @@ use crate::{
         paths,
         state::{
             Designer, Dialog, Intent, PathPurpose, command, editor::Editor, opening::KettleImport, picker::PickerKind,
+            run::Question,
         },
         theme::{self, Button, TextInput, icon},
         words::{self, Tone},
@@ -108,23 +109,34 @@ fn scrolled(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
 }
 
 fn overwrite_ui(ui: &Ui, editor: &mut Editor) {
-    if editor.runner.in_the_way().is_empty() {
-        return;
-    }
+    let Some(question) = editor.runner.question() else { return };
     let mut replace = false;
     let dismissed = modal(ui, "Write over what is there?", 480.0, |ui| {
         ui.weak("Nothing is replaced until the whole run has succeeded.");
-        scrolled(ui, |ui| {
-            for file in editor.runner.in_the_way() {
-                ui.label(RichText::new(file.path.to_string_lossy()).font(theme::mono()));
-            }
-        });
+        scrolled(ui, |ui| question_ui(ui, question));
         buttons(ui, "Cancel", |ui| replace = Button::new("Replace").primary().clicked(ui))
     });
     if replace {
         editor.start_run();
     } else if dismissed {
-        editor.runner.refuse_replacing();
+        editor.runner.refuse();
+    }
+}
+
+fn question_ui(ui: &mut Ui, question: &Question) {
+    match question {
+        Question::InTheWay(files) => {
+            for file in files {
+                ui.label(RichText::new(file.path.to_string_lossy()).font(theme::mono()));
+            }
+        }
+        Question::Force(error) => {
+            if let Some(file) = &error.file {
+                ui.label(RichText::new(file).font(theme::mono()));
+            }
+            // The buttons are the remedy.
+            theme::remark(ui, Tone::Warning, &words::explain(&error.clone().remedy("")));
+        }
     }
 }
 

@@ -52,6 +52,12 @@ impl CellKind {
             _ => all_options,
         }
     }
+
+    /// Whether it says how a text converts, so that whoever edits it has chosen the type.
+    fn is_part_of_type(self) -> bool {
+        use CellKind::*;
+        matches!(self, Format | Decimal | Group | Currency | Length | Precision)
+    }
 }
 
 struct FieldColumn {
@@ -270,6 +276,12 @@ fn cell_ui(ui: &mut Ui, editor: &mut Editor, table: &ShownTable, row: usize, col
     if typed.is_some_and(|typed| typed.gained_focus()) {
         editor.panes.reveal_column(&editor.document.step, row);
     }
+    if field.position != before.position
+        && let Some(coverage) = &table.coverage
+        && let Some(row) = coverage.row_of(&table.owner)
+    {
+        field.all_text = coverage.outline.has_child_texts(row, &field);
+    }
     if field != before {
         let rows = if matches!(column.kind, CellKind::Name | CellKind::Position) {
             vec![row]
@@ -298,14 +310,23 @@ fn folded_options(field: &Field) -> String {
     if field.repeat {
         options.push("repeated".into());
     }
+    if field.required {
+        options.push("required".into());
+    }
     options.join(", ")
 }
 
 /// Copies what one column of the grid edits.
 fn copy(kind: CellKind, from: &Field, to: &mut Field) {
+    if kind.is_part_of_type() {
+        to.guessed = false;
+    }
     match kind {
         CellKind::Name => to.name.clone_from(&from.name),
-        CellKind::Position => to.position.clone_from(&from.position),
+        CellKind::Position => {
+            to.position.clone_from(&from.position);
+            to.all_text = from.all_text;
+        }
         CellKind::Format => to.format.clone_from(&from.format),
         CellKind::Decimal => to.decimal.clone_from(&from.decimal),
         CellKind::Group => to.group.clone_from(&from.group),

@@ -8,7 +8,7 @@ use crate::{
         state::{
             advice::Advice,
             editor::Editor,
-            fields::retype,
+            fields::{FieldOwner, has_no_zone, retype},
             outputs,
             sheet::{CellFilter, Sheet, SheetCell},
             task::Shared,
@@ -18,7 +18,7 @@ use crate::{
         words::{self, Tone},
     },
     port::REJECTS,
-    step::{Field, Type},
+    step::{Field, Type, Unread},
     value::Suggestion,
 };
 
@@ -128,12 +128,17 @@ fn format_ui(ui: &mut Ui, editor: &mut Editor, sheet: &Shared<Sheet>, index: usi
         theme::remark(ui, Tone::Error, &format!("{}{place}", words::sentence(&error.problem).trim_end_matches('.')));
     }
     let Some((owner, field)) = editor.field_of(&sheet.name, &column.name) else { return };
+    ui.push_id("advice", |ui| advice_ui(ui, editor, &owner, field, column.faults > 0));
+    ui.push_id("switches", |ui| switches_ui(ui, editor, &owner, field));
+}
+
+fn advice_ui(ui: &mut Ui, editor: &mut Editor, owner: &FieldOwner, field: usize, has_faults: bool) {
     // Advice on the field as it was would take back the edits since.
     let now = owner.fields(&editor.document.step).and_then(|fields| fields.get(field));
     let Some(advice) = editor.adviser.advice().filter(|advice| Some(&advice.field) == now) else { return };
     let mut changed = ways_ui(ui, advice);
     let as_it_is = advice.field.clone();
-    if column.faults > 0 {
+    if has_faults {
         ui.horizontal_wrapped(|ui| {
             let tip = "Reads the text as it is, so that nothing is lost.";
             if as_it_is.kind != Type::String && Button::new("Keep as text").tip(tip).clicked(ui) {
@@ -148,6 +153,32 @@ fn format_ui(ui: &mut Ui, editor: &mut Editor, sheet: &Shared<Sheet>, index: usi
     if let Some((changed, fields)) = changed.zip(owner.fields_mut(&mut editor.document.step)) {
         fields[field] = changed;
     }
+}
+
+/// The field's switches, each only where it makes a difference.
+fn switches_ui(ui: &mut Ui, editor: &mut Editor, owner: &FieldOwner, index: usize) {
+    let step = &mut editor.document.step;
+    let coverage = editor.survey.coverage().filter(|_| step.unread != Unread::Ignore);
+    let Some(field) = owner.fields_mut(step).and_then(|fields| fields.get_mut(index)) else { return };
+    let has_child_texts = coverage
+        .is_some_and(|coverage| coverage.row_of(owner).is_some_and(|row| coverage.outline.has_child_texts(row, field)));
+    ui.add_space(4.0);
+    switch_ui(ui, "Every row must have a value", "A missing value is then a bad one.", &mut field.required);
+    if has_no_zone(field.kind) {
+        let tip = "Drops an offset such as -03:00. Without this, a text that has one is a bad value.";
+        switch_ui(ui, "Take the day and time as written", tip, &mut field.local);
+    }
+    if has_child_texts || field.all_text {
+        let tip = "Without this, the texts of the elements inside it count as new values.";
+        switch_ui(ui, "Include the text of inner elements", tip, &mut field.all_text);
+    }
+}
+
+fn switch_ui(ui: &mut Ui, label: &str, tip: &str, on: &mut bool) {
+    ui.horizontal(|ui| {
+        theme::switch(ui, on, label).on_hover_text(tip);
+        ui.add(Label::new(label).truncate()).on_hover_text(tip);
+    });
 }
 
 /// Offers the other ways to read a field, and gives the one that is picked.
@@ -175,7 +206,7 @@ fn ways_ui(ui: &mut Ui, advice: &Advice) -> Option<Field> {
     }
     for suggestion in better.iter().filter(|way| is_ambiguous || way.parsed > advice.parsed) {
         if suggestion_ui(ui, suggestion, advice.samples).clicked() {
-            picked = Some(suggestion.field.clone());
+            picked = Some(Field { guessed: false, ..suggestion.field.clone() });
         }
     }
     picked

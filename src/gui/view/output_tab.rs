@@ -15,6 +15,7 @@ use crate::{
             editor::Editor,
             outputs::{format_of, guard_formulas, propose, reformat, set_path},
             picker::PickerKind,
+            run::is_clean,
         },
         theme::{self, Button, Dropdown, TextInput, colors, icon, switch},
         words::{self, Tone},
@@ -53,8 +54,11 @@ fn unassigned_ports_ui(ui: &mut Ui, editor: &mut Editor, ports: &Ports) {
         if editor.document.step.outputs.iter().any(|output| ports.find(&output.port) == Ok(port)) {
             continue;
         }
-        let parent = ports.goes_with(port).filter(|_| taken[port]);
-        let destination = parent.and_then(|parent| describe_destination(editor, ports, parent));
+        let mut destination = describe_destination(editor, ports, port).filter(|_| taken[port]);
+        if ports.unread() == Some(port) {
+            let place = destination.unwrap_or_else(|| "Only a warning names them.".into());
+            destination = Some(format!("Values that no field reads, if there are any. {place}"));
+        }
         unassigned_ui(ui, editor, &ports[port].name, destination);
     }
     // While the step is wrong its ports are unknown, but it will have this one.
@@ -97,8 +101,9 @@ fn last_run_ui(ui: &mut Ui, editor: &mut Editor) {
         }
         None => return,
     };
+    let tone = if is_clean(&summary) { Tone::Done } else { Tone::Info };
     for file in &summary.files_written {
-        written_ui(ui, editor, file);
+        written_ui(ui, editor, file, tone);
     }
     for warning in &summary.warnings {
         theme::remark(ui, Tone::Warning, &words::report(warning));
@@ -111,12 +116,12 @@ fn last_run_ui(ui: &mut Ui, editor: &mut Editor) {
     }
 }
 
-fn written_ui(ui: &mut Ui, editor: &mut Editor, file: &str) {
+fn written_ui(ui: &mut Ui, editor: &mut Editor, file: &str, tone: Tone) {
     let path = Path::new(file);
     let name = words::file_name(file);
     let label = format!("Wrote {}", editor.document.spell(path));
     ui.horizontal(|ui| {
-        Tone::Done.mark(ui);
+        tone.mark(ui);
         ui.scope(|ui| {
             ui.set_max_width((ui.available_width() - 190.0).max(60.0));
             ui.add(egui::Label::new(label).truncate()).on_hover_text(file);
@@ -146,15 +151,16 @@ fn port_name_ui(ui: &mut Ui, editor: &Editor, port: &str) {
     response.on_hover_text(format!("The rows of port {port}."));
 }
 
-/// What becomes of a child table that goes with this port.
-fn describe_destination(editor: &Editor, ports: &Ports, parent: PortId) -> Option<String> {
+/// What becomes of a table that goes where another goes.
+fn describe_destination(editor: &Editor, ports: &Ports, port: PortId) -> Option<String> {
+    let parent = ports.goes_with(port)?;
     let mut above = std::iter::successors(Some(parent), |&port| ports.goes_with(port));
     let outputs = &editor.document.step.outputs;
     let output = above.find_map(|port| outputs.iter().find(|output| ports.find(&output.port) == Ok(port)))?;
     let file = words::file_name(&output.path);
     Some(match format_of(output) {
         _ if file.is_empty() => format!("Discarded with {}.", output.port),
-        _ if output.nest => format!("A column of {}.", ports[parent].name),
+        _ if output.nest && ports.parent(port).is_some() => format!("A column of {}.", ports[parent].name),
         Some(Format::Xlsx) => format!("A sheet in {file}."),
         Some(Format::Sqlite) => format!("A table in {file}."),
         _ => format!("A file beside {file}."),

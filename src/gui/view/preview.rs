@@ -4,7 +4,6 @@ use egui::{Align, Frame, Layout, Panel, ScrollArea, Ui};
 
 use super::{cells, inspector};
 use crate::{
-    discover::{Change, ChangeKind},
     error::Fix,
     gui::{
         state::{
@@ -20,8 +19,6 @@ use crate::{
 
 /// With more ports than this, a menu lists them too.
 const MAX_PORTS_WITHOUT_MENU: usize = 3;
-/// How many late changes the tooltip of "Update the fields" lists.
-const MAX_LISTED_CHANGES: usize = 20;
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor, take_focus: bool) {
     ui.take_available_space();
@@ -35,10 +32,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor, take_focus: bool) {
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| ports_ui(ui, editor));
         });
     });
-    ui.push_id("banners", |ui| {
-        data_error_ui(ui, editor);
-        late_fields_ui(ui, editor);
-    });
+    ui.push_id("banners", |ui| data_error_ui(ui, editor));
     let Some(shown) = editor.panes.viewer.shown.clone() else { return nothing_ui(ui, editor) };
     let topic = editor.panes.viewer.topic.clone().and_then(|(topic, name)| Some((topic, shown.sheet.column(&name)?)));
     if let Some((topic, column)) = topic {
@@ -148,6 +142,10 @@ fn tools_ui(ui: &mut Ui, editor: &mut Editor) {
 
 fn data_error_ui(ui: &mut Ui, editor: &mut Editor) {
     let Some(error) = editor.data_error().cloned() else { return };
+    let is_in_top_banner = !editor.drift.is_dismissed && !editor.drift.differences.new.is_empty();
+    if is_in_top_banner && matches!(error.fix, Some(Fix::ReadOrLeaveOut { .. })) {
+        return;
+    }
     let tone = if editor.document.keeps_rejects() { Tone::Warning } else { Tone::Error };
     theme::banner(ui, tone, &words::report(&error), |ui| {
         if (error.place.is_some() || error.setting.is_some()) && Button::new("Go there").clicked(ui) {
@@ -162,45 +160,6 @@ fn data_error_ui(ui: &mut Ui, editor: &mut Editor) {
             editor.panes.tab = Tab::Content;
         }
     });
-}
-
-/// Offers what the scan has found since the fields were proposed, unless they are about to take it by themselves.
-fn late_fields_ui(ui: &mut Ui, editor: &mut Editor) {
-    let Some(coverage) = editor.survey.coverage() else { return };
-    let Some(proposal) = coverage.proposal.clone() else { return };
-    if coverage.late.is_empty() || editor.may_get_fields() {
-        return;
-    }
-    theme::banner(ui, Tone::Warning, &describe_changes(&coverage.late), |ui| {
-        let details: Vec<_> = coverage.late.iter().take(MAX_LISTED_CHANGES).map(ToString::to_string).collect();
-        if Button::new("Update the fields").tip(&details.join("\n")).clicked(ui) {
-            editor.merge(proposal.clone(), &coverage.late);
-        }
-        if Button::new("Ignore").quiet().clicked(ui) {
-            editor.survey.note_ignored(proposal);
-        }
-    });
-}
-
-fn describe_changes(changes: &[Change]) -> String {
-    let mut new = Vec::new();
-    let mut wider = Vec::new();
-    for change in changes {
-        match &change.kind {
-            ChangeKind::NewField(field) => new.push(&field.name),
-            ChangeKind::NewTable(table) => new.push(&table.name),
-            ChangeKind::Widened(field) => wider.push(&field.name),
-            ChangeKind::Vanished(_) => {}
-        }
-    }
-    let mut parts = Vec::new();
-    if !new.is_empty() {
-        parts.push(format!("new fields ({})", words::list(&new)));
-    }
-    if !wider.is_empty() {
-        parts.push(format!("values that need a wider type ({})", words::list(&wider)));
-    }
-    format!("The scan has found {}.", parts.join(" and "))
 }
 
 fn nothing_ui(ui: &mut Ui, editor: &Editor) {

@@ -71,6 +71,7 @@ fn work_ui(ui: &mut Ui, editor: &mut Editor) {
         progress_ui(ui, task.share(), format!("Running · {}", describe_progress(task)));
     } else if editor.runner.is_waiting() {
         let scanned = || editor.survey.task().filter(|task| task.is_slow())?.share();
+        let scanned = || scanned().or_else(|| editor.drift.task().filter(|task| task.is_slow())?.share());
         let share = editor.proposer.slow_search().map_or_else(scanned, |search| search.share);
         progress_ui(ui, share, "The run starts once all fields are found".into());
     } else if let Some(search) = editor.proposer.slow_search() {
@@ -78,14 +79,21 @@ fn work_ui(ui: &mut Ui, editor: &mut Editor) {
     } else if let Some(task) = editor.survey.task().filter(|task| task.is_slow()) {
         let share = task.share();
         if Button::symbol(icon::CLOSE, "Stop the scan").clicked(ui) {
-            editor.survey.stop();
+            editor.stop_scan();
         }
         let done = share.map(|share| format!(" · {}", words::percent(share.into()))).unwrap_or_default();
         progress_ui(ui, share, format!("Scanning the rest for more fields{done}"));
+    } else if let Some(task) = editor.drift.task().filter(|task| task.is_slow()) {
+        let share = task.share();
+        if Button::symbol(icon::CLOSE, "Stop the comparison").clicked(ui) {
+            editor.stop_scan();
+        }
+        progress_ui(ui, share, "Comparing the files with the step".into());
     } else if editor.survey.has_only_sampled() {
         if Button::new("Scan all").link().tip("Looks for fields and types in all the data.").clicked(ui) {
             editor.document.step.sample = 0;
             editor.survey.expire();
+            editor.drift.expire();
         }
         ui.label(RichText::new("Only a sample was scanned").small().weak());
     } else if let Some(files) = editor.preview.files().filter(|files| !files.sources.is_empty()) {

@@ -1,5 +1,6 @@
 //! The designer, driven by the labels that a screen reader would find.
 
+mod changed_files;
 mod choosing;
 mod documents;
 mod imports;

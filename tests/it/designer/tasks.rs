@@ -104,7 +104,7 @@ fn a_run_waits_for_the_scan_and_has_the_fields_that_it_finds_late() {
 fn a_saved_step_is_only_offered_what_is_new() {
     let (folder, mut window) = values(&["1"], r#"(name: "a", position: "a")"#);
     folder.write("a.xml", "<all><r><a>1</a><late>x</late></r></all>");
-    assert_eq!(window.key(Key::F5).shows("new fields (late)").names(), ["a"]);
+    assert_eq!(window.key(Key::F5).shows("Field \"late\" is new").names(), ["a"]);
     assert_eq!(window.click("Update the fields").names(), ["a", "late"]);
 }
 

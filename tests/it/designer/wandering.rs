@@ -2,13 +2,13 @@
 //!
 //! `WANDER_WALKS` sets the number of walks and `WANDER_SEED` the first one's seed.
 
-use std::{collections::BTreeSet, env};
+use std::{collections::BTreeSet, env, ops::Range};
 
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Role, vec2};
 use egui_kittest::kittest::NodeT;
-use xmlstep::Step;
+use xmlstep::{Step, step::Unread};
 
-use super::window::Window;
+use super::{changed_files::unread_paths, window::Window};
 use crate::{folder::Folder, saved_steps::examples};
 
 const MOVES: usize = 50;
@@ -36,6 +36,31 @@ const STARTS: [&str; 19] = [
     "Meter readings",
 ];
 const DAMAGED: &str = "<a xmlns:p='u'><b p:c='é'><d>1</d><d>x</d></b><b><e/></b><b>&</a>";
+
+/// What steps are made from. The number is odd, so each is also opened again.
+const DATA: [&str; 5] = [
+    "assets/samples/orders.xml",
+    "groups.xml",
+    "assets/samples/statements",
+    "assets/samples/stations.xml",
+    "assets/samples/parcels.csv",
+];
+const GROUPS: &str = "<r by='x'><head><day>1</day></head><g name='none'/><g name='some'><note>n</note>
+  <o id='1'><p name='a' value='1'/><p name='b' value='2'/><t>H<sub>2</sub>O</t><l n='1'><k>1</k><k>2</k></l><l/></o>
+  <o id='2'><p name='a' value='3'/><t>salt</t><h><b c='1'>d</b></h></o><o id='3'/></g></r>";
+/// How the labels start of the controls that choose rows and fields.
+const CHOOSING: [&str; 10] = [
+    "Take ",
+    "Use ",
+    "Row element",
+    "Select ",
+    "Remove the",
+    "Get Fields",
+    "Fields of",
+    "Type of",
+    "Expand ",
+    "Add a field or",
+];
 
 /// As a path, none leads out of the folder.
 const TEXTS: [&str; 24] = [
@@ -285,12 +310,42 @@ fn walk(seed: u64) {
     assert_eq!(&Step::load(&folder.path("wandered.ron")).unwrap(), walker.window.step());
 }
 
-#[test]
-fn random_moves_break_nothing_and_can_be_undone() {
+/// Clicks only on what chooses rows and fields, in a step that has been saved and opened again every other time.
+fn choose_fields(seed: u64) {
+    let name = DATA[seed as usize % DATA.len()];
+    println!("WANDER_SEED={seed}: {name}");
+    let folder = examples();
+    let mut window = Window::open(folder.write("groups.xml", GROUPS), name);
+    window.save_as(&folder.path("chosen.ron").to_string_lossy());
+    if seed % 2 == 1 {
+        window = Window::open(&folder, "chosen.ron");
+    }
+    let mut walker = Walker { window, seed };
+    for _ in 0..MOVES / 2 {
+        let (mut controls, _) = walker.controls();
+        let is_in_menu = controls.iter().any(|control| control.role == Role::MenuItem);
+        let chooses = |control: &Control| CHOOSING.iter().any(|start| control.label.starts_with(start));
+        controls.retain(|control| if is_in_menu { control.role == Role::MenuItem } else { chooses(control) });
+        let label = walker.choose(controls).label;
+        println!("click on {label}");
+        let step = walker.window.click(&label).step();
+        assert_eq!(step.unread, Unread::Keep);
+        assert_eq!(unread_paths(step, &folder.path("")).unwrap_or_default(), [""; 0], "{}", step.to_ron());
+    }
+}
+
+fn seeds() -> Range<u64> {
     let number = |name, default| env::var(name).map_or(default, |text| text.parse().unwrap());
     let first = number("WANDER_SEED", 0);
-    let walks = number("WANDER_WALKS", 4);
-    for seed in first..first + walks {
-        walk(seed);
-    }
+    first..first + number("WANDER_WALKS", 4)
+}
+
+#[test]
+fn random_moves_break_nothing_and_can_be_undone() {
+    seeds().for_each(walk);
+}
+
+#[test]
+fn a_step_made_by_any_clicks_finds_nothing_new_in_its_own_files() {
+    seeds().for_each(choose_fields);
 }

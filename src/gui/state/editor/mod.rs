@@ -1,5 +1,7 @@
 //! One open step. The editor holds the parts that [`super`] lists, and does what involves several of them.
 
+mod changed_files;
+
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
@@ -11,6 +13,7 @@ use super::{
     connection::UrlUse,
     consent::Consent,
     document::{Document, Typing},
+    drift::Drift,
     fields::{self, FieldOwner, FieldSelection},
     library::FolderSteps,
     merging,
@@ -26,6 +29,7 @@ use super::{
     source::{SourcePane, SourceSpot},
     survey::{Coverage, Survey},
     task::{Shared, Workers},
+    unread::{EditRecorder, has_no_fields},
     viewer::{GridCell, GridCursor},
 };
 use crate::{
@@ -47,6 +51,8 @@ pub struct Editor {
     pub panes: Panes,
     pub preview: LivePreview,
     pub survey: Survey,
+    pub drift: Drift,
+    recorder: EditRecorder,
     pub proposer: Proposer,
     pub adviser: Adviser,
     column_outline: ColumnOutline,
@@ -72,6 +78,8 @@ impl Editor {
             consent: Consent::default(),
             preview: LivePreview::default(),
             survey: Survey::default(),
+            drift: Drift::default(),
+            recorder: EditRecorder::default(),
             proposer: Proposer::default(),
             adviser: Adviser::default(),
             column_outline: ColumnOutline::default(),
@@ -96,7 +104,7 @@ impl Editor {
         }
         if self.document.step != **self.document.recorded() {
             self.notice = None;
-            self.document.record_typing(typing);
+            self.record(typing);
             self.workers.wake();
         }
         let was_reloaded = self.document.watch(&self.workers);
@@ -104,12 +112,28 @@ impl Editor {
             self.say(Tone::Info, "The step was changed on disk, and has been loaded again.");
         }
         self.update_preview();
+        self.update_drift();
         self.take_late_fields(typing.is_some());
         if self.proposer.is_busy() {
             self.edit_for_user(Editor::update_proposer);
         }
         self.update_panes();
         self.update_runner(typing.is_some());
+    }
+
+    /// Puts an edit in the history, together with what it changes in `left_out`.
+    fn record(&mut self, typing: Option<Typing>) {
+        let before = self.document.recorded().clone();
+        if self.document.step == *before {
+            return;
+        }
+        let coverage = self.survey.coverage();
+        self.recorder.record(&mut self.document, typing, coverage.as_ref().map(|coverage| &*coverage.outline));
+        self.drift.note_edit(&before, self.document.recorded());
+        // Whoever picks the first field has the whole outline to choose from, so nothing in it is new.
+        if has_no_fields(&before) && !has_no_fields(&self.document.step) {
+            self.drift.learn();
+        }
     }
 
     /// Keeps the files, the scan, the rows and the problems up to date with the step.
@@ -125,10 +149,15 @@ impl Editor {
         } else {
             self.preview.clear();
             self.survey = Survey::default();
+            self.drift = Drift::default();
             self.proposer.cancel();
         }
         changed |= self.neighbours.update(&self.workers, &self.document.folder);
         if let Some(request) = self.read_request() {
+            let have_files_changed = self.drift.set_files(&request.files);
+            if have_files_changed {
+                self.survey.unfollow();
+            }
             self.survey.update(&self.workers, &request.files, &request.step, context);
             changed |= self.preview.update_rows(&self.workers, request, self.document.is_blank());
         }
@@ -189,6 +218,7 @@ impl Editor {
                 merging::merge_columns(step, &mut self.panes.selection, fields)
             }
             Some(Finding::Outline(outline)) => {
+                self.drift.learn();
                 merging::merge_outline(&mut self.document, &mut self.panes, &mut self.survey, &outline)?
             }
             Some(Finding::Parsed { operation, input }) => {
@@ -227,10 +257,11 @@ impl Editor {
 
     fn update_runner(&mut self, is_typing: bool) {
         // A run without the fields that are still being looked for would drop their values.
-        if self.runner.is_waiting() && !self.may_get_fields() {
-            self.runner.stop_waiting();
+        if self.runner.is_waiting() && !self.may_get_fields() && !self.may_leave_out_more() {
             if self.unapproved_origins().is_empty() {
                 self.runner.start(&self.workers, &self.document);
+            } else {
+                self.runner.stop_waiting();
             }
         }
         if let Some(error) = self.runner.take_launch_error() {
@@ -339,6 +370,7 @@ impl Editor {
     /// After an undo, an edit that came by itself would clear what can be redone.
     fn stop_automatic_edits(&mut self) {
         self.survey.unfollow_unless_scanning();
+        self.drift.stop_learning();
         self.proposer.cancel();
         self.adviser.cancel_mask_choice();
         self.runner.stop_waiting();
@@ -362,6 +394,7 @@ impl Editor {
         self.look_for_changes();
         self.preview.expire_rows();
         self.survey.expire();
+        self.drift.expire();
     }
 
     /// Lists the files again. Their rows are read again only if one has changed.
@@ -422,7 +455,7 @@ impl Editor {
     }
 
     /// Takes what the scan has found late.
-    pub fn merge(&mut self, proposal: Shared<Proposal>, changes: &[Change]) {
+    fn merge(&mut self, proposal: Shared<Proposal>, changes: &[Change]) {
         let step = &mut self.document.step;
         let notice = merging::merge_changes(step, &mut self.panes.selection, &mut self.survey, proposal, changes);
         self.show_notice(notice);
@@ -431,7 +464,10 @@ impl Editor {
     /// Makes the elements at an outline's location the rows.
     pub fn pick_rows(&mut self, outline: &Outline, location: &str) {
         match picking::pick_rows(&mut self.document, &mut self.panes, &mut self.survey, outline, location) {
-            Ok(notice) => self.show_notice(notice),
+            Ok(notice) => {
+                self.drift.learn();
+                self.show_notice(notice);
+            }
             Err(error) => self.fail(error),
         }
     }
@@ -475,9 +511,9 @@ impl Editor {
         }
     }
 
-    /// Runs the step. Files that were in the way when the user was asked are replaced.
+    /// Runs the step. If the last run has left a question, this says yes to it.
     pub fn start_run(&mut self) {
-        self.runner.allow_replacing();
+        self.runner.agree();
         if !self.unapproved_origins().is_empty() {
             self.say(Tone::Warning, "Allow the step's connections first, then run again.");
             return;
@@ -522,7 +558,7 @@ impl Editor {
 
     /// Tells the outcome of an action, and makes one entry in the history of what it changed.
     fn show_notice(&mut self, notice: Notice) {
-        self.document.record();
+        self.record(None);
         self.notice = Some(notice);
         self.workers.wake();
     }
