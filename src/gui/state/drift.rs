@@ -1,6 +1,7 @@
 //! How the files differ from the step: what they hold that it does not know, and what it looks for in vain.
 //!
 //! A *trial* finds that out. It is a run over all the files that writes nothing, so it says what a run would say.
+//! Like the scan, it ends after the step's `sample`.
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use crate::{
     error::{Kind, Setting},
     read::ReadOptions,
     rows::{OnFault, UnreadPath},
+    run::Summary,
     step::Unread,
 };
 
@@ -25,6 +27,11 @@ pub struct Differences {
 }
 
 impl Differences {
+    fn of(summary: &Summary) -> Differences {
+        let gone = summary.warnings.iter().filter(|warning| is_about_something_gone(warning));
+        Differences { new: summary.unread.clone(), gone: gone.cloned().collect() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.new.is_empty() && self.gone.is_empty()
     }
@@ -49,11 +56,17 @@ pub struct Drift {
 /// All that a trial depends on.
 #[derive(Clone, PartialEq)]
 pub struct TrialRequest {
-    /// Its `rows` are the most to read, and 0 is all.
-    pub reading: PreviewRequest,
-    pub keeps_rejects: bool,
+    reading: PreviewRequest,
+    keeps_rejects: bool,
     /// Whether what is found is to be left out, and not reported.
-    pub is_learning: bool,
+    is_learning: bool,
+}
+
+impl TrialRequest {
+    pub fn new(reading: PreviewRequest, keeps_rejects: bool, is_learning: bool) -> TrialRequest {
+        // The size of the preview makes no difference.
+        TrialRequest { reading: PreviewRequest { rows: 0, ..reading }, keeps_rejects, is_learning }
+    }
 }
 
 impl Drift {
@@ -92,6 +105,14 @@ impl Drift {
             self.fitting = self.differences.is_empty().then(|| step.clone());
         }
         learnt
+    }
+
+    /// Takes what a run has found, if trials have not read as far.
+    pub fn take_run(&mut self, summary: &Summary, step: &Step) {
+        if self.is_stopped || step.sample > 0 {
+            self.differences = Differences::of(summary);
+            self.is_stopped = true;
+        }
     }
 
     /// Notes an edit. One to the fields alone keeps a step fitting, since `left_out` has followed it.
@@ -150,7 +171,7 @@ impl Drift {
 
 fn try_step(request: TrialRequest, progress: &Progress) -> Result<Differences> {
     let TrialRequest { reading, keeps_rejects, .. } = request;
-    let mut step = Step { operations: Vec::new(), limit: reading.rows, ..Step::clone(&reading.step) };
+    let mut step = Step { operations: Vec::new(), limit: reading.step.sample, ..Step::clone(&reading.step) };
     if step.unread == Unread::Fail {
         // It would stop at the first new value.
         step.unread = Unread::Keep;
@@ -162,8 +183,12 @@ fn try_step(request: TrialRequest, progress: &Progress) -> Result<Differences> {
     if let Some(error) = ending.error.filter(|error| error.kind != Kind::AllRejected) {
         return Err(error);
     }
-    let gone = ending.summary.warnings.into_iter().filter(is_about_something_gone).collect();
-    Ok(Differences { new: ending.summary.unread, gone })
+    let mut differences = Differences::of(&ending.summary);
+    if ending.stopped_early {
+        // The rest of the files may still hold it.
+        differences.gone.clear();
+    }
+    Ok(differences)
 }
 
 fn is_about_something_gone(warning: &Error) -> bool {

@@ -20,9 +20,10 @@
 //! | `Runner` | `run` | The run that is under way, and the outcome of the last. |
 //!
 //! Edits that need no state of their own are plain functions, in `merging`, `picking`, `process`, `outputs` and
-//! `ruler`. All slow work goes through `task`.
+//! `ruler`. What the user decides about changed files is in `answers`. All slow work goes through `task`.
 
 pub mod advice;
+mod answers;
 pub mod command;
 pub mod connection;
 mod consent;

@@ -51,12 +51,12 @@ pub struct Runner {
     launching: Option<Task<()>>,
 }
 
-/// What the user must agree to before a run writes anything.
-pub enum Question {
-    /// These files would be replaced.
-    InTheWay(Vec<FileVersion>),
-    /// The run has ended with this error, which [`RunOptions::force`] overcomes.
-    Force(Error),
+/// What the user must agree to before a run writes anything. One answer settles all of it.
+pub struct Question {
+    /// The files that would be replaced.
+    pub in_the_way: Vec<FileVersion>,
+    /// The error that says what else would be lost, and that [`RunOptions::force`] overcomes.
+    pub loss: Option<Error>,
 }
 
 pub enum RunOutcome {
@@ -138,10 +138,9 @@ impl Runner {
 
     /// Takes yes for the answer to any question.
     pub fn agree(&mut self) {
-        match self.question.take() {
-            Some(Question::InTheWay(files)) => self.replaceable.extend(files),
-            Some(Question::Force(_)) => self.may_force = true,
-            None => {}
+        if let Some(Question { in_the_way, loss }) = self.question.take() {
+            self.replaceable.extend(in_the_way);
+            self.may_force = loss.is_some();
         }
     }
 
@@ -180,20 +179,26 @@ fn run(
             in_the_way.push(file);
         }
     }
+    let options = RunOptions { force, ..RunOptions::default() };
+    let write = |progress: &Progress| plan.run_with(&step.outputs, context, options, progress);
     if !in_the_way.is_empty() {
-        return Ok(RunOutcome::Asks(Question::InTheWay(in_the_way)));
+        // A run that is cancelled from the start writes nothing, but still says what it would need force for.
+        let cancelled = Progress::default();
+        cancelled.cancel();
+        let loss = write(&cancelled).err().filter(needs_force);
+        return Ok(RunOutcome::Asks(Question { in_the_way, loss }));
     }
-    let write = |force| plan.run_with(&step.outputs, context, RunOptions { force, ..RunOptions::default() }, progress);
-    let is_agreed =
-        |error: &Error| error.file.as_ref().is_some_and(|file| replaceable.contains(&FileVersion::current(file)));
-    let summary = match write(force) {
-        Err(error) if error.fix == Some(Fix::Force) && is_agreed(&error) => write(true)?,
-        Err(error) if error.fix == Some(Fix::Force) => return Ok(RunOutcome::Asks(Question::Force(error))),
+    let summary = match write(progress) {
+        Err(error) if needs_force(&error) => return Ok(RunOutcome::Asks(Question { in_the_way, loss: Some(error) })),
         outcome => outcome?,
     };
     let took = started.elapsed();
     let written = destinations.iter().map(FileVersion::current).collect();
     Ok(RunOutcome::Finished { summary, took, written })
+}
+
+fn needs_force(error: &Error) -> bool {
+    error.fix == Some(Fix::Force)
 }
 
 /// Whether a run has left nothing to look into: no warning, no repair and no rejected row.

@@ -124,19 +124,12 @@ fn overwrite_ui(ui: &Ui, editor: &mut Editor) {
 }
 
 fn question_ui(ui: &mut Ui, question: &Question) {
-    match question {
-        Question::InTheWay(files) => {
-            for file in files {
-                ui.label(RichText::new(file.path.to_string_lossy()).font(theme::mono()));
-            }
-        }
-        Question::Force(error) => {
-            if let Some(file) = &error.file {
-                ui.label(RichText::new(file).font(theme::mono()));
-            }
-            // The buttons are the remedy.
-            theme::remark(ui, Tone::Warning, &words::explain(&error.clone().remedy("")));
-        }
+    for file in &question.in_the_way {
+        ui.label(RichText::new(file.path.to_string_lossy()).font(theme::mono()));
+    }
+    if let Some(loss) = &question.loss {
+        // The buttons are the remedy.
+        theme::remark(ui, Tone::Warning, &words::report(&loss.clone().remedy("")));
     }
 }
 

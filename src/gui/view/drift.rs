@@ -11,13 +11,18 @@ use crate::{
         theme::{self, Button, ROW, colors, icon},
         words::{self, Tone},
     },
+    port::ROWS,
     rows::UnreadPath,
 };
 
 /// The share of the window's height that the lines may take before they scroll.
 const MAX_SHARE: f32 = 0.17;
 const LINE_GAP: f32 = 2.0;
-const TAG_WIDTH: f32 = 68.0;
+/// The room for the banner's icon, and for the tag that starts a line.
+const INDENT: f32 = 22.0;
+const TAG_WIDTH: f32 = 42.0;
+/// The share of a line that the column of paths may take.
+const MAX_SUBJECT_SHARE: f32 = 0.4;
 
 /// What a click asks for.
 enum Answer {
@@ -54,7 +59,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     match for_all.or(for_one) {
         Some(Answer::AddFields(paths)) => editor.add_fields_for(&paths),
         Some(Answer::LeaveOut(paths)) => editor.leave_out(&paths),
-        Some(Answer::Show(warning)) => editor.show_problem(&warning),
+        Some(Answer::Show(warning)) => editor.show_gone(&warning),
         Some(Answer::UpdateFields) => editor.update_fields(&late),
         Some(Answer::Dismiss) => editor.drift.is_dismissed = true,
         None => {}
@@ -96,13 +101,18 @@ fn actions_ui(ui: &mut Ui, new: &[UnreadPath], has_late: bool, why_no_field: Opt
 
 fn lines_ui(ui: &mut Ui, lines: &[Line], why_no_field: Option<&str>) -> Option<Answer> {
     let mut answer = None;
+    ui.add_space(LINE_GAP);
     ui.spacing_mut().item_spacing.y = LINE_GAP;
+    let longest = lines.iter().map(Line::subject).max_by_key(|subject| subject.len()).unwrap_or_default();
+    let longest = ui.painter().layout_no_wrap(longest.into(), theme::mono(), colors(ui).text);
+    let subject_width = (longest.size().x + 8.0).min(ui.available_width() * MAX_SUBJECT_SHARE);
     let height = ui.content_rect().height() * MAX_SHARE;
     let area = ScrollArea::vertical().id_salt("differences").max_height(height).min_scrolled_height(height);
     area.auto_shrink([false, true]).show_rows(ui, ROW, lines.len(), |ui, range| {
         for line in &lines[range] {
             let buttons = |ui: &mut Ui| line.buttons_ui(ui, why_no_field);
-            let (_, clicked) = Sides::new().shrink_left().height(ROW).show(ui, |ui| line.text_ui(ui), buttons);
+            let (_, clicked) =
+                Sides::new().shrink_left().height(ROW).show(ui, |ui| line.text_ui(ui, subject_width), buttons);
             answer = answer.take().or(clicked);
         }
     });
@@ -110,49 +120,53 @@ fn lines_ui(ui: &mut Ui, lines: &[Line], why_no_field: Option<&str>) -> Option<A
 }
 
 impl Line<'_> {
-    fn text_ui(&self, ui: &mut Ui) {
+    fn text_ui(&self, ui: &mut Ui, subject_width: f32) {
         let c = colors(ui);
         let (tag, ink) = match self {
-            Line::New(new) if new.is_set_aside => ("set aside", c.weak),
+            Line::New(new) if new.is_set_aside => ("aside", c.weak),
             Line::Late(Change { kind: ChangeKind::Widened(_), .. }) => ("wider", c.warning),
             Line::New(_) | Line::Late(_) => ("new", c.accent),
             Line::Gone(_) => ("gone", c.warning),
         };
+        ui.add_space(INDENT);
         let width = theme::tag(ui, tag, ink, c.surface).rect.width();
         ui.add_space((TAG_WIDTH - width).max(0.0));
-        let (subject, about) = self.words();
         ui.scope(|ui| {
-            ui.set_max_width(ui.available_width() * 0.6);
-            ui.add(Label::new(RichText::new(subject).font(theme::mono())).truncate());
+            ui.set_width(subject_width);
+            ui.add(Label::new(RichText::new(self.subject()).font(theme::mono())).truncate());
         });
-        ui.add(Label::new(RichText::new(about).weak()).truncate());
+        ui.add(Label::new(RichText::new(self.remark()).weak()).truncate());
     }
 
-    /// What the line is about, and what there is to say of that.
-    fn words(&self) -> (String, String) {
+    /// The path, field or table that the line is about.
+    fn subject(&self) -> &str {
+        match self {
+            Line::New(new) => &new.path,
+            Line::Gone(warning) => match (&warning.field, &warning.setting) {
+                (Some(name), _) | (None, Some(Setting::Table(name, _))) => name,
+                _ => ROWS,
+            },
+            Line::Late(change) => match &change.kind {
+                ChangeKind::NewField(field) | ChangeKind::Widened(field) => &field.position,
+                ChangeKind::NewTable(table) => &table.location,
+                ChangeKind::Vanished(name) => name,
+            },
+        }
+    }
+
+    fn remark(&self) -> String {
         match self {
             Line::New(new) => {
                 let files: Vec<_> = new.files.iter().map(|file| words::file_name(file)).collect();
                 let values = words::count(new.values, if new.is_set_aside { "line" } else { "value" });
                 let such_as = if new.values > 1 { " such as" } else { "," };
-                (new.path.clone(), format!("In {}: {values}{such_as} {}", words::list(&files), new.example))
+                format!("In {}: {values}{such_as} {}", words::list(&files), new.example)
             }
             Line::Gone(warning) => {
-                let subject = match (&warning.field, &warning.setting) {
-                    (Some(name), _) | (None, Some(Setting::Table(name, _))) => name,
-                    _ => "rows",
-                };
                 let files = warning.file.as_deref().map_or("all files", words::file_name);
-                (subject.into(), format!("In {files}: {}", words::explain(warning)))
+                format!("In {files}: {}", words::explain(warning))
             }
-            Line::Late(change) => {
-                let subject = match &change.kind {
-                    ChangeKind::NewField(field) | ChangeKind::Widened(field) => &field.position,
-                    ChangeKind::NewTable(table) => &table.location,
-                    ChangeKind::Vanished(name) => name,
-                };
-                (subject.clone(), change.to_string())
-            }
+            Line::Late(change) => change.to_string(),
         }
     }
 
@@ -170,8 +184,7 @@ impl Line<'_> {
                 (!is_set_aside && add.clicked(ui)).then(|| Answer::AddFields(vec![path.clone()]))
             }
             &Line::Gone(warning) => {
-                let (subject, _) = self.words();
-                let is_clicked = Button::new("Go there").name(&format!("Go to {subject}")).link().clicked(ui);
+                let is_clicked = Button::new("Go there").name(&format!("Go to {}", self.subject())).link().clicked(ui);
                 is_clicked.then(|| Answer::Show(warning.clone()))
             }
             Line::Late(_) => None,

@@ -236,3 +236,65 @@ fn the_inspector_offers_the_switches_that_apply() {
     assert!(window.fill("Position of memo", "line").field("memo").all_text);
     assert!(!window.key(Key::Escape).click("Include the text of inner elements").field("memo").all_text);
 }
+
+#[test]
+fn choosing_date_for_a_text_with_an_offset_gives_the_day_as_written() {
+    let xml = "<all><r a='2021-08-31T22:05:23-03:00'/></all>";
+    let (_folder, mut window) =
+        opened(xml, r#"content: Xml(location: "all/r"), fields: [(name: "a", position: "@a")]"#);
+    assert_eq!(window.clicks(&["Change the type of a", "Date"]).column("a"), ["2021-08-31"]);
+    assert_eq!(window.clicks(&["Change the type of a", "Timestamp"]).column("a"), ["2021-08-31T22:05:23"]);
+}
+
+#[test]
+fn a_run_tells_the_banner_what_stands_beyond_the_sample() {
+    let xml = format!("<all>{}<r><a>1</a><late>x</late></r></all>", "<r><a>1</a></r>".repeat(100_000));
+    let settings = r#"content: Xml(location: "all/r"), unread: Keep, sample: 5,
+        fields: [(name: "a", position: "a")], outputs: [(path: "out.csv")]"#;
+    let (_folder, mut window) = opened(&xml, settings);
+    assert!(!window.says(BANNER));
+    assert_eq!(window.clicks(&["Run", "Leave out all/r/late"]).step().left_out, ["all/r/late"]);
+}
+
+#[test]
+fn a_new_column_of_a_flat_file_gets_a_field() {
+    let folder = Folder::new();
+    let mut window = Window::open(folder.write("a.csv", "id,name\n1,Ann\n2,Bob\n"), "a.csv");
+    folder.write("a.csv", "id,name,city\n1,Ann,Oslo\n2,Bob,Rome\n");
+    assert_eq!(window.key(Key::F5).click("Add a field for city").column("city"), ["Oslo", "Rome"]);
+    assert!(!window.says(BANNER));
+}
+
+#[test]
+fn a_field_that_one_file_has_renamed_is_gone_there_and_new_by_its_new_name() {
+    let (folder, mut window) = shop();
+    folder.write("in/2.xml", SHOP.replace("net>", "netAmount>"));
+    window.key(Key::F5).shows("1 new, 1 gone").shows("In 2.xml: It is always null").get("Go to net");
+}
+
+#[test]
+fn one_question_covers_a_file_in_the_way_and_what_needs_force() {
+    let settings = r#"content: Xml(location: "all/r"), fields: [(name: "a", position: "@a")],
+        outputs: [(path: "out.csv"), (path: "out.xlsx")]"#;
+    let (folder, mut window) = opened("<all><r a='1'/></all>", settings);
+    folder.write("out.xlsx", "not a workbook").write("out.lines.csv", "_parent,n\n1,2\n");
+    window.click("Run").shows("Write over").shows("out.lines.csv").click("Cancel");
+    assert_eq!((&*folder.read("out.xlsx"), folder.path("out.csv").exists()), ("not a workbook", false));
+    window.clicks(&["Run", "Replace"]).shows("Wrote out.csv, out.xlsx");
+    assert!(!folder.path("out.lines.csv").exists());
+
+    // A yes holds for one run.
+    folder.write("out.lines.csv", "_parent,n\n1,2\n");
+    window.click("Run").shows("Write over").click("Replace").shows("Wrote out.csv, out.xlsx");
+}
+
+#[test]
+fn a_database_is_asked_about_only_if_a_table_would_be_lost() {
+    let settings = r#"content: Xml(location: "all/r"), fields: [(name: "a", position: "@a")],
+        outputs: [(path: "out.sqlite")]"#;
+    let (folder, mut window) = opened("<all><r a='1'/></all>", settings);
+    let database = rusqlite::Connection::open(folder.path("out.sqlite")).unwrap();
+    database.execute_batch("CREATE TABLE debts (customer, owed)").unwrap();
+    window.click("Run").shows("Wrote out.sqlite").click("File").fill("Step name", "debts");
+    window.click("Run").shows("Write over").shows("owed").click("Replace").shows("Wrote out.sqlite");
+}

@@ -1,7 +1,5 @@
 //! One open step. The editor holds the parts that [`super`] lists, and does what involves several of them.
 
-mod changed_files;
-
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
@@ -13,7 +11,7 @@ use super::{
     connection::UrlUse,
     consent::Consent,
     document::{Document, Typing},
-    drift::Drift,
+    drift::{Drift, TrialRequest},
     fields::{self, FieldOwner, FieldSelection},
     library::FolderSteps,
     merging,
@@ -29,7 +27,7 @@ use super::{
     source::{SourcePane, SourceSpot},
     survey::{Coverage, Survey},
     task::{Shared, Workers},
-    unread::{EditRecorder, has_no_fields},
+    unread::{self, EditRecorder, has_no_fields},
     viewer::{GridCell, GridCursor},
 };
 use crate::{
@@ -41,7 +39,7 @@ use crate::{
         words::{self, Tone},
     },
     port::ROWS,
-    step::{Content, Field, FileEntry, Operation},
+    step::{Content, Field, FileEntry, Operation, Unread},
 };
 
 pub struct Editor {
@@ -195,6 +193,49 @@ impl Editor {
         }
     }
 
+    /// Has the step tried on the whole files, and leaves out what it is to know of them.
+    fn update_drift(&mut self) {
+        let Some(reading) = self.read_request().filter(|_| self.may_start_trial()) else { return };
+        let step = self.document.recorded().clone();
+        let is_learning = self.is_learning();
+        let request = TrialRequest::new(reading, self.document.keeps_rejects(), is_learning);
+        let paths = self.drift.update(&self.workers, &step, request);
+        if paths.is_empty() {
+            return;
+        }
+        self.edit_for_user(|editor| {
+            let mut notice = unread::leave_out(&mut editor.document.step, &paths);
+            if let Some(earlier) = editor.notice.take().filter(|earlier| earlier.tone == Tone::Done) {
+                notice.text = format!("{} {}", earlier.text, notice.text);
+            }
+            // One undo takes these back with the edit that called for them.
+            if editor.document.can_undo() {
+                editor.document.amend();
+            }
+            editor.show_notice(notice);
+        });
+    }
+
+    /// A trial must not find what is about to get a field, and need not compete with the scan.
+    fn may_start_trial(&self) -> bool {
+        let has_late_fields = self.survey.coverage().is_some_and(|coverage| !coverage.late.is_empty());
+        let will_get_fields = self.may_get_fields() || (self.survey.is_followed() && has_late_fields);
+        !will_get_fields && self.survey.task().is_none()
+    }
+
+    /// Whether the step is being made from these very files, so that nothing in them is new to it.
+    fn is_learning(&self) -> bool {
+        self.drift.is_learning() || self.survey.is_followed()
+    }
+
+    /// Whether paths may yet be left out without a further click.
+    pub fn may_leave_out_more(&self) -> bool {
+        self.document.step.unread != Unread::Ignore
+            && self.is_learning()
+            && self.drift.awaits_trial(self.document.recorded())
+            && self.read_request().is_some()
+    }
+
     fn update_proposer(&mut self) {
         if let Err(error) = self.take_finding() {
             self.runner.stop_waiting();
@@ -270,6 +311,9 @@ impl Editor {
         match self.runner.poll() {
             None => {}
             Some(Ok(notice)) => {
+                if let Some(Ok(summary)) = self.runner.last() {
+                    self.drift.take_run(summary, &self.document.step);
+                }
                 self.show_notice(notice);
                 if !is_typing {
                     self.panes.tab = Tab::Output;
@@ -455,7 +499,7 @@ impl Editor {
     }
 
     /// Takes what the scan has found late.
-    fn merge(&mut self, proposal: Shared<Proposal>, changes: &[Change]) {
+    pub(super) fn merge(&mut self, proposal: Shared<Proposal>, changes: &[Change]) {
         let step = &mut self.document.step;
         let notice = merging::merge_changes(step, &mut self.panes.selection, &mut self.survey, proposal, changes);
         self.show_notice(notice);
@@ -557,7 +601,7 @@ impl Editor {
     // The status bar.
 
     /// Tells the outcome of an action, and makes one entry in the history of what it changed.
-    fn show_notice(&mut self, notice: Notice) {
+    pub(super) fn show_notice(&mut self, notice: Notice) {
         self.record(None);
         self.notice = Some(notice);
         self.workers.wake();

@@ -1,55 +1,13 @@
-//! What the editor does about files that differ from the step.
+//! The user's answers to files that differ from the step: in the banner, and in the Content tab.
 
-use super::Editor;
+use super::{editor::Editor, unread};
 use crate::{
+    Error,
     discover::{Change, ChangeKind},
-    gui::state::{drift::TrialRequest, unread},
     step::Unread,
 };
 
 impl Editor {
-    /// Has the step tried on the whole files, and leaves out what it is to know of them.
-    pub(super) fn update_drift(&mut self) {
-        let Some(mut reading) = self.read_request().filter(|_| self.may_start_trial()) else { return };
-        let step = self.document.recorded().clone();
-        let is_learning = self.is_learning();
-        // What stands beyond the sample has not been seen, and must not be left out.
-        reading.rows = if is_learning { step.sample } else { 0 };
-        let request = TrialRequest { reading, keeps_rejects: self.document.keeps_rejects(), is_learning };
-        let paths = self.drift.update(&self.workers, &step, request);
-        if paths.is_empty() {
-            return;
-        }
-        self.edit_for_user(|editor| {
-            let notice = unread::leave_out(&mut editor.document.step, &paths);
-            // One undo takes these back with the edit that called for them.
-            if editor.document.can_undo() {
-                editor.document.amend();
-            }
-            editor.show_notice(notice);
-        });
-    }
-
-    /// A trial must not find what is about to get a field, and need not compete with the scan.
-    fn may_start_trial(&self) -> bool {
-        let has_late_fields = self.survey.coverage().is_some_and(|coverage| !coverage.late.is_empty());
-        let will_get_fields = self.may_get_fields() || (self.survey.is_followed() && has_late_fields);
-        !will_get_fields && self.survey.task().is_none()
-    }
-
-    /// Whether the step is being made from these very files, so that nothing in them is new to it.
-    fn is_learning(&self) -> bool {
-        self.drift.is_learning() || self.survey.is_followed()
-    }
-
-    /// Whether paths may yet be left out without a further click.
-    pub fn may_leave_out_more(&self) -> bool {
-        self.document.step.unread != Unread::Ignore
-            && self.is_learning()
-            && self.drift.awaits_trial(self.document.recorded())
-            && self.read_request().is_some()
-    }
-
     /// What the scan has found since the fields were proposed, unless they are about to take it by themselves.
     pub fn late_changes(&self) -> Vec<Change> {
         let Some(coverage) = self.survey.coverage().filter(|_| !self.may_get_fields()) else { return Vec::new() };
@@ -82,6 +40,12 @@ impl Editor {
         let notice = unread::leave_out(&mut self.document.step, paths);
         self.drift.forget(paths);
         self.show_notice(notice);
+    }
+
+    /// Goes to the setting that a trial has warned of. It may have been removed since.
+    pub fn show_gone(&mut self, warning: &Error) {
+        self.show_problem(warning);
+        self.panes.forget_removed(&self.document.step);
     }
 
     /// Takes the path with this index out of `left_out`.
