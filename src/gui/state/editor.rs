@@ -225,7 +225,9 @@ impl Editor {
 
     /// Whether the step is being made from these very files, so that nothing in them is new to it.
     fn is_learning(&self) -> bool {
-        self.drift.is_learning() || self.survey.is_followed()
+        // A trial reads on where a stopped scan has ended, and nobody has seen what it finds there.
+        let is_scan_stopped = self.survey.has_only_sampled() && self.document.step.sample == 0;
+        (self.drift.is_learning() || self.survey.is_followed()) && !is_scan_stopped
     }
 
     /// Whether paths may yet be left out without a further click.
