@@ -20,7 +20,8 @@
 //! | `Runner` | `run` | The run that is under way, and the outcome of the last. |
 //!
 //! Edits that need no state of their own are plain functions, in `merging`, `picking`, `process`, `outputs` and
-//! `ruler`. What the user decides about changed files is in `answers`. All slow work goes through `task`.
+//! `ruler`. What the user decides about changed files is in `answers`, and what happens in every frame is in `frame`.
+//! All slow work goes through `task`.
 
 pub mod advice;
 mod answers;
@@ -33,6 +34,7 @@ pub mod document;
 pub mod drift;
 pub mod editor;
 pub mod fields;
+mod frame;
 pub mod library;
 mod merging;
 pub mod notice;
