@@ -362,8 +362,9 @@ impl Outline {
         }
         let children: u64 = self.elements(id).map(|child| self[child].count).sum();
         let always_there = self.elements(id).filter(|&child| self[child].parents == node.count).count();
-        let is_labelled_record = node.texts_after_child == 0 && always_there >= MIN_RECORD_FIELDS;
-        children <= texts * MAX_PROSE_CHILDREN_PER_TEXT && !is_labelled_record
+        // Running text with so many children mostly has words between them.
+        let is_record = always_there >= MIN_RECORD_FIELDS && 2 * node.texts_after_child <= node.count;
+        children <= texts * MAX_PROSE_CHILDREN_PER_TEXT && !is_record
     }
 
     /// Whether some of an element's children were not told apart, so that it can only be taken whole.

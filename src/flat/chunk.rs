@@ -26,8 +26,8 @@ pub struct FlatChunk {
     pub unread_names: Vec<String>,
     /// The rows after these that are set aside as the footer.
     pub footer: Vec<Record>,
-    /// The warning for a last row that is data although the step's `footer` names it.
-    pub false_total: Option<Error>,
+    /// The warning for a file that does not end as the step expects.
+    pub warning: Option<Error>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,7 +69,7 @@ impl<'a> ChunkFiller<'a> {
     }
 
     pub fn give_away(&mut self) -> Flow {
-        if mem::take(&mut self.bytes) == 0 && self.chunk.footer.is_empty() && self.chunk.false_total.is_none() {
+        if mem::take(&mut self.bytes) == 0 && self.chunk.footer.is_empty() && self.chunk.warning.is_none() {
             return Flow::Continue(());
         }
         let empty = FlatChunk::new(self.chunk.columns.len());

@@ -16,22 +16,12 @@ const TOTALS: [&str; 12] =
 /// What may stand under a total.
 const SUMMARIES: [&str; 8] = ["average", "avg", "mean", "median", "min", "max", "count", "durchschnitt"];
 
-/// What counts as a footer although the step does not name it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum FooterGuess {
-    #[default]
-    Nothing,
-    /// A total that adds up, and the remarks under it.
-    Totals,
-    /// Also a remark that does not fit the table.
-    TotalsAndRemarks,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct FooterRules {
     /// The labels that the step names, each reduced to its [`letters`]. Each serves one row.
     labels: Vec<String>,
-    guess: FooterGuess,
+    /// Whether a total that adds up, and remarks, count although the step does not name them.
+    guesses: bool,
     forbids_guess: bool,
 }
 
@@ -49,17 +39,20 @@ impl FooterRules {
     /// Reads a `footer` setting, such as `Sum, Printed on`.
     pub fn new(setting: &str) -> FooterRules {
         let labels = setting.split(',').map(letters).filter(|label| !label.is_empty()).collect();
-        FooterRules { labels, guess: FooterGuess::Nothing, forbids_guess: setting.trim() == NO_FOOTER }
+        FooterRules { labels, guesses: false, forbids_guess: setting.trim() == NO_FOOTER }
     }
 
-    pub fn allow(&mut self, guess: FooterGuess) {
-        if !self.forbids_guess {
-            self.guess = guess;
-        }
+    pub fn allow_guess(&mut self) {
+        self.guesses = !self.forbids_guess;
+    }
+
+    /// Whether the step names a footer, and none of a file's `footer` rows is a part of that.
+    pub fn misses_all(&self, footer: &[Record]) -> bool {
+        !self.labels.is_empty() && !footer.iter().any(|row| self.labels.contains(&letters(label(row))))
     }
 
     pub fn max_rows(&self) -> usize {
-        self.labels.len() + if self.guess == FooterGuess::Nothing { 0 } else { MAX_GUESSED_ROWS }
+        self.labels.len() + if self.guesses { MAX_GUESSED_ROWS } else { 0 }
     }
 
     /// Whether the step names a row's label, and the row has no further words: `Sum,3`, but not `Sum,Bob`.
@@ -79,19 +72,17 @@ impl FooterRules {
         let mut is_under_total = false;
         rows.into_iter().all(|row| {
             let is_named = unused.names(row, table) && unused.remove(row);
-            let guesses = self.guess != FooterGuess::Nothing;
             let fits = row.width() >= table.width || table.has_short_rows;
             if is_label_and_numbers(row, &TOTALS) {
                 let adds_up = table.sums.are_in(row);
                 is_under_total |= adds_up;
-                return is_named && (adds_up || !fits) || guesses && adds_up;
+                return is_named && (adds_up || !fits) || self.guesses && adds_up;
             }
             let is_lone_text = row.value_count() == 1 && text_count(row) == 1;
             // One word may well be a row's first value, with the others missing.
             let is_remark = is_lone_text && !fits && label(row).trim().contains(' ');
-            is_named
-                || guesses && is_under_total && (is_lone_text || is_label_and_numbers(row, &SUMMARIES))
-                || self.guess == FooterGuess::TotalsAndRemarks && is_remark
+            let is_about_total = is_under_total && (is_lone_text || is_label_and_numbers(row, &SUMMARIES));
+            is_named || self.guesses && (is_about_total || is_remark)
         })
     }
 

@@ -12,6 +12,7 @@ mod body;
 mod chunk;
 mod columns;
 mod delimited;
+mod ending;
 mod fixed;
 mod footer;
 mod ranges;
@@ -36,8 +37,9 @@ use self::{
     chunk::ChunkFiller,
     columns::{FileColumns, default_name, unique_names},
     delimited::Delimiters,
+    ending::check_ending,
     fixed::Cutter,
-    footer::{FooterGuess, FooterRules},
+    footer::FooterRules,
     records::{Record, is_blank},
     unread::UnreadColumns,
 };
@@ -60,6 +62,7 @@ pub struct FlatLayout {
     footer: FooterRules,
     encoding: String,
     every_column: bool,
+    requires_header: bool,
     /// If values that no position reads are to be given too: the columns whose values are not.
     left_out: Option<Vec<String>>,
 }
@@ -85,6 +88,7 @@ impl FlatLayout {
                     footer: FooterRules::default(),
                     encoding: settings.encoding.clone(),
                     every_column: false,
+                    requires_header: false,
                     left_out: None,
                 })
             }
@@ -101,23 +105,24 @@ impl FlatLayout {
             footer: FooterRules::new(&settings.footer),
             encoding: settings.encoding.clone(),
             every_column: false,
+            requires_header: false,
             left_out: None,
         })
     }
 
     /// For discovery: each file's footer is guessed while the file is read.
     pub fn guessing_footer(mut self) -> FlatLayout {
-        self.footer.allow(FooterGuess::TotalsAndRemarks);
+        self.footer.allow_guess();
         self
     }
 
     /// For a step that watches for what is new in its files.
     ///
     /// The values that no position reads are given too, but for those of the columns in `left_out`.
-    /// A total that adds up is set aside, even if `footer` does not name it.
+    /// A total that adds up and a closing remark are set aside, even if `footer` does not name them.
     pub fn watching(mut self, left_out: &[String]) -> FlatLayout {
         match &mut self.format {
-            LineFormat::Delimited(_) => self.footer.allow(FooterGuess::Totals),
+            LineFormat::Delimited(_) => self.footer.allow_guess(),
             LineFormat::Fixed(cutter) => {
                 let width = cutter.width();
                 self.names.splice(width..width, cutter.add_gaps());
@@ -129,6 +134,11 @@ impl FlatLayout {
     /// For a step without fields: a column that no position reads is then an error, not passed over.
     pub fn every_column(self) -> FlatLayout {
         FlatLayout { every_column: true, ..self }
+    }
+
+    /// For a step that may not be empty: a file that ends before its header is then reported.
+    pub fn requiring_header(self) -> FlatLayout {
+        FlatLayout { requires_header: self.header, ..self }
     }
 
     /// The names of the columns. The file is opened only when the step does not give them.
@@ -189,13 +199,16 @@ impl FlatLayout {
     ) -> Result<Flow> {
         let mut body = self.open(source, progress)?;
         let mut filler = ChunkFiller::new(positions.len(), give);
-        let flow = match self.read_title(&mut body, &mut filler) {
+        let mut flow = match self.read_title(&mut body, &mut filler) {
             Ok(Flow::Continue(())) => self.read_rows(&mut body, &source.name, positions, &mut filler),
             stopped => stopped,
         };
         if matches!(flow, Ok(Flow::Continue(()))) {
+            match check_ending(self, &body, !filler.chunk.title.is_empty()) {
+                Ok(warning) => filler.chunk.warning = warning.map(|warning| warning.in_file(&source.name)),
+                Err(error) => flow = Err(error),
+            }
             filler.chunk.footer = mem::take(&mut body.footer);
-            filler.chunk.false_total = body.false_total.map(|row| self.false_total(&row).in_file(&source.name));
         }
         if filler.give_away().is_break() {
             return Ok(Flow::Break(()));
@@ -266,14 +279,6 @@ impl FlatLayout {
             LineFormat::Delimited(delimiters) => delimiters.join(row),
             LineFormat::Fixed(_) => row.tokens().collect(),
         }
-    }
-
-    fn false_total(&self, row: &Record) -> Error {
-        let line = quote(&self.line_of(row));
-        Error::new(format!("the line {line} is not the sum of the rows above it, and so is read as a row"))
-            .at(row.place())
-            .remedy("If it is meant as their total, check that the file is whole.")
-            .about(Setting::Content("footer"))
     }
 }
 

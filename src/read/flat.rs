@@ -17,7 +17,7 @@ use crate::{
     xpath::Position,
 };
 
-/// So many files get a warning for a total that does not add up.
+/// So many files get a warning for the way they end.
 const MAX_WARNINGS: usize = 20;
 
 pub struct FlatSource {
@@ -40,6 +40,9 @@ impl FlatSource {
         if step.unread != Unread::Ignore {
             layout = layout.watching(&step.left_out);
         }
+        if !step.allow_empty {
+            layout = layout.requiring_header();
+        }
         Ok(FlatSource { layout, positions: Vec::new(), keeps_title: true, keeps_footer: true })
     }
 
@@ -55,7 +58,7 @@ impl FlatSource {
         let read = self.layout.read(&request.files[document], &self.positions, request.progress, &mut |mut lines| {
             report.footer_rows += lines.footer.len() as u64;
             if report.warnings.len() < MAX_WARNINGS {
-                report.warnings.extend(lines.false_total.take());
+                report.warnings.extend(lines.warning.take());
             }
             let unread = self.unread_values(document, &lines);
             assembled = assembler.push(Chunk { unread, ..chunk(request, document, lines, None) });

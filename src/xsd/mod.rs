@@ -34,7 +34,6 @@ use xsd_schema::NameId;
 use self::{
     compile::compiled,
     declared::DeclarationCollector,
-    defaults::DefaultsCollector,
     events::{EventChunk, EventRecorder},
     validator::DocumentValidator,
 };

@@ -105,3 +105,66 @@ fn a_schemas_defaults_are_values_in_a_run_and_in_a_preview() {
     assert_eq!(folder.succeeds(&["run", "step.ron"]), "site,rate\nnorth,0.19\nnorth,\n");
     assert!(folder.succeeds(&["preview", "step.ron"]).contains("0.19"));
 }
+
+/// A folder with the step that discovery makes of `first`, and with `next` under the same name.
+fn discovered(name: &str, first: &str, next: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write(name, first).succeeds(&["discover", name, "-o", "step.ron"]);
+    folder.write(name, next);
+    folder
+}
+
+#[test]
+fn a_quiet_day_is_fine_by_itself_if_the_step_knows_all_its_elements() {
+    let first = "<s><head><no>7</no></head><e><id>1</id><sum>2</sum></e><e><id>2</id><sum>3</sum></e></s>";
+    let quiet = discovered("a.xml", first, "<s><head><no>8</no></head></s>");
+    assert_warns(quiet.call(&["run", "step.ron", "-q", "--strict"]), &[]);
+    for next in ["<s><head><no>8</no></head><error/></s>", "<s><head><error/></head></s>"] {
+        discovered("a.xml", first, next).fails(&["run", "step.ron"], &["no row was found"]);
+    }
+}
+
+#[test]
+fn texts_around_a_new_child_are_not_glued() {
+    let first = "<r><o><id>1</id><a>Elm St</a></o><o><id>2</id><a>Oak St</a></o></r>";
+    let next = "<r><o><id>1</id><a>Flat 12<br/><br/>34 Elm St<br/></a></o><o><id>2</id><a>Oak<br/> St<x/>.</a></o></r>";
+    let rows = discovered("a.xml", first, next).succeeds(&["run", "step.ron"]);
+    assert_eq!(rows, "id,a\n1,Flat 12 34 Elm St\n2,Oak St.\n");
+
+    let keys = NETS.replace(r#"position: "net""#, r#"position: "net/text()", type: Integer"#);
+    folder_of(&["<r><items><item><net>10<x/>2</net></item></items></r>"], &keys).fails(&["run", "step.ron"], &["net"]);
+}
+
+#[test]
+fn a_stray_text_does_not_glue_a_record_together() {
+    let folder = Folder::new();
+    folder.write("a.xml", "<r><o>Rent<n>1</n><sum>250</sum></o><o>Power<n>12</n><sum>50</sum> guessed</o></r>");
+    let rows = folder.succeeds(&["convert", "a.xml"]);
+    assert!(rows.contains("12,50") && rows.contains("Power guessed"), "{rows}");
+}
+
+const REPORT: &str = "Sales report\nname,qty\nnut,10\nbolt,20\nTotal,30\n";
+
+#[test]
+fn a_flat_file_without_its_header_is_reported() {
+    let page = discovered("a.csv", REPORT, "<html>502 Bad Gateway</html>\n");
+    page.fails(&["run", "step.ron"], &["a.csv", "no header", "allow_empty"]);
+    assert_warns(discovered("a.csv", REPORT, "").call(&["run", "step.ron", "-q"]), &["a.csv", "empty"]);
+}
+
+#[test]
+fn a_flat_file_without_its_footer_is_warned_of() {
+    for rows in ["name,qty\nnut,10\nbolt,2", "qty,name\n10,nut\n20,bolt\n30,Total\n", "name,qty\nnut,10\nOut of time\n"]
+    {
+        let folder = discovered("a.csv", REPORT, &format!("Sales report\n{rows}"));
+        assert_warns(folder.call(&["run", "step.ron", "-q"]), &["a.csv", "does not end in a line that `footer` names"]);
+    }
+}
+
+#[test]
+fn a_later_remark_under_a_flat_table_is_no_row() {
+    let folder = discovered("a.csv", "name,qty\nnut,10\nbolt,20\n", "name,qty\nNo records found\n");
+    folder.succeeds(&["run", "step.ron", "-o", "out.csv"]);
+    assert_eq!(folder.read("out.csv"), "name,qty\n");
+    assert!(folder.read("out.unread.csv").contains("footer,No records found"));
+}

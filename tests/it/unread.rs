@@ -83,7 +83,7 @@ fn the_values_of_a_group_without_rows_are_unread_unless_the_file_has_none() {
 fn an_element_inside_a_text_is_unread_unless_the_field_takes_all_text() {
     let folder = Folder::new();
     folder.write("a.xml", "<r><x>H<sub>2</sub>O</x></r>");
-    for (keys, expected) in [("", "t\nHO\n"), (", all_text: true", "t\nH2O\n")] {
+    for (keys, expected) in [("", "t\nH O\n"), (", all_text: true", "t\nH2O\n")] {
         folder.step(&format!(
             r#"content: Xml(location: "r/x"), unread: Keep, fields: [(name: "t", position: "."{keys})]"#
         ));

@@ -78,6 +78,8 @@ pub enum Action {
     },
     /// A child starts or ends in an element whose text a slot takes as one number or date.
     SeparateChild(SlotId),
+    /// A child starts in an element whose own text a slot takes as a String.
+    PartText(SlotId),
     /// No field reads the attribute with this index.
     UnreadAttribute {
         index: u32,

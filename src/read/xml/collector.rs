@@ -156,6 +156,7 @@ impl<'p> RowCollector<'p> {
                 }
             }
             Action::SeparateChild(slot) => slots.get(slot).separate_child(),
+            Action::PartText(slot) => slots.get(slot).part_text(),
             Action::UnreadAttribute { index, path } => {
                 let value = tag.attribute(index as usize);
                 let (unread, around) = self.unread();

@@ -47,6 +47,8 @@ enum Ending {
     AsNull,
     /// It may end in a [`BETWEEN_CHILDREN`] that no other text has followed.
     AfterChild,
+    /// Each [`BETWEEN_CHILDREN`] in it stands for a space, if one is needed there.
+    Parted,
 }
 
 /// The parts of an [`AncestorEvent::Found`].
@@ -104,16 +106,38 @@ impl Slot {
         }
     }
 
+    /// Keeps a word before a child apart from one after it: `Flat 12<br/>34 Main St` gives `Flat 12 34 Main St`.
+    pub fn part_text(&mut self) {
+        let ends_in_word = self.matches.unclosed().ends_with(|c: char| !c.is_whitespace() && c != BETWEEN_CHILDREN);
+        if self.ending != Ending::AsNull && ends_in_word {
+            self.matches.extend(BETWEEN_CHILDREN.encode_utf8(&mut [0; 4]));
+            self.ending = Ending::Parted;
+        }
+    }
+
+    fn join_parts(&mut self) {
+        let text = self.matches.unclosed().to_owned();
+        self.matches.trim_unclosed_end(|_| true);
+        for (index, part) in text.split(BETWEEN_CHILDREN).enumerate() {
+            if index > 0 && part.starts_with(char::is_alphanumeric) {
+                self.matches.extend(" ");
+            }
+            self.matches.extend(part);
+        }
+    }
+
     fn trim_separator(&mut self) {
         self.matches.trim_unclosed_end(|c| c.is_ascii_whitespace() || c == BETWEEN_CHILDREN);
     }
 
     #[cold]
     fn close_specially(&mut self, row: usize, place: u64) {
-        if mem::take(&mut self.ending) == Ending::AsNull {
-            return self.matches.close_nil(row, place);
+        match mem::take(&mut self.ending) {
+            Ending::AsNull => return self.matches.close_nil(row, place),
+            Ending::AfterChild => self.trim_separator(),
+            Ending::Parted => self.join_parts(),
+            Ending::Plain => {}
         }
-        self.trim_separator();
         self.matches.close(row, place);
     }
 

@@ -52,11 +52,13 @@ impl Hints {
     }
 
     /// For a run in which none of so many `found` main rows passed. An empty export is no error, but other
-    /// elements in the place of the rows are.
+    /// elements in the place of the rows are, unless the step knows them all.
     pub fn check_for_rows(&self, source: &XmlSource, found: u64) -> Result<()> {
         let error = if found > 0 {
             let problem = format!("no row was found: the location's predicates hold for none of {found}");
             Some(Error::new(problem).remedy(MAY_BE_EMPTY))
+        } else if source.finds_unread && !self.names.contains(&SeenName::UnknownElement) {
+            None
         } else {
             self.wrong_location(&source.paths[MAIN].location)
         };

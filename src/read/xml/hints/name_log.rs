@@ -43,6 +43,9 @@ pub enum SeenName {
     Reached { hops_left: usize },
     /// An element stood where the first of those hops was looked for.
     StoodInstead { hops_left: usize, name: String },
+    /// Some element is on no path of the step, not even on one of `left_out`. Only steps that watch for unread
+    /// values note this.
+    UnknownElement,
     /// An element or an attribute.
     Node(DataPath),
 }
@@ -71,6 +74,10 @@ impl NameLog {
             known.push(name.qualified.into());
             self.names.push(SeenName::Node(element_path.join(&format!("@{}", name.qualified))));
         }
+    }
+
+    pub fn unknown_element(&mut self) {
+        self.names.push(SeenName::UnknownElement);
     }
 
     pub fn reached(&mut self, hops_left: usize) {

@@ -27,7 +27,8 @@ impl Planner<'_> {
         let hops_left = above.ways_to_main_rows.iter().map(|hops| hops.len()).min();
         let is_known = advanced.iter().any(|(hop, _)| hop.name != NameTest::Any);
         let is_namesake = self.options.finds_moved_rows && self.has_name_of_rows(name) && !is_known;
-        if !is_namesake && !(self.options.compares_files && hops_left.is_some()) {
+        let is_compared = self.options.compares_files && hops_left.is_some();
+        if !is_namesake && !is_compared {
             return None;
         }
         Some(Landmark {

@@ -71,6 +71,8 @@ pub struct ElementPlan<'p> {
     inherited_text_slots: Vec<SlotId>,
     /// The slots that take its text, or an ancestor's, as one number or date.
     typed_slots: Vec<SlotId>,
+    /// The slots that take its text as a String, without that of its children, which is unread.
+    own_text_slots: Vec<SlotId>,
     end_actions: Vec<Action>,
 
     /// Whether all that is in it is accounted for: as markup, as left out, or since unread values are not wanted.

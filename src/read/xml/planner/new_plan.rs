@@ -86,6 +86,7 @@ impl<'p> Planner<'p> {
                 draft.plan.typed_slots.push(slot);
             }
         }
+        draft.plan.start_actions.extend(above.own_text_slots.iter().copied().map(Action::PartText));
         if self.source.finds_unread && self.is_shared(kind) {
             draft.plan.start_actions.push(Action::NoteName(kind));
         }
@@ -98,6 +99,9 @@ impl<'p> Planner<'p> {
         draft.paths = descent.searching;
 
         self.name_log.element(&draft.plan.data_path);
+        if descent.advanced.is_empty() && !above.is_claimed_whole {
+            self.name_log.unknown_element();
+        }
         if let Some(hops_left) = above.ways_to_main_rows.iter().map(|hops| hops.len()).min() {
             let is_nearer = |path: &PendingPath| path.goal.end.row_of() == Some(MAIN) && path.hops.len() < hops_left;
             if descent.advanced.iter().any(|(_, path)| is_nearer(path)) {
@@ -282,8 +286,10 @@ impl<'p> Planner<'p> {
         if !wanted.is_markup && plan.defaults.is_some_and(|defaults| defaults.text.is_some()) {
             plan.end_actions.push(Action::DefaultText { element: self.plans.len() as ElementKind, slot });
         }
-        if wanted.is_typed && *wanted.leaf == Leaf::Element {
+        if wanted.is_typed {
             plan.typed_slots.push(slot);
+        } else if *wanted.leaf == Leaf::Element && !wanted.is_whole() {
+            plan.own_text_slots.push(slot);
         }
         if *wanted.leaf == Leaf::OwnText {
             plan.text_slots.push(slot);
@@ -380,6 +386,7 @@ impl<'p> PlanDraft<'p> {
             text_slots: Vec::new(),
             inherited_text_slots: Vec::new(),
             typed_slots: Vec::new(),
+            own_text_slots: Vec::new(),
             end_actions: Vec::new(),
             is_claimed_whole: false,
             is_text_left_out: false,
