@@ -76,7 +76,7 @@ def test_two_executors_give_the_rows_of_the_command(spark: SparkSession, folder:
     # In a run of its own this file would be an error, having other elements in place of rows.
     folder.write("in/4.xml", "<orders><note/></orders>")
     with zipfile.ZipFile(folder.path / "in/5.zip", "w") as archive:
-        archive.writestr("a.xml", orders([500]))
+        archive.writestr("a.xml", orders([500]).replace("</orders>", "<note/></orders>"))
         archive.writestr("deep/b.xml", orders([600]))
     step = folder.step('filename_field: "file"')
     assert collect(load(spark, step=step)) == (run(step), 6)
@@ -86,6 +86,20 @@ def test_two_executors_give_the_rows_of_the_command(spark: SparkSession, folder:
     paths = [os.path.relpath(folder.path / "in" / name) for name in ["3.xml", "0.xml"]]
     rows = collect(load(spark, paths, step=os.path.relpath(step)))
     assert rows == (run(step, "-i", paths[0], "-i", paths[1]), 2)
+
+
+def test_a_task_judges_its_files_without_rows(spark: SparkSession, folder: Folder) -> None:
+    write_orders(folder)
+    step = folder.step()
+    folder.write("in/4.xml", '<orders><day><order id="9"/></day></orders>')
+    with pytest.raises(Exception, match=r"4\.xml.*orders/day/order"):
+        collect(load(spark, step=step))
+
+    folder.write("in/4.xml", "<orders><error/></orders>")
+    with pytest.raises(Exception, match=r"4\.xml.*<error>"):
+        collect(load(spark, step=step, strict=True))
+    with pytest.raises(Exception, match=r"4\.xml.*<error>"):
+        collect(spark.read.format("xmlstep").option("step", step).load())
 
 
 @pytest.mark.parametrize("setting", ['rownum_field: "n"', "limit: 70"])

@@ -138,9 +138,7 @@ impl Job {
     #[staticmethod]
     fn share(py: Python, step: &str, step_folder: PathBuf, files_folder: PathBuf, files: Vec<PathBuf>) -> Result<Job> {
         py.detach(|| {
-            // Whether a run has rows is for `check_for_rows` to say, which sees all the files.
-            let step =
-                Step { allow_empty: true, ..ron::from_str(step).map_err(|error| Error::new(error.to_string()))? };
+            let step: Step = ron::from_str(step).map_err(|error| Error::new(error.to_string()))?;
             let sources = Listing::of_paths_in(&files_folder, &files, Some(&step.content))?.sources;
             Ok(Job { step_folder, files_folder, is_share: true, ..Job::new(step, sources)? })
         })

@@ -43,6 +43,7 @@ struct ReadRequest<'a> {
     wants_places: bool,
     /// Whether to give each column as text too, which a rejected row needs.
     wants_texts: bool,
+    is_partial: bool,
     defaults: &'a SchemaDefaults,
     threads: usize,
     block_size: usize,
@@ -70,6 +71,8 @@ pub struct ReadOptions<'a> {
     pub assembly: Assembly,
     /// Whether batches say where their rows start.
     pub origins: bool,
+    /// Whether the files are only some of a run's, so that all its rows may be in the others.
+    pub is_partial: bool,
     /// The values that the step's schema gives to what a document leaves out.
     pub defaults: SchemaDefaults,
     /// 0 is one for each core.
@@ -85,6 +88,7 @@ impl<'a> ReadOptions<'a> {
         ReadOptions {
             assembly,
             origins: false,
+            is_partial: false,
             defaults: SchemaDefaults::default(),
             threads,
             block_size: crate::xml::BLOCK,
@@ -178,6 +182,7 @@ impl TableReader {
             files,
             wants_places: options.origins || self.tables.has_required_field(),
             wants_texts: options.assembly.on_fault == OnFault::Reject,
+            is_partial: options.is_partial,
             defaults: &options.defaults,
             threads: options.threads,
             block_size: options.block_size,

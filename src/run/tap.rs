@@ -56,7 +56,7 @@ impl Tap {
         Ok(Tap { plan: Arc::new(plan), choice, port, schema, is_partial: false })
     }
 
-    /// For a plan that has only some of a run's files, all of which may well be rejects.
+    /// For a plan that has only some of a run's files, all of which may well be rejects or have no rows.
     pub(crate) fn partial(self) -> Tap {
         Tap { is_partial: true, ..self }
     }
@@ -92,7 +92,8 @@ impl Tap {
         let Tap { plan, choice, .. } = self;
         let ports = plan.typed_ports();
         let on_fault = if choice.rejects || self.is_rejects() { OnFault::Reject } else { OnFault::Stop };
-        let options = plan.validate_files(on_fault, choice.threads, progress)?;
+        let mut options = plan.validate_files(on_fault, choice.threads, progress)?;
+        options.is_partial = self.is_partial;
 
         let mut nest = nest(plan, self.port, choice)?;
         let mut waiting = Vec::new();

@@ -183,12 +183,19 @@ impl RowSource for XmlSource {
         )?;
 
         let counts: PerTable<_> = tables.ids().map(|table| assembler.counts(table)).collect();
+        let mut warnings = Vec::new();
         if counts[MAIN].passed == 0 && !self.allow_empty {
-            hints.check_for_rows(self, counts[MAIN].found)?;
+            match hints.check_for_rows(self, counts[MAIN].found) {
+                Err(error) if request.is_partial => warnings.push(match request.files {
+                    [only] => error.in_file(&only.name),
+                    _ => error,
+                }),
+                outcome => outcome?,
+            }
         }
         hints.check_letter_case(self, tables, &counts)?;
         let nearest_paths = hints.nearest_paths(self, tables);
-        let mut warnings = hints.warnings(self, tables, &counts);
+        warnings.extend(hints.warnings(self, tables, &counts));
         if !self.allow_empty {
             warnings.extend(self.judge_files(&judge, flow, &nearest_paths, request, assembler)?);
         }
