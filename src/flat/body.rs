@@ -16,8 +16,6 @@ pub struct BodyReader<'a> {
     ahead: VecDeque<Record>,
     /// What follows `ahead`, once that is known: the end of the file, or an error.
     end: Option<Result<()>>,
-    /// How many records have been given.
-    count: u64,
     /// It is `None` before the first record.
     table: Option<TableSoFar>,
     /// The footer, once all other records have been read.
@@ -30,18 +28,11 @@ impl<'a> BodyReader<'a> {
     pub fn new(layout: &'a FlatLayout, bytes: impl Read + 'a) -> Result<BodyReader<'a>> {
         let records = RecordReader::new(layout, bytes)?;
         let (ahead, footer) = (VecDeque::new(), Vec::new());
-        Ok(BodyReader { layout, records, ahead, end: None, count: 0, table: None, footer, false_total: None })
+        Ok(BodyReader { layout, records, ahead, end: None, table: None, footer, false_total: None })
     }
 
     /// Reads the next record that is neither blank nor in the footer, and says whether there was one.
-    #[inline]
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
-        let has_record = self.read_next(record)?;
-        self.count += u64::from(has_record);
-        Ok(has_record)
-    }
-
-    fn read_next(&mut self, record: &mut Record) -> Result<bool> {
         let rules = &self.layout.footer;
         if rules.max_rows() == 0 {
             return self.records.read(record);
@@ -63,16 +54,6 @@ impl<'a> BodyReader<'a> {
         }
         *record = self.ahead.pop_front().unwrap_or_default();
         Ok(true)
-    }
-
-    /// Whether the file has had no record at all, not even a header.
-    pub fn is_empty(&self) -> bool {
-        self.count == 0
-    }
-
-    /// Whether there have been rows, and no footer that the step names.
-    pub fn lacks_footer(&self) -> bool {
-        self.count > u64::from(self.layout.header) && self.layout.footer.misses_all(&self.footer)
     }
 
     /// The memory of `spare` is used again.

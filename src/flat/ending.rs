@@ -8,20 +8,25 @@ use crate::{
 
 const MAY_BE_EMPTY: &str = "Check that the file is whole, or set `allow_empty: true` if it may lack its header.";
 
-/// Gives the warning for a file that has been read to its end, if it needs one. An error is damage.
-pub fn check_ending(layout: &FlatLayout, body: &BodyReader, has_title: bool) -> Result<Option<Error>> {
-    if layout.requires_header && body.is_empty() {
-        // `skip_lines` would otherwise take all of a short error page for a title.
-        if has_title {
-            let error = Error::new("the file has no header after the lines that `skip_lines` passes over");
-            return Err(error.remedy(MAY_BE_EMPTY).about(Setting::Content("skip_lines")));
-        }
-        return Ok(Some(Error::new("the file is empty, without even a header").remedy(MAY_BE_EMPTY)));
+/// Gives the warning for a file without any record, if it needs one. An error is damage.
+pub fn check_empty(layout: &FlatLayout, has_title: bool) -> Result<Option<Error>> {
+    if !layout.requires_header {
+        return Ok(None);
     }
-    if let Some(row) = &body.false_total {
-        return Ok(Some(false_total(layout, row)));
+    // `skip_lines` would otherwise take all of a short error page for a title.
+    if has_title {
+        let error = Error::new("the file has no header after the lines that `skip_lines` passes over");
+        return Err(error.remedy(MAY_BE_EMPTY).about(Setting::Content("skip_lines")));
     }
-    Ok(body.lacks_footer().then(missing_footer))
+    Ok(Some(Error::new("the file is empty, without even a header").remedy(MAY_BE_EMPTY)))
+}
+
+/// Gives the warning for a file that has had rows and has been read to its end, if it needs one.
+pub fn check_footer(layout: &FlatLayout, body: &BodyReader) -> Option<Error> {
+    match &body.false_total {
+        Some(row) => Some(false_total(layout, row)),
+        None => layout.footer.misses_all(&body.footer).then(missing_footer),
+    }
 }
 
 fn false_total(layout: &FlatLayout, row: &Record) -> Error {

@@ -48,16 +48,20 @@ impl FooterRules {
 
     /// Whether the step names a footer, and none of a file's `footer` rows is a part of that.
     pub fn misses_all(&self, footer: &[Record]) -> bool {
-        !self.labels.is_empty() && !footer.iter().any(|row| self.labels.contains(&letters(label(row))))
+        !self.labels.is_empty() && !footer.iter().any(|row| self.has_label_of(row))
     }
 
     pub fn max_rows(&self) -> usize {
         self.labels.len() + if self.guesses { MAX_GUESSED_ROWS } else { 0 }
     }
 
+    fn has_label_of(&self, row: &Record) -> bool {
+        self.labels.contains(&letters(label(row)))
+    }
+
     /// Whether the step names a row's label, and the row has no further words: `Sum,3`, but not `Sum,Bob`.
     fn names(&self, row: &Record, table: &TableSoFar) -> bool {
-        self.labels.contains(&letters(label(row)))
+        self.has_label_of(row)
             && (row.value_count() < table.width || text_count(row) == 1 || is_label_and_numbers(row, &TOTALS))
     }
 

@@ -37,7 +37,7 @@ use self::{
     chunk::ChunkFiller,
     columns::{FileColumns, default_name, unique_names},
     delimited::Delimiters,
-    ending::check_ending,
+    ending::{check_empty, check_footer},
     fixed::Cutter,
     footer::FooterRules,
     records::{Record, is_blank},
@@ -199,15 +199,12 @@ impl FlatLayout {
     ) -> Result<Flow> {
         let mut body = self.open(source, progress)?;
         let mut filler = ChunkFiller::new(positions.len(), give);
-        let mut flow = match self.read_title(&mut body, &mut filler) {
+        let flow = match self.read_title(&mut body, &mut filler) {
             Ok(Flow::Continue(())) => self.read_rows(&mut body, &source.name, positions, &mut filler),
             stopped => stopped,
         };
         if matches!(flow, Ok(Flow::Continue(()))) {
-            match check_ending(self, &body, !filler.chunk.title.is_empty()) {
-                Ok(warning) => filler.chunk.warning = warning.map(|warning| warning.in_file(&source.name)),
-                Err(error) => flow = Err(error),
-            }
+            filler.chunk.warning = filler.chunk.warning.take().map(|warning| warning.in_file(&source.name));
             filler.chunk.footer = mem::take(&mut body.footer);
         }
         if filler.give_away().is_break() {
@@ -243,6 +240,7 @@ impl FlatLayout {
     ) -> Result<Flow> {
         let mut record = Record::default();
         if !body.read(&mut record)? {
+            filler.chunk.warning = check_empty(self, !filler.chunk.title.is_empty())?;
             return Ok(Flow::Continue(()));
         }
         let columns = FileColumns::new(self, &record)?;
@@ -250,6 +248,7 @@ impl FlatLayout {
         let max_width = columns.max_width(&indices)?;
         let unread = self.left_out.as_ref().map(|left_out| UnreadColumns::new(&columns, &indices, left_out, max_width));
         let mut has_row = if self.header { body.read(&mut record)? } else { true };
+        let has_any_row = has_row;
         while has_row {
             let chunk = &mut filler.chunk;
             let row = chunk.lines.len();
@@ -269,6 +268,9 @@ impl FlatLayout {
                 return Ok(Flow::Break(()));
             }
             has_row = body.read(&mut record)?;
+        }
+        if has_any_row {
+            filler.chunk.warning = check_footer(self, body);
         }
         Ok(Flow::Continue(()))
     }
