@@ -93,6 +93,9 @@ pub struct Details {
     /// The setting to change.
     #[serde(skip)]
     pub setting: Option<Setting>,
+    /// For a mistake in an expression, the number of its character, from 1.
+    #[serde(skip)]
+    pub character: Option<usize>,
 }
 
 /// A fault in the data, the step or the surroundings. Warnings have the same shape.
@@ -167,6 +170,15 @@ impl Error {
 
     pub(crate) fn at(self, place: Place) -> Error {
         self.with(|details| details.place = Some(place))
+    }
+
+    /// Says what has failed because of this fault.
+    pub(crate) fn in_context(self, context: &str) -> Error {
+        self.with(|details| details.problem = format!("{context}: {}", details.problem))
+    }
+
+    pub(crate) fn at_character(self, character: usize) -> Error {
+        self.with(|details| details.character = Some(character))
     }
 
     pub(crate) fn in_field(self, field: impl Into<String>) -> Error {

@@ -116,8 +116,8 @@ impl Operations {
                 Box::new(extract)
             }
             _ if operation.is_off() => Box::new(PassThrough),
-            Operation::Parse { column, location, fields, .. } => {
-                let parse = Parse::new(column, &context.expand(location)?, fields, &columns)?;
+            Operation::Parse { column, location, outermost, fields, .. } => {
+                let parse = Parse::new(column, location, *outermost, fields, &columns, context)?;
                 ports.set_columns(main, parse.columns.clone(), parse.xml_paths(ports.xml_paths(main)));
                 Box::new(parse)
             }

@@ -17,7 +17,7 @@ use crate::{
     port::XmlPaths,
     read::{CellReader, CellRows, CellTable},
     rows::missing_value,
-    step::Field,
+    step::{Context, Field},
 };
 
 pub struct Parse {
@@ -32,12 +32,19 @@ pub struct Parse {
 }
 
 impl Parse {
-    pub fn new(name: &str, location: &str, fields: &[Field], input: &SchemaRef) -> Result<Parse> {
+    pub fn new(
+        name: &str,
+        location: &str,
+        outermost: bool,
+        fields: &[Field],
+        input: &SchemaRef,
+        context: &Context,
+    ) -> Result<Parse> {
         let column = text_column(input, name)?;
         if fields.is_empty() {
             return Err(Error::new("Parse has no fields").remedy("Add to `fields` what it is to read."));
         }
-        let table = CellTable::new(location, fields)?;
+        let table = CellTable::new(location, outermost, fields, context)?;
         let mut columns = input.fields().to_vec();
         columns.splice(column..=column, table.columns().iter().cloned());
         let mut names = HashSet::new();

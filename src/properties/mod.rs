@@ -15,6 +15,7 @@ mod rows;
 mod tape;
 #[cfg(test)]
 mod tests;
+mod trees;
 mod xml;
 
 /// One property, and the inputs to start from.
@@ -28,11 +29,13 @@ pub struct Check {
 }
 
 /// Every check.
-pub const ALL: [Check; 10] = [
+pub const ALL: [Check; 12] = [
     xml::CHECK,
     rows::VALUES,
     rows::FAULTS,
     rows::ROOTS,
+    trees::PLAIN,
+    trees::EXPRESSIONS,
     operations::CHECK,
     drift::CHECK,
     positions::CHECK,

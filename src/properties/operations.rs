@@ -40,8 +40,8 @@ fn whole_documents(operation: Operation) -> Step {
     Step { content, fields: vec![xml_field()], operations: vec![operation], ..Step::default() }
 }
 
-fn parse(location: &str, fields: Vec<Field>) -> Operation {
-    Operation::Parse { column: "xml".into(), location: location.into(), outermost: true, fields, off: false }
+fn parse(location: &str, outermost: bool, fields: Vec<Field>) -> Operation {
+    Operation::Parse { column: "xml".into(), location: location.into(), outermost, fields, off: false }
 }
 
 fn extract(node: &str) -> Operation {
@@ -57,7 +57,7 @@ fn extract(node: &str) -> Operation {
 
 /// It fails on each row whose attribute `k` is no whole number.
 fn fragile_parse() -> Operation {
-    parse("*", vec![Field { kind: Type::Integer, ..Field::new("k", "@k") }])
+    parse("*", false, vec![Field { kind: Type::Integer, ..Field::new("k", "@k") }])
 }
 
 fn parse_reads_a_cell_as_a_step_reads_a_file(tape: &mut Tape) {
@@ -74,7 +74,8 @@ fn parse_reads_a_cell_as_a_step_reads_a_file(tape: &mut Tape) {
         }
         expected.extend(rows);
     }
-    let step = whole_documents(parse(direct.content.location(), direct.fields.clone()));
+    let xml = direct.content.as_xml().unwrap();
+    let step = whole_documents(parse(&xml.location, xml.outermost, direct.fields.clone()));
     let found = read(&step, &documents, OnFault::Stop, threads, block_size).unwrap().tables;
     assert_eq!(found[0], expected, "{}\n{documents:#?}", step.to_ron());
 }
@@ -83,7 +84,7 @@ fn extract_moves_each_node_and_leaves_the_rest(tape: &mut Tape) {
     let node = tape.pick(&["r/x", "//a", "r/*/b", "r//x", "//g/*", "r/p:a"]);
     let text = tape.document();
     let document = Document::parse(&text).unwrap();
-    let nodes = reference::rows(&NameRules::default(), document.root(), node);
+    let nodes = reference::rows(&NameRules::default(), document.root(), node, true);
 
     let found = read(&whole_documents(extract(node)), &[&text], OnFault::Stop, 1, WHOLE).unwrap().tables;
     let describe_cell = |row: &JsonRow| {

@@ -8,7 +8,9 @@ use super::{
     parts, reference,
 };
 use crate::{
+    read::TableReader,
     rows::OnFault,
+    step::Context,
     xpath::{Location, NameRules, Position},
 };
 
@@ -21,6 +23,8 @@ pub const CHECK: Check = Check {
         "//x\n../*[name()='p:a'][last()]/@*",
         "/r/g[@k=2]/x[a]\n/r//*[local-name()='b']/name()",
         "r/*[2]/*\n.//a[b[.='2']]/local-name()",
+        "//x[a/b > 1 or not(@k)] | r/g\nconcat(name(..), count(preceding::*) div 2, substring(., 2))",
+        "r/*[last()]/@*\n//a[@k = current()/../@k]/following-sibling::node()[1]",
     ],
 };
 
@@ -37,14 +41,19 @@ fn run(input: &[u8]) {
     if let Ok(field) = &field {
         assert_eq!(Position::parse(&field.to_string()).as_ref(), Ok(field));
     }
+    // Any other text must be refused, or give the same rows however the input is cut.
+    let step = simple_step(location, &[position]);
+    if TableReader::new(&step, &Context::default(), &[]).is_ok() {
+        assert_eq!(read(&step, &[DOCUMENT], OnFault::Stop, 1, WHOLE), read(&step, &[DOCUMENT], OnFault::Stop, 2, 16));
+    }
     let location = if rows.is_ok() && !location.contains("${") { location } else { "//x" };
-    let step = simple_step(location, &[if field.is_ok() { position } else { "." }]);
+    let step = simple_step(location, &[if field.is_ok() && !position.contains("${") { position } else { "." }]);
     let expected = reference::read(&step, &[DOCUMENT.into()]).swap_remove(0);
     match read(&step, &[DOCUMENT], OnFault::Stop, 1, WHOLE) {
         Ok(outcome) => assert_eq!(outcome.tables[0], expected),
         Err(error) => {
             // A location that finds no row may be refused for its root or for its letter case.
-            assert!((expected.is_empty() && has_wrong_name(location)) || chooses_among_nested(location), "{error}");
+            assert!(expected.is_empty() && has_wrong_name(location), "{error}");
         }
     }
 }
@@ -57,16 +66,4 @@ fn has_wrong_name(location: &str) -> bool {
     let is_wrong_root = !hops[0].any_depth && !rules.element(&hops[0].name, &reference::name(document.root_element()));
     let mut names = document.descendants().filter(Node::is_element).map(reference::name);
     is_wrong_root || names.any(|name| hops.iter().any(|hop| rules.differs_only_in_case(&hop.name, &name)))
-}
-
-/// Whether the location has predicates, and without them leads to an element inside another that it leads to.
-fn chooses_among_nested(location: &str) -> bool {
-    let mut hops = Location::parse(location).unwrap().hops;
-    let has_predicates = hops.iter().any(|hop| !hop.predicates.is_empty());
-    for hop in &mut hops {
-        hop.predicates.clear();
-    }
-    let document = Document::parse(DOCUMENT).unwrap();
-    let all = reference::follow(&NameRules::default(), document.root(), &hops);
-    has_predicates && all.iter().any(|node| node.ancestors().skip(1).any(|above| all.contains(&above)))
 }

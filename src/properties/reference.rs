@@ -27,7 +27,7 @@ pub fn read(step: &Step, documents: &[String]) -> JsonTables {
     let mut tables = vec![Vec::new(); count(&main)];
     for text in documents {
         let document = Document::parse(text).unwrap();
-        for row in rows(&rules, document.root(), &main.location).into_iter().skip(step.skip as usize) {
+        for row in rows(&rules, document.root(), &xml.location, xml.outermost).into_iter().skip(step.skip as usize) {
             if tables[0].len() < limit {
                 add_row(&rules, row, &main, None, &mut tables);
             }
@@ -54,17 +54,18 @@ fn add_row(rules: &NameRules, row: Node, table: &Table, parent: Option<usize>, o
     out[0].push(cells);
     let mut first = 1;
     for child in &table.tables {
-        for node in rows(rules, row, &child.location) {
+        for node in rows(rules, row, &child.location, child.outermost) {
             add_row(rules, node, child, Some(key), &mut out[first..]);
         }
         first += count(child);
     }
 }
 
-/// The outermost of the elements that a location leads to.
-pub fn rows<'a>(rules: &NameRules, from: Node<'a, 'a>, location: &str) -> Vec<Node<'a, 'a>> {
+/// The elements that a location leads to.
+pub fn rows<'a>(rules: &NameRules, from: Node<'a, 'a>, location: &str, outermost: bool) -> Vec<Node<'a, 'a>> {
     let all = follow(rules, from, &Location::parse(location).unwrap().hops);
-    all.iter().copied().filter(|row| !row.ancestors().skip(1).any(|above| all.contains(&above))).collect()
+    let is_inner = |row: &Node| row.ancestors().skip(1).any(|above| all.contains(&above));
+    all.iter().copied().filter(|row| !(outermost && is_inner(row))).collect()
 }
 
 /// The value of a field in a row, as JSON.
@@ -137,12 +138,17 @@ pub fn follow<'a>(rules: &NameRules, from: Node<'a, 'a>, hops: &[Hop]) -> Vec<No
         found.extend(nodes.into_iter().flat_map(|node| follow(rules, node, rest)));
     }
     found.sort();
+    found.dedup();
     found
 }
 
 fn keep_passing(rules: &NameRules, predicate: &Predicate, nodes: &mut Vec<Node>) {
     match predicate {
         Predicate::Nth(n) => *nodes = Vec::from_iter(nodes.get(*n as usize - 1).copied()),
+        Predicate::Count(comparison, n) => {
+            let mut positions = 1..;
+            nodes.retain(|_| comparison.holds(f64::from(positions.next().unwrap()), f64::from(*n)));
+        }
         Predicate::Last => *nodes = Vec::from_iter(nodes.pop()),
         Predicate::Has(key) => nodes.retain(|&node| !values(rules, node, key).is_empty()),
         Predicate::Equals(key, text) => nodes.retain(|&node| values(rules, node, key).contains(&Some(text.clone()))),

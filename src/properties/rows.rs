@@ -72,10 +72,8 @@ fn roots(choices: &[u8]) {
     let cut = tape.cut();
     let main = tape.step();
     let mut other = Step { skip: 0, limit: 0, ..tape.step() };
-    // There is one `content` for all tables, and each table needs a name of its own.
-    let location = other.content.location().to_owned();
-    other.content = main.content.clone();
-    other.content.as_xml_mut().unwrap().location = location;
+    // The namespaces are those of all tables, and each table needs a name of its own.
+    other.content.as_xml_mut().unwrap().namespaces = main.content.as_xml().unwrap().namespaces.clone();
     let documents = [tape.document(), tape.document()];
 
     let mut expected = reference::read(&main, &documents);

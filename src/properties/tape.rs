@@ -75,10 +75,11 @@ impl Tape<'_> {
 
     /// A step whose fields are text, with any `many` but `Error`.
     pub fn step(&mut self) -> Step {
-        let location = self.location(&["r/x", "//x", "r/*", "r/g/x", "r/*/*", "r", "r//a", "r/x", "//g/x"]);
+        let paths = ["r/x", "//x", "r/*", "r/g/x", "r/*/*", "r", "r//a", "//*", "//g/x", "//x//a"];
+        let (location, outermost) = self.location(&paths);
         let namespaces = (self.below(4) == 3).then(|| ("n".into(), "urn:p".into())).into_iter().collect();
         Step {
-            content: Content::Xml(Xml { location, outermost: true, namespaces, ..Xml::default() }),
+            content: Content::Xml(Xml { location, outermost, namespaces, ..Xml::default() }),
             fields: self.fields(),
             tables: (0..self.below(3)).map(|index| self.table(format!("t{index}"))).collect(),
             skip: self.pick(&[0, 0, 0, 1, 2]),
@@ -91,25 +92,24 @@ impl Tape<'_> {
     fn table(&mut self, name: String) -> Table {
         let tables =
             if name.len() < 4 && self.below(3) == 2 { vec![self.table(format!("{name}c"))] } else { Vec::new() };
-        Table {
-            name,
-            location: self.location(&["*", "a", "x", "*/*", ".//a"]),
-            outermost: true,
-            optional: false,
-            fields: self.fields(),
-            tables,
-        }
+        let (location, outermost) = self.location(&["*", "a", "x", "*/*", ".//a", ".//*"]);
+        Table { name, location, outermost, optional: false, fields: self.fields(), tables }
     }
 
-    /// Under `//` there are no predicates, since these documents' rows nest.
-    fn location(&mut self, paths: &[&str]) -> String {
+    /// A location, and whether only the outermost of its rows count.
+    fn location(&mut self, paths: &[&str]) -> (String, bool) {
         let path = self.pick(paths);
+        let outermost = self.below(3) == 1;
         let has_predicates = self.below(3) == 2;
-        let predicates = ["", "", "", "[1]", "[2]", "[@k='1']", "[@k]", "[a]", "[*=1]", "[@v][2]", "[.//x/@k]"];
-        let hop = |name| {
-            format!("{name}{}", if has_predicates && !path.contains("//") { self.pick(&predicates) } else { "" })
+        let predicates =
+            ["", "", "", "[1]", "[2]", "[@k='1']", "[@k]", "[a]", "[*=1]", "[@v][2]", "[.//x/@k]", "[position()>1]"];
+        // A plain path has no predicate before a `//`. Under `outermost`, only the row's own can choose among rows.
+        let first_tested = if outermost && path.contains("//") { path.rfind('/') } else { path.rfind("//") };
+        let (start, tested) = path.split_at(first_tested.unwrap_or(0));
+        let hop = |name: &str| {
+            format!("{name}{}", if has_predicates && !name.is_empty() { self.pick(&predicates) } else { "" })
         };
-        path.split('/').map(hop).collect::<Vec<_>>().join("/")
+        (start.to_owned() + &tested.split('/').map(hop).collect::<Vec<_>>().join("/"), outermost)
     }
 
     fn fields(&mut self) -> Vec<Field> {

@@ -10,7 +10,7 @@ use proptest::{
 use super::{
     Check, drift, kettle, masks, operations,
     outcome::{WHOLE, read, simple_step},
-    positions, ranges, reference, rows, xml,
+    positions, ranges, reference, rows, trees, xml,
 };
 use crate::rows::OnFault;
 
@@ -58,6 +58,16 @@ fn faults_and_places_do_not_depend_on_blocks_or_threads() {
 #[test]
 fn several_root_tables_are_read_in_one_pass() {
     try_out(rows::ROOTS, 1);
+}
+
+#[test]
+fn plain_paths_give_the_same_rows_on_a_tree() {
+    try_out(trees::PLAIN, 2);
+}
+
+#[test]
+fn expressions_do_not_depend_on_blocks_threads_or_what_the_tree_keeps() {
+    try_out(trees::EXPRESSIONS, 2);
 }
 
 #[test]

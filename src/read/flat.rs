@@ -13,7 +13,7 @@ use crate::{
         Assembler, Chunk, DocumentSpan, MAIN, PathSyntax, RowRef, Scope, TableId, TableRows, Tables, UnreadValues,
         ValueOrigin,
     },
-    step::{Field, Unread},
+    step::{self, Field, Unread},
     xpath::Position,
 };
 
@@ -108,16 +108,16 @@ impl FlatSource {
 }
 
 impl PathSyntax for FlatSource {
-    fn add_table(&mut self, _location: &str, is_child: bool) -> Result<Vec<Scope>> {
-        if is_child {
+    fn add_table(&mut self, _: &step::Table, parent: Option<TableId>) -> Result<Vec<Scope>> {
+        if parent.is_some() {
             return Err(Error::new("a flat file has no child tables").remedy("Remove them."));
         }
         Ok(Vec::new())
     }
 
     /// Whether there is such a column shows only when a file is read, since each has its own header.
-    fn add_field(&mut self, position: &str) -> Result<Scope> {
-        self.positions.push(position.into());
+    fn add_field(&mut self, field: &Field) -> Result<Scope> {
+        self.positions.push(field.position.clone());
         Ok(Scope::Row)
     }
 

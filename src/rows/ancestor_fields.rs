@@ -18,6 +18,7 @@
 use std::{mem, ops::Range};
 
 use arrow_array::{ArrayRef, UInt32Array};
+use foldhash::HashMap;
 
 use super::{
     AncestorEvent, AncestorTexts, Chunk, ColumnId, MAIN, Scope, TableRows, Tables,
@@ -53,6 +54,8 @@ pub struct AncestorFields<'a> {
     values: AncestorValues,
     /// The values of the open elements: by depth, and then by index in [`Chunk::ancestor_texts`].
     open: Vec<Vec<Option<ValueId>>>,
+    /// The values of the rows that wait for a row around them: by their key, and their index as in `open`.
+    held: HashMap<(u32, usize), ValueId>,
     /// The value of rows that have no ancestor so far up.
     null: ValueId,
     waiting: Spool<Vec<Gap>>,
@@ -68,7 +71,17 @@ impl<'a> AncestorFields<'a> {
         let null = values.create();
         values[null].is_final = true;
         let waiting = Spool::default();
-        AncestorFields { tables, may_reject, values, open: Vec::new(), null, waiting, useful_rows, rows_behind: 0 }
+        AncestorFields {
+            tables,
+            may_reject,
+            values,
+            open: Vec::new(),
+            held: HashMap::default(),
+            null,
+            waiting,
+            useful_rows,
+            rows_behind: 0,
+        }
     }
 
     pub fn push(&mut self, mut chunk: Chunk) -> Result<()> {
@@ -129,15 +142,30 @@ impl<'a> AncestorFields<'a> {
         let mut unread: Vec<_> = texts.iter().map(|texts| texts.matches.iter()).collect();
         let mut groups: Vec<Vec<RowGroup>> = texts.iter().map(|_| Vec::new()).collect();
         let mut rank = 0;
+        let columns_of = |table| texts.iter().enumerate().filter(move |(_, texts)| texts.column.table == table);
         for event in mem::take(&mut chunk.ancestor_log) {
             match event {
                 AncestorEvent::Rows { table, depth, count } => {
                     rank += count;
-                    for (index, AncestorTexts { column, .. }) in texts.iter().enumerate() {
-                        if column.table == table {
-                            let value = self.value_for_row(self.tables[*column].scope, depth, index);
-                            self.add_rows(&mut groups[index], value, count);
-                        }
+                    for (index, texts) in columns_of(table) {
+                        let value = self.value_for_row(self.tables[texts.column].scope, depth, index);
+                        self.add_rows(&mut groups[index], value, count);
+                    }
+                }
+                AncestorEvent::HoldRow { table, depth, key } => {
+                    for (index, texts) in columns_of(table) {
+                        let value = self.value_for_row(self.tables[texts.column].scope, depth, index);
+                        self.values.retain(value);
+                        self.values[value].has_rows = true;
+                        self.held.insert((key, index), value);
+                    }
+                }
+                AncestorEvent::HeldRow { table, key } => {
+                    rank += 1;
+                    for (index, _) in columns_of(table) {
+                        let value = self.held.remove(&(key, index)).expect("the row has been held");
+                        self.add_rows(&mut groups[index], value, 1);
+                        self.values.release(value);
                     }
                 }
                 AncestorEvent::Found { texts: index, depth } => {
@@ -192,6 +220,12 @@ impl<'a> AncestorFields<'a> {
 
     /// The elements from `depth` down have ended, so nothing more can be found in them.
     fn leave(&mut self, depth: usize) {
+        // Rows still wait at the end of a document only if it is damaged.
+        if depth == 0 && !self.held.is_empty() {
+            for (_, value) in self.held.drain() {
+                self.values.release(value);
+            }
+        }
         for place in self.open.iter_mut().skip(depth).flatten() {
             if let Some(value) = place.take() {
                 self.values[value].is_final = true;

@@ -1,10 +1,11 @@
 //! Takes each chunk through the stages that need the chunks in order.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, mem};
 
 use super::{
     Chunk, DocumentSpan, MAIN, NumberedChunk, RowCounts, TableId, TableRows, Tables, UnreadTally,
-    ancestor_fields::AncestorFields, numbering::Numbering, open_parents::OpenParents, quarantine::Quarantine,
+    ancestor_fields::AncestorFields, late_fields::LateFields, numbering::Numbering, open_parents::OpenParents,
+    quarantine::Quarantine,
 };
 use crate::{Error, Result, error::Place, files::Source, parallel::Flow, step::Unread, value::Matches};
 
@@ -41,6 +42,7 @@ pub struct Assembler<'a> {
     pub unread: UnreadTally,
     invalid: BTreeMap<usize, Error>,
     ancestor_fields: AncestorFields<'a>,
+    late_fields: LateFields<'a>,
     open_parents: OpenParents<'a>,
     quarantine: Quarantine<'a>,
     numbering: Numbering<'a>,
@@ -63,6 +65,7 @@ impl<'a> Assembler<'a> {
             unread: UnreadTally::default(),
             invalid,
             ancestor_fields: AncestorFields::new(tables, may_reject, useful_rows),
+            late_fields: LateFields::new(tables, may_reject, useful_rows),
             open_parents: OpenParents::new(tables, may_reject),
             quarantine: Quarantine::new(tables, may_reject),
             numbering: Numbering::new(tables, files, on_fault, limit),
@@ -79,6 +82,7 @@ impl<'a> Assembler<'a> {
                 span.end = Some(Err(error));
             }
         }
+        self.late_fields.add_texts(mem::take(&mut chunk.late_texts));
         self.ancestor_fields.push(chunk)?;
         while let Some(chunk) = self.next_to_number()? {
             if self.number_and_deliver(chunk)?.is_break() {
@@ -95,8 +99,10 @@ impl<'a> Assembler<'a> {
                 return Ok(Some(chunk));
             } else if let Some(chunk) = self.open_parents.pop()? {
                 self.quarantine.push(chunk)?;
-            } else if let Some(chunk) = self.ancestor_fields.pop()? {
+            } else if let Some(chunk) = self.late_fields.pop()? {
                 self.open_parents.push(chunk)?;
+            } else if let Some(chunk) = self.ancestor_fields.pop()? {
+                self.late_fields.push(chunk)?;
             } else {
                 return Ok(None);
             }

@@ -19,10 +19,10 @@ use crate::{
 /// It is told of each table in the order of their ids, and of a table's fields right after the table.
 pub trait PathSyntax {
     /// Checks a table's location. Gives the scope of each filter column that its rows need.
-    fn add_table(&mut self, location: &str, is_child: bool) -> Result<Vec<Scope>>;
+    fn add_table(&mut self, table: &step::Table, parent: Option<TableId>) -> Result<Vec<Scope>>;
 
     /// Checks a field's position.
-    fn add_field(&mut self, position: &str) -> Result<Scope>;
+    fn add_field(&mut self, field: &Field) -> Result<Scope>;
 
     /// Checks a path in `left_out`. These come last.
     fn leave_out(&mut self, path: &str) -> Result<()>;
@@ -73,7 +73,7 @@ impl Checker<'_> {
         if let Err(error) = self.check_table_name(&table.name) {
             self.errors.push(error.about(setting("name")));
         }
-        let filters = self.syntax.add_table(&table.location, parent.is_some()).unwrap_or_else(|error| {
+        let filters = self.syntax.add_table(table, parent).unwrap_or_else(|error| {
             self.errors.push(error.about(setting("location")));
             Vec::new()
         });
@@ -136,7 +136,7 @@ impl Checker<'_> {
         names: &mut HashSet<&'f str>,
     ) -> Result<Column, (&'static str, Error)> {
         take_name(names, &field.name).map_err(|error| ("name", error))?;
-        let scope = self.syntax.add_field(&field.position).map_err(|error| ("position", error))?;
+        let scope = self.syntax.add_field(field).map_err(|error| ("position", error))?;
         let converter = Converter::new(field)?;
         Ok(Column { field: field.clone(), scope, converter, gives_places: false })
     }

@@ -18,6 +18,8 @@ pub struct Chunk {
     pub ancestor_log: Vec<AncestorEvent>,
     /// One for each column that is from an ancestor, in the order of the tables and their columns.
     pub ancestor_texts: Vec<AncestorTexts>,
+    /// The next cells of the [late](super::Scope::Late) columns, for the rows of this chunk or of earlier ones.
+    pub late_texts: Vec<LateTexts>,
     pub unread: UnreadValues,
     /// Readers leave this empty.
     pub late_error: Option<LateError>,
@@ -27,7 +29,7 @@ pub struct Chunk {
 #[derive(Default)]
 pub struct TableRows {
     pub count: usize,
-    /// One for each of [`Table::columns`]. A reader leaves those from an ancestor null.
+    /// One for each of [`Table::columns`]. A reader leaves those from an ancestor, and late ones, null.
     /// Later stages may put [copies](crate::batch::copies) here and in `texts`.
     pub columns: Vec<ArrayRef>,
     /// The same as text, when rows may be rejected.
@@ -62,6 +64,10 @@ pub struct DocumentSpan {
 pub enum AncestorEvent {
     /// So many rows at this depth have ended.
     Rows { table: TableId, depth: usize, count: usize },
+    /// A row at this depth has ended, but waits for a row around it. It keeps its values under this key.
+    HoldRow { table: TableId, depth: usize, key: u32 },
+    /// The row that has waited under this key is the table's next.
+    HeldRow { table: TableId, key: u32 },
     /// The next match in `Chunk::ancestor_texts[texts]` belongs to the open element at this depth.
     Found { texts: usize, depth: usize },
     /// The element at this depth has ended, and so have any inside it.
@@ -71,6 +77,13 @@ pub enum AncestorEvent {
 /// What one column has matched outside the rows. The places of the matches are packed.
 pub struct AncestorTexts {
     pub column: ColumnId,
+    pub matches: Matches,
+}
+
+/// What a late column has matched for so many rows, which count from 0. The places of the matches are packed.
+pub struct LateTexts {
+    pub column: ColumnId,
+    pub rows: usize,
     pub matches: Matches,
 }
 

@@ -4,8 +4,8 @@
 //! the order of rows happens here, one chunk after the other, so any number of threads gives the same result.
 //!
 //! ```text
-//! Chunk -> ancestor_fields -> open_parents -> quarantine -> numbering -> NumberedChunk -> batches -> TableBatches
-//!          `------------------------ Assembler -----------------------'
+//! Chunk -> ancestor_fields -> late_fields -> open_parents -> quarantine -> numbering -> batches -> TableBatches
+//!          `------------------------------- Assembler -------------------------------'
 //! ```
 
 mod ancestor_fields;
@@ -14,6 +14,7 @@ mod assembler;
 mod batches;
 mod check;
 mod chunk;
+mod late_fields;
 mod numbered;
 mod numbering;
 mod open_parents;
@@ -30,7 +31,7 @@ mod verdict;
 pub use assembler::{Assembler, Assembly, OnFault};
 pub use batches::TableBatches;
 pub use check::PathSyntax;
-pub use chunk::{AncestorEvent, AncestorTexts, Chunk, DocumentSpan, TableRows};
+pub use chunk::{AncestorEvent, AncestorTexts, Chunk, DocumentSpan, LateTexts, TableRows};
 pub use numbered::{NumberedChunk, RowCounts};
 pub use orphans::OrphanFilter;
 pub use rejects::{Reject, RejectBatch, RowRef};

@@ -1,6 +1,10 @@
 //! The tables of a step once they have been checked: their columns, and which is whose child.
 
-use std::{iter, ops::Index, sync::Arc};
+use std::{
+    iter,
+    ops::{Index, Range},
+    sync::Arc,
+};
 
 use arrow_array::{ArrayRef, ListArray, types::UInt64Type};
 use arrow_schema::SchemaRef;
@@ -101,6 +105,8 @@ pub enum Scope {
     },
     /// The document. All its rows share the value.
     Document,
+    /// The row, but the value depends on input that comes after it. The reader hands it over in a later chunk.
+    Late,
 }
 
 /// What a reader puts between the texts of a typed field's child elements, so that they do not convert.
@@ -211,6 +217,11 @@ impl Table {
         (0..self.field_count).filter(|&column| self.columns[column].field.required)
     }
 
+    /// The indices of the filter columns.
+    pub fn filters(&self) -> Range<usize> {
+        self.field_count..self.columns.len()
+    }
+
     pub fn has_filters(&self) -> bool {
         self.columns.len() > self.field_count
     }
@@ -230,9 +241,9 @@ impl Column {
         Column { field, scope, converter, gives_places: false }
     }
 
-    /// Whether its value stands outside the row.
+    /// Whether the rows in some element, or in the document, share its value.
     pub fn is_from_ancestor(&self) -> bool {
-        self.scope != Scope::Row
+        matches!(self.scope, Scope::Ancestor { .. } | Scope::Document)
     }
 
     /// Makes `rows` cells. `place` says where a match stands, which only the reader knows.

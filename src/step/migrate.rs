@@ -1,6 +1,6 @@
 //! Brings a step of an earlier version up to the newest, so that it gives the rows that it gave.
 
-use super::{Operation, Step, Table};
+use super::{Context, Field, Operation, Step, Table};
 
 impl Step {
     /// The same step in the newest version.
@@ -11,17 +11,21 @@ impl Step {
         self
     }
 
-    /// In version 1, `//` led only to the outermost of elements that nest, and a table's location always
-    /// started at its parent's row.
+    /// In version 1, `//` led only to the outermost of elements that nest, a table's location always
+    /// started at its parent's row, and a position had no variables.
     fn migrate_to_version_2(&mut self) {
         self.version = 2;
         if let Some(xml) = self.content.as_xml_mut() {
             xml.outermost |= may_search_any_depth(&xml.location);
+            migrate_fields(&mut self.fields);
         }
         migrate_tables(&mut self.tables);
         for operation in &mut self.operations {
             match operation {
-                Operation::Parse { location, outermost, .. } => *outermost |= may_search_any_depth(location),
+                Operation::Parse { location, outermost, fields, .. } => {
+                    *outermost |= may_search_any_depth(location);
+                    migrate_fields(fields);
+                }
                 Operation::Extract { ports, .. } => {
                     for port in ports {
                         port.outermost |= port.nodes.iter().any(|node| may_search_any_depth(node));
@@ -40,7 +44,14 @@ fn migrate_tables(tables: &mut [Table]) {
         if table.location.trim_start().starts_with('/') {
             table.location = format!(".{}", table.location.trim_start());
         }
+        migrate_fields(&mut table.fields);
         migrate_tables(&mut table.tables);
+    }
+}
+
+fn migrate_fields(fields: &mut [Field]) {
+    for field in fields {
+        field.position = Context::literal(&field.position);
     }
 }
 

@@ -9,6 +9,7 @@ use super::{Step, url::is_url};
 use crate::{
     Error, Result,
     error::{Fix, nearest},
+    xpath,
 };
 
 /// How many variables one text may lead to. This also ends a circle, such as an `A` whose value is `${A}`.
@@ -54,6 +55,25 @@ impl Context {
     /// Replaces each `${NAME}` with its value, which may have variables too, and `$${` with `${`.
     pub fn expand(&self, text: &str) -> Result<String> {
         self.expand_counting(text, &mut 0)
+    }
+
+    /// The same for a location or a position. A value that stands in quotes stays one text, whatever it holds.
+    ///
+    /// With `O'Neill` as the value, `a[b='${NAME}']` becomes `a[b="O'Neill"]`.
+    pub(crate) fn expand_xpath(&self, text: &str) -> Result<String> {
+        let mut expanded = String::new();
+        let mut rest = text;
+        while let Some(opening) = rest.find(['\'', '"']) {
+            let quote = &rest[opening..=opening];
+            let Some((inside, after)) = rest[opening + 1..].split_once(quote) else { break };
+            expanded += &self.expand(&rest[..opening])?;
+            expanded += &match self.expand(inside)? {
+                value if value.contains(quote) => xpath::literal(&value),
+                value => format!("{quote}{value}{quote}"),
+            };
+            rest = after;
+        }
+        Ok(expanded + &self.expand(rest)?)
     }
 
     /// The spelling that [`Context::expand`] makes `text` of.

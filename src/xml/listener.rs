@@ -26,7 +26,7 @@ use std::{ops::Range, sync::Arc};
 use super::{
     LineIndex,
     dtd::Dtd,
-    references::Resolver,
+    references::{Resolver, push_lines},
     scanner::ScanInput,
     tree::{ElementId, ElementTree},
 };
@@ -48,6 +48,33 @@ pub struct Tag<'a> {
     pub attributes: &'a [Name<'a>],
     /// The prefixes (empty for the default) and URIs that this tag declares.
     pub declarations: &'a [(&'a str, &'a str)],
+    /// The name of the attribute that the DTD declares as this element's ID.
+    pub id_attribute: Option<&'a str>,
+}
+
+/// A comment or a processing instruction.
+pub struct Remark<'a> {
+    /// From its `<` to its `>`.
+    pub(super) markup: &'a str,
+    /// Where it starts, for [`LineIndex::of`].
+    pub at: u64,
+}
+
+impl Remark<'_> {
+    /// The name of an instruction, which a comment has not, and the text.
+    pub fn parts(&self) -> (Option<&str>, String) {
+        let (name, written) = match self.markup.strip_prefix("<?") {
+            Some(rest) => {
+                let inside = &rest[..rest.len() - "?>".len()];
+                let (name, text) = inside.split_once([' ', '\t', '\n', '\r']).unwrap_or((inside, ""));
+                (Some(name), text.trim_ascii_start())
+            }
+            None => (None, &self.markup["<!--".len()..self.markup.len() - "-->".len()]),
+        };
+        let mut text = String::new();
+        push_lines(&mut text, written);
+        (name, text)
+    }
 }
 
 /// The tag at which an action is carried out.
@@ -135,6 +162,21 @@ impl<'a> CurrentTag<'a> {
         self.tree.name(self.element)
     }
 
+    /// The URI that a prefix has in the element. It is empty if there is none.
+    pub fn uri(&self, prefix: &str) -> &'a str {
+        self.tree.uri(self.element, prefix).unwrap_or_default()
+    }
+
+    /// The prefixes that have a URI in the element, sorted. That of the default namespace is empty.
+    pub fn prefixes(&self) -> Vec<&'a str> {
+        let declarations = self.tree.declaring(self.element).flat_map(|element| self.tree.declarations(element));
+        let mut prefixes: Vec<&str> = declarations.map(|(prefix, _)| prefix).chain(["xml"]).collect();
+        prefixes.sort_unstable();
+        prefixes.dedup();
+        prefixes.retain(|prefix| !self.uri(prefix).is_empty());
+        prefixes
+    }
+
     /// Where the tag starts in the text that holds it, which is the document's or an entity's.
     pub fn tag_start(&self) -> u64 {
         // No `<` can stand inside a tag.
@@ -178,6 +220,9 @@ pub trait Listener {
 
     /// Takes a piece of text, which is not empty. One stretch of text may come in several pieces.
     fn on_text(&mut self, action: Self::TextAction, piece: TextPiece);
+
+    /// Takes a comment or an instruction that stands in an element, or outside the root.
+    fn on_remark(&mut self, _element: ElementKind, _remark: Remark) {}
 }
 
 /// A listener that hands over what it has collected in chunks, which lets it work on several threads.

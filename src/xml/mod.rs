@@ -43,7 +43,7 @@ pub use check::check;
 pub(crate) use check::whole_text;
 pub(crate) use damage::{MAX_VALUE, too_long};
 pub use line_index::LineIndex;
-pub use listener::{ChunkListener, CurrentTag, DOCUMENT, ElementKind, Listener, Tag, TextPiece, XSI};
+pub use listener::{ChunkListener, CurrentTag, DOCUMENT, ElementKind, Listener, Remark, Tag, TextPiece, XSI};
 pub(crate) use nearby_text::text_around;
 pub(crate) use reader::BLOCK;
 pub use reader::Reader;

@@ -26,7 +26,7 @@ use super::{
     automaton::{Automaton, Expected, NO_STATE, Next, RunAction, StateId},
     damage::{Damage, ScanResult},
     dtd::Dtd,
-    listener::{CurrentTag, Listener, TextPiece, ValueSpan},
+    listener::{CurrentTag, Listener, Remark, TextPiece, ValueSpan},
     references::{Resolver, TextEnd, push_lines},
     stops::Stops,
     tags::damage_of_start_tag,
@@ -130,7 +130,8 @@ impl<L: Listener> Scanner<L> {
                     next.expected = Expected::Text(action);
                 }
                 Expected::Comment(action) => {
-                    at = skip_comment(input.text, at)?;
+                    let end = skip_comment(input.text, at)?;
+                    at = self.pass_remark(input, at - "<!--".len(), end);
                     next.expected = Expected::Text(action);
                 }
             }
@@ -187,6 +188,13 @@ impl<L: Listener> Scanner<L> {
             at += edge.length as usize;
             next = &edge.next;
         }
+    }
+
+    /// Shows the listener a comment or an instruction in the open element, and gives its end.
+    pub fn pass_remark(&mut self, input: &ScanInput, start: usize, end: usize) -> usize {
+        let remark = Remark { markup: &input.text[start..end], at: input.locate(start) };
+        self.listener.on_remark(self.tree.get(self.element).kind, remark);
+        end
     }
 
     /// What comes next where text may stand in `element`.

@@ -117,7 +117,8 @@ impl<L: Listener> Scanner<L> {
                 [b'?', ..] => {
                     self.finish_run(input, &run, at, element);
                     self.element = element;
-                    return Ok((prolog::skip_instruction(text, at)?, self.text_in(element, input)));
+                    let end = self.pass_remark(input, at, prolog::skip_instruction(text, at)?);
+                    return Ok((end, self.text_in(element, input)));
                 }
                 [b'!', ..] => return self.comment_or_cdata(input, at, element, &run),
                 _ => {
@@ -407,7 +408,8 @@ impl<L: Listener> Scanner<L> {
         if let Some(twice) = first_duplicate(&attributes) {
             return Err(syntax_error(format!("<{name}> has the attribute {} twice", quote(twice.qualified))));
         }
-        let tag = Tag { name: resolve(name, false)?, attributes: &attributes, declarations };
+        let id_attribute = self.dtd.attributes(name).and_then(|declared| declared.id.as_deref());
+        let tag = Tag { name: resolve(name, false)?, attributes: &attributes, declarations, id_attribute };
         self.planned.clear();
         let kind = self.listener.plan_start(self.tree.get(parent).kind, &tag, &mut self.planned)?;
         Ok(self.tree.open(parent, name, declarations, kind))

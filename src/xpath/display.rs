@@ -36,8 +36,9 @@ impl Display for Hop {
         write!(f, "{}{}", if self.any_depth { "/" } else { "" }, self.name)?;
         self.predicates.iter().try_for_each(|predicate| match predicate {
             Predicate::Nth(n) => write!(f, "[{n}]"),
+            Predicate::Count(comparison, n) => write!(f, "[position(){}{n}]", comparison.sign()),
             Predicate::Last => write!(f, "[last()]"),
-            Predicate::Equals(key, text) => write!(f, "[{key}={}]", Literal(text)),
+            Predicate::Equals(key, text) => write!(f, "[{key}={}]", literal(text)),
             Predicate::EqualsNumber(key, number) => write!(f, "[{key}={number}]"),
             Predicate::Has(key) => write!(f, "[{key}]"),
         })
@@ -48,18 +49,17 @@ impl Display for NameTest {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
             NameTest::Any | NameTest::Named(_) => f.write_str(self.name()),
-            NameTest::Qualified(name) => write!(f, "*[name()={}]", Literal(name)),
-            NameTest::Local(name) => write!(f, "*[local-name()={}]", Literal(name)),
+            NameTest::Qualified(name) => write!(f, "*[name()={}]", literal(name)),
+            NameTest::Local(name) => write!(f, "*[local-name()={}]", literal(name)),
         }
     }
 }
 
-/// XPath has no escapes, so a text holds at most one kind of quote.
-struct Literal<'a>(&'a str);
-
-impl Display for Literal<'_> {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let quote = if self.0.contains('\'') { '"' } else { '\'' };
-        write!(f, "{quote}{}{quote}", self.0)
+/// The expression for a text. XPath has no escapes, so one with both kinds of quote is joined from pieces.
+pub fn literal(text: &str) -> String {
+    match (text.contains('\''), text.contains('"')) {
+        (false, _) => format!("'{text}'"),
+        (true, false) => format!("\"{text}\""),
+        (true, true) => format!("concat('{}')", text.replace('\'', "', \"'\", '")),
     }
 }

@@ -1,21 +1,41 @@
-//! Paths in a document: their syntax, which names they accept, and how they are followed.
+//! XPath: its syntax, which names it accepts, and the two ways in which it is followed.
 //!
-//! A [`Location`] leads to the rows, and a [`Position`] from a row to a value. Both are a list of
-//! [`Hop`]s, which XPath calls steps. Tables, Extract and discovery all follow them with a [`Matcher`].
+//! Any text is read as an [`Expr`]. Most are *plain* paths: a [`Location`], which leads to the rows, or a
+//! [`Position`], which leads from a row to a value. Both are a list of [`Hop`]s, and tables, Extract and
+//! discovery all follow them with a [`Matcher`] while the document streams by.
+//!
+//! Any other expression is a [`Program`] that an [`Evaluator`] runs on a [`Tree`]. That holds only the nodes
+//! in the expression's [`Footprint`].
 
 mod display;
+mod evaluate;
+mod expr;
+mod footprint;
+mod function;
 mod left_out;
 mod matcher;
 mod names;
-mod parse;
+mod plain;
+mod row_choice;
 mod rules;
+mod syntax;
+mod tree;
 
+pub use display::literal;
+pub use evaluate::{Compiler, Evaluator, Program};
+pub use expr::{Arithmetic, Axis, AxisStep, Comparison, Expr, NodeTest, Origin, Path, ValueType};
+pub use footprint::{Base, Footprint, Part, Spot};
+pub use function::{FUNCTIONS, Function, Signature};
 pub use left_out::{AND_ALL_INSIDE, LeftOutPath};
 pub use matcher::{Matcher, NameIndex, Pending};
 pub use names::{Name, is_local_name, is_name, is_name_char, is_name_start, is_same, local_part, split_name};
+pub use plain::KnownAncestors;
+pub use row_choice::RowChoice;
 pub use rules::{NameRules, fold_case};
+pub use syntax::is_kettle_position;
+pub use tree::{Flag, NameId, Node, NodeKind, Tree, View};
 
-/// The way from a row to a value.
+/// A plain path from a row to a value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Position {
     pub start: Start,
@@ -23,7 +43,7 @@ pub struct Position {
     pub leaf: Leaf,
 }
 
-/// The way from the document, or from a parent's row, to a row element.
+/// A plain path from the document, or from a parent's row, to a row element.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     /// At least one. None has `[last()]`, and no `//` follows a predicate.
@@ -66,6 +86,8 @@ pub enum NameTest {
 pub enum Predicate {
     /// `[2]`
     Nth(u32),
+    /// `[position() > 2]`
+    Count(Comparison, u32),
     /// `[last()]`
     Last,
     /// `[@k='v']` or `[c='v']`
@@ -98,23 +120,44 @@ impl NameTest {
             NameTest::Named(name) | NameTest::Qualified(name) | NameTest::Local(name) => name,
         }
     }
+
+    /// Whether some name may pass both tests, under any rules.
+    pub fn may_overlap(&self, other: &NameTest) -> bool {
+        let is_any = *self == NameTest::Any || *other == NameTest::Any;
+        is_any || fold_case(local_part(self.name())).eq(fold_case(local_part(other.name())))
+    }
+
+    /// Whether it surely accepts every name that the other does.
+    pub fn covers(&self, other: &NameTest) -> bool {
+        *self == NameTest::Any || self == other
+    }
 }
 
 impl Predicate {
+    /// Whether it needs a counter of the elements that come to it.
+    pub fn counts(&self) -> bool {
+        matches!(self, Predicate::Nth(_) | Predicate::Count(..))
+    }
+
     /// The path that it asks about, unless it only counts.
     pub fn path(&self) -> Option<&Position> {
         match self {
-            Predicate::Nth(_) | Predicate::Last => None,
+            Predicate::Nth(_) | Predicate::Count(..) | Predicate::Last => None,
             Predicate::Equals(path, _) | Predicate::EqualsNumber(path, _) | Predicate::Has(path) => Some(path),
         }
     }
 }
 
 impl Hop {
+    /// A hop without predicates.
+    pub fn to(name: NameTest, any_depth: bool) -> Hop {
+        Hop { any_depth, name, predicates: Vec::new() }
+    }
+
     /// Whether an element's start tag is enough to tell if it passes the predicates.
     pub fn is_decided_by_tag(&self) -> bool {
         self.predicates.iter().all(|predicate| match predicate {
-            Predicate::Nth(_) => true,
+            Predicate::Nth(_) | Predicate::Count(..) => true,
             Predicate::Last => false,
             Predicate::Equals(key, _) | Predicate::EqualsNumber(key, _) | Predicate::Has(key) => key.is_in_tag(),
         })

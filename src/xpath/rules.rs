@@ -22,6 +22,11 @@ impl NameRules {
         self.accepts(test, name, false)
     }
 
+    /// Whether `prefix:*` accepts a name.
+    pub fn has_prefix(&self, prefix: &str, name: &Name) -> bool {
+        self.namespaces.get(prefix).map_or(name.prefix() == prefix, |uri| uri == name.uri)
+    }
+
     /// Whether the name would do but for its letter case.
     pub fn differs_only_in_case(&self, test: &NameTest, name: &Name) -> bool {
         self.accepts(test, name, true) && !self.element(test, name)

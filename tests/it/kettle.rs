@@ -226,7 +226,7 @@ fn an_unsupported_xpath_stays_and_stops_a_run() {
     let fields = ["name=count; xpath=count(b)", "name=token; xpath=b[@_count-]", "name=test; xpath=a=b"];
     let (step, report) = import(&folder, &get_xml_data("usetoken=Y", &fields));
     assert_eq!(step.fields[0].position, "count(b)");
-    let words = ["count(b)", "b[@_count-]", "a=b"];
+    let words = ["b[@_count-]", "a=b"];
     assert_has(&report, &words);
     folder.fails(RUN, &words);
 }

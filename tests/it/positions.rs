@@ -26,27 +26,6 @@ fn kettle_and_xpath_spell_the_same_positions() {
 }
 
 #[test]
-fn other_xpath_is_refused_by_name() {
-    for (position, name) in [
-        ("count(a)", "count("),
-        ("following-sibling::a", "following-sibling"),
-        ("a | b", "|"),
-        ("a[position() > 1]", "position("),
-        ("a[contains(., 'x')]", "contains("),
-        ("a[b != 'x']", "!="),
-        ("a/../b", ".."),
-        ("E=a/0", "from 1"),
-        ("X=a/1", "X="),
-    ] {
-        let folder = Folder::new();
-        folder
-            .write("a.xml", "<r/>")
-            .step(&format!("content: Xml(location: \"r\"), fields: [(name: \"v\", position: {position:?})]"));
-        folder.fails(&RUN, &["\"v\"", name]);
-    }
-}
-
-#[test]
 fn a_locations_predicates_choose_rows() {
     let xml = "<dump><table name='a'><row><id>1</id></row></table>\
         <table name='b'><row on='y'><id>2</id></row><row><id>03</id></row><note>late</note></table></dump>";
@@ -77,9 +56,9 @@ fn a_predicate_never_loses_rows_silently() {
     folder.write("a.xml", "<r><x k='1'><x k='2'/></x><x k='1'/></r>");
     for (location, words) in [
         ("r/x[@k='3']", ["none of 2", "allow_empty"]),
-        ("//x[@k='2']", ["a.xml:1:", "rows that nest"]),
-        ("r/x[last()]", ["last()", "not supported"]),
-        ("r[1]//x", ["`//` after a predicate", "not supported"]),
+        ("r/x[@k > 2]", ["none of 2", "allow_empty"]),
+        ("//*[@k='1']/x", ["a.xml:1:", "which is the outermost"]),
+        ("r/x/@kk", ["selects nothing", "allow_empty"]),
     ] {
         folder.step(&format!(r#"content: Xml(location: {location:?}), fields: [(name: "k", position: "@k")]"#));
         folder.fails(&RUN, &words);

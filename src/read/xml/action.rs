@@ -1,12 +1,17 @@
 //! What the planner tells the collector to do at a tag, and with text.
 
-use super::planner::PathRef;
-use crate::{rows::TableId, xml::ElementKind};
+use super::{inner_rows::RowSlotsId, planner::PathRef};
+use crate::{rows::TableId, xml::ElementKind, xpath::NameId};
 
 /// An index into the collector's slots.
 pub type SlotId = u32;
 
+/// How deep an element stands. The document has 0, and its root 1.
+pub type Depth = u16;
+
+/// Its tag is a plain number, which the scanner's loop tells apart the quickest.
 #[derive(Clone, Copy)]
+#[repr(u32)]
 pub enum Action {
     /// The value of the tag's attribute with this index is a match.
     Attribute {
@@ -89,6 +94,78 @@ pub enum Action {
     EndUnreadText,
     /// Notes the name of an element that shares its kind with others.
     NoteName(ElementKind),
+    /// A row starts that must wait for one around it. `parent` is set if its parent's row is such a one.
+    StartInnerRow {
+        slots: RowSlotsId,
+        parent: Option<RowSlotsId>,
+    },
+    EndInnerRow {
+        slots: RowSlotsId,
+        depth: Depth,
+    },
+    /// The rows that have waited for the one which has just ended are the table's next.
+    ReleaseInnerRows(TableId),
+    Tree(TreeAction),
+}
+
+/// Something to do with the tree that expressions are evaluated on.
+#[derive(Clone, Copy)]
+pub enum TreeAction {
+    /// The root starts, in a tree that has the document's node.
+    StartRoot,
+    /// Adds the element.
+    Open {
+        name: NameId,
+        kept_for: Depth,
+    },
+    /// The same for a kind that several names share.
+    OpenShared {
+        kept_for: Depth,
+    },
+    /// Adds the attribute with this index.
+    Attribute {
+        index: u32,
+        name: NameId,
+        kept_for: Depth,
+    },
+    /// The attribute that has just been added is unread unless an expression reads it.
+    WatchAttribute,
+    /// The attribute that has just been added is the element's ID.
+    MarkId,
+    /// The attribute with this index is `xsi:nil`.
+    Nil {
+        index: u32,
+    },
+    /// Adds the schema's default with this index, for an attribute that the tag lacks.
+    DefaultAttribute {
+        element: ElementKind,
+        index: u32,
+        kept_for: Depth,
+    },
+    /// Adds the schema's default for this kind of element, if it has no text.
+    DefaultText(ElementKind),
+    Namespaces,
+    /// The element's markup is in this slot.
+    Markup(SlotId),
+    /// Evaluates a row's columns and child tables. Late columns wait for the end of the element at `ready_at`.
+    EndRow {
+        table: TableId,
+        ready_at: Depth,
+    },
+    EndInnerRow {
+        slots: RowSlotsId,
+        ready_at: Depth,
+    },
+    /// Selects rows from the element, when the one at `ready_at` ends.
+    EndAnchor {
+        table: TableId,
+        ready_at: Depth,
+    },
+    /// Evaluates what has waited for the element, and ends it.
+    Close {
+        element: ElementKind,
+        depth: Depth,
+    },
 }
 
 /// Where the text that stands directly in an element goes.
@@ -99,4 +176,6 @@ pub enum TextTarget {
     AllOf(ElementKind),
     /// No field reads the text of this kind of element.
     Unread(ElementKind),
+    /// Into the tree, and into all the slots that the plan for this kind of element lists.
+    Tree(ElementKind),
 }

@@ -53,10 +53,10 @@ pub struct CellRows {
 }
 
 impl CellTable {
-    pub fn new(location: &str, fields: &[Field]) -> Result<CellTable> {
-        let settings = Xml { location: location.into(), ..Xml::default() };
+    pub fn new(location: &str, outermost: bool, fields: &[Field], context: &Context) -> Result<CellTable> {
+        let settings = Xml { location: location.into(), outermost, ..Xml::default() };
         let step = Step { content: Content::Xml(settings.clone()), fields: fields.into(), ..Step::default() };
-        let mut source = XmlSource::new(&settings, &step, &Context::default());
+        let mut source = XmlSource::new(&settings, &step, context);
         let tables = Tables::new(&step, &root_tables(&step), &mut source).map_err(Error::first)?;
         let totals = Mutex::new(Totals { hints: Hints::new(&tables), counts: RowCounts::default() });
         Ok(CellTable { source, tables, totals })

@@ -12,15 +12,24 @@
 //!   </total>        Close(1)
 //! </order>          EndRow
 //! ```
+//!
+//! A location or position that is no plain path is evaluated on a tree. [`paths`] decides which those are, the
+//! [`tree_builder`] keeps what they can reach, and [`tree_cells`] puts their results into the slots. Rows that
+//! must wait for a row around them are in [`inner_rows`], and cells that wait for later input in [`late_cells`].
 
 mod action;
 mod cells;
 mod collector;
 mod excerpt;
 mod hints;
+mod inner_rows;
+mod late_cells;
+mod paths;
 mod planner;
 mod rowless;
 mod slots;
+mod tree_builder;
+mod tree_cells;
 mod unread;
 
 pub use cells::{CellReader, CellRows, CellTable};
@@ -30,16 +39,17 @@ pub use hints::NearestPaths;
 use self::{
     collector::{CollectorOptions, RowCollector, XmlChunk},
     hints::{DocumentJudge, Hints, Judgement, filtered_warning},
+    paths::{TablePaths, WidestReach},
 };
 use super::{ReadRequest, RowSource, SourceReport};
 use crate::{
     Error, Result, Step,
     parallel::Flow,
     port::XmlPaths,
-    rows::{Assembler, MAIN, PathSyntax, PerTable, Scope, TableId, Tables},
+    rows::{Assembler, MAIN, PerTable, TableId, Tables},
     step::{Context, Unread, Xml},
     xml::ParallelRead,
-    xpath::{Hop, LeftOutPath, Location, NameRules, Position, Start},
+    xpath::{Compiler, LeftOutPath, NameRules},
 };
 
 /// A row costs a cell in every column, however short it is. So a table with more columns than this gets
@@ -58,15 +68,8 @@ pub struct XmlSource {
     /// For the variables in locations.
     context: Context,
     paths: PerTable<TablePaths>,
-}
-
-/// The paths of one table.
-#[derive(Default)]
-struct TablePaths {
-    /// From the parent's row or, for a root table, from the document.
-    location: Vec<Hop>,
-    /// One for each field.
-    positions: Vec<Position>,
+    compiler: Compiler,
+    widest_reach: Option<WidestReach>,
 }
 
 impl XmlSource {
@@ -79,6 +82,8 @@ impl XmlSource {
             left_out: Vec::new(),
             context: context.clone(),
             paths: PerTable::new(),
+            compiler: Compiler::default(),
+            widest_reach: None,
         }
     }
 
@@ -91,7 +96,7 @@ impl XmlSource {
         request: &ReadRequest,
         assembler: &mut Assembler,
     ) -> Result<Vec<Error>> {
-        let location = &self.paths[MAIN].location;
+        let location = self.paths[MAIN].location();
         let name_of = |document: usize| &request.files[document].name;
         let mut warnings = Vec::new();
         for (document, judgement) in judge.judgements(location) {
@@ -113,45 +118,6 @@ impl XmlSource {
     }
 }
 
-impl PathSyntax for XmlSource {
-    /// Each hop with predicates gets a filter column, the innermost first.
-    ///
-    /// In `shop[@open]/order[total='0']` the second hop tests the row, and the first the element one level up.
-    fn add_table(&mut self, location: &str, _is_child: bool) -> Result<Vec<Scope>> {
-        // A table with a wrong location still has its fields checked.
-        let paths = self.paths.push_and_get_key(TablePaths::default());
-        let hops = Location::parse(&self.context.expand(location)?)?.hops;
-        let mut filters = Vec::new();
-        for (levels, hop) in hops.iter().rev().enumerate() {
-            if !hop.predicates.is_empty() {
-                filters.push(scope(Start::Up(levels), hop.is_decided_by_tag()));
-            }
-        }
-        self.paths[paths].location = hops;
-        Ok(filters)
-    }
-
-    fn add_field(&mut self, position: &str) -> Result<Scope> {
-        let position = Position::parse(position)?;
-        let scope = scope(position.start, position.is_in_tag());
-        self.paths.last_mut().expect("a table comes before its fields").positions.push(position);
-        Ok(scope)
-    }
-
-    fn leave_out(&mut self, path: &str) -> Result<()> {
-        self.left_out.push(LeftOutPath::parse(&self.context.expand(path)?)?);
-        Ok(())
-    }
-}
-
-fn scope(start: Start, is_known_at_start: bool) -> Scope {
-    match start {
-        Start::Up(0) => Scope::Row,
-        Start::Up(levels) => Scope::Ancestor { levels, is_known_at_start },
-        Start::Document => Scope::Document,
-    }
-}
-
 impl RowSource for XmlSource {
     fn read(&self, request: &ReadRequest, assembler: &mut Assembler) -> Result<SourceReport> {
         let tables = request.tables;
@@ -170,6 +136,7 @@ impl RowSource for XmlSource {
             finds_moved_rows: !self.allow_empty,
             compares_files: !self.allow_empty && request.files.len() > 1,
             defaults: Some(request.defaults),
+            progress: Some(request.progress),
         };
         let flow = reading.run(
             || RowCollector::new(self, tables, options),
@@ -203,12 +170,10 @@ impl RowSource for XmlSource {
     }
 
     fn xml_paths(&self, tables: &Tables, table: TableId) -> XmlPaths {
-        let TablePaths { location, positions } = &self.paths[table];
-        let names = tables[table].fields().iter().map(|column| column.field.name.clone());
-        XmlPaths {
-            location: Some(Location { hops: location.clone() }),
-            positions: names.zip(positions.iter().cloned()).collect(),
-        }
+        let paths = &self.paths[table];
+        let fields = tables[table].fields().iter().zip(&paths.fields);
+        let positions = fields.filter_map(|(column, path)| Some((column.field.name.clone(), path.plain.clone()?)));
+        XmlPaths { location: paths.plain_location().cloned(), positions: positions.collect() }
     }
 }
 

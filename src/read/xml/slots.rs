@@ -3,7 +3,7 @@
 //! Each column of each table has a slot, and these come first. The planner adds temporary slots for matches
 //! that cannot go to their column at once: they wait for a predicate, must be sorted, or belong to an ancestor.
 
-use std::{iter, mem, ops::Index};
+use std::{mem, ops::Index};
 
 use super::{
     action::SlotId,
@@ -67,6 +67,8 @@ pub struct Slots {
     /// The slots of the columns that are from an ancestor, in order. They hold the matches that `log` reports.
     ancestor_columns: Vec<SlotId>,
     pub log: Vec<AncestorEvent>,
+    /// No open element below this depth has anything in the log. So its end need not be logged.
+    logged_depth: usize,
     /// Only if unread values are wanted.
     pub rowless: Option<RowlessValues>,
 }
@@ -187,6 +189,7 @@ impl Slots {
             counters: Vec::new(),
             ancestor_columns,
             log: Vec::new(),
+            logged_depth: usize::MAX,
         }
     }
 
@@ -235,10 +238,20 @@ impl Slots {
     /// Ends the match that is being read. One without text stands at the tag.
     #[inline(always)]
     pub fn close(&mut self, slot: SlotId, tag: &CurrentTag) {
+        self.close_with(slot, || tag.at());
+    }
+
+    /// The same, where one without text stands at `at`.
+    pub fn close_at(&mut self, slot: SlotId, at: u64) {
+        self.close_with(slot, || at);
+    }
+
+    #[inline(always)]
+    fn close_with(&mut self, slot: SlotId, at: impl FnOnce() -> u64) {
         let slot = &mut self.slots[slot as usize];
         let row = self.row_counts[slot.row_count_index as usize] as usize;
         let place = mem::replace(&mut slot.place, NO_PLACE);
-        let place = if place == NO_PLACE { tag.at() } else { place };
+        let place = if place == NO_PLACE { at() } else { place };
         if slot.ending == Ending::Plain { slot.matches.close(row, place) } else { slot.close_specially(row, place) }
     }
 
@@ -272,11 +285,34 @@ impl Slots {
         let Some(LoggedColumn { column, reach }) = self.get(slot).log_as else { return };
         let event = AncestorEvent::Found { texts: column as usize, depth: reach.depth as usize };
         let count = self.get(slot).matches.list().len();
-        self.log.extend(iter::repeat_n(event, count));
+        for _ in 0..count {
+            self.log_event(event);
+        }
         if let Some(rowless) = &mut self.rowless {
             rowless.add(slot, reach, &self.slots[slot as usize].matches);
         }
         self.move_matches(slot, self.ancestor_columns[column as usize]);
+    }
+
+    #[inline]
+    pub fn log_event(&mut self, event: AncestorEvent) {
+        match (event, self.log.last_mut()) {
+            // With `//order` and `../day`, any element in an order might have had a row in it.
+            (AncestorEvent::Leave { depth }, _) if depth > self.logged_depth => return,
+            (AncestorEvent::Leave { depth }, _) => self.logged_depth = depth.saturating_sub(1),
+            (
+                AncestorEvent::Rows { table, depth, .. },
+                Some(AncestorEvent::Rows { table: last_table, depth: last_depth, count }),
+            ) if *last_table == table && *last_depth == depth => {
+                return *count += 1;
+            }
+            (AncestorEvent::Rows { depth, .. } | AncestorEvent::HoldRow { depth, .. }, _) => {
+                self.logged_depth = self.logged_depth.max(depth.saturating_sub(1));
+            }
+            (AncestorEvent::Found { depth, .. }, _) => self.logged_depth = self.logged_depth.max(depth),
+            (AncestorEvent::HeldRow { .. }, _) => {}
+        }
+        self.log.push(event);
     }
 
     /// Tests an element. What was found in it goes on for each branch that it passes.
@@ -331,10 +367,10 @@ impl Slots {
     fn count_and_test(&mut self, branch: &Branch) -> bool {
         for condition in &branch.conditions {
             let holds = match *condition {
-                Condition::Nth { counter, n } => {
+                Condition::Count { counter, comparison, n } => {
                     let counter = &mut self.counters[counter as usize];
                     *counter = counter.saturating_add(1);
-                    *counter == n
+                    comparison.holds(f64::from(*counter), f64::from(n))
                 }
                 Condition::Equals(slot, wanted) => self.get(slot).matches.iter().any(|(_, text)| text == wanted),
                 Condition::EqualsNumber(slot, wanted) => {
@@ -394,6 +430,8 @@ impl Slots {
             rowless.pin(lines);
         }
         self.row_counts.fill(0);
+        // Other threads may log anything before this one's next chunk.
+        self.logged_depth = usize::MAX;
     }
 }
 
@@ -404,6 +442,11 @@ impl Index<SlotId> for Slots {
     fn index(&self, slot: SlotId) -> &Slot {
         &self.slots[slot as usize]
     }
+}
+
+/// Whether the value of an `xsi:nil` is true.
+pub fn is_true(value: &TextPiece) -> bool {
+    matches!(value.text().trim(), "true" | "1")
 }
 
 /// Turns the offsets of the matches into packed places, which outlive the text.

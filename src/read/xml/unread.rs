@@ -6,12 +6,15 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     action::SlotId,
+    inner_rows::{InnerRows, RowKey},
     planner::{PathRef, Planner, PredicateSet},
     rowless::HeldValue,
-    slots::Slots,
+    slots::{Slots, pack_places},
+    tree_builder::UnreadNode,
 };
 use crate::{
-    rows::{MAIN, RowRef, Tables, UnreadValues, ValueOrigin, ValuePathId},
+    rows::{MAIN, RowRef, TableId, Tables, UnreadValues, ValueOrigin, ValuePathId},
+    value::Matches,
     xml::{DOCUMENT, ElementKind, LineIndex, TextPiece},
 };
 
@@ -24,6 +27,7 @@ pub struct Surroundings<'a> {
     pub tables: &'a Tables,
     pub planner: &'a Planner<'a>,
     pub slots: &'a Slots,
+    pub inner: &'a InnerRows,
     pub document: usize,
 }
 
@@ -36,6 +40,10 @@ pub struct UnreadCollector {
     open_text: Option<OpenText>,
     /// The text of `open_text`, kept for its memory.
     text: String,
+    /// The values in rows that wait for a row around them, each as two matches: its path, and its text.
+    held: Matches,
+    /// The indices in `held` of their paths.
+    held_by_row: HashMap<RowKey, Vec<usize>>,
 }
 
 struct OpenText {
@@ -47,7 +55,7 @@ impl UnreadCollector {
     /// Adds a whole value, unless it is blank.
     pub fn add(&mut self, path: PathRef, value: &str, at: u64, around: Surroundings) {
         self.end_text(around);
-        self.push(path, value, origin(path.element, at, around), around.planner);
+        self.push(path, value, origin(path.element, at, around), around);
     }
 
     /// Adds a piece of an element's text. The pieces make one value if the plan has an action for their end.
@@ -68,7 +76,7 @@ impl UnreadCollector {
     pub fn end_text(&mut self, around: Surroundings) {
         let Some(OpenText { element, at }) = self.open_text.take() else { return };
         let mut text = mem::take(&mut self.text);
-        self.push(PathRef::of_text(element), &text, origin(element, at, around), around.planner);
+        self.push(PathRef::of_text(element), &text, origin(element, at, around), around);
         text.clear();
         self.text = text;
     }
@@ -109,13 +117,55 @@ impl UnreadCollector {
         for HeldValue { slot, at, text } in values {
             let Some(path) = around.planner.claims.watched(slot) else { continue };
             let origin = ValueOrigin { lacks_a_row: true, ..origin(path.element, at, around) };
-            self.push(path, &text, origin, around.planner);
+            self.push(path, &text, origin, around);
         }
     }
 
-    fn push(&mut self, path: PathRef, value: &str, origin: ValueOrigin, planner: &Planner) {
+    /// Adds a value of the tree, which stands in an element of this kind.
+    pub fn add_node(&mut self, element: ElementKind, node: &UnreadNode, around: Surroundings) {
+        let path = spell(PathRef::of_text(element), around.planner) + &node.path;
+        let path = if element == DOCUMENT { path.trim_start_matches('/').into() } else { path };
+        if let Some(slots) = around.planner.plan(element).inner_row {
+            return self.hold(around.inner.row_in(slots), &path, node.text, node.at);
+        }
+        let path = self.values.add_path(path);
+        self.values.push(path, node.text, origin(element, node.at, around));
+    }
+
+    fn hold(&mut self, row: RowKey, path: &str, value: &str, at: u64) {
+        self.held_by_row.entry(row).or_default().push(self.held.list().len());
+        self.held.push(path, 0, at);
+        self.held.push(value, 0, at);
+    }
+
+    /// Adds the values of a row that has waited, and is now the open row of its table.
+    #[inline]
+    pub fn release_held(&mut self, row: RowKey, table: TableId, around: Surroundings) {
+        for index in self.held_by_row.remove(&row).unwrap_or_default() {
+            let path = self.values.add_path(self.held.get(index).into());
+            self.values.push(
+                path,
+                self.held.get(index + 1),
+                origin_in(Some(table), self.held.list()[index].at, around),
+            );
+        }
+    }
+
+    pub fn drop_held(&mut self, row: RowKey) {
+        self.held_by_row.remove(&row);
+    }
+
+    pub fn drop_all_held(&mut self) {
+        self.held.clear();
+        self.held_by_row.clear();
+    }
+
+    fn push(&mut self, path: PathRef, value: &str, origin: ValueOrigin, around: Surroundings) {
+        let planner = around.planner;
         if is_blank(value) {
             return;
+        } else if let Some(slots) = planner.plan(path.element).inner_row {
+            return self.hold(around.inner.row_in(slots), &spell(path, planner), value, origin.place);
         }
         let mut add_path = || self.values.add_path(spell(path, planner));
         // Elements that share a kind have a new name each time.
@@ -131,6 +181,7 @@ impl UnreadCollector {
     pub fn drop_unfinished(&mut self) {
         self.open_text = None;
         self.text.clear();
+        self.drop_all_held();
     }
 
     /// Hands over the values that are whole.
@@ -141,6 +192,7 @@ impl UnreadCollector {
         if let Some(open) = &mut self.open_text {
             open.at = lines.pin(open.at);
         }
+        pack_places(&mut self.held, lines);
         self.path_ids.clear();
         mem::take(&mut self.values)
     }
@@ -151,8 +203,12 @@ fn is_blank(text: &str) -> bool {
 }
 
 fn origin(element: ElementKind, at: u64, around: Surroundings) -> ValueOrigin {
+    origin_in(around.planner.plan(element).table(), at, around)
+}
+
+/// The origin of a value in the open row of a table, or outside all rows.
+fn origin_in(table: Option<TableId>, at: u64, around: Surroundings) -> ValueOrigin {
     let open_row = |table| around.slots.row_count(table) as usize;
-    let table = around.planner.plan(element).table();
     ValueOrigin {
         document: around.document,
         place: at,

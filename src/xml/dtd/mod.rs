@@ -33,6 +33,8 @@ pub enum Entity {
 pub struct AttributeList {
     /// Whether each one's value is a list of tokens, whose spaces are tidied.
     tokens: HashMap<String, bool>,
+    /// The one whose type is `ID`.
+    pub id: Option<String>,
     defaults: Vec<AttributeDefault>,
 }
 

@@ -223,6 +223,7 @@ impl DtdParser<'_> {
         while cursor.eat_blanks() && !cursor.rest().starts_with('>') {
             let name = cursor.name()?;
             cursor.expect_blanks()?;
+            let is_id = cursor.rest().strip_prefix("ID").is_some_and(|rest| rest.starts_with(char::is_whitespace));
             let is_tokens = cursor.attribute_type()?;
             cursor.expect_blanks()?;
             let mut default = None;
@@ -240,6 +241,9 @@ impl DtdParser<'_> {
             let declared = self.dtd.attributes.entry(element.into()).or_default();
             if !declared.tokens.contains_key(name) {
                 declared.tokens.insert(name.into(), is_tokens);
+                if is_id {
+                    declared.id.get_or_insert_with(|| name.into());
+                }
                 declared.defaults.extend(default);
             }
         }

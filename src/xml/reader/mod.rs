@@ -353,7 +353,7 @@ impl<L: ChunkListener> Reader<L> {
                 [b'<', b'!', b'-', b'-', ..] => {
                     let end = skip_comment(text, at + "<!--".len())?;
                     self.rule_out_declaration();
-                    end
+                    self.scanner.pass_remark(input, at, end)
                 }
                 bytes
                     if prolog::is_declaration(bytes)
@@ -368,7 +368,7 @@ impl<L: ChunkListener> Reader<L> {
                 [b'<', b'?', ..] => {
                     let end = prolog::skip_instruction(text, at)?;
                     self.rule_out_declaration();
-                    end
+                    self.scanner.pass_remark(input, at, end)
                 }
                 _ if rest.starts_with("<!DOCTYPE") && self.phase != DocumentPhase::HasDtd => {
                     self.restart_if_second_document(at)?;

@@ -17,7 +17,7 @@ use crate::{
     Error, Result,
     error::{Setting, nearest, quote},
     rows::{ColumnId, MAIN, PerTable, RowCounts, TableId, Tables},
-    xpath::{Hop, Leaf, Name, NameTest, Predicate, local_part},
+    xpath::{Hop, Leaf, Name, NameTest, Predicate, ValueType, local_part},
 };
 
 const MIND_NAMESPACES: &str =
@@ -60,12 +60,20 @@ impl Hints {
         } else if source.finds_unread && !self.names.contains(&SeenName::UnknownElement) {
             None
         } else {
-            self.wrong_location(&source.paths[MAIN].location)
+            let paths = &source.paths[MAIN];
+            self.wrong_location(paths.location())
+                .or_else(|| paths.rows_on_tree.as_ref().and_then(|_| self.nothing_selected()))
         };
         match error {
             Some(error) => Err(error.about(Setting::Content("location"))),
             None => Ok(()),
         }
+    }
+
+    /// For a location on a tree, of which nobody can tell where it got stuck. An empty root is an empty export.
+    fn nothing_selected(&self) -> Option<Error> {
+        let has_content = self.names.iter().any(|seen| matches!(seen, SeenName::Node(path) if path.text.contains('/')));
+        has_content.then(|| Error::new("no row was found: the location selects nothing").remedy(MAY_BE_EMPTY))
     }
 
     /// Finds the hop at which the location got stuck, and names the likeliest of the elements that stood there.
@@ -94,7 +102,7 @@ impl Hints {
     pub fn check_letter_case(&self, source: &XmlSource, tables: &Tables, counts: &PerTable<RowCounts>) -> Result<()> {
         let nearest = self.nearest_paths(source, tables);
         for (id, table) in tables.iter().filter(|&(id, _)| id != MAIN && counts[id].found == 0) {
-            let wanted = spell(&source.paths[id].location, &Leaf::Element);
+            let wanted = spell(source.paths[id].location(), &Leaf::Element);
             let differs_in_case = |path: &&str| *path != wanted && path.to_lowercase() == wanted.to_lowercase();
             if let Some(found) = nearest.paths_in(table.parent).find(differs_in_case) {
                 let problem = format!(
@@ -121,11 +129,19 @@ impl Hints {
                 }
                 continue;
             }
-            for index in (0..table.fields().len())
-                .filter(|&index| !self.has_matched[id][index] && !table.columns[index].field.optional)
-            {
+            for index in (0..table.fields().len()).filter(|&index| !table.columns[index].field.optional) {
                 let column = ColumnId { table: id, index };
-                warnings.push(field_warning(tables, column).remedy(nearest.remedy_for(column, warnings.len())));
+                let is_missing = |name: &&String| !self.names.contains(&SeenName::FoundForExpression((*name).clone()));
+                let missing_name = source.paths[id].fields[index].names.iter().find(is_missing);
+                let program = source.paths[id].fields[index].program.as_ref();
+                let is_computed = program.is_some_and(|program| program.value_type != ValueType::Nodes);
+                if self.has_matched[id][index] && !(is_computed && missing_name.is_some()) {
+                    continue;
+                }
+                warnings.push(match missing_name {
+                    Some(name) => field_warning(tables, column, Some(name)).remedy(nearest.remedy_for_name(id, name)),
+                    None => field_warning(tables, column, None).remedy(nearest.remedy_for(column, warnings.len())),
+                });
             }
         }
         warnings
@@ -153,17 +169,21 @@ pub fn filtered_warning(nearest: &NearestPaths, location: &[Hop], found: u64) ->
 fn table_warning(nearest: &NearestPaths, source: &XmlSource, tables: &Tables, id: TableId, found: u64) -> Error {
     let table = &tables[id];
     let remedy = match found {
-        0 => nearest.remedy(table.parent, &spell(&source.paths[id].location, &Leaf::Element)),
+        0 => nearest.remedy(table.parent, &spell(source.paths[id].location(), &Leaf::Element)),
         _ => format!("Its predicates hold for none of {found}."),
     };
     let error = Error::new(format!("the location of table {} matched nothing", quote(&table.name)));
     error.remedy(remedy).about(id.setting(&table.name, "location"))
 }
 
-fn field_warning(tables: &Tables, column: ColumnId) -> Error {
+/// `name` is the part of the position that has matched nothing, if that is known.
+fn field_warning(tables: &Tables, column: ColumnId, name: Option<&str>) -> Error {
     let field = &tables[column].field;
     let setting = Setting::Field { table: tables[column.table].name.clone(), index: column.index, key: "position" };
-    Error::new(format!("the position {} matched nothing", quote(&field.position))).in_field(&field.name).about(setting)
+    let part = name.map(|name| format!("{} in ", quote(name))).unwrap_or_default();
+    Error::new(format!("{part}the position {} matched nothing", quote(&field.position)))
+        .in_field(&field.name)
+        .about(setting)
 }
 
 /// An element that would be on the way to the main rows, but for its letter case.

@@ -2,9 +2,13 @@
 
 use std::mem;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use crate::{rows::TableId, xml::ElementKind, xpath::Name};
+use crate::{
+    rows::TableId,
+    xml::ElementKind,
+    xpath::{Name, NameTest},
+};
 
 /// After so many attributes no more are looked at. Markup that never repeats would pay for it in every tag.
 const MAX_ATTRIBUTE_LOOKS: usize = 10_000;
@@ -48,6 +52,8 @@ pub enum SeenName {
     UnknownElement,
     /// An element or an attribute.
     Node(DataPath),
+    /// A path of some expression has found an element or attribute by this name.
+    FoundForExpression(String),
 }
 
 #[derive(Default)]
@@ -56,6 +62,7 @@ pub struct NameLog {
     names: Vec<SeenName>,
     known_attributes: HashMap<ElementKind, Vec<String>>,
     attribute_looks: usize,
+    found_names: HashSet<String>,
 }
 
 impl NameLog {
@@ -73,6 +80,13 @@ impl NameLog {
         if known.len() < MAX_ATTRIBUTES_OF_ELEMENT && !known.iter().any(|known| known == name.qualified) {
             known.push(name.qualified.into());
             self.names.push(SeenName::Node(element_path.join(&format!("@{}", name.qualified))));
+        }
+    }
+
+    pub fn found_for_expression(&mut self, test: &NameTest) {
+        if !self.found_names.contains(test.name()) {
+            self.found_names.insert(test.name().into());
+            self.names.push(SeenName::FoundForExpression(test.name().into()));
         }
     }
 

@@ -17,8 +17,8 @@ const MAX_SUGGESTIONS: usize = 50;
 #[derive(Default)]
 pub struct NearestPaths {
     in_data: BTreeSet<DataPath>,
-    /// One for each field.
-    wanted: PerTable<Vec<DataPath>>,
+    /// One for each field, if that has a plain path.
+    wanted: PerTable<Vec<Option<DataPath>>>,
 }
 
 impl NearestPaths {
@@ -33,25 +33,37 @@ impl NearestPaths {
                 };
                 DataPath { table: within, text: spell(&position.hops, &position.leaf) }
             };
-            wanted.push(source.paths[id].positions.iter().map(data_path).collect());
+            wanted.push(
+                source.paths[id]
+                    .fields
+                    .iter()
+                    .map(|field| field.plain.as_ref().or(field.streamed.first()).map(data_path))
+                    .collect(),
+            );
         }
         NearestPaths { in_data, wanted }
     }
 
     /// The remedy for a field that has matched nothing, if there have not been too many `earlier` warnings.
     pub fn remedy_for(&self, column: ColumnId, earlier: usize) -> String {
-        match self.wanted.get(column.table) {
-            Some(wanted) if earlier < MAX_SUGGESTIONS => {
-                self.remedy(wanted[column.index].table, &wanted[column.index].text)
-            }
+        match self.wanted.get(column.table).and_then(|wanted| wanted[column.index].as_ref()) {
+            Some(wanted) if earlier < MAX_SUGGESTIONS => self.remedy(wanted.table, &wanted.text),
             _ => String::new(),
         }
+    }
+
+    /// The remedy for a name in an expression of a table, which has matched nothing.
+    pub fn remedy_for_name(&self, table: TableId, wanted: &str) -> String {
+        let paths = || self.paths_in(Some(table)).chain(self.in_data.iter().map(|path| path.text.as_str()));
+        let name = nearest(last_name(wanted), paths().map(last_name));
+        let path = paths().find(|path| Some(last_name(path)) == name);
+        path.map_or_else(String::new, |path| format!("The nearest in the data is {}.", quote(path)))
     }
 
     /// The remedy that names the other path which is most like `wanted`. It is empty if there is none.
     pub fn remedy(&self, within: Option<TableId>, wanted: &str) -> String {
         // A path that another field reads is not this one under a new name.
-        let read: BTreeSet<&str> = self.wanted.iter().flatten().map(|path| path.text.as_str()).collect();
+        let read: BTreeSet<&str> = self.wanted.iter().flatten().flatten().map(|path| path.text.as_str()).collect();
         let mut paths: Vec<&str> = self.paths_in(within).filter(|&path| path != wanted).collect();
         if paths.iter().any(|path| !read.contains(path)) {
             paths.retain(|path| !read.contains(path));

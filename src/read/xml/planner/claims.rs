@@ -147,11 +147,14 @@ impl Planner<'_> {
             claims.push(None);
             whole_claims.push(None);
         }
+        if plan.has_content_in_tree() {
+            claims.push(None);
+        }
         for path in arrived {
             let (wanted, claim) = match path.goal.end {
                 Goal::Value(wanted, slot) => (wanted, Some(slot)),
                 Goal::LeftOut(wanted) => (wanted, None),
-                Goal::Row(_) | Goal::InnerRow(_) => continue,
+                Goal::Row(_) | Goal::RefusedRow(_) | Goal::Keep(_) => continue,
             };
             if wanted.is_whole() {
                 whole_claims.push(claim);

@@ -2,7 +2,7 @@
 
 use super::Planner;
 use crate::{
-    read::xml::action::Action,
+    read::xml::action::{Action, TreeAction},
     xml::{ElementKind, Tag},
     xpath::Name,
     xsd::ElementDefaults,
@@ -17,13 +17,16 @@ impl<'p> Planner<'p> {
 
     /// Adds the actions for the attributes that a tag lacks.
     pub(super) fn add_default_attributes(&mut self, element: ElementKind, tag: &Tag, actions: &mut Vec<Action>) {
-        let plan = &self.plans[element as usize];
-        let Some(defaults) = plan.defaults else { return };
+        let Some(defaults) = self.plan(element).defaults else { return };
         for (default, index) in defaults.attributes.iter().zip(0..) {
             let name = default.name();
             if tag.attributes.iter().any(|given| given.local == name.local && given.uri == name.uri) {
                 continue;
             }
+            if let Some(kept_for) = self.attribute_kept_for(element, &name) {
+                actions.push(Action::Tree(TreeAction::DefaultAttribute { element, index, kept_for }));
+            }
+            let plan = &self.plans[element as usize];
             for candidate in plan.attribute_index.candidates(&name) {
                 let (test, Some(slot)) = plan.attributes[candidate] else { continue };
                 if self.source.rules.attribute(test, &name) {
@@ -36,8 +39,9 @@ impl<'p> Planner<'p> {
         }
     }
 
-    pub fn default_attribute(&self, element: ElementKind, index: u32) -> &str {
-        self.plan(element).defaults.map_or("", |defaults| &defaults.attributes[index as usize].value)
+    pub fn default_attribute(&self, element: ElementKind, index: u32) -> (Name<'p>, &'p str) {
+        let default = self.plan(element).defaults.map(|defaults| &defaults.attributes[index as usize]);
+        default.map(|default| (default.name(), default.value.as_str())).unwrap_or_default()
     }
 
     pub fn default_text(&self, element: ElementKind) -> &str {

@@ -42,8 +42,8 @@ impl Planner<'_> {
 
     /// Whether an element is called as the main rows are, in any namespace.
     pub(super) fn has_name_of_rows(&self, name: &Name) -> bool {
-        let location = &self.source.paths[MAIN].location;
-        local_part(location[location.len() - 1].name.name()) == name.local
+        let mut last_hops = self.source.paths[MAIN].locations.iter().filter_map(|location| location.hops.last());
+        last_hops.any(|hop| local_part(hop.name.name()) == name.local)
     }
 
     /// For a kind that has [`Action::NoteLandmark`].

@@ -2,7 +2,8 @@
 //!
 //! The plan for an element holds the paths that are still pending inside it. When a child of a new name
 //! comes, [`new_plan`] takes them one hop further, and makes actions of those that arrive. [`predicates`]
-//! deals with the hops that have any, and [`claims`] with the values at which none arrives.
+//! deals with the hops that have any, [`rows`] with the elements that are rows, [`tree`] with what expressions
+//! need, and [`claims`] with the values at which no path arrives.
 
 mod claims;
 mod defaults;
@@ -10,26 +11,35 @@ mod goal;
 mod landmarks;
 mod new_plan;
 mod predicates;
+mod rows;
+mod tree;
 
 use std::{ptr, sync::Arc};
 
 pub use claims::PathRef;
 use foldhash::HashMap;
+pub use goal::TextRules;
 pub use predicates::{Branch, Condition, PredicateSet};
 
-use self::{claims::Claims, goal::PathGoal};
+use self::{
+    claims::Claims,
+    goal::PathGoal,
+    rows::{OpenRows, RowSlots},
+    tree::NodePlan,
+};
 use super::{
     XmlSource,
-    action::{Action, SlotId, TextTarget},
+    action::{Action, Depth, SlotId, TextTarget, TreeAction},
     collector::CollectorOptions,
     hints::{DataPath, Landmark, NameLog, WrongCase, wrong_root_error},
+    inner_rows::RowSlotsId,
     rowless::Reach,
 };
 use crate::{
     Error, Result,
-    rows::{ColumnId, MAIN, PerTable, TableId, Tables},
+    rows::{Column, ColumnId, MAIN, PerTable, TableId, Tables},
     xml::{DOCUMENT, ElementKind, Tag, XSI},
-    xpath::{Hop, Matcher, Name, NameIndex, NameTest, is_same},
+    xpath::{Base, Hop, Matcher, Name, NameIndex, NameTest, Tree, is_same},
     xsd::ElementDefaults,
 };
 
@@ -84,8 +94,15 @@ pub struct ElementPlan<'p> {
     /// Whether something is gathered until it or an ancestor ends. Another thread would not know of that.
     holds_state: bool,
     pub may_cut_before: bool,
-    /// The table of which it could be a row, although it stands in one.
-    inner_row_of: Option<TableId>,
+    /// The table of which it may or may not be an outermost row.
+    refused_row_of: Option<TableId>,
+    open_rows: PerTable<OpenRows>,
+    /// The slots of the innermost row that it is or stands in, if that is an inner row.
+    pub inner_row: Option<RowSlotsId>,
+    /// Set if it is in the tree.
+    node: Option<NodePlan<'p>>,
+    /// The depth of the outermost element around it, found by name, whose end a table's expressions wait for.
+    awaited_depths: PerTable<Option<Depth>>,
     pub wrong_case: Option<WrongCase<'p>>,
     data_path: DataPath,
     landmark: Option<Arc<Landmark>>,
@@ -98,7 +115,7 @@ impl ElementPlan<'_> {
         self.data_path.table
     }
 
-    fn has_unread_text(&self) -> bool {
+    pub fn has_unread_text(&self) -> bool {
         self.text_slots.is_empty() && !self.is_text_left_out && !self.is_claimed_whole
     }
 }
@@ -121,6 +138,15 @@ pub struct Planner<'p> {
     pub predicate_sets: Vec<PredicateSet<'p>>,
     /// One for each slot, which is set if that belongs to an ancestor of rows.
     pub slots: Vec<Option<AncestorSlot>>,
+    /// Where a cell that is evaluated on the tree stays until it is filed.
+    pub scratch_slot: SlotId,
+    row_slots: Vec<RowSlots>,
+    /// By their table, and by how many inner rows of that table are open.
+    row_slots_by_level: HashMap<(TableId, u32), RowSlotsId>,
+    /// The names in the expressions' `ancestor::` steps.
+    named_bases: Vec<&'p NameTest>,
+    /// Whether a value outside the main rows is unread unless one of them takes it.
+    watches_ancestor_values: bool,
     pub counter_count: u32,
     pub claims: Claims,
     pub name_log: NameLog,
@@ -138,6 +164,9 @@ impl<'p> Planner<'p> {
             first_slots.push(slot_count as SlotId);
             slot_count += table.columns.len();
         }
+        let spots = source.paths.iter().flat_map(|paths| &paths.footprint.spots);
+        let named_bases =
+            spots.filter_map(|spot| if let Base::Ancestor(name) = &spot.base { Some(name) } else { None });
         let mut planner = Planner {
             source,
             tables,
@@ -145,7 +174,12 @@ impl<'p> Planner<'p> {
             first_slots,
             plans: Vec::new(),
             predicate_sets: Vec::new(),
-            slots: vec![None; slot_count],
+            slots: vec![None; slot_count + 1],
+            scratch_slot: slot_count as SlotId,
+            row_slots: Vec::new(),
+            row_slots_by_level: HashMap::default(),
+            named_bases: named_bases.collect(),
+            watches_ancestor_values: source.finds_unread && tables[MAIN].fields().iter().any(Column::is_from_ancestor),
             counter_count: 0,
             claims: Claims::default(),
             name_log: NameLog::default(),
@@ -166,7 +200,13 @@ impl<'p> Planner<'p> {
     }
 
     /// Adds the actions for a start tag inside `parent`, and gives the element's kind.
-    pub fn start_tag(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<Action>) -> Result<ElementKind> {
+    pub fn start_tag(
+        &mut self,
+        parent: ElementKind,
+        tag: &Tag,
+        tree: &mut Tree,
+        actions: &mut Vec<Action>,
+    ) -> Result<ElementKind> {
         // The document has no tags of its own, so its actions go with the root's.
         if parent == DOCUMENT {
             self.check_root(&tag.name)?;
@@ -174,12 +214,14 @@ impl<'p> Planner<'p> {
         }
         let kind = self.kind_of_child(parent, &tag.name);
         let plan = &self.plans[kind as usize];
-        if let Some(table) = plan.inner_row_of {
+        if let Some(table) = plan.refused_row_of {
             return Err(self.rows_nest_error(table, &tag.name));
         }
+        actions.extend(self.opening(kind, &tag.name, tree));
         actions.extend(&plan.start_actions);
         for (name, index) in tag.attributes.iter().zip(0..) {
-            self.attribute(kind, name, index, actions)?;
+            let is_in_tree = self.plan_attribute_node(kind, tag, index, tree, actions);
+            self.attribute(kind, name, index, is_in_tree, actions)?;
         }
         self.add_default_attributes(kind, tag, actions);
         actions.extend(self.plan(kind).start_tag_test);
@@ -187,7 +229,14 @@ impl<'p> Planner<'p> {
     }
 
     #[inline]
-    fn attribute(&mut self, element: ElementKind, name: &Name, index: u32, actions: &mut Vec<Action>) -> Result<()> {
+    fn attribute(
+        &mut self,
+        element: ElementKind,
+        name: &Name,
+        index: u32,
+        is_in_tree: bool,
+        actions: &mut Vec<Action>,
+    ) -> Result<()> {
         let plan = &self.plans[element as usize];
         self.name_log.attribute(element, &plan.data_path, name);
         if name.local == "nil" && name.uri == XSI {
@@ -212,7 +261,10 @@ impl<'p> Planner<'p> {
         if plan.is_claimed_whole || (name.uri == XSI && XSI_MARKUP.contains(&name.local)) {
             self.attribute_claims.push(None);
         }
-        if self.attribute_claims.is_empty() {
+        if is_in_tree {
+            actions.extend(self.attribute_claims.is_empty().then_some(Action::Tree(TreeAction::WatchAttribute)));
+            self.attribute_claims.push(None);
+        } else if self.attribute_claims.is_empty() {
             actions.push(Action::UnreadAttribute { index, path: self.claims.attribute_path(element, name.qualified)? });
         }
         self.claims.weigh(&self.attribute_claims);
@@ -230,6 +282,7 @@ impl<'p> Planner<'p> {
 
     pub fn text_target(&self, element: ElementKind) -> Option<TextTarget> {
         match self.plan(element).text_slots[..] {
+            _ if self.plan(element).has_content_in_tree() => Some(TextTarget::Tree(element)),
             [] => self.plan(element).has_unread_text().then_some(TextTarget::Unread(element)),
             [slot] => Some(TextTarget::Slot(slot)),
             _ => Some(TextTarget::AllOf(element)),
@@ -260,6 +313,7 @@ impl<'p> Planner<'p> {
         self.paths_key.extend(above.matcher.accepting(name));
         self.paths_key.push(usize::from(wrong_case_for.is_some()));
         self.paths_key.push(usize::from(self.has_name_of_rows(name)));
+        self.paths_key.extend(self.named_bases.iter().map(|base| usize::from(self.source.rules.element(base, name))));
         self.paths_key.push(self.defaults_of_child(parent, name).map_or(0, |defaults| ptr::from_ref(defaults).addr()));
         let above = &mut self.plans[parent as usize];
         if let Some(&known) = above.children_by_paths.get(&self.paths_key) {
@@ -287,20 +341,21 @@ impl<'p> Planner<'p> {
     }
 
     fn check_root(&self, root: &Name) -> Result<()> {
-        let first = &self.source.paths[MAIN].location[0];
-        if first.any_depth || self.source.rules.element(&first.name, root) {
+        let paths = &self.source.paths[MAIN];
+        let accepts = |first: &Hop| first.any_depth || self.source.rules.element(&first.name, root);
+        if paths.locations.iter().any(|location| location.hops.first().is_none_or(accepts)) {
             return Ok(());
         }
-        Err(wrong_root_error(&first.name, root))
+        Err(wrong_root_error(&paths.location()[0].name, root))
     }
 
     fn rows_nest_error(&self, table: TableId, inner: &Name) -> Error {
         let problem = format!(
-            "<{}> stands in another possible row, and a predicate cannot choose among rows that nest",
+            "<{}> stands in another possible row, and this predicate cannot tell in time which is the outermost",
             inner.qualified
         );
         Error::new(problem)
-            .remedy("Write the location's whole path in place of `//`.")
+            .remedy("Remove `outermost`, or write the location's whole path in place of `//`.")
             .about(table.setting(&self.tables[table].name, "location"))
     }
 }

@@ -6,17 +6,19 @@ use foldhash::HashMap;
 
 use super::{
     AncestorSlot, ElementPlan, Planner,
-    goal::{Goal, PendingPath, Wanted},
+    goal::{Goal, PendingPath, RowGoal, TextRules, Wanted, drop_duplicates},
+    rows::OpenRows,
 };
 use crate::{
     read::xml::{
         action::{Action, SlotId},
         hints::{DataPath, WrongCase},
+        inner_rows::RowSlotsId,
         rowless::Reach,
     },
     rows::{ColumnId, MAIN, PerTable, TableId},
     xml::{DOCUMENT, ElementKind},
-    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameRules, NameTest, Position, Predicate, Start},
+    xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameTest, Position, Predicate, Start},
     xsd::SchemaDefaults,
 };
 
@@ -25,6 +27,8 @@ pub(super) struct PlanDraft<'p> {
     pub plan: ElementPlan<'p>,
     /// The paths at this element. Some have arrived, and the others go on inside it.
     pub paths: Vec<PendingPath<'p>>,
+    /// The rows that it is, each with its slots if it is an inner row.
+    pub rows: Vec<(RowGoal, Option<RowSlotsId>)>,
     /// Whether rows further down take a value or a filter column from it.
     pub is_ancestor_of_rows: bool,
     /// Whether no path leads to it or through it, and no row can stand in it.
@@ -34,12 +38,13 @@ pub(super) struct PlanDraft<'p> {
     last_moves: Vec<Action>,
     sorts: Vec<Action>,
     end_tag_test: Option<Action>,
-    row_ends: Vec<Action>,
+    pub evaluations: Vec<Action>,
+    pub row_ends: Vec<Action>,
 }
 
 /// How far below an element some rows are.
 #[derive(Clone, Copy, Default)]
-struct Distance {
+pub(super) struct Distance {
     levels: usize,
     /// Whether there is a `//` on the way, so that they may be further down than that.
     or_more: bool,
@@ -48,9 +53,10 @@ struct Distance {
 impl<'p> Planner<'p> {
     /// Adds the first plan, at which the location of each root table starts.
     pub(super) fn plan_document(&mut self) {
-        let mut draft = PlanDraft::new(0, DataPath::default(), &self.source.rules);
+        let mut draft = PlanDraft::new(0, DataPath::default(), self);
         for table in self.tables.roots() {
-            draft.paths.push(Goal::Row(table).after(&self.source.paths[table].location));
+            let goal = Goal::Row(RowGoal { table, parent: None });
+            draft.paths.extend(self.source.paths[table].locations.iter().map(|location| goal.after(&location.hops)));
         }
         draft.plan.defaults = self.options.defaults.and_then(SchemaDefaults::document);
         draft.plan.is_claimed_whole = !self.source.finds_unread;
@@ -59,7 +65,7 @@ impl<'p> Planner<'p> {
                 draft.paths.push(Goal::LeftOut(Wanted::left_out(path)).after(&path.position.hops));
             }
         }
-        self.finish(draft);
+        self.finish(draft, None);
     }
 
     /// Adds the plan for a child of `parent`.
@@ -68,10 +74,13 @@ impl<'p> Planner<'p> {
         let above = &self.plans[parent as usize];
         let descent = above.matcher.descend(name);
 
-        let mut draft = PlanDraft::new(above.depth + 1, above.data_path.child(name), &self.source.rules);
+        let mut draft = PlanDraft::new(above.depth + 1, above.data_path.child(name), self);
         draft.plan.inherited_text_slots = above.inherited_text_slots.clone();
         draft.plan.holds_state = above.holds_state;
         draft.plan.parent = parent;
+        draft.plan.open_rows.clone_from(&above.open_rows);
+        draft.plan.inner_row = above.inner_row;
+        draft.plan.awaited_depths.clone_from(&above.awaited_depths);
         draft.plan.defaults = self.defaults_of_child(parent, name);
         draft.plan.landmark = self.new_landmark(parent, name, &descent.advanced).map(Arc::new);
         if draft.plan.landmark.is_some() {
@@ -95,7 +104,7 @@ impl<'p> Planner<'p> {
         }
         draft.plan.wrong_case = wrong_case;
         let may_hold_rows = descent.searching.iter().any(|path| path.goal.end.row_of().is_some());
-        draft.is_unknown = descent.advanced.is_empty() && !may_hold_rows;
+        draft.is_unknown = descent.advanced.is_empty() && (above.table().is_some() || !may_hold_rows);
         draft.paths = descent.searching;
 
         self.name_log.element(&draft.plan.data_path);
@@ -111,23 +120,36 @@ impl<'p> Planner<'p> {
             }
         }
 
+        self.note_kept_names(&descent.advanced);
+
         // A location such as `order[@paid]` is tested at the start tag, so that nothing is held while the rows
         // inside are read. All other predicates are tested at the end tag, when the values have come.
         let is_early = |(hop, path): &(&Hop, PendingPath)| path.goal.end.row_of().is_some() && hop.is_decided_by_tag();
         let (early, late): (Vec<_>, Vec<_>) = descent.advanced.into_iter().partition(is_early);
         draft.plan.start_tag_test = self.follow_through_predicates(&mut draft, &early);
         draft.end_tag_test = self.follow_through_predicates(&mut draft, &late);
-        self.finish(draft);
+        self.finish(draft, Some(name));
     }
 
     /// Starts the paths that set out from this element, and gives actions to those that end at it.
-    fn finish(&mut self, mut draft: PlanDraft<'p>) {
+    fn finish(&mut self, mut draft: PlanDraft<'p>, name: Option<&Name>) {
+        let is_in_held_state = draft.plan.holds_state;
+        drop_duplicates(&mut draft.paths);
         let arrived = draft.paths.iter().filter(|path| path.has_arrived());
-        let row_of: Vec<TableId> = arrived.filter_map(|path| path.goal.end.row_of()).collect();
-        for &table in &row_of {
-            self.start_row(&mut draft, table);
+        let rows = Vec::from_iter(
+            arrived.filter_map(|path| if let Goal::Row(row) = path.goal.end { Some(row) } else { None }),
+        );
+        for row in rows {
+            self.start_row_or_anchor(&mut draft, row);
         }
-        self.start_ancestor_fields(&mut draft);
+        for (table, distances) in self.distances_to_rows(&draft.paths).into_iter_enumerated() {
+            if !distances.is_empty() {
+                self.start_ancestor_fields(&mut draft, table, &distances);
+                self.start_footprint_of_ancestor(&mut draft, name, table, &distances);
+            }
+        }
+        drop_duplicates(&mut draft.paths);
+        self.plan_node(&mut draft);
 
         let (arrived, mut pending): (Vec<_>, Vec<_>) = draft.paths.drain(..).partition(|path| path.has_arrived());
         self.weigh_text_claims(&draft.plan, &arrived);
@@ -135,8 +157,8 @@ impl<'p> Planner<'p> {
             match path.goal.end {
                 Goal::Value(wanted, slot) => self.read_value(&mut draft.plan, wanted, slot),
                 Goal::LeftOut(wanted) => draft.plan.leave_out(wanted),
-                Goal::InnerRow(table) => draft.plan.inner_row_of = Some(table),
-                Goal::Row(_) => {}
+                Goal::RefusedRow(table) => draft.plan.refused_row_of = Some(table),
+                Goal::Row(_) | Goal::Keep(_) => {}
             }
         }
         let has_counters = self.add_counters(&mut draft.plan, &mut pending);
@@ -146,15 +168,20 @@ impl<'p> Planner<'p> {
         plan.end_actions.extend(draft.last_moves);
         plan.end_actions.extend(draft.sorts);
         plan.end_actions.extend(draft.end_tag_test);
-        plan.end_actions.extend(draft.row_ends);
+        plan.end_actions.extend(draft.evaluations);
         // A counter, or anything left to do at the end tag, ties all that is inside to one thread.
-        plan.holds_state |= has_counters || !plan.end_actions.is_empty();
+        plan.holds_state |=
+            has_counters || plan.is_in_tree() || !plan.end_actions.is_empty() || !draft.row_ends.is_empty();
         // This action does not, since the log is replayed in order whichever thread wrote it.
         if draft.is_ancestor_of_rows {
             plan.end_actions.push(Action::LogLeave(plan.depth));
         }
+        plan.end_actions.extend(draft.row_ends);
+        // If one thread must read all of each `<day>`, the days can still be shared out.
+        let holds_rows = pending.iter().any(|path| path.goal.end.row_of().is_some());
+        plan.may_cut_before |= plan.holds_state && !is_in_held_state && holds_rows && !self.watches_ancestor_values;
         plan.text_slots.extend(&plan.inherited_text_slots);
-        if draft.is_unknown && plan.has_unread_text() {
+        if draft.is_unknown && plan.has_unread_text() && !plan.has_content_in_tree() {
             plan.ends_unread_text = true;
             plan.end_actions.push(Action::EndUnreadText);
         }
@@ -164,67 +191,28 @@ impl<'p> Planner<'p> {
         self.plans.push(plan);
     }
 
-    /// The element is a row of `table`. Its fields and its child tables set out from here.
-    fn start_row(&mut self, draft: &mut PlanDraft<'p>, table: TableId) {
-        self.stop_looking_for_rows(draft, table);
-        for (column, position) in self.fields(table) {
-            if position.start == Start::Up(0) {
-                self.start_field(draft, column, self.column_slot(column));
-            }
-        }
-        for (child, _) in self.tables.iter().filter(|(_, child)| child.parent == Some(table)) {
-            draft.paths.push(Goal::Row(child).after(&self.source.paths[child].location));
-        }
-
-        if self.options.wants_places {
-            draft.plan.start_actions.push(Action::StartRow(table));
-        }
-        draft.row_ends.push(Action::EndRow { table, depth: draft.plan.depth });
-        draft.plan.data_path = DataPath::of_row(table);
-        if self.tables[table].parent.is_none() && !draft.plan.holds_state {
-            draft.plan.may_cut_before = true;
-        }
-    }
-
-    /// Where rows nest, as `//part` may, the outermost is the row.
-    ///
-    /// With `//part[@k]` an inner one would be the row if the outer one failed. It is looked for, and refused.
-    fn stop_looking_for_rows(&self, draft: &mut PlanDraft<'p>, table: TableId) {
-        let is_own = |path: &PendingPath| path.goal.end.row_of() == Some(table);
-        let has_filters = self.tables[table].has_filters();
-        draft.paths.retain(|path| !is_own(path) || (has_filters && !path.has_arrived()));
-        for path in draft.paths.iter_mut().filter(|path| is_own(path)) {
-            path.goal.end = Goal::InnerRow(table);
-        }
-    }
-
     /// Starts the fields that lead up to this element from rows further down.
     ///
     /// For the location `shop/orders/order`, the field `../day` becomes the path `day` in `<orders>`.
-    fn start_ancestor_fields(&mut self, draft: &mut PlanDraft<'p>) {
+    fn start_ancestor_fields(&mut self, draft: &mut PlanDraft<'p>, table: TableId, distances: &[Distance]) {
         let depth = draft.plan.depth;
-        for (table, distances) in self.distances_to_rows(&draft.paths).into_iter_enumerated() {
-            if distances.is_empty() {
-                continue;
-            }
-            for (column, position) in self.fields(table) {
-                let row_depth = match position.start {
-                    Start::Document if depth == 0 => None,
-                    Start::Up(levels) if distances.iter().any(|distance| distance.may_be(levels)) => {
-                        Some(depth + levels as u32)
-                    }
-                    Start::Document | Start::Up(_) => continue,
-                };
-                let reach = Reach { depth, row_depth };
-                let slot = self.new_slot(Some(AncestorSlot { column_slot: self.column_slot(column), reach }));
-                if table == MAIN && self.source.finds_unread {
-                    self.watch(slot, &position.hops, &position.leaf);
-                    // Under `//`, only a thread that has seen all of this element knows at which depths it has rows.
-                    draft.plan.holds_state |= row_depth.is_some() && distances.iter().any(|distance| distance.or_more);
+        for (column, position) in self.fields(table) {
+            let row_depth = match position.start {
+                Start::Document if depth == 0 => None,
+                Start::Up(levels @ 1..) if distances.iter().any(|distance| distance.may_be(levels)) => {
+                    Some(depth + levels as u32)
                 }
-                self.start_field(draft, column, slot);
-                draft.is_ancestor_of_rows = true;
+                Start::Document | Start::Up(_) => continue,
+            };
+            let reach = Reach { depth, row_depth };
+            let slot = self.new_slot(Some(AncestorSlot { column_slot: self.column_slot(column), reach }));
+            if table == MAIN && self.source.finds_unread {
+                self.watch(slot, &position.hops, &position.leaf);
+                // Under `//`, only a thread that has seen all of this element knows at which depths it has rows.
+                draft.plan.holds_state |= row_depth.is_some() && distances.iter().any(|distance| distance.or_more);
             }
+            self.start_field(draft, column, position, slot);
+            draft.is_ancestor_of_rows = true;
         }
     }
 
@@ -235,8 +223,9 @@ impl<'p> Planner<'p> {
             let own_paths = paths.iter().filter(|path| path.goal.end.row_of() == Some(id));
             let mut distances: Vec<_> = own_paths.map(|path| Distance::default().plus(path.hops)).collect();
             if let Some(parent) = table.parent {
-                let location = &self.source.paths[id].location;
-                distances.extend(all[parent].iter().map(|to_parent| to_parent.plus(location)));
+                for location in &self.source.paths[id].locations {
+                    distances.extend(all[parent].iter().map(|to_parent| to_parent.plus(&location.hops)));
+                }
             }
             all.push(distances);
         }
@@ -244,9 +233,14 @@ impl<'p> Planner<'p> {
     }
 
     /// Starts a field's path at this element. Its matches are to end up in `slot`.
-    fn start_field(&mut self, draft: &mut PlanDraft<'p>, column: ColumnId, mut slot: SlotId) {
-        let position = &self.source.paths[column.table].positions[column.index];
-        let wanted = Wanted::of_field(position, &self.tables[column].field, self.source.finds_unread);
+    pub(super) fn start_field(
+        &mut self,
+        draft: &mut PlanDraft<'p>,
+        column: ColumnId,
+        position: &'p Position,
+        mut slot: SlotId,
+    ) {
+        let wanted = Wanted::new(position, TextRules::of_field(&self.tables[column].field, self.source.finds_unread));
         // In `<a>1<a>2</a></a>`, `.//a` finds "2" before "12". So matches are sorted when this element ends.
         if wanted.may_nest {
             let unsorted = self.new_slot(None);
@@ -283,10 +277,10 @@ impl<'p> Planner<'p> {
             return;
         }
 
-        if !wanted.is_markup && plan.defaults.is_some_and(|defaults| defaults.text.is_some()) {
+        if !wanted.rules.is_markup && plan.defaults.is_some_and(|defaults| defaults.text.is_some()) {
             plan.end_actions.push(Action::DefaultText { element: self.plans.len() as ElementKind, slot });
         }
-        if wanted.is_typed {
+        if wanted.rules.is_typed {
             plan.typed_slots.push(slot);
         } else if *wanted.leaf == Leaf::Element && !wanted.is_whole() {
             plan.own_text_slots.push(slot);
@@ -294,14 +288,14 @@ impl<'p> Planner<'p> {
         if *wanted.leaf == Leaf::OwnText {
             plan.text_slots.push(slot);
             plan.end_actions.push(Action::CloseIfAny(slot));
-        } else if wanted.is_markup {
+        } else if wanted.rules.is_markup {
             plan.nillable_slots.push(slot);
             plan.is_claimed_whole = true;
             plan.start_actions.push(Action::OpenMarkup(slot));
             plan.end_actions.push(Action::CloseMarkup(slot));
         } else {
             plan.nillable_slots.push(slot);
-            let slots = if wanted.with_children { &mut plan.inherited_text_slots } else { &mut plan.text_slots };
+            let slots = if wanted.rules.with_children { &mut plan.inherited_text_slots } else { &mut plan.text_slots };
             slots.push(slot);
             plan.end_actions.push(Action::Close(slot));
         }
@@ -314,7 +308,7 @@ impl<'p> Planner<'p> {
         let mut counters_by_hop = HashMap::default();
         for path in pending {
             let hop = &path.hops[0];
-            let count = hop.predicates.iter().filter(|predicate| matches!(predicate, Predicate::Nth(_))).count();
+            let count = hop.predicates.iter().filter(|predicate| predicate.counts()).count();
             if count == 0 {
                 continue;
             }
@@ -346,9 +340,10 @@ impl<'p> Planner<'p> {
         }
     }
 
-    fn fields(&self, table: TableId) -> impl Iterator<Item = (ColumnId, &'p Position)> + use<'p> {
-        let positions = &self.source.paths[table].positions;
-        positions.iter().enumerate().map(move |(index, position)| (ColumnId { table, index }, position))
+    /// The plain paths of a table's fields. A union has several.
+    pub(super) fn fields(&self, table: TableId) -> impl Iterator<Item = (ColumnId, &'p Position)> + use<'p> {
+        let fields = self.source.paths[table].fields.iter().enumerate();
+        fields.flat_map(move |(index, field)| field.streamed.iter().map(move |path| (ColumnId { table, index }, path)))
     }
 }
 
@@ -362,19 +357,19 @@ impl<'p> ElementPlan<'p> {
     fn leave_out(&mut self, wanted: Wanted<'p>) {
         match wanted.leaf {
             Leaf::Attribute(test) => self.add_attribute(test, None),
-            _ if wanted.is_markup => self.is_claimed_whole = true,
+            _ if wanted.rules.is_markup => self.is_claimed_whole = true,
             _ => self.is_text_left_out = true,
         }
     }
 }
 
 impl<'p> PlanDraft<'p> {
-    fn new(depth: u32, data_path: DataPath, rules: &'p NameRules) -> PlanDraft<'p> {
+    fn new(depth: u32, data_path: DataPath, planner: &Planner<'p>) -> PlanDraft<'p> {
         let plan = ElementPlan {
             depth,
             parent: DOCUMENT,
             name: String::new(),
-            matcher: Matcher::new(Vec::new(), rules),
+            matcher: Matcher::new(Vec::new(), &planner.source.rules),
             ways_to_main_rows: Vec::new(),
             children_by_name: HashMap::default(),
             children_by_paths: HashMap::default(),
@@ -393,7 +388,11 @@ impl<'p> PlanDraft<'p> {
             ends_unread_text: false,
             holds_state: false,
             may_cut_before: false,
-            inner_row_of: None,
+            refused_row_of: None,
+            open_rows: planner.tables.map(|_| OpenRows::default()),
+            inner_row: None,
+            node: None,
+            awaited_depths: planner.tables.map(|_| None),
             wrong_case: None,
             data_path,
             landmark: None,
@@ -402,11 +401,13 @@ impl<'p> PlanDraft<'p> {
         PlanDraft {
             plan,
             paths: Vec::new(),
+            rows: Vec::new(),
             is_ancestor_of_rows: false,
             is_unknown: false,
             last_moves: Vec::new(),
             sorts: Vec::new(),
             end_tag_test: None,
+            evaluations: Vec::new(),
             row_ends: Vec::new(),
         }
     }
@@ -417,7 +418,7 @@ impl Distance {
         Distance { levels: self.levels + hops.len(), or_more: self.or_more || hops.iter().any(|hop| hop.any_depth) }
     }
 
-    fn may_be(self, levels: usize) -> bool {
+    pub fn may_be(self, levels: usize) -> bool {
         levels == self.levels || (self.or_more && levels > self.levels)
     }
 }

@@ -12,7 +12,7 @@ use foldhash::HashMap;
 
 use super::{
     AncestorSlot, Planner,
-    goal::{Goal, PendingPath, Wanted},
+    goal::{Goal, PendingPath, RowGoal, TextRules, Wanted},
     new_plan::PlanDraft,
 };
 use crate::{
@@ -20,13 +20,12 @@ use crate::{
         action::{Action, SlotId},
         rowless::Reach,
     },
-    rows::{ColumnId, Scope, TableId},
-    xpath::{Hop, Leaf, Position, Predicate, number},
+    rows::{ColumnId, Scope},
+    xpath::{Comparison, Hop, Leaf, Position, Predicate, number},
 };
 
 /// What a filter column takes from an element that passes. Any value would do, and every element has a name.
-const FILTER_VALUE: Wanted =
-    Wanted { leaf: &Leaf::Name, is_markup: false, may_nest: false, with_children: true, is_typed: false };
+const FILTER_VALUE: Wanted = Wanted { leaf: &Leaf::Name, rules: TextRules::XPATH, may_nest: false };
 
 /// All that one kind of element is tested for at one of its tags.
 #[derive(Default)]
@@ -56,7 +55,7 @@ pub struct Branch<'p> {
 
 /// A predicate, with the slot that its path is read into.
 pub enum Condition<'p> {
-    Nth { counter: u32, n: u32 },
+    Count { counter: u32, comparison: Comparison, n: u32 },
     Equals(SlotId, &'p str),
     EqualsNumber(SlotId, f64),
     Exists(SlotId),
@@ -65,7 +64,7 @@ pub enum Condition<'p> {
 impl Condition<'_> {
     fn slot(&self) -> Option<SlotId> {
         match *self {
-            Condition::Nth { .. } => None,
+            Condition::Count { .. } => None,
             Condition::Equals(slot, _) | Condition::EqualsNumber(slot, _) | Condition::Exists(slot) => Some(slot),
         }
     }
@@ -124,9 +123,9 @@ impl<'p> SetBuilder<'_, 'p> {
                 let slot = self.temporary_slot(path.hops, wanted);
                 self.note_use(branch, slot);
             }
-            Goal::Row(table) if !hop.predicates.is_empty() => {
+            Goal::Row(row) if !hop.predicates.is_empty() => {
                 self.draft.paths.push(goal.end.after(path.hops));
-                let to = self.filter_slot(table, path.hops.len());
+                let to = self.filter_slot(row, path.hops.len());
                 let branch = self.branch(hop, goal.first_counter);
                 let from = self.temporary_slot(&[], FILTER_VALUE);
                 self.set.branches[branch].moves.push((from, to));
@@ -174,10 +173,10 @@ impl<'p> SetBuilder<'_, 'p> {
         let mut counter = first_counter;
         for predicate in &hop.predicates {
             match predicate {
-                Predicate::Nth(n) => {
-                    branch.conditions.push(Condition::Nth { counter, n: *n });
-                    counter += 1;
+                &Predicate::Nth(n) => {
+                    branch.conditions.push(Condition::Count { counter, comparison: Comparison::Equal, n })
                 }
+                &Predicate::Count(comparison, n) => branch.conditions.push(Condition::Count { counter, comparison, n }),
                 Predicate::Last => branch.keeps_only_last = true,
                 Predicate::Equals(path, text) => branch.conditions.push(Condition::Equals(self.slot_for(path), text)),
                 Predicate::EqualsNumber(path, text) => {
@@ -186,13 +185,14 @@ impl<'p> SetBuilder<'_, 'p> {
                 }
                 Predicate::Has(path) => branch.conditions.push(Condition::Exists(self.slot_for(path))),
             }
+            counter += u32::from(predicate.counts());
         }
         branch
     }
 
     /// The slot that a path inside a predicate is read into.
     fn slot_for(&mut self, path: &'p Position) -> SlotId {
-        self.temporary_slot(&path.hops, Wanted::text(path))
+        self.temporary_slot(&path.hops, Wanted::new(path, TextRules::XPATH))
     }
 
     /// The slot that gathers what `hops` lead to from this element, until the element is tested.
@@ -207,18 +207,21 @@ impl<'p> SetBuilder<'_, 'p> {
     }
 
     /// The slot for the filter column that tests this element, which stands so many levels above the rows.
-    fn filter_slot(&mut self, table: TableId, levels: usize) -> SlotId {
+    fn filter_slot(&mut self, row: RowGoal, levels: usize) -> SlotId {
+        let table = row.table;
         let columns = &self.planner.tables[table].columns;
         let tests_this_level = |&index: &usize| match columns[index].scope {
             Scope::Ancestor { levels: own, .. } => own == levels,
             _ => levels == 0,
         };
-        let mut filters = self.planner.tables[table].fields().len()..columns.len();
-        let index = filters.find(tests_this_level).expect("each hop with predicates has a filter column");
-        let column_slot = self.planner.column_slot(ColumnId { table, index });
+        let index = self.planner.tables[table]
+            .filters()
+            .find(tests_this_level)
+            .expect("each hop with predicates has a filter column");
         if levels == 0 {
-            return column_slot;
+            return self.planner.slot_in_row(self.draft, row, index);
         }
+        let column_slot = self.planner.column_slot(ColumnId { table, index });
         self.draft.is_ancestor_of_rows = true;
         let depth = self.draft.plan.depth;
         let reach = Reach { depth, row_depth: Some(depth + levels as u32) };

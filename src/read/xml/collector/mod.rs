@@ -1,23 +1,32 @@
 //! The listener that turns XML into chunks of rows. It carries out what the planner has planned.
 
+mod nesting;
+mod on_tree;
+
 use std::mem;
 
+use self::on_tree::Waiting;
 use super::{
     XmlSource,
     action::{Action, TextTarget},
     hints::{Seen, SightingCounter, SpanSightings, wrong_case_error},
+    inner_rows::InnerRows,
+    late_cells::LateCells,
     planner::Planner,
-    slots::{Slots, pack_places},
+    slots::{Slots, is_true, pack_places},
+    tree_builder::TreeBuilder,
     unread::{Surroundings, UnreadCollector},
 };
 use crate::{
-    Result,
+    Error, Progress, Result,
     error::Place,
-    rows::{AncestorEvent, AncestorTexts, Chunk, ColumnId, DocumentSpan, MAIN, PerTable, TableId, TableRows, Tables},
+    rows::{
+        AncestorEvent, AncestorTexts, Chunk, ColumnId, DocumentSpan, MAIN, PerTable, Scope, TableId, TableRows, Tables,
+    },
     step::Unread,
     value::Matches,
-    xml::{self, ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Tag, TextPiece},
-    xpath::local_part,
+    xml::{self, ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Remark, Tag, TextPiece},
+    xpath::{Evaluator, Node, local_part},
     xsd::SchemaDefaults,
 };
 
@@ -40,14 +49,30 @@ pub struct CollectorOptions<'p> {
     /// Whether to note those beside the way to the rows too.
     pub compares_files: bool,
     pub defaults: Option<&'p SchemaDefaults>,
+    /// It lets a long evaluation be cancelled.
+    pub progress: Option<&'p Progress>,
 }
 
 pub struct RowCollector<'p> {
+    source: &'p XmlSource,
     tables: &'p Tables,
+    wants_places: bool,
     wants_texts: bool,
     planner: Planner<'p>,
     slots: Slots,
     unread: UnreadCollector,
+    inner: InnerRows,
+
+    builder: TreeBuilder,
+    evaluator: Evaluator<'p>,
+    /// By the depth of the element whose end they wait for.
+    waiting: Vec<Vec<Waiting>>,
+    late: PerTable<LateCells>,
+    /// Whether the document's node in the tree has had a root element.
+    has_root: bool,
+    /// What has gone wrong at a tag. It ends the document once the block has been read.
+    failure: Option<Error>,
+
     /// Whether the end of a row must be recorded for other tables, or for columns from an ancestor.
     records_row_ends: bool,
     /// How many rows of all tables have ended in this chunk.
@@ -65,14 +90,25 @@ pub struct RowCollector<'p> {
 
 impl<'p> RowCollector<'p> {
     pub fn new(source: &'p XmlSource, tables: &'p Tables, options: CollectorOptions<'p>) -> RowCollector<'p> {
-        let slots = Slots::new(tables);
+        let planner = Planner::new(source, tables, options);
+        let mut slots = Slots::new(tables);
+        slots.grow(&planner.slots, planner.counter_count);
         RowCollector {
+            source,
             tables,
+            wants_places: options.wants_places,
             wants_texts: options.wants_texts,
-            planner: Planner::new(source, tables, options),
+            planner,
             records_row_ends: tables.count() > 1 || slots.has_ancestor_columns(),
             slots,
             unread: UnreadCollector::default(),
+            inner: InnerRows::new(tables),
+            builder: TreeBuilder::default(),
+            evaluator: Evaluator::new(&source.rules, options.progress),
+            waiting: Vec::new(),
+            late: tables.map(LateCells::new),
+            has_root: false,
+            failure: None,
             next_rank: 0,
             rows: tables.map(|_| TableRows::default()),
             spans: Vec::new(),
@@ -84,6 +120,20 @@ impl<'p> RowCollector<'p> {
     }
 
     fn record_row_end(&mut self, table: TableId, depth: usize) {
+        self.record_rank(table);
+        if self.slots.has_ancestor_columns() {
+            if let Some(rowless) = &mut self.slots.rowless
+                && table == MAIN
+            {
+                rowless.end_row(depth as u32);
+            }
+            self.slots.log_event(AncestorEvent::Rows { table, depth, count: 1 });
+        }
+    }
+
+    /// Notes a row's parent, and its order among the rows of all tables.
+    #[inline]
+    fn record_rank(&mut self, table: TableId) {
         if self.tables.count() > 1 {
             let rows = &mut self.rows[table];
             if let Some(parent) = self.tables[table].parent {
@@ -91,21 +141,6 @@ impl<'p> RowCollector<'p> {
             }
             rows.ranks.push(self.next_rank);
             self.next_rank += 1;
-        }
-        if self.slots.has_ancestor_columns() {
-            if let Some(rowless) = &mut self.slots.rowless
-                && table == MAIN
-            {
-                rowless.end_row(depth as u32);
-            }
-            match self.slots.log.last_mut() {
-                Some(AncestorEvent::Rows { table: last_table, depth: last_depth, count })
-                    if *last_table == table && *last_depth == depth =>
-                {
-                    *count += 1
-                }
-                _ => self.slots.log.push(AncestorEvent::Rows { table, depth, count: 1 }),
-            }
         }
     }
 
@@ -117,10 +152,7 @@ impl<'p> RowCollector<'p> {
             Action::Attribute { .. } | Action::Close(_) | Action::EndRow { .. } => self.on_tag(action, tag),
             Action::StartRow(table) => self.rows[table].places.push(tag.at()),
             Action::CloseIfAny(slot) => slots.close_if_any(slot, tag),
-            Action::Nil { index, slot } => {
-                let value = tag.attribute(index as usize).text();
-                slots.get(slot).set_nil(matches!(value.trim(), "true" | "1"));
-            }
+            Action::Nil { index, slot } => slots.get(slot).set_nil(is_true(&tag.attribute(index as usize))),
             Action::Name { slot, local } => {
                 let name = if local { local_part(tag.name()) } else { tag.name() };
                 slots.get(slot).matches.extend(name);
@@ -146,7 +178,7 @@ impl<'p> RowCollector<'p> {
             }
             Action::NoteLandmark(kind) => self.landmarks.add(kind, tag.at()),
             Action::DefaultAttribute { element, index, slot } => {
-                slots.get(slot).matches.extend(self.planner.default_attribute(element, index));
+                slots.get(slot).matches.extend(self.planner.default_attribute(element, index).1);
                 slots.close(slot, tag);
             }
             Action::DefaultText { element, slot } => {
@@ -167,13 +199,60 @@ impl<'p> RowCollector<'p> {
                 unread.end_text(around);
             }
             Action::NoteName(kind) => self.planner.note_name(kind, tag.name()),
+            Action::StartInnerRow { slots, parent } => self.start_inner_row(slots, parent, tag.at()),
+            Action::EndInnerRow { slots, depth } => self.end_inner_row(slots, depth),
+            Action::ReleaseInnerRows(table) if self.inner.has_any(table) => self.release_inner_rows(table),
+            Action::ReleaseInnerRows(_) => {}
+            Action::Tree(action) => self.on_tree_action(action, tag),
+        }
+    }
+
+    #[inline(never)]
+    fn add_text_to_tree(&mut self, element: ElementKind, piece: TextPiece) {
+        let plan = self.planner.plan(element);
+        self.builder.add_text(&piece, plan.has_unread_text());
+        for &slot in &plan.text_slots {
+            self.slots.get(slot).add_text(&piece);
+        }
+    }
+
+    /// Reports the values in an element of the tree that no expression has read.
+    fn add_unread_nodes(&mut self, element: ElementKind, node: Node) {
+        let RowCollector { tables, planner, slots, inner, unread, .. } = self;
+        let around = Surroundings { tables, planner, slots, inner, document: self.document.unwrap_or_default() };
+        for value in self.builder.unread_in(node) {
+            unread.add_node(element, &value, around);
+        }
+    }
+
+    /// Drops what belongs to open rows, after damage.
+    fn drop_unfinished(&mut self) {
+        self.slots.drop_unfinished();
+        self.unread.drop_unfinished();
+        self.inner.clear();
+        self.builder.clear();
+        self.evaluator.clear();
+        self.waiting.clear();
+        self.late.iter_mut().for_each(LateCells::drop_unfinished);
+        self.failure = None;
+        for (table, rows) in self.rows.iter_mut_enumerated() {
+            rows.places.truncate(self.slots.row_count(table) as usize);
         }
     }
 
     #[inline(always)]
     fn unread(&mut self) -> (&mut UnreadCollector, Surroundings<'_>) {
         let document = self.document.unwrap_or_default();
-        (&mut self.unread, Surroundings { tables: self.tables, planner: &self.planner, slots: &self.slots, document })
+        (
+            &mut self.unread,
+            Surroundings {
+                tables: self.tables,
+                planner: &self.planner,
+                slots: &self.slots,
+                inner: &self.inner,
+                document,
+            },
+        )
     }
 
     #[inline(never)]
@@ -193,7 +272,7 @@ impl<'p> RowCollector<'p> {
     }
 
     fn leave_ancestor(&mut self, depth: u32) {
-        self.slots.log.push(AncestorEvent::Leave { depth: depth as usize });
+        self.slots.log_event(AncestorEvent::Leave { depth: depth as usize });
         if let Some(rowless) = &mut self.slots.rowless {
             let values = rowless.leave(depth);
             let (unread, around) = self.unread();
@@ -221,12 +300,13 @@ impl<'p> RowCollector<'p> {
         let count = self.slots.row_count(table) as usize;
         let mut rows = TableRows { count, ..mem::take(&mut self.rows[table]) };
         for place in rows.places.iter_mut().filter(|place| !Place::is_packed(**place)) {
-            *place = lines.of_tag(*place).pack();
+            *place = self.source.paths[table].place_of_row(*place, lines);
         }
         if rows.places.len() > count {
             self.rows[table].places = rows.places.split_off(count);
         }
 
+        chunk.rows.late_texts.extend(self.late[table].take(table, lines));
         let mut has_matched = Vec::with_capacity(self.tables[table].columns.len());
         for (index, column) in self.tables[table].columns.iter().enumerate() {
             let id = ColumnId { table, index };
@@ -237,6 +317,10 @@ impl<'p> RowCollector<'p> {
                 has_matched.push(!matches.list().is_empty());
                 pack_places(&mut matches, lines);
                 chunk.rows.ancestor_texts.push(AncestorTexts { column: id, matches });
+                rows.add_column(column, Matches::default(), self.wants_texts, Place::unpack);
+            } else if column.scope == Scope::Late {
+                let texts = chunk.rows.late_texts.iter().find(|texts| texts.column == id);
+                has_matched.push(texts.is_some_and(|texts| !texts.matches.list().is_empty()));
                 rows.add_column(column, Matches::default(), self.wants_texts, Place::unpack);
             } else {
                 let matches = slot.matches.take_rows(count);
@@ -254,7 +338,7 @@ impl Listener for RowCollector<'_> {
     type TextAction = TextTarget;
 
     fn plan_start(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<Action>) -> Result<ElementKind> {
-        let kind = self.planner.start_tag(parent, tag, actions)?;
+        let kind = self.planner.start_tag(parent, tag, &mut self.builder.tree, actions)?;
         self.slots.grow(&self.planner.slots, self.planner.counter_count);
         Ok(kind)
     }
@@ -268,7 +352,8 @@ impl Listener for RowCollector<'_> {
     }
 
     fn wants_blanks(&self, element: ElementKind) -> bool {
-        !self.planner.plan(element).text_slots.is_empty()
+        let plan = self.planner.plan(element);
+        !plan.text_slots.is_empty() || plan.has_content_in_tree()
     }
 
     #[inline(always)]
@@ -292,11 +377,18 @@ impl Listener for RowCollector<'_> {
         match target {
             TextTarget::Slot(slot) => self.slots.get(slot).add_text(&piece),
             TextTarget::Unread(element) => self.add_unread_text(element, piece.clone()),
+            TextTarget::Tree(element) => self.add_text_to_tree(element, piece.clone()),
             TextTarget::AllOf(element) => {
                 for &slot in &self.planner.plan(element).text_slots {
                     self.slots.get(slot).add_text(&piece);
                 }
             }
+        }
+    }
+
+    fn on_remark(&mut self, element: ElementKind, remark: Remark) {
+        if self.planner.plan(element).has_content_in_tree() {
+            self.builder.add_remark(&remark);
         }
     }
 }
@@ -310,15 +402,16 @@ impl ChunkListener for RowCollector<'_> {
         if let Some(rowless) = &mut self.slots.rowless {
             rowless.clear();
         }
+        self.open_document();
     }
 
-    fn end(&mut self, outcome: Result<u64>, lines: &mut LineIndex) {
+    fn end(&mut self, mut outcome: Result<u64>, lines: &mut LineIndex) {
+        if outcome.is_ok() {
+            self.close_document();
+            outcome = self.check_held().and(outcome);
+        }
         if outcome.is_err() {
-            self.slots.drop_unfinished();
-            self.unread.drop_unfinished();
-            for (table, rows) in self.rows.iter_mut_enumerated() {
-                rows.places.truncate(self.slots.row_count(table) as usize);
-            }
+            self.drop_unfinished();
         }
         if let Some(document) = self.document.take() {
             self.end_span(document, Some(outcome), lines);
@@ -329,6 +422,7 @@ impl ChunkListener for RowCollector<'_> {
         if self.unread.open_length() > xml::MAX_VALUE {
             return Err(xml::too_long());
         }
+        self.check_held()?;
         self.slots.check_limits(lines)
     }
 
@@ -347,6 +441,8 @@ impl ChunkListener for RowCollector<'_> {
             self.take_rows(table, lines, &mut chunk);
         }
         self.slots.start_chunk(lines);
+        self.builder.pin(lines);
+        self.inner.pin(lines, &self.source.paths);
         self.next_rank = 0;
         chunk
     }
