@@ -115,6 +115,34 @@ CASES = [
         scales=True,
     ),
     Case("predicates", inputs.PAIRS, xml("data/row", [(f"k{n}", f"field[@name='k{n}']", "String") for n in range(20)])),
+    Case("// rows, ../ fields", inputs.BATCHES, xml("//item", ITEM + ANCESTORS)),
+    Case(
+        "rows that nest",
+        inputs.PARTS,
+        xml("//part", [*ITEM[1:], ("no", "@no", "Integer"), ("in", "../@no", "Integer")]),
+        scales=True,
+    ),
+    Case(
+        "XPath, a union", inputs.SHIPMENTS, xml("data/shipment", [*SHIPMENT_FIELDS, ("any", "remark | memo", "String")])
+    ),
+    Case(
+        "XPath, in the row",
+        inputs.SHIPMENTS,
+        xml("data/shipment", [*SHIPMENT_FIELDS, ("each", "weight div pieces", "Number")]),
+        scales=True,
+    ),
+    Case("XPath, choosing rows", inputs.SHIPMENTS, xml("data/shipment[pieces > 3]", SHIPMENT_FIELDS)),
+    Case(
+        "XPath, in the parent",
+        inputs.BATCHES,
+        xml("data/batch/item", [*ITEM, ("share", "count div sum(../item/count)", "Number")]),
+        scales=True,
+    ),
+    Case(
+        "XPath, attributes as rows",
+        inputs.READINGS,
+        xml("data/reading/@*", [("id", "../@id", "Integer"), ("name", "name()", "String"), ("value", ".", "String")]),
+    ),
     Case("500 columns", inputs.WIDE, COLUMNS),
     Case("sparse rows", inputs.SPARSE, COLUMNS),
     Case(

@@ -122,6 +122,11 @@ def batch(rng: Random, number: int) -> str:
     )
 
 
+def part(rng: Random, number: int, depth: int = 0) -> str:
+    inner = "".join(part(rng, rng.randrange(9999), depth + 1) for _ in range(rng.randrange(4 - depth)))
+    return f'<part no="{number}"><label>{words(rng, 4)}</label>{inner}<count>{rng.randint(1, 50)}</count></part>\n'
+
+
 def pairs(rng: Random, _: int) -> str:
     return "<row>" + "".join(f'<field name="k{key}">{words(rng, 2)}</field>' for key in range(20)) + "</row>\n"
 
@@ -166,6 +171,7 @@ SMALL_FILES = Shape("small-files", shipment, records_per_file=40)
 UTF_16 = Shape("utf-16", shipment, head="\ufeff<data>\n", encoding="utf-16-le")
 PAYMENTS = Shape("payments", payment)
 BATCHES = Shape("batches", batch, tail="<checked>yes</checked></data>\n")
+PARTS = Shape("parts", part)
 PAIRS = Shape("pairs", pairs)
 WIDE = Shape("wide", lambda rng, _: columns(rng, range(500)))
 SPARSE = Shape("sparse", lambda rng, _: columns(rng, sorted(rng.sample(range(500), 25))))

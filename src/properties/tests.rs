@@ -1,4 +1,4 @@
-//! A short seeded run of each check, and two inputs that a random run would not come to.
+//! A short seeded run of each check, and some inputs that a random run would not come to.
 
 use proptest::{
     collection::vec,
@@ -126,4 +126,41 @@ fn markup_that_never_repeats_is_read_like_any_other() {
     let found = read(&step, &document, OnFault::Stop, 1, WHOLE).unwrap().tables.swap_remove(0);
     let expected: Vec<_> = (0..25_000).map(|n| vec![format!("[\"{n}\"]"); 2]).collect();
     assert_eq!(found, expected);
+}
+
+/// The error of a step with one position, or else its number of rows, for a document with so many orders.
+fn with_orders(count: usize, position: &str) -> Result<usize, String> {
+    let orders = String::from_iter((0..count).map(|n| format!("<o by='{}'><n>{n}</n></o>", n % 100)));
+    let customers = String::from_iter((0..100).map(|n| format!("<c id='{n}'/>")));
+    let document = format!("<r>{orders}{customers}</r>");
+    let outcome = read(&simple_step("r/o", &[position]), &[document], OnFault::Stop, 2, 4096);
+    outcome.map(|outcome| outcome.tables[0].len()).map_err(|error| error.to_string())
+}
+
+/// Tests have small limits: a tree of 1 MiB, and five million looks at a node.
+#[test]
+fn a_tree_holds_only_what_can_still_be_reached() {
+    assert_eq!(with_orders(30_000, "concat(../@k, n, count(*))"), Ok(30_000));
+    let error = with_orders(30_000, "//c[@id = current()/@by]").unwrap_err();
+    assert!(error.contains("field \"//c[") && error.contains("limit of 1 GiB"), "{error}");
+}
+
+#[test]
+fn the_usual_ways_to_look_outside_the_row_are_linear() {
+    for position in [
+        "//c[@id = current()/@by]/@id",
+        "../o[n = current()/@by][1]/@by",
+        "../o[current()/@by + 1]/@by",
+        "@by = ../o/n",
+        "n < ../o/n",
+        "n div sum(../o/n)",
+        "count(preceding-sibling::o)",
+        "sum(preceding-sibling::o/n)",
+        "count(preceding::o)",
+        "following-sibling::o[1]/n",
+    ] {
+        assert_eq!(with_orders(5000, position), Ok(5000), "{position}");
+    }
+    let error = with_orders(5000, "count(../o[n < current()/n])").unwrap_err();
+    assert!(error.contains("again for each row"), "{error}");
 }

@@ -29,4 +29,5 @@ mod unread;
 mod warnings;
 mod xml_input;
 mod xml_output;
+mod xpath;
 mod xsd;
