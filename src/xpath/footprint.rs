@@ -79,8 +79,10 @@ impl Spot {
 
     /// How far above the row the element is whose content must be held for it. A start tag is no content.
     pub fn levels_held(&self) -> usize {
+        let is_root = self.base == Base::Document && matches!(&self.hops[..], [only] if !only.any_depth);
+        let is_in_tag = !matches!(self.part, Part::Content | Part::Whole | Part::Markup);
         match self.base {
-            _ if self.hops.is_empty() && !matches!(self.part, Part::Content | Part::Whole | Part::Markup) => 0,
+            _ if is_in_tag && (self.hops.is_empty() || is_root) => 0,
             Base::Up(levels) => levels,
             Base::Ancestor(_) => usize::MAX - 1,
             Base::Document => usize::MAX,

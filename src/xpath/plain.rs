@@ -8,6 +8,9 @@ use super::{
 };
 use crate::{Error, Result, error::quote};
 
+/// Each path of a union is compared with each other, so a union of more is left to the tree.
+const MAX_BRANCHES: usize = 1000;
+
 /// The names of the elements above a row, as far as its location tells them.
 #[derive(Default)]
 pub struct KnownAncestors<'a> {
@@ -53,6 +56,9 @@ impl Position {
 
     /// The plain paths of a union, if no node is on two of them and their matches end in the document's order.
     pub fn all_of(expr: &Expr, ancestors: &KnownAncestors) -> Option<Vec<Position>> {
+        if expr.branches().len() > MAX_BRANCHES {
+            return None;
+        }
         let positions: Vec<Position> =
             expr.branches().iter().map(|it| Position::of(it, ancestors)).collect::<Option<_>>()?;
         let is_apart_from_earlier = |index: usize| positions[..index].iter().all(|it| it.is_apart(&positions[index]));

@@ -86,3 +86,31 @@ fn every_command_has_examples_that_run_on_the_samples() {
         assert!(ran.iter().any(|line| line.contains(&format!("xmlstep {command}"))), "{help}");
     }
 }
+
+#[test]
+fn the_xpath_pages_examples_give_what_it_says() {
+    let page = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/xpath.md")).unwrap();
+    let folder = Folder::new();
+    folder.write("a.xml", code_blocks(&page).next().unwrap().1);
+    let values = |location: &str, position: &str| {
+        folder.step(&format!("content: Xml(location: {location:?}), fields: [(name: \"v\", position: {position:?})]"));
+        Vec::from_iter(folder.succeeds(&["run", "step.ron"]).lines().skip(1).map(|line| line.replace("\"\"", "")))
+    };
+    let table_in = |section: &str| {
+        let text = page.split("\n## ").find(|text| text.starts_with(section)).unwrap();
+        let cells = |line: &str| {
+            Vec::from_iter(
+                line.replace("\\|", "¦").split('|').map(|cell| cell.trim().replace('`', "").replace('¦', "|")),
+            )
+        };
+        Vec::from_iter(text.lines().filter(|line| line.starts_with("| `")).map(cells))
+    };
+    let (positions, locations) = (table_in("Positions"), table_in("Locations"));
+    assert!(positions.len() > 5 && locations.len() > 2);
+    for cells in positions {
+        assert_eq!(values("depot/van", &cells[1]), cells[2..4], "{}", cells[1]);
+    }
+    for cells in locations {
+        assert_eq!(values(&cells[1], ".").join(", "), cells[3], "{}", cells[1]);
+    }
+}

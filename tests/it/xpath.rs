@@ -129,6 +129,20 @@ fn nodes_from_a_tree_convert_as_those_of_a_plain_path_do() {
 }
 
 #[test]
+fn arithmetic_on_a_missing_value_is_null_and_on_a_wrong_one_a_fault() {
+    let step = r#"content: Xml(location: "r/g/x"), fields: [
+        (name: "k", position: "@k"), (name: "v", position: "n * sum(../rate)", type: Number)]"#;
+    let good = "<g><rate>2</rate><x k='1'><n>3</n></x><x k='2'/><x k='3'><n> </n></x><x k='4'><n>3,5</n></x></g>";
+    let bad = "<g><rate>two</rate><x k='5'><n>1</n></x><x k='6'><n>1</n></x></g>";
+    let folder = folder(&format!("<r>{good}{bad}</r>"), step);
+    assert_eq!(folder.succeeds(&["run", "step.ron", "-o", "rejects=bad.csv"]), "k,v\n1,6\n2,\n3,\n");
+    assert_eq!(
+        Vec::from_iter(folder.read("bad.csv").lines().skip(1).map(|line| &line[..5])),
+        ["4,NaN", "5,NaN", "6,NaN"]
+    );
+}
+
+#[test]
 fn a_value_that_comes_after_its_row_can_reject_it() {
     let xml = "<r><x to='a'/><x to='b'/><n k='a'>1</n>\n<n k='b'>two</n></r>";
     let step = r#"content: Xml(location: "r/x"),
@@ -278,6 +292,10 @@ fn an_expression_past_a_limit_is_refused() {
         folder("<r/>", &keys("r", &position)).fails(&RUN, &["limit of 64"]);
     }
     folder("<r/>", &keys("r", &"a/".repeat(60_000))).fails(&RUN, &["limit of 100,000"]);
+    folder("<r/>", &keys("r", &"a/".repeat(3000))).fails(&RUN, &["limit of 2,000"]);
+    for (before, after) in [("ancestor::a[", "]/b"), ("//a[@k = ", " and current()]"), ("(", "//a)[current()]")] {
+        assert_eq!(cells("<r/>", "r", &format!("{}.{}", before.repeat(15), after.repeat(15))), "");
+    }
     let deepest = format!("{}1{}", "a[not(".repeat(31), ")]".repeat(31));
     assert_eq!(cells("<r><a>x</a></r>", "r", &deepest), "x");
     assert_eq!(cells("<r><a>x</a></r>", "r", &format!("a[{}true()]", "@k = 1 or ".repeat(2000))), "x");

@@ -23,6 +23,8 @@ impl TreeRow<'_, '_> {
         if position.value_type != ValueType::Nodes {
             let text = self.evaluator.text(position, tree, self.node);
             if self.evaluator.failure().is_none() {
+                // `qty * price` without a price is null as a number, just as `price` is.
+                slots.get(slot).set_nil(rules.is_typed && self.evaluator.is_missing_number(position, &text));
                 slots.get(slot).matches.extend(&text);
                 slots.close_at(slot, tree.place(self.node));
             }

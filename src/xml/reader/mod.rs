@@ -489,10 +489,17 @@ impl<L: ChunkListener> Reader<L> {
         let is_candidate = |&id: &ElementId| is_open(tree.get(id).parent) && listener.may_cut_before(tree.get(id).kind);
         let mut candidates: Vec<_> = tree.remembered().take(MAX_SPLIT_CANDIDATES).filter(is_candidate).collect();
         candidates.sort_by_key(|&id| tree.get(id).depth);
+        let nests = |id: ElementId| {
+            let mut namesakes =
+                tree.remembered().take(MAX_SPLIT_CANDIDATES).filter(|&it| it != id && tree.name(it) == tree.name(id));
+            namesakes.any(|other| tree.ancestry(other).contains(&id))
+        };
         candidates
             .into_iter()
             .take(MAX_SPLIT_SEARCHES)
-            .map(|id| SplitPoint::new(OpenAncestor::all(tree, tree.get(id).parent), tree.name(id), Arc::clone(dtd)))
+            .map(|id| {
+                SplitPoint::new(OpenAncestor::all(tree, tree.get(id).parent), tree.name(id), nests(id), Arc::clone(dtd))
+            })
             .find(|split_point| split_point.last_in(block).is_some())
     }
 

@@ -1,6 +1,9 @@
 //! What is kept from one row to the next: remembered values, indexes and running totals.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    mem,
+    sync::{Arc, OnceLock},
+};
 
 use foldhash::{HashMap, HashSet};
 
@@ -10,9 +13,8 @@ use super::{
     paths::put_in_order,
     print_number,
     program::{Lookup, LookupKey, Program, Remembered, RunningTotal},
-    to_number,
 };
-use crate::xpath::{Axis, Flag, Node, ValueType};
+use crate::xpath::{Axis, Flag, Node, ValueType, number};
 
 /// Each list is by the number that the compiler has given to a cache.
 #[derive(Default)]
@@ -33,6 +35,7 @@ pub struct RememberedValue {
     pub nodes: Vec<Node>,
     pub number: f64,
     pub text: String,
+    has_met_bad_number: bool,
     pub texts: OnceLock<HashSet<String>>,
     pub extremes: OnceLock<Extremes>,
     index: OnceLock<HashMap<String, Vec<Node>>>,
@@ -45,6 +48,7 @@ struct TotalSoFar {
     /// The index of the first node that has not been added.
     next: u32,
     total: f64,
+    has_met_bad_number: bool,
 }
 
 impl Caches {
@@ -84,15 +88,19 @@ impl<'t> Evaluation<'_, '_, 't> {
         let known = entry(&mut self.state.caches.values, remembered.cache);
         if let Some(known) = known.as_ref().filter(|known| known.anchor == anchor).cloned() {
             self.state.give_back(anchor);
+            self.state.has_met_bad_number |= known.has_met_bad_number;
             return known;
         }
         let program = &remembered.value;
         let mut value = RememberedValue { anchor, ..RememberedValue::default() };
+        let had_met_bad_number = mem::take(&mut self.state.has_met_bad_number);
         match program.value_type {
             ValueType::Nodes => value.nodes = self.nodes(program, focus),
             ValueType::Text => value.text = self.text(program, focus).into(),
             ValueType::Number | ValueType::Boolean => value.number = self.number(program, focus),
         }
+        value.has_met_bad_number = self.state.has_met_bad_number;
+        self.state.has_met_bad_number |= had_met_bad_number;
         self.state.caches.depend_on(value.anchor.last().map_or(0, |node| node.index()));
         Arc::clone(self.state.caches.values[remembered.cache].insert(Arc::new(value)))
     }
@@ -139,13 +147,13 @@ impl<'t> Evaluation<'_, '_, 't> {
         index
     }
 
-    /// Calls `take` with each text of a side of `=`. Numbers that are equal get the same text.
+    /// Calls `take` with each text of a side of `=`. Numbers that are equal get the same text, and NaN equals none.
     fn each_key(&mut self, side: &'t Program, is_number: bool, focus: Focus, mut take: impl FnMut(&str)) {
         self.any_text(side, focus, |text| {
-            if !is_number || side.value_type == ValueType::Number {
+            if !is_number {
                 take(&text);
-            } else {
-                take(&print_number(to_number(&text)));
+            } else if let Some(number) = number(&text) {
+                take(&print_number(number));
             }
             false
         });
@@ -198,7 +206,7 @@ impl<'t> Evaluation<'_, '_, 't> {
         let points = entry(&mut self.state.caches.totals, total.cache);
         points.retain(|point| (point.within.index()..tree.end(point.within)).contains(&within.index()));
         let earlier = points.iter().position(|point| point.within == within).map(|index| points.swap_remove(index));
-        let start = TotalSoFar { within, next: within.index() + 1, total: 0.0 };
+        let start = TotalSoFar { within, next: within.index() + 1, total: 0.0, has_met_bad_number: false };
         let mut point = earlier.filter(|point| is_all || point.next <= end.index()).unwrap_or(start);
 
         let share_of =
@@ -213,6 +221,8 @@ impl<'t> Evaluation<'_, '_, 't> {
             point.total += share_of(self, node);
             point.next = if is_all { point.next + 1 } else { tree.end(node) };
         }
+        self.state.has_met_bad_number |= point.has_met_bad_number;
+        point.has_met_bad_number = self.state.has_met_bad_number;
         self.state.caches.depend_on(point.next - 1);
         self.state.caches.totals[total.cache].push(point);
         point.total

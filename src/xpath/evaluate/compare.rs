@@ -7,9 +7,8 @@ use foldhash::HashSet;
 use super::{
     Evaluation, Focus,
     program::{Op, Program},
-    to_number,
 };
-use crate::xpath::{Comparison, Node, Tree, ValueType};
+use crate::xpath::{Comparison, Node, Tree, ValueType, number};
 
 /// Up to so many nodes are compared one by one, and more are put into a set first.
 const MAX_UNSORTED: usize = 8;
@@ -113,6 +112,10 @@ impl<'t> Evaluation<'_, '_, 't> {
         let has_two = self.any_text(right, focus, |text| *first.get_or_insert_with(|| text.clone()) != text);
         first.is_some_and(|first| self.any_text(left, focus, |text| has_two || text != first))
     }
+}
+
+fn to_number(text: &str) -> f64 {
+    number(text).unwrap_or(f64::NAN)
 }
 
 fn extremes_of(tree: &Tree, nodes: &[Node]) -> Extremes {

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, iter, ops::Range};
 
-use super::{Evaluation, Focus, program::Program, to_number};
+use super::{Evaluation, Focus, program::Program};
 use crate::xpath::{Flag, Function, Name, Node, NodeKind};
 
 impl<'t> Evaluation<'_, '_, 't> {
@@ -27,7 +27,7 @@ impl<'t> Evaluation<'_, '_, 't> {
             Function::Last => focus.size as f64,
             Function::Count => self.with_nodes(&arguments[0], focus, |_, nodes| nodes.len() as f64),
             Function::Sum => self.with_nodes(&arguments[0], focus, |this, nodes| {
-                nodes.iter().fold(0.0, |sum, &node| sum + to_number(&this.tree.read(node)))
+                nodes.iter().fold(0.0, |sum, &node| sum + this.operand(&this.tree.read(node)))
             }),
             Function::StringLength => self.text(&arguments[0], focus).chars().count() as f64,
             Function::Floor => self.number(&arguments[0], focus).floor(),

@@ -21,7 +21,9 @@ use crate::{Error, Progress, Result};
 const FREE_VISITS: u64 = if cfg!(any(test, feature = "fuzz")) { 5_000_000 } else { 1_000_000_000 };
 /// How many more may be for each of its nodes.
 const VISITS_PER_NODE: u64 = 200;
-/// After so many, the limit is checked, and whether the run has been cancelled.
+/// So many bytes of text count as one look.
+const BYTES_PER_VISIT: u64 = 64;
+/// After so many looks, the limit is checked, and whether the run has been cancelled.
 const VISITS_PER_CHECK: u64 = 1 << 16;
 
 /// Runs the programs of one [`Compiler`], on one thread.
@@ -34,6 +36,8 @@ pub struct Evaluator<'p> {
     /// How many nodes have been looked at since the tree was last empty.
     visits: u64,
     next_check: u64,
+    /// Whether this evaluation has calculated with a text that is neither a number nor empty.
+    has_met_bad_number: bool,
     /// Once there is one, no axis has any nodes, so that the evaluation soon ends.
     failure: Option<Error>,
 }
@@ -63,7 +67,16 @@ impl Focus {
 impl<'p> Evaluator<'p> {
     pub fn new(rules: &'p NameRules, progress: Option<&'p Progress>) -> Evaluator<'p> {
         let caches = Caches::default();
-        Evaluator { rules, progress, caches, spare_lists: Vec::new(), visits: 0, next_check: 0, failure: None }
+        Evaluator {
+            rules,
+            progress,
+            caches,
+            spare_lists: Vec::new(),
+            visits: 0,
+            next_check: 0,
+            has_met_bad_number: false,
+            failure: None,
+        }
     }
 
     /// The nodes that a program selects from a row, in the document's order. Give the list back to be used again.
@@ -72,7 +85,13 @@ impl<'p> Evaluator<'p> {
     }
 
     pub fn text<'t>(&mut self, program: &'t Program, tree: &'t Tree, row: Node) -> Cow<'t, str> {
+        self.has_met_bad_number = false;
         Evaluation { state: self, tree, row }.text(program, Focus::on(row))
+    }
+
+    /// Whether the last text is NaN only because something is missing or empty, and not because it is no number.
+    pub fn is_missing_number(&self, program: &Program, text: &str) -> bool {
+        program.value_type == ValueType::Number && text == "NaN" && !self.has_met_bad_number
     }
 
     pub fn boolean(&mut self, program: &Program, tree: &Tree, row: Node) -> bool {
@@ -175,32 +194,48 @@ impl<'t> Evaluation<'_, '_, 't> {
             (Op::Remembered(remembered), ValueType::Number) => self.recall(remembered, focus).number,
             (Op::Call(function, arguments), ValueType::Number) => self.call_for_number(*function, arguments, focus),
             (_, ValueType::Boolean) => f64::from(self.boolean(program, focus)),
-            _ => to_number(&self.text(program, focus)),
+            _ => {
+                let text = self.text(program, focus);
+                self.operand(&text)
+            }
         }
     }
 
+    /// A text as a number to calculate with.
+    fn operand(&mut self, text: &str) -> f64 {
+        number(text).unwrap_or_else(|| {
+            self.state.has_met_bad_number |= !text.trim_ascii().is_empty();
+            f64::NAN
+        })
+    }
+
     fn text(&mut self, program: &'t Program, focus: Focus) -> Cow<'t, str> {
-        match (&program.op, program.value_type) {
+        let text = match (&program.op, program.value_type) {
             (Op::Text(text), _) => text.into(),
             (Op::Remembered(remembered), ValueType::Text) => self.recall(remembered, focus).text.clone().into(),
             (Op::Call(function, arguments), ValueType::Text) => self.call_for_text(*function, arguments, focus),
             (_, ValueType::Boolean) => if self.boolean(program, focus) { "true" } else { "false" }.into(),
             (_, ValueType::Number) => print_number(self.number(program, focus)).into(),
             _ => self.first_node(program, focus).map_or("".into(), |node| self.tree.read(node)),
-        }
+        };
+        // Searching a long text again for each row is as slow as going through its nodes.
+        self.state.visits += text.len() as u64 / BYTES_PER_VISIT;
+        if self.may_visit() { text } else { "".into() }
     }
-}
-
-fn to_number(text: &str) -> f64 {
-    number(text).unwrap_or(f64::NAN)
 }
 
 /// As XPath prints it: with the fewest digits that read back the same, and never an exponent.
 fn print_number(number: f64) -> String {
-    if number.is_infinite() {
-        return if number > 0.0 { "Infinity" } else { "-Infinity" }.into();
-    }
     // Whole numbers are the most common, and this also takes the minus off a zero.
     let whole = number as i32;
-    if f64::from(whole) == number { itoa::Buffer::new().format(whole).into() } else { number.to_string() }
+    if f64::from(whole) == number {
+        itoa::Buffer::new().format(whole).into()
+    } else if number.is_infinite() {
+        if number > 0.0 { "Infinity" } else { "-Infinity" }.into()
+    } else if (1e-4..1e9).contains(&number.abs()) {
+        // zmij is the fastest, and within this range it writes no exponent.
+        zmij::Buffer::new().format_finite(number).into()
+    } else {
+        number.to_string()
+    }
 }

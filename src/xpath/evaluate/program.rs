@@ -8,6 +8,8 @@
 //! count(preceding-sibling::order)       RunningTotal    it goes on from the last row's count
 //! ```
 
+use std::slice;
+
 use crate::xpath::{Arithmetic, Axis, AxisStep, Comparison, Expr, Function, NodeTest, Origin, Path, ValueType};
 
 /// An expression that an [`Evaluator`](super::Evaluator) can run.
@@ -139,10 +141,10 @@ impl Compiler {
                 Some(total) => Op::RunningTotal(Box::new(total)),
                 None => Op::Call(*function, self.all(arguments)),
             },
-            Expr::Filter(nodes, predicates) => match self.lookup(nodes, predicates, false) {
-                Some(lookup) if expr.uses_current() => lookup,
-                _ => Op::Filter(self.boxed(nodes), self.all(predicates)),
-            },
+            Expr::Filter(nodes, predicates) => {
+                let lookup = if expr.uses_current() { self.lookup(nodes, predicates, false) } else { None };
+                lookup.unwrap_or_else(|| Op::Filter(self.boxed(nodes), self.all(predicates)))
+            }
             Expr::Path(path) => self.path(path),
         };
         Program { op, value_type: expr.value_type() }
@@ -210,19 +212,30 @@ impl Compiler {
         Some((self.lookup(&Expr::Path(records), &predicates, is_child)?, &path.steps[index + 1..]))
     }
 
-    fn lookup(&mut self, records: &Expr, mut predicates: &[Expr], counts_by_parent: bool) -> Option<Op> {
+    fn lookup(&mut self, records: &Expr, predicates: &[Expr], counts_by_parent: bool) -> Option<Op> {
         let records = self.remembered(records)?;
-        let key = if let Some(wanted) = predicates.first().and_then(wanted_position) {
-            predicates = &predicates[1..];
+        // `[a and b]` is `[a][b]`, as long as neither part would count.
+        let (conditions, later) = predicates.split_at(count_conditions(predicates));
+        let split = conditions.iter().flat_map(|condition| match condition {
+            Expr::And(parts) if !parts.iter().any(Expr::counts) => parts,
+            _ => slice::from_ref(condition),
+        });
+        let mut predicates: Vec<&Expr> = split.chain(later).collect();
+        let condition_count = predicates.len() - later.len();
+
+        let key = if let Some(wanted) = predicates.first().copied().and_then(wanted_position) {
+            predicates.remove(0);
             Some(LookupKey { of_record: None, wanted: self.compile(wanted), is_number: true })
         } else {
-            predicates[..count_conditions(predicates)].iter().find_map(key_and_wanted).map(|(key, wanted)| LookupKey {
+            let index = predicates[..condition_count].iter().position(|condition| key_and_wanted(condition).is_some());
+            index.and_then(|index| key_and_wanted(predicates.remove(index))).map(|(key, wanted)| LookupKey {
                 of_record: Some(self.compile(key)),
                 wanted: self.compile(wanted),
                 is_number: [key, wanted].iter().any(|side| side.value_type() == ValueType::Number),
             })
         };
-        Some(Op::Lookup(Box::new(Lookup { records, key, predicates: self.all(predicates), counts_by_parent })))
+        let predicates = predicates.into_iter().map(|predicate| self.compile(predicate)).collect();
+        Some(Op::Lookup(Box::new(Lookup { records, key, predicates, counts_by_parent })))
     }
 
     /// For `count(preceding::a)`, and for `count` or `sum` of a path such as `../preceding-sibling::a/b/@c`.
@@ -280,10 +293,9 @@ fn wanted_position(predicate: &Expr) -> Option<&Expr> {
     Some(wanted).filter(|wanted| !wanted.uses_context() && wanted.value_type() != ValueType::Boolean)
 }
 
-/// The sides of an `=` that must hold, of which one depends only on the record and the other only on the row.
+/// The sides of an `=` of which one depends only on the record and the other only on the row.
 fn key_and_wanted(condition: &Expr) -> Option<(&Expr, &Expr)> {
     match condition {
-        Expr::And(parts) => parts.iter().find_map(key_and_wanted),
         Expr::Compare(Comparison::Equal, sides) if sides.iter().all(|side| side.value_type() != ValueType::Boolean) => {
             let [left, right] = &**sides;
             let will_do =
@@ -304,6 +316,18 @@ fn leads_up(step: &AxisStep) -> bool {
     matches!(step.axis, Axis::Parent | Axis::Ancestor | Axis::AncestorOrSelf)
 }
 
+/// The first steps, as far as they lead up. Of `ancestor::a[@k]/..` that is `ancestor::a`, which decides the rest.
+fn way_up(steps: &[AxisStep]) -> Vec<AxisStep> {
+    let mut upward = Vec::new();
+    for step in steps.iter().take_while(|step| leads_up(step)) {
+        upward.push(AxisStep::new(step.axis, step.test.clone()));
+        if !step.predicates.is_empty() {
+            break;
+        }
+    }
+    upward
+}
+
 fn dependence(expr: &Expr) -> Dependence {
     let (operands, predicates) = expr.parts();
     if predicates.into_iter().any(Expr::uses_current) {
@@ -311,8 +335,7 @@ fn dependence(expr: &Expr) -> Dependence {
     }
     let own = match expr {
         Expr::Path(Path { origin, steps }) => {
-            let upward =
-                Path { origin: origin.clone(), steps: steps.iter().take_while(|it| leads_up(it)).cloned().collect() };
+            let upward = Path { origin: origin.clone(), steps: way_up(steps) };
             match origin {
                 Origin::Document => Dependence::Document,
                 Origin::Context if upward.steps.is_empty() => Dependence::Context,

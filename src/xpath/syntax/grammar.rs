@@ -8,6 +8,8 @@ use crate::xpath::{
 
 /// The longest expression, in bytes.
 const MAX_LENGTH: usize = 100_000;
+/// The most steps of one path. It is twice as many as elements may nest deep.
+const MAX_STEPS: usize = 2000;
 /// How deep brackets, calls and operators may stand inside each other. All that reads an expression recurses.
 const MAX_DEPTH: usize = 64;
 
@@ -179,6 +181,9 @@ impl<'a> Parser<'a> {
                 self.eat("/");
             }
             self.step(&mut steps)?;
+            if steps.len() > MAX_STEPS {
+                return Err(Mistake::new(self.at(), "the path has more parts than the limit of 2,000").fix("Use `//`."));
+            }
         }
         Ok(Expr::Path(Path { origin, steps }))
     }
@@ -263,7 +268,8 @@ impl<'a> Parser<'a> {
         };
         step.predicates = self.predicates()?;
         take_name_from_predicate(&mut step);
-        if !step.is_all_of(Axis::Itself) {
+        // A `.` changes nothing, except that a `text()` before it is no longer the end of its path.
+        if !step.is_all_of(Axis::Itself) || steps.last().is_some_and(|last| last.test == NodeTest::Text) {
             steps.push(step);
         }
         Ok(())
