@@ -143,6 +143,11 @@ impl Ports {
         self.ports[port].parent.map(PortId)
     }
 
+    /// Whether it is a table that has no parent and is not the main one, or a descendant of such a table.
+    pub fn stands_apart(&self, port: PortId) -> bool {
+        self.role(port) == Role::Root || self.parent(port).is_some_and(|parent| self.stands_apart(parent))
+    }
+
     pub fn children(&self, port: PortId) -> impl Iterator<Item = PortId> {
         self.ids().filter(move |&other| self.parent(other) == Some(port))
     }

@@ -49,6 +49,10 @@ pub enum Fix {
     GiveOutput {
         port: String,
     },
+    /// A pipe has room for only one table, and this is the first of the others.
+    WriteAllTables {
+        port: String,
+    },
     /// Rows went to a port that the program is not reading.
     ReadPort {
         port: String,
@@ -93,6 +97,9 @@ impl fmt::Display for Fix {
             Fix::Force => write!(f, "Write somewhere else, or pass `--force` to give it up."),
             Fix::GiveOutput { port } => {
                 write!(f, "Give it one (`-o {port}=FILE`), or an empty path to discard its rows (`-o {port}=`).")
+            }
+            Fix::WriteAllTables { port } => {
+                write!(f, "Write to a file to get them all (`-o out.xlsx`), or give each an output (`-o {port}=FILE`).")
             }
             Fix::ReadPort { port } => {
                 write!(f, "Read one port at a time, with `port=\"rows\"` and `port={}`.", super::quote(port))

@@ -116,6 +116,7 @@ fn remedy(fix: &Fix) -> String {
         Fix::ReadAsData => "Open it as data.".into(),
         Fix::DiscoverInstead => "Open their data in the designer.".into(),
         Fix::GiveOutput { .. } | Fix::ReadPort { .. } => "Give it one, or an empty path to discard its rows.".into(),
+        Fix::WriteAllTables { .. } => "Write to a file to get them all.".into(),
         Fix::NameFormat { formats } => format!("End it in one of {formats}, or set the format."),
         Fix::ReadOrLeaveOut { .. } => "Add a field for it, or leave it out.".into(),
         Fix::Force => "Write somewhere else, or agree to replace it.".into(),

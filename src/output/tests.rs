@@ -107,7 +107,9 @@ fn a_second_root_table_is_not_nested_but_its_children_are() {
 
 #[test]
 fn a_second_root_table_goes_into_the_same_workbook() {
-    for (nest, expected) in [(false, &["shop", "customers", "phones", "lines"][..]), (true, &["shop", "customers"])] {
+    for (nest, expected) in
+        [(false, &["shop", "customers", "phones", "lines", "contents"][..]), (true, &["shop", "customers", "contents"])]
+    {
         let folder = Example::new().write(Output { nest, ..output("rows", "out.xlsx") });
         let mut archive = zip::ZipArchive::new(fs::File::open(folder.path().join("out.xlsx")).unwrap()).unwrap();
         let text = std::io::read_to_string(archive.by_name("xl/workbook.xml").unwrap()).unwrap();

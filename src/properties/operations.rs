@@ -12,7 +12,6 @@ use super::{
 };
 use crate::{
     Preview, Progress, Step,
-    read::root_tables,
     rows::OnFault,
     step::{Content, ExtractPort, Field, Many, Operation, Type, Xml},
     xpath::NameRules,
@@ -136,7 +135,7 @@ fn a_row_that_fails_takes_its_descendants_along(tape: &mut Tape) {
 
 /// Removes the child rows whose parent is not there. A parent's first cell is its key.
 fn drop_orphans(step: &Step, tables: &mut JsonTables) {
-    let plan = plan(step, root_tables(step), &[""; 0]);
+    let plan = plan(step, &[""; 0]);
     for (table, port) in plan.ports().iter().enumerate() {
         let Some(parent) = port.parent else { continue };
         let parent_keys: HashSet<String> = tables[parent].iter().map(|row| row[0].clone()).collect();
@@ -152,12 +151,12 @@ fn each_stage_of_a_preview_is_the_preview_of_a_shorter_step(tape: &mut Tape) {
     let rows = tape.pick(&[1, 3, 100]);
     let documents = [tape.document(), tape.document()];
 
-    let whole_plan = plan(&step, root_tables(&step), &documents);
+    let whole_plan = plan(&step, &documents);
     let stages = whole_plan.preview_stages(rows, &Progress::default());
     assert_eq!(stages.len(), step.operations.len() + 1);
     for (count, (ports, found)) in stages.into_iter().enumerate() {
         let shorter = Step { operations: step.operations[..count].into(), ..step.clone() };
-        let plan = plan(&shorter, root_tables(&shorter), &documents);
+        let plan = plan(&shorter, &documents);
         let expected = plan.preview(rows, &Progress::default());
         assert_eq!(ports.as_slice(), plan.ports());
         assert_eq!(shown(&found), shown(&expected), "{}\n{documents:#?}", shorter.to_ron());

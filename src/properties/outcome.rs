@@ -7,9 +7,9 @@ use crate::{
     Plan, Progress, Result, Step,
     error::Kind,
     files::Source,
-    read::{ReadOptions, TableReader, root_tables},
+    read::ReadOptions,
     rows::OnFault,
-    step::{self, Content, Context, Field, Many, Xml},
+    step::{Content, Context, Field, Many, Xml},
     value::Printer,
 };
 
@@ -30,18 +30,15 @@ pub fn read(
     threads: usize,
     block_size: usize,
 ) -> Result<Outcome> {
-    run(&plan(step, root_tables(step), documents), on_fault, threads, block_size)
+    run(&plan(step, documents), on_fault, threads, block_size)
 }
 
-/// The plan of a step that has these root tables.
-pub fn plan(step: &Step, roots: Vec<step::Table>, documents: &[impl AsRef<[u8]>]) -> Plan {
+pub fn plan(step: &Step, documents: &[impl AsRef<[u8]>]) -> Plan {
     let mut sources = Vec::new();
     for (index, text) in documents.iter().enumerate() {
         sources.push(Source::from_bytes(&format!("{index}.xml"), text.as_ref()));
     }
-    let context = Context::default();
-    let reader = TableReader::with_roots(step, roots, &context, &sources).unwrap();
-    Plan::with_reader(step, &context, sources, None, reader).unwrap()
+    Plan::new(step, &Context::default(), sources).unwrap()
 }
 
 pub fn run(plan: &Plan, on_fault: OnFault, threads: usize, block_size: usize) -> Result<Outcome> {

@@ -2,13 +2,12 @@
 
 use super::{
     Check,
-    outcome::{WHOLE, plan, read, run},
+    outcome::{WHOLE, read},
     reference,
     tape::Tape,
 };
 use crate::{
     Step,
-    read::root_tables,
     rows::OnFault,
     step::{Many, Table, Type, Unread},
 };
@@ -79,12 +78,15 @@ fn roots(choices: &[u8]) {
     let mut expected = reference::read(&main, &documents);
     expected.extend(reference::read(&other, &documents));
     expected.push(Vec::new());
-    let mut roots = root_tables(&main);
-    roots.extend(root_tables(&other).into_iter().map(renamed));
-    let plan = plan(&main, roots, &documents);
+    let xml = other.content.as_xml().unwrap();
+    let location = if xml.location.starts_with('/') { xml.location.clone() } else { format!("/{}", xml.location) };
+    let table =
+        Table { location, outermost: xml.outermost, fields: other.fields, tables: other.tables, ..Table::default() };
+    let mut both = main;
+    both.tables.push(renamed(table));
     for (threads, block_size) in [(1, WHOLE), cut] {
-        let found = run(&plan, OnFault::Stop, threads, block_size).unwrap().tables;
-        assert_eq!(found, expected, "{}\n{}\n{documents:#?}", main.to_ron(), other.to_ron());
+        let found = read(&both, &documents, OnFault::Stop, threads, block_size).unwrap().tables;
+        assert_eq!(found, expected, "{}\n{documents:#?}", both.to_ron());
     }
 }
 

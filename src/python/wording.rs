@@ -31,6 +31,7 @@ fn remedy(fix: &Fix) -> String {
         | Fix::DiscoverInstead
         | Fix::Force
         | Fix::GiveOutput { .. }
+        | Fix::WriteAllTables { .. }
         | Fix::NameFormat { .. }
         | Fix::WriteToFile { .. } => fix.to_string(),
     }

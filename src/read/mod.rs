@@ -112,16 +112,7 @@ pub struct ReadReport {
 impl TableReader {
     /// Each error names its setting. A flat file without fields gets those of the first of `files`.
     pub fn new(step: &Step, context: &Context, files: &[Source]) -> Result<TableReader, Vec<Error>> {
-        TableReader::with_roots(step, root_tables(step), context, files)
-    }
-
-    /// The same, for any number of root tables. The first is the main table.
-    pub fn with_roots(
-        step: &Step,
-        mut roots: Vec<step::Table>,
-        context: &Context,
-        files: &[Source],
-    ) -> Result<TableReader, Vec<Error>> {
+        let mut roots = root_tables(step);
         let mut source: Box<dyn RowSource> = match &step.content {
             Content::Xml(xml) => Box::new(XmlSource::new(xml, step, context)),
             Content::Delimited(_) | Content::FixedWidth(_) => {
@@ -203,16 +194,29 @@ impl TableReader {
     }
 }
 
-/// The tables of a step that have no parent. A step file can spell only the main one.
-pub fn root_tables(step: &Step) -> Vec<step::Table> {
-    let location = step.content.location().into();
-    let outermost = step.content.as_xml().is_some_and(|xml| xml.outermost);
-    vec![step::Table {
+/// The tables of a step that have no parent, each with its descendants. The first is the main table.
+fn root_tables(step: &Step) -> Vec<step::Table> {
+    let mut roots = vec![step::Table {
         name: ROWS.into(),
-        location,
-        outermost,
+        location: step.content.location().into(),
+        outermost: step.content.as_xml().is_some_and(|xml| xml.outermost),
         optional: false,
         fields: step.fields.clone(),
         tables: step.tables.clone(),
-    }]
+    }];
+    // A flat file has no other table, which its reader says of any child.
+    let mut index = usize::from(step.content.is_flat());
+    while let Some(root) = roots.get_mut(index) {
+        let others = take_root_tables(root);
+        roots.extend(others);
+        index += 1;
+    }
+    roots
+}
+
+/// Takes out those of a table's descendants that stand by themselves.
+fn take_root_tables(table: &mut step::Table) -> Vec<step::Table> {
+    let mut roots = Vec::from_iter(table.tables.extract_if(.., |child| child.is_root()));
+    roots.extend(table.tables.iter_mut().flat_map(take_root_tables));
+    roots
 }

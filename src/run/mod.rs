@@ -20,7 +20,7 @@ pub use tap::{Batches, Choice, Tap};
 use crate::{
     Error, Progress, Result, Step,
     batch::{Batch, ERROR_MESSAGE},
-    error::{Fix, Setting, quote},
+    error::{Fix, Setting, quote, some_of},
     files::{Listing, Source},
     ops::Operations,
     output::{OutputJob, Outputs},
@@ -57,6 +57,9 @@ pub struct RunOptions {
     /// Whether a warning fails the run, before any output takes its place.
     pub strict: bool,
 }
+
+/// So many of the tables that have nowhere to go are named in a warning.
+const MAX_TABLES_NAMED: usize = 10;
 
 /// What a run did.
 #[derive(Clone, Debug, Default)]
@@ -123,7 +126,7 @@ impl Plan {
     }
 
     /// Checks the operations, and lays out the ports.
-    pub(crate) fn with_reader(
+    fn with_reader(
         step: &Step,
         context: &Context,
         sources: Vec<Source>,
@@ -174,7 +177,7 @@ impl Plan {
         Ok(())
     }
 
-    /// `rows`, the child tables, the ports of the operations, any `unread`, and `rejects`.
+    /// `rows`, the other tables, the ports of the operations, any `unread`, and `rejects`.
     pub fn ports(&self) -> &[Port] {
         self.typed_ports().as_slice()
     }
@@ -210,8 +213,8 @@ impl Plan {
         let options = self.validate_files(on_fault, threads, progress)?;
 
         let ending = self.stream(options, &mut |port, batch| {
-            if !outputs.takes(port) && ports.role(port) == Role::Unread {
-                // A pipe has no room for them, and the warning must do.
+            if !outputs.takes(port) && (ports.role(port) == Role::Unread || ports.stands_apart(port)) {
+                // A pipe has no room for them, and a warning must do.
                 return Ok(());
             }
             if !outputs.takes(port) {
@@ -225,6 +228,9 @@ impl Plan {
         let mut summary = ending.into_result().map_err(|error| error.after_warnings(&early_warnings))?;
         progress.check()?;
         summary.warnings.splice(..0, early_warnings);
+        let left_behind =
+            self.tables_left_behind(&summary, |port| outputs.takes(port), |port| Fix::WriteAllTables { port });
+        summary.warnings.extend(left_behind);
         summary.warnings.extend(outputs.finish()?);
         if strict {
             Error::refuse_warnings(&summary.warnings)?;
@@ -253,6 +259,25 @@ impl Plan {
         }
         options.assembly.invalid = invalid;
         Ok(options)
+    }
+
+    /// The warning for the tables apart from the main one that have rows and were not taken. `fix` gets the first's name.
+    fn tables_left_behind(
+        &self,
+        summary: &Summary,
+        is_taken: impl Fn(PortId) -> bool,
+        fix: fn(String) -> Fix,
+    ) -> Option<Error> {
+        let ports = self.typed_ports();
+        let is_left =
+            |(port, (_, rows)): &(PortId, &(String, u64))| *rows > 0 && ports.stands_apart(*port) && !is_taken(*port);
+        let left: Vec<&String> = ports.ids().zip(&summary.ports).filter(is_left).map(|(_, (name, _))| name).collect();
+        let first = (*left.first()?).clone();
+        let names = some_of(&Vec::from_iter(left.iter().map(|name| quote(name))), MAX_TABLES_NAMED);
+        Some(
+            Error::new(format!("these rows are only the main table's, and there are also those of {names}"))
+                .with_fix(fix(first)),
+        )
     }
 
     /// The error for rows on a port that has no output, still without a remedy.

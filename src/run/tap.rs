@@ -77,8 +77,10 @@ impl Tap {
     /// Whether its rows depend on how many came from earlier files, so that no file can be read apart.
     pub(crate) fn counts_across_files(&self) -> bool {
         let step = &self.plan.step;
-        let is_all_nested = self.role() == Role::Main && self.choice.nest;
-        let has_keys = (!step.tables.is_empty() && !is_all_nested) || self.role() == Role::Unread;
+        let ports = self.plan.typed_ports();
+        let is_all_nested = matches!(self.role(), Role::Main | Role::Root) && self.choice.nest;
+        let has_child_tables = ports.ids().any(|port| ports.parent(port).is_some());
+        let has_keys = (has_child_tables && !is_all_nested) || self.role() == Role::Unread;
         let has_numbers = has_keys || !step.rownum_field.is_empty();
         step.limit > 0 || (has_numbers && !self.is_rejects())
     }
@@ -118,6 +120,9 @@ impl Tap {
         }
         let mut summary = ending.into_result()?;
         summary.warnings.splice(..0, plan.early_warnings(&[], &Context::default()));
+        if choice.port.is_none() {
+            summary.warnings.extend(plan.tables_left_behind(&summary, |_| false, |port| Fix::ReadPort { port }));
+        }
         if choice.strict {
             Error::refuse_warnings(&summary.warnings)?;
         }

@@ -355,14 +355,14 @@ impl Default for FixedWidth {
     }
 }
 
-/// A table of what repeats inside each row of its parent.
+/// A table of what repeats inside each row of its parent, or else [in the document](Table::is_root).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Table {
     /// Also the name of its port.
     #[serde(skip_serializing_if = "is_default")]
     pub name: String,
-    /// Relative to the parent's row.
+    /// From the parent's row or, if it starts with `/`, from the document.
     #[serde(skip_serializing_if = "is_default")]
     pub location: String,
     /// Whether `//` leads only to the outermost of elements that nest.
@@ -377,6 +377,13 @@ pub struct Table {
     /// Its own child tables.
     #[serde(skip_serializing_if = "is_default")]
     pub tables: Vec<Table>,
+}
+
+impl Table {
+    /// Whether it stands by itself, with no parent. Its location then starts with `/`.
+    pub fn is_root(&self) -> bool {
+        self.location.trim_start().starts_with('/')
+    }
 }
 
 /// Where the rows of a port go.

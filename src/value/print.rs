@@ -1,6 +1,6 @@
 //! Prints typed cells as text or as JSON.
 
-use std::fmt::Write;
+use std::{fmt::Write, ops::Range};
 
 use arrow_array::{
     Array, BooleanArray, StringArray,
@@ -93,6 +93,18 @@ impl<'a> Printer<'a> {
     #[inline]
     pub fn is_null(&self, row: usize) -> bool {
         self.nulls.is_some_and(|nulls| nulls.is_null(row))
+    }
+
+    /// If a cell is a list of anything but records: the printer for the items, and which of them it has.
+    pub fn plain_items(&self, row: usize) -> Option<(&Printer<'a>, Range<usize>)> {
+        match &self.cells {
+            TypedValues::List { offsets, items }
+                if !self.is_null(row) && !matches!(items.cells, TypedValues::Record(_)) =>
+            {
+                Some((items, offsets[row] as usize..offsets[row + 1] as usize))
+            }
+            _ => None,
+        }
     }
 
     /// Appends a cell's text, and nothing for a null. Lists and records print as JSON.

@@ -133,7 +133,7 @@ fn unread_values_go_where_they_are_sent() {
 fn the_sheet_and_the_table_of_unread_values_are_there_only_while_they_have_rows() {
     let folder = shop();
     run(&folder, "plain.ron -i new.xml -o out.xlsx -o out.db");
-    assert_eq!(sheets(&folder), ["shop", "unread"]);
+    assert_eq!(sheets(&folder), ["shop", "unread", "contents"]);
     assert_eq!(query(&folder, "SELECT value FROM shop_unread"), "JPY");
     run(&folder, "plain.ron -o out.xlsx -o out.db");
     assert_eq!((sheets(&folder), tables(&folder)), (vec!["shop".into()], "shop".into()));
@@ -232,7 +232,7 @@ fn a_failed_commit_leaves_the_earlier_child_file() {
 fn a_workbook_is_ours_until_someone_adds_a_sheet_or_a_column() {
     let folder = shop();
     run(&folder, "family.ron -o out.xlsx");
-    save_in_excel(&folder, &["shop:_row,id", "lines:_parent,sku"]);
+    save_in_excel(&folder, &["shop:_row,id", "lines:_parent,sku", "contents:sheet,rows,columns,parent sheet,link"]);
     run(&folder, "plain.ron -o out.xlsx");
     assert_eq!(sheets(&folder), ["shop"]);
 

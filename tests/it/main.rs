@@ -22,6 +22,7 @@ mod rejected_children;
 #[cfg(feature = "remote")]
 mod remote;
 mod required;
+mod root_tables;
 mod saved_steps;
 mod step_file;
 mod tap;

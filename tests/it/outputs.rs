@@ -207,7 +207,7 @@ fn a_workbook_has_typed_cells_and_text_stays_text() {
     let folder = folder(TYPED_XML, TYPED);
     folder.succeeds(&["run", "step.ron", "-o", "out.xlsx"]);
     let rows = sheet(&folder, 1);
-    assert_eq!(rows[1], ["s:=1+1", "n:-42", "n:3.14159", "n:10.5", "b:1", "n:45322", "n:45322.5", r#"s:["p","q"]"#]);
+    assert_eq!(rows[1], ["s:=1+1", "n:-42", "n:3.14159", "n:10.5", "b:1", "n:45322", "n:45322.5", "s:p; q"]);
     let past_limits =
         ["s:007", "s:1234567890123456", "s:12345678901234567.89", "s:1899-12-31", "s:2024-01-31T12:00:00.000001"];
     assert_eq!((&rows[2][..5], rows.len()), (&past_limits.map(String::from)[..], 4));
@@ -223,12 +223,37 @@ fn a_workbook_has_a_sheet_for_each_port_and_keeps_long_texts() {
     assert!(outcome.status == 0 && outcome.stderr.contains("32767"), "{outcome:?}");
     let workbook = workbook_part(&folder, "workbook");
     let names: Vec<_> = workbook.split("<sheet name=\"").skip(1).flat_map(|rest| rest.split('"').next()).collect();
-    assert_eq!(names, ["test", "lines", "taxes", "rejects", "long texts"]);
+    assert_eq!(names, ["test", "lines", "taxes", "rejects", "long texts", "contents"]);
+    assert_eq!(sheet(&folder, 6)[3], ["s:taxes", "n:3", "n:2", "s:lines", "s:_parent is the _row of lines"]);
     assert_eq!(sheet(&folder, 3)[3], ["n:3", "n:3"]);
     assert!(sheet(&folder, 1)[2][1].ends_with("on sheet \"long texts\"]"));
     let parts = sheet(&folder, 5);
     assert_eq!(parts[2][..3], ["s:test", "s:B3", "n:2"]);
     assert_eq!(parts[1..].iter().map(|row| &row[3][2..]).collect::<String>(), long);
+}
+
+#[test]
+fn a_workbook_is_ready_to_be_filtered_and_starts_with_the_main_sheet() {
+    let step =
+        r#"content: Xml(location: "r/x"), fields: [(name: "sum", position: "@sum", type: Decimal, precision: 2)]"#;
+    let folder = folder("<r><x sum='1250.5'/><x sum='3'/></r>", step);
+    folder.succeeds(&["run", "step.ron", "-o", "rejects=out.xlsx", "-o", "out.xlsx"]);
+    assert_eq!(sheet(&folder, 1), [["s:sum"], ["n:1250.5"], ["n:3"]]);
+    assert!(workbook_part(&folder, "worksheets/sheet1").contains(r#"<autoFilter ref="A1:A3""#));
+    assert!(workbook_part(&folder, "worksheets/sheet3").contains(r#"location="'rejects'!A1""#));
+    let styles = workbook_part(&folder, "styles");
+    assert!(styles.contains(r##"formatCode="#,##0.00""##) || styles.contains(r#"numFmtId="4""#), "{styles}");
+}
+
+#[test]
+fn a_workbook_writes_a_list_plainly_where_that_is_unambiguous() {
+    let xml = "<r><x><a>p</a><a>q r</a></x><x><a>p; q</a></x><x><a>[1]</a></x><x><a/><a>p</a></x><x><a> p</a></x></r>";
+    let folder = folder(xml, r#"content: Xml(location: "r/x"), fields: [(name: "a", position: "a", many: List)]"#);
+    folder.succeeds(&["run", "step.ron", "-o", "out.xlsx"]);
+    assert_eq!(
+        sheet(&folder, 1).concat()[1..],
+        ["s:p; q r", r#"s:["p; q"]"#, r#"s:["[1]"]"#, r#"s:["","p"]"#, r#"s:[" p"]"#]
+    );
 }
 
 #[test]

@@ -136,7 +136,7 @@ impl PathSyntax for XmlSource {
 impl XmlSource {
     fn location_of(&self, table: &Table, is_root: bool) -> Result<Expr> {
         let mut location = Expr::parse_location(&self.context.expand_xpath(&table.location)?)?;
-        // A child table's rows are in its parent's, even if its location starts with `/`.
+        // A variable does not change which table is whose child, even if its value starts with `/`.
         if let Expr::Path(Path { origin: origin @ Origin::Document, .. }) = &mut location
             && !is_root
         {

@@ -53,8 +53,28 @@ impl<'a> XlsxColumn<'a> {
 
     pub fn print<'b>(&self, row: usize, printed: &'b mut String) -> &'b str {
         printed.clear();
-        self.printer.print(row, printed);
+        if !self.print_plain_list(row, printed) {
+            printed.clear();
+            self.printer.print(row, printed);
+        }
         printed
+    }
+
+    /// Prints a list as `a; b`, and tells whether that can be taken apart again, and not be taken for JSON.
+    fn print_plain_list(&self, row: usize, printed: &mut String) -> bool {
+        let Some((items, rows)) = self.printer.plain_items(row) else { return false };
+        for item in rows {
+            if !printed.is_empty() {
+                printed.push_str("; ");
+            }
+            let start = printed.len();
+            items.print(item, printed);
+            let text = &printed[start..];
+            if text.is_empty() || text.contains(';') || text.trim() != text {
+                return false;
+            }
+        }
+        !printed.is_empty() && !printed.starts_with('[')
     }
 
     /// `printed` is a buffer for the values that are written as text.
@@ -91,6 +111,8 @@ fn date_cell(days: i64, microseconds: i64) -> Option<XlsxCell<'static>> {
 pub fn column_format(column: &Field) -> String {
     match (column.data_type(), precision_of(column), length_of(column)) {
         (DataType::Int64, ..) => fixed_point_format(0),
+        // These are most likely money. A Decimal without decimals is more likely a long id.
+        (&DataType::Decimal128(_, decimals @ 2..=4), ..) => format!("#,##{}", fixed_point_format(decimals as usize)),
         (&DataType::Decimal128(_, decimals), ..) => fixed_point_format(decimals.unsigned_abs().into()),
         (DataType::Float64, Some(decimals), _) => fixed_point_format(decimals),
         (DataType::Float64, None, Some(figures)) => fixed_point_format(figures.saturating_sub(1)) + "E+00",

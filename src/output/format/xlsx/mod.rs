@@ -1,6 +1,7 @@
 //! Excel workbooks: a sheet for each table, and further sheets for what a sheet or a cell cannot hold.
 
 mod cell;
+mod contents;
 mod earlier;
 
 use std::{
@@ -47,6 +48,7 @@ const LONG_TEXT_COLUMNS: [&str; 4] = ["sheet", "cell", "part", "text"];
 /// Columns are as wide as their first rows need, in characters.
 const MEASURED_ROWS: usize = 500;
 const WIDTH_MARGIN: usize = 3;
+const FILTER_BUTTON_WIDTH: usize = 2;
 const MIN_WIDTH: usize = 8;
 const MAX_WIDTH: usize = 60;
 
@@ -81,6 +83,10 @@ struct Book {
 /// A table, with the sheets that it has filled so far.
 struct SheetTable {
     name: String,
+    /// The index of its parent among the workbook's tables, if that is there.
+    parent: Option<usize>,
+    /// The main table's sheets come first, even if its output does not.
+    is_main: bool,
     columns: Vec<WorksheetColumn>,
     sheets: Vec<Worksheet>,
     /// Of the last sheet, where the header is row 0.
@@ -96,7 +102,7 @@ struct WorksheetColumn {
 
 impl WorksheetColumn {
     fn new(name: &str, number_format: String) -> WorksheetColumn {
-        WorksheetColumn { name: name.into(), number_format, width: name.width() }
+        WorksheetColumn { name: name.into(), number_format, width: name.width() + FILTER_BUTTON_WIDTH }
     }
 }
 
@@ -107,6 +113,9 @@ impl XlsxWriter {
         let mut book = Book::new(tables, scratch_folder, MAX_ROWS)?;
         // The other tables get a sheet only when they get a row.
         for (index, table) in spec.tables.iter().enumerate() {
+            let parent = spec.ports.parent(table.port);
+            book.tables[index].parent = spec.tables.iter().position(|other| Some(other.port) == parent);
+            book.tables[index].is_main = table.port == spec.ports.main();
             // A workbook must have a sheet.
             if !spec.is_optional(table) || spec.tables.len() == 1 {
                 book.add_sheet(index)?;
@@ -121,6 +130,7 @@ pub fn workbook_losses(file: impl Read + Seek, file_name: &str, spec: &OutputSpe
     let mut taken = HashSet::from_iter([RESERVED_NAME.into()]);
     let mut tables: Vec<_> = spec.tables.iter().map(|table| (spec.short_name(table), table.column_names())).collect();
     tables.push((LONG_TEXTS.into(), LONG_TEXT_COLUMNS.map(String::from).into()));
+    tables.push((contents::NAME.into(), contents::COLUMNS.map(String::from).into()));
     let header = |(name, columns): (String, _)| SheetHeader { name: claim_sheet_name(&name, &mut taken), columns };
     let new: Vec<SheetHeader> = tables.into_iter().map(header).collect();
     Some(EarlierWorkbook::read(file)?.losses(&new, file_name))
@@ -170,7 +180,7 @@ impl Book {
     }
 
     fn add_table(&mut self, name: String, columns: Vec<WorksheetColumn>) {
-        self.tables.push(SheetTable { name, columns, sheets: Vec::new(), last_row: 0 });
+        self.tables.push(SheetTable { name, parent: None, is_main: false, columns, sheets: Vec::new(), last_row: 0 });
     }
 
     fn add_sheet(&mut self, table: usize) -> Result<()> {
@@ -299,16 +309,28 @@ impl Book {
     /// Writes the whole workbook, and gives warnings.
     fn save(mut self, sink: impl Write + Send) -> Result<Vec<Error>> {
         let warnings = self.warnings();
+        let first_sheets: Vec<_> = self.tables.iter().map(|table| table.sheets.first().map(Worksheet::name)).collect();
+        self.tables.sort_by_key(|table| !table.is_main);
         let mut headers = Vec::new();
+        let mut entries = Vec::new();
         for table in self.tables {
-            for mut sheet in table.sheets {
+            let sheet_count = table.sheets.len();
+            for (number, mut sheet) in (1..).zip(table.sheets) {
+                let rows = if number == sheet_count { table.last_row } else { self.max_rows - 1 };
+                finish_sheet(&mut sheet, &table.columns, rows)?;
                 let columns = table.columns.iter().map(|column| column.name.clone()).collect();
                 headers.push(SheetHeader { name: sheet.name(), columns });
-                for (index, column) in (0..).zip(&table.columns) {
-                    sheet.set_column_width(index, (column.width + WIDTH_MARGIN).clamp(MIN_WIDTH, MAX_WIDTH) as f64)?;
-                }
+                let parent = table.parent.and_then(|parent| first_sheets[parent].clone());
+                entries.push(contents::Entry { name: sheet.name(), rows, columns: table.columns.len(), parent });
                 self.workbook.push_worksheet(sheet);
             }
+        }
+        if entries.len() > 1 {
+            let name = claim_sheet_name(contents::NAME, &mut self.sheet_names);
+            let mut sheet = self.workbook.new_worksheet_with_constant_memory()?;
+            contents::fill(&mut sheet, &name, &entries, &self.formats.header)?;
+            self.workbook.push_worksheet(sheet);
+            headers.push(SheetHeader { name, columns: contents::COLUMNS.map(String::from).into() });
         }
         self.workbook.set_properties(&DocProperties::new().set_custom_property(PROPERTY, fingerprint(&headers)));
         let mut sink = BufWriter::with_capacity(WRITE_BUFFER_BYTES, sink);
@@ -318,6 +340,17 @@ impl Book {
         sink.flush()?;
         Ok(warnings)
     }
+}
+
+/// Fits the columns of a sheet that has so many rows below its header, and gives each a filter.
+fn finish_sheet(sheet: &mut Worksheet, columns: &[WorksheetColumn], rows: u32) -> Result<()> {
+    for (index, column) in (0..).zip(columns) {
+        sheet.set_column_width(index, (column.width + WIDTH_MARGIN).clamp(MIN_WIDTH, MAX_WIDTH) as f64)?;
+    }
+    if let Some(last_column) = columns.len().checked_sub(1) {
+        sheet.autofilter(0, 0, rows, last_column as u16)?;
+    }
+    Ok(())
 }
 
 fn is_too_long(text: &str) -> bool {
