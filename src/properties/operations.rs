@@ -22,10 +22,11 @@ pub const CHECK: Check = Check { name: "operations", run, samples: &[] };
 
 fn run(choices: &[u8]) {
     let mut tape = Tape(choices.iter());
-    match tape.below(4) {
+    match tape.below(5) {
         0 => parse_reads_a_cell_as_a_step_reads_a_file(&mut tape),
         1 => extract_moves_each_node_and_leaves_the_rest(&mut tape),
-        2 => a_row_that_fails_takes_its_descendants_along(&mut tape),
+        2 => extract_gives_the_same_on_a_tree(&mut tape),
+        3 => a_row_that_fails_takes_its_descendants_along(&mut tape),
         _ => each_stage_of_a_preview_is_the_preview_of_a_shorter_step(&mut tape),
     }
 }
@@ -44,15 +45,13 @@ fn parse(location: &str, outermost: bool, fields: Vec<Field>) -> Operation {
     Operation::Parse { column: "xml".into(), location: location.into(), outermost, fields, off: false }
 }
 
-fn extract(node: &str) -> Operation {
-    let port = ExtractPort {
-        name: "nodes".into(),
-        nodes: vec![node.into()],
-        outermost: true,
-        keep_namespace: true,
-        keep_tags: false,
-    };
-    Operation::Extract { column: "xml".into(), ports: vec![port], off: false }
+fn extract(node: &str, outermost: bool) -> Operation {
+    let nodes = vec![node.into()];
+    extract_to(vec![ExtractPort { name: "nodes".into(), nodes, outermost, keep_namespace: true, keep_tags: false }])
+}
+
+fn extract_to(ports: Vec<ExtractPort>) -> Operation {
+    Operation::Extract { column: "xml".into(), ports, off: false }
 }
 
 /// It fails on each row whose attribute `k` is no whole number.
@@ -81,12 +80,13 @@ fn parse_reads_a_cell_as_a_step_reads_a_file(tape: &mut Tape) {
 }
 
 fn extract_moves_each_node_and_leaves_the_rest(tape: &mut Tape) {
-    let node = tape.pick(&["r/x", "//a", "r/*/b", "r//x", "//g/*", "r/p:a"]);
+    let node = tape.pick(&["r/x", "//a", "r/*/b", "r//x", "//g/*", "r/p:a", "r//a[@k='1']", "r/*[2]", "//x[a]"]);
+    let outermost = tape.pick(&[false, true]);
     let text = tape.document();
     let document = Document::parse(&text).unwrap();
-    let nodes = reference::rows(&NameRules::default(), document.root(), node, true);
+    let nodes = reference::rows(&NameRules::default(), document.root(), node, outermost);
 
-    let found = read(&whole_documents(extract(node)), &[&text], OnFault::Stop, 1, WHOLE).unwrap().tables;
+    let found = read(&whole_documents(extract(node, outermost)), &[&text], OnFault::Stop, 1, WHOLE).unwrap().tables;
     let describe_cell = |row: &JsonRow| {
         // These cells have no character whose escape RON would read differently from JSON.
         let markup: String = ron::from_str(&row[0]).unwrap();
@@ -95,6 +95,39 @@ fn extract_moves_each_node_and_leaves_the_rest(tape: &mut Tape) {
     let expected_nodes: Vec<String> = nodes.iter().map(|&node| describe(node, &[])).collect();
     assert_eq!(Vec::from_iter(found[1].iter().map(describe_cell)), expected_nodes, "{node}\n{text}");
     assert_eq!(describe_cell(&found[0][0]), describe(document.root_element(), &nodes), "{node}\n{text}");
+}
+
+fn extract_gives_the_same_on_a_tree(tape: &mut Tape) {
+    let paths = ["r/x", "//a", "r/*/b", "//x//*", "//*", "r/p:a", "r", "r/x/@k", "//*/@*", "//x//a/@p:w"];
+    let any_port = |number| ExtractPort {
+        name: format!("port{number}"),
+        nodes: (0..=tape.below(3)).map(|_| tape.pick(&paths).into()).collect(),
+        outermost: tape.pick(&[false, true]),
+        keep_tags: tape.pick(&[false, true]),
+        keep_namespace: tape.pick(&[false, true]),
+    };
+    let streamed = Vec::from_iter((0..3).map(any_port));
+    let mut on_tree = streamed.clone();
+    for node in on_tree.iter_mut().flat_map(|port| &mut port.nodes) {
+        *node = tape.pick(&["{}[true()]", "{}", "{} | {}", "({})[last() > 0]", "{}"]).replace("{}", node);
+    }
+    let documents = [tape.document(), tape.document(), tape.document()];
+
+    let [streamed, on_tree] = [streamed, on_tree].map(|ports| whole_documents(extract_to(ports)));
+    let rows = |step| read(step, &documents, OnFault::Stop, 1, WHOLE).unwrap();
+    assert_eq!(rows(&on_tree), rows(&streamed), "{}\n{documents:#?}", on_tree.to_ron());
+}
+
+/// It stands here because only this build has a limit that is soon reached.
+#[test]
+fn a_path_of_extract_that_passes_the_limit_fails_only_its_row() {
+    let step = whole_documents(extract("r/a[count(following::*[. != current()]) = 0]", false));
+    let documents = [format!("<r>{}</r>", "<a>1</a>".repeat(4000)), "<r><a>2</a></r>".into()];
+    let error = read(&step, &documents, OnFault::Stop, 1, WHOLE).unwrap_err().to_string();
+    assert!(error.contains("0.xml") && error.contains("cannot be evaluated") && error.contains("limit"), "{error}");
+    let tables = read(&step, &documents, OnFault::Reject, 1, WHOLE).unwrap().tables;
+    assert_eq!(tables[1], [[r#""<a>2</a>""#]]);
+    assert_eq!(tables[2].len(), 1);
 }
 
 /// The names, attributes and texts of an element, without those of the elements in `left_out`.
@@ -147,7 +180,7 @@ fn drop_orphans(step: &Step, tables: &mut JsonTables) {
 
 fn each_stage_of_a_preview_is_the_preview_of_a_shorter_step(tape: &mut Tape) {
     let to_xml = Operation::ToXml { column: "record".into(), record: String::new(), off: false };
-    let operations = vec![extract(tape.pick(&["//a", "*/b", "//*/@v"])), fragile_parse(), to_xml];
+    let operations = vec![extract(tape.pick(&["//a", "*/b", "//*/@v"]), true), fragile_parse(), to_xml];
     let step = Step { fields: vec![xml_field()], operations, ..tape.step() };
     let rows = tape.pick(&[1, 3, 100]);
     let documents = [tape.document(), tape.document()];

@@ -7,7 +7,7 @@ mod flat;
 mod null_fields;
 mod xml;
 
-pub use self::xml::{CellReader, CellRows, CellTable, Excerpt};
+pub use self::xml::{CellReader, CellRows, CellTable, Excerpt, NodeAddress, WholeTree};
 use self::{
     flat::FlatSource,
     null_fields::NullFields,

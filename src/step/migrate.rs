@@ -28,7 +28,9 @@ impl Step {
                 }
                 Operation::Extract { ports, .. } => {
                     for port in ports {
-                        port.outermost |= port.nodes.iter().any(|node| may_search_any_depth(node));
+                        // Of several paths, one may lead into another's node, which the port then got only once.
+                        port.outermost |=
+                            port.nodes.len() > 1 || port.nodes.iter().any(|node| may_search_any_depth(node));
                     }
                 }
                 Operation::Validate { .. } | Operation::ToXml { .. } => {}

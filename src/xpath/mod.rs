@@ -18,6 +18,7 @@ mod names;
 mod plain;
 mod row_choice;
 mod rules;
+mod selection;
 mod syntax;
 mod tree;
 
@@ -32,6 +33,7 @@ pub use names::{Name, is_local_name, is_name, is_name_char, is_name_start, is_sa
 pub use plain::KnownAncestors;
 pub use row_choice::RowChoice;
 pub use rules::{NameRules, fold_case};
+pub use selection::Selection;
 pub use syntax::is_kettle_position;
 pub use tree::{Flag, NameId, Node, NodeKind, Tree, View};
 

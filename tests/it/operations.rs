@@ -10,9 +10,15 @@ fn folder(lines: &str, operations: &str, ports: &[&str]) -> Folder {
     let folder = Folder::new();
     folder.write("a.csv", lines).write("n.xsd", schema(r#"<xs:element name="n" type="xs:int"/>"#)).step(&format!(
         r#"files: [(path: "a.csv")], content: Delimited(delimiter: "|", quote: "^", names: "id,doc"),
-        operations: [{operations}], outputs: [{outputs}]"#
+        variables: {{"WHO": "O'Neill"}}, operations: [{operations}], outputs: [{outputs}]"#
     ));
+    set_version(&folder, 2);
     folder
+}
+
+fn set_version(folder: &Folder, version: u32) {
+    let step = folder.read("step.ron");
+    folder.write("step.ron", format!("Step(version: {version},{}", step.split_once(',').unwrap().1));
 }
 
 /// The rows of a port, with `|` between their cells.
@@ -89,8 +95,69 @@ fn extract_leaves_all_else_as_written() {
 }
 
 #[test]
-fn the_outermost_node_of_a_port_wins() {
-    extracts("<r><a><a/></a><b><a/></b></r>", r#"nodes: ["//a", "r/a/a"]"#, &["<a><a/></a>", "<a/>"], "<r><b></b></r>");
+fn nodes_that_nest_are_all_taken_unless_only_the_outermost_are_wanted() {
+    let document = "<r><a k='1'><a>x</a></a><b><a/></b></r>";
+    let outer = "<a k='1'><a>x</a></a>";
+    for path in ["//a", "//a[true()]"] {
+        let nodes = format!(r#"nodes: ["r/a/@k", "{path}", "r/a/a"]"#);
+        extracts(document, &nodes, &[outer, "1", "<a>x</a>", "<a/>"], "<r><b></b></r>");
+        extracts(document, &format!("{nodes}, outermost: true"), &[outer, "<a/>"], "<r><b></b></r>");
+    }
+}
+
+#[test]
+fn a_step_of_version_1_gets_only_the_outermost() {
+    for nodes in [r#""//a""#, r#""r/a", "r/a/a", "r/a/@k""#] {
+        let extract = format!(r#"Extract(column: "doc", ports: [(name: "out", nodes: [{nodes}])])"#);
+        let folder = folder("1|<r><a k='1'><a/></a></r>\n", &extract, &["rest", "out"]);
+        set_version(&folder, 1);
+        folder.succeeds(RUN);
+        assert_eq!(rows(&folder, "out"), ["1|<a k='1'><a/></a>"]);
+    }
+}
+
+#[test]
+fn extract_takes_predicates_unions_axes_and_variables() {
+    let parts = ["<a k = '1' />", "<b xml:id='i'>O'Neill</b>", "<a k='2'><!--x--><p:c/></a>"];
+    let whole = |parts: [&str; 3]| format!("<r xmlns:p='urn:p'>{}</r>", parts.join(" "));
+    let takes = |path: &str, wanted: &[usize]| {
+        let fragments = Vec::from_iter(wanted.iter().map(|&index| match index {
+            2 => r#"<a xmlns:p="urn:p" k='2'><!--x--><p:c/></a>"#,
+            _ => parts[index],
+        }));
+        let rest = whole([0, 1, 2].map(|index| if wanted.contains(&index) { "" } else { parts[index] }));
+        extracts(&whole(parts), &format!(r#"nodes: ["{path}"]"#), &fragments, &rest);
+    };
+    takes("r/a[@k > 1]", &[2]);
+    takes("r/*[last()] | r/a[1]", &[0, 2]);
+    takes("//b/preceding-sibling::*", &[0]);
+    takes("//comment()/..", &[2]);
+    takes("r/*[. = '${WHO}']", &[1]);
+    takes("id('i')", &[1]);
+    takes("r/b[namespace::p]", &[1]);
+    takes("r/..", &[]);
+
+    let document = "<r><a k='1'>x</a><a k='2'>y</a></r>";
+    extracts(document, r#"nodes: ["//@k[. = 2]"]"#, &["2"], "<r><a k='1'>x</a><a>y</a></r>");
+    extracts(document, r#"nodes: ["r/a[1]"], keep_tags: true"#, &["<a k='1'>x</a>"], "<r><a k='1'/><a k='2'>y</a></r>");
+}
+
+#[test]
+fn a_predicate_sees_what_the_doctype_adds() {
+    let doctype = "<!DOCTYPE r [<!ENTITY m '<b/>'><!ATTLIST a k CDATA 'd'>]>";
+    let document = format!("{doctype}<r>&m;<a/><a k='e'/></r>");
+    let port = r#"nodes: ["r/b/following::a[@k='d']"]"#;
+    extracts(&document, port, &["<a/>"], &format!("{doctype}<r>&m;<a k='e'/></r>"));
+
+    let extract = r#"Extract(column: "doc", ports: [(name: "out", nodes: ["r/*[1]"])])"#;
+    let folder = folder(&format!("1|{document}\n2|<r><a>\n3|<r><c/></r>\n"), extract, &["rest", "out", "rejects"]);
+    folder.succeeds(RUN);
+    assert_eq!(rows(&folder, "out"), ["3|<c/>"]);
+    assert_eq!(rows(&folder, "rejects").len(), 2);
+}
+
+#[test]
+fn the_root_can_be_extracted() {
     extracts("<r><a/></r>", r#"nodes: ["r"]"#, &["<r><a/></r>"], "");
     extracts("<r><a/></r>", r#"nodes: ["r"], keep_tags: true"#, &["<r><a/></r>"], "<r/>");
 }
@@ -157,6 +224,55 @@ fn extract_warns_of_what_matched_nothing() {
         assert!(warnings.contains(words), "{warnings}");
     }
     assert!(!warnings.contains("//item"), "{warnings}");
+}
+
+#[test]
+fn extract_warns_of_an_expression_that_matched_nothing() {
+    let extract =
+        r#"Extract(column: "doc", ports: [(name: "p", nodes: ["r/itme[1]", "r/item[@no=2]", "//item[@no]"])])"#;
+    let warnings = folder("A|<r><head/></r>\nB|<r><item no='1'/></r>\n", extract, &["p"]).call(RUN).stderr;
+    for words in ["\"r/itme[1]\" matched nothing", "the data is \"item\"", "[@no=2]\" matched nothing", "predicates"] {
+        assert!(warnings.contains(words), "{warnings}");
+    }
+    assert!(!warnings.contains("//item"), "{warnings}");
+}
+
+const NESTED_PARTS: &str = r#"<r><u id="1">Ann</u><u id="2">O'Neill</u><p by="2"><p by="1"/></p><p by="3"/></r>"#;
+
+#[test]
+fn parse_takes_any_expression() {
+    let fields = r#"fields: [(name: "who", position: "//u[@id = current()/@by]"),
+        (name: "depth", position: "count(ancestor::p)", type: Integer)]"#;
+    let cases = [
+        (r#""//p""#, &["O'Neill|0", "Ann|1", "|0"][..]),
+        (r#""//p", outermost: true"#, &["O'Neill|0", "|0"]),
+        (r#""//p[@by = //u[. = '${WHO}']/@id] | r/p[last()]""#, &["O'Neill|0", "|0"]),
+    ];
+    // The second cell has other names under the same keys, so nothing may be remembered from the first.
+    let lines = format!("A|{NESTED_PARTS}\nB|{}\n", NESTED_PARTS.replace("Ann", "Bo"));
+    for (location, expected) in cases {
+        let folder = folder(&lines, &format!(r#"Parse(column: "doc", location: {location}, {fields})"#), &["rows"]);
+        folder.succeeds(RUN);
+        let first = expected.iter().map(|row| format!("A|{row}"));
+        let second = expected.iter().map(|row| format!("B|{}", row.replace("Ann", "Bo")));
+        assert_eq!(rows(&folder, "rows"), Vec::from_iter(first.chain(second)), "{location}");
+    }
+}
+
+#[test]
+fn a_column_without_a_plain_path_becomes_an_element_of_its_name() {
+    let parse = r#"Parse(column: "doc", location: "r/p[1]", fields: [(name: "by", position: "@by"),
+        (name: "p", position: "count(p)"), (name: "inner", position: "p/@by"),
+        (name: "users", position: "../u[. = '${WHO}'] | //u[1]", many: Join(";"))])"#;
+    let lines = format!("A|{NESTED_PARTS}\n");
+    let to_xml = folder(&lines, &format!(r#"{parse}, ToXml(column: "xml")"#), &["rows"]);
+    to_xml.succeeds(RUN);
+    let rest = "<p>1</p><inner>1</inner><users>Ann;O'Neill</users>";
+    assert_eq!(rows(&to_xml, "rows"), [format!("<record><id>A</id><by>2</by>{rest}</record>")]);
+
+    let written = folder(&lines, parse, &[]).succeeds(&["run", "step.ron", "--format", "xml"]);
+    let written: String = written.lines().map(str::trim).collect();
+    assert!(written.contains(&format!(r#" by="2"><id>A</id>{rest}</"#)), "{written}");
 }
 
 #[test]
@@ -227,7 +343,11 @@ fn wrong_operations_fail_before_the_first_row() {
         (r#"Validate(checks: [(column: "dok", xsd: "n.xsd")])"#, "The nearest is \"doc\""),
         (r#"Validate(checks: [(column: "doc", xsd: "gone.xsd")])"#, "gone.xsd"),
         (r#"Extract(column: "doc", ports: [(name: "rest", nodes: ["r"])])"#, "\"rest\" is taken"),
-        (r#"Extract(column: "doc", ports: [(name: "out", nodes: ["r/a[@k='v']"])])"#, "predicates"),
+        (r#"Extract(column: "doc", ports: [(name: "out", nodes: ["r/a[@k="])])"#, "cannot be read"),
+        (r#"Extract(column: "doc", ports: [(name: "out", nodes: ["count(r/a)"])])"#, "gives a value"),
+        (r#"Extract(column: "doc", ports: [(name: "out", nodes: ["r/a | r/text()"])])"#, "neither an element nor"),
+        (r#"Extract(column: "doc", ports: [(name: "out", nodes: ["(//comment())[1]"])])"#, "neither an element nor"),
+        (r#"Extract(column: "doc", ports: [(name: "out", nodes: ["r/*/name()"])])"#, "neither an element nor"),
         (r#"Parse(column: "doc", location: "r", fields: [(name: "id", position: ".")])"#, "\"id\""),
         (r#"ToXml(column: "xml", record: "a b")"#, "\"a b\""),
     ];

@@ -1,10 +1,13 @@
 //! The listener that finds the nodes which an Extract wants, and where they stand in a document's text.
 
+use std::collections::VecDeque;
+
 use foldhash::HashMap;
 
-use super::Extract;
+use super::{Extract, picker::Pick};
 use crate::{
     Error, Result,
+    value::Matches,
     xml::{ChunkListener, CurrentTag, DOCUMENT, ElementKind, LineIndex, Listener, Tag, TextPiece},
     xpath::{Matcher, Pending},
 };
@@ -33,9 +36,20 @@ pub enum Extent {
 
 #[derive(Clone, Copy)]
 pub enum NodeAction {
-    Open { port: usize, is_root: bool },
-    Close { port: usize },
-    Attribute { port: usize, index: usize },
+    Open {
+        port: usize,
+        is_root: bool,
+    },
+    Close,
+    Attribute {
+        port: usize,
+        index: usize,
+    },
+    /// Does what the picks for this element call for. If there may be picks, every element has these two.
+    OpenPicked {
+        is_root: bool,
+    },
+    ClosePicked,
 }
 
 /// A pending path. Its goal is its index among the Extract's paths.
@@ -60,8 +74,16 @@ pub struct NodeFinder<'a> {
     /// By [`ElementKind`]. The document's is not in `kinds`, so no element shares it.
     plans: Vec<NodePlan<'a>>,
     kinds: HashMap<PlanKey, ElementKind>,
-    /// For each port, the index in `found` of its last element.
-    last_opened: Vec<usize>,
+    /// The indices in `found` of the elements that have not ended.
+    open: Vec<usize>,
+    /// Those that have not been reached.
+    picks: VecDeque<Pick>,
+    /// How many start tags have come, if there may be picks.
+    element_count: u64,
+    /// For each open element, how many ports have picked it.
+    times_picked: Vec<usize>,
+    /// The length of all fragments in `found`.
+    fragment_bytes: usize,
     /// The nodes of the last document, in its order.
     pub found: Vec<FoundNode>,
     pub failure: Option<Error>,
@@ -75,10 +97,19 @@ impl<'a> NodeFinder<'a> {
             extract,
             plans: vec![document],
             kinds: HashMap::default(),
-            last_opened: vec![0; extract.ports.len()],
+            open: Vec::new(),
+            picks: VecDeque::new(),
+            element_count: 0,
+            times_picked: Vec::new(),
+            fragment_bytes: 0,
             found: Vec::new(),
             failure: None,
         }
+    }
+
+    /// Takes the picks in the next document.
+    pub fn expect(&mut self, picks: Vec<Pick>) {
+        self.picks = picks.into();
     }
 
     /// The paths at a child of `parent`. How far each has come is noted for its warning.
@@ -123,6 +154,57 @@ impl<'a> NodeFinder<'a> {
             self.plans.len() as ElementKind - 1
         })
     }
+
+    fn add(&mut self, node: FoundNode, tag: &CurrentTag) {
+        if tag.in_entity() {
+            let error = Error::new("a node to extract stands in an entity of the DOCTYPE, and cannot be cut out");
+            self.failure = Some(error.remedy("Read its values with a Parse instead."));
+        }
+        self.found.push(node);
+    }
+
+    fn open_element(&mut self, port: usize, is_root: bool, tag: &CurrentTag) {
+        self.open.push(self.found.len());
+        let extent = Extent::Element { start_tag_end: tag.at(), end: 0, is_root };
+        self.add(FoundNode { port, text: String::new(), start: tag.tag_start(), extent }, tag);
+    }
+
+    fn close_element(&mut self, tag: &CurrentTag) {
+        let Some(index) = self.open.pop().filter(|_| self.failure.is_none()) else { return };
+        let node = &mut self.found[index];
+        if let Extent::Element { end, .. } = &mut node.extent {
+            *end = tag.at();
+            node.text = tag.fragment(tag.text_from(node.start), self.extract.ports[node.port].keep_namespace);
+            self.fragment_bytes += node.text.len();
+        }
+        // An element is copied once for each one around it that is taken too.
+        if self.fragment_bytes > Matches::CAPACITY {
+            let error = Error::new("the nodes to extract take more than the limit of 1 GiB");
+            self.failure = Some(error.remedy("Set `outermost: true` for a port whose nodes nest."));
+        }
+    }
+
+    fn add_attribute(&mut self, port: usize, index: usize, tag: &CurrentTag) {
+        let value = tag.attribute(index);
+        let inside_tag = tag.tag_start() + 1..tag.at() - 1;
+        let extent = Extent::Attribute { is_written: inside_tag.contains(&value.at) };
+        self.add(FoundNode { port, text: value.text().into(), start: value.at, extent }, tag);
+    }
+
+    fn open_picked(&mut self, is_root: bool, tag: &CurrentTag) {
+        let open_before = self.open.len();
+        while let Some(&Pick { address, port }) = self.picks.front()
+            && address.element == self.element_count
+        {
+            self.picks.pop_front();
+            match address.attribute {
+                Some(index) => self.add_attribute(port, index, tag),
+                None => self.open_element(port, is_root, tag),
+            }
+        }
+        self.times_picked.push(self.open.len() - open_before);
+        self.element_count += 1;
+    }
 }
 
 impl Listener for NodeFinder<'_> {
@@ -137,18 +219,28 @@ impl Listener for NodeFinder<'_> {
         let ports = sorted_set(to_element.map(|path| path.port).collect());
         actions.extend(ports.iter().map(|&port| NodeAction::Open { port, is_root: parent == DOCUMENT }));
 
-        // A port that takes this element gets all that is in it with it, and not a second time.
-        pending.retain(|path| !ports.contains(&all_paths[path.goal].port));
+        // Under `outermost`, a port that takes this element gets all that is in it with it, and not a second time.
+        let is_done = |port: usize| self.extract.ports[port].outermost && ports.contains(&port);
+        pending.retain(|path| !is_done(all_paths[path.goal].port));
         for (index, port) in self.wanted_attributes(&arrived, tag) {
-            if !ports.contains(&port) {
+            if !is_done(port) {
                 actions.push(NodeAction::Attribute { port, index });
             }
+        }
+        if !self.extract.tree_paths.is_empty() {
+            actions.push(NodeAction::OpenPicked { is_root: parent == DOCUMENT });
+        }
+        for path in &self.extract.tree_paths {
+            path.note_tag(tag);
         }
         Ok(self.kind_for(pending, ports))
     }
 
     fn plan_end(&mut self, element: ElementKind, actions: &mut Vec<NodeAction>) {
-        actions.extend(self.plans[element as usize].ports.iter().map(|&port| NodeAction::Close { port }));
+        actions.extend(self.plans[element as usize].ports.iter().map(|_| NodeAction::Close));
+        if !self.extract.tree_paths.is_empty() {
+            actions.push(NodeAction::ClosePicked);
+        }
     }
 
     fn plan_text(&mut self, _: ElementKind) -> Option<()> {
@@ -160,29 +252,18 @@ impl Listener for NodeFinder<'_> {
     }
 
     fn on_tag(&mut self, action: NodeAction, tag: &CurrentTag) {
-        if tag.in_entity() {
-            let error = Error::new("a node to extract stands in an entity of the DOCTYPE, and cannot be cut out");
-            self.failure = Some(error.remedy("Read its values with a Parse instead."));
+        if self.failure.is_some() {
             return;
         }
         match action {
-            NodeAction::Open { port, is_root } => {
-                self.last_opened[port] = self.found.len();
-                let extent = Extent::Element { start_tag_end: tag.at(), end: 0, is_root };
-                self.found.push(FoundNode { port, text: String::new(), start: tag.tag_start(), extent });
-            }
-            NodeAction::Close { port } => {
-                let node = &mut self.found[self.last_opened[port]];
-                if let Extent::Element { end, .. } = &mut node.extent {
-                    *end = tag.at();
-                    node.text = tag.fragment(tag.text_from(node.start), self.extract.ports[port].keep_namespace);
+            NodeAction::Open { port, is_root } => self.open_element(port, is_root, tag),
+            NodeAction::Close => self.close_element(tag),
+            NodeAction::Attribute { port, index } => self.add_attribute(port, index, tag),
+            NodeAction::OpenPicked { is_root } => self.open_picked(is_root, tag),
+            NodeAction::ClosePicked => {
+                for _ in 0..self.times_picked.pop().unwrap_or_default() {
+                    self.close_element(tag);
                 }
-            }
-            NodeAction::Attribute { port, index } => {
-                let value = tag.attribute(index);
-                let inside_tag = tag.tag_start() + 1..tag.at() - 1;
-                let extent = Extent::Attribute { is_written: inside_tag.contains(&value.at) };
-                self.found.push(FoundNode { port, text: value.text().into(), start: value.at, extent });
             }
         }
     }
@@ -195,6 +276,10 @@ impl ChunkListener for NodeFinder<'_> {
 
     fn begin(&mut self, _: usize, _: &[ElementKind]) {
         self.found.clear();
+        self.open.clear();
+        self.element_count = 0;
+        self.times_picked.clear();
+        self.fragment_bytes = 0;
         self.failure = None;
     }
 

@@ -1,15 +1,13 @@
-//! One of the paths in a port's `nodes`, and the warning for one that has matched nothing.
+//! A path in a port's `nodes` that is followed as a document streams by, and the warning for one that has matched nothing.
 
 use std::sync::Mutex;
 
 use crate::{
-    Error, Result,
+    Error,
     error::{nearest, quote},
     parallel::lock,
-    xpath::{Hop, Leaf, Location, NameTest, Position, Start},
+    xpath::{Axis, AxisStep, Expr, Hop, Location, NameTest, NodeTest, Path},
 };
-
-pub const HELP: &str = "Write a path from the root, such as `order/line`, `order/@id` or `//line`.";
 
 /// The way from the document to some nodes of one port.
 pub struct NodePath {
@@ -34,24 +32,20 @@ struct Reach {
 }
 
 impl NodePath {
-    pub fn parse(text: &str, port: usize) -> Result<NodePath> {
-        let position = match Location::parse(text) {
-            Ok(Location { hops }) => Ok(Position { start: Start::Document, hops, leaf: Leaf::Element }),
-            Err(_) if text.contains('@') => Position::parse(text),
-            Err(error) => Err(error),
-        };
-        let Position { start, hops, leaf } = position.map_err(|error| error.remedy(HELP))?;
-        let leads_down = !matches!(start, Start::Up(1..)) && !hops.is_empty();
-        let is_plain = leads_down && hops.iter().all(|hop| hop.predicates.is_empty());
-        let attribute = match leaf {
-            Leaf::Element if is_plain => None,
-            Leaf::Attribute(name) if is_plain => Some(name),
-            _ => {
-                let problem = format!("the node {} is no plain path without predicates", quote(text));
-                return Err(Error::new(problem).remedy(HELP));
+    /// There is one for a plain path without predicates.
+    pub fn of(text: &str, nodes: &Expr, port: usize) -> Option<NodePath> {
+        let Expr::Path(Path { origin, steps }) = nodes else { return None };
+        let (attribute, steps) = match steps.split_last()? {
+            (AxisStep { axis: Axis::Attribute, test: NodeTest::Name(name), predicates }, before)
+                if predicates.is_empty() =>
+            {
+                (Some(name.clone()), before)
             }
+            _ => (None, &steps[..]),
         };
-        Ok(NodePath { port, hops, attribute, text: text.into(), reach: Mutex::default() })
+        let Location { hops } = Location::of(&Expr::Path(Path { origin: origin.clone(), steps: steps.into() }))?;
+        let has_predicates = hops.iter().any(|hop| !hop.predicates.is_empty());
+        (!has_predicates).then(|| NodePath { port, hops, attribute, text: text.into(), reach: Mutex::default() })
     }
 
     /// The name of the hop with this index or, after the last hop, of the attribute.
@@ -66,10 +60,7 @@ impl NodePath {
         if index == reach.names_found
             && let Some(wanted) = self.name(index)
         {
-            // They are sorted, so that a tie does not depend on which thread was first.
-            let mut names = [reach.nearest.as_deref().unwrap_or(name), name];
-            names.sort_unstable();
-            reach.nearest = nearest(wanted.name(), names).map(String::from);
+            reach.nearest = nearer_name(wanted.name(), reach.nearest.as_deref(), name);
         }
     }
 
@@ -88,11 +79,27 @@ impl NodePath {
         if !reach.has_begun {
             return None;
         }
-        let wanted = quote(self.name(reach.names_found)?.name());
-        let remedy = match &reach.nearest {
-            Some(nearest) => format!("Where it has {wanted}, the nearest name in the data is {}.", quote(nearest)),
-            None => format!("Where it has {wanted}, nothing is left for it in the data."),
-        };
-        Some(Error::new(format!("the node {} matched nothing", quote(&self.text))).remedy(remedy))
+        let wanted = self.name(reach.names_found)?.name();
+        Some(matched_nothing(&self.text).remedy(nearest_name_hint(wanted, reach.nearest.as_deref())))
+    }
+}
+
+/// Of the nearest name so far and another, the one that is more like `wanted`.
+pub fn nearer_name(wanted: &str, so_far: Option<&str>, name: &str) -> Option<String> {
+    // They are sorted, so that a tie does not depend on which thread was first.
+    let mut names = [so_far.unwrap_or(name), name];
+    names.sort_unstable();
+    nearest(wanted, names).map(String::from)
+}
+
+pub fn matched_nothing(path: &str) -> Error {
+    Error::new(format!("the node {} matched nothing", quote(path)))
+}
+
+pub fn nearest_name_hint(wanted: &str, nearest: Option<&str>) -> String {
+    let wanted = quote(wanted);
+    match nearest {
+        Some(nearest) => format!("Where it has {wanted}, the nearest name in the data is {}.", quote(nearest)),
+        None => format!("Where it has {wanted}, nothing is left for it in the data."),
     }
 }

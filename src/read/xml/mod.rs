@@ -31,10 +31,12 @@ mod slots;
 mod tree_builder;
 mod tree_cells;
 mod unread;
+mod whole_tree;
 
 pub use cells::{CellReader, CellRows, CellTable};
 pub use excerpt::Excerpt;
 pub use hints::NearestPaths;
+pub use whole_tree::{NodeAddress, WholeTree};
 
 use self::{
     collector::{CollectorOptions, RowCollector, XmlChunk},
