@@ -11,7 +11,7 @@ use crate::{
     kettle,
     port::ROWS,
     step::{Context, Field, FileEntry, Many, Type},
-    xpath::{Location, Position},
+    xpath::{Expr, Location},
 };
 
 pub const CHECK: Check = Check {
@@ -40,6 +40,12 @@ pub const CHECK: Check = Check {
          <xpath>ancestor::g/p</xpath><type>BigNumber</type><format>¤0.0</format><currency>$</currency><group>.</group>\
          <length>9</length><repeat>N</repeat></field><field><name>t</name><xpath>name(*[2])</xpath>\
          <type>Timestamp</type><trim_type>left</trim_type></field></fields></step></transformation>",
+        "<pipeline><info><parameters><parameter><name>K</name><default_value>1</default_value></parameter></parameters>\
+         </info><transform><name>e</name><type>getXMLData</type><loopxpath>/.. | (//x | /r/y[@k > ${K}])[position()>1]\
+         </loopxpath><usetoken>Y</usetoken><fields><field><name>k</name><xpath>@k</xpath></field><field><name>u</name>\
+         <xpath>//u[@id=@_k-]/id</xpath><element_type>attribut</element_type></field><field><name>s</name>\
+         <xpath>sum(preceding-sibling::*[. != '${K}']) div 2</xpath></field><field><name>e</name><xpath>a=b</xpath>\
+         </field></fields></transform></pipeline>",
     ],
 };
 
@@ -97,7 +103,6 @@ impl RoundTrip<'_> {
         self.same(Setting::Step("variables"), &before.variables, &after.variables);
         self.same(Setting::Step("filename_field"), &before.filename_field, &after.filename_field);
         self.same(Setting::Step("rownum_field"), &before.rownum_field, &after.rownum_field);
-        self.same(Setting::Step("skip"), before.skip, after.skip);
         self.same(Setting::Step("limit"), before.limit, after.limit);
         self.same(Setting::Output(0, "path"), &before.outputs, &after.outputs);
         self.compare_content();
@@ -119,6 +124,16 @@ impl RoundTrip<'_> {
         if let Ok(location) = Location::parse(&before.location) {
             self.same(Setting::Content("location"), Some(location), Location::parse(&after.location).ok());
         }
+        // `skip` travels in the loop path, and cannot be told from a location that makes no sense.
+        let is_readable = |step: &Step| {
+            let location = Context::new(step, "").expand_xpath(step.content.location());
+            location.and_then(|location| Expr::parse_location(&location)).is_ok()
+        };
+        if is_readable(self.before) {
+            assert!(is_readable(self.after), "{:?} cannot be read", after.location);
+            self.same(Setting::Step("skip"), self.before.skip, self.after.skip);
+        }
+        self.same(Setting::Content("outermost"), before.outermost, after.outermost);
         self.same(Setting::Content("ignore_case"), before.ignore_case, after.ignore_case);
         self.same(Setting::Content("exact_names"), before.exact_names, after.exact_names);
         self.same(Setting::Content("encoding"), &before.encoding, &after.encoding);
@@ -139,8 +154,8 @@ impl RoundTrip<'_> {
         let setting = |key| Setting::Field { table: ROWS.into(), index, key };
         self.same(setting("name"), &before.name, &after.name);
         // A position is compared by what it means: `E=a/2` comes back as `a[2]`.
-        if let Ok(position) = Position::parse(&before.position) {
-            self.same(setting("position"), Some(position), Position::parse(&after.position).ok());
+        if let Ok(position) = Expr::parse_position(&before.position) {
+            self.same(setting("position"), Some(position), Expr::parse_position(&after.position).ok());
         }
         // Kettle has no `Error`. `First` gives the same value for each row that was no fault.
         let many = if before.many == Many::Error { &Many::First } else { &before.many };

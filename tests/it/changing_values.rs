@@ -191,5 +191,5 @@ fn kettle_is_told_of_the_keys_that_it_lacks() {
         assert!(report.contains(words), "no {words:?} in: {report}");
     }
     let imported = xmlstep::kettle::import(&folder.path("a.ktr"), &folder.path("")).unwrap();
-    assert!(imported[0].step.to_ron().contains("outermost: true"));
+    assert!(!imported[0].step.to_ron().contains("outermost"));
 }

@@ -1,35 +1,45 @@
 //! Writes a step's fields as Kettle's Fields tab, and reports those that will be read differently.
 
-use super::{Exporter, KettleWriter, xpath};
+use super::{Exporter, KettleWriter};
 use crate::{
     Error,
     error::Setting,
     port::ROWS,
     step::{Field, Many, Type},
+    xpath::{Expr, Selection},
 };
 
 impl Exporter<'_> {
     pub(super) fn fields(&mut self, out: &mut KettleWriter) {
         for (index, field) in self.step.fields.iter().enumerate() {
-            out.group("field", |out| write(field, out));
+            let (xpath, notes) = self.field_xpath(field);
+            out.group("field", |out| write(field, &xpath, self.gives_markup(field), out));
+            for note in notes {
+                self.note_field(index, "position", note);
+            }
             self.report_differences(index, field);
         }
     }
 
+    /// Kettle's "single node" fails on a value, and gives an attribute with its name.
+    fn gives_markup(&self, field: &Field) -> bool {
+        let position = self.context.expand_xpath(&field.position).and_then(|text| Expr::parse_position(&text));
+        field.kind == Type::Xml && position.ok().is_none_or(|position| Selection::of(&position).elements)
+    }
+
+    fn note_field(&mut self, index: usize, key: &'static str, note: Error) {
+        let error = note.in_field(&self.step.fields[index].name);
+        self.report.push(error.about(Setting::Field { table: ROWS.into(), index, key }));
+    }
+
     fn report_differences(&mut self, index: usize, field: &Field) {
+        let gives_markup = self.gives_markup(field);
+        let program = self.dialect.name();
         let mut note = |key, problem: &str, remedy: &str| {
-            let error = Error::new(format!("in {}, {problem}", self.dialect.name())).remedy(remedy);
-            self.report.push(error.in_field(&field.name).about(Setting::Field { table: ROWS.into(), index, key }));
+            self.note_field(index, key, Error::new(format!("in {program}, {problem}")).remedy(remedy))
         };
-        let xpath = xpath::xpath(&field.position, &field.many);
-        let has_predicate = xpath.split('[').skip(1).any(|inside| !inside.starts_with(|c: char| c.is_ascii_digit()));
-        // For a default namespace, Kettle puts a prefix before each part of a path without parsing it.
-        if has_predicate || xpath.contains('(') {
-            note(
-                "position",
-                "a test or a function may fail in a file that has a default namespace",
-                "There, turn off \"namespace aware\" and write each name as *[name()='a'].",
-            );
+        if field.kind == Type::Xml && !gives_markup {
+            note("type", "it is a String, since its position leads to no element", "");
         }
         if matches!(field.many, Many::List | Many::Join(_)) {
             note("many", "only the first match is read", "");
@@ -60,7 +70,7 @@ impl Exporter<'_> {
     }
 }
 
-fn write(field: &Field, out: &mut KettleWriter) {
+fn write(field: &Field, xpath: &str, gives_markup: bool, out: &mut KettleWriter) {
     let (kind, iso_mask) = match field.kind {
         Type::String | Type::Xml => ("String", ""),
         Type::Integer => ("Integer", ""),
@@ -72,10 +82,10 @@ fn write(field: &Field, out: &mut KettleWriter) {
         Type::Instant => ("Date", "yyyy-MM-dd'T'HH:mm:ssXXX"),
     };
     out.value("name", &field.name);
-    out.value("xpath", xpath::xpath(&field.position, &field.many));
+    out.value("xpath", xpath);
     // A `node` may be an attribute too, and its path is then left alone.
     out.value("element_type", "node");
-    out.value("result_type", if field.kind == Type::Xml { "singlenode" } else { "valueof" });
+    out.value("result_type", if gives_markup { "singlenode" } else { "valueof" });
     out.value("type", kind);
     out.value("format", if field.format.is_empty() { iso_mask } else { &field.format });
     out.value("currency", &field.currency);

@@ -2,7 +2,9 @@
 
 mod fields;
 mod files;
+mod positions;
 mod writer;
+mod xpath;
 
 use std::path::Path;
 
@@ -11,7 +13,6 @@ use writer::KettleWriter;
 use super::{
     Dialect, FILE_COLUMNS,
     paths::{folder_of, join, relative},
-    xpath,
 };
 use crate::{
     Error, Result, Step,
@@ -124,19 +125,6 @@ impl Exporter<'_> {
         });
     }
 
-    fn loop_path(&mut self) -> String {
-        let path = xpath::loop_path(&self.content.location);
-        if self.step.skip == 0 {
-            return path;
-        }
-        if let Some(skipping) = xpath::skipping(&path, self.step.skip) {
-            return skipping;
-        }
-        let problem = "`skip` is not carried over, so those rows are read too";
-        self.note(Setting::Step("skip"), problem, "Filter them out in a later step.");
-        path
-    }
-
     fn note(&mut self, setting: Setting, problem: impl Into<String>, remedy: &str) {
         self.report.push(Error::new(problem).remedy(remedy).about(setting));
     }
@@ -160,15 +148,6 @@ impl Exporter<'_> {
         }
         if !content.xsd.is_empty() {
             lose(Setting::Content("xsd"), "files are not validated against the schema");
-        }
-        if content.location.contains('[') {
-            lose(
-                Setting::Content("location"),
-                "a test in the location may fail in a file that has a default namespace",
-            );
-        }
-        if content.outermost && content.location.contains("//") {
-            lose(Setting::Content("outermost"), "where elements found by `//` nest, the inner ones are rows too");
         }
         if step.unread == Unread::Fail {
             lose(Setting::Step("unread"), "a value that no field reads does not stop the run");

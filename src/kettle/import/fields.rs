@@ -1,13 +1,12 @@
 //! Reads Kettle's Fields tab as a step's fields.
 
-use super::{Dialect, Importer, KettleTag, StepType, UniqueNames, xpath};
+use super::{Dialect, Importer, KettleTag, StepType, UniqueNames, positions::listed_position};
 use crate::{
     Error,
     error::{Setting, quote},
     port::ROWS,
     step::{Field, Many, Trim, Type},
     value::Converter,
-    xpath::Position,
 };
 
 /// The most digits of a Decimal. Kettle's BigNumber has no such limit.
@@ -21,7 +20,7 @@ impl Importer<'_> {
         let mut fields = Vec::new();
         for (index, tag) in self.tag.all("fields/field").into_iter().enumerate() {
             let mut notes = Notes::new();
-            let field = self.field(tag, location, names, &mut notes);
+            let field = self.field(tag, location, &fields, names, &mut notes);
             for (key, note) in notes {
                 self.report.push(note.in_field(&field.name).about(Setting::Field { table: ROWS.into(), index, key }));
             }
@@ -30,16 +29,24 @@ impl Importer<'_> {
         fields
     }
 
-    fn field(&self, tag: KettleTag, location: &str, names: &mut UniqueNames, notes: &mut Notes) -> Field {
+    fn field(
+        &mut self,
+        tag: KettleTag,
+        location: &str,
+        earlier: &[Field],
+        names: &mut UniqueNames,
+        notes: &mut Notes,
+    ) -> Field {
         let written_name = tag.exact("name");
         let name = names.unique(if written_name.trim().is_empty() { "field" } else { written_name });
         if name != written_name {
             let problem = format!("it was named {}, but needs a name of its own", quote(written_name));
             notes.push(("name", Error::new(problem)));
         }
+        let mut position_notes = Vec::new();
         let (position, many) = match self.step_type {
-            StepType::XmlInput => (listed_position(tag, location, notes), Many::Error),
-            StepType::GetXmlData => self.xpath_position(tag, location, notes),
+            StepType::XmlInput => (listed_position(tag, location, &mut position_notes), Many::Error),
+            StepType::GetXmlData => self.xpath_position(tag, earlier, &mut position_notes),
         };
         let trim = match tag.text("trim_type").to_ascii_lowercase().as_str() {
             "left" => Trim::Left,
@@ -59,50 +66,13 @@ impl Importer<'_> {
         set_symbols(&mut field, tag, notes);
         set_sizes(&mut field, tag, notes);
 
-        if let Err(error) = Position::parse(&field.position) {
-            let remedy = "The step will not run until this position is changed or the field removed.";
-            notes.push(("position", error.remedy(remedy)));
-        }
+        self.check_position(&field, &mut position_notes);
+        notes.extend(position_notes.into_iter().map(|note| ("position", note)));
         if let Err(refused) = Converter::new(&field) {
             notes.push(refused);
         }
         field
     }
-
-    fn xpath_position(&self, tag: KettleTag, location: &str, notes: &mut Notes) -> (String, Many) {
-        let written = tag.text("xpath");
-        let xpath = self.variables.replace(written);
-        if xpath != written && !xpath.contains("${") {
-            let problem = format!("a position has no variables, so {} now has their defaults", quote(written));
-            notes.push(("position", Error::new(problem)));
-        }
-        if xpath.ends_with("text()") {
-            let problem = "text() gives all of an element's own text, not only the piece before its first child";
-            notes.push(("position", Error::new(problem)));
-        }
-        let is_attribute = tag.text("element_type").to_ascii_lowercase().starts_with("attribut");
-        xpath::position(&xpath, location, is_attribute, self.tag.flag("usetoken"))
-    }
-}
-
-/// The position of a field of `XMLInput`, such as `E=a/2, A=k/1`.
-///
-/// Where the location is the root alone, `XMLInput` starts above the root: for the location `r`, its
-/// `E=r/1, A=id/1` is our `A=id/1`.
-fn listed_position(tag: KettleTag, location: &str, notes: &mut Notes) -> String {
-    let mut items = xpath::listed(tag.all("positions/position").iter().map(|item| item.content()));
-    let is_root = !location.is_empty() && !location.contains(',');
-    if is_root && let Some(first) = items.first() {
-        if first.to_lowercase() != format!("e={}/1", location.to_lowercase()) {
-            let problem = "its position did not start at the root and found nothing; now it starts inside the root";
-            notes.push(("position", Error::new(problem)));
-        } else if items.len() == 1 {
-            return "R=".into();
-        } else {
-            items.remove(0);
-        }
-    }
-    items.join(", ")
 }
 
 fn set_type(field: &mut Field, tag: KettleTag, notes: &mut Notes) {

@@ -2,8 +2,11 @@
 
 mod fields;
 mod files;
+mod positions;
 mod tag;
+mod tokens;
 mod variables;
+mod xpath;
 
 use std::{cell::LazyCell, fs::File, io::Read, path::Path};
 
@@ -11,7 +14,7 @@ use foldhash::HashMap;
 use tag::{Definition, KettleTag};
 use variables::Variables;
 
-use super::{Dialect, FILE_COLUMNS, xpath};
+use super::{Dialect, FILE_COLUMNS, xpath::differences};
 use crate::{
     Error, Result, Step,
     error::{Fix, Setting, quote},
@@ -20,7 +23,7 @@ use crate::{
     port::REJECTS,
     step::{Content, Context, Output, Xml},
     xml,
-    xpath::Location,
+    xpath::Expr,
 };
 
 /// One step of a Kettle or Hop file.
@@ -131,7 +134,6 @@ impl Importer<'_> {
         let filename_field = added_column("include", "include_field", "filename");
         let rownum_field = added_column("rownum", "rownum_field", "rownum");
         let content = Xml {
-            outermost: location.contains("//") || location.contains("${"),
             location,
             ignore_case: self.step_type == StepType::XmlInput,
             exact_names: true,
@@ -168,18 +170,21 @@ impl Importer<'_> {
             let names: Vec<_> = self.tag.all("positions/position").iter().map(|name| name.content().trim()).collect();
             return (names.join(", "), self.count("skip"));
         }
-        xpath::location(&self.variables.keep(self.tag.text("loopxpath")))
+        let path = self.variables.keep(self.tag.text("loopxpath"));
+        xpath::location(&path, &self.variables.context_for(&path))
     }
 
     fn report_location(&mut self, location: &str, context: &Context) {
         let setting = Setting::Content("location");
-        match context.expand(location).map(|location| Location::parse(&location)) {
+        match context.expand_xpath(location).map(|location| Expr::parse_location(&location)) {
             _ if location.is_empty() => self.note(setting, "the step has no location", "Choose the row element."),
             Ok(Err(error)) => self.report.push(error.about(setting)),
-            Ok(Ok(location)) if location.hops.iter().any(|hop| hop.any_depth) => {
-                self.note(setting, "where elements found by `//` nest, only the outermost is a row", "");
+            Ok(Ok(location)) => {
+                let notes = differences(&location, self.dialect.name());
+                self.report.extend(notes.into_iter().map(|note| note.about(setting.clone())));
             }
-            _ => {}
+            // A variable without a default has its own item.
+            Err(_) => {}
         }
     }
 

@@ -92,6 +92,12 @@ impl<'a> Variables<'a> {
         text
     }
 
+    /// What gives the variables in a kept text their defaults. It has no secret.
+    pub fn context_for(&mut self, text: &str) -> Context {
+        let variables = if text.contains("${") { self.defaults() } else { BTreeMap::new() };
+        Context { variables, ..Context::default() }
+    }
+
     /// A text that cannot have variables, with their defaults in their place if all have one.
     pub fn replace(&self, text: &str) -> String {
         let text = self.respell(text);
