@@ -157,6 +157,7 @@ fn the_usual_ways_to_look_outside_the_row_are_linear() {
         "count(preceding-sibling::o)",
         "sum(preceding-sibling::o/n)",
         "count(preceding::o)",
+        "../o[count(current()/preceding::o) + 1]/@by",
         "following-sibling::o[1]/n",
     ] {
         assert_eq!(with_orders(5000, position), Ok(5000), "{position}");

@@ -90,7 +90,7 @@ pub struct ExtractPort {
     pub name: String,
     /// Paths from the root of the XML in a cell, such as `root/a`.
     pub nodes: Vec<String>,
-    /// Whether `//` leads only to the outermost of elements that nest.
+    /// Whether a node is left out if it stands inside another one of this port.
     #[serde(skip_serializing_if = "is_default")]
     pub outermost: bool,
     /// Whether an extracted element leaves its empty tag behind.

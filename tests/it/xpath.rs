@@ -283,7 +283,7 @@ fn a_mistake_is_named_at_its_character_with_the_likely_fix() {
     ] {
         folder("<r/>", &keys("r", position)).fails(&RUN, &[spot, fix]);
     }
-    folder("<r/>", &keys("count(r)", ".")).fails(&RUN, &["location", "no rows"]);
+    folder("<r/>", &keys("count(r)", ".")).fails(&RUN, &["location", "no nodes"]);
 }
 
 #[test]

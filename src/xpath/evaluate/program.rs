@@ -240,7 +240,11 @@ impl Compiler {
 
     /// For `count(preceding::a)`, and for `count` or `sum` of a path such as `../preceding-sibling::a/b/@c`.
     fn running_total(&mut self, function: Function, arguments: &[Expr]) -> Option<RunningTotal> {
-        let [nodes @ Expr::Path(Path { origin: Origin::Context, steps })] = arguments else { return None };
+        let [Expr::Path(Path { origin, steps })] = arguments else { return None };
+        let is_from_one_node = match origin {
+            Origin::Nodes(nodes) => matches!(**nodes, Expr::Call(Function::Current, _)),
+            Origin::Context | Origin::Document => true,
+        };
         let (upward, steps) = steps.split_at(steps.iter().take_while(|step| step.axis == Axis::Parent).count());
         let (back, downward) = steps.split_first()?;
         let adds_up = match (function, back.axis) {
@@ -251,13 +255,13 @@ impl Compiler {
             (Function::Count, Axis::Preceding) => downward.is_empty() && back.predicates.iter().all(is_about_tag),
             _ => false,
         };
-        if !adds_up || back.counts() || nodes.uses_current() {
+        let from_one = Expr::path([&[AxisStep { axis: Axis::Itself, ..back.clone() }], downward].concat());
+        if !is_from_one_node || !adds_up || back.counts() || from_one.uses_current() {
             return None;
         }
-        let from_one = Expr::path([&[AxisStep { axis: Axis::Itself, ..back.clone() }], downward].concat());
         Some(RunningTotal {
             cache: self.new_cache(),
-            from: self.compile(&Expr::path(upward.into())),
+            from: self.compile(&Expr::Path(Path { origin: origin.clone(), steps: upward.into() })),
             axis: back.axis,
             each: self.compile(&Expr::Call(function, vec![from_one])),
         })

@@ -55,7 +55,7 @@ const FOREIGN_WORDS: [(&str, &str); 10] = [
 ];
 
 /// The functions of later versions that people try most, and how XPath 1.0 does the same.
-const LATER_FUNCTIONS: [(&[&str], &str); 13] = [
+const LATER_FUNCTIONS: [(&[&str], &str); 14] = [
     (&["ends-with"], "Write `substring(a, string-length(a) - 3) = '.xml'`, with the ending's length less one."),
     (&["lower-case", "lower"], "Write `translate(a, 'ABC', 'abc')`, with all the letters that matter."),
     (&["upper-case", "upper"], "Write `translate(a, 'abc', 'ABC')`, with all the letters that matter."),
@@ -69,6 +69,11 @@ const LATER_FUNCTIONS: [(&[&str], &str); 13] = [
     (&["replace", "trim"], "Use `translate` or `normalize-space`."),
     (&["if"], "Write `a[condition] | b[not(condition)]`."),
     (&["doc", "document"], "A position reads only the row's own file."),
+    // An import writes this for a token that it cannot translate.
+    (
+        &["replace-this-kettle-token"],
+        "Write the XPath of the value that Kettle's token stood for, such as `current()/@id`.",
+    ),
 ];
 
 impl Mistake {

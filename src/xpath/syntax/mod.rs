@@ -26,7 +26,9 @@ impl Expr {
         let examples = "`Rows/Row`, or `//Row` for any depth";
         match grammar::parse(path) {
             Ok(location) if location.value_type() == ValueType::Nodes => Ok(location),
-            Ok(_) => Err(explain("location", text, Mistake::new(0, "it gives a value, and no rows"), examples)),
+            Ok(_) => {
+                Err(explain("location", text, Mistake::new(0, "it gives a value, and selects no nodes"), examples))
+            }
             Err(mistake) => Err(explain("location", text, mistake, examples)),
         }
     }
