@@ -11,6 +11,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Repair;
+
 /// A remedy that is carried out differently in each face, or that a face can offer as a button.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Fix {
@@ -18,6 +20,8 @@ pub enum Fix {
     ReadLeniently {
         repair: String,
     },
+    /// Add this to `repairs`. `lenient` does it too.
+    AllowRepair(Repair),
     /// An entity may be declared in a DTD that was not found. `lenient` helps too.
     SupplyDtd,
     /// The bytes do not fit the encoding that they were read in.
@@ -71,6 +75,9 @@ impl fmt::Display for Fix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Fix::ReadLeniently { repair } => write!(f, "Correct the file, or set `lenient` (`--lenient`) to {repair}."),
+            Fix::AllowRepair(repair) => {
+                write!(f, "Correct the file, or set `repairs: [{repair:?}]` or `lenient` (`--lenient`) to {}.", repair.action())
+            }
             Fix::SupplyDtd => write!(f, "Put the .dtd file beside the document, or set `lenient` to keep it as text."),
             Fix::SetEncoding => {
                 write!(

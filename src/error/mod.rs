@@ -4,13 +4,14 @@
 
 mod fix;
 mod place;
+mod repair;
 mod wording;
 
 use std::{fmt, io, ops::Deref};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::place::Place;
+pub use self::{place::Place, repair::Repair};
 pub(crate) use self::{
     fix::Fix,
     wording::{Span, nearest, quote, some_of, spans},

@@ -106,6 +106,7 @@ pub fn explain(error: &Error) -> String {
 /// A remedy in the window's terms, which have no flags and no commands.
 fn remedy(fix: &Fix) -> String {
     match fix {
+        Fix::AllowRepair(repair) => format!("Correct the file, or let the step {}.", repair.action()),
         Fix::ReadLeniently { repair } => format!("Correct the file, or set `lenient` to {repair}."),
         Fix::SetEncoding => "Set `encoding` to the one that the file was saved in, such as windows-1252.".into(),
         Fix::SetVariable { .. } => "Give it a default in `variables`.".into(),

@@ -11,6 +11,7 @@ pub fn message(error: &Error) -> String {
 
 fn remedy(fix: &Fix) -> String {
     match fix {
+        Fix::AllowRepair(repair) => format!("Correct the file, or set `lenient` to {}.", repair.action()),
         Fix::ReadLeniently { repair } => format!("Correct the file, or set `lenient` to {repair}."),
         Fix::SetEncoding => "Set `encoding` to the one that the file was saved in, such as windows-1252.".into(),
         Fix::SetVariable { name } => {

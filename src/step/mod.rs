@@ -19,6 +19,7 @@ pub use operation::{Check, ExtractPort, Operation};
 use serde::{Deserialize, Serialize};
 pub use variables::Context;
 
+pub use crate::error::Repair;
 use crate::xpath::NameRules;
 
 /// The newest version of the step file.
@@ -282,6 +283,9 @@ pub struct Xml {
     /// Whether to repair common damage, such as a bare `&`.
     #[serde(skip_serializing_if = "is_default")]
     pub lenient: bool,
+    /// The repairs to make without `lenient`, which makes them all.
+    #[serde(skip_serializing_if = "is_default")]
+    pub repairs: Vec<Repair>,
 }
 
 impl Xml {

@@ -1,6 +1,6 @@
 //! What can be wrong with a document, and the limits on what is read.
 
-use crate::{Error, error::Fix};
+use crate::{Error, error::{Fix, Repair}};
 
 /// The deepest nesting of elements.
 pub const MAX_DEPTH: usize = 1000;
@@ -41,6 +41,12 @@ impl Damage {
     #[cold]
     pub fn repairable(offset: usize, problem: impl Into<String>, repair: &str) -> Damage {
         Damage::new(offset, Error::new(problem).with_fix(Fix::ReadLeniently { repair: repair.into() }))
+    }
+
+    /// Something that can be repaired without a loss.
+    #[cold]
+    pub fn needing(repair: Repair, offset: usize, problem: impl Into<String>) -> Damage {
+        Damage::new(offset, Error::new(problem).with_fix(Fix::AllowRepair(repair)))
     }
 }
 

@@ -7,15 +7,18 @@ use quick_xml::escape::escape;
 
 use super::{
     dtd::Dtd,
+    leniency::Leniency,
     listener::CurrentTag,
     references::{Reference, push_lines, read_reference},
+    undeclared::{made_up_uri, prefixes_from_outside},
 };
+use crate::step::Repair;
 
 impl CurrentTag<'_> {
     /// The `markup` of this tag's element as a document of its own.
     ///
     /// It gets the inherited prefixes that it uses and, if `default_namespace`, that one too.
-    /// References that only its DTD or `lenient` made sense of are written out.
+    /// References that only its DTD or a repair made sense of are written out.
     pub fn fragment(&self, markup: &str, default_namespace: bool) -> String {
         let mut whole = String::with_capacity(markup.len());
         if markup.contains('&') {
@@ -51,6 +54,12 @@ impl CurrentTag<'_> {
                 }
             }
         }
+        if self.resolver.leniency.allows(Repair::UndeclaredPrefixes) && markup.contains(':') {
+            let parent = self.tree.get(self.element).parent;
+            for prefix in prefixes_from_outside(markup).iter().filter(|prefix| self.tree.uri(parent, prefix).is_none()) {
+                declarations.extend([" xmlns:", prefix, "=\"", &made_up_uri(prefix), "\""]);
+            }
+        }
         declarations
     }
 }
@@ -62,7 +71,7 @@ fn may_use(markup: &str, prefix: &str) -> bool {
     })
 }
 
-/// Copies `text` to `out`, and writes out each reference that needs the DTD or `lenient`.
+/// Copies `text` to `out`, and writes out each reference that needs the DTD or a repair.
 ///
 /// `text` is markup that has been scanned or, if `in_value`, the text of an entity in an attribute's value.
 /// There its quotes are escaped, so that they do not end the value.
@@ -77,7 +86,7 @@ fn expand_references(text: &str, dtd: &Dtd, in_value: bool, out: &mut String) {
         let mut end = at + 1;
         let mut replacement = None;
         match text.as_bytes()[at] {
-            b'&' => match read_reference(text, at, dtd, true) {
+            b'&' => match read_reference(text, at, dtd, Leniency::FULL) {
                 Ok((Reference::Entity(entity), after)) => {
                     expand_references(entity.replacement, dtd, in_tag, out);
                     replacement = Some("");
@@ -85,6 +94,11 @@ fn expand_references(text: &str, dtd: &Dtd, in_value: bool, out: &mut String) {
                 }
                 Ok((Reference::Html(plain) | Reference::Repair(plain), after)) => {
                     replacement = Some(plain);
+                    end = after;
+                }
+                Ok((Reference::Joined(c), after)) => {
+                    out.push(c);
+                    replacement = Some("");
                     end = after;
                 }
                 _ => {}

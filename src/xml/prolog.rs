@@ -1,5 +1,9 @@
 //! The XML declaration and processing instructions.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::{
     damage::{Damage, ScanResult, is_blank},
     tags::split_attributes,
@@ -67,4 +71,24 @@ pub fn skip_instruction(text: &str, at: usize) -> ScanResult<usize> {
     } else {
         Ok(at + "<?".len() + inside.len() + "?>".len())
     }
+}
+
+/// The length of the banner that `text` starts with, if it does: a few whole lines before the first `<`.
+pub fn banner_length(text: &str) -> Option<usize> {
+    const MAX_LENGTH: usize = 1000;
+    let length = text.find('<').unwrap_or(text.len());
+    (length <= MAX_LENGTH && text[..length].trim_end_matches([' ', '\t']).ends_with(['\n', '\r'])).then_some(length)
+}
+
+/// The length of a DOCTYPE that cannot be parsed: up to the first `]>` that an element or a comment follows.
+pub fn doctype_length(text: &str) -> Option<usize> {
+    static END: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\]\s*>)\s*<(!--|[^!/])").expect("the pattern is valid"));
+    Some(END.captures(text)?.get(1)?.end())
+}
+
+/// Whether a DOCTYPE that cannot be parsed may give an attribute a default, also by way of another file or an entity.
+pub fn may_give_defaults(doctype: &str) -> bool {
+    let (start, declarations) = doctype.split_once('[').unwrap_or((doctype, ""));
+    let has_default = |declaration: &str| declaration.starts_with("!ATTLIST") && declaration.contains(['"', '\'', '%']);
+    start.contains(['"', '\'']) || declarations.split('<').any(has_default)
 }

@@ -9,9 +9,10 @@ use fearless_simd::Level;
 use super::{
     damage::{Damage, MAX_VALUE, ScanResult, too_long},
     dtd::{Dtd, Entity},
+    leniency::Leniency,
     stops::{StopBits, Stops},
 };
-use crate::{Error, error::Fix, xpath::is_name_char};
+use crate::{Error, error::{Fix, Repair}, xpath::is_name_char};
 
 /// Entities may always expand to this many bytes.
 const MAX_EXPANSION_BYTES: u64 = 10 << 20;
@@ -28,6 +29,8 @@ pub enum Reference<'a> {
     Html(&'static str),
     /// What `lenient` puts in place of a faulty reference.
     Repair(&'static str),
+    /// A character that was written as two references, one for each of its halves in UTF-16.
+    Joined(char),
 }
 
 /// An entity whose text the DTD gives.
@@ -53,17 +56,36 @@ fn common_reference(bytes: &[u8]) -> Option<(u8, usize)> {
 
 /// Reads the reference at `at`, and gives the offset after it.
 #[inline(never)]
-pub fn read_reference<'a>(text: &'a str, at: usize, dtd: &'a Dtd, lenient: bool) -> ScanResult<(Reference<'a>, usize)> {
+pub fn read_reference<'a>(text: &'a str, at: usize, dtd: &'a Dtd, leniency: Leniency) -> ScanResult<(Reference<'a>, usize)> {
     match common_reference(&text.as_bytes()[at + 1..]) {
         Some((c, length)) => Ok((Reference::Char(c.into()), at + length)),
-        None if text[at + 1..].starts_with('#') => character_reference(text, at, lenient),
-        None => entity_reference(text, at, dtd, lenient),
+        None if text[at + 1..].starts_with('#') => character_reference(text, at, leniency),
+        None => entity_reference(text, at, dtd, leniency.is_full),
     }
 }
 
+/// Reads the reference to a character at `at`.
+#[inline]
+pub fn character_reference(text: &str, at: usize, leniency: Leniency) -> ScanResult<(Reference<'static>, usize)> {
+    let Some((code, end)) = character_code(text, at) else { return bare_ampersand(at, leniency.is_full) };
+    let not_allowed = || format!("the character {} is not allowed in XML", &text[at..end]);
+    match char::from_u32(code) {
+        Some(c @ ('\t' | '\n' | '\r' | ' '..='\u{FFFD}' | '\u{10000}'..)) => Ok((Reference::Char(c), end)),
+        Some(_) if leniency.is_full => Ok((Reference::Repair(""), end)),
+        Some(_) => Err(Damage::repairable(at, not_allowed(), "drop such characters")),
+        None => match with_second_half(code, text, end) {
+            Some((c, end)) if leniency.allows(Repair::SurrogatePairs) => Ok((Reference::Joined(c), end)),
+            Some(_) => Err(Damage::needing(Repair::SurrogatePairs, at, not_allowed())),
+            None => Err(Damage::syntax(at, not_allowed())),
+        },
+    }
+}
+
+/// The number in the reference at `at`, and the offset after it.
+///
 /// `CharRef ::= '&#' [0-9]+ ';' | '&#x' [0-9a-fA-F]+ ';'`
 #[inline]
-pub fn character_reference(text: &str, at: usize, lenient: bool) -> ScanResult<(Reference<'static>, usize)> {
+fn character_code(text: &str, at: usize) -> Option<(u32, usize)> {
     let bytes = text.as_bytes();
     let (radix, start) = if bytes.get(at + 2) == Some(&b'x') { (16, at + 3) } else { (10, at + 2) };
     let mut code = 0u32;
@@ -72,16 +94,15 @@ pub fn character_reference(text: &str, at: usize, lenient: bool) -> ScanResult<(
         code = code.saturating_mul(radix).saturating_add(digit);
         end += 1;
     }
-    if end == start || bytes.get(end) != Some(&b';') {
-        return bare_ampersand(at, lenient);
-    }
-    let not_allowed = || format!("the character {} is not allowed in XML", &text[at..=end]);
-    match char::from_u32(code) {
-        Some(c @ ('\t' | '\n' | '\r' | ' '..='\u{FFFD}' | '\u{10000}'..)) => Ok((Reference::Char(c), end + 1)),
-        Some(_) if lenient => Ok((Reference::Repair(""), end + 1)),
-        Some(_) => Err(Damage::repairable(at, not_allowed(), "drop such characters")),
-        None => Err(Damage::syntax(at, not_allowed())),
-    }
+    (end > start && bytes.get(end) == Some(&b';')).then_some((code, end + 1))
+}
+
+/// The character whose first half in UTF-16 is `first`, if a reference to its second stands at `at`.
+#[cold]
+fn with_second_half(first: u32, text: &str, at: usize) -> Option<(char, usize)> {
+    let (second, end) = character_code(text, at).filter(|_| text[at..].starts_with("&#"))?;
+    let c = char::decode_utf16([u16::try_from(first).ok()?, u16::try_from(second).ok()?]).next()?.ok()?;
+    Some((c, end))
 }
 
 /// `EntityRef ::= '&' Name ';'`
@@ -135,10 +156,10 @@ pub enum TextEnd<'a> {
 pub struct Resolver {
     /// The vector instructions that the processor has.
     pub level: Level,
-    pub lenient: bool,
+    pub leniency: Leniency,
     /// The buffer. Whoever starts a text or a tag clears it.
     pub resolved: String,
-    /// How many repairs `lenient` has made in the document.
+    /// How many repairs have been made in the document. Those of prefixes are not counted.
     pub repairs: u64,
     /// The size of the file, or 0 if that is not known.
     file_size: u64,
@@ -151,10 +172,10 @@ pub struct Resolver {
 }
 
 impl Resolver {
-    pub fn new(lenient: bool) -> Resolver {
+    pub fn new(leniency: Leniency) -> Resolver {
         Resolver {
             level: Level::new(),
-            lenient,
+            leniency,
             resolved: String::new(),
             repairs: 0,
             file_size: 0,
@@ -288,13 +309,17 @@ impl Resolver {
             self.resolved.push(char::from(c & 0x7F));
             return Ok((None, at + length));
         }
-        let (found, end) = read_reference(text, at, dtd, self.lenient)?;
+        let (found, end) = read_reference(text, at, dtd, self.leniency)?;
         match found {
             Reference::Char(c) => self.resolved.push(c),
             Reference::Html(text) => self.resolved.push_str(text),
             Reference::Repair(text) => {
                 self.repairs += 1;
                 self.resolved.push_str(text);
+            }
+            Reference::Joined(c) => {
+                self.repairs += 1;
+                self.resolved.push(c);
             }
             Reference::Entity(entity) => {
                 self.count_expansion(entity.replacement.len(), at)?;

@@ -26,6 +26,7 @@ use super::{
     automaton::{Automaton, Expected, NO_STATE, Next, RunAction, StateId},
     damage::{Damage, ScanResult},
     dtd::Dtd,
+    leniency::Leniency,
     listener::{CurrentTag, Listener, Remark, TextPiece, ValueSpan},
     references::{Resolver, TextEnd, push_lines},
     stops::Stops,
@@ -96,12 +97,12 @@ static CDATA_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("]]>"));
 static DASHES: LazyLock<Finder> = LazyLock::new(|| Finder::new("--"));
 
 impl<L: Listener> Scanner<L> {
-    pub fn new(listener: L, lenient: bool) -> Self {
+    pub fn new(listener: L, leniency: Leniency) -> Self {
         Scanner {
             listener,
             tree: ElementTree::new(),
             automaton: Automaton::new(),
-            resolver: Resolver::new(lenient),
+            resolver: Resolver::new(leniency),
             dtd: Arc::default(),
             element: ABOVE_ROOT,
             values: Vec::new(),

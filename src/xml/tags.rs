@@ -23,10 +23,11 @@ use super::{
     references::unclosed_value,
     scanner::{ScanInput, Scanner, resolve_value},
     tree::{ABOVE_ROOT, ElementId, XML_NAMESPACE},
+    undeclared::made_up_uri,
 };
 use crate::{
     Error,
-    error::quote,
+    error::{Fix, Repair, quote},
     xpath::{Name, is_name, is_same, split_name},
 };
 
@@ -263,7 +264,10 @@ impl<L: Listener> Scanner<L> {
         // Threads share the count of an `Arc`, so it is cloned only if it is needed.
         let dtd = self.dtd.has_attributes().then(|| Arc::clone(&self.dtd));
         let declared = dtd.as_ref().and_then(|dtd| dtd.attributes(tag.name));
-        let attributes = self.resolve_attributes(input, &tag, declared, values_read)?;
+        let mut attributes = self.resolve_attributes(input, &tag, declared, values_read)?;
+        if self.resolver.leniency.allows(Repair::UndeclaredPrefixes) {
+            self.declare_missing_prefixes(parent, tag.name, &mut attributes);
+        }
         let declarations: Vec<_> = attributes.namespaces.iter().map(|(prefix, uri)| (*prefix, uri.as_str())).collect();
         let element =
             self.open(parent, tag.name, &attributes.names, &declarations).map_err(|error| Damage::new(at, error))?;
@@ -334,6 +338,17 @@ impl<L: Listener> Scanner<L> {
         Ok(ResolvedAttributes { names, namespaces, depend_on_dtd })
     }
 
+    /// Acts as if a tag declared the prefixes that it has and nothing declares.
+    fn declare_missing_prefixes<'a>(&self, parent: ElementId, name: &'a str, attributes: &mut ResolvedAttributes<'a>) {
+        for (prefix, _) in attributes.names.iter().copied().chain([name]).map(split_name) {
+            if let Err(index) = attributes.namespaces.binary_search_by_key(&prefix, |(declared, _)| declared)
+                && self.tree.uri(parent, prefix).is_none()
+            {
+                attributes.namespaces.insert(index, (prefix, made_up_uri(prefix)));
+            }
+        }
+    }
+
     /// A list of tokens with its spaces tidied: `" a  b "` becomes `"a b"`.
     fn tidy_tokens(&mut self, input: &ScanInput, span: ValueSpan) -> ValueSpan {
         let value = span.value(input, &self.resolver).text();
@@ -398,7 +413,7 @@ impl<L: Listener> Scanner<L> {
             };
             uri.map(|uri| Name { qualified, local, uri }).ok_or_else(|| {
                 Error::new(format!("the prefix of {} is not declared", quote(qualified)))
-                    .remedy(format!("Add xmlns:{prefix}=\"...\" to the root element."))
+                    .with_fix(Fix::AllowRepair(Repair::UndeclaredPrefixes))
             })
         };
         let mut attributes = Vec::with_capacity(attribute_names.len());

@@ -20,6 +20,7 @@ use std::{
 
 use super::{
     blocks::{Block, BlockReader},
+    leniency::Leniency,
     listener::ChunkListener,
     reader::{BLOCK, Reader},
     split_point::SplitPoint,
@@ -36,7 +37,7 @@ const MAX_SMALL_FILE_BLOCKS: usize = 4;
 
 /// Reads `sources` with one listener for each thread, and delivers their chunks in order.
 ///
-/// Of `settings`, only `encoding` and `lenient` apply. A damaged file goes to [`ChunkListener::end`].
+/// Of `settings`, only `encoding`, `lenient` and `repairs` apply. A damaged file goes to [`ChunkListener::end`].
 pub fn read_files<L: ChunkListener>(
     sources: &[Source],
     settings: &Xml,
@@ -94,7 +95,7 @@ impl ParallelRead<'_> {
         mut deliver: impl FnMut(L::Chunk) -> Result<Flow> + Send,
     ) -> Result<Flow> {
         let new_reader = || {
-            let mut reader = Reader::new(new_listener(), self.settings.lenient);
+            let mut reader = Reader::new(new_listener(), Leniency::of(self.settings));
             reader.block_size = self.block_size;
             Box::new(reader)
         };

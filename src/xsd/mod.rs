@@ -76,7 +76,7 @@ impl Schema {
 
     /// Checks files side by side. Each is reported in turn, with its number of repairs or its first problem.
     ///
-    /// Of `settings`, only `encoding` and `lenient` apply. It gives the defaults of the paths in the valid files.
+    /// Of `settings`, only `encoding`, `lenient` and `repairs` apply. It gives the defaults of the paths in the valid files.
     pub fn check_all(
         &self,
         sources: &[Source],
@@ -152,7 +152,7 @@ impl Schema {
     pub fn check_texts<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Result<Vec<Vec<Error>>> {
         let compiled = compiled(&self.path)?;
         let mut validator = DocumentValidator::new(&compiled, MAX_PROBLEMS);
-        let mut reader = Reader::new(EventRecorder::new(&self.vocabulary), false);
+        let mut reader = Reader::new(EventRecorder::new(&self.vocabulary), Leniency::default());
         let mut verdicts = Vec::new();
         for (index, text) in texts.enumerate() {
             reader.read_text(index, text);
@@ -173,7 +173,7 @@ impl Schema {
         progress: &Progress,
     ) -> Result<()> {
         let read = |give: &mut dyn FnMut(EventChunk) -> Flow| {
-            let mut reader = Reader::new(EventRecorder::new(&self.vocabulary), settings.lenient);
+            let mut reader = Reader::new(EventRecorder::new(&self.vocabulary), Leniency::of(settings));
             reader.read(0, source, &settings.encoding, progress, give)?;
             give(reader.take())
         };

@@ -155,8 +155,8 @@ impl Exporter<'_> {
         if step.fields.iter().any(|field| field.guessed) {
             lose(Setting::Step("fields"), "a guessed type takes any text that converts, so 01067 becomes 1067");
         }
-        if content.lenient {
-            lose(Setting::Content("lenient"), "damaged files are not repaired");
+        if content.lenient || !content.repairs.is_empty() {
+            lose(Setting::Content(if content.lenient { "lenient" } else { "repairs" }), "damaged files are not repaired");
         }
         if content.ignore_case {
             lose(Setting::Content("ignore_case"), "names match only in their own letter case");

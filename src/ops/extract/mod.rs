@@ -27,7 +27,7 @@ use crate::{
     Error, Result,
     error::quote,
     step::{Context, ExtractPort},
-    xml::Reader,
+    xml::{Leniency, Reader},
     xpath::{Compiler, Expr, NameRules, Selection},
 };
 
@@ -148,7 +148,7 @@ fn find(picker: &mut Picker, reader: &mut Reader<NodeFinder>, cell: usize, docum
 impl Transform for Extract {
     fn start(&self) -> Apply<'_> {
         let mut picker = Picker::new(self);
-        let mut reader = Reader::new(NodeFinder::new(self), false);
+        let mut reader = Reader::new(NodeFinder::new(self), Leniency::default());
         Box::new(move |rows| self.apply(&mut picker, &mut reader, rows))
     }
 

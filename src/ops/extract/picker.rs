@@ -5,7 +5,7 @@ use crate::{
     Result,
     error::quote,
     read::{NodeAddress, WholeTree},
-    xml::Reader,
+    xml::{Leniency, Reader},
     xpath::Evaluator,
 };
 
@@ -25,7 +25,7 @@ pub struct Picker<'a> {
 impl<'a> Picker<'a> {
     pub fn new(extract: &'a Extract) -> Picker<'a> {
         let has_namespaces = extract.tree_paths.iter().any(|path| path.needs_namespaces);
-        let reader = Reader::new(WholeTree::new(has_namespaces), false);
+        let reader = Reader::new(WholeTree::new(has_namespaces), Leniency::default());
         Picker { extract, reader, evaluator: Evaluator::new(&extract.rules, None) }
     }
 

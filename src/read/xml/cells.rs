@@ -19,7 +19,7 @@ use crate::{
     read::{RowSource, root_tables},
     rows::{Assembler, Assembly, MAIN, NumberedChunk, OnFault, RowCounts, Tables},
     step::{Content, Context, Field, Xml},
-    xml::Reader,
+    xml::{Leniency, Reader},
 };
 
 /// A location and the fields to read from each cell, checked.
@@ -74,7 +74,7 @@ impl CellTable {
         let options =
             CollectorOptions { wants_places: self.tables.has_required_field(), ..CollectorOptions::default() };
         let collector = RowCollector::new(&self.source, &self.tables, options);
-        CellReader { table: self, reader: Reader::new(collector, false) }
+        CellReader { table: self, reader: Reader::new(collector, Leniency::default()) }
     }
 
     /// The location, or else the fields, that have matched nothing in any cell.

@@ -10,6 +10,7 @@ use crate::{
     xml::{
         blocks,
         damage::{Damage, ScanResult},
+        leniency::Leniency,
         prolog,
         references::{self, Reference, Resolver, push_lines},
         scanner::skip_comment,
@@ -288,7 +289,7 @@ impl DtdParser<'_> {
             cursor.at += length;
             let at = cursor.at;
             if cursor.rest().starts_with("&#") {
-                let (found, end) = references::character_reference(text, at, false)?;
+                let (found, end) = references::character_reference(text, at, Leniency::default())?;
                 if let Reference::Char(c) = found {
                     out.push(c);
                 }

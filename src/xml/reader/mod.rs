@@ -10,6 +10,7 @@ use super::{
     blocks::{self, Block, BlockReader},
     damage::{CUT_SHORT_REMEDY, Damage, MAX_VALUE, ScanResult, skip_blanks, too_long},
     dtd::{self, Dtd},
+    leniency::Leniency,
     listener::ChunkListener,
     prolog,
     scanner::{ScanInput, Scanner, skip_comment},
@@ -17,7 +18,7 @@ use super::{
     stops::Stops,
     tree::{ABOVE_ROOT, ElementId, ElementTree},
 };
-use crate::{Error, Progress, Result, error::Place, files::Source, parallel::Flow};
+use crate::{Error, Progress, Result, error::{Place, Repair}, files::Source, parallel::Flow};
 
 /// How many bytes are read at a time: few enough to stay in the processor's cache.
 pub const BLOCK: usize = 512 << 10;
@@ -92,8 +93,8 @@ pub struct Reader<L: ChunkListener> {
 }
 
 impl<L: ChunkListener> Reader<L> {
-    pub fn new(listener: L, lenient: bool) -> Reader<L> {
-        let scanner = Scanner::new(listener, lenient);
+    pub fn new(listener: L, leniency: Leniency) -> Reader<L> {
+        let scanner = Scanner::new(listener, leniency);
         Reader {
             empty_dtd: Arc::clone(&scanner.dtd),
             scanner,
@@ -228,7 +229,7 @@ impl<L: ChunkListener> Reader<L> {
     fn index_and_repair(&mut self, bytes: &mut Arc<Vec<u8>>, stops: &mut Stops) -> bool {
         let resolver = &mut self.scanner.resolver;
         let may_have_forbidden = stops.index(resolver.level, bytes);
-        if !may_have_forbidden || !resolver.lenient {
+        if !may_have_forbidden || !resolver.leniency.is_full {
             return may_have_forbidden;
         }
         let (repaired, count) = blocks::drop_forbidden(bytes);
@@ -347,7 +348,7 @@ impl<L: ChunkListener> Reader<L> {
             at = match rest.as_bytes() {
                 [] => return Ok(()),
                 [0xEF, 0xBB, 0xBF, ..] => {
-                    self.repair(at, "a stray byte order mark stands here", "drop it")?;
+                    self.repair(Repair::ByteOrderMarks, at, "a stray byte order mark stands here")?;
                     at + '\u{FEFF}'.len_utf8()
                 }
                 [b'<', b'!', b'-', b'-', ..] => {
@@ -372,7 +373,7 @@ impl<L: ChunkListener> Reader<L> {
                 }
                 _ if rest.starts_with("<!DOCTYPE") && self.phase != DocumentPhase::HasDtd => {
                     self.restart_if_second_document(at)?;
-                    self.doctype(text, at)?
+                    self.doctype(text, at).or_else(|damage| self.pass_broken_doctype(text, at, damage))?
                 }
                 [b'<', b'!' | b'/', ..] => {
                     return Err(Damage::syntax(at, "this markup cannot stand outside the root element"));
@@ -388,7 +389,12 @@ impl<L: ChunkListener> Reader<L> {
                 _ if self.phase == DocumentPhase::HasRoot => {
                     return Err(Damage::syntax(at, "text stands after the root element"));
                 }
-                _ => return Err(not_xml(at)),
+                _ => {
+                    let length = prolog::banner_length(rest).filter(|_| self.phase == DocumentPhase::Start);
+                    let length = length.ok_or_else(|| not_xml(at))?;
+                    self.repair(Repair::Banner, at, "this is not XML: text stands before the first element")?;
+                    at + length
+                }
             };
         }
     }
@@ -400,16 +406,16 @@ impl<L: ChunkListener> Reader<L> {
         }
     }
 
-    /// Counts a repair, or refuses the document if it is not read leniently.
-    fn repair(&mut self, at: usize, problem: &str, repair: &str) -> ScanResult<()> {
+    /// Counts a repair, or refuses the document if that is not allowed.
+    fn repair(&mut self, repair: Repair, at: usize, problem: &str) -> ScanResult<()> {
         self.scanner.resolver.repairs += 1;
-        if self.scanner.resolver.lenient { Ok(()) } else { Err(Damage::repairable(at, problem, repair)) }
+        if self.scanner.resolver.leniency.allows(repair) { Ok(()) } else { Err(Damage::needing(repair, at, problem)) }
     }
 
     /// Something that can start a document stands at `at`. After a root element, it starts a second one.
     fn restart_if_second_document(&mut self, at: usize) -> ScanResult<()> {
         if self.phase == DocumentPhase::HasRoot {
-            self.repair(at, "a second document starts here", "read several documents in one file")?;
+            self.repair(Repair::SeveralDocuments, at, "a second document starts here")?;
             self.phase = DocumentPhase::Start;
             self.standalone = false;
         }
@@ -440,6 +446,25 @@ impl<L: ChunkListener> Reader<L> {
         self.use_dtd(dtd);
         self.phase = DocumentPhase::HasDtd;
         Ok(end)
+    }
+
+    /// Passes over the `<!DOCTYPE` at `at`, which has this damage, if the document can do without it. Gives its end.
+    ///
+    /// An entity that it declares is an error where it is used.
+    fn pass_broken_doctype(&mut self, text: &str, at: usize, damage: Damage) -> ScanResult<usize> {
+        let is_in_other_file = damage.error.file.is_some();
+        let is_allowed = self.scanner.resolver.leniency.allows(Repair::BrokenDtd);
+        let Some(length) = prolog::doctype_length(&text[at..]) else {
+            // Its end may be in the next block.
+            return Err(if is_allowed && !is_in_other_file { Damage { offset: at, cut_short: true, ..damage } } else { damage });
+        };
+        if damage.cut_short || is_in_other_file || prolog::may_give_defaults(&text[at..at + length]) {
+            return Err(damage);
+        }
+        self.repair(Repair::BrokenDtd, damage.offset, &damage.error.problem)?;
+        self.use_dtd(Arc::clone(&self.empty_dtd));
+        self.phase = DocumentPhase::HasDtd;
+        Ok(at + length)
     }
 
     /// What was learnt under one DTD need not hold under another.

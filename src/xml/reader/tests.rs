@@ -70,7 +70,7 @@ fn feed(reader: &mut Reader<PathListener>, text: &str, end: Option<Result<()>>) 
 /// Reads a document in which `filler` makes `is_full` true, and which then passes the threshold.
 fn forgets_in_the_middle_of_a_document(filler: &str, is_full: fn(&Scanner<PathListener>) -> bool) {
     let listener = PathListener { paths: vec![String::new()], texts: Vec::new(), outcome: None };
-    let mut reader = Reader::new(listener, false);
+    let mut reader = Reader::new(listener, Leniency::default());
     reader.begin(0, None);
     feed(&mut reader, "<r xmlns='urn:d' xmlns:p='urn:outer'>", None);
     assert_eq!(reader.bytes_while_full, 0);
