@@ -4,14 +4,20 @@ use std::fmt;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{NodeId, Outline, Proposal, facts::Facts, names::TakenNames};
+use super::{
+    NodeId, Outline, Proposal,
+    facts::Facts,
+    names::TakenNames,
+    reach::parse_position,
+    targets::{FieldTarget, plain},
+};
 use crate::{
     Step,
     error::quote,
     port::ROWS,
-    step::{Field, Many, Table, Type},
+    step::{Context, Field, Many, Table, Type},
     value::{Converter, Matches},
-    xpath::{Leaf, LeftOutPath, Location, Position, Predicate},
+    xpath::{Expr, Leaf, LeftOutPath},
 };
 
 /// One difference between a step and a proposal. It prints as a sentence.
@@ -120,14 +126,6 @@ impl<'a> TableContents<'a> {
     }
 }
 
-/// What a field reads, however its position is spelt: `a/@b` and `E=a/1, A=b/1` have the same target.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct FieldTarget {
-    node: NodeId,
-    /// The key that a name/value child is chosen by: `id` for `f[@name='id']`.
-    key: Option<String>,
-}
-
 /// What a step leaves out on purpose, and is not offered.
 #[derive(Default)]
 struct LeftOut {
@@ -145,6 +143,7 @@ struct Comparison<'a> {
     proposed: TableContents<'a>,
     earlier: TableContents<'a>,
     left_out: &'a LeftOut,
+    context: &'a Context,
 }
 
 type FieldsByTarget<'a> = HashMap<FieldTarget, &'a Field>;
@@ -155,8 +154,14 @@ impl Outline {
     /// `earlier` is the proposal that the step was last offered. With it, fields that have been
     /// removed since are not offered again, and types that have been edited are left alone.
     pub fn changes(&self, proposal: &Proposal, step: &Step, earlier: Option<&Proposal>) -> Vec<Change> {
-        let rows = self.find(&proposal.location).unwrap_or_default();
-        let earlier = earlier.filter(|earlier| self.find(&earlier.location).is_ok_and(|same| same == rows));
+        let found = self.find(proposal.row_path());
+        if found.as_ref().is_ok_and(Vec::is_empty) {
+            // The rows are texts, which hold nothing more.
+            return Vec::new();
+        }
+        let rows = found.unwrap_or_default();
+        let earlier = earlier.filter(|earlier| self.find(earlier.row_path()).is_ok_and(|same| same == rows));
+        let context = &Context::new(step, "");
         let comparison = Comparison {
             outline: self,
             name: ROWS,
@@ -164,18 +169,20 @@ impl Outline {
             own: TableContents { fields: &step.fields, tables: &step.tables },
             proposed: if rows.is_empty() { TableContents::default() } else { TableContents::of_proposal(proposal) },
             earlier: earlier.map(TableContents::of_proposal).unwrap_or_default(),
-            left_out: &self.left_out_by_choice(step, earlier),
+            left_out: &self.left_out_by_choice(step, earlier, context),
+            context,
         };
         comparison.changes()
     }
 
     /// What `earlier` itself left out is no choice of the user's. A header may since have proved to be a group's.
-    fn left_out_by_choice(&self, step: &Step, earlier: Option<&Proposal>) -> LeftOut {
+    fn left_out_by_choice(&self, step: &Step, earlier: Option<&Proposal>, context: &Context) -> LeftOut {
         let proposed: HashSet<&String> = earlier.iter().flat_map(|earlier| &earlier.left_out).collect();
         let chosen = step.left_out.iter().filter(|path| !proposed.contains(path));
         let mut left_out = LeftOut::default();
-        for LeftOutPath { position, is_whole } in chosen.filter_map(|path| LeftOutPath::parse(path).ok()) {
-            for target in self.targets(&[], &position) {
+        let parse = |path: &String| LeftOutPath::parse(&context.expand_xpath(path).ok()?).ok();
+        for LeftOutPath { position, is_whole } in chosen.filter_map(parse) {
+            for target in self.targets_of_path(&[], &position) {
                 if is_whole && target.key.is_none() {
                     left_out.whole.insert(target.node);
                 }
@@ -183,20 +190,6 @@ impl Outline {
             }
         }
         left_out
-    }
-
-    fn targets(&self, rows: &[NodeId], position: &Position) -> Vec<FieldTarget> {
-        let key = if matches!(position.leaf, Leaf::Name | Leaf::LocalName) {
-            // No key of a name/value child is empty, so this sets an element's name apart from its text.
-            Some(String::new())
-        } else {
-            position.hops.iter().flat_map(|hop| &hop.predicates).find_map(|predicate| match predicate {
-                Predicate::Equals(_, key) => Some(key.clone()),
-                _ => None,
-            })
-        };
-        let nodes = self.follow_position(rows, position);
-        nodes.into_iter().map(|node| FieldTarget { node, key: key.clone() }).collect()
     }
 }
 
@@ -220,6 +213,7 @@ impl<'a> Comparison<'a> {
                 proposed: same_in(self.proposed.tables),
                 earlier: same_in(self.earlier.tables),
                 left_out: self.left_out,
+                context: self.context,
             };
             changes.extend(child.changes());
         }
@@ -233,7 +227,7 @@ impl<'a> Comparison<'a> {
             ChangeKind::NewTable(table) => return self.outline.walk(&self.rows_of(table), |_| true),
             ChangeKind::Widened(_) | ChangeKind::Vanished(_) => return Vec::new(),
         };
-        let Ok(mut position) = Position::parse(&field.position) else { return Vec::new() };
+        let Some(mut position) = self.position_of(field).as_ref().and_then(plain) else { return Vec::new() };
         let mut is_whole = field.kind == Type::Xml || field.all_text;
         // The fields for one key of name/value children account for all of such a child, the key included.
         if let Some(keyed) = position.hops.iter().position(|hop| !hop.predicates.is_empty()) {
@@ -249,12 +243,27 @@ impl<'a> Comparison<'a> {
         let proposed = self.by_target(self.proposed.fields);
         let mut kinds = Vec::new();
         for field in self.own.fields {
-            let targets = self.targets(field);
-            let Some(target) = targets.first() else {
+            let position = self.position_of(field);
+            let Some(position) = position.filter(|position| !self.outline.reach(self.rows, position).is_in_vain) else {
                 kinds.push(ChangeKind::Vanished(field.name.clone()));
                 continue;
             };
-            let wide = self.widened(field, target, proposed.get(target).copied(), earlier.get(target).copied());
+            let mut wide = field.clone();
+            if field.many == Many::Error && self.outline.can_repeat(self.rows, &position) {
+                wide.many = Many::List;
+            }
+            // The outline does not know which values any other expression gives.
+            for path in position.branches().iter().filter_map(plain) {
+                if let Some(target) = self.outline.targets_of_path(self.rows, &path).first() {
+                    let is_one_of_several = position.branches().len() > 1;
+                    let needed = if is_one_of_several {
+                        self.outline.type_of_matches(self.rows, &position)
+                    } else {
+                        proposed.get(target).copied().cloned()
+                    };
+                    self.widen(&mut wide, target, needed, earlier.get(target).copied());
+                }
+            }
             if wide != *field {
                 kinds.push(ChangeKind::Widened(wide));
             }
@@ -302,10 +311,8 @@ impl<'a> Comparison<'a> {
         kinds
     }
 
-    /// The row elements of a child table.
     fn rows_of(&self, table: &Table) -> Vec<NodeId> {
-        let Ok(location) = Location::parse(&table.location) else { return Vec::new() };
-        self.outline.outermost(self.outline.follow_hops(Some(self.rows.into()), &location.hops))
+        self.outline.rows_of(self.rows, table, self.context)
     }
 
     fn table_with_rows(&self, tables: &'a [Table], rows: &[NodeId]) -> Option<&'a Table> {
@@ -317,29 +324,24 @@ impl<'a> Comparison<'a> {
     }
 
     fn targets(&self, field: &Field) -> Vec<FieldTarget> {
-        Position::parse(&field.position).map(|position| self.outline.targets(self.rows, &position)).unwrap_or_default()
+        self.position_of(field).map(|position| self.outline.targets(self.rows, &position)).unwrap_or_default()
     }
 
-    /// The field as it must be to hold every value. `proposed` and `earlier` have the same target in the proposals.
-    fn widened(&self, field: &Field, target: &FieldTarget, proposed: Option<&Field>, earlier: Option<&Field>) -> Field {
-        let mut wide = field.clone();
-        if field.many == Many::Error && self.can_repeat(field) {
-            wide.many = Many::List;
-        }
+    fn position_of(&self, field: &Field) -> Option<Expr> {
+        parse_position(&field.position, self.context).ok()
+    }
+
+    /// Gives a field the type that holds every value. `proposed` and `earlier` have the same target in the proposals.
+    fn widen(&self, field: &mut Field, target: &FieldTarget, proposed: Option<Field>, earlier: Option<&Field>) {
         let needed = match proposed {
-            Some(proposed) => proposed.clone(),
+            Some(proposed) => proposed,
             None if target.key.is_none() => self.outline.typed(target.node, false),
             // The node's facts are those of all keys together, and say nothing about one.
-            None => return wide,
+            None => return,
         };
         if !has_same_type(field, &needed) && self.takes_new_type(field, target, &needed, earlier) {
-            wide.guessed = needed.guessed;
-            wide.local = needed.local;
-            wide.kind = needed.kind;
-            wide.format = needed.format;
-            wide.precision = needed.precision;
+            copy_type(&needed, field);
         }
-        wide
     }
 
     /// Whether a field must give up its type for that of `needed`.
@@ -357,16 +359,15 @@ impl<'a> Comparison<'a> {
             _ => false,
         }
     }
+}
 
-    /// Whether a field's position passes an element that repeats, without choosing one.
-    fn can_repeat(&self, field: &Field) -> bool {
-        let Ok(Position { start, hops, .. }) = Position::parse(&field.position) else { return false };
-        let repeats = |node: NodeId| self.outline[node].max_per_parent > 1 && self.outline[node].parent.is_some();
-        (0..hops.len()).filter(|&last| hops[last].predicates.is_empty()).any(|last| {
-            let so_far = Position { start, hops: hops[..=last].into(), leaf: Leaf::Element };
-            self.outline.follow_position(self.rows, &so_far).into_iter().any(repeats)
-        })
-    }
+/// Gives a field the type that has been proposed for it, with the settings that go with that.
+pub fn copy_type(proposed: &Field, field: &mut Field) {
+    field.guessed = proposed.guessed;
+    field.local = proposed.local;
+    field.kind = proposed.kind;
+    field.format.clone_from(&proposed.format);
+    field.precision = proposed.precision;
 }
 
 fn has_same_type(field: &Field, other: &Field) -> bool {

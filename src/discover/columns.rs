@@ -12,7 +12,8 @@
 use super::{MAX_COLUMNS, NodeId, Outline, evidence::Evidence, facts::PairKey, outline::trimmed, pairs::Pair};
 use crate::{
     Error, Result,
-    step::{Field, Many},
+    step::{Context, Field, Many},
+    xpath,
 };
 
 /// Below this many child tables, or this many elements in one table, markup is kept as Xml. Only
@@ -92,7 +93,7 @@ impl PathFromRow {
 
     /// The field of the node's own text or, if `whole`, of all that is in it.
     pub fn field(&self, outline: &Outline, node: NodeId, whole: bool) -> UnnamedField {
-        let position = if !whole && outline.has_elements(node) {
+        let position = if !whole && (outline.has_elements(node) || outline[node].holds_rows) {
             self.position_with("text()")
         } else if self.position.is_empty() {
             ".".into()
@@ -216,8 +217,9 @@ impl<'a> TableBuilder<'a> {
         let mut values = outline.values_of(id);
         values.retain(|&value| value != pair.key);
         for key in &outline[pair.key].keys {
-            let quote = if key.name.contains('\'') { '"' } else { '\'' };
-            let keyed_path = path.with_predicate(&format!("{}={quote}{}{quote}", outline[pair.key].name, key.name));
+            // A key such as `${home}` in a build file is no variable of the step.
+            let text = Context::literal(&xpath::literal(&key.name));
+            let keyed_path = path.with_predicate(&format!("{}={text}", outline[pair.key].name));
             for &value in &values {
                 let node = &outline[value];
                 let is_main_value = value == pair.value;
@@ -246,7 +248,7 @@ impl<'a> TableBuilder<'a> {
 }
 
 /// What a node's values have shown under one key, or `None` if it never stood there.
-fn evidence_under(key: &PairKey, node: NodeId) -> Option<Evidence> {
+pub(super) fn evidence_under(key: &PairKey, node: NodeId) -> Option<Evidence> {
     // A node that was merged from several paths has an entry for each.
     let mut sum: Option<Evidence> = None;
     for value in key.values.iter().filter(|value| value.path == node.0) {

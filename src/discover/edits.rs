@@ -7,15 +7,15 @@ use std::hash::Hash;
 
 use foldhash::HashSet;
 
-use super::{NodeId, Outline};
+use super::{
+    Outline,
+    claims::{Claim, claims, spell},
+};
 use crate::{
     Step,
-    step::{Context, Field, Table, Type},
-    xpath::{AND_ALL_INSIDE, Hop, Leaf, LeftOutPath, Location, Position, Predicate, Start},
+    step::Context,
+    xpath::{Hop, LeftOutPath, Position, Predicate},
 };
-
-/// A field that reads more paths than this is left out as one, which ends in `/**`.
-const MAX_PATHS_OF_FIELD: usize = 100;
 
 /// Changes the `left_out` of `after`, which an edit has made of `before`. `outline` is that of their files.
 pub fn update_left_out(before: &Step, after: &mut Step, context: &Context, outline: Option<&Outline>) {
@@ -27,12 +27,23 @@ pub fn update_left_out(before: &Step, after: &mut Step, context: &Context, outli
         return update_columns(before, after);
     }
     let [old, new] = [before, &*after].map(|step| claims(step, context, outline));
-    let lost = only_in(&old, &new).flat_map(|claim| claim.paths(outline));
-    let gained = only_in(&new, &old).filter(|claim| outline.is_none_or(|outline| claim.is_sure(outline)));
-    let gained: HashSet<String> = gained.flat_map(|claim| claim.paths(outline)).collect();
+    let lost = no_longer_read(only_in(&old, &new).collect(), &new, outline);
+    let gained = sure_paths(only_in(&new, &old), outline);
 
     let paths = after.left_out.drain(..).chain(lost).flat_map(|path| rest_of(path, &gained));
     after.left_out = without_repeats(paths.filter(|path| !gained.contains(path)));
+}
+
+/// The paths of the claims that have ended, without those that other fields still read.
+fn no_longer_read(ended: Vec<&Claim>, claims: &[Claim], outline: Option<&Outline>) -> Vec<String> {
+    // Looking up all of thousands of fields would hold up each edit.
+    let names: HashSet<_> = ended.iter().map(|claim| claim.last_name()).collect();
+    let read = sure_paths(claims.iter().filter(|claim| names.contains(&claim.last_name())), outline);
+    ended.into_iter().flat_map(|claim| claim.paths(outline)).filter(|path| !read.contains(path)).collect()
+}
+
+fn sure_paths<'a>(claims: impl Iterator<Item = &'a Claim>, outline: Option<&Outline>) -> HashSet<String> {
+    claims.filter(|claim| claim.is_sure(outline)).flat_map(|claim| claim.paths(outline)).collect()
 }
 
 fn update_columns(before: &Step, after: &mut Step) {
@@ -75,108 +86,4 @@ fn rest_of(path: String, read: &HashSet<String>) -> Vec<String> {
 
 fn without_predicates(hops: &[Hop]) -> Vec<Hop> {
     hops.iter().map(|hop| Hop { predicates: Vec::new(), ..hop.clone() }).collect()
-}
-
-/// A position as `left_out` spells it: `../@id` from the row `shop/order` is `shop/@id`.
-///
-/// There is none for a name, which is no value, nor where `..` leads up through a `//`.
-fn spell(row: &[Hop], position: &Position) -> Option<String> {
-    let start = match position.start {
-        Start::Document => &[],
-        Start::Up(levels) => {
-            let (above, passed) = row.split_at(row.len().checked_sub(levels)?);
-            passed.iter().all(|hop| !hop.any_depth).then_some(above)?
-        }
-    };
-    let hops = [start, &position.hops].concat();
-    let element = (!hops.is_empty()).then(|| Location { hops }.to_string())?;
-    match &position.leaf {
-        Leaf::Element | Leaf::OwnText => Some(element),
-        Leaf::Attribute(name) => Some(format!("{element}/@{name}")),
-        Leaf::Name | Leaf::LocalName => None,
-    }
-}
-
-/// What one field reads.
-#[derive(PartialEq, Eq, Hash)]
-struct Claim {
-    /// From the document to the field's row. It has no predicates, since a row that fails one reports nothing.
-    row: Vec<Hop>,
-    position: Position,
-    extent: Extent,
-}
-
-/// How much of an element is read.
-#[derive(PartialEq, Eq, Hash)]
-enum Extent {
-    OwnText,
-    AllText,
-    Markup,
-}
-
-fn claims(step: &Step, context: &Context, outline: Option<&Outline>) -> Vec<Claim> {
-    let mut claims = Vec::new();
-    let row = hops_of(step.content.location(), context);
-    // With a mistyped location, the fields lead to paths that no file has.
-    if let Some(row) = row.filter(|row| outline.is_none_or(|outline| !outline.follow_hops(None, row).is_empty())) {
-        add_claims(&row, &step.fields, &step.tables, context, &mut claims);
-    }
-    claims
-}
-
-fn add_claims(row: &[Hop], fields: &[Field], tables: &[Table], context: &Context, claims: &mut Vec<Claim>) {
-    claims.extend(fields.iter().filter_map(|field| Claim::of(row, field)));
-    for table in tables {
-        if let Some(hops) = hops_of(&table.location, context) {
-            add_claims(&[row, &hops].concat(), &table.fields, &table.tables, context, claims);
-        }
-    }
-}
-
-fn hops_of(location: &str, context: &Context) -> Option<Vec<Hop>> {
-    Some(without_predicates(&Location::parse(&context.expand(location).ok()?).ok()?.hops))
-}
-
-impl Claim {
-    fn of(row: &[Hop], field: &Field) -> Option<Claim> {
-        let position = Position::parse(&field.position).ok()?;
-        let extent = match position.leaf {
-            Leaf::Name | Leaf::LocalName => return None,
-            Leaf::Element if field.kind == Type::Xml => Extent::Markup,
-            Leaf::Element if field.all_text => Extent::AllText,
-            Leaf::Element | Leaf::OwnText | Leaf::Attribute(_) => Extent::OwnText,
-        };
-        Some(Claim { row: row.into(), position, extent })
-    }
-
-    /// The paths of the outline where those say the same, and otherwise the one that the field spells.
-    fn paths(&self, outline: Option<&Outline>) -> Vec<String> {
-        let found = outline.map(|outline| self.paths_in(outline)).unwrap_or_default();
-        let has_predicates = self.position.hops.iter().any(|hop| !hop.predicates.is_empty());
-        let ending = if self.extent == Extent::OwnText { "" } else { AND_ALL_INSIDE };
-        match spell(&self.row, &self.position) {
-            Some(path) if has_predicates || !(1..=MAX_PATHS_OF_FIELD).contains(&found.len()) => vec![path + ending],
-            _ => found,
-        }
-    }
-
-    fn paths_in(&self, outline: &Outline) -> Vec<String> {
-        let tops = outline.follow_position(&outline.follow_hops(None, &self.row), &self.position);
-        let is_read = |&node: &NodeId| match self.extent {
-            Extent::OwnText => true,
-            Extent::AllText => outline[node].has_value() && !outline[node].is_attribute(),
-            Extent::Markup => outline[node].has_value(),
-        };
-        let nodes = outline.walk(&tops, |_| self.extent != Extent::OwnText);
-        nodes.into_iter().filter(is_read).map(|node| outline.location(node)).collect()
-    }
-
-    /// Whether it reads its values wherever they stand. `../@name` misses the name of a group without rows.
-    fn is_sure(&self, outline: &Outline) -> bool {
-        let Start::Up(levels @ 1..) = self.position.start else { return true };
-        let is_in_every_parent =
-            |node: NodeId| outline[node].parent.is_none_or(|parent| outline[node].parents == outline[parent].count);
-        let rows = outline.follow_hops(None, &self.row);
-        rows.into_iter().all(|row| outline.lineage(row).take(levels).all(is_in_every_parent))
-    }
 }

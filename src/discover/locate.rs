@@ -1,17 +1,39 @@
-//! The nodes of an outline that locations and positions mean.
+//! The rows that a location means in an outline, and the nodes on a plain path. `reach` follows any expression.
 //!
 //! Paths are followed with the engine's [`Matcher`] and name rules, so that discovery and a run agree.
 //! An outline has no values, so predicates are not tested. Where `from` is `None`, a path starts at the document.
 
 use std::slice;
 
-use super::{NodeId, Outline};
+use super::{
+    NodeId, Outline,
+    nesting::names_its_rows,
+    reach::{parse_position, spots_of},
+};
 use crate::{
     Error, Result,
     error::{Setting, nearest, quote},
-    step::{Field, Type},
-    xpath::{Hop, Leaf, LeftOutPath, Location, Matcher, Name, NameTest, Pending, Position, Start, local_part},
+    step::{Context, Field, Type},
+    xpath::{
+        Expr, Hop, Leaf, LeftOutPath, Location, Matcher, Name, NameTest, NodeTest, Part, Pending, Position, RowChoice,
+        Start, local_part,
+    },
 };
+
+/// The settings that choose the rows of a table. A location alone means every element that it selects.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RowPath<'a> {
+    /// Without variables.
+    pub location: &'a str,
+    /// As [`Xml::outermost`](crate::step::Xml::outermost).
+    pub outermost: bool,
+}
+
+impl<'a, S: AsRef<str> + ?Sized> From<&'a S> for RowPath<'a> {
+    fn from(location: &'a S) -> RowPath<'a> {
+        RowPath { location: location.as_ref(), outermost: false }
+    }
+}
 
 /// A location that has been looked up in an outline.
 pub(super) struct ResolvedLocation {
@@ -19,21 +41,21 @@ pub(super) struct ResolvedLocation {
     pub location: String,
     /// Empty for an export that has no rows.
     pub rows: Vec<NodeId>,
+    /// Whether some rows are no nodes of an outline, such as texts. `rows` then has the elements that they are in.
+    pub has_texts: bool,
+    /// Whether each of `rows` that stands inside another is a row itself.
+    pub are_inner_rows_sure: bool,
 }
 
 impl Outline {
-    /// The elements that a location means: at least one, and several only for `//` and `*`.
-    pub fn find(&self, location: &str) -> Result<Vec<NodeId>> {
-        let rows = self.resolve(location)?.rows;
+    /// The elements or attributes that are the rows. It gives none only for rows that are texts, which are no nodes.
+    pub fn find<'a>(&self, rows: impl Into<RowPath<'a>>) -> Result<Vec<NodeId>> {
+        let path = rows.into();
+        let ResolvedLocation { rows, has_texts, .. } = self.resolve(path)?;
         if rows.is_empty() {
-            return Err(Error::new(format!("the data has no {}", quote(location))));
+            return Err(Error::new(format!("the data has no {}", quote(path.location))));
         }
-        Ok(rows)
-    }
-
-    /// The nodes that a position reads from `row`, whatever its predicates say.
-    pub fn read_by(&self, row: NodeId, position: &str) -> Vec<NodeId> {
-        Position::parse(position).map(|position| self.follow_position(&[row], &position)).unwrap_or_default()
+        Ok(if has_texts { Vec::new() } else { rows })
     }
 
     /// The nodes at a path that a run has reported. That has the file's prefixes, which need not be the step's.
@@ -48,12 +70,15 @@ impl Outline {
         self.follow_position(&[], &position)
     }
 
-    /// Whether a field of `row` reads the text of an element in which other elements have text too.
-    pub fn has_child_texts(&self, row: NodeId, field: &Field) -> bool {
-        let Ok(position @ Position { leaf: Leaf::Element, .. }) = Position::parse(&field.position) else {
-            return false;
+    /// Whether a field of some rows reads the text of an element in which other elements have text too.
+    pub fn has_child_texts(&self, rows: &[NodeId], field: &Field, context: &Context) -> bool {
+        let Ok(position) = parse_position(&field.position, context) else { return false };
+        let ends_in_text = |branch: &&Expr| match branch {
+            Expr::Path(path) => path.steps.last().is_some_and(|step| step.test == NodeTest::JoinedText),
+            _ => false,
         };
-        let read = self.follow_position(&[row], &position);
+        let reaches = position.branches().iter().filter(|it| !ends_in_text(it)).map(|it| self.reach(rows, it));
+        let read: Vec<NodeId> = reaches.filter(|reach| !reach.selected.is_empty()).flat_map(|it| it.read).collect();
         let children: Vec<NodeId> = read.into_iter().flat_map(|node| self.elements(node)).collect();
         let is_text = |node: NodeId| self[node].has_text() && !self[node].is_attribute();
         field.kind != Type::Xml && self.walk(&children, |_| true).into_iter().any(is_text)
@@ -79,9 +104,47 @@ impl Outline {
         if hops == written { location.into() } else { Location { hops }.to_string() }
     }
 
-    pub(super) fn resolve(&self, location: &str) -> Result<ResolvedLocation> {
+    pub(super) fn resolve(&self, RowPath { location, outermost }: RowPath) -> Result<ResolvedLocation> {
         let about_location = |error: Error| error.about(Setting::Content("location"));
-        let written = Location::parse(location).map_err(about_location)?.hops;
+        let expr = Expr::parse_location(location).map_err(about_location)?;
+        let (location, mut rows) = match Location::of(&expr) {
+            Some(path) => self.resolve_path(location, path.hops),
+            None => self.resolve_expression(location, &expr).map(|rows| (location.trim().into(), rows)),
+        }
+        .map_err(about_location)?;
+        self.drop_impossible(&mut rows, &expr);
+        let is_attribute = |&row: &NodeId| self[row].is_attribute();
+        let has_texts = spots_of(&expr).iter().any(|spot| !matches!(spot.part, Part::Element | Part::Attribute(_)))
+            || (rows.iter().any(is_attribute) && !rows.iter().all(is_attribute));
+        let rows = if outermost && !has_texts { self.outermost(rows) } else { rows };
+        Ok(ResolvedLocation { location, rows, has_texts, are_inner_rows_sure: names_its_rows(&expr) })
+    }
+
+    /// The rows at a location that is no plain path.
+    fn resolve_expression(&self, location: &str, expr: &Expr) -> Result<Vec<NodeId>> {
+        let rows = self.selected_by(None, expr);
+        if !rows.is_empty() {
+            return Ok(rows);
+        }
+        let start = match RowChoice::of(expr, true) {
+            RowChoice::Streamed { mut paths, .. } => paths.remove(0).hops,
+            RowChoice::OnTree { anchor, .. } => anchor,
+        };
+        // The plain start tells an empty export from a mistake, and which name is wrong.
+        let has_start = !start.is_empty();
+        let (corrected, rows) = self.resolve_path(location, start)?;
+        let error = Error::new(format!("the location {} matches nothing", quote(location)));
+        match rows.first() {
+            None if has_start => Ok(rows),
+            Some(_) if corrected != location.trim() => {
+                Err(error.remedy(format!("The data has {}.", quote(&corrected))))
+            }
+            _ => Err(error),
+        }
+    }
+
+    /// A plain location as it must be written, and its rows.
+    fn resolve_path(&self, location: &str, written: Vec<Hop>) -> Result<(String, Vec<NodeId>)> {
         let mut hops = written.clone();
         let mut reached: Option<Vec<NodeId>> = None;
         for hop in &mut hops {
@@ -92,16 +155,14 @@ impl Outline {
             let found = self.follow_hop(from, hop);
             if found.is_empty() {
                 if self.is_empty_export(from, hop) {
-                    return Ok(ResolvedLocation { location: location.into(), rows: Vec::new() });
+                    return Ok((location.into(), Vec::new()));
                 }
-                return Err(about_location(self.no_match(location, from, hop)));
+                return Err(self.no_match(location, from, hop));
             }
             reached = Some(found);
         }
-        Ok(ResolvedLocation {
-            location: if hops == written { location.trim().into() } else { Location { hops }.to_string() },
-            rows: self.outermost(reached.unwrap_or_default()),
-        })
+        let location = if hops == written { location.trim().into() } else { Location { hops }.to_string() };
+        Ok((location, reached.unwrap_or_default()))
     }
 
     /// The outline's name for the element that a hop means, if the hop has another.
@@ -166,7 +227,10 @@ impl Outline {
             Start::Document => None,
         };
         let elements = self.follow_hops(from, &position.hops);
-        let Leaf::Attribute(test) = &position.leaf else { return elements };
+        if let Leaf::Attribute(test) = &position.leaf { self.attributes_named(&elements, test) } else { elements }
+    }
+
+    pub(super) fn attributes_named(&self, elements: &[NodeId], test: &NameTest) -> Vec<NodeId> {
         let attributes = elements.iter().flat_map(|&element| self.attributes(element));
         attributes.filter(|&attribute| self.rules.attribute(test, &self[attribute].name_in_files())).collect()
     }

@@ -6,16 +6,18 @@
 //! ```text
 //! surveyor   counts what one thread reads, and hands it over in chunks (`evidence`, `codes`, `keys`)
 //! tally      adds the chunks up, by the numbers that `paths` gives out
-//! outline    is the tree of all paths, named as a step must write them (`spelling`, `locate`, `schema`)
+//! outline    is the tree of all paths, named as a step must write them (`spelling`, `schema`)
+//! reach      says which of its nodes an expression selects and reads (`locate`, `targets`)
 //! rows       ranks the elements that could be the row
-//! columns    lays out all that is in a row as fields and child tables (`pairs`, `names`)
+//! columns    lays out all that is in a row as fields and child tables (`pairs`, `names`, `nesting`)
 //! proposal   adds the values of the row's ancestors, and makes all that a part of a step (`coverage`, `optional`)
 //! ```
 //!
-//! The designer also uses `changes`, `picks` and `edits`, for a step that is being edited. Flat files need no
-//! outline: `content` tells them from XML, and `flat` finds their fields.
+//! The designer also uses `changes`, `picks`, `claims` and `edits`, for a step that is being edited. Flat files
+//! need no outline: `content` tells them from XML, and `flat` finds their fields.
 
 mod changes;
+mod claims;
 mod codes;
 mod columns;
 mod content;
@@ -27,6 +29,7 @@ mod flat;
 mod keys;
 mod locate;
 mod names;
+mod nesting;
 mod notes;
 mod optional;
 mod outline;
@@ -34,12 +37,14 @@ mod pairs;
 mod paths;
 mod picks;
 mod proposal;
+mod reach;
 mod rows;
 mod schema;
 mod spelling;
 mod survey;
 mod surveyor;
 mod tally;
+mod targets;
 #[cfg(test)]
 mod tests;
 
@@ -48,17 +53,20 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use changes::{Change, ChangeKind};
+pub use changes::{Change, ChangeKind, copy_type};
 pub use content::guess_content;
 pub use edits::update_left_out;
 pub use flat::flat_fields;
+pub use locate::RowPath;
 pub use names::filename_field;
 pub use notes::Note;
 pub use outline::{NodeId, Outline};
 pub use picks::{Addition, RepeatedAs};
 pub use proposal::Proposal;
+pub use reach::{Reach, parse_position};
 pub use rows::Candidate;
 pub use survey::{survey, survey_cells};
+pub use targets::{type_of_computed, type_of_texts};
 
 use self::content::ContentGuess;
 use crate::{
@@ -133,7 +141,7 @@ impl DiscoveryOptions {
             _ => xsd,
         };
         DiscoveryOptions {
-            location: context.expand(&location).unwrap_or(location),
+            location: context.expand_xpath(&location).unwrap_or(location),
             namespaces,
             ignore_case,
             exact_names,

@@ -20,7 +20,7 @@ impl Outline {
     }
 
     /// The nodes on the way down to `node`, from the row or from the ancestor that the two share.
-    fn way_to(&self, row: NodeId, node: NodeId) -> impl Iterator<Item = NodeId> {
+    pub(super) fn way_to(&self, row: NodeId, node: NodeId) -> impl Iterator<Item = NodeId> {
         self.lineage(node).take_while(move |&node| !self.lineage(row).any(|above| above == node))
     }
 

@@ -55,6 +55,8 @@ pub struct OutlineNode {
     pub(super) declared: Option<Field>,
     /// Whether a survey may have been cut inside such an element.
     pub(super) may_be_cut: bool,
+    /// Whether rows have been taken out of it, by [`Outline::merged_without_inner_rows`].
+    pub(super) holds_rows: bool,
 }
 
 impl OutlineNode {
@@ -232,6 +234,7 @@ impl Outline {
         let mut sum = OutlineNode { children: Vec::new(), ..self[group[0]].clone() };
         for &other in &group[1..] {
             sum.facts.add(&self[other]);
+            sum.holds_rows |= self[other].holds_rows;
             if sum.declared != self[other].declared {
                 sum.declared = None;
             }
@@ -357,7 +360,8 @@ impl Outline {
             return true;
         }
         let texts = node.mixed_texts();
-        if texts == 0 {
+        // Taken whole, it would repeat the rows that are in it.
+        if texts == 0 || node.holds_rows {
             return false;
         }
         let children: u64 = self.elements(id).map(|child| self[child].count).sum();
@@ -388,7 +392,7 @@ impl Outline {
     }
 
     /// A node's name, after that of its parent if it says too little by itself: `phone number`.
-    fn telling_name(&self, id: NodeId) -> String {
+    pub(super) fn telling_name(&self, id: NodeId) -> String {
         let node = &self[id];
         let says_little = node.local.eq_ignore_ascii_case("number");
         match node.parent {

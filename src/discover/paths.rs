@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::{DiscoveryOptions, MAX_COLUMNS};
 use crate::{
     Error, Result,
-    xpath::{Hop, Location, Matcher, Name, NameRules, NameTest, Pending, fold_case, split_name},
+    xpath::{Expr, Hop, Matcher, Name, NameRules, NameTest, Pending, RowChoice, fold_case, split_name},
 };
 
 /// The number of the path above the root element.
@@ -49,7 +49,7 @@ pub struct PathList {
     /// A buffer for such a key.
     key: String,
     rules: NameRules,
-    /// The hops to the rows. Empty while there is no location.
+    /// The hops to the rows. Empty unless the location has one path to them.
     location: Vec<Hop>,
     name_bytes: usize,
     inline_paths: usize,
@@ -58,7 +58,10 @@ pub struct PathList {
 impl PathList {
     pub fn new(options: &DiscoveryOptions) -> PathList {
         let rules = options.name_rules();
-        let mut location = Location::parse(&options.location).map(|location| location.hops).unwrap_or_default();
+        let mut location = match Expr::parse_location(&options.location).map(|rows| RowChoice::of(&rows, true)) {
+            Ok(RowChoice::Streamed { mut paths, .. }) if paths.len() == 1 => paths.remove(0).hops,
+            _ => Vec::new(),
+        };
         for hop in &mut location {
             hop.name = before_spelling(&hop.name, &rules);
         }

@@ -44,6 +44,12 @@ impl Outline {
         TakenNames::of_columns(taken, &[]).name_fields(vec![self.unnamed_field(row, node)]).remove(0)
     }
 
+    /// The path from one node to another, such as `../head/day`.
+    pub fn path_between(&self, from: NodeId, to: NodeId) -> String {
+        let UpAndDown { up, down } = self.up_and_down(from, to);
+        self.path_down(up, &down).position
+    }
+
     /// The ways to take `node`, the best first; none if it does not repeat within `row`.
     pub fn ways(&self, row: NodeId, node: NodeId) -> Vec<RepeatedAs> {
         let UpAndDown { up, down } = self.up_and_down(row, node);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     NodeId, Outline,
     columns::{MAX_TABLE_LEVELS, PathFromRow, TableBuilder, TakenNode, UnnamedField, UnnamedTable},
-    locate::ResolvedLocation,
+    locate::{ResolvedLocation, RowPath},
     names::{TakenNames, filename_field},
 };
 use crate::{
@@ -18,6 +18,8 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Proposal {
     pub location: String,
+    /// Whether an element inside a row is no row itself.
+    pub outermost: bool,
     /// How many rows the survey met.
     pub rows: u64,
     pub namespaces: BTreeMap<String, String>,
@@ -35,6 +37,10 @@ pub struct Proposal {
 }
 
 impl Proposal {
+    pub fn row_path(&self) -> RowPath<'_> {
+        RowPath { location: &self.location, outermost: self.outermost }
+    }
+
     /// Replaces the step's location, namespaces, fields and tables, and names its file name field.
     ///
     /// The step then keeps whatever else a later file holds.
@@ -43,7 +49,7 @@ impl Proposal {
         xml.location.clone_from(&self.location);
         xml.namespaces.clone_from(&self.namespaces);
         xml.ignore_case |= self.ignore_case;
-        xml.outermost = self.location.contains("//");
+        xml.outermost = self.outermost;
         step.content = Content::Xml(xml);
         if step.unread == Unread::Ignore {
             step.unread = Unread::Keep;
@@ -65,34 +71,48 @@ impl Proposal {
 }
 
 impl Outline {
-    /// Everything in the rows at `location` or, if that is empty, in those of the best candidate.
-    pub fn propose(&self, location: &str) -> Result<Proposal> {
-        let ResolvedLocation { location, rows } = match location.trim() {
-            "" => {
-                let best = self.best_location()?;
-                if self.files > 1 && self.has_other_case(&best) {
-                    return self.ignoring_case().propose(&best);
-                }
-                self.resolve(&best)?
-            }
-            location => self.resolve(location)?,
-        };
+    /// Everything in some rows or, if their location is empty, in those of the best candidate.
+    pub fn propose<'a>(&self, rows: impl Into<RowPath<'a>>) -> Result<Proposal> {
+        let path = rows.into();
+        if path.location.trim().is_empty() {
+            let best = self.best_location()?;
+            let has_other_case = self.files > 1 && self.has_other_case(&best);
+            return if has_other_case { self.ignoring_case().propose(&best) } else { self.propose(&best) };
+        }
+        let ResolvedLocation { location, rows, has_texts, are_inner_rows_sure } = self.resolve(path)?;
         let proposal = match rows[..] {
             // A step needs a field, even for an export that has no rows.
-            [] => Proposal {
-                fields: vec![Field::new("value", ".")],
-                left_out: self.left_out(&[], &[]),
-                ..Proposal::default()
-            },
+            [] => self.propose_own_value(&[]),
+            _ if has_texts => self.propose_own_value(&rows),
             [row] => self.propose_for(row)?,
             [first, ..] if rows.iter().all(|&row| self.depth(row) == self.depth(first)) => {
                 let (merged, row) = self.with_rows_merged(&rows);
                 merged.propose_for(row)?
             }
-            _ => self.propose_at_several_depths(&rows)?,
+            _ => self.propose_at_several_depths(&rows, are_inner_rows_sure)?,
         };
         let NameRules { namespaces, ignore_case, .. } = self.rules.clone();
-        Ok(Proposal { location, namespaces, ignore_case, ..proposal })
+        Ok(Proposal { location, outermost: path.outermost, namespaces, ignore_case, ..proposal })
+    }
+
+    /// Only the field `.`, for rows that are these nodes or their texts.
+    fn propose_own_value(&self, nodes: &[NodeId]) -> Proposal {
+        let taken: Vec<TakenNode> = nodes.iter().map(|&node| TakenNode { node, whole: false }).collect();
+        let fields = vec![Field::new("value", ".")];
+        if nodes.is_empty() {
+            return Proposal { fields, left_out: self.left_out(&[], &[]), ..Proposal::default() };
+        }
+        self.with_rest_unread(Proposal { fields, rows: self.total_count(nodes), ..Proposal::default() }, &taken)
+    }
+
+    /// Completes a proposal that reads nothing but the nodes that are `taken`.
+    fn with_rest_unread(&self, proposal: Proposal, taken: &[TakenNode]) -> Proposal {
+        Proposal {
+            unread: self.unread(taken),
+            left_out: self.left_out(taken, &[]),
+            filename_field: filename_field(self.files, &proposal.fields, &proposal.tables),
+            ..proposal
+        }
     }
 
     fn best_location(&self) -> Result<String> {
@@ -153,16 +173,16 @@ impl Outline {
     }
 
     /// Rows at different depths have no ancestors in common to draw on, so they are taken as if they were roots.
-    fn propose_at_several_depths(&self, rows: &[NodeId]) -> Result<Proposal> {
+    fn propose_at_several_depths(&self, rows: &[NodeId], are_inner_rows_sure: bool) -> Result<Proposal> {
         let mut starred = if self.names_differ(rows) { rows.to_vec() } else { Vec::new() };
         starred.sort();
-        let merged = self.merged(rows, &starred);
-        let mut proposal = merged.propose_for(merged.roots()[0])?;
+        let merged = if are_inner_rows_sure {
+            self.merged_without_inner_rows(rows, &starred)
+        } else {
+            self.merged(rows, &starred)
+        };
         let taken: Vec<TakenNode> = rows.iter().map(|&node| TakenNode { node, whole: true }).collect();
-        proposal.unread = self.unread(&taken);
-        proposal.left_out = self.left_out(&taken, &[]);
-        proposal.filename_field = filename_field(self.files, &proposal.fields, &proposal.tables);
-        Ok(proposal)
+        Ok(self.with_rest_unread(merged.propose_for(merged.roots()[0])?, &taken))
     }
 
     fn propose_for(&self, row: NodeId) -> Result<Proposal> {

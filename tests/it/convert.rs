@@ -83,3 +83,47 @@ fn rows_are_read_in_every_namespace() {
         assert_eq!(folder.succeeds(&["convert", "a.xml", "--location", "r/x"]), csv);
     }
 }
+
+#[track_caller]
+fn converted_at(xml: &str, location: &str) -> String {
+    Folder::new().write("a.xml", xml).succeeds(&["convert", "a.xml", "--strict", "--location", location])
+}
+
+#[test]
+fn any_location_gets_its_fields() {
+    let xml = "<r><x no='1'><s>paid</s></x><x no='2'><s>open</s></x><y no='3'><t>4</t></y></r>";
+    for (location, csv) in [
+        ("//x[s != 'paid']", "no,s\n2,open\n"),
+        ("r/x | r/y", "element,no,s,t\nx,1,paid,\nx,2,open,\ny,3,,4\n"),
+        ("//*[self::x or self::y]", "element,no,s,t\nx,1,paid,\nx,2,open,\ny,3,,4\n"),
+        ("//*[@no]", "element,no,s,t\nx,1,paid,\nx,2,open,\ny,3,,4\n"),
+        ("r/x[last()]", "no,s\n2,open\n"),
+        ("//x/@no", "no,s\n1,paid\n2,open\n"),
+        ("//@no", "no,s,t\n1,paid,\n2,open,\n3,,4\n"),
+        ("r/x/s/text()", "value\npaid\nopen\n"),
+    ] {
+        assert_eq!(converted_at(xml, location), csv, "{location}");
+    }
+}
+
+#[test]
+fn rows_may_be_the_siblings_of_other_elements() {
+    let folder = Folder::new();
+    folder.write("a.xml", "<r><key>a</key><text>one</text><key>b</key><count>2</count></r>");
+    let rows = folder.succeeds(&["convert", "a.xml", "--location", "r/key/following-sibling::*[1]"]);
+    assert_eq!(rows, "element,value\ntext,one\ncount,2\n");
+    folder.fails(&["convert", "a.xml", "--location", "r/kye[. != 'a']"], &["no \"kye\" is there", "\"r/key\""]);
+}
+
+#[test]
+fn every_part_of_a_tree_is_a_row_with_its_own_values() {
+    let xml = "<plan><part id='a'>top<parts><part id='b'><kg>2</kg><part id='c'><by>Ann</by><parts/></part></part>
+        <part id='d'/></parts></part></plan>";
+    assert_eq!(converted_at(xml, "//part"), "id,part,kg,by\na,top,,\nb,,2,\nc,,,Ann\nd,,,\n");
+}
+
+#[test]
+fn a_key_may_look_like_a_variable() {
+    let row = "<t><p name='${home}' value='h'/><p name='user' value='u'/></t>";
+    assert_eq!(converted(&format!("<r>{row}{row}</r>")), "${home},user\nh,u\nh,u\n");
+}

@@ -26,7 +26,9 @@ fn merge(outline: &Outline, step: &mut Step, earlier: Option<&Proposal>) -> Vec<
 fn a_ticked_node_becomes_a_field() {
     let outline = outline(ORDERS);
     let row = outline.find("r/x").unwrap()[0];
-    let field = |position| outline.field(row, outline.read_by(row, position)[0], &[Field::new("N", "")]);
+    let field = |position| {
+        outline.field(row, outline.reach_of(&[row], position, &Default::default()).read[0], &[Field::new("N", "")])
+    };
     let fields = ["A=id/1", "/r/shop", "l/@n", "l", "."].map(field);
     assert_eq!(brief(&fields, &[]), "id=@id:Integer shop=../shop l_n=l/@n:Integer* l:Xml* x=.:Xml");
 }

@@ -101,7 +101,7 @@ proptest! {
     #[test]
     fn every_value_in_a_row_lands_in_a_cell(
         files in prop::collection::vec((select(&["r", "r", "r", "s"][..]), prop::collection::vec(contents(), 1..4)), 1..3),
-        location in select(&["*/x", "//x", "*", "*/*", ""][..]),
+        location in select(&["*/x", "//x", "//x | //a", "//*", "*", "*/*", ""][..]),
     ) {
         let mut values = Vec::new();
         let document = |(root, rows): &(&str, Vec<String>)| {

@@ -10,7 +10,7 @@ use crate::{
 #[track_caller]
 fn check(document: &str, location: &str, options: DiscoveryOptions, rows: u64) {
     let outline = outline_with(&[document], &options);
-    let nodes = outline.read_by(outline.roots()[0], &format!("/{location}"));
+    let nodes = outline.reach_of(outline.roots(), &format!("/{location}"), &Context::default()).selected;
     assert_eq!(outline.total_count(&nodes), rows, "in the outline");
 
     let DiscoveryOptions { ignore_case, exact_names, .. } = options;

@@ -123,7 +123,9 @@ fn files_whose_rows_differ_by_letter_case() {
 #[test]
 fn a_location_may_mean_several_elements() {
     let outline = outline("<r><a p='q'/><b><a><q/><a/></a></b></r>");
-    assert_eq!(briefly(&outline.propose("//a").unwrap()), "p=@p q a");
+    assert_eq!(briefly(&outline.propose("//a").unwrap()), "p=@p q");
+    let outermost = crate::discover::RowPath { location: "//a", outermost: true };
+    assert_eq!(briefly(&outline.propose(outermost).unwrap()), "p=@p q a");
     assert_eq!(briefly(&outline.propose("r/*").unwrap()), "element=name() p=@p q=a/q a=a/a");
 }
 

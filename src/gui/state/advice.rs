@@ -166,15 +166,20 @@ fn advise((request, owner, index): (PreviewRequest, FieldOwner, usize), progress
 }
 
 /// What a field finds in the previewed rows, before it is converted.
-struct FieldTexts {
+pub struct FieldTexts {
     field: Field,
     /// Those that are not blank.
-    texts: Vec<String>,
-    repeats: bool,
+    pub texts: Vec<String>,
+    pub repeats: bool,
 }
 
 /// Previews the step with only this field, as a String.
-fn read_texts(request: &PreviewRequest, owner: &FieldOwner, index: usize, progress: &Progress) -> Result<FieldTexts> {
+pub fn read_texts(
+    request: &PreviewRequest,
+    owner: &FieldOwner,
+    index: usize,
+    progress: &Progress,
+) -> Result<FieldTexts> {
     let gone = || Error::new("the field cannot be read");
     let mut step = Step::clone(&request.step);
     step.operations.truncate(owner.stage());
@@ -205,7 +210,7 @@ fn fewest_decimals(ways: &[&Field], texts: &[String]) -> Option<u32> {
 }
 
 /// For each text, whether the field reads it.
-fn reads(field: &Field, texts: &[String]) -> Vec<bool> {
+pub fn reads(field: &Field, texts: &[String]) -> Vec<bool> {
     let Ok(converter) = Converter::new(field) else { return vec![false; texts.len()] };
     let mut matches = Matches::default();
     for (row, text) in texts.iter().enumerate() {

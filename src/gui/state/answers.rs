@@ -1,6 +1,11 @@
 //! The user's answers to files that differ from the step: in the banner, and in the Content tab.
 
-use super::{editor::Editor, unread};
+use super::{
+    editor::Editor,
+    fallback::{self, Fallback},
+    survey::Coverage,
+    unread,
+};
 use crate::{
     Error,
     discover::{Change, ChangeKind},
@@ -34,6 +39,15 @@ impl Editor {
             self.drift.forget(paths);
         }
         self.show_notice(notice);
+    }
+
+    /// Has a field read a second node, such as the one that its own has been renamed to.
+    pub fn add_fallback(&mut self, coverage: &Coverage, fallback: &Fallback) {
+        let notice = fallback::add(&mut self.document.step, coverage, fallback);
+        self.panes.selection.rows.clear();
+        if let Some(notice) = notice {
+            self.show_notice(notice);
+        }
     }
 
     pub fn leave_out(&mut self, paths: &[String]) {

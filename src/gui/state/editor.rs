@@ -12,6 +12,7 @@ use super::{
     consent::Consent,
     document::{Document, Typing},
     drift::Drift,
+    fallback,
     fields::{self, FieldOwner, FieldSelection},
     library::FolderSteps,
     merging,
@@ -19,26 +20,29 @@ use super::{
     outputs,
     panes::{Panes, Side, Tab},
     parsing::ColumnOutline,
+    path_text::PathKind,
     picker::Picker,
     picking, process,
     proposing::Proposer,
     reading::{LivePreview, PreviewRequest, PreviewStage},
     run::Runner,
+    scope::{PathScope, Spotlight},
     source::{SourcePane, SourceSpot},
     survey::{Coverage, Survey},
     task::{Shared, Workers},
+    typing::TypeProposer,
     unread::{EditRecorder, has_no_fields},
     viewer::{GridCell, GridCursor},
 };
 use crate::{
-    Error, Result,
-    discover::{Change, NodeId, Outline, Proposal, RepeatedAs},
+    Error, Result, Step,
+    discover::{Change, NodeId, Outline, Proposal, RepeatedAs, RowPath},
     gui::{
         paths,
         words::{self, Tone},
     },
     port::ROWS,
-    step::{Content, Field, FileEntry, Operation},
+    step::{Content, Field, FileEntry, Operation, Type},
 };
 
 pub struct Editor {
@@ -49,9 +53,11 @@ pub struct Editor {
     pub preview: LivePreview,
     pub survey: Survey,
     pub drift: Drift,
-    recorder: EditRecorder,
+    pub(super) recorder: EditRecorder,
     pub proposer: Proposer,
     pub adviser: Adviser,
+    pub type_proposer: TypeProposer,
+    pub spotlight: Spotlight,
     column_outline: ColumnOutline,
     pub source: SourcePane,
     pub runner: Runner,
@@ -62,6 +68,8 @@ pub struct Editor {
     pub problems: Vec<Error>,
     /// The outcome of the last action. The next edit clears it.
     pub notice: Option<Notice>,
+    /// The location of the node that was ticked last, and the step that this has made.
+    ticked: Option<(String, Shared<Step>)>,
     /// A command that a pane has given, for the window to carry out.
     pub command: Option<Command>,
 }
@@ -79,6 +87,8 @@ impl Editor {
             recorder: EditRecorder::default(),
             proposer: Proposer::default(),
             adviser: Adviser::default(),
+            type_proposer: TypeProposer::default(),
+            spotlight: Spotlight::default(),
             column_outline: ColumnOutline::default(),
             source: SourcePane::default(),
             runner: Runner::default(),
@@ -86,6 +96,7 @@ impl Editor {
             picker: Picker::default(),
             problems: Vec::new(),
             notice: None,
+            ticked: None,
             command: None,
         }
     }
@@ -136,6 +147,37 @@ impl Editor {
     /// The outline of the XML that an Extract or a Parse gets, once it is known.
     pub fn column_outline(&mut self, operation: usize) -> Option<Result<Shared<Outline>>> {
         self.column_outline.get(&self.workers, &self.document.step, self.preview.stages(), operation)
+    }
+
+    /// What the names in an owner's location, or in its positions, refer to.
+    pub fn scope(&mut self, owner: &FieldOwner, kind: PathKind) -> PathScope {
+        let context = self.document.context();
+        let (outline, rows) = if let FieldOwner::Parse(index) = *owner {
+            let outline = self.column_outline(index).and_then(Result::ok);
+            let rows = || {
+                let Operation::Parse { location, outermost, .. } = self.document.step.operations.get(index)? else {
+                    return None;
+                };
+                let location = &context.expand_xpath(location).ok()?;
+                outline.as_ref()?.find(RowPath { location, outermost: *outermost }).ok()
+            };
+            let rows = (kind == PathKind::Position).then(|| rows().unwrap_or_default());
+            (outline, rows)
+        } else {
+            let coverage = self.survey.coverage();
+            let start = if kind == PathKind::Position { Some(owner.clone()) } else { owner.parent().map(|it| it.0) };
+            let rows = start.map(|start| coverage.as_ref().map(|it| it.rows_of(&start)).unwrap_or_default());
+            (coverage.map(|coverage| coverage.outline.clone()), rows)
+        };
+        PathScope { kind, owner: owner.clone(), context, outline, rows }
+    }
+
+    /// The node whose tick was the last edit, if a field could fall back on it instead.
+    pub fn just_ticked(&self, coverage: &Coverage) -> Option<NodeId> {
+        let step = &self.document.step;
+        let (location, _) =
+            self.ticked.as_ref().filter(|(_, then)| then.fields == step.fields && then.tables == step.tables)?;
+        coverage.outline.find(location).ok()?.first().copied()
     }
 
     /// Whether fields may yet be added without a further click.
@@ -192,6 +234,7 @@ impl Editor {
         self.drift.stop_learning();
         self.proposer.cancel();
         self.adviser.cancel_mask_choice();
+        self.type_proposer.cancel();
         self.runner.stop_waiting();
         self.notice = None;
     }
@@ -293,8 +336,19 @@ impl Editor {
 
     /// Adds the field that reads a node or, for one that repeats, takes it in the way given.
     pub fn take_node(&mut self, coverage: &Coverage, node: NodeId, way: Option<RepeatedAs>) {
+        let is_fallback = way.is_none() && fallback::is_possible(&self.document.step, coverage, node);
         if let Err(error) = picking::take_node(&mut self.document.step, &mut self.panes, coverage, node, way) {
             self.fail(error);
+        }
+        self.ticked = is_fallback.then(|| (coverage.outline.location(node), Shared::new(self.document.step.clone())));
+    }
+
+    /// Gives fields the type that the user has chosen.
+    pub fn set_type(&mut self, owner: &FieldOwner, rows: &[usize], kind: Type) {
+        let step = &mut self.document.step;
+        self.adviser.set_type(step, owner, rows, kind);
+        for field in rows.iter().filter_map(|&row| owner.fields(step)?.get(row)) {
+            self.type_proposer.note_choice(owner, &field.name);
         }
     }
 

@@ -9,6 +9,7 @@ use super::{
     panes::Tab,
     problems,
     proposing::{self, Finding},
+    source::SourceSpot,
     survey::Survey,
     unread,
 };
@@ -37,11 +38,13 @@ impl Editor {
             self.say(Tone::Info, "The step was changed on disk, and has been loaded again.");
         }
         self.update_preview();
+        self.update_typed_field();
         self.update_drift();
         self.take_late_fields(typing.is_some());
         if self.proposer.is_busy() {
             self.edit_for_user(Editor::update_proposer);
         }
+        self.spotlight.update(&self.workers, typing);
         self.update_panes();
         self.update_runner(typing.is_some());
     }
@@ -76,10 +79,21 @@ impl Editor {
         }
     }
 
+    /// Gives a field whose position has been typed its type, as a part of that edit.
+    fn update_typed_field(&mut self) {
+        let request = self.read_request();
+        let before = self.document.recorded().clone();
+        if self.type_proposer.update(&self.workers, request, &mut self.document.step) {
+            self.recorder.amend(&mut self.document);
+            self.drift.note_edit(&before, self.document.recorded());
+            self.update_preview();
+        }
+    }
+
     /// Fields that were proposed from the start of the files take what the scan has found in the rest.
     fn take_late_fields(&mut self, is_typing: bool) {
         // New fields would move the one that is being typed in.
-        let would_disturb = is_typing && !self.runner.is_waiting();
+        let would_disturb = (is_typing && !self.runner.is_waiting()) || self.type_proposer.is_waiting();
         if !self.survey.is_followed() || self.may_get_fields() || would_disturb {
             return;
         }
@@ -202,7 +216,12 @@ impl Editor {
         self.panes.viewer.update(&self.workers, self.preview.sheets(stage));
         let request = self.read_request();
         if let Some(request) = &request {
-            self.source.update(&self.workers, request, &self.document.step, &self.panes);
+            let step = &self.document.step;
+            let typed = self.spotlight.typed.as_ref().and_then(|typed| {
+                let sheet = self.preview.sheet_of(step, &typed.scope.owner)?;
+                SourceSpot::of_field(&sheet, &typed.field, &self.panes.viewer)
+            });
+            self.source.update(&self.workers, request, step, &self.panes, typed);
         }
         self.adviser.update(&self.workers, request, &self.document.step, stage, &self.panes.viewer);
         if let Some(notice) = self.adviser.choose_mask(&mut self.document, &mut self.panes.viewer) {
@@ -212,7 +231,8 @@ impl Editor {
 
     fn update_runner(&mut self, is_typing: bool) {
         // A run without the fields that are still being looked for would drop their values.
-        if self.runner.is_waiting() && !self.may_get_fields() && !self.may_leave_out_more() {
+        let may_change = || self.may_get_fields() || self.may_leave_out_more() || self.type_proposer.is_waiting();
+        if self.runner.is_waiting() && !may_change() {
             if self.unapproved_origins().is_empty() {
                 self.runner.start(&self.workers, &self.document);
             } else {

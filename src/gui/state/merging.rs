@@ -6,13 +6,14 @@ use super::{
     notice::Notice,
     outputs,
     panes::Panes,
-    survey::Survey,
+    path_text::{branches, outside_brackets},
+    survey::{Survey, row_path},
     task::Shared,
     unread::has_no_fields,
 };
 use crate::{
     Result, Step,
-    discover::{Change, ChangeKind, Outline, Proposal},
+    discover::{Change, ChangeKind, Outline, Proposal, RowPath},
     gui::words::{self, Tone},
     port::ROWS,
     step::{Content, Field, Unread},
@@ -81,25 +82,26 @@ pub fn merge_outline(
     survey: &mut Survey,
     outline: &Outline,
 ) -> Result<Notice> {
-    let location = document.context().expand(document.step.content.location())?;
+    let location = document.context().expand_xpath(document.step.content.location())?;
     let step = &mut document.step;
+    let path = row_path(step, &location);
     let unedited = survey.proposal_equal_to(step);
     if let Some(proposal) = &unedited {
-        let rows = outline.find(&location).ok();
+        let rows = outline.find(path).ok();
         if proposal.location == location && rows.is_none() {
             // The files have been replaced by others, so discovery chooses the rows afresh.
-            return take_rows(document, panes, survey, outline, "");
+            return take_rows(document, panes, survey, outline, "".into());
         }
-        if outline.find(&proposal.location).ok() != rows {
+        if outline.find(proposal.row_path()).ok() != rows {
             // Another location has been typed, in which the fields mean nothing.
-            return take_rows(document, panes, survey, outline, &location);
+            return take_rows(document, panes, survey, outline, path);
         }
     }
     if has_no_fields(step) {
-        return take_rows(document, panes, survey, outline, &location);
+        return take_rows(document, panes, survey, outline, path);
     }
 
-    let proposal = outline.propose(&location)?;
+    let proposal = outline.propose(path)?;
     // Removed fields come back unless they are left out, but edited types stay.
     let is_new = |change: &Change| matches!(change.kind, ChangeKind::NewField(_) | ChangeKind::NewTable(_));
     let mut changes: Vec<_> = outline.changes(&proposal, step, None).into_iter().filter(is_new).collect();
@@ -154,18 +156,18 @@ fn report_counts(counts: &[(usize, &str)]) -> Notice {
     Notice::new(Tone::Done, text)
 }
 
-/// Makes the elements at `location` the rows, with all that is in them. An empty location lets discovery choose.
+/// Makes the elements on a path the rows, with all that is in them. An empty location lets discovery choose.
 pub fn take_rows(
     document: &mut Document,
     panes: &mut Panes,
     survey: &mut Survey,
     outline: &Outline,
-    location: &str,
+    path: RowPath,
 ) -> Result<Notice> {
-    let proposal = outline.propose(location)?;
+    let proposal = outline.propose(path)?;
     // If the step's location already means the same, it keeps its spelling, and so its variables.
     let written = document.step.content.location().to_owned();
-    let is_same = !written.is_empty() && document.context().expand(&written).is_ok_and(|expanded| expanded == location);
+    let is_same = !written.is_empty() && document.context().expand_xpath(&written).is_ok_and(|it| it == path.location);
     apply(&proposal, &mut document.step);
     if is_same && let Content::Xml(xml) = &mut document.step.content {
         xml.location = written;
@@ -193,7 +195,10 @@ fn apply(proposal: &Proposal, step: &mut Step) {
 
 fn report_rows(proposal: &Proposal) -> Notice {
     let fields = words::count(proposal.fields.len(), "field");
-    let taken = format!("Each {} is a row, with {fields}.", words::file_name(&proposal.location));
+    let last_hop = outside_brackets(&proposal.location).filter(|&(_, character)| character == '/').last();
+    let is_union = branches(&proposal.location).len() > 1;
+    let row = last_hop.filter(|_| !is_union).map_or(&*proposal.location, |(at, _)| &proposal.location[at + 1..]);
+    let taken = format!("Each {row} is a row, with {fields}.");
     let unread = unread_branches(proposal);
     if unread.is_empty() {
         return Notice::new(Tone::Done, taken);

@@ -15,17 +15,21 @@
 //! | `EditRecorder` | `unread` | The edit that `left_out` is following. |
 //! | `Proposer` | `proposing` | A Get Fields that is under way. |
 //! | `Adviser` | `advice` | The masks that would read a field's texts. |
+//! | `TypeProposer` | `typing` | The type of the field whose position is being typed. |
+//! | `Spotlight` | `scope` | The nodes that the location or position being typed matches. |
 //! | `ColumnOutline` | `parsing` | What the XML in a previewed column holds. |
 //! | `SourcePane` | `source` | The file's text behind a cell or an error. |
 //! | `Runner` | `run` | The run that is under way, and the outcome of the last. |
 //!
-//! Edits that need no state of their own are plain functions, in `merging`, `picking`, `process`, `outputs` and
-//! `ruler`. What the user decides about changed files is in `answers`, and what happens in every frame is in `frame`.
+//! Edits that need no state of their own are plain functions, in `merging`, `picking`, `fallback`, `process`,
+//! `outputs` and `ruler`. So is the help with a path that is being typed, in `path_text` and `completion`.
+//! What the user decides about changed files is in `answers`, and what happens in every frame is in `frame`.
 //! All slow work goes through `task`.
 
 pub mod advice;
 mod answers;
 pub mod command;
+pub mod completion;
 pub mod connection;
 mod consent;
 mod designer;
@@ -33,6 +37,7 @@ mod dialog;
 pub mod document;
 pub mod drift;
 pub mod editor;
+pub mod fallback;
 pub mod fields;
 mod frame;
 pub mod library;
@@ -42,6 +47,7 @@ pub mod opening;
 pub mod outputs;
 pub mod panes;
 mod parsing;
+pub mod path_text;
 pub mod picker;
 pub mod picking;
 pub mod problems;
@@ -52,10 +58,12 @@ mod recovery;
 pub mod ruler;
 pub mod run;
 mod saving;
+pub mod scope;
 pub mod sheet;
 pub mod source;
 pub mod survey;
 pub mod task;
+mod typing;
 mod unread;
 pub mod viewer;
 

@@ -12,10 +12,10 @@ use super::{
 };
 use crate::{
     Choice, Error, Progress, Result, Step, Tap,
-    discover::{self, DiscoveryOptions, Outline, Proposal},
+    discover::{self, DiscoveryOptions, Outline, Proposal, RowPath},
     error::quote,
     port::ROWS,
-    step::{Field, Many, Operation, Type},
+    step::{Context, Field, Many, Operation, Type},
 };
 
 /// The outline of the XML in a previewed column, from which the Process tab offers nodes.
@@ -89,7 +89,9 @@ impl ParseInput {
     ///
     /// A Parse without a location gets one, and one whose fields all read nothing loses them.
     pub fn propose_fields(&self, step: &mut Step, operation: usize) -> Result<Option<Vec<Field>>> {
-        let Some(Operation::Parse { column, location, fields, .. }) = step.operations.get_mut(operation) else {
+        let context = Context::new(step, "");
+        let Some(Operation::Parse { column, location, outermost, fields, .. }) = step.operations.get_mut(operation)
+        else {
             return Ok(None);
         };
         let outline = &self.outline;
@@ -99,7 +101,8 @@ impl ParseInput {
         {
             *location = outline.location(root);
         }
-        let Proposal { fields: mut found, tables, .. } = outline.propose(location)?;
+        let path = RowPath { location: &context.expand_xpath(location)?, outermost: *outermost };
+        let Proposal { fields: mut found, tables, .. } = outline.propose(path)?;
         // A Parse has no child tables, so what would be one is kept as XML.
         for table in tables {
             found.push(Field { kind: Type::Xml, many: Many::List, ..Field::new(table.name, table.location) });
@@ -110,8 +113,8 @@ impl ParseInput {
             }
         }
         // If no field reads anything, they were all for another location.
-        let rows = outline.find(location)?;
-        if rows.iter().all(|&row| fields.iter().all(|field| outline.read_by(row, &field.position).is_empty())) {
+        let rows = outline.find(path)?;
+        if fields.iter().all(|field| outline.reach_of(&rows, &field.position, &context).is_in_vain) {
             fields.clear();
         }
         Ok(Some(found))

@@ -2,17 +2,19 @@
 
 use super::{
     document::Document,
+    fallback,
     fields::{FieldOwner, FieldSelection},
     merging,
     notice::Notice,
     panes::Panes,
-    survey::{Coverage, Survey, count_predicates, walk},
+    path_text::{branches, starts_with_predicates},
+    survey::{Coverage, Survey, row_path, walk},
 };
 use crate::{
     Result, Step,
     discover::{Addition, NodeId, Outline, RepeatedAs},
     gui::words::Tone,
-    step::Content,
+    step::{Content, Context},
     xpath::Location,
 };
 
@@ -24,15 +26,18 @@ pub fn pick_rows(
     outline: &Outline,
     picked: &str,
 ) -> Result<Notice> {
-    let written = document.step.content.location();
-    // A variable in a predicate's value, as in `order[@year='${YEAR}']`, parses as it is and so can stay one.
-    let earlier = match Location::parse(written) {
-        Ok(_) => written.to_owned(),
-        Err(_) => document.context().expand(written).unwrap_or_else(|_| written.to_owned()),
-    };
-    let location = with_predicates(outline, picked, &earlier);
-    let taken = merging::take_rows(document, panes, survey, outline, &location)?;
-    if count_predicates(&location) < count_predicates(&earlier) {
+    let context = document.context();
+    let earlier = document.step.content.location().to_owned();
+    let written = with_predicates(outline, picked, &earlier, &context);
+    let location = context.expand_xpath(&written)?;
+    let path = if written == picked { picked.into() } else { row_path(&document.step, &location) };
+    let taken = merging::take_rows(document, panes, survey, outline, path)?;
+    if let Some(xml) = document.step.content.as_xml_mut().filter(|_| written != location) {
+        // A variable in a predicate, as in `order[@year='${YEAR}']`, stays one.
+        xml.location = written;
+    }
+    let earlier_predicates = starts_with_predicates(&context.expand_xpath(&earlier).unwrap_or_default()).len();
+    if starts_with_predicates(&location).len() < earlier_predicates {
         return Ok(Notice::new(Tone::Warning, format!("A predicate of {earlier} no longer applies. {}", taken.text)));
     }
     Ok(taken)
@@ -73,11 +78,17 @@ pub fn take_node(
     Ok(())
 }
 
-/// Removes the fields that read a node, and the child table whose row it is.
+/// Removes the fields that read a node, and the child table whose row it is. A union loses only that side.
 pub fn drop_node(step: &mut Step, selection: &mut FieldSelection, coverage: &Coverage, node: NodeId) {
+    let context = Context::new(step, "");
     for (owner, name) in coverage.readers.get(&node).into_iter().flatten() {
-        if let Some(fields) = owner.fields_mut(step) {
-            fields.retain(|field| field.name != *name);
+        let Some(fields) = owner.fields_mut(step) else { continue };
+        let Some(index) = fields.iter().position(|field| field.name == *name) else { continue };
+        let rows = coverage.rows_of(owner);
+        let reads_node = |branch: &str| coverage.outline.reach_of(&rows, branch, &context).read.contains(&node);
+        match fallback::without_branches(&fields[index].position, reads_node) {
+            Some(rest) => fields[index].position = rest,
+            None => _ = fields.remove(index),
         }
     }
     selection.rows.clear();
@@ -105,21 +116,21 @@ pub fn remove_table(step: &mut Step, selection: &mut FieldSelection, owner: &Fie
 /// An outline's location, with the predicates that `earlier` has for the elements on its way.
 ///
 /// Picking `orders/order/line` after `orders/order[@paid]` gives `orders/order[@paid]/line`.
-pub fn with_predicates(outline: &Outline, picked: &str, earlier: &str) -> String {
-    join_locations(outline, picked, earlier).unwrap_or_else(|| picked.into())
+pub fn with_predicates(outline: &Outline, picked: &str, earlier: &str, context: &Context) -> String {
+    let joined = |earlier: &str| join_locations(outline, picked, earlier, context);
+    // A variable may hold the predicate itself.
+    joined(earlier).or_else(|| joined(&Context::literal(&context.expand_xpath(earlier).ok()?))).unwrap_or(picked.into())
 }
 
 /// The longest start of `earlier` that ends in a predicate and leads towards `picked`, and then the rest of `picked`.
-fn join_locations(outline: &Outline, picked: &str, earlier: &str) -> Option<String> {
+fn join_locations(outline: &Outline, picked: &str, earlier: &str, context: &Context) -> Option<String> {
     let picked_hops = Location::parse(picked).ok()?.hops;
-    let earlier_hops = Location::parse(earlier).ok()?.hops;
     let row = *outline.find(picked).ok()?.first()?;
-    let mut with_predicate = (0..earlier_hops.len()).rev().filter(|&hop| !earlier_hops[hop].predicates.is_empty());
-    with_predicate.find_map(|last| {
-        let start = &earlier_hops[..=last];
-        let nodes = outline.find(&Location { hops: start.into() }.to_string()).ok()?;
+    let mut starts = branches(earlier).into_iter().flat_map(|branch| starts_with_predicates(branch).into_iter().rev());
+    starts.find_map(|start| {
+        let nodes = outline.find(&context.expand_xpath(start).ok()?).ok()?;
         let levels_above_row = outline.lineage(row).position(|above| nodes.contains(&above))?;
         let rest = &picked_hops[picked_hops.len().checked_sub(levels_above_row)?..];
-        Some(Location { hops: [start, rest].concat() }.to_string())
+        Some(rest.iter().fold(start.to_owned(), |location, hop| format!("{location}/{hop}")))
     })
 }

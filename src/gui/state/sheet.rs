@@ -43,6 +43,8 @@ pub struct SheetColumn {
     /// Nulls and empty texts.
     pub missing: usize,
     pub example: String,
+    /// The first row in which it has a value or a fault.
+    pub first_match: Option<usize>,
     /// The start of the longest among the first cells.
     pub widest: String,
 }
@@ -143,8 +145,18 @@ impl Sheet {
             // A faulty cell is null too.
             missing: blanks.saturating_sub(faults),
             example: words::shorten(example.unwrap_or_default(), MAX_EXAMPLE_CHARS),
+            first_match: self.first_match(index),
             widest: texts.max_by_key(|text| text.width()).unwrap_or_default(),
         }
+    }
+
+    fn first_match(&self, column: usize) -> Option<usize> {
+        self.batches.iter().zip(&self.starts).find_map(|(batch, start)| {
+            let array = batch.records.column(column);
+            let value = array.nulls().map_or(Some(0), |nulls| nulls.valid_indices().next());
+            let fault = || batch.faults.iter().find(|fault| fault.column == column).map(|fault| fault.row);
+            Some(start + value.or_else(fault)?)
+        })
     }
 
     pub fn column(&self, name: &str) -> Option<usize> {

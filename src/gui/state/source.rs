@@ -3,7 +3,7 @@
 use super::{
     panes::{Panes, Side, Tab},
     reading::PreviewRequest,
-    sheet::SheetCell,
+    sheet::{Sheet, SheetCell},
     task::{Derived, Task, Workers},
     viewer::Viewer,
 };
@@ -43,13 +43,25 @@ impl SourceSpot {
 
     fn under_cursor(viewer: &Viewer) -> Option<SourceSpot> {
         let (sheet, row, column) = viewer.cell()?;
+        SourceSpot::of_cell(sheet, row, Some(column))
+    }
+
+    /// A field's cell in the selected row, or else in the first that has a value. Without a field, it is the first row.
+    pub fn of_field(sheet: &Sheet, field: &str, viewer: &Viewer) -> Option<SourceSpot> {
+        let column = sheet.column(field);
+        let selected = viewer.cell().filter(|(shown, ..)| shown.name == sheet.name).map(|(_, row, _)| row);
+        let row = selected.or_else(|| sheet.columns[column?].first_match).unwrap_or(0);
+        (row < sheet.rows).then(|| SourceSpot::of_cell(sheet, row, column))?
+    }
+
+    fn of_cell(sheet: &Sheet, row: usize, column: Option<usize>) -> Option<SourceSpot> {
         let origin = sheet.origin(row)?;
         Some(SourceSpot {
             file: origin.file.to_string(),
             place: origin.place,
             table: sheet.name.clone(),
-            field: sheet.columns[column].name.clone(),
-            is_wrong: matches!(sheet.cell(row, column), SheetCell::Fault(_)),
+            field: column.map(|column| sheet.columns[column].name.clone()).unwrap_or_default(),
+            is_wrong: column.is_some_and(|column| matches!(sheet.cell(row, column), SheetCell::Fault(_))),
         })
     }
 }
@@ -89,8 +101,15 @@ impl SourcePane {
         self.top.value().map(|top| &top.excerpt)
     }
 
-    /// Has the texts read that the panes in sight need.
-    pub fn update(&mut self, workers: &Workers, request: &PreviewRequest, step: &Step, panes: &Panes) {
+    /// Has the texts read that the panes in sight need. `typed` is where the path that is being typed matches.
+    pub fn update(
+        &mut self,
+        workers: &Workers,
+        request: &PreviewRequest,
+        step: &Step,
+        panes: &Panes,
+        typed: Option<SourceSpot>,
+    ) {
         let sources = &request.files.sources;
         let Some(first) = sources.first() else {
             *self = SourcePane::default();
@@ -102,7 +121,10 @@ impl SourcePane {
         }
         if panes.visible_side(step) == Side::Source {
             self.pinned.take_if(|spot| sources.iter().all(|source| *source.name != spot.file));
-            let spot = SourceSpot::under_cursor(&panes.viewer).or_else(|| self.pinned.clone()).unwrap_or(start);
+            let spot = typed
+                .or_else(|| SourceSpot::under_cursor(&panes.viewer))
+                .or_else(|| self.pinned.clone())
+                .unwrap_or(start);
             self.needs_scroll |= self.text.update(workers, (request.clone(), spot), read_text);
         }
     }

@@ -7,15 +7,15 @@ use std::{
 
 use super::{
     fields::FieldOwner,
+    path_text::starts_with_predicates,
     reading::ListedFiles,
     task::{Derived, Shared, Task, Workers, background_threads},
 };
 use crate::{
     Error, Progress, Result, Step,
-    discover::{self, Candidate, Change, ChangeKind, DiscoveryOptions, NodeId, Outline, Proposal},
+    discover::{self, Candidate, Change, ChangeKind, DiscoveryOptions, NodeId, Outline, Proposal, RowPath},
     gui::words,
     step::Context,
-    xpath::Location,
 };
 
 #[derive(Default)]
@@ -73,7 +73,9 @@ pub struct Coverage {
     pub row: Option<NodeId>,
     /// Whether the location has predicates, so that the outline counts more rows than are read.
     pub is_filtered: bool,
-    /// The row elements of all tables.
+    /// The row elements of each table.
+    rows: HashMap<FieldOwner, Vec<NodeId>>,
+    /// The table of each of those rows.
     pub tables: HashMap<NodeId, FieldOwner>,
     /// The fields that read each node, by name.
     pub readers: HashMap<NodeId, Vec<(FieldOwner, String)>>,
@@ -139,7 +141,7 @@ impl Survey {
         // The first proposal for these rows is the one that later ones are compared with.
         if let Some(Ok(coverage)) = self.coverage.fresh()
             && let Some(proposal) = &coverage.proposal
-            && self.offered.as_ref().is_none_or(|offered| offered.location != proposal.location)
+            && self.offered.as_ref().is_none_or(|offered| offered.row_path() != proposal.row_path())
         {
             self.offered = Some(proposal.clone());
         }
@@ -239,49 +241,52 @@ fn scan_options(step: &Step, context: &Context) -> DiscoveryOptions {
     options
 }
 
+/// The main rows of a step, given its location without variables.
+pub fn row_path<'a>(step: &Step, location: &'a str) -> RowPath<'a> {
+    RowPath { location, outermost: step.content.as_xml().is_some_and(|xml| xml.outermost) }
+}
+
 fn find_coverage(request: CoverageRequest, _: &Progress) -> Result<Shared<Coverage>> {
     let CoverageRequest { outline, step, context, offered } = request;
-    let location = context.expand(step.content.location()).unwrap_or_default();
-    let rows = outline.find(&location).unwrap_or_default();
-    let proposal = if rows.is_empty() { None } else { outline.propose(&location).ok() };
+    let location = context.expand_xpath(step.content.location()).unwrap_or_default();
+    let path = row_path(&step, &location);
+    let rows = outline.find(path).unwrap_or_default();
+    let proposal = if rows.is_empty() { None } else { outline.propose(path).ok() };
     let mut coverage = Coverage {
         candidates: outline.candidates(),
         outline,
         row: rows.first().copied(),
-        is_filtered: count_predicates(&location) > 0,
+        is_filtered: !starts_with_predicates(&location).is_empty(),
+        rows: HashMap::from([(FieldOwner::default(), rows)]),
         tables: HashMap::new(),
         readers: HashMap::new(),
         proposal: proposal.map(Shared::new),
         late: Vec::new(),
         vanished: HashSet::new(),
     };
-    coverage.find_readers(&step, rows);
+    coverage.find_readers(&step, &context);
     coverage.find_changes(&step, offered.as_deref());
     Ok(Shared::new(coverage))
 }
 
-pub fn count_predicates(location: &str) -> usize {
-    Location::parse(location).map_or(0, |location| location.hops.iter().map(|hop| hop.predicates.len()).sum())
-}
-
 impl Coverage {
-    /// Fills `tables` and `readers`. A child table's rows are found from its parent's, so parents come first.
-    fn find_readers(&mut self, step: &Step, main_rows: Vec<NodeId>) {
+    /// Fills `rows`, `tables` and `readers`. A child table's rows are found from its parent's, so parents come first.
+    fn find_readers(&mut self, step: &Step, context: &Context) {
         let outline = &self.outline;
-        let mut rows_of = HashMap::from([(FieldOwner::default(), main_rows)]);
         for owner in FieldOwner::all(step) {
             if let Some((parent, _)) = owner.parent()
                 && let Some(table) = owner.table(step)
             {
-                let rows = rows_of[&parent].iter().flat_map(|&row| outline.read_by(row, &table.location)).collect();
-                rows_of.insert(owner.clone(), rows);
+                let rows = outline.rows_of(&self.rows[&parent], table, context);
+                self.rows.insert(owner.clone(), rows);
             }
-            for &row in rows_of.get(&owner).into_iter().flatten() {
+            let Some(rows) = self.rows.get(&owner) else { continue };
+            for &row in rows {
                 self.tables.entry(row).or_insert_with(|| owner.clone());
-                for field in owner.fields(step).into_iter().flatten() {
-                    for node in outline.read_by(row, &field.position) {
-                        self.readers.entry(node).or_default().push((owner.clone(), field.name.clone()));
-                    }
+            }
+            for field in owner.fields(step).into_iter().flatten() {
+                for node in outline.reach_of(rows, &field.position, context).read {
+                    self.readers.entry(node).or_default().push((owner.clone(), field.name.clone()));
                 }
             }
         }
@@ -290,7 +295,7 @@ impl Coverage {
     /// Fills `late` and `vanished`.
     fn find_changes(&mut self, step: &Step, offered: Option<&Proposal>) {
         let Some(proposal) = self.proposal.as_deref() else { return };
-        let earlier = offered.filter(|offered| offered.location == proposal.location).unwrap_or(proposal);
+        let earlier = offered.filter(|offered| offered.row_path() == proposal.row_path()).unwrap_or(proposal);
         for change in self.outline.changes(proposal, step, Some(earlier)) {
             match change.kind {
                 ChangeKind::Vanished(name) if self.outline.is_complete() => {
@@ -309,9 +314,9 @@ impl Coverage {
         inside.or(self.row.map(|row| (FieldOwner::default(), row)))
     }
 
-    /// The row element of a table.
-    pub fn row_of(&self, owner: &FieldOwner) -> Option<NodeId> {
-        self.tables.iter().filter(|(_, other)| *other == owner).map(|(&node, _)| node).min()
+    /// The row elements of a table.
+    pub fn rows_of(&self, owner: &FieldOwner) -> Vec<NodeId> {
+        self.rows.get(owner).cloned().unwrap_or_default()
     }
 }
 
@@ -328,16 +333,9 @@ pub fn walk(outline: &Outline, start: &[NodeId], mut enter: impl FnMut(NodeId, u
     nodes
 }
 
-/// Every element as `spell` gives it, with its count, to complete what is being typed.
-pub fn elements(outline: &Outline, spell: fn(&Outline, NodeId) -> String) -> Vec<(String, String)> {
+/// The name of every element with its count, to complete what is being typed.
+pub fn element_names(outline: &Outline) -> Vec<(String, String)> {
     let nodes =
         walk(outline, outline.roots(), |_, _| true).into_iter().filter(|&(node, _)| !outline[node].is_attribute());
-    nodes.map(|(node, _)| (spell(outline, node), words::count(outline[node].count, "row"))).collect()
-}
-
-/// The position and first value of everything in `row`, to complete what is being typed.
-pub fn positions(outline: &Outline, row: NodeId) -> Vec<(String, String)> {
-    let values = walk(outline, &[row], |_, _| true).into_iter().filter(|&(node, _)| outline.kind(node).is_some());
-    let first = |node: NodeId| outline[node].samples.first().cloned().unwrap_or_default();
-    values.map(|(node, _)| (outline.field(row, node, &[]).position, first(node))).collect()
+    nodes.map(|(node, _)| (outline[node].name.clone(), words::count(outline[node].count, "row"))).collect()
 }

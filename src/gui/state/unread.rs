@@ -13,7 +13,7 @@ use crate::{
     Step,
     discover::{self, Change, NodeId, Outline},
     gui::words::{self, Tone},
-    step::{Field, Unread},
+    step::{Context, Field, Unread},
 };
 
 /// Records the edits to a step, each together with what it changes in `left_out`.
@@ -52,6 +52,15 @@ impl EditRecorder {
             self.typed = Some(TypedEdit { text_box, first: before, latest: document.recorded().clone() });
         }
     }
+
+    /// Makes a change that follows from the last edit a part of it, so that the keys after it still belong to that.
+    pub fn amend(&mut self, document: &mut Document) {
+        let typed = self.typed.as_mut().filter(|typed| typed.latest == *document.recorded());
+        document.amend();
+        if let Some(typed) = typed {
+            typed.latest = document.recorded().clone();
+        }
+    }
 }
 
 /// Whether a step names nothing to read.
@@ -67,9 +76,11 @@ pub fn leave_out(step: &mut Step, paths: &[String]) -> Notice {
 
 /// Sets `all_text` where a field reads the texts of child elements, as each does under `unread: Ignore`.
 pub fn keep_child_texts(step: &mut Step, coverage: &Coverage) {
-    for (&row, owner) in &coverage.tables {
+    let context = Context::new(step, "");
+    for owner in FieldOwner::all(step) {
+        let rows = coverage.rows_of(&owner);
         for field in owner.fields_mut(step).into_iter().flatten() {
-            field.all_text |= coverage.outline.has_child_texts(row, field);
+            field.all_text |= coverage.outline.has_child_texts(&rows, field, &context);
         }
     }
 }

@@ -1,8 +1,7 @@
 //! Boxes to type in.
 
 use egui::{
-    Align2, Color32, CompletionPopup, Frame, Id, Margin, Painter, RectAlign, Response, RichText, Shape, Stroke,
-    StrokeKind, Suggestion, TextBuffer, TextEdit, Ui,
+    Align2, Color32, Frame, Margin, Response, RichText, Shape, Stroke, StrokeKind, TextBuffer, TextEdit, Ui,
     epaint::RectShape,
     text::{CCursor, CCursorRange, LayoutJob, TextWrapping},
     vec2,
@@ -10,14 +9,14 @@ use egui::{
 
 use super::{
     button::with_tip,
-    style::{CORNER, Colors, ROW, body, colors, mono, small},
+    completion::{Completer, Completions},
+    mistake,
+    style::{CORNER, ROW, body, colors, mono},
 };
 use crate::{
     Error,
     gui::{paths, words},
 };
-
-const MAX_COMPLETIONS: usize = 50;
 
 /// A box for one line of text.
 #[must_use]
@@ -30,7 +29,8 @@ pub struct TextInput<'a> {
     width: Option<f32>,
     mono: bool,
     problem: Option<&'a Error>,
-    completions: Option<&'a dyn Fn() -> Vec<(String, String)>>,
+    mistake: Option<&'a Error>,
+    completer: Option<Completer<'a>>,
 }
 
 impl<'a> TextInput<'a> {
@@ -40,7 +40,17 @@ impl<'a> TextInput<'a> {
 
     /// A box that fills a grid's cell, and looks like text until it is pointed at.
     pub fn cell(name: &'a str) -> Self {
-        TextInput { name, hint: "", tip: "", icon: "", width: None, mono: false, problem: None, completions: None }
+        TextInput {
+            name,
+            hint: "",
+            tip: "",
+            icon: "",
+            width: None,
+            mono: false,
+            problem: None,
+            mistake: None,
+            completer: None,
+        }
     }
 
     pub fn hint(self, hint: &'a str) -> Self {
@@ -63,9 +73,19 @@ impl<'a> TextInput<'a> {
         TextInput { problem, ..self }
     }
 
+    /// A problem with one character of the text.
+    pub fn mistake(self, mistake: Option<&'a Error>) -> Self {
+        TextInput { mistake, problem: mistake.or(self.problem), ..self }
+    }
+
     /// Offers those of these texts, each with a remark, that hold what has been typed.
-    pub fn complete(self, completions: &'a dyn Fn() -> Vec<(String, String)>) -> Self {
-        TextInput { completions: Some(completions), ..self }
+    pub fn complete(self, completions: &'a dyn Fn() -> Completions) -> Self {
+        TextInput { completer: Some(Completer::Whole(completions)), ..self }
+    }
+
+    /// Offers what `complete` gives for the word at the cursor. It gets the text before that word, and the word.
+    pub fn complete_word(self, is_in_word: fn(char) -> bool, complete: &'a dyn Fn(&str, &str) -> Completions) -> Self {
+        TextInput { completer: Some(Completer::Word { is_in_word, complete }), ..self }
     }
 
     pub fn text(self, ui: &mut Ui, text: &mut String) -> Response {
@@ -98,13 +118,24 @@ impl<'a> TextInput<'a> {
         if !self.icon.is_empty() {
             edit = edit.prefix(RichText::new(self.icon).font(body()).weak());
         }
-        let (mut response, accepted) = match self.completions {
-            None => (edit.show(ui).response.response, None),
-            Some(completions) => show_with_completions(ui, id, edit, completions),
+        let (shown, accepted) = match self.completer {
+            None => (edit.show(ui), None),
+            Some(completer) => completer.show(ui, id, edit),
         };
+        let mut response = shown.response.response.clone();
         if let Some(accepted) = accepted {
-            *text = accepted;
+            // The list itself replaces only what stands before the cursor.
+            if let Some(Completer::Whole(_)) = self.completer {
+                *text = accepted;
+            }
             response.mark_changed();
+        }
+        if let Some(found) = self.mistake.filter(|_| !response.changed()) {
+            mistake::mark(ui, &shown, self.name, found.character.unwrap_or(1));
+        }
+        // A form has room for the problem under the box.
+        if let Some(found) = self.mistake.filter(|_| self.width.is_none() && response.has_focus()) {
+            mistake::note(&response, found);
         }
         let edge = match self.problem {
             Some(_) => c.error,
@@ -158,40 +189,4 @@ impl<'a> TextInput<'a> {
 /// Whether Enter has just been pressed in a box.
 pub fn entered(typed: &Response) -> bool {
     typed.lost_focus() && typed.ctx.input(|input| input.key_pressed(egui::Key::Enter))
-}
-
-/// Shows a box with its list of completions, and gives the one that is accepted.
-fn show_with_completions(
-    ui: &mut Ui,
-    id: Id,
-    edit: TextEdit,
-    completions: &dyn Fn() -> Vec<(String, String)>,
-) -> (Response, Option<String>) {
-    // Tab accepts a completion, so none is offered to someone who is only tabbing through.
-    let wanted = ui.data(|data| data.get_temp(id.with("wanted"))).unwrap_or(false);
-    let c = colors(ui);
-    let painter = ui.painter().clone();
-    let popup = CompletionPopup::new(id).word_boundary(|_| false).align(RectAlign::BOTTOM_START);
-    let output =
-        popup.show(ui, edit, |query| if wanted { offer(&painter, c, query.text, completions()) } else { vec![] });
-    let response = output.text_edit.response.response;
-    let stays = (wanted || response.changed() || response.clicked()) && response.has_focus();
-    ui.data_mut(|data| data.insert_temp(id.with("wanted"), stays && output.accepted.is_none()));
-    (response, output.accepted.map(|accepted| accepted.insert))
-}
-
-/// The completions that hold `typed`. One that is typed in full comes first, so that Enter keeps it.
-fn offer(painter: &Painter, c: &Colors, typed: &str, mut completions: Vec<(String, String)>) -> Vec<Suggestion> {
-    let lower = typed.to_lowercase();
-    completions.retain(|(text, _)| text.to_lowercase().contains(&lower));
-    completions.sort_by_key(|(text, _)| text != typed);
-    if completions.iter().all(|(text, _)| text == typed) {
-        return Vec::new();
-    }
-    let suggestion = |(text, remark): (String, String)| {
-        // Text that is laid out already widens the list, where other text would wrap to the width of the box.
-        let remark = painter.layout_no_wrap(words::shorten(&remark, 32), small(), c.weak);
-        Suggestion::new(&text).content(painter.layout_no_wrap(text, mono(), c.text)).description(remark)
-    };
-    completions.into_iter().take(MAX_COMPLETIONS).map(suggestion).collect()
 }

@@ -1,11 +1,13 @@
 //! The look: colours, fonts, sizes and the widgets that every pane shares.
 
 mod button;
+mod completion;
 mod dropdown;
 mod grid;
 pub mod icon;
 mod input;
 mod layout;
+mod mistake;
 mod style;
 mod text;
 

@@ -2,13 +2,17 @@
 
 use egui::{Id, Ui};
 
-use super::{browse::browse_ui, left_out, ruler};
+use super::{
+    browse::browse_ui,
+    left_out,
+    path_box::{PathBox, outermost_ui},
+    ruler,
+};
 use crate::{
     Error,
-    discover::Outline,
     error::Setting,
     gui::{
-        state::{editor::Editor, picker::PickerKind, problems::about, survey},
+        state::{editor::Editor, fields::FieldOwner, path_text::PathKind, picker::PickerKind, problems::about, survey},
         theme::{self, Button, Dropdown, TextInput, form_row, icon, switch},
         words::unused,
     },
@@ -185,9 +189,7 @@ fn delimiter_ui(ui: &mut Ui, problems: &[Error], delimiter: &mut String) {
 }
 
 fn xml_ui(ui: &mut Ui, editor: &mut Editor) {
-    let coverage = editor.survey.coverage();
-    let elements =
-        |spell| coverage.as_ref().map(|coverage| survey::elements(&coverage.outline, spell)).unwrap_or_default();
+    let scope = &editor.scope(&FieldOwner::default(), PathKind::Location);
     let Content::Xml(xml) = &mut editor.document.step.content else { return };
     let problem = about(&editor.problems, &Setting::Content("location"));
     form_row(
@@ -195,23 +197,24 @@ fn xml_ui(ui: &mut Ui, editor: &mut Editor) {
         "Location",
         "The path to the element that makes a row, such as Rows/Row. The root alone gives one row.",
         |ui| {
-            let paths = || elements(Outline::location);
-            TextInput::new("Location", 420.0)
-                .mono()
-                .hint("Such as Rows/Row")
-                .problem(problem)
-                .complete(&paths)
-                .text(ui, &mut xml.location);
+            let input = TextInput::new("Location", 420.0).hint("Such as Rows/Row").problem(problem);
+            PathBox { scope, spotlight: &mut editor.spotlight }.location(
+                ui,
+                input,
+                &mut xml.location,
+                &mut xml.outermost,
+            );
         },
     );
     theme::problem(ui, problem);
     form_row(ui, "Row tag", "Instead of a location: a name that makes a row at whatever depth it stands.", |ui| {
         let mut tag = xml.location.strip_prefix("//").unwrap_or_default().to_owned();
-        let names = || elements(|outline, node| outline[node].name.clone());
+        let names = || scope.outline().map(survey::element_names).unwrap_or_default();
         if TextInput::new("Row tag", 200.0).mono().hint("At any depth").complete(&names).text(ui, &mut tag).changed() {
             xml.outermost = !tag.is_empty();
             xml.location = if tag.is_empty() { tag } else { format!("//{tag}") };
         }
+        outermost_ui(ui, "Outermost rows only", &[&xml.location], &mut xml.outermost);
     });
     let tip = "How many rows Get Fields looks at to find fields and their types. A run always reads them all.";
     count_row(ui, "Sampling limit", "All rows", tip, &mut editor.document.step.sample);

@@ -7,7 +7,11 @@ use crate::{
     discover::{Change, ChangeKind},
     error::Setting,
     gui::{
-        state::{drift::Differences, editor::Editor},
+        state::{
+            drift::Differences,
+            editor::Editor,
+            fallback::{self, Fallback},
+        },
         theme::{self, Button, ROW, colors, icon},
         words::{self, Tone},
     },
@@ -28,10 +32,15 @@ const MAX_SUBJECT_SHARE: f32 = 0.4;
 enum Answer {
     AddFields(Vec<String>),
     LeaveOut(Vec<String>),
+    /// Has a field read this path too.
+    Join(String, Fallback),
     Show(Error),
     UpdateFields,
     Dismiss,
 }
+
+/// Gives the field that a new path may have been renamed from.
+type RenamedFrom<'a> = &'a dyn Fn(&UnreadPath) -> Option<Fallback>;
 
 enum Line<'a> {
     New(&'a UnreadPath),
@@ -51,14 +60,26 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     let is_scanning = editor.survey.task().is_some();
     let why_no_field = is_scanning.then_some("The scan has yet to find the types.");
 
+    let coverage = editor.survey.coverage();
+    let renamed_from = |new: &UnreadPath| {
+        let coverage = coverage.as_ref().filter(|_| !differences.gone.is_empty())?;
+        fallback::for_renamed(&editor.document.step, coverage, new, &differences.gone)
+    };
+
     let mut for_all = None;
     let mut for_one = None;
     let actions = |ui: &mut Ui| for_all = actions_ui(ui, &differences.new, !late.is_empty(), why_no_field);
-    let details = |ui: &mut Ui| for_one = lines_ui(ui, &lines, why_no_field);
+    let details = |ui: &mut Ui| for_one = lines_ui(ui, &lines, why_no_field, &renamed_from);
     theme::banner_with_details(ui, Tone::Warning, &headline(differences, &late), actions, details);
     match for_all.or(for_one) {
         Some(Answer::AddFields(paths)) => editor.add_fields_for(&paths),
         Some(Answer::LeaveOut(paths)) => editor.leave_out(&paths),
+        Some(Answer::Join(path, fallback)) => {
+            if let Some(coverage) = coverage {
+                editor.add_fallback(&coverage, &fallback);
+                editor.drift.forget(&[path]);
+            }
+        }
         Some(Answer::Show(warning)) => editor.show_gone(&warning),
         Some(Answer::UpdateFields) => editor.update_fields(&late),
         Some(Answer::Dismiss) => editor.drift.is_dismissed = true,
@@ -99,7 +120,7 @@ fn actions_ui(ui: &mut Ui, new: &[UnreadPath], has_late: bool, why_no_field: Opt
     answer
 }
 
-fn lines_ui(ui: &mut Ui, lines: &[Line], why_no_field: Option<&str>) -> Option<Answer> {
+fn lines_ui(ui: &mut Ui, lines: &[Line], why_no_field: Option<&str>, renamed_from: RenamedFrom) -> Option<Answer> {
     let mut answer = None;
     ui.add_space(LINE_GAP);
     ui.spacing_mut().item_spacing.y = LINE_GAP;
@@ -110,7 +131,7 @@ fn lines_ui(ui: &mut Ui, lines: &[Line], why_no_field: Option<&str>) -> Option<A
     let area = ScrollArea::vertical().id_salt("differences").max_height(height).min_scrolled_height(height);
     area.auto_shrink([false, true]).show_rows(ui, ROW, lines.len(), |ui, range| {
         for line in &lines[range] {
-            let buttons = |ui: &mut Ui| line.buttons_ui(ui, why_no_field);
+            let buttons = |ui: &mut Ui| line.buttons_ui(ui, why_no_field, renamed_from);
             let (_, clicked) =
                 Sides::new().shrink_left().height(ROW).show(ui, |ui| line.text_ui(ui, subject_width), buttons);
             answer = answer.take().or(clicked);
@@ -171,17 +192,24 @@ impl Line<'_> {
     }
 
     /// From the right.
-    fn buttons_ui(&self, ui: &mut Ui, why_no_field: Option<&str>) -> Option<Answer> {
+    fn buttons_ui(&self, ui: &mut Ui, why_no_field: Option<&str>, renamed_from: RenamedFrom) -> Option<Answer> {
         ui.spacing_mut().item_spacing.x = 0.0;
         ui.add_space(ROW + 8.0);
         match self {
-            Line::New(UnreadPath { path, is_set_aside, .. }) => {
+            Line::New(new @ UnreadPath { path, is_set_aside, .. }) => {
                 if Button::new("Leave out").name(&format!("Leave out {path}")).link().clicked(ui) {
                     return Some(Answer::LeaveOut(vec![path.clone()]));
                 }
                 let name = format!("Add a field for {path}");
                 let add = Button::new("Add a field").name(&name).link().unless(why_no_field);
-                (!is_set_aside && add.clicked(ui)).then(|| Answer::AddFields(vec![path.clone()]))
+                if !is_set_aside && add.clicked(ui) {
+                    return Some(Answer::AddFields(vec![path.clone()]));
+                }
+                let old = renamed_from(new)?;
+                let label = format!("Join to {}", words::shorten(&old.field, 24));
+                let name = format!("Join {path} to {}", old.field);
+                let join = Button::new(&label).name(&name).link().tip("It is the same value under a new name.");
+                join.unless(why_no_field).clicked(ui).then(|| Answer::Join(path.clone(), old))
             }
             &Line::Gone(warning) => {
                 let is_clicked = Button::new("Go there").name(&format!("Go to {}", self.subject())).link().clicked(ui);

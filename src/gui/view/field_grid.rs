@@ -4,6 +4,7 @@ use std::mem::discriminant;
 
 use egui::{Align, CursorIcon, DragAndDrop, Label, Rect, RichText, Sense, Stroke, Ui, vec2};
 
+use super::path_box::PathBox;
 use crate::{
     Error,
     error::Setting,
@@ -11,9 +12,11 @@ use crate::{
         state::{
             editor::Editor,
             fields::{FieldOwner, MaskKind},
+            path_text::PathKind,
             problems::about,
+            scope::PathScope,
             sheet::Sheet,
-            survey::{Coverage, positions},
+            survey::Coverage,
             task::Shared,
         },
         theme::{self, Dropdown, Grid, GridColumn, TextInput, colors, icon},
@@ -76,7 +79,7 @@ const COLUMNS: [FieldColumn; 15] = [
         layout: GridColumn::wide(
             "Position",
             140.0,
-            "Where the value stands: a/b, @x, b[2], ../@x, or E=b/1, A=x/1. In a flat file, a column's name or number.",
+            "Where the value stands: a/b, @x, ../@x, a | b, count(b), any XPath, or E=b/1, A=x/1. In a flat file, a column's name or number.",
         ),
     },
     FieldColumn {
@@ -164,12 +167,17 @@ struct ShownTable {
     shown: Vec<usize>,
     sheet: Option<Shared<Sheet>>,
     coverage: Option<Shared<Coverage>>,
+    /// There is none for the columns of a flat file.
+    scope: Option<PathScope>,
 }
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
-    let step = &editor.document.step;
     let owner = editor.panes.selection.owner.clone();
+    let is_xml = matches!(owner, FieldOwner::Parse(_)) || !editor.document.step.content.is_flat();
+    let scope = is_xml.then(|| editor.scope(&owner, PathKind::Position));
+    let step = &editor.document.step;
     let table = ShownTable {
+        scope,
         port: owner.port(step).into(),
         shown: owner.fields(step).map(|fields| editor.panes.selection.shown(fields)).unwrap_or_default(),
         sheet: editor.preview.sheet_of(step, &owner),
@@ -243,15 +251,15 @@ fn cell_ui(ui: &mut Ui, editor: &mut Editor, table: &ShownTable, row: usize, col
         CellKind::Type => {
             if let Some(kind) = type_choice_ui(ui, &name, field.kind, problem.as_ref()) {
                 let rows = editor.panes.selection.rows_edited_with(row);
-                editor.adviser.set_type(&mut editor.document.step, &table.owner, &rows, kind);
+                editor.set_type(&table.owner, &rows, kind);
             }
             return;
         }
         CellKind::Name => Some(input.text(ui, &mut field.name)),
-        CellKind::Position => {
-            let known = || completions(editor, table);
-            Some(input.mono().complete(&known).text(ui, &mut field.position))
-        }
+        CellKind::Position => Some(match &table.scope {
+            Some(scope) => position_ui(ui, editor, input, scope, row, &mut field),
+            None => input.mono().text(ui, &mut field.position),
+        }),
         CellKind::Format => {
             let masks = || masks(before.kind).iter().map(|&mask| (mask.to_owned(), String::new())).collect();
             let folded = if editor.panes.selection.all_options { String::new() } else { folded_options(&before) };
@@ -276,11 +284,8 @@ fn cell_ui(ui: &mut Ui, editor: &mut Editor, table: &ShownTable, row: usize, col
     if typed.is_some_and(|typed| typed.gained_focus()) {
         editor.panes.reveal_column(&editor.document.step, row);
     }
-    if field.position != before.position
-        && let Some(coverage) = &table.coverage
-        && let Some(row) = coverage.row_of(&table.owner)
-    {
-        field.all_text = coverage.outline.has_child_texts(row, &field);
+    if field.name != before.name {
+        editor.type_proposer.note_rename(&table.owner, &before.name, &field.name);
     }
     if field != before {
         let rows = if matches!(column.kind, CellKind::Name | CellKind::Position) {
@@ -293,6 +298,27 @@ fn cell_ui(ui: &mut Ui, editor: &mut Editor, table: &ShownTable, row: usize, col
             copy(column.kind, &field, &mut fields[row]);
         }
     }
+}
+
+/// An XML field's position. A new one brings `all_text` at once, and its type soon after.
+fn position_ui(
+    ui: &mut Ui,
+    editor: &mut Editor,
+    input: TextInput,
+    scope: &PathScope,
+    row: usize,
+    field: &mut Field,
+) -> egui::Response {
+    let before = field.clone();
+    let path_box = PathBox { scope, spotlight: &mut editor.spotlight };
+    let response = path_box.position(ui, input, &field.name, &mut field.position);
+    if field.position != before.position {
+        if let (FieldOwner::Table(_), Some(outline), Some(rows)) = (&scope.owner, scope.outline(), &scope.rows) {
+            field.all_text = outline.has_child_texts(rows, field, &scope.context);
+        }
+        editor.type_proposer.note_position(scope.clone(), row, &before, field);
+    }
+    response
 }
 
 /// The options that are set, for when their columns are out of sight.
@@ -365,18 +391,6 @@ fn masks(kind: Type) -> &'static [&'static str] {
         MaskKind::Date => DATE_MASKS,
         MaskKind::None => &[],
     }
-}
-
-fn completions(editor: &Editor, table: &ShownTable) -> Vec<(String, String)> {
-    let Some(coverage) = &table.coverage else { return Vec::new() };
-    let Some(row) = coverage.row_of(&table.owner) else { return Vec::new() };
-    let mut completions = positions(&coverage.outline, row);
-    if editor.panes.selection.owner == FieldOwner::default()
-        && let Some(proposal) = &coverage.proposal
-    {
-        completions.extend(proposal.headers.iter().map(|header| (header.position.clone(), "outside the rows".into())));
-    }
-    completions
 }
 
 /// The ways to treat repeats, as a person would put them.

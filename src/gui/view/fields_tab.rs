@@ -2,7 +2,10 @@
 
 use egui::{Key, ScrollArea, Sides, Ui};
 
-use super::field_grid;
+use super::{
+    field_grid,
+    path_box::{PathBox, outermost_ui},
+};
 use crate::{
     error::Setting,
     gui::{
@@ -11,6 +14,7 @@ use crate::{
             editor::Editor,
             fields::{FieldOwner, FieldSelection},
             outputs::follow_rename,
+            path_text::PathKind,
             picking::remove_table,
             problems::about,
             survey::Coverage,
@@ -18,7 +22,7 @@ use crate::{
         theme::{self, Button, TextInput, icon},
         words::{self, Tone, unused},
     },
-    step::{Content, Field, Operation, Table},
+    step::{Content, Context, Field, Operation, Table},
 };
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
@@ -141,7 +145,7 @@ fn headers_ui(ui: &mut Ui, coverage: &Coverage, fields: &[Field]) -> Option<Fiel
         if index == 0 {
             theme::menu_title(ui, "Values from outside the rows");
         }
-        let nodes = coverage.outline.read_by(row, &header.position);
+        let nodes = coverage.outline.reach_of(&[row], &header.position, &Context::default()).selected;
         let sample = nodes.first().and_then(|&node| coverage.outline[node].samples.first()).map_or("", String::as_str);
         let item = theme::menu_item(ui, icon::of(header.kind), &header.name, sample);
         if item.on_hover_text(&header.position).clicked() {
@@ -183,8 +187,9 @@ fn tables_ui(ui: &mut Ui, editor: &mut Editor, owners: Vec<FieldOwner>) {
 
 /// The name and location of the child table on show, or what is wrong with the Parse on show.
 fn table_settings_ui(ui: &mut Ui, editor: &mut Editor) {
-    let step = &mut editor.document.step;
     let owner = editor.panes.selection.owner.clone();
+    let scope = &editor.scope(&owner, PathKind::Location);
+    let step = &mut editor.document.step;
     if let FieldOwner::Parse(index) = owner {
         let problem = about(&editor.problems, &Setting::Operation(index));
         if let Some(problem) = problem {
@@ -202,8 +207,14 @@ fn table_settings_ui(ui: &mut Ui, editor: &mut Editor) {
             .problem(name)
             .text(ui, &mut table.name);
         ui.weak("has a row for each");
-        let input = TextInput::new("Table location", 240.0).mono().tip("The path from its parent's row.");
-        input.problem(location).text(ui, &mut table.location);
+        let input = TextInput::new("Table location", 240.0).tip("The path from its parent's row.").problem(location);
+        PathBox { scope, spotlight: &mut editor.spotlight }.location(
+            ui,
+            input,
+            &mut table.location,
+            &mut table.outermost,
+        );
+        outermost_ui(ui, "Outermost rows of the table only", &[&table.location], &mut table.outermost);
         table.name.clone()
     };
     let (after, removed) = Sides::new()

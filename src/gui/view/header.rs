@@ -99,7 +99,7 @@ impl ColumnHeader<'_> {
             } else if let Some(kind) = types_ui(ui, column.kind)
                 && let Some((owner, field)) = editor.make_field_of(&self.shown.sheet.name, &column.name)
             {
-                editor.adviser.set_type(&mut editor.document.step, &owner, &[field], kind);
+                editor.set_type(&owner, &[field], kind);
             }
         });
     }

@@ -157,11 +157,12 @@ fn advice_ui(ui: &mut Ui, editor: &mut Editor, owner: &FieldOwner, field: usize,
 
 /// The field's switches, each only where it makes a difference.
 fn switches_ui(ui: &mut Ui, editor: &mut Editor, owner: &FieldOwner, index: usize) {
+    let context = editor.document.context();
     let step = &mut editor.document.step;
     let coverage = editor.survey.coverage().filter(|_| step.unread != Unread::Ignore);
     let Some(field) = owner.fields_mut(step).and_then(|fields| fields.get_mut(index)) else { return };
-    let has_child_texts = coverage
-        .is_some_and(|coverage| coverage.row_of(owner).is_some_and(|row| coverage.outline.has_child_texts(row, field)));
+    let has_child_texts =
+        coverage.is_some_and(|coverage| coverage.outline.has_child_texts(&coverage.rows_of(owner), field, &context));
     ui.add_space(4.0);
     switch_ui(ui, "Every row must have a value", "A missing value is then a bad one.", &mut field.required);
     if has_no_zone(field.kind) {

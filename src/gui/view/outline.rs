@@ -2,15 +2,20 @@
 
 use std::collections::HashSet;
 
-use egui::{Align, Layout, Margin, Rect, Response, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo, vec2};
+use egui::{
+    Align, Layout, Margin, Rect, Response, Role, ScrollArea, Sense, StrokeKind, Ui, UiBuilder, WidgetInfo, vec2,
+};
 
+use super::fallback;
 use crate::{
     discover::{Candidate, NodeId, Outline, RepeatedAs},
     gui::{
         state::{
             editor::Editor,
+            fallback::is_possible,
             fields::FieldOwner,
             picking,
+            scope::LitNodes,
             survey::{Coverage, OutlineTree, walk},
         },
         theme::{self, Button, Dropdown, ROW, TextInput, colors, icon},
@@ -40,7 +45,10 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
         let filter = TextInput::new("Filter the outline", ui.available_width()).icon(icon::FILTER).hint("Filter");
         filter.text(ui, &mut editor.survey.tree.filter);
     });
-    let nodes = visible_nodes(&editor.survey.tree, &coverage);
+    fallback::offer_ui(ui, editor, &coverage);
+    let lit = editor.spotlight.lit_in(&coverage.outline);
+    let is_lit = |node: NodeId| lit.as_ref().is_some_and(|lit| lit.nodes.contains(&node));
+    let nodes = visible_nodes(&editor.survey.tree, &coverage, lit.as_deref());
     ui.spacing_mut().item_spacing = vec2(0.0, 0.0);
     let mut list = ScrollArea::vertical().id_salt("outline").auto_shrink(false).content_margin(Margin::symmetric(6, 0));
     // The row element is brought into sight when it is first known, and not again while the user works.
@@ -56,11 +64,16 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     if picked.is_some() {
         editor.survey.tree.has_shown_row = false;
     }
+    let needs_scroll = std::mem::take(&mut editor.spotlight.needs_scroll);
     list.show_rows(ui, ROW, nodes.len(), |ui, range| {
+        if needs_scroll && let Some(first) = nodes.iter().position(|&(node, _)| is_lit(node)) {
+            let top = ui.cursor().top() + (first as f32 - range.start as f32) * ROW;
+            ui.scroll_to_rect(Rect::from_x_y_ranges(ui.max_rect().x_range(), top..=top + ROW), None);
+        }
         for index in range {
             let (id, depth) = nodes[index];
             let is_open = nodes.get(index + 1).is_some_and(|&(_, next_depth)| next_depth > depth);
-            node_ui(ui, editor, &TreeLine::new(&coverage, id), depth, is_open);
+            node_ui(ui, editor, &TreeLine::new(&coverage, id, is_lit(id)), depth, is_open);
         }
     });
 }
@@ -108,7 +121,7 @@ pub fn row_choice_ui(
 }
 
 /// The nodes that are on show, in order and with their depths.
-fn visible_nodes(tree: &OutlineTree, coverage: &Coverage) -> Vec<(NodeId, usize)> {
+fn visible_nodes(tree: &OutlineTree, coverage: &Coverage, lit: Option<&LitNodes>) -> Vec<(NodeId, usize)> {
     let outline = &*coverage.outline;
     let filter = tree.filter.to_lowercase();
     if !filter.is_empty() {
@@ -129,7 +142,7 @@ fn visible_nodes(tree: &OutlineTree, coverage: &Coverage) -> Vec<(NodeId, usize)
         };
         // Spelling a location takes time, and most often nothing has been toggled.
         let is_toggled = !tree.toggled.is_empty() && tree.toggled.contains(&outline.location(node));
-        is_open_at_first != is_toggled
+        is_open_at_first != is_toggled || lit.is_some_and(|lit| lit.around.contains(&node))
     })
 }
 
@@ -147,10 +160,12 @@ struct TreeLine<'a> {
     is_read: bool,
     /// Whether it has a text of its own, and not only children.
     has_value: bool,
+    /// Whether the location or position that is being typed matches it.
+    is_lit: bool,
 }
 
 impl<'a> TreeLine<'a> {
-    fn new(coverage: &'a Coverage, id: NodeId) -> TreeLine<'a> {
+    fn new(coverage: &'a Coverage, id: NodeId, is_lit: bool) -> TreeLine<'a> {
         let outline = &*coverage.outline;
         let table = coverage.tables.get(&id);
         TreeLine {
@@ -162,6 +177,7 @@ impl<'a> TreeLine<'a> {
             is_child_row: table.is_some_and(|table| *table != FieldOwner::default()),
             is_read: coverage.readers.contains_key(&id),
             has_value: outline.kind(id).is_some(),
+            is_lit,
         }
     }
 
@@ -234,6 +250,9 @@ fn node_ui(ui: &mut Ui, editor: &mut Editor, line: &TreeLine, depth: usize, is_o
     if line.is_main_row || is_pointed {
         ui.painter().rect_filled(rect, theme::CORNER, if line.is_main_row { c.accent_soft } else { c.hover });
     }
+    if line.is_lit {
+        light_ui(ui, rect, &line.location);
+    }
 
     ui.add_space((depth as f32 * INDENT).min(rect.width() * 0.45));
     caret_ui(ui, &mut editor.survey.tree, line, is_open, &response);
@@ -260,6 +279,14 @@ fn node_ui(ui: &mut Ui, editor: &mut Editor, line: &TreeLine, depth: usize, is_o
     }
     egui::Popup::context_menu(&response).style(theme::menu_style).show(|ui| context_menu_ui(ui, editor, line));
     response.on_hover_ui(|ui| tooltip_ui(ui, line));
+}
+
+/// Marks a line as a match, for the eye and for a screen reader.
+fn light_ui(ui: &Ui, line: Rect, location: &str) {
+    let accent = colors(ui).accent;
+    ui.painter().rect(line.shrink(1.0), theme::CORNER, accent.gamma_multiply(0.14), (1.0, accent), StrokeKind::Inside);
+    let mark = ui.interact(line.with_max_x(line.left() + 1.0), ui.scope_id().with("match"), Sense::hover());
+    mark.widget_info(|| WidgetInfo::labeled(Role::Mark, true, format!("Match {location}")));
 }
 
 fn caret_ui(ui: &mut Ui, tree: &mut OutlineTree, line: &TreeLine, is_open: bool, whole_line: &Response) {
@@ -310,7 +337,7 @@ fn show_first_reader(editor: &mut Editor, line: &TreeLine) {
 }
 
 fn context_menu_ui(ui: &mut Ui, editor: &mut Editor, line: &TreeLine) {
-    ui.set_width(230.0);
+    ui.set_width(260.0);
     let could_be_row = !line.is_main_row && !line.outline[line.id].is_attribute();
     if could_be_row && theme::menu_item(ui, icon::TABLE, "Make this the row", "").clicked() {
         editor.pick_rows(line.outline, &line.location);
@@ -321,6 +348,12 @@ fn context_menu_ui(ui: &mut Ui, editor: &mut Editor, line: &TreeLine) {
     }
     if theme::menu_item(ui, icon::COPY, "Copy its path", "").clicked() {
         ui.copy_text(line.location.clone());
+    }
+    if is_possible(&editor.document.step, line.coverage, line.id) {
+        theme::menu_title(ui, fallback::TITLE);
+        ScrollArea::vertical()
+            .max_height(6.5 * ROW)
+            .show(ui, |ui| fallback::choices_ui(ui, editor, line.coverage, line.id));
     }
 }
 

@@ -2,9 +2,13 @@
 
 use egui::{Frame, Margin, Panel, RichText, ScrollArea, Sides, Ui};
 
-use super::{browse::browse_ui, outline::row_choice_ui};
+use super::{
+    browse::browse_ui,
+    outline::row_choice_ui,
+    path_box::{PathBox, outermost_ui},
+};
 use crate::{
-    discover::Outline,
+    discover::{Outline, RowPath},
     error::Setting,
     gui::{
         state::{
@@ -12,11 +16,12 @@ use crate::{
             fields::FieldOwner,
             outputs::follow_rename,
             panes::Tab,
+            path_text::PathKind,
             picker::PickerKind,
             picking::with_predicates,
             problems::about,
             process::{add_port, new_operations, remove_operation},
-            survey::{elements, walk},
+            survey::walk,
         },
         theme::{self, Button, Dropdown, Grid, GridColumn, TextInput, colors, form_row, icon, switch},
         words::{self, Tone},
@@ -295,6 +300,7 @@ fn port_ui(ui: &mut Ui, port: &mut ExtractPort, number: usize, offers: &[Offered
             switch(ui, on, &format!("{label} of port {number}")).on_hover_text(tip);
             ui.weak(label);
         }
+        outermost_ui(ui, &format!("Outermost nodes of port {number} only"), &port.nodes, &mut port.outermost);
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
             kept = !Button::symbol(icon::REMOVE, &format!("Remove port {number}")).clicked(ui);
         });
@@ -324,24 +330,32 @@ fn port_ui(ui: &mut Ui, port: &mut ExtractPort, number: usize, offers: &[Offered
 
 fn parse_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let columns = columns(editor, index);
-    let outline = editor.column_outline(index);
-    let Operation::Parse { column, location, fields, .. } = &mut editor.document.step.operations[index] else { return };
+    let scope = &editor.scope(&FieldOwner::Parse(index), PathKind::Location);
+    let Operation::Parse { column, location, outermost, fields, .. } = &mut editor.document.step.operations[index]
+    else {
+        return;
+    };
     column_row(ui, column, columns);
-    let outline = outline.and_then(Result::ok);
     let mut is_picked = false;
     form_row(ui, "Rows", "The element in each cell that makes a row. The root gives one row for each cell.", |ui| {
-        let Some(outline) = &outline else { return };
-        let row = outline.find(location).ok().and_then(|rows| rows.first().copied());
+        let Some(outline) = scope.outline() else { return };
+        let expanded = scope.context.expand_xpath(location).unwrap_or_default();
+        let row = outline
+            .find(RowPath { location: &expanded, outermost: *outermost })
+            .ok()
+            .and_then(|rows| rows.first().copied());
         if let Some(picked) = row_choice_ui(ui, outline, &outline.candidates(), row, 320.0) {
             // Positions in one row element mean nothing in another.
             fields.clear();
-            *location = with_predicates(outline, &picked, location);
+            *location = with_predicates(outline, &picked, location, &scope.context);
+            *outermost &= *location != picked;
             is_picked = true;
         }
     });
     form_row(ui, "Location", "The path to that element.", |ui| {
-        let paths = || outline.as_ref().map(|outline| elements(outline, Outline::location)).unwrap_or_default();
-        TextInput::new("Location in the cell", 320.0).mono().complete(&paths).text(ui, location);
+        let input = TextInput::new("Location in the cell", 320.0);
+        PathBox { scope, spotlight: &mut editor.spotlight }.location(ui, input, location, outermost);
+        outermost_ui(ui, "Outermost rows in the cell only", &[&*location], outermost);
     });
     let names = words::list(&fields.iter().map(|field| &field.name).collect::<Vec<_>>());
     form_row(ui, "Fields", "What is read from each row.", |ui| {

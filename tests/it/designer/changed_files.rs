@@ -32,7 +32,7 @@ pub fn unread_paths(step: &Step, start: &std::path::Path) -> Option<Vec<String>>
 }
 
 #[track_caller]
-fn assert_fits(folder: &Folder, window: &Window) {
+pub fn assert_fits(folder: &Folder, window: &Window) {
     assert_eq!(unread_paths(window.step(), &folder.path("")), Some(Vec::new()), "{}", window.step().to_ron());
     assert!(!window.says(BANNER));
 }

@@ -3,6 +3,7 @@
 mod changed_files;
 mod choosing;
 mod documents;
+mod expressions;
 mod imports;
 mod scenarios;
 mod tasks;

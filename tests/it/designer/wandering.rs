@@ -14,7 +14,7 @@ use crate::{folder::Folder, saved_steps::examples};
 const MOVES: usize = 50;
 const SIZES: [[f32; 2]; 2] = [[1440.0, 900.0], [900.0, 600.0]];
 /// Paths to open, and the start page's samples. Their number is odd, so each meets both sizes.
-const STARTS: [&str; 19] = [
+const STARTS: [&str; 21] = [
     "saved_steps/orders.ron",
     "saved_steps/parcels.ron",
     "assets/samples/statements",
@@ -28,6 +28,8 @@ const STARTS: [&str; 19] = [
     "assets/samples/suppliers.csv",
     "assets/samples/meters.txt",
     "damaged.xml",
+    "renamed.ron",
+    "groups.xml",
     "Orders",
     "Bank statements",
     "Weather stations",
@@ -36,6 +38,10 @@ const STARTS: [&str; 19] = [
     "Meter readings",
 ];
 const DAMAGED: &str = "<a xmlns:p='u'><b p:c='é'><d>1</d><d>x</d></b><b><e/></b><b>&</a>";
+
+/// A step for [`GROUPS`] with a field that is gone, so that the banner offers to join another node to it.
+const RENAMED: &str = r#"Step(version: 2, name: "renamed", files: [(path: "groups.xml")], unread: Keep,
+    content: Xml(location: "//o"), fields: [(name: "id", position: "@id"), (name: "c", position: "h/b/@old")])"#;
 
 /// What steps are made from. The number is odd, so each is also opened again.
 const DATA: [&str; 5] = [
@@ -89,7 +95,27 @@ const TEXTS: [&str; 24] = [
     "=1+1\t2",
     "utf-16",
 ];
-const POSITIONS: [&str; 7] = ["..", "../@x", "//line", "/orders", ".//*", "lines/line", "E=text/2"];
+/// Some are unfinished, so that there is something to complete.
+const POSITIONS: [&str; 18] = [
+    "..",
+    "../@x",
+    "//line",
+    "/orders",
+    ".//*",
+    "lines/line",
+    "E=text/2",
+    "* | @*",
+    "count(*)",
+    "//@*",
+    "//text()",
+    "*[last()]",
+    "following-sibling::*[1]",
+    "sum(*[. > 1]/",
+    "*[é == ",
+    "ancestor::",
+    "a",
+    "${V}/*[",
+];
 const KEYS: [Key; 14] = [
     Key::Escape,
     Key::Enter,
@@ -237,8 +263,11 @@ impl Walker {
             _ if role == Role::TextInput => {
                 let is_position = label.starts_with("Position") || label.to_lowercase().contains("location");
                 let text =
-                    if is_position && kind.is_multiple_of(2) { self.pick(&POSITIONS) } else { self.pick(&TEXTS) };
+                    if is_position && !kind.is_multiple_of(5) { self.pick(&POSITIONS) } else { self.pick(&TEXTS) };
                 self.window.fill(&label, text);
+                if is_position && kind.is_multiple_of(3) {
+                    self.window.key(Key::Tab);
+                }
             }
             _ => self.click(rect.center(), PointerButton::Primary),
         }
@@ -288,7 +317,8 @@ fn walk(seed: u64) {
     let size = SIZES[seed as usize % SIZES.len()];
     println!("WANDER_SEED={seed}: {name} at {size:?}");
     let folder = examples();
-    let mut walker = Walker { window: start(folder.write("damaged.xml", DAMAGED), name), seed };
+    folder.write("damaged.xml", DAMAGED).write("groups.xml", GROUPS).write("renamed.ron", RENAMED);
+    let mut walker = Walker { window: start(&folder, name), seed };
     walker.window.harness.set_size(size.into());
     walker.exhaust("Undo", Key::Z);
     let first = walker.window.step().clone();
@@ -326,7 +356,9 @@ fn choose_fields(seed: u64) {
         let is_in_menu = controls.iter().any(|control| control.role == Role::MenuItem);
         let chooses = |control: &Control| CHOOSING.iter().any(|start| control.label.starts_with(start));
         controls.retain(|control| if is_in_menu { control.role == Role::MenuItem } else { chooses(control) });
-        let label = walker.choose(controls).label;
+        // The offer of a fallback goes with the next edit, so it would seldom be taken by chance.
+        let offer = controls.iter().find(|control| control.label.contains("fallback")).cloned();
+        let label = offer.filter(|_| walker.below(2) == 0).unwrap_or_else(|| walker.choose(controls)).label;
         println!("click on {label}");
         let step = walker.window.click(&label).step();
         assert_eq!(step.unread, Unread::Keep);

@@ -1,0 +1,54 @@
+//! Rows that stand inside other rows, as `//part` finds them in a tree of parts.
+
+use super::{NodeId, Outline};
+use crate::xpath::{Expr, NameTest, Predicate, RowChoice};
+
+impl Outline {
+    /// The outline that has all these rows as its one root. `starred` is as for [`Outline::merged`].
+    ///
+    /// A row's values are its own, so no row is left inside another, and no element that only held rows.
+    pub(super) fn merged_without_inner_rows(&self, rows: &[NodeId], starred: &[NodeId]) -> Outline {
+        let mut apart = self.clone();
+        for &row in rows {
+            apart.detach(row);
+            for above in self.lineage(row).skip(1) {
+                apart.nodes[above.0].holds_rows = true;
+            }
+        }
+        let mut merged = apart.merged(rows, starred);
+        for id in merged.ids().rev() {
+            if merged[id].holds_rows && merged[id].children.is_empty() && !merged[id].has_text() {
+                merged.detach(id);
+            }
+        }
+        merged
+    }
+
+    fn detach(&mut self, node: NodeId) {
+        if let Some(parent) = self[node].parent {
+            self.nodes[parent.0].children.retain(|&child| child != node);
+        }
+    }
+
+    /// Drops the elements that `//*[@id]` cannot select, since they never have what it asks about.
+    pub(super) fn drop_impossible(&self, rows: &mut Vec<NodeId>, location: &Expr) {
+        let RowChoice::Streamed { paths, .. } = RowChoice::of(location, true) else { return };
+        let [path] = &paths[..] else { return };
+        let Some(hop) = path.hops.last().filter(|hop| hop.any_depth && hop.name == NameTest::Any) else { return };
+        let has_all = |&row: &NodeId| {
+            hop.predicates.iter().filter_map(Predicate::path).all(|path| !self.follow_position(&[row], path).is_empty())
+        };
+        if rows.iter().any(has_all) {
+            rows.retain(has_all);
+        }
+    }
+}
+
+/// Whether the names in a location say which elements are its rows. Those of `//*[@id]` do not.
+///
+/// Where they do not, an element inside a row may be no row, and its values need columns.
+pub(super) fn names_its_rows(location: &Expr) -> bool {
+    let RowChoice::Streamed { paths, filter } = RowChoice::of(location, true) else { return false };
+    let mut last_hops = paths.iter().filter_map(|path| path.hops.last());
+    last_hops.all(|hop| hop.name != NameTest::Any || (hop.predicates.is_empty() && filter.is_none()))
+}
