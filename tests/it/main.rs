@@ -22,6 +22,7 @@ mod rejected_children;
 #[cfg(feature = "remote")]
 mod remote;
 mod required;
+mod root_tables;
 mod saved_steps;
 mod step_file;
 mod tap;
@@ -29,4 +30,5 @@ mod unread;
 mod warnings;
 mod xml_input;
 mod xml_output;
+mod xpath;
 mod xsd;
