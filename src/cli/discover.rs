@@ -120,6 +120,8 @@ impl DiscoveryArgs {
             match note {
                 Note::FilesPassedOver(names) => passed_over = PassedOver::new(names.clone(), Path::new("")),
                 Note::OnlySampled { rows } => warn(&sample_warning(*rows)),
+                // These are warnings, which a run must count.
+                Note::Repaired(..) => {}
                 _ if quiet => {}
                 _ => say(note),
             }
@@ -142,8 +144,10 @@ fn portable(path: &str) -> String {
 impl Discover {
     pub fn run(self) -> Outcome {
         self.overwrite.check_free(&self.output)?;
-        let (Findings { step, .. }, passed_over) = self.discovery.run(self.discovery.sample, false)?;
-        passed_over.warning().iter().for_each(warn);
+        let (Findings { step, notes, .. }, passed_over) = self.discovery.run(self.discovery.sample, false)?;
+        for warning in notes.iter().filter_map(Note::repair_warning).chain(passed_over.warning()) {
+            warn(&warning);
+        }
         if step.without_secrets() != step {
             say("The step has a ${VARIABLE} for each key in a URL: give its value with --var.");
         }
@@ -167,9 +171,10 @@ impl Convert {
         let started = Instant::now();
         self.outputs.check_paths()?;
         let found = self.discovery.run(0, self.outputs.takes_rejects());
-        let (Findings { step, sources, .. }, passed_over) = found.map_err(|error| self.with_output_advice(error))?;
+        let (Findings { step, sources, notes }, passed_over) = found.map_err(|error| self.with_output_advice(error))?;
         let context = Context::new(&step, "");
         let plan = Plan::new(&step, &context, sources).map_err(Failure::Faults)?.passing_over(passed_over);
+        let plan = plan.with_warnings(notes.iter().filter_map(Note::repair_warning));
         self.outputs.run(plan, Vec::new(), context, &self.discovery.run_settings, started)
     }
 

@@ -53,6 +53,10 @@ struct TableRows {
 }
 
 impl TableRows {
+    fn document() -> TableRows {
+        TableRows { spots: vec![Spot::ROW], are_sure: true }
+    }
+
     fn inside(&self, location: &Expr, is_root: bool) -> TableRows {
         TableRows {
             spots: Footprint::default().add_location(location, &self.spots),
@@ -68,8 +72,7 @@ pub fn claims(step: &Step, context: &Context, outline: Option<&Outline>) -> Vec<
     if let Ok(location) = location
         && outline.is_none_or(|outline| !outline.selected_by(None, &location).is_empty())
     {
-        let document = TableRows { spots: vec![Spot::ROW], are_sure: true };
-        add_table(&document.inside(&location, true), &step.fields, &step.tables, context, &mut claims);
+        add_table(&TableRows::document().inside(&location, true), &step.fields, &step.tables, context, &mut claims);
     }
     claims
 }
@@ -82,7 +85,8 @@ fn add_table(rows: &TableRows, fields: &[Field], tables: &[Table], context: &Con
     }
     for table in tables {
         if let Ok(location) = parse_child_location(&table.location, context) {
-            add_table(&rows.inside(&location, false), &table.fields, &table.tables, context, claims);
+            let start = if table.is_root() { &TableRows::document() } else { rows };
+            add_table(&start.inside(&location, table.is_root()), &table.fields, &table.tables, context, claims);
         }
     }
 }

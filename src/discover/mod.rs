@@ -74,7 +74,7 @@ use crate::{
     files::{self, Listing, Source},
     flat::FileStart,
     port::{REJECTS, ROWS},
-    step::{Content, Context, FileEntry, Xml},
+    step::{Content, Context, FileEntry, Repair, Xml},
     xpath::NameRules,
 };
 
@@ -98,6 +98,8 @@ pub struct DiscoveryOptions {
     pub encoding: String,
     /// As [`Xml::lenient`].
     pub lenient: bool,
+    /// As [`Xml::repairs`]. Discovery adds those that the files need.
+    pub repairs: Vec<Repair>,
     /// URIs by prefix that the step lists already.
     pub namespaces: BTreeMap<String, String>,
     /// As [`Xml::ignore_case`].
@@ -121,6 +123,7 @@ impl Default for DiscoveryOptions {
             types: true,
             encoding: String::new(),
             lenient: false,
+            repairs: Vec::new(),
             namespaces: BTreeMap::new(),
             ignore_case: false,
             exact_names: false,
@@ -134,7 +137,7 @@ impl Default for DiscoveryOptions {
 impl DiscoveryOptions {
     /// The options that read files as `step` does.
     pub fn of(step: &Step, context: &Context) -> DiscoveryOptions {
-        let Xml { location, namespaces, ignore_case, exact_names, xsd, encoding, lenient, outermost: _ } =
+        let Xml { location, namespaces, ignore_case, exact_names, xsd, encoding, lenient, repairs, outermost: _ } =
             step.content.as_xml().cloned().unwrap_or_default();
         let xsd = match context.resolve(&xsd) {
             Ok(path) if !xsd.is_empty() => path.to_string_lossy().into(),
@@ -148,10 +151,16 @@ impl DiscoveryOptions {
             xsd,
             encoding,
             lenient,
+            repairs,
             skip: step.skip,
             past_damage: step.outputs.iter().any(|output| output.port == REJECTS),
             ..DiscoveryOptions::default()
         }
+    }
+
+    /// The settings that say how bytes become tags and texts.
+    fn reading(&self) -> Xml {
+        Xml { encoding: self.encoding.clone(), lenient: self.lenient, repairs: self.repairs.clone(), ..Xml::default() }
     }
 
     fn name_rules(&self) -> NameRules {
@@ -185,10 +194,10 @@ pub fn step(paths: &[String], options: &DiscoveryOptions, progress: &Progress) -
 
 /// The same as [`step`], with the notes as data.
 pub fn findings(paths: &[String], options: &DiscoveryOptions, progress: &Progress) -> Result<Findings> {
-    let DiscoveryOptions { encoding, xsd, lenient, ignore_case, exact_names, skip, .. } = options.clone();
+    let DiscoveryOptions { xsd, ignore_case, exact_names, skip, .. } = options.clone();
     let must_be_xml = !options.location.is_empty() || !xsd.is_empty();
     let xsd = Context::literal(&xsd);
-    let content = Content::Xml(Xml { encoding, xsd, lenient, ignore_case, exact_names, ..Xml::default() });
+    let content = Content::Xml(Xml { xsd, ignore_case, exact_names, ..options.reading() });
     let path_bufs: Vec<PathBuf> = paths.iter().map(PathBuf::from).collect();
     let listing = Listing::of_paths(&path_bufs, must_be_xml.then_some(&content))?;
     let passed_over = Some(listing.unread_names()).filter(|names| !names.is_empty()).map(Note::FilesPassedOver);
@@ -224,7 +233,8 @@ fn complete_xml_step(
     let proposal = outline.propose(&outline.in_every_namespace(&options.location))?;
     proposal.apply(step);
 
-    let mut notes = Vec::new();
+    let mut notes =
+        Vec::from_iter(outline.repaired.iter().map(|(repair, damage)| Note::Repaired(*repair, damage.clone())));
     if options.location.trim().is_empty() {
         notes.push(Note::Rows { location: proposal.location });
         let others: Vec<Candidate> = outline.candidates().into_iter().skip(1).take(MAX_OTHER_ROWS).collect();

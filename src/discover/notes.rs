@@ -6,7 +6,10 @@
 use std::fmt;
 
 use super::Candidate;
-use crate::error::{quote, some_of};
+use crate::{
+    Error,
+    error::{Repair, quote, some_of},
+};
 
 /// How many unread paths a note names.
 const MAX_UNREAD_NAMED: usize = 40;
@@ -21,6 +24,8 @@ pub enum Note {
     UnreadPaths(Vec<String>),
     /// The survey stopped after so many rows.
     OnlySampled { rows: u64 },
+    /// This damage has made discovery turn this repair on.
+    Repaired(Repair, Error),
     /// How a delimited file is read.
     Delimiter { delimiter: String, header: bool },
     /// The lines above a table are set aside.
@@ -34,6 +39,11 @@ pub enum Note {
 }
 
 impl Note {
+    /// The warning, if it is about a repair.
+    pub fn repair_warning(&self) -> Option<Error> {
+        if let Note::Repaired(repair, damage) = self { Some(with_repair(damage, *repair)) } else { None }
+    }
+
     /// Each location with its number of rows: `shop/item (12), shop (1)`.
     pub fn list_rows(candidates: &[Candidate]) -> String {
         let items: Vec<String> = candidates.iter().map(|it| format!("{} ({})", it.location, it.rows)).collect();
@@ -52,6 +62,7 @@ impl fmt::Display for Note {
             Note::OnlySampled { rows } => {
                 write!(f, "Only the first {rows} rows were looked at: later ones may hold more.")
             }
+            Note::Repaired(repair, damage) => write!(f, "{}", with_repair(damage, *repair)),
             Note::Delimiter { delimiter, header } => {
                 let first_row = if *header { "names the columns" } else { "is data" };
                 write!(f, "The delimiter is {delimiter:?}, and the first row {first_row}.")
@@ -66,4 +77,8 @@ impl fmt::Display for Note {
             Note::FilesPassedOver(names) => write!(f, "Passed over: {}.", some_of(names, MAX_UNREAD_NAMED)),
         }
     }
+}
+
+fn with_repair(damage: &Error, repair: Repair) -> Error {
+    damage.clone().remedy(format!("The step will {}, which loses no value.", repair.action()))
 }

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Error,
-    step::{Field, Trim, Type},
+    step::{Field, Repair, Trim, Type},
     xml::XSI,
     xpath::{Name, NameRules, fold_case},
 };
@@ -102,6 +102,8 @@ pub struct Outline {
     /// How many files the survey was given.
     pub(super) files: usize,
     pub(super) damage: Vec<Error>,
+    /// The repairs that the survey has turned on, each with the damage that called for it.
+    pub(super) repaired: Vec<(Repair, Error)>,
     pub(super) is_complete: bool,
 }
 
@@ -151,7 +153,12 @@ impl Outline {
     /// For example, `x` in two namespaces that are not listed becomes one `x`, with the children of both.
     /// The nodes of `starred`, which is sorted, are named `*` first, and so merge whatever they were called.
     pub(super) fn merged(&self, tops: &[NodeId], starred: &[NodeId]) -> Outline {
-        let mut merged = Outline { rules: self.rules.clone(), files: self.files, ..Outline::default() };
+        let mut merged = Outline {
+            rules: self.rules.clone(),
+            files: self.files,
+            repaired: self.repaired.clone(),
+            ..Outline::default()
+        };
         let name = |node: NodeId| if starred.binary_search(&node).is_ok() { "*" } else { &self[node].name };
         let mut new_index = vec![0; self.nodes.len()];
         let mut waiting = VecDeque::new();

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Error, Result, Step,
-    step::{Content, Field, Table, Unread},
+    step::{Content, Field, Repair, Table, Unread},
     xpath::{NameRules, NameTest},
 };
 
@@ -25,6 +25,8 @@ pub struct Proposal {
     pub namespaces: BTreeMap<String, String>,
     /// Whether the step must ignore letter case, in which some files' locations differ.
     pub ignore_case: bool,
+    /// Those that the files need besides the ones that the survey was given.
+    pub repairs: Vec<Repair>,
     pub fields: Vec<Field>,
     pub tables: Vec<Table>,
     pub filename_field: String,
@@ -50,6 +52,11 @@ impl Proposal {
         xml.namespaces.clone_from(&self.namespaces);
         xml.ignore_case |= self.ignore_case;
         xml.outermost = self.outermost;
+        for repair in &self.repairs {
+            if !xml.repairs.contains(repair) {
+                xml.repairs.push(*repair);
+            }
+        }
         step.content = Content::Xml(xml);
         if step.unread == Unread::Ignore {
             step.unread = Unread::Keep;
@@ -92,7 +99,8 @@ impl Outline {
             _ => self.propose_at_several_depths(&rows, are_inner_rows_sure)?,
         };
         let NameRules { namespaces, ignore_case, .. } = self.rules.clone();
-        Ok(Proposal { location, outermost: path.outermost, namespaces, ignore_case, ..proposal })
+        let repairs = self.repaired.iter().map(|(repair, _)| *repair).collect();
+        Ok(Proposal { location, outermost: path.outermost, repairs, namespaces, ignore_case, ..proposal })
     }
 
     /// Only the field `.`, for rows that are these nodes or their texts.

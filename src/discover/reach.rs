@@ -37,7 +37,7 @@ pub fn parse_position(written: &str, context: &Context) -> Result<Expr> {
     Expr::parse_position(&context.expand_xpath(written)?)
 }
 
-/// The same for a child table's location. That starts at the parent's row, even if it is written with a `/`.
+/// The same for a table's location, as a path from where it starts: its parent's row, or else the document.
 pub(super) fn parse_child_location(written: &str, context: &Context) -> Result<Expr> {
     let mut location = Expr::parse_location(&context.expand_xpath(written)?)?;
     if let Expr::Path(Path { origin: origin @ Origin::Document, .. }) = &mut location {
@@ -93,10 +93,10 @@ impl Outline {
         }
     }
 
-    /// The rows of a child table in those of its parent.
+    /// The rows of a table, given those of the table that lists it.
     pub fn rows_of(&self, parents: &[NodeId], table: &Table, context: &Context) -> Vec<NodeId> {
         let Ok(location) = parse_child_location(&table.location, context) else { return Vec::new() };
-        let rows = self.selected_by(Some(parents), &location);
+        let rows = self.selected_by((!table.is_root()).then_some(parents), &location);
         if table.outermost { self.outermost(rows) } else { rows }
     }
 

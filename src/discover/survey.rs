@@ -9,10 +9,11 @@ use super::{
 };
 use crate::{
     Error, Progress, Result,
+    error::Fix,
     files::Source,
     parallel::Flow,
-    step::Xml,
-    xml::{self, Reader},
+    step::Repair,
+    xml::{self, Leniency, Reader},
     xsd::Schema,
 };
 
@@ -24,8 +25,12 @@ const PAUSE_PER_SHOW_TIME: u32 = 10;
 /// Counting a sample's rows takes a whole outline. So it is done again only once the chunks have grown by an eighth.
 const RECOUNT_DIVISOR: u64 = 8;
 
-/// Reads `sources` once. `watch` sees the outline so far: after the first megabyte, and then a few
-/// times a second. A damaged or invalid file is no error here but one of [`Outline::damage`].
+type Watch<'a> = &'a mut (dyn FnMut(&Outline) + Send);
+
+/// Reads `sources` once, and again for each [`Repair`] that they prove to need.
+///
+/// `watch` sees the outline so far: after the first megabyte, and then a few times a second. A damaged or invalid
+/// file is no error here but one of [`Outline::damage`].
 pub fn survey(
     sources: &[Source],
     options: &DiscoveryOptions,
@@ -40,12 +45,35 @@ pub(super) fn survey_files(
     sources: &[Source],
     options: &DiscoveryOptions,
     progress: &Progress,
-    mut watch: Option<&mut (dyn FnMut(&Outline) + Send)>,
+    mut watch: Option<Watch>,
+) -> Result<Outline> {
+    let mut options = options.clone();
+    let mut repaired = Vec::new();
+    loop {
+        let mut outline = survey_once(sources, &options, progress, &mut watch)?;
+        let is_new = |repair: &Repair| !options.repairs.contains(repair);
+        let repair_for =
+            |error: &Error| if let Some(Fix::AllowRepair(repair)) = error.fix { Some(repair) } else { None };
+        let needed = outline.damage().iter().find_map(|error| Some((repair_for(error).filter(is_new)?, error.clone())));
+        let Some((repair, error)) = needed else {
+            outline.repaired = repaired;
+            return Ok(outline);
+        };
+        options.repairs.push(repair);
+        repaired.push((repair, error));
+    }
+}
+
+fn survey_once(
+    sources: &[Source],
+    options: &DiscoveryOptions,
+    progress: &Progress,
+    watch: &mut Option<Watch>,
 ) -> Result<Outline> {
     let xsd = if options.xsd.is_empty() { None } else { Some(Schema::load(&options.xsd)?) };
     let tally = SharedTally::new(options);
     let mut survey = Survey::new(&tally, options, sources.len());
-    let settings = Xml { encoding: options.encoding.clone(), lenient: options.lenient, ..Xml::default() };
+    let settings = options.reading();
     // On one thread, where a sample ends depends on the data alone.
     let threads = if options.sample > 0 { 1 } else { options.threads };
     let mut chunks = 0;
@@ -54,7 +82,7 @@ pub(super) fn survey_files(
     let deliver = |chunk| {
         let flow = survey.add(chunk)?;
         chunks += 1;
-        if let Some(watch) = &mut watch
+        if let Some(watch) = watch
             && chunks >= CHUNKS_BEFORE_FIRST_SHOW
             && Instant::now() >= next_show
         {
@@ -83,7 +111,7 @@ pub(super) fn survey_files(
 pub fn survey_cells(cells: impl IntoIterator<Item = impl AsRef<str>>, options: &DiscoveryOptions) -> Result<Outline> {
     let tally = SharedTally::new(options);
     let mut survey = Survey::new(&tally, options, 0);
-    let mut reader = Reader::new(Surveyor::new(&tally, options), options.lenient);
+    let mut reader = Reader::new(Surveyor::new(&tally, options), Leniency::of(&options.reading()));
     for (index, cell) in cells.into_iter().filter(|cell| !cell.as_ref().trim().is_empty()).enumerate() {
         reader.read_text(index, cell.as_ref());
         let flow = survey.add(reader.take())?;

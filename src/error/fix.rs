@@ -76,7 +76,11 @@ impl fmt::Display for Fix {
         match self {
             Fix::ReadLeniently { repair } => write!(f, "Correct the file, or set `lenient` (`--lenient`) to {repair}."),
             Fix::AllowRepair(repair) => {
-                write!(f, "Correct the file, or set `repairs: [{repair:?}]` or `lenient` (`--lenient`) to {}.", repair.action())
+                write!(
+                    f,
+                    "Correct the file, or set `repairs: [{repair:?}]` or `lenient` (`--lenient`) to {}.",
+                    repair.action()
+                )
             }
             Fix::SupplyDtd => write!(f, "Put the .dtd file beside the document, or set `lenient` to keep it as text."),
             Fix::SetEncoding => {

@@ -11,11 +11,11 @@ use std::{fmt, io, ops::Deref};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::{place::Place, repair::Repair};
 pub(crate) use self::{
     fix::Fix,
     wording::{Span, nearest, quote, some_of, spans},
 };
+pub use self::{place::Place, repair::Repair};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -21,15 +21,6 @@ pub enum Repair {
 }
 
 impl Repair {
-    pub(crate) const ALL: [Repair; 6] = [
-        Repair::SurrogatePairs,
-        Repair::UndeclaredPrefixes,
-        Repair::BrokenDtd,
-        Repair::ByteOrderMarks,
-        Repair::SeveralDocuments,
-        Repair::Banner,
-    ];
-
     /// What it does, in words that go on from "to".
     pub(crate) fn action(self) -> &'static str {
         match self {

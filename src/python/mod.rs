@@ -51,6 +51,8 @@ struct Job {
     #[pyo3(get)]
     notes: Vec<String>,
     passed_over: PassedOver,
+    /// Those of discovery.
+    warnings: Vec<Error>,
     /// Whether it has only some of a run's files.
     is_share: bool,
 }
@@ -66,14 +68,15 @@ impl Job {
             sources,
             notes: Vec::new(),
             passed_over: PassedOver::default(),
+            warnings: Vec::new(),
             is_share: false,
         })
     }
 
     fn open(&self, step: &Step, choice: Choice) -> Result<Tap> {
         let plan = Plan::new(step, &Context::new(step, &self.step_folder), self.sources.clone());
-        let tap =
-            plan.map_err(Error::first).and_then(|plan| Tap::new(plan.passing_over(self.passed_over.clone()), choice));
+        let plan = plan.map(|plan| plan.passing_over(self.passed_over.clone()).with_warnings(self.warnings.clone()));
+        let tap = plan.map_err(Error::first).and_then(|plan| Tap::new(plan, choice));
         let tap = tap.map_err(|error| match &self.origin {
             Some(path) => error.in_file(path.display()),
             None => error,
@@ -126,6 +129,7 @@ impl Job {
         let Findings { step, sources, notes } =
             interruptible(py, move |progress| discover::findings(&paths, &options, progress))?;
         let mut job = Job { notes: notes.iter().map(note_text).collect(), ..Job::new(step, sources)? };
+        job.warnings.extend(notes.iter().filter_map(Note::repair_warning));
         for note in notes {
             if let Note::FilesPassedOver(names) = note {
                 job.passed_over = PassedOver::new(names, &job.files_folder);

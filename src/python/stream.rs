@@ -86,7 +86,7 @@ fn warn(py: Python, summary: &Summary, rejects_are_read: bool) -> PyResult<()> {
         warnings.push(format!("rows left out by `footer`: {}", summary.footer_rows));
     }
     if summary.repairs > 0 {
-        warnings.push(format!("repairs made by `lenient`: {}", summary.repairs));
+        warnings.push(format!("repairs made: {}", summary.repairs));
     }
     let category = py.get_type::<XmlstepWarning>();
     warnings.iter().try_for_each(|warning| PyErr::warn(py, &category, &CString::new(without_nul(warning))?, 1))

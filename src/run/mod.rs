@@ -72,7 +72,7 @@ pub struct Summary {
     pub files_read: usize,
     /// The paths of the outputs.
     pub files_written: Vec<String>,
-    /// How many repairs `lenient` made.
+    /// How many repairs were made.
     pub repairs: u64,
     /// How many rows `footer` passed over.
     pub footer_rows: u64,
@@ -96,8 +96,9 @@ impl Plan {
         Plan { passed_over, ..self }
     }
 
-    pub(crate) fn with_warnings(self, warnings: Vec<Error>) -> Plan {
-        Plan { warnings, ..self }
+    pub(crate) fn with_warnings(mut self, warnings: impl IntoIterator<Item = Error>) -> Plan {
+        self.warnings.extend(warnings);
+        self
     }
 
     /// The warnings that are known before anything is read. `outputs` are those that are written.

@@ -1,6 +1,9 @@
 //! What can be wrong with a document, and the limits on what is read.
 
-use crate::{Error, error::{Fix, Repair}};
+use crate::{
+    Error,
+    error::{Fix, Repair},
+};
 
 /// The deepest nesting of elements.
 pub const MAX_DEPTH: usize = 1000;

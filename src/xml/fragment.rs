@@ -56,7 +56,8 @@ impl CurrentTag<'_> {
         }
         if self.resolver.leniency.allows(Repair::UndeclaredPrefixes) && markup.contains(':') {
             let parent = self.tree.get(self.element).parent;
-            for prefix in prefixes_from_outside(markup).iter().filter(|prefix| self.tree.uri(parent, prefix).is_none()) {
+            for prefix in prefixes_from_outside(markup).iter().filter(|prefix| self.tree.uri(parent, prefix).is_none())
+            {
                 declarations.extend([" xmlns:", prefix, "=\"", &made_up_uri(prefix), "\""]);
             }
         }

@@ -74,16 +74,20 @@ pub fn skip_instruction(text: &str, at: usize) -> ScanResult<usize> {
 }
 
 /// The length of the banner that `text` starts with, if it does: a few whole lines before the first `<`.
-pub fn banner_length(text: &str) -> Option<usize> {
+///
+/// A block is cut before a `<`, so one follows `text` unless that `is_last`.
+pub fn banner_length(text: &str, is_last: bool) -> Option<usize> {
     const MAX_LENGTH: usize = 1000;
-    let length = text.find('<').unwrap_or(text.len());
+    let length = text.find('<').or((!is_last).then_some(text.len()))?;
     (length <= MAX_LENGTH && text[..length].trim_end_matches([' ', '\t']).ends_with(['\n', '\r'])).then_some(length)
 }
 
 /// The length of a DOCTYPE that cannot be parsed: up to the first `]>` that an element or a comment follows.
 pub fn doctype_length(text: &str) -> Option<usize> {
-    static END: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\]\s*>)\s*<(!--|[^!/])").expect("the pattern is valid"));
-    Some(END.captures(text)?.get(1)?.end())
+    static END: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\]\s*>)\s*<(!--|[^!/])").expect("the pattern is valid"));
+    let has_subset = text.find(['[', '>']).is_some_and(|at| text[at..].starts_with('['));
+    Some(END.captures(text).filter(|_| has_subset)?.get(1)?.end())
 }
 
 /// Whether a DOCTYPE that cannot be parsed may give an attribute a default, also by way of another file or an entity.

@@ -12,7 +12,11 @@ use super::{
     leniency::Leniency,
     stops::{StopBits, Stops},
 };
-use crate::{Error, error::{Fix, Repair}, xpath::is_name_char};
+use crate::{
+    Error,
+    error::{Fix, Repair},
+    xpath::is_name_char,
+};
 
 /// Entities may always expand to this many bytes.
 const MAX_EXPANSION_BYTES: u64 = 10 << 20;
@@ -56,7 +60,12 @@ fn common_reference(bytes: &[u8]) -> Option<(u8, usize)> {
 
 /// Reads the reference at `at`, and gives the offset after it.
 #[inline(never)]
-pub fn read_reference<'a>(text: &'a str, at: usize, dtd: &'a Dtd, leniency: Leniency) -> ScanResult<(Reference<'a>, usize)> {
+pub fn read_reference<'a>(
+    text: &'a str,
+    at: usize,
+    dtd: &'a Dtd,
+    leniency: Leniency,
+) -> ScanResult<(Reference<'a>, usize)> {
     match common_reference(&text.as_bytes()[at + 1..]) {
         Some((c, length)) => Ok((Reference::Char(c.into()), at + length)),
         None if text[at + 1..].starts_with('#') => character_reference(text, at, leniency),

@@ -21,8 +21,12 @@ pub fn prefixes_from_outside(markup: &str) -> Vec<String> {
         let (Event::Start(tag) | Event::Empty(tag)) = event else { continue };
         let attributes = tag.attributes().flatten().map(|attribute| attribute.key.into_inner());
         let names = Vec::from_iter(attributes.chain([tag.name().into_inner()]).map(split_name));
-        declared.get_or_insert_with(|| Vec::from_iter(names.iter().filter(|(prefix, _)| *prefix == "xmlns").map(|(_, it)| it.to_string())));
-        used.extend(names.iter().map(|(prefix, _)| *prefix).filter(|it| !matches!(*it, "" | "xml" | "xmlns")).map(String::from));
+        declared.get_or_insert_with(|| {
+            Vec::from_iter(names.iter().filter(|(prefix, _)| *prefix == "xmlns").map(|(_, it)| it.to_string()))
+        });
+        used.extend(
+            names.iter().map(|(prefix, _)| *prefix).filter(|it| !matches!(*it, "" | "xml" | "xmlns")).map(String::from),
+        );
     }
     used.sort_unstable();
     used.dedup();

@@ -42,7 +42,7 @@ use crate::{
     files::Source,
     parallel::{self, Flow},
     step::Xml,
-    xml::Reader,
+    xml::{Leniency, Reader},
 };
 
 /// How many problems are reported for one text.

@@ -21,6 +21,7 @@ mod positions;
 mod rejected_children;
 #[cfg(feature = "remote")]
 mod remote;
+mod repairs;
 mod required;
 mod root_tables;
 mod saved_steps;

@@ -42,7 +42,7 @@ use crate::{
         words::{self, Tone},
     },
     port::ROWS,
-    step::{Content, Field, FileEntry, Operation, Type},
+    step::{Content, Field, FileEntry, Operation, Repair, Type},
 };
 
 pub struct Editor {
@@ -374,10 +374,11 @@ impl Editor {
         self.panes.tab = Tab::Process;
     }
 
-    /// Has common damage in the XML repaired. What was hidden behind it may then bring its fields.
-    pub fn read_leniently(&mut self) {
+    /// Has one kind of damage in the XML repaired, or else all. What was hidden behind it may then bring its fields.
+    pub fn allow_repair(&mut self, repair: Option<Repair>) {
         if let Content::Xml(xml) = &mut self.document.step.content {
-            xml.lenient = true;
+            xml.repairs.extend(repair);
+            xml.lenient |= repair.is_none();
         }
         if self.document.is_blank() {
             self.get_fields();

@@ -40,7 +40,6 @@ impl PathScope {
         let Some(outline) = self.outline() else { return Vec::new() };
         let path = match (&self.rows, self.kind) {
             (None, _) if !path.starts_with(['/', '(']) => format!("/{path}"),
-            (Some(_), PathKind::Location) if path.starts_with('/') => format!(".{path}"),
             _ => path.into(),
         };
         outline.reach_of(self.rows.as_deref().unwrap_or_default(), &path, &self.context).looked_at

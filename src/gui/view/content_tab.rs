@@ -284,6 +284,15 @@ fn rows_ui(ui: &mut Ui, editor: &mut Editor) {
     let Content::Xml(xml) = &mut step.content else { return };
     let tip = "Takes a bare & as text, drops forbidden characters, and reads several documents in one file.";
     switch_row(ui, "Lenient", tip, &mut xml.lenient);
+    if !xml.repairs.is_empty() {
+        form_row(ui, "Repairs", "The files are not quite XML. These repairs lose no value.", |ui| {
+            let actions = Vec::from_iter(xml.repairs.iter().map(|repair| repair.action()));
+            theme::note(ui, format!("The step will {}.", actions.join(", and ")));
+            if Button::new("Stop repairing").link().clicked(ui) {
+                xml.repairs.clear();
+            }
+        });
+    }
     switch_row(ui, "Ignore letter case", "Whether element names match in any letter case.", &mut xml.ignore_case);
     let tip = "Whether a name without a prefix matches only where the file has none either, as in Kettle.";
     switch_row(ui, "Exact names", tip, &mut xml.exact_names);

@@ -154,7 +154,12 @@ fn data_error_ui(ui: &mut Ui, editor: &mut Editor) {
         let wants_lenient = matches!(error.fix, Some(Fix::ReadLeniently { .. } | Fix::SupplyDtd));
         let wants_encoding = matches!(error.fix, Some(Fix::SetEncoding | Fix::CorrectEncodingName | Fix::SaveAsText));
         if wants_lenient && Button::new("Read leniently").clicked(ui) {
-            editor.read_leniently();
+            editor.allow_repair(None);
+        }
+        if let Some(Fix::AllowRepair(repair)) = error.fix
+            && Button::new("Repair it").clicked(ui)
+        {
+            editor.allow_repair(Some(repair));
         }
         if wants_encoding && Button::new("Set the encoding").clicked(ui) {
             editor.panes.tab = Tab::Content;

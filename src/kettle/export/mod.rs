@@ -156,7 +156,10 @@ impl Exporter<'_> {
             lose(Setting::Step("fields"), "a guessed type takes any text that converts, so 01067 becomes 1067");
         }
         if content.lenient || !content.repairs.is_empty() {
-            lose(Setting::Content(if content.lenient { "lenient" } else { "repairs" }), "damaged files are not repaired");
+            lose(
+                Setting::Content(if content.lenient { "lenient" } else { "repairs" }),
+                "damaged files are not repaired",
+            );
         }
         if content.ignore_case {
             lose(Setting::Content("ignore_case"), "names match only in their own letter case");

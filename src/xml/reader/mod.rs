@@ -18,7 +18,12 @@ use super::{
     stops::Stops,
     tree::{ABOVE_ROOT, ElementId, ElementTree},
 };
-use crate::{Error, Progress, Result, error::{Place, Repair}, files::Source, parallel::Flow};
+use crate::{
+    Error, Progress, Result,
+    error::{Place, Repair},
+    files::Source,
+    parallel::Flow,
+};
 
 /// How many bytes are read at a time: few enough to stay in the processor's cache.
 pub const BLOCK: usize = 512 << 10;
@@ -261,7 +266,7 @@ impl<L: ChunkListener> Reader<L> {
 
     /// Scans a block whose bytes are all valid.
     fn scan_block(&mut self, text: &str, stops: &Stops, is_last: bool) -> BlockOutcome {
-        match self.scan(&ScanInput::block(text, stops, self.lines.end())) {
+        match self.scan(&ScanInput::block(text, stops, self.lines.end()), is_last) {
             Ok(()) if is_last => match self.check_end(text.len()) {
                 Ok(()) => BlockOutcome::DocumentEnds,
                 Err(damage) => BlockOutcome::Damaged(damage),
@@ -278,7 +283,7 @@ impl<L: ChunkListener> Reader<L> {
     /// Scans the `text` that stands before `damage`. Its rows count, and it may have damage that comes earlier.
     fn first_damage(&mut self, text: &str, stops: &mut Stops, damage: Damage) -> Damage {
         stops.index(self.scanner.resolver.level, text.as_bytes());
-        match self.scan(&ScanInput::block(text, stops, self.lines.end())) {
+        match self.scan(&ScanInput::block(text, stops, self.lines.end()), false) {
             Err(earlier) if !earlier.cut_short => earlier,
             _ => damage,
         }
@@ -336,7 +341,7 @@ impl<L: ChunkListener> Reader<L> {
     /// Reads what stands outside the root element, and has the scanner read the root.
     ///
     /// `document ::= XMLDecl? Misc* (doctypedecl Misc*)? element Misc*`
-    fn scan(&mut self, input: &ScanInput) -> ScanResult<()> {
+    fn scan(&mut self, input: &ScanInput, is_last: bool) -> ScanResult<()> {
         let text = input.text;
         let mut at = 0;
         loop {
@@ -390,7 +395,7 @@ impl<L: ChunkListener> Reader<L> {
                     return Err(Damage::syntax(at, "text stands after the root element"));
                 }
                 _ => {
-                    let length = prolog::banner_length(rest).filter(|_| self.phase == DocumentPhase::Start);
+                    let length = prolog::banner_length(rest, is_last).filter(|_| self.phase == DocumentPhase::Start);
                     let length = length.ok_or_else(|| not_xml(at))?;
                     self.repair(Repair::Banner, at, "this is not XML: text stands before the first element")?;
                     at + length
@@ -456,7 +461,11 @@ impl<L: ChunkListener> Reader<L> {
         let is_allowed = self.scanner.resolver.leniency.allows(Repair::BrokenDtd);
         let Some(length) = prolog::doctype_length(&text[at..]) else {
             // Its end may be in the next block.
-            return Err(if is_allowed && !is_in_other_file { Damage { offset: at, cut_short: true, ..damage } } else { damage });
+            return Err(if is_allowed && !is_in_other_file {
+                Damage { offset: at, cut_short: true, ..damage }
+            } else {
+                damage
+            });
         };
         if damage.cut_short || is_in_other_file || prolog::may_give_defaults(&text[at..at + length]) {
             return Err(damage);
