@@ -1,12 +1,19 @@
 //! Finds the files in which a field is always null, although the other files always fill it.
+//!
+//! Where `x` is missing, `sum(x)` is 0 and `normalize-space(x)` is empty. So in a computed field those count as null.
 
-use arrow_array::{Array, RecordBatch};
+use arrow_array::{
+    Array, RecordBatch,
+    cast::AsArray,
+    types::{Decimal128Type, Float64Type, Int64Type},
+};
+use arrow_schema::DataType;
 
 use crate::{
     Error,
     error::{Setting, some_of},
     files::Source,
-    rows::{ColumnId, PerTable, TableBatches, Tables},
+    rows::{ColumnId, PerTable, Table, TableBatches, Tables},
 };
 
 /// So many of a field's files are remembered, and so many of those are named in its warning.
@@ -61,7 +68,7 @@ impl<'a> NullFields<'a> {
             let mut start = 0;
             while let Some(&document) = documents.get(start) {
                 let end = documents.partition_point(|&other| other <= document);
-                self.counts[id].add(document, &batches.tables[id].records, table.key_count(), start..end);
+                self.counts[id].add(document, &batches.tables[id].records, table, start..end);
                 start = end;
             }
         }
@@ -81,7 +88,8 @@ impl<'a> NullFields<'a> {
                     [] => String::new(),
                     others => format!(" and in {}", some_of(others, MAX_FILES_NAMED)),
                 };
-                let warning = Error::new(format!("it is always null in this file{others}, but never in the others"));
+                let nothing = if column.computed.is_some() { "null, 0 or empty" } else { "null" };
+                let warning = Error::new(format!("it is always {nothing} in this file{others}, but never in the others"));
                 let setting = Setting::Field { table: table.name.clone(), index, key: "position" };
                 let warning = warning.in_file(names[0]).in_field(&column.field.name).about(setting);
                 warnings.push((ColumnId { table: id, index }, warning));
@@ -92,17 +100,21 @@ impl<'a> NullFields<'a> {
 }
 
 impl TableCounts {
-    /// Counts some rows of one document. The fields follow so many `keys`.
-    fn add(&mut self, document: usize, records: &RecordBatch, keys: usize, rows: std::ops::Range<usize>) {
+    /// Counts some rows of one document. 
+    fn add(&mut self, document: usize, records: &RecordBatch, table: &Table, rows: std::ops::Range<usize>) {
         if document != self.document {
             self.end_document();
             self.document = document;
         }
         self.rows += rows.len();
-        for (counts, column) in self.fields.iter_mut().zip(&records.columns()[keys..]) {
-            if let Some(nulls) = column.nulls().filter(|_| !counts.is_mixed) {
+        let columns = table.fields().iter().zip(&records.columns()[table.key_count()..]);
+        for (counts, (column, cells)) in self.fields.iter_mut().zip(columns).filter(|(counts, _)| !counts.is_mixed) {
+            if let Some(nulls) = cells.nulls() {
                 counts.nulls +=
                     rows.len() - nulls.buffer().count_set_bits_offset(nulls.offset() + rows.start, rows.len());
+            }
+            if column.computed.is_some() {
+                counts.nulls += count_zeros_and_empty_texts(&cells.slice(rows.start, rows.len()));
             }
         }
     }
@@ -126,6 +138,16 @@ impl TableCounts {
                 }
             }
         }
+    }
+}
+
+fn count_zeros_and_empty_texts(cells: &dyn Array) -> usize {
+    match cells.data_type() {
+        DataType::Int64 => cells.as_primitive::<Int64Type>().iter().filter(|&it| it == Some(0)).count(),
+        DataType::Float64 => cells.as_primitive::<Float64Type>().iter().filter(|&it| it == Some(0.0)).count(),
+        DataType::Decimal128(..) => cells.as_primitive::<Decimal128Type>().iter().filter(|&it| it == Some(0)).count(),
+        DataType::Utf8 => cells.as_string::<i32>().iter().filter(|it| matches!(it, Some("" | "0" | "NaN"))).count(),
+        _ => 0,
     }
 }
 

@@ -156,6 +156,11 @@ impl<'a> Assembler<'a> {
         self.numbering.documents_read
     }
 
+    /// Whether some document has been rejected as a whole.
+    pub fn has_rejected_a_document(&self) -> bool {
+        !self.quarantine.outcomes().damaged.is_empty()
+    }
+
     /// The documents in which the predicates have dropped every main row, each with the number of those.
     pub fn filtered_documents(&self) -> &[(usize, u64)] {
         &self.numbering.filtered_documents

@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use arrow_schema::{DataType, Schema, SchemaRef};
 
-use super::{Column, MAIN, PerTable, Scope, Table, TableId, Tables, rejects};
+use super::{Computed, computed::number_converter, Column, MAIN, PerTable, Scope, Table, TableId, Tables, rejects};
 use crate::{
     Error, Result, Step,
     batch::{PARENT_KEY, ROW_KEY},
@@ -23,6 +23,11 @@ pub trait PathSyntax {
 
     /// Checks a field's position.
     fn add_field(&mut self, field: &Field) -> Result<Scope>;
+
+    /// What a field's position works out, unless it only finds values.
+    fn computed(&self, _: &Field) -> Option<Computed> {
+        None
+    }
 
     /// Checks a path in `left_out`. These come last.
     fn leave_out(&mut self, path: &str) -> Result<()>;
@@ -137,8 +142,9 @@ impl Checker<'_> {
     ) -> Result<Column, (&'static str, Error)> {
         take_name(names, &field.name).map_err(|error| ("name", error))?;
         let scope = self.syntax.add_field(field).map_err(|error| ("position", error))?;
-        let converter = Converter::new(field)?;
-        Ok(Column { field: field.clone(), scope, converter, gives_places: false })
+        let computed = self.syntax.computed(field);
+        let converter = if computed == Some(Computed::Number) { number_converter(field)? } else { Converter::new(field)? };
+        Ok(Column { field: field.clone(), scope, computed, converter, gives_places: false })
     }
 
     fn schema(&self, table: TableId, keys: &[&str], fields: &[Column]) -> SchemaRef {

@@ -14,6 +14,7 @@ mod assembler;
 mod batches;
 mod check;
 mod chunk;
+mod computed;
 mod late_fields;
 mod numbered;
 mod numbering;
@@ -36,6 +37,7 @@ pub use numbered::{NumberedChunk, RowCounts};
 pub use orphans::OrphanFilter;
 pub use rejects::{Reject, RejectBatch, RowRef};
 pub use required::missing_value;
+pub use computed::{Computed, mark_if_inexact};
 pub use table::{BETWEEN_CHILDREN, Column, ColumnId, MAIN, PerTable, Scope, Table, TableId, Tables};
 pub use unread::{UnreadPath, UnreadTally, UnreadValues, ValueOrigin, ValuePathId, unread_schema};
 

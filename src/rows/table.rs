@@ -11,7 +11,7 @@ use arrow_schema::SchemaRef;
 use serde::{Deserialize, Serialize};
 use typed_index_collections::TiVec;
 
-use super::{RowRef, TableRows};
+use super::{Computed, RowRef, TableRows, computed::explain_number};
 use crate::{
     Error,
     error::{Place, Setting, quote},
@@ -88,6 +88,7 @@ pub struct Table {
 pub struct Column {
     pub field: Field,
     pub scope: Scope,
+    pub computed: Option<Computed>,
     pub(super) converter: Converter,
     /// Whether its cells say where the field's matches stand, and not what they are.
     pub(super) gives_places: bool,
@@ -238,7 +239,7 @@ impl Column {
     pub(super) fn filter(scope: Scope) -> Column {
         let field = Field { many: Many::First, ..Field::default() };
         let converter = Converter::new(&field).expect("a String needs no setting");
-        Column { field, scope, converter, gives_places: false }
+        Column { field, scope, computed: None, converter, gives_places: false }
     }
 
     /// Whether the rows in some element, or in the document, share its value.
@@ -260,8 +261,8 @@ impl Column {
         }
         let mut bad_values = Vec::new();
         let cells = self.converter.convert(matches, rows, &mut bad_values);
-        let errors =
-            bad_values.into_iter().map(|bad| (bad.row, explain_children(bad.error).at(place(bad.at)))).collect();
+        let explain = if self.computed == Some(Computed::Number) { explain_number } else { explain_children };
+        let errors = bad_values.into_iter().map(|bad| (bad.row, explain(bad.error).at(place(bad.at)))).collect();
         Converted { cells, texts, errors }
     }
 }

@@ -384,9 +384,11 @@ pub struct Table {
 }
 
 impl Table {
-    /// Whether it stands by itself, with no parent. Its location then starts with `/`.
+    /// Whether it stands by itself, with no parent. Its location then starts with `/`, and has no `current()`, which
+    /// stands for the parent's row.
     pub fn is_root(&self) -> bool {
-        self.location.trim_start().starts_with('/')
+        let is_called = |rest: &str| rest.trim_start().starts_with('(');
+        self.location.trim_start().starts_with('/') && !self.location.split("current").skip(1).any(is_called)
     }
 }
 

@@ -112,6 +112,12 @@ impl Matches {
         self.close(row | NIL as usize, at);
     }
 
+    pub fn drop_last(&mut self) {
+        self.list.pop();
+        self.placed = self.placed.min(self.list.len());
+        self.drop_unclosed();
+    }
+
     pub fn drop_unclosed(&mut self) {
         self.bytes.truncate(self.start(self.list.len()));
     }

@@ -143,6 +143,70 @@ fn arithmetic_on_a_missing_value_is_null_and_on_a_wrong_one_a_fault() {
 }
 
 #[test]
+fn a_computed_number_is_right_or_its_fault_names_the_cause() {
+    let xml = "<r><o><a>9</a><b>8</b><v>1</v><v/><c>1,5</c><z>0</z><n>9007199254740993</n></o></r>";
+    let run = |position: &str, keys: &str| {
+        let step = format!(r#"content: Xml(location: "r/o"), fields: [(name: "v", position: {position:?}, {keys})]"#);
+        let outcome = folder(xml, &step).call(&RUN);
+        outcome.stdout + &outcome.stderr
+    };
+    for (position, keys, expected) in [
+        ("a div b", r#"type: Number, decimal: ",", group: ".""#, "`decimal` does not apply"),
+        ("translate(c, ',.', '.') * 2", "type: Number", "v\n3\n"),
+        ("sum(c)", "type: Number", "a text that is no plain number"),
+        ("sum(v)", "type: Number", "adds up an empty one"),
+        ("sum(v[. != ''])", "type: Number", "v\n1\n"),
+        ("a div z", "type: Number", "divides by zero"),
+        ("sum(n)", "type: Integer", "more digits than XPath keeps"),
+        ("n - 9007199254740000", "type: Number", "v\n992\n"),
+        ("0.1 + 0.2", "type: Number, guessed: true", "v\n0.30000000000000004\n"),
+        ("gone * 2", "required: true", "required"),
+    ] {
+        let printed = run(position, keys);
+        assert!(printed.contains(expected), "{position}: {printed}");
+    }
+}
+
+#[test]
+fn a_sum_that_is_zero_in_only_one_file_gets_a_warning() {
+    let step = r#"content: Xml(location: "r/o"), fields: [(name: "v", position: "sum(x)", type: Integer)]"#;
+    let folder = folder("<r><o><x>1</x></o><o><x>2</x></o></r>", step);
+    folder.write("b.xml", "<r><o><xx>1</xx></o><o><xx>2</xx></o></r>");
+    let warnings = folder.call(&["run", "step.ron", "a.xml", "b.xml"]).stderr;
+    assert!(warnings.contains("b.xml") && warnings.contains("always null, 0 or empty"), "{warnings}");
+}
+
+#[test]
+fn damage_is_reported_although_no_row_before_it_passes() {
+    let folder = folder("<r><o k='1'/><o k='1'/><o", &keys("r/o[@k > 1]", "@k"));
+    let message = folder.call(&["run", "step.ron", "-o", "rejects=bad.csv"]).stderr;
+    assert!(message.contains("everything was rejected"), "{message}");
+}
+
+#[test]
+fn a_child_table_may_search_the_document() {
+    for location in ["(//c)", "(/r/c[@id = current()/@c])", "//c[@id = current ()/@c]"] {
+        let step = format!(
+            r#"content: Xml(location: "r/o"), fields: [(name: "c", position: "@c")],
+            tables: [(name: "c", location: {location:?}, fields: [(name: "name", position: ".")])]"#
+        );
+        let folder = folder("<r><o c='a'/><c id='a'>N</c></r>", &step);
+        folder.succeeds(&["run", "step.ron", "-o", "out.csv"]);
+        assert_eq!(folder.read("out.c.csv"), "_parent,name\n1,N\n", "{location}");
+    }
+}
+
+#[test]
+fn a_value_that_one_field_reads_is_not_unread_for_another() {
+    let step = r#"content: Xml(location: "//x"), unread: Keep,
+        fields: [(name: "outer", position: "../p[@k='a']"), (name: "own", position: "p[@k='a']")]"#;
+    let folder = folder("<r><g><p k='a'>1</p><x><p k='a'>2</p></x></g><g><p k='a'>3</p></g></r>", step);
+    folder.succeeds(&["run", "step.ron", "-o", "out.csv"]);
+    assert_eq!(folder.read("out.csv"), "outer,own\n1,2\n");
+    assert_eq!(folder.read("out.unread.csv"), "file,line,_row,path,value\na.xml,1,,r/g/p[@k='a'],3\n");
+}
+
+#[test]
 fn a_value_that_comes_after_its_row_can_reject_it() {
     let xml = "<r><x to='a'/><x to='b'/><n k='a'>1</n>\n<n k='b'>two</n></r>";
     let step = r#"content: Xml(location: "r/x"),

@@ -66,7 +66,7 @@ impl Importer<'_> {
         set_symbols(&mut field, tag, notes);
         set_sizes(&mut field, tag, notes);
 
-        self.check_position(&field, &mut position_notes);
+        self.check_position(&mut field, &mut position_notes);
         notes.extend(position_notes.into_iter().map(|note| ("position", note)));
         if let Err(refused) = Converter::new(&field) {
             notes.push(refused);

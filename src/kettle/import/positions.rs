@@ -6,7 +6,7 @@ use crate::{
     error::quote,
     kettle::xpath::{differences, translate},
     step::{Field, Many, Type},
-    xpath::{Expr, Selection},
+    xpath::{Expr, Selection, ValueType},
 };
 
 impl Importer<'_> {
@@ -39,13 +39,18 @@ impl Importer<'_> {
     }
 
     /// A variable without a default, and a token without a translation, have their own items in the report.
-    pub(super) fn check_position(&mut self, field: &Field, notes: &mut Vec<Error>) {
+    pub(super) fn check_position(&mut self, field: &mut Field, notes: &mut Vec<Error>) {
         let expanded = self.variables.context_for(&field.position).expand_xpath(&field.position);
         let Some(position) = expanded.ok().filter(|position| !position.contains(tokens::PLACEHOLDER)) else { return };
         let program = self.dialect.name();
         match Expr::parse_position(&position) {
             Ok(position) => {
                 notes.extend(differences(&position, program));
+                // The editor fills these in for any field, but XPath writes its numbers in one way.
+                if position.value_type() == ValueType::Number {
+                    field.decimal.clear();
+                    field.group.clear();
+                }
                 if field.kind == Type::Xml && Selection::of(&position).attributes {
                     notes.push(Error::new(format!(
                         "an attribute gives its value here, and name=\"value\" in {program}"

@@ -153,7 +153,9 @@ impl RowSource for XmlSource {
 
         let counts: PerTable<_> = tables.ids().map(|table| assembler.counts(table)).collect();
         let mut warnings = Vec::new();
-        if counts[MAIN].passed == 0 && !self.allow_empty {
+        // The rows that the predicates would take may stand after the damage, so that is the thing to report.
+        let may_be_cut_short = counts[MAIN].found > 0 && assembler.has_rejected_a_document();
+        if counts[MAIN].passed == 0 && !self.allow_empty && !may_be_cut_short {
             match hints.check_for_rows(self, counts[MAIN].found) {
                 Err(error) if request.is_partial => warnings.push(match request.files {
                     [only] => error.in_file(&only.name),

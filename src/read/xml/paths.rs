@@ -8,12 +8,12 @@
 use super::XmlSource;
 use crate::{
     Result,
-    rows::{PathSyntax, Scope, TableId},
+    rows::{Computed, PathSyntax, Scope, TableId},
     step::{Field, Table, Type},
     xml::LineIndex,
     xpath::{
         Expr, Footprint, Hop, KnownAncestors, LeftOutPath, Location, Origin, Path, Position, Program, RowChoice, Spot,
-        Start,
+        Start, ValueType,
     },
 };
 
@@ -127,6 +127,14 @@ impl PathSyntax for XmlSource {
         Ok(scope)
     }
 
+    fn computed(&self, field: &Field) -> Option<Computed> {
+        match self.position_of(field).ok()?.value_type() {
+            ValueType::Nodes => None,
+            ValueType::Number => Some(Computed::Number),
+            ValueType::Text | ValueType::Boolean => Some(Computed::Text),
+        }
+    }
+
     fn leave_out(&mut self, path: &str) -> Result<()> {
         self.left_out.push(LeftOutPath::parse(&self.context.expand_xpath(path)?)?);
         Ok(())
@@ -139,6 +147,7 @@ impl XmlSource {
         // A variable does not change which table is whose child, even if its value starts with `/`.
         if let Expr::Path(Path { origin: origin @ Origin::Document, .. }) = &mut location
             && !is_root
+            && table.location.trim_start().starts_with('$')
         {
             *origin = Origin::Context;
         }

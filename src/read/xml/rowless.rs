@@ -63,6 +63,15 @@ impl RowlessValues {
         self.held[index].1.append(matches, slot as usize);
     }
 
+    /// Forgets the values at this place, which have just been added and which another field has read.
+    pub fn forget(&mut self, at: u64) {
+        for (_, held) in &mut self.held {
+            while held.list().last().is_some_and(|last| last.at == at) {
+                held.drop_last();
+            }
+        }
+    }
+
     /// A main row has ended at this depth.
     #[inline]
     pub fn end_row(&mut self, depth: u32) {

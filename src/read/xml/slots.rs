@@ -334,6 +334,19 @@ impl Slots {
         self.try_branches(set, &set.without_key);
     }
 
+    /// After a test: what `a/p[@k='x']` has read is not unread, even if `../p[@k='x']` took it and finds no row.
+    #[inline]
+    pub fn forget_rowless(&mut self, set: &PredicateSet, is_read_if_used: impl Fn(SlotId) -> bool) {
+        let Some(rowless) = &mut self.rowless else { return };
+        for &slot in &set.temporary_slots {
+            if self.slots[slot as usize].is_used && is_read_if_used(slot) {
+                for found in self.slots[slot as usize].matches.list().iter().rev() {
+                    rowless.forget(found.at);
+                }
+            }
+        }
+    }
+
     /// Drops what was found in an element that has been tested.
     #[inline]
     pub fn clear_temporary(&mut self, set: &PredicateSet) {

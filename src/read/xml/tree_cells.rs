@@ -6,6 +6,8 @@ use super::{
     slots::{Slot, Slots},
 };
 use crate::{
+    rows::mark_if_inexact,
+    step::{Field, Type},
     xml::TextPiece,
     xpath::{Evaluator, Flag, Node, NodeKind, Program, Tree, ValueType, View},
 };
@@ -18,18 +20,25 @@ pub struct TreeRow<'a, 'p> {
 }
 
 impl TreeRow<'_, '_> {
-    pub fn read_field(&mut self, position: &Program, rules: TextRules, slots: &mut Slots, slot: SlotId) {
-        let tree = self.tree;
-        if position.value_type != ValueType::Nodes {
-            let text = self.evaluator.text(position, tree, self.node);
-            if self.evaluator.failure().is_none() {
-                // `qty * price` without a price is null as a number, just as `price` is.
-                slots.get(slot).set_nil(rules.is_typed && self.evaluator.is_missing_number(position, &text));
-                slots.get(slot).matches.extend(&text);
-                slots.close_at(slot, tree.place(self.node));
-            }
+    /// For a position that gives a value, and no nodes.
+    pub fn compute_field(&mut self, position: &Program, field: &Field, slots: &mut Slots, slot: SlotId) {
+        let text = self.evaluator.text(position, self.tree, self.node);
+        if self.evaluator.failure().is_some() {
             return;
         }
+        // `qty * price` without a price is null, just as `price` is. Only a plain String shows XPath's `NaN`.
+        let minds_null = !matches!(field.kind, Type::String | Type::Xml) || field.required || field.repeat;
+        slots.get(slot).set_nil(minds_null && self.evaluator.is_missing_number(position, &text));
+        if position.value_type == ValueType::Number {
+            slots.get(slot).matches.extend(mark_if_inexact(&text, field.kind));
+        }
+        slots.get(slot).matches.extend(&text);
+        slots.close_at(slot, self.tree.place(self.node));
+    }
+
+    /// For a position that selects nodes.
+    pub fn read_field(&mut self, position: &Program, rules: TextRules, slots: &mut Slots, slot: SlotId) {
+        let tree = self.tree;
         let nodes = self.evaluator.nodes(position, tree, self.node);
         for &node in &nodes {
             // Either of these ends the document, once the block has been read.

@@ -38,8 +38,12 @@ pub struct RememberedValue {
     has_met_bad_number: bool,
     pub texts: OnceLock<HashSet<String>>,
     pub extremes: OnceLock<Extremes>,
-    index: OnceLock<HashMap<String, Vec<Node>>>,
+    /// One for each of a lookup's keys.
+    indexes: OnceLock<Vec<Vec<Index>>>,
 }
+
+/// Records by the text of a key.
+type Index = HashMap<String, Vec<Node>>;
 
 #[derive(Clone, Copy)]
 struct TotalSoFar {
@@ -107,12 +111,7 @@ impl<'t> Evaluation<'_, '_, 't> {
 
     pub(super) fn look_up(&mut self, lookup: &'t Lookup, focus: Focus) -> Vec<Node> {
         let records = self.recall(&lookup.records, focus);
-        let mut found = self.list_of(if lookup.key.is_some() { &[] } else { &records.nodes });
-        if let Some(key) = &lookup.key {
-            let index = records.index.get_or_init(|| self.index(&records.nodes, key, lookup.counts_by_parent));
-            self.each_key(&key.wanted, key.is_number, focus, |key| found.extend(index.get(key).into_iter().flatten()));
-            put_in_order(&mut found);
-        }
+        let mut found = self.candidates(lookup, &records, focus);
         if found.len() <= 1 || !lookup.counts_by_parent {
             self.keep_passing(&lookup.predicates, &mut found, 0);
             return found;
@@ -131,8 +130,31 @@ impl<'t> Evaluation<'_, '_, 't> {
         passing
     }
 
-    fn index(&mut self, records: &[Node], key: &'t LookupKey, counts_by_parent: bool) -> HashMap<String, Vec<Node>> {
-        let mut index: HashMap<String, Vec<Node>> = HashMap::default();
+    /// The records that meet the condition which fewest do, or all if no condition has a key.
+    fn candidates(&mut self, lookup: &'t Lookup, records: &RememberedValue, focus: Focus) -> Vec<Node> {
+        let indexes = records.indexes.get_or_init(|| {
+            let mut index = |key| self.index(&records.nodes, key, lookup.counts_by_parent);
+            lookup.keys.iter().map(|keys| keys.iter().map(&mut index).collect()).collect()
+        });
+        let lists = lookup.keys.iter().zip(indexes).map(|(keys, indexes)| {
+            let mut lists: Vec<&Vec<Node>> = Vec::new();
+            for (key, index) in keys.iter().zip(indexes) {
+                self.each_key(&key.wanted, key.is_number, focus, |text| lists.extend(index.get(text)));
+            }
+            lists
+        });
+        let Some(fewest) = lists.min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>()) else {
+            return self.list_of(&records.nodes);
+        };
+        let mut found = self.new_list();
+        found.extend(fewest.into_iter().flatten());
+        self.state.visits += found.len() as u64;
+        put_in_order(&mut found);
+        found
+    }
+
+    fn index(&mut self, records: &[Node], key: &'t LookupKey, counts_by_parent: bool) -> Index {
+        let mut index = Index::default();
         let mut positions: HashMap<Option<Node>, u32> = HashMap::default();
         for &record in records {
             let mut add = |key: &str| index.entry(key.into()).or_default().push(record);

@@ -27,7 +27,10 @@ impl<'t> Evaluation<'_, '_, 't> {
             Function::Last => focus.size as f64,
             Function::Count => self.with_nodes(&arguments[0], focus, |_, nodes| nodes.len() as f64),
             Function::Sum => self.with_nodes(&arguments[0], focus, |this, nodes| {
-                nodes.iter().fold(0.0, |sum, &node| sum + this.operand(&this.tree.read(node)))
+                let sum = nodes.iter().fold(0.0, |sum, &node| sum + this.operand(&this.tree.read(node)));
+                // Even if one node is only empty, a null would lose the values of the others.
+                this.state.has_met_bad_number |= sum.is_nan();
+                sum
             }),
             Function::StringLength => self.text(&arguments[0], focus).chars().count() as f64,
             Function::Floor => self.number(&arguments[0], focus).floor(),

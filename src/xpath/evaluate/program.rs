@@ -59,7 +59,8 @@ pub(super) struct Remembered {
 /// Those of some remembered records that pass predicates which depend on the row.
 pub(super) struct Lookup {
     pub records: Remembered,
-    pub key: Option<LookupKey>,
+    /// Each entry is one condition, with a key for each side of its `or`. That with the fewest records is used.
+    pub keys: Vec<Vec<LookupKey>>,
     pub predicates: Vec<Program>,
     /// Whether the predicates count in each parent anew.
     pub counts_by_parent: bool,
@@ -182,10 +183,21 @@ impl Compiler {
         ProgramStep {
             axis,
             test: step.test.clone(),
-            conditions: self.all(conditions),
-            enough: if let [Expr::Number(n), ..] = later { *n as usize } else { usize::MAX },
+            conditions: conditions.iter().map(|condition| self.condition(axis, condition)).collect(),
+            enough: later.first().and_then(last_position).map_or(usize::MAX, |last| last as usize),
             later_predicates: self.all(later),
         }
+    }
+
+    /// Many rows test the same ancestor, so what has been found out about the last one is remembered.
+    fn condition(&mut self, axis: Axis, condition: &Expr) -> Program {
+        if !leads_up(axis) || !searches(condition) || condition.uses_current() {
+            return self.compile(condition);
+        }
+        let value = self.compile(&Expr::Call(Function::Boolean, vec![condition.clone()]));
+        let anchor = Program { op: Op::Context, value_type: ValueType::Nodes };
+        let remembered = Remembered { cache: self.new_cache(), anchor, value };
+        Program { op: Op::Remembered(Box::new(remembered)), value_type: ValueType::Boolean }
     }
 
     fn remembered(&mut self, expr: &Expr) -> Option<Remembered> {
@@ -223,19 +235,32 @@ impl Compiler {
         let mut predicates: Vec<&Expr> = split.chain(later).collect();
         let condition_count = predicates.len() - later.len();
 
-        let key = if let Some(wanted) = predicates.first().copied().and_then(wanted_position) {
-            predicates.remove(0);
-            Some(LookupKey { of_record: None, wanted: self.compile(wanted), is_number: true })
-        } else {
-            let index = predicates[..condition_count].iter().position(|condition| key_and_wanted(condition).is_some());
-            index.and_then(|index| key_and_wanted(predicates.remove(index))).map(|(key, wanted)| LookupKey {
-                of_record: Some(self.compile(key)),
-                wanted: self.compile(wanted),
-                is_number: [key, wanted].iter().any(|side| side.value_type() == ValueType::Number),
-            })
-        };
+        let mut keyed: Vec<(usize, Vec<LookupKey>)> = Vec::new();
+        if let Some(wanted) = predicates.first().copied().and_then(wanted_position) {
+            keyed.push((0, vec![LookupKey { of_record: None, wanted: self.compile(wanted), is_number: true }]));
+        }
+        for (index, condition) in predicates[..condition_count].iter().enumerate() {
+            keyed.extend(self.keys_of(condition).map(|keys| (index, keys)));
+        }
+        // Of several it is not known yet which will be used, so each is tested too.
+        if let [(only, _)] = keyed[..] {
+            predicates.remove(only);
+        }
+        let keys = keyed.into_iter().map(|(_, keys)| keys).collect();
         let predicates = predicates.into_iter().map(|predicate| self.compile(predicate)).collect();
-        Some(Op::Lookup(Box::new(Lookup { records, key, predicates, counts_by_parent })))
+        Some(Op::Lookup(Box::new(Lookup { records, keys, predicates, counts_by_parent })))
+    }
+
+    /// The keys that find all records which meet a condition: one for `a = current()/x`, or one for each side of `or`.
+    fn keys_of(&mut self, condition: &Expr) -> Option<Vec<LookupKey>> {
+        let sides = if let Expr::Or(sides) = condition { sides } else { slice::from_ref(condition) };
+        let pairs: Vec<_> = sides.iter().map(key_and_wanted).collect::<Option<_>>()?;
+        let key = |(key, wanted): (&Expr, &Expr)| LookupKey {
+            of_record: Some(self.compile(key)),
+            wanted: self.compile(wanted),
+            is_number: [key, wanted].iter().any(|side| side.value_type() == ValueType::Number),
+        };
+        Some(pairs.into_iter().map(key).collect())
     }
 
     /// For `count(preceding::a)`, and for `count` or `sum` of a path such as `../preceding-sibling::a/b/@c`.
@@ -284,6 +309,19 @@ fn count_conditions(predicates: &[Expr]) -> usize {
     predicates.iter().take_while(|predicate| !predicate.counts()).count()
 }
 
+/// The last position that can pass a predicate, if that is plain to see: 3 for `[3]` and for `[position() <= 3]`.
+fn last_position(predicate: &Expr) -> Option<f64> {
+    use Comparison::{Equal, Less, LessOrEqual};
+    match predicate {
+        Expr::Number(only) => Some(*only),
+        Expr::Compare(Equal | Less | LessOrEqual, sides) => match &**sides {
+            [Expr::Call(Function::Position, _), Expr::Number(last)] => Some(*last),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 /// The number in `[current()/@n + 1]` or `[position() = current()/@n + 1]`.
 fn wanted_position(predicate: &Expr) -> Option<&Expr> {
     let wanted = match predicate {
@@ -312,18 +350,20 @@ fn key_and_wanted(condition: &Expr) -> Option<(&Expr, &Expr)> {
 
 /// Whether it may go through many nodes, so that its value is worth remembering.
 fn searches(expr: &Expr) -> bool {
-    let is_search = |step: &AxisStep| !leads_up(step) && !matches!(step.axis, Axis::Attribute | Axis::Itself);
-    matches!(expr, Expr::Path(path) if path.steps.iter().any(is_search)) || expr.parts().0.iter().any(searches)
+    let is_search = |step: &AxisStep| !leads_up(step.axis) && !matches!(step.axis, Axis::Attribute | Axis::Itself);
+    let (operands, predicates) = expr.parts();
+    matches!(expr, Expr::Path(path) if path.steps.iter().any(is_search))
+        || operands.iter().chain(predicates).any(searches)
 }
 
-fn leads_up(step: &AxisStep) -> bool {
-    matches!(step.axis, Axis::Parent | Axis::Ancestor | Axis::AncestorOrSelf)
+fn leads_up(axis: Axis) -> bool {
+    matches!(axis, Axis::Parent | Axis::Ancestor | Axis::AncestorOrSelf)
 }
 
 /// The first steps, as far as they lead up. Of `ancestor::a[@k]/..` that is `ancestor::a`, which decides the rest.
 fn way_up(steps: &[AxisStep]) -> Vec<AxisStep> {
     let mut upward = Vec::new();
-    for step in steps.iter().take_while(|step| leads_up(step)) {
+    for step in steps.iter().take_while(|step| leads_up(step.axis)) {
         upward.push(AxisStep::new(step.axis, step.test.clone()));
         if !step.predicates.is_empty() {
             break;

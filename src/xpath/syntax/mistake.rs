@@ -88,7 +88,8 @@ impl Mistake {
     /// `rest` starts with a spelling that XPath does not have, if it is a known one.
     pub fn foreign_sign(at: usize, rest: &str) -> Option<Mistake> {
         let (sign, ours) = FOREIGN_SIGNS.iter().find(|(sign, _)| rest.starts_with(sign) && !rest.starts_with("!="))?;
-        Some(Mistake::new(at, format!("XPath has no {}", quote(sign))).fix(format!("Write `{ours}`.")))
+        let for_texts = if *sign == "||" { ", or `concat(a, b)` to join texts" } else { "" };
+        Some(Mistake::new(at, format!("XPath has no {}", quote(sign))).fix(format!("Write `{ours}`{for_texts}.")))
     }
 
     /// `rest` stands where a name or a value should.
@@ -141,6 +142,9 @@ impl Mistake {
         let name = name.strip_prefix("fn:").unwrap_or(name);
         if let Some((_, fix)) = LATER_FUNCTIONS.iter().find(|(names, _)| names.contains(&name)) {
             return mistake.fix(*fix);
+        }
+        if Axis::ALL.iter().any(|(_, axis, _)| *axis == name) {
+            return mistake.fix(format!("It is an axis, as in `{name}::a`."));
         }
         let names = FUNCTIONS.iter().map(Signature::name).chain(["text", "node", "comment"]);
         mistake.fix(format!("Did you mean `{}`?", nearest(name, names).unwrap_or_default()))

@@ -16,7 +16,7 @@ use crate::{
     },
     rows::{ColumnId, Scope, TableId},
     xml::{CurrentTag, DOCUMENT, ElementKind},
-    xpath::{Flag, NameId, Node, NodeKind},
+    xpath::{Flag, NameId, Node, NodeKind, ValueType},
 };
 
 /// How many bytes a tree and the cells that wait for it may take, and as many the rows that wait inside another.
@@ -143,8 +143,13 @@ impl RowCollector<'_> {
         let mut row = TreeRow { tree: &self.builder.tree, evaluator: &mut self.evaluator, node };
         match (paths.fields.get(column.index).and_then(|field| field.program.as_ref()), &paths.filter) {
             (Some(position), _) => {
-                let rules = TextRules::of_field(&self.tables[column].field, self.source.finds_unread);
-                row.read_field(position, rules, &mut self.slots, slot);
+                let field = &self.tables[column].field;
+                if position.value_type == ValueType::Nodes {
+                    let rules = TextRules::of_field(field, self.source.finds_unread);
+                    row.read_field(position, rules, &mut self.slots, slot);
+                } else {
+                    row.compute_field(position, field, &mut self.slots, slot);
+                }
                 self.note_failure(|this, error| this.about_column(column, error));
             }
             (None, Some(filter)) => {

@@ -88,7 +88,9 @@ impl Claims {
         let path = if hops.is_empty() && leaf == Leaf::Element {
             PathRef::of_text(element)
         } else {
-            self.path(element, Position { start: Start::Document, hops: hops.into(), leaf }.to_string())
+            // The path must suit `left_out`, where `${` would start a variable.
+            let ending = Position { start: Start::Document, hops: hops.into(), leaf }.to_string();
+            self.path(element, ending.replace("${", "$${"))
         };
         self.slot(slot).path = Some(path);
     }
@@ -101,6 +103,11 @@ impl Claims {
     #[inline]
     pub fn watched(&self, slot: SlotId) -> Option<PathRef> {
         self.slots.get(slot as usize)?.path
+    }
+
+    /// Whether a temporary slot's matches are read for certain, once their element has passed its test.
+    pub fn feeds_a_row(&self, slot: SlotId) -> bool {
+        self.slots.get(slot as usize).is_some_and(|watch| watch.feeds.iter().any(|&fed| self.watched(fed).is_none()))
     }
 
     /// Stops watching a slot and those that it feeds, since its matches are accounted for anyway.
