@@ -275,7 +275,8 @@ impl<'a> Comparison<'a> {
     fn additions(&self, own: &FieldsByTarget, earlier: &FieldsByTarget) -> Vec<ChangeKind> {
         let outline = self.outline;
         // All that is in a child table or an Xml field has its place already.
-        let mut read_whole: HashSet<NodeId> = self.own.tables.iter().flat_map(|table| self.rows_of(table)).collect();
+        let children = self.own.tables.iter().filter(|table| !table.is_root());
+        let mut read_whole: HashSet<NodeId> = children.flat_map(|table| self.rows_of(table)).collect();
         read_whole.extend(own.iter().filter(|(_, field)| field.kind == Type::Xml).map(|(target, _)| target.node));
         read_whole.extend(&self.left_out.whole);
         let is_covered = |node: NodeId| {

@@ -2,7 +2,7 @@
 
 use super::{
     NodeId, Outline,
-    reach::{is_value, parse_child_location, parse_position},
+    reach::{is_value, parse_position, parse_table_location},
     targets::plain,
 };
 use crate::{
@@ -53,6 +53,10 @@ struct TableRows {
 }
 
 impl TableRows {
+    fn of_root(location: &Expr) -> TableRows {
+        TableRows { spots: vec![Spot::ROW], are_sure: true }.inside(location, true)
+    }
+
     fn inside(&self, location: &Expr, is_root: bool) -> TableRows {
         TableRows {
             spots: Footprint::default().add_location(location, &self.spots),
@@ -68,8 +72,7 @@ pub fn claims(step: &Step, context: &Context, outline: Option<&Outline>) -> Vec<
     if let Ok(location) = location
         && outline.is_none_or(|outline| !outline.selected_by(None, &location).is_empty())
     {
-        let document = TableRows { spots: vec![Spot::ROW], are_sure: true };
-        add_table(&document.inside(&location, true), &step.fields, &step.tables, context, &mut claims);
+        add_table(&TableRows::of_root(&location), &step.fields, &step.tables, context, &mut claims);
     }
     claims
 }
@@ -81,8 +84,9 @@ fn add_table(rows: &TableRows, fields: &[Field], tables: &[Table], context: &Con
         }
     }
     for table in tables {
-        if let Ok(location) = parse_child_location(&table.location, context) {
-            add_table(&rows.inside(&location, false), &table.fields, &table.tables, context, claims);
+        if let Ok(location) = parse_table_location(table, context) {
+            let own = if table.is_root() { TableRows::of_root(&location) } else { rows.inside(&location, false) };
+            add_table(&own, &table.fields, &table.tables, context, claims);
         }
     }
 }

@@ -37,10 +37,12 @@ pub fn parse_position(written: &str, context: &Context) -> Result<Expr> {
     Expr::parse_position(&context.expand_xpath(written)?)
 }
 
-/// The same for a child table's location. That starts at the parent's row, even if it is written with a `/`.
-pub(super) fn parse_child_location(written: &str, context: &Context) -> Result<Expr> {
-    let mut location = Expr::parse_location(&context.expand_xpath(written)?)?;
-    if let Expr::Path(Path { origin: origin @ Origin::Document, .. }) = &mut location {
+/// The same for a table's location. A child's starts at the parent's row, even if a variable brings a `/`.
+pub(super) fn parse_table_location(table: &Table, context: &Context) -> Result<Expr> {
+    let mut location = Expr::parse_location(&context.expand_xpath(&table.location)?)?;
+    if let Expr::Path(Path { origin: origin @ Origin::Document, .. }) = &mut location
+        && !table.is_root()
+    {
         *origin = Origin::Context;
     }
     Ok(location)
@@ -93,10 +95,10 @@ impl Outline {
         }
     }
 
-    /// The rows of a child table in those of its parent.
+    /// The rows of a table in those of its parent, or in the document if it has none.
     pub fn rows_of(&self, parents: &[NodeId], table: &Table, context: &Context) -> Vec<NodeId> {
-        let Ok(location) = parse_child_location(&table.location, context) else { return Vec::new() };
-        let rows = self.selected_by(Some(parents), &location);
+        let Ok(location) = parse_table_location(table, context) else { return Vec::new() };
+        let rows = self.selected_by((!table.is_root()).then_some(parents), &location);
         if table.outermost { self.outermost(rows) } else { rows }
     }
 
@@ -107,7 +109,10 @@ impl Outline {
             RowChoice::Streamed { paths, .. } => {
                 distinct(paths.iter().flat_map(|path| self.follow_hops(parents.map(Vec::from), &path.hops)))
             }
-            RowChoice::OnTree { .. } => self.nodes_in(parents, &spots_of(location)),
+            RowChoice::OnTree { .. } => match split_at_turn(location) {
+                Some((down, on)) => self.nodes_in(Some(&self.selected_by(parents, &down)), &spots_of(&on)),
+                None => self.nodes_in(parents, &spots_of(location)),
+            },
         }
     }
 
@@ -138,6 +143,17 @@ impl Outline {
             }
         }
     }
+}
+
+/// A path up to its last step that does not lead down, and from there on, if the first part leads to outline nodes.
+///
+/// To a footprint, `//name/..` is any element. In two parts it is only those that have a `name`.
+fn split_at_turn(location: &Expr) -> Option<(Expr, Expr)> {
+    let Expr::Path(Path { origin, steps }) = location else { return None };
+    let (before, after) = steps.split_at(steps.iter().rposition(|step| !step.axis.leads_down())?);
+    let first = Expr::Path(Path { origin: origin.clone(), steps: before.into() });
+    let is_node = |spot: &Spot| !spot.hops.is_empty() && matches!(spot.part, Part::Element | Part::Attribute(_));
+    spots_of(&first).iter().all(is_node).then(|| (first, Expr::path(after.into())))
 }
 
 /// Each node once, in the order of their first mention.

@@ -112,6 +112,7 @@ fn rows_may_be_the_siblings_of_other_elements() {
     folder.write("a.xml", "<r><key>a</key><text>one</text><key>b</key><count>2</count></r>");
     let rows = folder.succeeds(&["convert", "a.xml", "--location", "r/key/following-sibling::*[1]"]);
     assert_eq!(rows, "element,value\ntext,one\ncount,2\n");
+    assert_eq!(converted_at("<r><a><n>1</n></a><b><c/></b></r>", "//n/.."), "n\n1\n");
     folder.fails(&["convert", "a.xml", "--location", "r/kye[. != 'a']"], &["no \"kye\" is there", "\"r/key\""]);
 }
 

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     discover::{NodeId, Outline},
     gui::words,
-    xpath::{Axis, FUNCTIONS, is_kettle_position, is_name_char, split_name},
+    xpath::{Axis, FUNCTIONS, is_kettle_position, is_name_char},
 };
 
 /// So many names are offered, which leaves room in the list for the functions and axes.
@@ -88,9 +88,22 @@ pub fn completions(scope: &PathScope, before: &str, word: &str) -> Vec<(String, 
     let has_values = scope.kind == PathKind::Position || place.is_in_brackets;
 
     let mut found = names(scope, &place, axis, stem, has_values);
-    if !axis.is_empty() {
-        return found;
+    if axis.is_empty() {
+        found.extend(syntax(&place, word, has_values).into_iter().filter(|(text, _)| text.starts_with(word)));
     }
+    found.sort_by_cached_key(|(text, _)| !starts_like(text, stem));
+    found
+}
+
+/// Whether the last name in a path starts with what is typed, with or without its `@` or prefix.
+fn starts_like(path: &str, stem: &str) -> bool {
+    let stem = stem.to_lowercase();
+    let name = path.trim_end_matches(['/', ':']).rsplit('/').next().unwrap_or_default().to_lowercase();
+    name.starts_with(&stem) || name.split(['@', ':']).any(|part| part.starts_with(&stem))
+}
+
+/// All but names that may stand at a place.
+fn syntax(place: &Place, word: &str, has_values: bool) -> Vec<(String, String)> {
     let mut syntax = Vec::new();
     if has_values {
         syntax.push(("../".into(), "Up to the element around it".into()));
@@ -109,8 +122,7 @@ pub fn completions(scope: &PathScope, before: &str, word: &str) -> Vec<(String, 
         syntax.push(("text()".into(), "Its own text, without that of the elements inside".into()));
         syntax.extend(Axis::ALL.map(|(_, name, help)| (format!("{name}::"), help.into())));
     }
-    found.extend(syntax.into_iter().filter(|(text, _): &(String, String)| text.starts_with(word)));
-    found
+    syntax
 }
 
 /// The names that hold `stem`: first those on the axis, and then the paths to such names further away.
@@ -137,7 +149,7 @@ fn names(scope: &PathScope, place: &Place, axis: &str, stem: &str, has_values: b
         start.map_or_else(|| outline.location(node), |start| outline.path_between(start, node))
     };
     near.retain(holds_stem);
-    near.sort_by_key(|&node| !split_name(&outline[node].name).1.to_lowercase().starts_with(&lower));
+    near.sort_by_cached_key(|&node| !starts_like(&outline[node].name, stem));
     far.retain(|node| holds_stem(node) && !from.contains(node));
     far.sort_by_cached_key(|&node| !outline.lineage(node).any(|above| from.contains(&above)));
 

@@ -74,7 +74,7 @@ pub fn for_renamed(step: &Step, coverage: &Coverage, new: &UnreadPath, gone: &[E
         let is_in_same_file = warning.file.as_ref().is_none_or(|file| new.files.iter().any(|other| **other == **file));
         let written = as_xpath(&field.position);
         let is_near = branches(&written).into_iter().map(split_last).any(|old| old.0 == parent || old.1 == name);
-        choice(step, coverage, node, field).filter(|_| table == owner.port(step) && is_in_same_file && is_near)
+        (table == owner.port(step) && is_in_same_file && is_near).then(|| choice(step, coverage, node, field))?
     };
     let choices: Vec<Fallback> = gone.iter().filter_map(renamed_from).collect();
     let likeliest = nearest(name, choices.iter().map(|choice| &*choice.field))?;

@@ -38,11 +38,8 @@ impl PathScope {
     /// The nodes that a path selects or, if it computes a value, those that it looks at.
     pub fn nodes_at(&self, path: &str) -> Vec<NodeId> {
         let Some(outline) = self.outline() else { return Vec::new() };
-        let path = match (&self.rows, self.kind) {
-            (None, _) if !path.starts_with(['/', '(']) => format!("/{path}"),
-            (Some(_), PathKind::Location) if path.starts_with('/') => format!(".{path}"),
-            _ => path.into(),
-        };
+        let needs_slash = self.rows.is_none() && !path.starts_with(['/', '(']);
+        let path = if needs_slash { format!("/{path}") } else { path.into() };
         outline.reach_of(self.rows.as_deref().unwrap_or_default(), &path, &self.context).looked_at
     }
 

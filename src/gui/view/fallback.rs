@@ -30,7 +30,8 @@ pub fn offer_ui(ui: &mut Ui, editor: &mut Editor, coverage: &Coverage) {
 /// A menu's items, one for each field that could fall back on the node.
 pub fn choices_ui(ui: &mut Ui, editor: &mut Editor, coverage: &Coverage, node: NodeId) {
     for choice in fallback::choices(&editor.document.step, coverage, node) {
-        let remark = format!("missing in {}", words::percent(choice.gaps));
+        let remark =
+            if choice.gaps > 0.0 { format!("missing in {}", words::percent(choice.gaps)) } else { String::new() };
         if theme::menu_item(ui, icon::ARROW, &choice.field, &remark).clicked() {
             editor.add_fallback(coverage, &choice);
         }

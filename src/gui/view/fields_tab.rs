@@ -207,7 +207,9 @@ fn table_settings_ui(ui: &mut Ui, editor: &mut Editor) {
             .problem(name)
             .text(ui, &mut table.name);
         ui.weak("has a row for each");
-        let input = TextInput::new("Table location", 240.0).tip("The path from its parent's row.").problem(location);
+        let input = TextInput::new("Table location", 240.0)
+            .tip("The path from its parent's row, or from the document if it starts with /.")
+            .problem(location);
         PathBox { scope, spotlight: &mut editor.spotlight }.location(
             ui,
             input,

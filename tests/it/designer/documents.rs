@@ -140,9 +140,9 @@ fn a_step_goes_out_to_hop_and_comes_back_with_a_choice_and_a_report() {
 
     let exported = folder.read("out.hpl");
     let one = &exported[exported.find("<transform>").unwrap()..exported.find("</transform>").unwrap()];
-    let other = one.replace("<name>test</name>", "<name>second</name>").replace("@n", "count(r)");
+    let other = one.replace("<name>test</name>", "<name>second</name>").replace("@n", "max(r)");
     folder.write("two.hpl", exported.replace(one, &format!("{one}</transform>{other}")));
-    window.drop_file(folder.path("two.hpl")).click("second").shows("Imported second").shows("count(r)").key(Key::Enter);
+    window.drop_file(folder.path("two.hpl")).click("second").shows("Imported second").shows("max(r)").key(Key::Enter);
     assert_eq!(window.value("Fields"), "1 wrong");
     window.drop_file(folder.path("out.hpl")).click("Discard").shows("with all its settings");
     assert_eq!(window.step().outputs[0].path, "test.xlsx");
