@@ -73,8 +73,8 @@ pub struct TypedPath {
 pub struct LitNodes {
     outline: Option<Shared<Outline>>,
     pub nodes: HashSet<NodeId>,
-    /// The elements around the first few.
-    pub around: HashSet<NodeId>,
+    /// The locations of the elements around the first few.
+    pub around: HashSet<String>,
 }
 
 /// Keeps up the matches of the path that is being typed.
@@ -83,15 +83,15 @@ pub struct Spotlight {
     /// The box sets this while it has the keyboard.
     pub typed: Option<TypedPath>,
     lit: Derived<TypedPath, Shared<LitNodes>>,
-    /// Whether the outline has yet to be scrolled to the matches.
-    pub needs_scroll: bool,
+    /// Whether the outline has yet to bring the matches into sight.
+    pub is_new: bool,
 }
 
 impl Spotlight {
     pub fn update(&mut self, workers: &Workers, typing: Option<Typing>) {
         self.typed.take_if(|typed| typing.is_none_or(|typing| typing.text_box != typed.text_box));
         match &self.typed {
-            Some(typed) => self.needs_scroll |= self.lit.update(workers, typed.clone(), find_matches),
+            Some(typed) => self.is_new |= self.lit.update(workers, typed.clone(), find_matches),
             None if self.lit.result().is_some() || self.lit.task().is_some() => {
                 self.lit = Derived::default();
                 workers.wake();
@@ -110,7 +110,8 @@ fn find_matches(TypedPath { scope, text, outermost, .. }: TypedPath, _: &Progres
     let mut lit = LitNodes { outline: scope.outline.clone(), nodes: HashSet::new(), around: HashSet::new() };
     if let Some(outline) = scope.outline() {
         let nodes = scope.matches(outline, &text, outermost);
-        lit.around.extend(nodes.iter().take(MAX_REVEALED).flat_map(|&node| outline.lineage(node).skip(1)));
+        let around = nodes.iter().take(MAX_REVEALED).flat_map(|&node| outline.lineage(node).skip(1));
+        lit.around.extend(around.map(|node| outline.location(node)));
         lit.nodes.extend(nodes);
     }
     Ok(Shared::new(lit))

@@ -40,19 +40,30 @@ pub struct Survey {
 /// How the outline pane is being looked at.
 #[derive(Default)]
 pub struct OutlineTree {
-    /// The nodes, by location, that the user has opened or closed.
-    pub toggled: HashSet<String>,
+    /// Whether a node is open, by its location, if the user has opened or closed it.
+    chosen: HashMap<String, bool>,
+    /// The locations around the matches of the path that was typed last. They stay open, or a click on a match,
+    /// which ends the typing, would miss it.
+    pub revealed: HashSet<String>,
     pub filter: String,
     /// Whether the outline has been scrolled to the row element.
     pub has_shown_row: bool,
 }
 
 impl OutlineTree {
-    pub fn toggle(&mut self, location: &str) {
-        let was_toggled = self.toggled.remove(location);
-        if !was_toggled {
-            self.toggled.insert(location.into());
+    pub fn set_open(&mut self, location: &str, is_open: bool) {
+        self.revealed.remove(location);
+        self.chosen.insert(location.into(), is_open);
+    }
+
+    /// Whether a node is open, if that is not left to its place in the outline.
+    pub fn is_open(&self, outline: &Outline, node: NodeId) -> Option<bool> {
+        // Spelling a location takes time, and most often there is none to compare it with.
+        if self.chosen.is_empty() && self.revealed.is_empty() {
+            return None;
         }
+        let location = outline.location(node);
+        if self.revealed.contains(&location) { Some(true) } else { self.chosen.get(&location).copied() }
     }
 }
 

@@ -15,7 +15,6 @@ use crate::{
             fallback::is_possible,
             fields::FieldOwner,
             picking,
-            scope::LitNodes,
             survey::{Coverage, OutlineTree, walk},
         },
         theme::{self, Button, Dropdown, ROW, TextInput, colors, icon},
@@ -48,7 +47,11 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     fallback::offer_ui(ui, editor, &coverage);
     let lit = editor.spotlight.lit_in(&coverage.outline);
     let is_lit = |node: NodeId| lit.as_ref().is_some_and(|lit| lit.nodes.contains(&node));
-    let nodes = visible_nodes(&editor.survey.tree, &coverage, lit.as_deref());
+    let is_newly_lit = std::mem::take(&mut editor.spotlight.is_new);
+    if let Some(lit) = lit.as_ref().filter(|_| is_newly_lit) {
+        editor.survey.tree.revealed.clone_from(&lit.around);
+    }
+    let nodes = visible_nodes(&editor.survey.tree, &coverage);
     ui.spacing_mut().item_spacing = vec2(0.0, 0.0);
     let mut list = ScrollArea::vertical().id_salt("outline").auto_shrink(false).content_margin(Margin::symmetric(6, 0));
     // The row element is brought into sight when it is first known, and not again while the user works.
@@ -64,9 +67,8 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
     if picked.is_some() {
         editor.survey.tree.has_shown_row = false;
     }
-    let needs_scroll = std::mem::take(&mut editor.spotlight.needs_scroll);
     list.show_rows(ui, ROW, nodes.len(), |ui, range| {
-        if needs_scroll && let Some(first) = nodes.iter().position(|&(node, _)| is_lit(node)) {
+        if is_newly_lit && let Some(first) = nodes.iter().position(|&(node, _)| is_lit(node)) {
             let top = ui.cursor().top() + (first as f32 - range.start as f32) * ROW;
             ui.scroll_to_rect(Rect::from_x_y_ranges(ui.max_rect().x_range(), top..=top + ROW), None);
         }
@@ -121,7 +123,7 @@ pub fn row_choice_ui(
 }
 
 /// The nodes that are on show, in order and with their depths.
-fn visible_nodes(tree: &OutlineTree, coverage: &Coverage, lit: Option<&LitNodes>) -> Vec<(NodeId, usize)> {
+fn visible_nodes(tree: &OutlineTree, coverage: &Coverage) -> Vec<(NodeId, usize)> {
     let outline = &*coverage.outline;
     let filter = tree.filter.to_lowercase();
     if !filter.is_empty() {
@@ -140,9 +142,7 @@ fn visible_nodes(tree: &OutlineTree, coverage: &Coverage, lit: Option<&LitNodes>
             }
             None => outline[node].children.len() <= MAX_OPEN_CHILDREN,
         };
-        // Spelling a location takes time, and most often nothing has been toggled.
-        let is_toggled = !tree.toggled.is_empty() && tree.toggled.contains(&outline.location(node));
-        is_open_at_first != is_toggled || lit.is_some_and(|lit| lit.around.contains(&node))
+        tree.is_open(outline, node).unwrap_or(is_open_at_first)
     })
 }
 
@@ -298,7 +298,7 @@ fn caret_ui(ui: &mut Ui, tree: &mut OutlineTree, line: &TreeLine, is_open: bool,
     let caret = theme::disclosure(ui, rect, is_open, &name);
     // A click on a node that is read goes to its field instead.
     if caret.clicked() || (whole_line.clicked() && !line.is_read) {
-        tree.toggle(&line.location);
+        tree.set_open(&line.location, !is_open);
     }
 }
 

@@ -233,7 +233,7 @@ fn child_tables_parse_and_extract_have_the_choice_of_outermost() {
 fn a_table_without_a_parent_has_its_ticks_and_paths_too() {
     let (folder, mut window) = opened("<r><staff><clerk id='7'/></staff><o a='1' b='2'/><o a='3' b='4'/></r>");
     window.clicks(&["Add a field or table", "Empty child table"]).fill("Table location", "/r/staff/cl").key(Key::Enter);
-    assert_eq!(window.click("Take r/staff/clerk/@id").column("id"), ["7"]);
+    assert_eq!(window.clicks(&["Expand r/staff/clerk", "Take r/staff/clerk/@id"]).column("id"), ["7"]);
     assert_eq!(window.step().left_out, [""; 0]);
     assert_fits(&folder, &window);
 }

@@ -116,6 +116,9 @@ const POSITIONS: [&str; 18] = [
     "a",
     "${V}/*[",
 ];
+/// Each is right, and reads something in most rows.
+const EXPRESSIONS: [&str; 6] =
+    ["count(*)", "string(.)", "@* | *[last()]", "concat(@*, *)", "*[. > 1]", "following-sibling::*[1]/@*"];
 const KEYS: [Key; 14] = [
     Key::Escape,
     Key::Enter,
@@ -340,7 +343,7 @@ fn walk(seed: u64) {
     assert_eq!(&Step::load(&folder.path("wandered.ron")).unwrap(), walker.window.step());
 }
 
-/// Clicks only on what chooses rows and fields, in a step that has been saved and opened again every other time.
+/// Only chooses rows and fields, by clicks and expressions. Every other time, the step has been saved and opened again.
 fn choose_fields(seed: u64) {
     let name = DATA[seed as usize % DATA.len()];
     println!("WANDER_SEED={seed}: {name}");
@@ -354,6 +357,13 @@ fn choose_fields(seed: u64) {
     for _ in 0..MOVES / 2 {
         let (mut controls, _) = walker.controls();
         let is_in_menu = controls.iter().any(|control| control.role == Role::MenuItem);
+        let position = controls.iter().rfind(|control| control.label.starts_with("Position of"));
+        if let Some(position) = position.filter(|_| !is_in_menu && !name.ends_with(".csv") && walker.below(5) == 0) {
+            let expression = walker.pick(&EXPRESSIONS);
+            println!("type {expression} in {}", position.label);
+            walker.window.fill(&position.label, expression).key(Key::Escape);
+            (controls, _) = walker.controls();
+        }
         let chooses = |control: &Control| CHOOSING.iter().any(|start| control.label.starts_with(start));
         controls.retain(|control| if is_in_menu { control.role == Role::MenuItem } else { chooses(control) });
         // The offer of a fallback goes with the next edit, so it would seldom be taken by chance.
