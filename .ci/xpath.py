@@ -60,7 +60,8 @@ GRAMMAR = {
         //<relative>; /<step>; current()/<relative>; (<raw>)[<predicate>]; (<raw>)[<predicate>]/<relative>;
         (<raw>)//<step>; <lookup>; <special>""",
     "lookup": """//<name>[@k = current()/@v]; //<name>[@k = current()/@v]/<child>; /r/<name>[current()/@k = @v]/@k;
-        //<test>[<name> = current()/<name>]<filters>; ../<test>[@k = current()/@k]<filters>; //*[@v = current()]""",
+        //<test>[<name> = current()/<name>]<filters>; ../<test>[@k = current()/@k]<filters>; //*[@v = current()];
+        //<test>[@k = current()/@v or @v = current()/@k]<filters>; ../*[@k = current()/@k and @v = current()/@v]""",
     "special": "current(); (/); (id('i3 i1')); (id(@to))/<relative>; (id(//@to))[<predicate>]; id('i2')/<step>",
     "raw": ["<path>", "<path>", "<path>", "<path> | <path>"],
     "nodes": ["<guarded>", "<guarded>", "<guarded>", "<guarded> | <guarded>"],

@@ -2,7 +2,7 @@
 
 use super::{
     NodeId, Outline,
-    reach::{is_value, parse_child_location, parse_position},
+    reach::{is_value, parse_position, parse_table_location},
     targets::plain,
 };
 use crate::{
@@ -53,8 +53,8 @@ struct TableRows {
 }
 
 impl TableRows {
-    fn document() -> TableRows {
-        TableRows { spots: vec![Spot::ROW], are_sure: true }
+    fn of_root(location: &Expr) -> TableRows {
+        TableRows { spots: vec![Spot::ROW], are_sure: true }.inside(location, true)
     }
 
     fn inside(&self, location: &Expr, is_root: bool) -> TableRows {
@@ -72,7 +72,7 @@ pub fn claims(step: &Step, context: &Context, outline: Option<&Outline>) -> Vec<
     if let Ok(location) = location
         && outline.is_none_or(|outline| !outline.selected_by(None, &location).is_empty())
     {
-        add_table(&TableRows::document().inside(&location, true), &step.fields, &step.tables, context, &mut claims);
+        add_table(&TableRows::of_root(&location), &step.fields, &step.tables, context, &mut claims);
     }
     claims
 }
@@ -84,9 +84,9 @@ fn add_table(rows: &TableRows, fields: &[Field], tables: &[Table], context: &Con
         }
     }
     for table in tables {
-        if let Ok(location) = parse_child_location(&table.location, context) {
-            let start = if table.is_root() { &TableRows::document() } else { rows };
-            add_table(&start.inside(&location, table.is_root()), &table.fields, &table.tables, context, claims);
+        if let Ok(location) = parse_table_location(table, context) {
+            let own = if table.is_root() { TableRows::of_root(&location) } else { rows.inside(&location, false) };
+            add_table(&own, &table.fields, &table.tables, context, claims);
         }
     }
 }

@@ -63,7 +63,7 @@ pub use notes::Note;
 pub use outline::{NodeId, Outline};
 pub use picks::{Addition, RepeatedAs};
 pub use proposal::Proposal;
-pub use reach::{Reach, parse_position};
+pub use reach::parse_position;
 pub use rows::Candidate;
 pub use survey::{survey, survey_cells};
 pub use targets::{type_of_computed, type_of_texts};

@@ -159,8 +159,17 @@ fn the_usual_ways_to_look_outside_the_row_are_linear() {
         "count(preceding::o)",
         "../o[count(current()/preceding::o) + 1]/@by",
         "following-sibling::o[1]/n",
+        "preceding-sibling::o[position() <= 3]/n",
+        "../o[@gone = current()/@by or n = current()/n]/@by",
+        "../o[string(@gone) = string(current()/@gone) and n = current()/n]/@by",
+        "boolean(ancestor::r[count(o) > 1])",
     ] {
         assert_eq!(with_orders(5000, position), Ok(5000), "{position}");
+    }
+    let document = [format!("<r><g><e>E</e>{}</g></r>", "<a/>".repeat(5000))];
+    for location in ["r/g[e != 'Z']/a", "r/g[count(a) > 1]/a", "r/g[e = 'E']//a", "r/g/a[ancestor::g[e = 'E']]"] {
+        let outcome = read(&simple_step(location, &["."]), &document, OnFault::Stop, 2, 4096);
+        assert_eq!(outcome.expect(location).tables[0].len(), 5000);
     }
     let error = with_orders(5000, "count(../o[n < current()/n])").unwrap_err();
     assert!(error.contains("again for each row"), "{error}");

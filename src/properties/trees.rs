@@ -118,8 +118,10 @@ fn any_step(tape: &mut Tape) -> String {
         "self::",
     ];
     let tests = ["x", "a", "*", "*", "node()", "text()", "comment()"];
-    let predicates =
-        ["", "", "", "[1]", "[last()]", "[@k > 1]", "[not(a)]", "[@k = current()/@v]", "[../@k]", "[. = 1]"];
+    let plain = ["", "", "", "", "[1]", "[last()]", "[position() < 3]", "[@k > 1]", "[not(a)]", "[../@k]", "[. = 1]"];
+    let by_key =
+        ["[@k = current()/@v]", "[@k = current()/@v or @v = current()/@v]", "[@k = current()/@k][@v = current()/@v]"];
+    let predicates = [&plain[..], &by_key].concat();
     match tape.below(8) {
         7 => tape.pick(&["@k", "@*", "@*[1]"]).into(),
         _ => [tape.pick(&axes), tape.pick(&tests), tape.pick(&predicates)].concat(),

@@ -89,7 +89,8 @@ impl<'a> NullFields<'a> {
                     others => format!(" and in {}", some_of(others, MAX_FILES_NAMED)),
                 };
                 let nothing = if column.computed.is_some() { "null, 0 or empty" } else { "null" };
-                let warning = Error::new(format!("it is always {nothing} in this file{others}, but never in the others"));
+                let warning =
+                    Error::new(format!("it is always {nothing} in this file{others}, but never in the others"));
                 let setting = Setting::Field { table: table.name.clone(), index, key: "position" };
                 let warning = warning.in_file(names[0]).in_field(&column.field.name).about(setting);
                 warnings.push((ColumnId { table: id, index }, warning));
@@ -100,7 +101,7 @@ impl<'a> NullFields<'a> {
 }
 
 impl TableCounts {
-    /// Counts some rows of one document. 
+    /// Counts some rows of one document.
     fn add(&mut self, document: usize, records: &RecordBatch, table: &Table, rows: std::ops::Range<usize>) {
         if document != self.document {
             self.end_document();

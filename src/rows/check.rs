@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use arrow_schema::{DataType, Schema, SchemaRef};
 
-use super::{Computed, computed::number_converter, Column, MAIN, PerTable, Scope, Table, TableId, Tables, rejects};
+use super::{Column, Computed, MAIN, PerTable, Scope, Table, TableId, Tables, computed::number_converter, rejects};
 use crate::{
     Error, Result, Step,
     batch::{PARENT_KEY, ROW_KEY},
@@ -143,7 +143,8 @@ impl Checker<'_> {
         take_name(names, &field.name).map_err(|error| ("name", error))?;
         let scope = self.syntax.add_field(field).map_err(|error| ("position", error))?;
         let computed = self.syntax.computed(field);
-        let converter = if computed == Some(Computed::Number) { number_converter(field)? } else { Converter::new(field)? };
+        let converter =
+            if computed == Some(Computed::Number) { number_converter(field)? } else { Converter::new(field)? };
         Ok(Column { field: field.clone(), scope, computed, converter, gives_places: false })
     }
 

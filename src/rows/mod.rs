@@ -33,11 +33,11 @@ pub use assembler::{Assembler, Assembly, OnFault};
 pub use batches::TableBatches;
 pub use check::PathSyntax;
 pub use chunk::{AncestorEvent, AncestorTexts, Chunk, DocumentSpan, LateTexts, TableRows};
+pub use computed::{Computed, mark_if_inexact};
 pub use numbered::{NumberedChunk, RowCounts};
 pub use orphans::OrphanFilter;
 pub use rejects::{Reject, RejectBatch, RowRef};
 pub use required::missing_value;
-pub use computed::{Computed, mark_if_inexact};
 pub use table::{BETWEEN_CHILDREN, Column, ColumnId, MAIN, PerTable, Scope, Table, TableId, Tables};
 pub use unread::{UnreadPath, UnreadTally, UnreadValues, ValueOrigin, ValuePathId, unread_schema};
 

@@ -24,7 +24,8 @@ type Branch<'e> = Vec<(Hop, &'e [Expr])>;
 impl RowChoice {
     /// `is_root` says that the location starts at the document, and not at a parent's row.
     pub fn of(location: &Expr, is_root: bool) -> RowChoice {
-        if let Some(path) = Location::of(location) {
+        let leaves_the_parent = !is_root && matches!(location, Expr::Path(Path { origin: Origin::Document, .. }));
+        if let Some(path) = Location::of(location).filter(|_| !leaves_the_parent) {
             return RowChoice::Streamed { paths: vec![path], filter: None };
         }
         streamed(location, is_root).unwrap_or_else(|| RowChoice::on_tree(location, is_root))

@@ -172,7 +172,7 @@ fn a_sum_that_is_zero_in_only_one_file_gets_a_warning() {
     let step = r#"content: Xml(location: "r/o"), fields: [(name: "v", position: "sum(x)", type: Integer)]"#;
     let folder = folder("<r><o><x>1</x></o><o><x>2</x></o></r>", step);
     folder.write("b.xml", "<r><o><xx>1</xx></o><o><xx>2</xx></o></r>");
-    let warnings = folder.call(&["run", "step.ron", "a.xml", "b.xml"]).stderr;
+    let warnings = folder.call(&["run", "step.ron", "-i", "a.xml", "-i", "b.xml"]).stderr;
     assert!(warnings.contains("b.xml") && warnings.contains("always null, 0 or empty"), "{warnings}");
 }
 

@@ -127,8 +127,10 @@ fn type_of(scope: &PathScope, position: &Expr, name: &str, texts: &[String]) -> 
         return Some(discover::type_of_texts(name, texts));
     }
     let proposed = type_by_outline(scope, position)?;
-    // A sum of texts that are no numbers is `NaN`, which only a String holds.
-    let holds_all = proposed.kind == Type::String || reads(&proposed, texts).into_iter().all(|is_read| is_read);
+    // A calculation that fails is a fault to be shown, where a String would hide it as `NaN`.
+    let is_computed = position.value_type() != ValueType::Nodes;
+    let holds_all =
+        is_computed || proposed.kind == Type::String || reads(&proposed, texts).into_iter().all(|is_read| is_read);
     Some(if holds_all { proposed } else { Field::default() })
 }
 

@@ -12,8 +12,8 @@ use crate::{
     step::{Field, Table, Type},
     xml::LineIndex,
     xpath::{
-        Expr, Footprint, Hop, KnownAncestors, LeftOutPath, Location, Origin, Path, Position, Program, RowChoice, Spot,
-        Start, ValueType,
+        Expr, Footprint, Hop, KnownAncestors, LeftOutPath, Location, Position, Program, RowChoice, Spot, Start,
+        ValueType,
     },
 };
 
@@ -143,15 +143,8 @@ impl PathSyntax for XmlSource {
 
 impl XmlSource {
     fn location_of(&self, table: &Table, is_root: bool) -> Result<Expr> {
-        let mut location = Expr::parse_location(&self.context.expand_xpath(&table.location)?)?;
-        // A variable does not change which table is whose child, even if its value starts with `/`.
-        if let Expr::Path(Path { origin: origin @ Origin::Document, .. }) = &mut location
-            && !is_root
-            && table.location.trim_start().starts_with('$')
-        {
-            *origin = Origin::Context;
-        }
-        Ok(location)
+        let expanded = self.context.expand_xpath(&table.location)?;
+        if is_root { Expr::parse_location(&expanded) } else { Expr::parse_table_location(&table.location, &expanded) }
     }
 
     fn position_of(&self, field: &Field) -> Result<Expr> {

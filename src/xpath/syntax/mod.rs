@@ -6,7 +6,7 @@ mod mistake;
 
 pub use self::kettle::is_kettle_position;
 use self::mistake::Mistake;
-use super::{Expr, ValueType};
+use super::{Expr, Origin, Path, ValueType};
 use crate::{Error, Result, error::quote};
 
 impl Expr {
@@ -15,6 +15,19 @@ impl Expr {
         let mut position = parsed.map_err(|mistake| explain("position", text, mistake, "`a/b`, `@x` or `../@x`"))?;
         grammar::join_texts(&mut position);
         Ok(position)
+    }
+
+    /// The location of a table besides the main one, as `written` and with its variables `expanded`.
+    ///
+    /// A variable does not change which table is whose child. So a `/` that one brings starts at the parent's row.
+    pub fn parse_table_location(written: &str, expanded: &str) -> Result<Expr> {
+        let mut location = Expr::parse_location(expanded)?;
+        if let Expr::Path(Path { origin: origin @ Origin::Document, .. }) = &mut location
+            && written.trim_start().starts_with('$')
+        {
+            *origin = Origin::Context;
+        }
+        Ok(location)
     }
 
     /// The result is nodes.

@@ -123,7 +123,7 @@ fn a_typed_position_gets_its_type_and_one_undo_takes_both_back() {
         ("qty * price", Type::Number, Many::Error, "3"),
         ("not(note)", Type::Boolean, Many::Error, "true"),
         ("substring(day, 1, 4)", Type::Integer, Many::Error, "2026"),
-        ("net * 2", Type::String, Many::Error, "20"),
+        ("net * 2", Type::Number, Many::Error, "20"),
         ("line[n > 0]/n", Type::Integer, Many::List, "[1,2]"),
         ("net | total", Type::Number, Many::Error, "10"),
         ("line/@sku", Type::String, Many::List, "[\"A\",\"B\"]"),
@@ -227,6 +227,15 @@ fn child_tables_parse_and_extract_have_the_choice_of_outermost() {
     assert!(matches!(&window.step().operations[0], Operation::Extract { ports, .. } if !ports[0].outermost));
     window.clicks(&["Fields", "Fields of parts", "Outermost rows of the table only"]);
     assert_eq!(window.column("id"), ["a", "b", "c", "d"]);
+}
+
+#[test]
+fn a_table_without_a_parent_has_its_ticks_and_paths_too() {
+    let (folder, mut window) = opened("<r><staff><clerk id='7'/></staff><o a='1' b='2'/><o a='3' b='4'/></r>");
+    window.clicks(&["Add a field or table", "Empty child table"]).fill("Table location", "/r/staff/cl").key(Key::Enter);
+    assert_eq!(window.clicks(&["Expand r/staff/clerk", "Take r/staff/clerk/@id"]).column("id"), ["7"]);
+    assert_eq!(window.step().left_out, [""; 0]);
+    assert_fits(&folder, &window);
 }
 
 #[test]

@@ -325,6 +325,15 @@ fn a_fault_that_can_be_repaired_offers_that() {
 }
 
 #[test]
+fn a_repair_that_loses_nothing_is_made_at_once_and_can_be_taken_back() {
+    let folder = Folder::new();
+    let mut window = Window::open(folder.write("a.xml", "<r n='1'/>\n<r n='2'/>\n<r n='3'/>"), "a.xml");
+    assert_eq!(window.column("n"), ["1", "2", "3"]);
+    window.clicks(&["Content", "Stop repairing"]).shows("a.xml:2");
+    assert_eq!(window.click("Repair it").column("n"), ["1", "2", "3"]);
+}
+
+#[test]
 fn an_operation_previews_up_to_itself_and_undo_reaches_across_tabs() {
     let folder = examples();
     let mut window = Window::open(&folder, "saved_steps/parcels.ron");
