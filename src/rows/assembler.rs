@@ -23,13 +23,15 @@ pub struct Assembly {
     pub on_fault: OnFault,
     /// The most main rows to keep, if that is fewer than the step says.
     pub limit: u64,
+    /// Other root tables are read on after that limit, until all tables have had so many rows together.
+    pub limit_of_all: u64,
     /// The documents that are known to be wrong, by their index. They count as damaged.
     pub invalid: BTreeMap<usize, Error>,
 }
 
 impl Assembly {
     pub fn new(on_fault: OnFault) -> Assembly {
-        Assembly { on_fault, limit: u64::MAX, invalid: BTreeMap::new() }
+        Assembly { on_fault, limit: u64::MAX, limit_of_all: u64::MAX, invalid: BTreeMap::new() }
     }
 }
 
@@ -52,7 +54,7 @@ pub struct Assembler<'a> {
 impl<'a> Assembler<'a> {
     /// Errors get the names of `files`. There are none where the documents are the cells of a column.
     pub fn new(tables: &'a Tables, files: &'a [Source], assembly: Assembly, deliver: Deliver<'a>) -> Assembler<'a> {
-        let Assembly { on_fault, limit, invalid } = assembly;
+        let Assembly { on_fault, limit, limit_of_all, invalid } = assembly;
         let limit = limit.min(tables.limit);
         let may_reject = on_fault == OnFault::Reject;
         // Only if every main row counts is it known beforehand after which one the limit is reached.
@@ -68,7 +70,7 @@ impl<'a> Assembler<'a> {
             late_fields: LateFields::new(tables, may_reject, useful_rows),
             open_parents: OpenParents::new(tables, may_reject),
             quarantine: Quarantine::new(tables, may_reject),
-            numbering: Numbering::new(tables, files, on_fault, limit),
+            numbering: Numbering::new(tables, files, on_fault, limit, limit_of_all),
             deliver,
         }
     }

@@ -32,7 +32,8 @@ pub struct Numbering<'a> {
     files: &'a [Source],
     on_fault: OnFault,
     limit: u64,
-    has_other_roots: bool,
+    /// Reading goes on after the limit until all tables have had so many rows together.
+    limit_of_all: u64,
     repeats: PerTable<Repeat>,
     required: PerTable<Required>,
     document: CurrentDocument,
@@ -57,13 +58,19 @@ struct CurrentDocument {
 }
 
 impl<'a> Numbering<'a> {
-    pub fn new(tables: &'a Tables, files: &'a [Source], on_fault: OnFault, limit: u64) -> Numbering<'a> {
+    pub fn new(
+        tables: &'a Tables,
+        files: &'a [Source],
+        on_fault: OnFault,
+        limit: u64,
+        limit_of_all: u64,
+    ) -> Numbering<'a> {
         Numbering {
             tables,
             files,
             on_fault,
             limit,
-            has_other_roots: tables.roots().count() > 1,
+            limit_of_all: if tables.roots().count() > 1 { limit_of_all } else { 0 },
             repeats: tables.map(|_| Repeat::default()),
             required: tables.map(Required::new),
             document: CurrentDocument::default(),
@@ -74,9 +81,9 @@ impl<'a> Numbering<'a> {
         }
     }
 
-    /// Whether no later row can be kept. The limit is the main table's, and other root tables are read whole.
+    /// Whether no later row is wanted. The limit is the main table's, and other root tables go on.
     pub fn is_done(&self) -> bool {
-        self.room_in(MAIN) == 0 && !self.has_other_roots
+        self.room_in(MAIN) == 0 && self.counts.iter().map(|counts| counts.found).sum::<u64>() >= self.limit_of_all
     }
 
     /// Numbers the rows of a chunk. Also gives the error that ends the run after them, if there is one.

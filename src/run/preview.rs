@@ -23,6 +23,9 @@ const MIN_ROWS_OF_PORT: u64 = 1000;
 /// is wanted, but at least `MIN_BYTES_OF_PORT`.
 const BYTES_OF_PORT_PER_ROW: u64 = 32 << 10;
 const MIN_BYTES_OF_PORT: u64 = 32 << 20;
+/// A table without a parent may start after the main rows. It is looked for among so many rows of all tables, which
+/// takes about a tenth of a second.
+const ROWS_TO_SEARCH: u64 = 200_000;
 
 /// The first rows of a run, with their faults in place.
 #[derive(Clone, Debug, Default)]
@@ -75,6 +78,7 @@ impl Plan {
         let mut options = ReadOptions::new(OnFault::Show, 0, progress);
         options.origins = true;
         options.assembly.limit = rows;
+        options.assembly.limit_of_all = ROWS_TO_SEARCH;
         if let (Some(schema), Some(xml), Some(first)) = (&self.schema, self.step.content.as_xml(), self.sources.first())
         {
             // Reading the rows meets any error again.
@@ -126,7 +130,9 @@ impl<'a> KeptBatches<'a> {
 
     fn into_preview(self, plan: &Plan, mut ending: Ending) -> Preview {
         ending.summary.warnings.splice(..0, plan.early_warnings(&[], &Default::default()));
-        let would_a_run_go_on = ending.stopped_early && plan.reader.tables.limit > self.main_rows_wanted;
+        let tables = &plan.reader.tables;
+        let would_a_run_go_on =
+            ending.stopped_early && (tables.limit > self.main_rows_wanted || tables.roots().count() > 1);
         let shown = self.batches.into_iter_enumerated().filter(|(port, batches)| match self.ports.role(*port) {
             Role::Rejects => false,
             Role::Unread => !batches.is_empty(),

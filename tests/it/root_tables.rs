@@ -59,3 +59,17 @@ fn a_program_that_names_no_port_is_warned_of_the_others() {
     assert!(warnings(None)[0].to_string().contains(r#"port="parties""#));
     assert_eq!(warnings(Some("rows")), []);
 }
+
+#[test]
+fn a_preview_finds_it_after_the_main_rows_but_does_not_search_a_large_file() {
+    let folder = folder(TABLES);
+    for (entries, parties) in [(100, 1), (400_000, 0)] {
+        let xml = format!("<books>{}<party id='p'><town>Ayr</town></party></books>", "<entry n='1'/>".repeat(entries));
+        let step = Step::from_ron(&folder.write("a.xml", xml).read("step.ron")).unwrap();
+        let preview =
+            Plan::open(&step, &Context::new(&step, folder.path(""))).unwrap().preview(10, &Progress::default());
+        let rows_in = |port: usize| preview.ports[port].1.iter().map(|batch| batch.records.num_rows()).sum::<usize>();
+        assert_eq!([rows_in(0), rows_in(1)], [10, parties]);
+        assert!(preview.summary.warnings.is_empty(), "{:?}", preview.summary.warnings);
+    }
+}

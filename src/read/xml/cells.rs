@@ -81,7 +81,7 @@ impl CellTable {
     pub fn warnings(&self) -> Vec<Error> {
         let Totals { hints, counts } = &*lock(&self.totals);
         if counts.passed > 0 {
-            return hints.warnings(&self.source, &self.tables, &vec![*counts].into());
+            return hints.warnings(&self.source, &self.tables, &vec![*counts].into(), Flow::Continue(()));
         }
         match hints.check_for_rows(&self.source, counts.found) {
             Ok(()) => Vec::new(),

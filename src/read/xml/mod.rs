@@ -166,7 +166,7 @@ impl RowSource for XmlSource {
         }
         hints.check_letter_case(self, tables, &counts)?;
         let nearest_paths = hints.nearest_paths(self, tables);
-        warnings.extend(hints.warnings(self, tables, &counts));
+        warnings.extend(hints.warnings(self, tables, &counts, flow));
         if !self.allow_empty {
             warnings.extend(self.judge_files(&judge, flow, &nearest_paths, request, assembler)?);
         }

@@ -16,6 +16,7 @@ use super::XmlSource;
 use crate::{
     Error, Result,
     error::{Setting, nearest, quote},
+    parallel::Flow,
     rows::{ColumnId, MAIN, PerTable, RowCounts, TableId, Tables},
     xpath::{Hop, Leaf, Name, NameTest, Predicate, ValueType, local_part},
 };
@@ -118,12 +119,18 @@ impl Hints {
     }
 
     /// A warning for each table and each field that has matched nothing, although it had the chance.
-    pub fn warnings(&self, source: &XmlSource, tables: &Tables, counts: &PerTable<RowCounts>) -> Vec<Error> {
+    pub fn warnings(
+        &self,
+        source: &XmlSource,
+        tables: &Tables,
+        counts: &PerTable<RowCounts>,
+        flow: Flow,
+    ) -> Vec<Error> {
         let nearest = self.nearest_paths(source, tables);
         let mut warnings = Vec::new();
         for (id, table) in tables.iter() {
             if counts[id].passed == 0 {
-                let had_the_chance = table.parent.is_none_or(|parent| counts[parent].passed > 0);
+                let had_the_chance = table.parent.map_or(flow.is_continue(), |parent| counts[parent].passed > 0);
                 if id != MAIN && had_the_chance && !table.is_optional {
                     warnings.push(table_warning(&nearest, source, tables, id, counts[id].found));
                 }
