@@ -1,4 +1,4 @@
-//! Knows the names of columns whose digits are a code and no quantity: postcodes, phones and accounts.
+//! Knows the names of columns whose digits are no quantity: postcodes, phones, accounts and dates.
 
 #[rustfmt::skip]
 const CODES: &[&str] = &[
@@ -21,6 +21,23 @@ const ENDINGS: &[&str] = &[
 /// A name with one of these is about an amount: `total_per_account`, `saldo_cuenta`.
 const QUANTITIES: &[&str] =
     &["count", "total", "sum", "amount", "balance", "price", "per", "anzahl", "saldo", "solde", "montant", "importe"];
+
+#[rustfmt::skip]
+const DATES: &[&str] = &["date", "day", "dt", "dob", "born", "dated", "datum", "fecha", "дата", "日期", "日付"];
+/// These say so also as the start or the end of a longer word: `DTPOSTED`, `Buchungsdatum`, `birthday`.
+const DATE_PARTS: [&str; 4] = ["date", "day", "datum", "dt"];
+const NO_DATES: [&str; 5] = ["update", "candidate", "mandate", "validate", "days"];
+const KEYS: [&str; 5] = ["id", "key", "no", "number", "code"];
+
+/// Whether a name has a word for a date, as `postedDate` and `date_of_birth` do, and is no `date_id`.
+pub fn names_a_date(name: &str) -> bool {
+    let words = words_of(name);
+    let is_date = |word: &String| {
+        let is_joined = DATE_PARTS.iter().any(|part| word.starts_with(part) || word.ends_with(part));
+        DATES.contains(&word.as_str()) || is_joined && !NO_DATES.contains(&word.as_str())
+    };
+    words.iter().any(is_date) && !words.last().is_some_and(|last| KEYS.contains(&last.as_str()))
+}
 
 /// Whether a name ends in that of a code: `billingZip` and `Account No.` do, but `account_balance` does not.
 pub fn names_a_code(name: &str) -> bool {

@@ -10,16 +10,16 @@
 //! n/a     none, so the column is a String
 //! ```
 
-use super::codes::names_a_code;
+use super::codes::{names_a_code, names_a_date};
 pub use crate::value::readings::{MAX_TYPED_BYTES, THOUSANDS_DIGITS};
 use crate::{
     step::{Field, Type},
-    value::readings::{self, DECIMAL, GROUPED, INTEGER, NUMBER, NumberText},
+    value::readings::{self, COMPACT_DATE, DECIMAL, GROUPED, INTEGER, NUMBER, NumberText, Readings},
 };
 
-const NUMERIC: u32 = INTEGER | DECIMAL | NUMBER;
+const NUMERIC: Readings = INTEGER | DECIMAL | NUMBER;
 /// No value has been seen.
-const ANY: u32 = u32::MAX;
+const ANY: Readings = Readings::MAX;
 
 /// The most digits of a Decimal.
 const DECIMAL_DIGITS: u8 = 38;
@@ -30,7 +30,7 @@ const MAX_VERSION_DIGITS: u8 = 2;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Evidence {
     /// The readings that fit every value.
-    fits: u32,
+    fits: Readings,
     /// The most digits before the point.
     whole_digits: u8,
     /// The fewest and the most decimals of the values that have a point.
@@ -109,8 +109,15 @@ impl Evidence {
     }
 
     /// The same for a column of this name. A postcode is no number, even if all so far look like one.
+    ///
+    /// And only the name tells the date `20240131` from a number.
     pub fn typed_for(&self, name: &str) -> Field {
-        if self.fits & NUMERIC != 0 && names_a_code(name) { Field::default() } else { self.typed() }
+        match self.fits {
+            ANY => Field::default(),
+            fits if fits & COMPACT_DATE != 0 && names_a_date(name) => Evidence { fits: COMPACT_DATE, ..*self }.typed(),
+            fits if fits & NUMERIC != 0 && names_a_code(name) => Field::default(),
+            _ => self.typed(),
+        }
     }
 
     /// The type of numbers that are not all Integers.
@@ -140,7 +147,7 @@ impl Evidence {
 
     /// Notes a number's shape, and gives the readings that fit it.
     #[inline]
-    fn observe_number(&mut self, text: &[u8]) -> Option<u32> {
+    fn observe_number(&mut self, text: &[u8]) -> Option<Readings> {
         let number = NumberText::parse(text)?;
         match (number.decimals, number.has_exponent) {
             (_, true) => {}

@@ -35,6 +35,8 @@ pub struct Facts {
     pub(super) texts_after_child: u64,
     /// Whether some text starts on a line of its own.
     pub(super) is_indented: bool,
+    /// Whether only a tag parts some text's first digit from a digit before it, as in `10<sup>3</sup>`.
+    pub(super) joins_digits: bool,
     pub(super) evidence: Evidence,
     /// A value that no type but String fits, given the values before it.
     pub(super) misfit: Option<String>,
@@ -85,6 +87,7 @@ impl Facts {
         self.with_only_text += later.with_only_text;
         self.texts_after_child += later.texts_after_child;
         self.is_indented |= later.is_indented;
+        self.joins_digits |= later.joins_digits;
         self.evidence.add(&later.evidence);
         if self.misfit.is_none() {
             self.misfit.clone_from(&later.misfit);

@@ -409,11 +409,15 @@ impl Outline {
     }
 
     /// Whether an element is prose that loses nothing as text. Attributes would be lost, and so would
-    /// the break in `a<br/>b`.
+    /// the break in `a<br/>b`, and `10<sup>3</sup>` would be 103.
     fn is_plain_prose(&self, id: NodeId) -> bool {
-        let is_lost = |node: &OutlineNode| node.is_attribute() || node.children.is_empty() && !node.has_text();
+        let is_lost = |node: &OutlineNode| {
+            node.is_attribute() || node.joins_digits || node.children.is_empty() && !node.has_text()
+        };
         let children: Vec<NodeId> = self.elements(id).collect();
-        self.is_prose(id) && !self.walk(&children, |_| true).iter().any(|&node| is_lost(&self[node]))
+        self.is_prose(id)
+            && !self[id].joins_digits
+            && !self.walk(&children, |_| true).iter().any(|&node| is_lost(&self[node]))
     }
 }
 

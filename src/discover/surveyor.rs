@@ -111,6 +111,8 @@ pub struct Surveyor<'a> {
     has_text: bool,
     /// Whether the white space that this text opens with has a line break.
     is_indented: bool,
+    /// Whether the last text ended in a digit. One in an earlier sibling does not count.
+    follows_digit: bool,
     /// The start of that text, if `keeps_text`.
     text: String,
     keeps_text: bool,
@@ -138,6 +140,7 @@ impl<'a> Surveyor<'a> {
             in_leaf: false,
             has_text: false,
             is_indented: false,
+            follows_digit: false,
             text: String::new(),
             keeps_text: false,
             log: ValueLog::default(),
@@ -240,6 +243,7 @@ impl<'a> Surveyor<'a> {
             | (state.samples_wanted > 0)
             | (self.finds_types & !state.facts.evidence.is_text());
         self.text.clear();
+        self.follows_digit &= self.has_text | self.in_leaf;
         self.open = path;
         self.in_leaf = true;
         self.has_text = false;
@@ -431,9 +435,11 @@ impl Listener for Surveyor<'_> {
                 let counter = if self.in_leaf { &mut facts.with_text } else { &mut facts.texts_after_child };
                 *counter += 1;
                 facts.is_indented |= self.is_indented;
+                facts.joins_digits |= self.follows_digit & text.as_bytes()[0].is_ascii_digit();
                 self.has_text = true;
             }
         }
+        self.follows_digit = text.as_bytes().last().is_some_and(u8::is_ascii_digit);
         if self.keeps_text {
             let bytes_wanted = MAX_TYPED_BYTES.saturating_sub(self.text.len());
             self.text.push_str(&text[..text.ceil_char_boundary(bytes_wanted)]);

@@ -1,6 +1,6 @@
 //! Holds a field whose type was guessed to the texts that the guess would have taken.
 
-use super::readings::{self, DECIMAL, INTEGER, NUMBER, NumberText};
+use super::readings::{self, DECIMAL, INTEGER, NUMBER, NumberText, Readings};
 use crate::{
     Error, Result,
     error::quote,
@@ -11,7 +11,7 @@ use crate::{
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Guess {
     kind: Type,
-    reading: u32,
+    reading: Readings,
     has_decimal_comma: bool,
     /// The most decimals that may be written. `1.250` is no 1.25 among prices, where it may be thousands.
     max_decimals: usize,
@@ -25,14 +25,14 @@ impl Guess {
         if !field.guessed || field.local || has_own_symbols {
             return None;
         }
-        let is_of_field = |reading: &u32| {
+        let is_of_field = |reading: &Readings| {
             readings::other_field(*reading).is_some_and(|it| it.kind == field.kind && it.format == field.format)
         };
         let reading = match (field.kind, field.format.as_str()) {
             (Type::Integer, "") => INTEGER,
             (Type::Decimal, "") => DECIMAL,
             (Type::Number, "") => NUMBER,
-            _ => (0..u32::BITS).map(|bit| 1 << bit).find(is_of_field)?,
+            _ => (0..Readings::BITS).map(|bit| 1 << bit).find(is_of_field)?,
         };
         let max_decimals = match field.precision {
             Some(precision) if field.kind == Type::Decimal => precision as usize,

@@ -3,7 +3,9 @@
 //! A *reading* is one way to understand a text, such as an Integer or a date in `dd/MM/yyyy`. Each has a bit.
 //! Discovery guesses a type whose reading fits every value, and a guessed field asks the same of each later one.
 
-use super::date::{ParsedDate, calendar, parse_iso, plain_date, plain_timestamp};
+use std::sync::LazyLock;
+
+use super::date::{DateMask, ParsedDate, calendar, parse_iso, plain_date, plain_timestamp};
 use crate::step::{Field, Type};
 
 /// A text of this many bytes is a String, so no more of it need be kept.
@@ -11,17 +13,24 @@ pub const MAX_TYPED_BYTES: usize = 256;
 /// The digits after a separator of thousands.
 pub const THOUSANDS_DIGITS: u8 = 3;
 
-pub const INTEGER: u32 = 1;
-pub const DECIMAL: u32 = 1 << 1;
-pub const NUMBER: u32 = 1 << 2;
+/// Some readings, a bit for each.
+pub type Readings = u64;
+
+pub const INTEGER: Readings = 1;
+pub const DECIMAL: Readings = 1 << 1;
+pub const NUMBER: Readings = 1 << 2;
 /// Each point may separate thousands, as in `1.250`.
-pub const GROUPED: u32 = 1 << 3;
-const BOOLEAN: u32 = 1 << 4;
-const DATE: u32 = 1 << 5;
-const TIMESTAMP: u32 = 1 << 6;
-const INSTANT: u32 = 1 << 7;
+pub const GROUPED: Readings = 1 << 3;
+const BOOLEAN: Readings = 1 << 4;
+const DATE: Readings = 1 << 5;
+const TIMESTAMP: Readings = 1 << 6;
+const INSTANT: Readings = 1 << 7;
+/// `20240131`, which is an Integer too.
+pub const COMPACT_DATE: Readings = 1 << 8;
 /// From this bit on there is one for each date mask with the first time mask, then for each with the second, and so on.
-const FIRST_MASK_BIT: u32 = 8;
+const FIRST_MASK_BIT: usize = 9;
+/// From this bit on there is one for each of [`WORDED_MASKS`].
+const FIRST_WORDED_BIT: usize = FIRST_MASK_BIT + DATE_MASKS.len() * TIME_MASKS.len();
 
 struct UsualMask {
     mask: &'static str,
@@ -40,6 +49,17 @@ const DATE_MASKS: [UsualMask; 7] = [
     UsualMask { mask: "MM.dd.yyyy", separator: b'.', year_month_day: [2, 0, 1] },
 ];
 const TIME_MASKS: [&str; 3] = ["", " HH:mm", " HH:mm:ss"];
+/// Those with the month's name. No text fits two, and each reads the name in full or in short.
+const WORDED_MASKS: [&str; 6] = [
+    "MMMM d, yyyy",
+    "d MMMM yyyy",
+    "dd-MMM-yyyy",
+    "EEEE, MMMM d, yyyy",
+    "EEE, dd MMM yyyy HH:mm:ss Z",
+    "EEE MMM dd HH:mm:ss z yyyy",
+];
+static WORDED: LazyLock<[DateMask; WORDED_MASKS.len()]> =
+    LazyLock::new(|| WORDED_MASKS.map(|mask| DateMask::new(mask).expect("these masks are right")));
 
 /// A float keeps any number of this many digits, and so does an Integer of these many.
 const FLOAT_DIGITS: usize = 15;
@@ -77,7 +97,7 @@ impl<'a> NumberText<'a> {
 
     /// Those of the `possible` readings that fit it.
     #[inline]
-    pub fn readings(&self, possible: u32) -> u32 {
+    pub fn readings(&self, possible: Readings) -> Readings {
         let exact = match self.decimals {
             _ if self.has_exponent => 0,
             [] => DECIMAL | GROUPED | if self.is_integer() { INTEGER } else { 0 },
@@ -85,7 +105,8 @@ impl<'a> NumberText<'a> {
         };
         let is_float = possible & NUMBER != 0
             && (self.is_short() || fast_float2::parse(self.text).is_ok_and(|float| self.is_kept_by(float)));
-        possible & (exact | if is_float { NUMBER } else { 0 })
+        let is_date = possible & COMPACT_DATE != 0 && is_compact_date(self.text);
+        possible & (exact | if is_float { NUMBER } else { 0 } | if is_date { COMPACT_DATE } else { 0 })
     }
 
     #[inline]
@@ -134,14 +155,19 @@ fn significant_digits(text: &[u8]) -> impl Iterator<Item = &u8> {
 }
 
 /// The type and mask of one reading that is no number. Several readings have none.
-pub fn other_field(reading: u32) -> Option<Field> {
+pub fn other_field(reading: Readings) -> Option<Field> {
     let (kind, format) = match reading {
         BOOLEAN => (Type::Boolean, String::new()),
         DATE => (Type::Date, String::new()),
         TIMESTAMP => (Type::Timestamp, String::new()),
         INSTANT => (Type::Instant, String::new()),
+        COMPACT_DATE => (Type::Date, "yyyyMMdd".into()),
+        _ if reading.is_power_of_two() && reading >= 1 << FIRST_WORDED_BIT => {
+            let mask = WORDED.get(reading.ilog2() as usize - FIRST_WORDED_BIT)?;
+            (mask.kind(), mask.text().into())
+        }
         _ if reading.is_power_of_two() => {
-            let index = reading.ilog2().checked_sub(FIRST_MASK_BIT)? as usize;
+            let index = (reading.ilog2() as usize).checked_sub(FIRST_MASK_BIT)?;
             let date = DATE_MASKS[index % DATE_MASKS.len()].mask;
             let time = TIME_MASKS.get(index / DATE_MASKS.len())?;
             (if time.is_empty() { Type::Date } else { Type::Timestamp }, format!("{date}{time}"))
@@ -152,13 +178,16 @@ pub fn other_field(reading: u32) -> Option<Field> {
 }
 
 /// Those of the `possible` readings that fit a text that is no number.
-pub fn other_readings(text: &[u8], possible: u32) -> u32 {
+pub fn other_readings(text: &[u8], possible: Readings) -> Readings {
     if possible & BOOLEAN != 0 && (text.eq_ignore_ascii_case(b"true") || text.eq_ignore_ascii_case(b"false")) {
         return BOOLEAN;
     }
     // Once a column has only one reading left, a quicker parser tests it.
     if possible == DATE {
         return plain_date(text).map_or(0, |_| DATE);
+    }
+    if possible == COMPACT_DATE {
+        return if is_compact_date(text) { COMPACT_DATE } else { 0 };
     }
     if matches!(possible, TIMESTAMP | INSTANT) && plain_timestamp(text, possible == INSTANT).is_some() {
         return possible;
@@ -169,12 +198,31 @@ pub fn other_readings(text: &[u8], possible: u32) -> u32 {
         // Any other offset would be lost, and the local date could move.
         Ok(ParsedDate { time: Some(_), offset: Some(0), .. }) => INSTANT,
         Ok(_) => 0,
-        Err(_) => mask_readings(text, possible).unwrap_or(0),
+        Err(_) => mask_readings(text, possible).or_else(|| worded_reading(text, possible)).unwrap_or(0),
     }
 }
 
+/// Only years from 1800 to 2199 count, since other eight digits are more likely a number.
+fn is_compact_date(text: &[u8]) -> bool {
+    matches!(text, [b'1', b'8' | b'9', ..] | [b'2', b'0' | b'1', ..])
+        && text.len() == "yyyyMMdd".len()
+        && text.iter().all(u8::is_ascii_digit)
+        && calendar::days(value(&text[..4]), value(&text[4..6]), value(&text[6..])).is_some()
+}
+
+/// The one of the `possible` masks that fits a text such as `3 May 2030`. As in ISO 8601, an offset must be zero.
+fn worded_reading(text: &[u8], possible: Readings) -> Option<Readings> {
+    let text = str::from_utf8(text).ok()?;
+    let is_year = |digits: &str| digits.len() == 4 && !digits.starts_with('0');
+    // A mask also reads `3 May 30`, as the year 30.
+    text.split(|c: char| !c.is_ascii_digit()).find(|digits| is_year(digits))?;
+    let readings = WORDED.iter().enumerate().map(|(index, mask)| (1 << (FIRST_WORDED_BIT + index), mask));
+    let fits = |mask: &DateMask| mask.parse(text).is_ok_and(|date| matches!(date.offset, None | Some(0)));
+    readings.filter(|&(bit, mask)| possible & bit != 0 && fits(mask)).map(|(bit, _)| bit).next()
+}
+
 /// Those of the `possible` masks that fit a text such as `31.01.2030 17:05`.
-fn mask_readings(text: &[u8], possible: u32) -> Option<u32> {
+fn mask_readings(text: &[u8], possible: Readings) -> Option<Readings> {
     let (first, [separator, rest @ ..]) = split_digits(text) else { return None };
     let (second, rest) = split_digits(rest);
     let (third, time) = split_digits(rest.strip_prefix(&[*separator])?);
@@ -192,7 +240,7 @@ fn mask_readings(text: &[u8], possible: u32) -> Option<u32> {
     let numbers = [first, second, third];
     let mut fits = 0;
     for (index, mask) in DATE_MASKS.iter().enumerate() {
-        let bit = 1 << (FIRST_MASK_BIT as usize + time * DATE_MASKS.len() + index);
+        let bit = 1 << (FIRST_MASK_BIT + time * DATE_MASKS.len() + index);
         let [year, month, day] = mask.year_month_day.map(|place| numbers[place]);
         if possible & bit != 0
             && mask.separator == *separator

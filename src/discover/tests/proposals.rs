@@ -47,6 +47,7 @@ fn text_and_markup() {
     check("<x><a>\n  wrapped\n</a><b> kept </b></x>", "a~ b");
     check("<x><a>plain</a></x><x><a><b>deep</b></a></x>", "a=a/text()~ b=a/b");
     check("<x>label<a>b</a></x>", "x=text()~ a");
+    check("<x><n>1</n><t>2 H<sub>2</sub>O</t><u>10<sup>3</sup></u><v>a <b>1</b>0</v></x>", "n:Integer t u:Xml v:Xml");
     check("<x n='a'>H<sub>2</sub>O</x>", "n=@n x=.");
     check("<x><a>1<![CDATA[2]]>&#51;</a><b>0<!-- -->7</b></x>", "a:Integer b");
 }

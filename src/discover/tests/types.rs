@@ -53,6 +53,34 @@ fn dates_and_booleans() {
 }
 
 #[test]
+fn dates_with_the_name_of_the_month() {
+    check("Date MMMM d, yyyy", &["November 3, 1999|May 21, 2001|Feb 29, 2024"]);
+    check("Date d MMMM yyyy", &["23 March 2011|1 Apr 2011"]);
+    check("Date dd-MMM-yyyy", &["03-NOV-1999"]);
+    check("Instant EEE, dd MMM yyyy HH:mm:ss Z", &["Sun, 04 Jan 2026 09:00:00 GMT|Sat, 7 Feb 2026 10:30:00 +0000"]);
+    check("String", &["Sun, 04 Jan 2026 09:00:00 +0100", "Mon, 04 Jan 2026 09:00:00 GMT", "3 May 99", "May 2001"]);
+    check("String", &["February 30, 2024", "3 May 2001|May 3, 2001", "3 May 2001 or later"]);
+}
+
+#[test]
+fn eight_digits_are_a_date_only_under_the_name_of_one() {
+    let kind = |name, texts: &str| {
+        let mut evidence = Evidence::default();
+        texts.split('|').for_each(|text| evidence.observe(text));
+        evidence.typed_for(name).kind
+    };
+    for name in ["postedDate", "date_of_birth", "DTPOSTED", "Buchungsdatum", "ValDt", "birthday"] {
+        assert_eq!(kind(name, "20260104|19991231"), Type::Date, "{name}");
+    }
+    for name in ["no", "mandate", "date_id", "days"] {
+        assert_eq!(kind(name, "20260104"), Type::Integer, "{name}");
+    }
+    for texts in ["20260104|20269999", "20260230", "31012026", "202601"] {
+        assert_eq!(kind("date", texts), Type::Integer, "{texts}");
+    }
+}
+
+#[test]
 fn digits_under_the_name_of_a_code_stay_text() {
     let kind = |name, text| {
         let mut evidence = Evidence::default();

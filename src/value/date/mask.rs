@@ -42,7 +42,7 @@ const NO_LETTER: char = ' ';
 
 /// A compiled date mask.
 #[derive(Clone, Debug)]
-pub(super) struct DateMask {
+pub struct DateMask {
     text: String,
     items: Vec<MaskItem>,
     /// The letter that gives each [`DatePart`], or [`NO_LETTER`].

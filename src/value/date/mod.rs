@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use calendar::{DAY, SECOND};
 pub(crate) use iso::{parse_iso, plain_date, plain_timestamp};
-use mask::DateMask;
+pub(super) use mask::DateMask;
 
 use super::{DATE_MASKS, KeyAndError, bad_mask};
 use crate::{
