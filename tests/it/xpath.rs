@@ -364,3 +364,11 @@ fn an_expression_past_a_limit_is_refused() {
     assert_eq!(cells("<r><a>x</a></r>", "r", &deepest), "x");
     assert_eq!(cells("<r><a>x</a></r>", "r", &format!("a[{}true()]", "@k = 1 or ".repeat(2000))), "x");
 }
+
+#[test]
+fn an_error_page_gets_a_warning_although_the_location_accepts_any_root() {
+    let folder = folder("<r><o>1</o></r>", &keys("//o", "."));
+    let warnings = |xml| folder.write("b.xml", xml).call(&["run", "step.ron", "-i", "a.xml", "-i", "b.xml"]).stderr;
+    assert!(warnings("<error>503</error>").contains("no file with rows has the root <error>"));
+    assert!(!warnings("<r/>").contains("warning"));
+}

@@ -155,6 +155,14 @@ impl DocumentJudge {
         if !self.has_file_with_rows {
             return None;
         }
+        // A location that starts with `//` or `*` accepts any root.
+        if let [root] = sightings
+            && root.landmark.depth == 1
+            && is_new(root)
+        {
+            let problem = format!("no row was found, and no file with rows has the root <{}>", root.landmark.name());
+            return Some(Judgement::Doubtful(error_at(root, problem)));
+        }
 
         // The location got stuck at the hop for which the fewest were left.
         let hops_left_inside = |it: &Sighting| Some(it.landmark.hops_left? - usize::from(it.landmark.is_on_the_way));

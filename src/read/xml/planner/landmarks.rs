@@ -21,13 +21,14 @@ impl Planner<'_> {
         let above = self.plan(parent);
         let mut ways_to_rows = advanced.iter().filter(|(_, path)| path.goal.end.row_of() == Some(MAIN));
         let is_row = ways_to_rows.clone().any(|(_, path)| path.has_arrived());
-        if parent == DOCUMENT || is_row || above.table().is_some() {
+        if is_row || above.table().is_some() {
             return None;
         }
-        let hops_left = above.ways_to_main_rows.iter().map(|hops| hops.len()).min();
+        let is_root = parent == DOCUMENT;
+        let hops_left = above.ways_to_main_rows.iter().map(|hops| hops.len()).min().filter(|_| !is_root);
         let is_known = advanced.iter().any(|(hop, _)| hop.name != NameTest::Any);
-        let is_namesake = self.options.finds_moved_rows && self.has_name_of_rows(name) && !is_known;
-        let is_compared = self.options.compares_files && hops_left.is_some();
+        let is_namesake = self.options.finds_moved_rows && self.has_name_of_rows(name) && !is_known && !is_root;
+        let is_compared = self.options.compares_files && (hops_left.is_some() || is_root);
         if !is_namesake && !is_compared {
             return None;
         }
