@@ -15,9 +15,10 @@ import time
 from pathlib import Path
 from random import Random
 
+from lxml import etree  # type: ignore[import-untyped]
+
 import inputs
 from inputs import xml
-from lxml import etree  # type: ignore[import-untyped]
 from timing import cost, write_step
 
 EXPRESSIONS = [
@@ -69,12 +70,13 @@ def write_orders(file: Path, orders: int, customers: int) -> None:
     rng = Random(1)
     with open(file, "w", encoding="utf-8") as out:
         out.write("<shop>\n")
-        for number in range(orders):
-            out.write(
-                f'<order no="{number}" by="c{rng.randrange(customers)}"><memo>{inputs.words(rng, 6)}</memo></order>\n'
-            )
-        for number in range(customers):
-            out.write(f'<customer id="c{number}"><name>{inputs.words(rng, 3)}</name></customer>\n')
+        out.writelines(
+            f'<order no="{number}" by="c{rng.randrange(customers)}"><memo>{inputs.words(rng, 6)}</memo></order>\n'
+            for number in range(orders)
+        )
+        out.writelines(
+            f'<customer id="c{number}"><name>{inputs.words(rng, 3)}</name></customer>\n' for number in range(customers)
+        )
         out.write("</shop>\n")
 
 
