@@ -1,7 +1,13 @@
 //! Rows that stand inside other rows, as `//part` finds them in a tree of parts.
 
-use super::{NodeId, Outline};
-use crate::xpath::{Expr, NameTest, Predicate, RowChoice};
+use super::{NodeId, Outline, names::TakenNames, proposal::Proposal, targets::plain};
+use crate::{
+    step::{Field, Many},
+    xpath::{Expr, NameTest, Predicate, RowChoice},
+};
+
+/// The names that say that a value identifies its record, the surest first.
+const IDENTIFYING_NAMES: [&str; 7] = ["id", "key", "code", "no", "name", "title", "text"];
 
 impl Outline {
     /// The outline that has all these rows as its one root. `starred` is as for [`Outline::merged`].
@@ -22,6 +28,29 @@ impl Outline {
             }
         }
         merged
+    }
+
+    /// Adds a field that names the row around each row, if there is one, since the table would lose the tree's shape.
+    ///
+    /// For `//part` with the field `id`, that is `parent_id` at `ancestor::part[1]/@id`.
+    pub(super) fn add_link_to_outer_row(&self, rows: &[NodeId], proposal: &mut Proposal) {
+        let is_inner = |&row: &NodeId| self.lineage(row).skip(1).any(|above| rows.contains(&above));
+        if proposal.outermost || self.names_differ(rows) || !rows.iter().any(is_inner) {
+            return;
+        }
+        let is_always_there = |field: &&Field| {
+            let is_own_value = Expr::parse_position(&field.position).is_ok_and(|position| plain(&position).is_some());
+            is_own_value && !field.optional && field.many == Many::Error && !field.all_text
+        };
+        let rank = |field: &&Field| {
+            let name = field.name.to_lowercase();
+            IDENTIFYING_NAMES.iter().position(|known| name == *known).unwrap_or(IDENTIFYING_NAMES.len())
+        };
+        let Some(key) = proposal.fields.iter().filter(is_always_there).min_by_key(rank) else { return };
+        let mut names = TakenNames::of_columns(&proposal.fields, &proposal.tables);
+        let name = names.claim(&format!("parent_{}", key.name));
+        let position = format!("ancestor::{}[1]/{}", self[rows[0]].name, key.position);
+        proposal.fields.push(Field { name, position, optional: true, ..key.clone() });
     }
 
     fn detach(&mut self, node: NodeId) {

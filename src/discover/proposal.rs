@@ -100,7 +100,12 @@ impl Outline {
         };
         let NameRules { namespaces, ignore_case, .. } = self.rules.clone();
         let repairs = self.repaired.iter().map(|(repair, _)| *repair).collect();
-        Ok(Proposal { location, outermost: path.outermost, repairs, namespaces, ignore_case, ..proposal })
+        let mut proposal =
+            Proposal { location, outermost: path.outermost, repairs, namespaces, ignore_case, ..proposal };
+        if are_inner_rows_sure && !has_texts {
+            self.add_link_to_outer_row(&rows, &mut proposal);
+        }
+        Ok(proposal)
     }
 
     /// Only the field `.`, for rows that are these nodes or their texts.
@@ -176,7 +181,7 @@ impl Outline {
         (merged, row.unwrap_or(NodeId(0)))
     }
 
-    fn names_differ(&self, nodes: &[NodeId]) -> bool {
+    pub(super) fn names_differ(&self, nodes: &[NodeId]) -> bool {
         nodes.iter().any(|&node| self[node].name != self[nodes[0]].name)
     }
 

@@ -117,10 +117,10 @@ fn rows_may_be_the_siblings_of_other_elements() {
 }
 
 #[test]
-fn every_part_of_a_tree_is_a_row_with_its_own_values() {
+fn every_part_of_a_tree_is_a_row_with_its_own_values_and_its_parent() {
     let xml = "<plan><part id='a'>top<parts><part id='b'><kg>2</kg><part id='c'><by>Ann</by><parts/></part></part>
         <part id='d'/></parts></part></plan>";
-    assert_eq!(converted_at(xml, "//part"), "id,part,kg,by\na,top,,\nb,,2,\nc,,,Ann\nd,,,\n");
+    assert_eq!(converted_at(xml, "//part"), "id,part,kg,by,parent_id\na,top,,,\nb,,2,,a\nc,,,Ann,b\nd,,,,a\n");
 }
 
 #[test]

@@ -203,7 +203,8 @@ fn a_typed_location_takes_every_part_of_a_tree_unless_only_the_outermost_are_wan
     let (folder, mut window) = opened(TREE);
     assert!(window.click("Content").find("Outermost rows only").is_none());
     window.fill("Location", "//part").key(Key::Escape).ctrl(Key::G);
-    assert_eq!((window.names(), window.step().tables.len(), is_outermost(&window)), (vec!["id", "kg"], 0, false));
+    assert_eq!(window.names(), ["id", "kg", "parent_id"]);
+    assert!(window.step().tables.is_empty() && !is_outermost(&window));
     assert_eq!(window.column("id"), ["a", "b", "c", "d"]);
     assert_fits(&folder, &window);
     assert_eq!(window.click("Outermost rows only").ctrl(Key::G).column("id"), ["a", "d"]);
