@@ -26,13 +26,18 @@ impl Bucket {
         output.stdout
     }
 
+    fn keys(&self, query: &str) -> Vec<String> {
+        let listing = String::from_utf8(self.curl(query, &[])).unwrap();
+        listing.split("<Key>").filter_map(|rest| Some(rest.split_once("</Key>")?.0.into())).collect()
+    }
+
     fn upload(&self, target: &str, content: &[u8]) {
         self.curl(target, &["--upload-file", Folder::new().write("a", content).path("a").to_str().unwrap()]);
     }
 }
 
 fn key(name: &str) -> String {
-    encode(name).replace("%2F", "/").replace("%2E", ".").replace("%5F", "_")
+    encode(name).replace("%2F", "/").replace("%2E", ".").replace("%5F", "_").replace("%2D", "-")
 }
 
 impl Shelf for Bucket {
@@ -45,10 +50,11 @@ impl Shelf for Bucket {
     }
 
     fn names(&self, folder: &str) -> Vec<String> {
-        let listings =
-            String::from_utf8([self.curl("?list-type=2", &[]), self.curl("?uploads=", &[])].concat()).unwrap();
-        let keys = listings.split("<Key>").filter_map(|rest| rest.split_once("</Key>")?.0.strip_prefix(folder));
-        keys.map(|name| name.trim_start_matches('/').into()).collect()
+        // Without a prefix, MinIO also lists the unfinished uploads of other buckets, and so of other tests.
+        let is_own =
+            |name: &String| !self.keys(&format!("?prefix={}&uploads=", key(name).replace('/', "%2F"))).is_empty();
+        let keys = self.keys("?list-type=2").into_iter().chain(self.keys("?uploads=").into_iter().filter(is_own));
+        keys.filter_map(|name| Some(name.strip_prefix(folder)?.trim_start_matches('/').into())).collect()
     }
 }
 
