@@ -150,8 +150,17 @@ def test_repairs_are_counted(folder: Folder) -> None:
     path = folder.write("a.xml", orders([1, 2], shop="A & B"))
     with pytest.raises(xmlstep.XmlstepError, match="lenient"):
         xmlstep.read(path)
-    with pytest.warns(xmlstep.XmlstepWarning, match="`lenient`: 1"):
+    with pytest.warns(xmlstep.XmlstepWarning, match="repairs made: 1"):
         assert column(xmlstep.read(path, lenient=True)) == [1, 2]
+
+
+def test_a_repair_that_loses_nothing_is_made_with_a_warning(folder: Folder) -> None:
+    path = folder.write("a.xml", "exported today\n" + orders([1, 2]))
+    with pytest.warns(xmlstep.XmlstepWarning) as warnings:
+        assert column(xmlstep.read(path)) == [1, 2]
+    assert any("a.xml" in str(warning.message) for warning in warnings)
+    with pytest.raises(xmlstep.XmlstepError, match="strict"):
+        column(xmlstep.read(path, strict=True))
 
 
 def test_paths_as_users_give_them(folder: Folder, monkeypatch: pytest.MonkeyPatch) -> None:
