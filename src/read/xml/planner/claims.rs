@@ -17,6 +17,7 @@ use super::{
 use crate::{
     Error, Result,
     read::xml::action::SlotId,
+    step::Context,
     xml::ElementKind,
     xpath::{Hop, Leaf, Position, Start},
 };
@@ -90,7 +91,7 @@ impl Claims {
         } else {
             // The path must suit `left_out`, where `${` would start a variable.
             let ending = Position { start: Start::Document, hops: hops.into(), leaf }.to_string();
-            self.path(element, ending.replace("${", "$${"))
+            self.path(element, Context::literal(&ending))
         };
         self.slot(slot).path = Some(path);
     }
