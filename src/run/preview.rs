@@ -23,8 +23,7 @@ const MIN_ROWS_OF_PORT: u64 = 1000;
 /// is wanted, but at least `MIN_BYTES_OF_PORT`.
 const BYTES_OF_PORT_PER_ROW: u64 = 32 << 10;
 const MIN_BYTES_OF_PORT: u64 = 32 << 20;
-/// A table without a parent may start after the main rows. It is looked for among so many rows of all tables, which
-/// takes about a tenth of a second.
+/// A table without a parent may start after the main rows. It is looked for among so many rows of all tables.
 const ROWS_TO_SEARCH: u64 = 200_000;
 
 /// The first rows of a run, with their faults in place.

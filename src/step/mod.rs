@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use variables::Context;
 
 pub use crate::error::Repair;
-use crate::xpath::NameRules;
+use crate::xpath::{Expr, NameRules};
 
 /// The newest version of the step file.
 pub const VERSION: u32 = 2;
@@ -387,8 +387,12 @@ impl Table {
     /// Whether it stands by itself, with no parent. Its location then starts with `/`, and has no `current()`, which
     /// stands for the parent's row.
     pub fn is_root(&self) -> bool {
-        let is_called = |rest: &str| rest.trim_start().starts_with('(');
-        self.location.trim_start().starts_with('/') && !self.location.split("current").skip(1).any(is_called)
+        let uses_current = || match Expr::parse_location(&self.location) {
+            Ok(location) => location.uses_current(),
+            // With a variable outside quotes, it cannot be parsed yet.
+            Err(_) => self.location.contains("current("),
+        };
+        self.location.trim_start().starts_with('/') && !uses_current()
     }
 }
 

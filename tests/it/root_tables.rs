@@ -73,3 +73,10 @@ fn a_preview_finds_it_after_the_main_rows_but_does_not_search_a_large_file() {
         assert!(preview.summary.warnings.is_empty(), "{:?}", preview.summary.warnings);
     }
 }
+
+#[test]
+fn current_in_quotes_does_not_make_it_a_child() {
+    let folder = folder(&TABLES.replace("/books/party", "/books/party[@id != 'current (old)']"));
+    folder.succeeds(&["run", "step.ron", "-o", "out.csv"]);
+    assert_eq!(folder.read("out.parties.csv"), "_row,id\n1,p1\n2,p2\n");
+}
