@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Error, Plan,
-    discover::{self, DiscoveryOptions, Findings, Note},
+    discover::{self, Candidate, DiscoveryOptions, Findings, Note},
     files::{self, is_step},
     output::{Format, write_file},
     run::PassedOver,
@@ -41,6 +41,9 @@ pub struct Discover {
     /// Write the step here instead of to standard output
     #[arg(short, long, value_name = "STEP.ron", value_parser = step_file)]
     output: Option<PathBuf>,
+    /// Show each candidate for the main rows, with its score and the reasons for it
+    #[arg(long, conflicts_with = "location")]
+    explain: bool,
     #[command(flatten)]
     overwrite: OverwriteArgs,
     #[command(flatten)]
@@ -68,7 +71,7 @@ struct DiscoveryArgs {
     /// Files, folders, archives, patterns or URLs; - is standard input
     #[arg(value_name = "PATH", required = true, value_hint = clap::ValueHint::AnyPath)]
     paths: Vec<String>,
-    /// The path to the row element, such as orders/order or //order [default: the likeliest]
+    /// The path to the row element, such as orders/order or //order [default: the likeliest, and all the rest in further tables]
     #[arg(long)]
     location: Option<String>,
     /// Look at only this many rows; 0 is all. `convert` always looks at all, so that it drops nothing
@@ -123,10 +126,18 @@ impl DiscoveryArgs {
                 // These are warnings, which a run must count.
                 Note::Repaired(..) => {}
                 _ if quiet => {}
-                _ => say(note),
+                _ => note.line().into_iter().for_each(say),
             }
         }
         Ok((findings, passed_over))
+    }
+}
+
+fn explain(Candidate { location, rows, score, reasons, .. }: &Candidate) {
+    let noun = if *rows == 1 { "row" } else { "rows" };
+    say(format_args!("\n{location}: {rows} {noun}, score {score:.0}"));
+    for reason in reasons {
+        say(format_args!("  It {reason}."));
     }
 }
 
@@ -147,6 +158,11 @@ impl Discover {
         let (Findings { step, notes, .. }, passed_over) = self.discovery.run(self.discovery.sample, false)?;
         for warning in notes.iter().filter_map(Note::repair_warning).chain(passed_over.warning()) {
             warn(&warning);
+        }
+        for note in notes.iter().filter(|_| self.explain) {
+            if let Note::Candidates(candidates) = note {
+                candidates.iter().for_each(explain);
+            }
         }
         if step.without_secrets() != step {
             say("The step has a ${VARIABLE} for each key in a URL: give its value with --var.");

@@ -1,4 +1,7 @@
 //! Knows the names of columns whose digits are no quantity: postcodes, phones, accounts and dates.
+//! It also knows those of money.
+
+use super::words::words_of;
 
 #[rustfmt::skip]
 const CODES: &[&str] = &[
@@ -29,6 +32,22 @@ const DATE_PARTS: [&str; 4] = ["date", "day", "datum", "dt"];
 const NO_DATES: [&str; 5] = ["update", "candidate", "mandate", "validate", "days"];
 const KEYS: [&str; 5] = ["id", "key", "no", "number", "code"];
 
+#[rustfmt::skip]
+const MONEY: &[&str] = &[
+    "amount", "amt", "price", "cost", "total", "subtotal", "sum", "balance", "fee", "fees", "tax", "debit", "credit",
+    "net", "gross", "paid", "due", "salary", "revenue", "betrag", "preis", "summe", "saldo", "montant", "prix", "solde",
+    "importe", "precio", "importo", "prezzo", "bedrag", "prijs", "kwota", "cena", "сумма", "цена",
+];
+/// A name with one of these is about a measure: `net_weight`, `tax_rate`.
+const MEASURES: &[&str] = &["rate", "percent", "ratio", "weight", "time", "hours", "distance", "quantity", "energy"];
+
+/// Whether a name has a word for money, as `unitPrice` and `amount_due` do.
+pub fn names_money(name: &str) -> bool {
+    let words = words_of(name);
+    let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
+    has(MONEY) && !has(MEASURES)
+}
+
 /// Whether a name has a word for a date, as `postedDate` and `date_of_birth` do, and is no `date_id`.
 pub fn names_a_date(name: &str) -> bool {
     let words = words_of(name);
@@ -53,19 +72,4 @@ pub fn names_a_code(name: &str) -> bool {
 
 fn is_only_endings(text: &str) -> bool {
     text.is_empty() || ENDINGS.iter().any(|ending| text.strip_prefix(ending).is_some_and(is_only_endings))
-}
-
-/// The last words of a name, in lower case: `ship`, `zip` and `code` for `shipZIPCode_2`.
-fn words_of(name: &str) -> Vec<String> {
-    const MAX_CHARACTERS: usize = 64;
-    let characters: Vec<char> = name.chars().collect();
-    let mut spaced = String::new();
-    for (index, &character) in characters.iter().enumerate().skip(characters.len().saturating_sub(MAX_CHARACTERS)) {
-        let is_lower = |index: usize| characters.get(index).is_some_and(|other| other.is_lowercase());
-        if character.is_uppercase() && (is_lower(index.wrapping_sub(1)) || is_lower(index + 1)) {
-            spaced.push(' ');
-        }
-        spaced.extend(character.to_lowercase());
-    }
-    spaced.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).map(String::from).collect()
 }

@@ -9,10 +9,10 @@
 //!
 //! An element is taken *whole*, as one String or Xml field, where its parts mean nothing by themselves.
 
-use super::{MAX_COLUMNS, NodeId, Outline, evidence::Evidence, facts::PairKey, outline::trimmed, pairs::Pair};
+use super::{MAX_COLUMNS, NodeId, Outline, evidence::Evidence, facts::PairKey, outline::trimmed, pairs::{HOLDER_NAMES, Pair}, shapes::Role, words::is_one_of};
 use crate::{
     Error, Result,
-    step::{Context, Field, Many},
+    step::{Context, Field, Many, Type},
     xpath,
 };
 
@@ -21,7 +21,7 @@ use crate::{
 pub(super) const MAX_TABLE_LEVELS: usize = 8;
 const MAX_HOPS: usize = 32;
 /// The longest list outside the rows that is copied to each of them.
-const MAX_COPIED_LIST: u64 = 16;
+pub(super) const MAX_COPIED_LIST: u64 = 16;
 
 /// A field that has no name yet.
 #[derive(Clone)]
@@ -30,6 +30,19 @@ pub(super) struct UnnamedField {
     /// What its name can be made of, the most telling word last.
     pub words: Vec<String>,
     pub field: Field,
+    /// Whether it is a copy of a header's value, which leaves a short name to the row's own.
+    pub is_outside: bool,
+}
+
+impl UnnamedField {
+    pub fn new(node: NodeId, words: Vec<String>, field: Field) -> UnnamedField {
+        UnnamedField { node, words, field, is_outside: false }
+    }
+
+    /// A text that `position` works out.
+    pub fn computed(node: NodeId, word: &str, position: &str) -> UnnamedField {
+        UnnamedField::new(node, vec![word.into()], Field::new("", position))
+    }
 }
 
 /// A table whose fields and child tables have no names yet.
@@ -38,6 +51,21 @@ pub(super) struct UnnamedTable {
     pub fields: Vec<UnnamedField>,
     pub children: Vec<UnnamedChild>,
     pub is_optional: bool,
+}
+
+impl UnnamedTable {
+    /// How many columns it has, with all its tables.
+    pub fn columns(&self) -> usize {
+        self.fields.len() + self.children.iter().map(|child| child.table.columns()).sum::<usize>()
+    }
+}
+
+pub(super) fn check_columns(count: usize) -> Result<()> {
+    if count <= MAX_COLUMNS {
+        return Ok(());
+    }
+    Err(Error::new("the rows have more than 16,384 columns, the most that discovery proposes")
+        .remedy("Choose a deeper element as the row, or write the step's fields by hand."))
 }
 
 pub(super) struct UnnamedChild {
@@ -55,17 +83,20 @@ pub(super) struct PathFromRow {
     pub words: Vec<String>,
     /// How many hops lead down.
     pub hops: usize,
+    /// The node that they lead to, and the path from there back to where they start.
+    pub end: Option<NodeId>,
+    pub back: String,
 }
 
 impl PathFromRow {
     /// To the ancestor `levels` above the row.
     pub fn up(outline: &Outline, ancestor: NodeId, levels: usize) -> PathFromRow {
-        let words = if levels == 0 { Vec::new() } else { vec![word(outline, ancestor)] };
-        PathFromRow { position: vec![".."; levels].join("/"), words, hops: 0 }
+        let words = if levels == 0 { Vec::new() } else { vec![outline.name_for(ancestor).into()] };
+        PathFromRow { position: vec![".."; levels].join("/"), words, ..PathFromRow::default() }
     }
 
     pub fn from_document(outline: &Outline, root: NodeId) -> PathFromRow {
-        PathFromRow { position: format!("/{}", outline[root].name), words: vec![word(outline, root)], hops: 0 }
+        PathFromRow { position: format!("/{}", outline[root].name), words: vec![outline.name_for(root).into()], ..PathFromRow::default() }
     }
 
     pub fn down(&self, outline: &Outline, child: NodeId) -> PathFromRow {
@@ -73,13 +104,16 @@ impl PathFromRow {
         let mut words = self.words.clone();
         // A word before the name tells namesakes apart: `link` and `atom_link`, or `id` and `attr_id`.
         let has_namesake = |parent| outline.elements(parent).any(|sibling| outline[sibling].local == node.local);
-        if let Some((prefix, _)) = node.name.trim_start_matches('@').split_once(':') {
+        if let Some(label) = &node.label {
+            words.extend((!label.is_empty()).then(|| label.clone()));
+        } else if let Some((prefix, _)) = node.name.trim_start_matches('@').split_once(':') {
             words.push(prefix.into());
         } else if node.is_attribute() && node.parent.is_some_and(has_namesake) {
             words.push("attr".into());
         }
-        words.push(word(outline, child));
-        PathFromRow { position: self.position_with(&node.name), words, hops: self.hops + 1 }
+        words.extend(node.label.is_none().then(|| outline.name_for(child).into()));
+        let back = if self.back.is_empty() { node.way_back().into() } else { format!("{}/{}", node.way_back(), self.back) };
+        PathFromRow { position: self.position_with(&node.name), words, hops: self.hops + 1, end: Some(child), back }
     }
 
     /// The same element, where this predicate holds.
@@ -91,22 +125,59 @@ impl PathFromRow {
         if self.position.is_empty() { hop.into() } else { format!("{}/{hop}", self.position) }
     }
 
+    fn position_of_element(&self) -> String {
+        if self.position.is_empty() { ".".into() } else { self.position.clone() }
+    }
+
+    /// The position of the own text of the node at its end.
+    fn position_of_text(&self, outline: &Outline, node: NodeId) -> String {
+        let has_others = outline.has_elements(node) || outline[node].holds_rows;
+        if has_others { self.position_with("text()") } else { self.position_of_element() }
+    }
+
     /// The field of the node's own text or, if `whole`, of all that is in it.
     pub fn field(&self, outline: &Outline, node: NodeId, whole: bool) -> UnnamedField {
-        let position = if !whole && (outline.has_elements(node) || outline[node].holds_rows) {
-            self.position_with("text()")
-        } else if self.position.is_empty() {
-            ".".into()
-        } else {
-            self.position.clone()
+        let position = if whole { self.position_of_element() } else { self.position_of_text(outline, node) };
+        let words = if self.words.is_empty() { vec![outline.name_for(node).into()] } else { self.words.clone() };
+        let field = match outline[node].role {
+            Role::Flag => {
+                let kind = if outline.has_types { Type::Boolean } else { Type::String };
+                Field { position: format!("boolean({position})"), kind, ..Field::default() }
+            }
+            // Only the samples were seen to be the same. Two values that differ are both kept.
+            Role::Doubled => Field {
+                position: format!("{position}[not(. = preceding-sibling::{})]", outline[node].name),
+                many: Many::Join("; ".into()),
+                ..trimmed(Field::default(), outline[node].is_indented)
+            },
+            _ => Field { position, ..outline.typed(node, whole) },
         };
-        let words = if self.words.is_empty() { vec![word(outline, node)] } else { self.words.clone() };
-        UnnamedField { node, words, field: Field { position, ..outline.typed(node, whole) } }
+        UnnamedField::new(node, words, field)
     }
 }
 
-fn word(outline: &Outline, node: NodeId) -> String {
-    if outline[node].name == "*" { "value".into() } else { outline[node].local.clone() }
+impl Outline {
+    /// Whether an element is one field, whatever is in it.
+    pub(super) fn is_taken_whole(&self, id: NodeId) -> bool {
+        self.is_prose(id) || self.needs_order(id)
+    }
+
+    /// The name of the column for one value of a name/value child: `size`, `size_unit`, `title_en` or `Date_01`.
+    fn name_under_key(&self, id: NodeId, pair: &Pair, key: &PairKey, value: NodeId) -> String {
+        if value != pair.value {
+            return format!("{}_{}", key.name, self.name_for(value));
+        }
+        if !self.is_language(pair.key) && key.name.contains(char::is_alphabetic) {
+            return key.name.to_string();
+        }
+        let says_what = !is_one_of(self.name_for(value), &HOLDER_NAMES);
+        format!("{}_{}", self.name_for(if says_what { value } else { id }), key.name)
+    }
+
+    /// Whether an element that repeats can be the items of a List.
+    pub(super) fn is_one_value(&self, id: NodeId) -> bool {
+        self[id].children.is_empty() || self.is_prose(id) && self.attributes(id).next().is_none()
+    }
 }
 
 /// A node whose own value some field reads.
@@ -134,11 +205,7 @@ impl<'a> TableBuilder<'a> {
 
     /// Fails if it has met too many columns to go on.
     pub fn check(&self) -> Result<()> {
-        if self.columns <= MAX_COLUMNS {
-            return Ok(());
-        }
-        Err(Error::new("the rows have more than 16,384 columns, the most that discovery proposes")
-            .remedy("Choose a deeper element as the row, or write the step's fields by hand."))
+        check_columns(self.columns)
     }
 
     /// The table of all that is in a row.
@@ -156,7 +223,7 @@ impl<'a> TableBuilder<'a> {
     /// Adds a node that stands once at the end of `path`.
     pub fn add_single(&mut self, node: NodeId, path: &PathFromRow, levels: usize, table: &mut UnnamedTable) {
         let is_too_deep = path.hops >= MAX_HOPS && self.outline[node].with_children > 0;
-        let whole = self.outline.is_prose(node) || self.outline.needs_order(node) || is_too_deep;
+        let whole = self.outline.is_taken_whole(node) || is_too_deep;
         self.add_contents(node, path, whole, levels, table);
     }
 
@@ -183,13 +250,13 @@ impl<'a> TableBuilder<'a> {
             return;
         }
         let path = parent_path.down(outline, id);
-        if node.max_per_parent < 2 {
-            return self.add_single(id, &path, levels, table);
-        }
         if let Some(pair) = outline.pair(id) {
             return self.add_pairs(id, &pair, &path, table);
         }
-        let is_one_value = node.children.is_empty() || outline.is_prose(id) && outline.attributes(id).next().is_none();
+        if node.max_per_parent < 2 {
+            return self.add_single(id, &path, levels, table);
+        }
+        let is_one_value = outline.is_one_value(id);
         if self.is_outside {
             if is_one_value && node.max_per_parent <= MAX_COPIED_LIST {
                 self.add_list(id, &path, table);
@@ -214,7 +281,7 @@ impl<'a> TableBuilder<'a> {
     /// `<p k="size" v="7" unit="m"/>` gives `size` at `p[@k='size']/@v`, and `size_unit` at `p[@k='size']/@unit`.
     fn add_pairs(&mut self, id: NodeId, pair: &Pair, path: &PathFromRow, table: &mut UnnamedTable) {
         let outline = self.outline;
-        let mut values = outline.values_of(id);
+        let mut values = outline.values_in_pair(id);
         values.retain(|&value| value != pair.key);
         for key in &outline[pair.key].keys {
             // A key such as `${home}` in a build file is no variable of the step.
@@ -227,14 +294,16 @@ impl<'a> TableBuilder<'a> {
                 let Some(evidence) = evidence_under(key, value).or(is_main_value.then(Evidence::default)) else {
                     continue;
                 };
-                let mut words = path.words.clone();
-                let name = if is_main_value { key.name.to_string() } else { format!("{}_{}", key.name, node.local) };
-                words.push(name.clone());
-                let value_path = if value == id { keyed_path.clone() } else { keyed_path.down(outline, value) };
-                let position = value_path.field(outline, value, false).field.position;
+                let way: Vec<NodeId> = outline.lineage(value).take_while(|&inner| inner != id).collect();
+                let value_path = way.iter().rev().fold(keyed_path.clone(), |path, &inner| path.down(outline, inner));
+                let name = outline.name_under_key(id, pair, key, value);
                 let typed = node.declared.clone().unwrap_or_else(|| evidence.typed_for(&name));
-                let field = Field { position, ..trimmed(typed, node.is_indented || node.with_children > 0) };
-                self.add_field(UnnamedField { node: value, words, field }, false, table);
+                let position = value_path.position_of_text(outline, value);
+                let repeats = key.repeats || key.values.iter().any(|known| known.path == value.0 && known.repeats);
+                let many = if repeats { Many::List } else { Many::Error };
+                let field = Field { position, many, ..trimmed(typed, node.is_indented || node.with_children > 0) };
+                let words = [&path.words[..], &[name]].concat();
+                self.add_field(UnnamedField::new(value, words, field), false, table);
             }
         }
         self.taken.push(TakenNode { node: id, whole: true });

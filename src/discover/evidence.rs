@@ -10,7 +10,7 @@
 //! n/a     none, so the column is a String
 //! ```
 
-use super::codes::{names_a_code, names_a_date};
+use super::codes::{names_a_code, names_a_date, names_money};
 pub use crate::value::readings::{MAX_TYPED_BYTES, THOUSANDS_DIGITS};
 use crate::{
     step::{Field, Type},
@@ -23,6 +23,8 @@ const ANY: Readings = Readings::MAX;
 
 /// The most digits of a Decimal.
 const DECIMAL_DIGITS: u8 = 38;
+/// The fewest decimals of money, so that a later amount may have cents.
+const MONEY_DECIMALS: u8 = 2;
 /// The most digits on either side of the point in a version such as `3.10`.
 const MAX_VERSION_DIGITS: u8 = 2;
 
@@ -116,8 +118,30 @@ impl Evidence {
             ANY => Field::default(),
             fits if fits & COMPACT_DATE != 0 && names_a_date(name) => Evidence { fits: COMPACT_DATE, ..*self }.typed(),
             fits if fits & NUMERIC != 0 && names_a_code(name) => Field::default(),
+            fits if fits & INTEGER == 0 && names_money(name) => self.typed_as_money(),
             _ => self.typed(),
         }
+    }
+
+    /// The same for amounts of money, which are exact: `4.5` and `12` are a Decimal with two decimals.
+    pub fn typed_as_money(&self) -> Field {
+        let typed = self.typed();
+        let decimals = self.max_decimals.max(MONEY_DECIMALS);
+        let is_exact = self.fits & DECIMAL != 0 && self.whole_digits <= DECIMAL_DIGITS.saturating_sub(decimals);
+        // Prices such as `3.1` and `3.10` are no versions.
+        let is_number = matches!(typed.kind, Type::Integer | Type::Number) || self.fits & GROUPED == 0 && self.may_be_versions();
+        if !is_exact || !is_number || self.fits == ANY {
+            return typed;
+        }
+        Field { kind: Type::Decimal, precision: Some(decimals.into()), guessed: true, ..Field::default() }
+    }
+
+    /// Whether the numbers could be versions. As numbers, `3.1` and `3.10` would be the same.
+    fn may_be_versions(&self) -> bool {
+        self.has_version_zero
+            && self.min_decimals == 1
+            && self.max_decimals == MAX_VERSION_DIGITS
+            && self.whole_digits <= MAX_VERSION_DIGITS
     }
 
     /// The type of numbers that are not all Integers.
@@ -127,14 +151,9 @@ impl Evidence {
             fits & DECIMAL != 0 && max_decimals > 0 && whole_digits <= DECIMAL_DIGITS.saturating_sub(max_decimals);
         // Money has as many decimals in each value: `2.50` and `3.25`.
         let is_fixed = min_decimals == max_decimals && (self.has_trailing_zero || !self.has_whole_number);
-        // As numbers, `3.1` and `3.10` would be the same.
-        let may_be_versions = self.has_version_zero
-            && min_decimals == 1
-            && max_decimals == MAX_VERSION_DIGITS
-            && whole_digits <= MAX_VERSION_DIGITS;
         // Beside `980`, `1.250` may well be the greater.
         let may_be_thousands = fits & GROUPED != 0 && self.has_whole_number && max_decimals > 0;
-        if may_be_versions || may_be_thousands {
+        if self.may_be_versions() || may_be_thousands {
             Type::String
         } else if is_decimal && (is_fixed || self.fits & NUMBER == 0) {
             Type::Decimal

@@ -12,6 +12,16 @@ pub const MAX_KEYS: usize = 256;
 /// whose keys could not be compared across a cut.
 pub const MAX_UNCUT_SIBLINGS: u64 = MAX_KEYS as u64;
 
+/// A value of more bytes is long: a description or a certificate, which is not copied to other rows.
+pub const MAX_SHORT_BYTES: usize = 120;
+
+/// Some of the children of one path. Each of the first children has a bit, and two more bits stand for the rest.
+pub type SiblingSet = u64;
+/// No sibling, or one that has no bit of its own.
+pub const NO_SIBLING: SiblingSet = 1 << 63;
+/// The sibling with which the chunk before has ended.
+pub const SIBLING_IN_EARLIER_CHUNK: SiblingSet = 1 << 62;
+
 /// What the elements or attributes with one path have shown.
 ///
 /// For `p` in `<p>a</p><p>b<i/>c<i/>d</p><p/>`, `count` is 3, `with_children` 1, `with_text` 2,
@@ -37,6 +47,16 @@ pub struct Facts {
     pub(super) is_indented: bool,
     /// Whether only a tag parts some text's first digit from a digit before it, as in `10<sup>3</sup>`.
     pub(super) joins_digits: bool,
+    /// Whether some value has more than [`MAX_SHORT_BYTES`].
+    pub(super) is_long: bool,
+    /// Whether some element has `xsi:nil`.
+    pub(super) is_nil: bool,
+    /// The siblings that have stood right before one. Only a survey can read this: see [`OutlineNode::follows`].
+    ///
+    /// [`OutlineNode::follows`]: super::outline::OutlineNode::follows
+    pub(super) preceded_by: SiblingSet,
+    /// The least and the greatest checksum of its values. Only a second survey works them out.
+    pub(super) checksums: Option<(u64, u64)>,
     pub(super) evidence: Evidence,
     /// A value that no type but String fits, given the values before it.
     pub(super) misfit: Option<String>,
@@ -49,6 +69,8 @@ pub struct Facts {
 pub struct PairKey {
     pub name: Arc<str>,
     pub count: u64,
+    /// Whether some parent has several children with this name.
+    pub repeats: bool,
     /// The other values of the children with this name.
     pub values: Vec<PairValue>,
 }
@@ -59,19 +81,21 @@ pub struct PairValue {
     /// The path's number during a survey, and its node's index in an outline.
     pub path: usize,
     pub evidence: Evidence,
+    /// Whether one such child has it several times.
+    pub repeats: bool,
 }
 
 impl PairKey {
     #[inline]
-    pub fn evidence(&mut self, path: usize) -> &mut Evidence {
+    pub fn value(&mut self, path: usize) -> &mut PairValue {
         let index = match self.values.iter().position(|value| value.path == path) {
             Some(index) => index,
             None => {
-                self.values.push(PairValue { path, evidence: Evidence::default() });
+                self.values.push(PairValue { path, evidence: Evidence::default(), repeats: false });
                 self.values.len() - 1
             }
         };
-        &mut self.values[index].evidence
+        &mut self.values[index]
     }
 }
 
@@ -88,11 +112,27 @@ impl Facts {
         self.texts_after_child += later.texts_after_child;
         self.is_indented |= later.is_indented;
         self.joins_digits |= later.joins_digits;
+        self.is_long |= later.is_long;
+        self.is_nil |= later.is_nil;
+        self.preceded_by |= later.preceded_by;
+        if let Some(checksums) = later.checksums {
+            self.add_checksums(checksums);
+        }
         self.evidence.add(&later.evidence);
         if self.misfit.is_none() {
             self.misfit.clone_from(&later.misfit);
         }
         self.add_keys(&later.keys);
+    }
+
+    pub(super) fn add_checksums(&mut self, (least, greatest): (u64, u64)) {
+        let (old_least, old_greatest) = self.checksums.unwrap_or((least, greatest));
+        self.checksums = Some((old_least.min(least), old_greatest.max(greatest)));
+    }
+
+    /// Whether a second survey has found all its values to be the same.
+    pub(super) fn is_constant(&self) -> bool {
+        self.checksums.is_some_and(|(least, greatest)| least == greatest)
     }
 
     fn add_keys(&mut self, later: &[PairKey]) {
@@ -108,8 +148,11 @@ impl Facts {
             };
             let same = &mut self.keys[index];
             same.count += key.count;
+            same.repeats |= key.repeats;
             for value in &key.values {
-                same.evidence(value.path).add(&value.evidence);
+                let same = same.value(value.path);
+                same.evidence.add(&value.evidence);
+                same.repeats |= value.repeats;
             }
         }
         if self.keys.len() > MAX_KEYS {

@@ -23,10 +23,12 @@ mod columns;
 mod content;
 mod coverage;
 mod edits;
+mod embedded;
 mod evidence;
 mod facts;
 mod flat;
 mod keys;
+mod layout;
 mod locate;
 mod names;
 mod nesting;
@@ -38,8 +40,10 @@ mod paths;
 mod picks;
 mod proposal;
 mod reach;
+mod resurvey;
 mod rows;
 mod schema;
+mod shapes;
 mod spelling;
 mod survey;
 mod surveyor;
@@ -47,6 +51,7 @@ mod tally;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -56,6 +61,7 @@ use std::{
 pub use changes::{Change, ChangeKind, copy_type};
 pub use content::guess_content;
 pub use edits::update_left_out;
+pub use embedded::survey_column;
 pub use flat::flat_fields;
 pub use locate::RowPath;
 pub use names::filename_field;
@@ -65,6 +71,7 @@ pub use picks::{Addition, RepeatedAs};
 pub use proposal::Proposal;
 pub use reach::parse_position;
 pub use rows::Candidate;
+pub use shapes::FirstRow;
 pub use survey::{survey, survey_cells};
 pub use targets::{type_of_computed, type_of_texts};
 
@@ -80,8 +87,6 @@ use crate::{
 
 /// The most columns that a proposal has, in all its tables. A spreadsheet holds no more.
 const MAX_COLUMNS: usize = 16_384;
-/// How many other row elements the notes name.
-const MAX_OTHER_ROWS: usize = 3;
 
 /// How to discover.
 #[derive(Clone, Debug, PartialEq)]
@@ -189,7 +194,7 @@ pub struct Findings {
 /// Makes the step that reads these files, folders or URLs; `-` is standard input.
 pub fn step(paths: &[String], options: &DiscoveryOptions, progress: &Progress) -> Result<Discovery> {
     let Findings { step, sources, notes } = findings(paths, options, progress)?;
-    Ok(Discovery { step, sources, notes: notes.iter().map(Note::to_string).collect() })
+    Ok(Discovery { step, sources, notes: notes.iter().filter_map(Note::line).collect() })
 }
 
 /// The same as [`step`], with the notes as data.
@@ -236,11 +241,15 @@ fn complete_xml_step(
     let mut notes =
         Vec::from_iter(outline.repaired.iter().map(|(repair, damage)| Note::Repaired(*repair, damage.clone())));
     if options.location.trim().is_empty() {
-        notes.push(Note::Rows { location: proposal.location });
-        let others: Vec<Candidate> = outline.candidates().into_iter().skip(1).take(MAX_OTHER_ROWS).collect();
-        if !others.is_empty() {
-            notes.push(Note::OtherRows(others));
+        notes.push(Note::Rows { location: proposal.location.clone() });
+        notes.push(Note::Candidates(outline.candidates()));
+        let descriptions = outline.description_kinds();
+        if !descriptions.is_empty() {
+            notes.push(Note::Descriptions(descriptions));
         }
+    }
+    if step.operations.is_empty() {
+        notes.extend(outline.columns_with_xml(&proposal).into_iter().map(|column| Note::XmlInValue { column }));
     }
     if !proposal.unread.is_empty() {
         notes.push(Note::UnreadPaths(proposal.unread));

@@ -11,8 +11,8 @@ use crate::{
     step::{Field, Operation, Table},
 };
 
-/// The most words that a name takes from its path before it takes a number.
-const MAX_WORDS: usize = 8;
+/// The most words of its path that a name tries before it takes a number.
+const MAX_ROUNDS: usize = 12;
 /// What stands between a name that is in use and its number: `id_2`.
 const NUMBER_SEPARATOR: &str = "_";
 
@@ -104,7 +104,8 @@ impl TakenNames {
 
     pub fn name_fields(&mut self, unnamed: Vec<UnnamedField>) -> Vec<Field> {
         let words: Vec<&[String]> = unnamed.iter().map(|field| &field.words[..]).collect();
-        let mut names = shortest_names(&words, |name| self.has(name));
+        let keeps_name: Vec<bool> = unnamed.iter().map(|field| !field.is_outside).collect();
+        let mut names = shortest_names(&words, &keeps_name, |name| self.has(name));
         // Numbers come last, so that of `id`, `ID` and `id_2` the second does not take the third's name.
         let mut clashing = Vec::new();
         for name in &mut names {
@@ -123,7 +124,7 @@ impl TakenNames {
     pub fn name_contents(&mut self, unnamed: UnnamedTable, ports: &mut TakenNames) -> Table {
         let fields = self.name_fields(unnamed.fields);
         let words: Vec<&[String]> = unnamed.children.iter().map(|child| &child.path.words[..]).collect();
-        let wanted = shortest_names(&words, |name| self.has(name) || ports.has(name));
+        let wanted = shortest_names(&words, &vec![true; words.len()], |name| self.has(name) || ports.has(name));
         // All siblings have their pick of names before any table inside them has.
         let names: Vec<String> = wanted.iter().map(|name| self.claim_for_table(name, ports)).collect();
         let mut tables = Vec::new();
@@ -139,28 +140,38 @@ impl TakenNames {
     }
 }
 
-/// For each list of words, as many of the last ones as it takes to differ from the others.
+/// For each list of words, the last one and as many of those before it as it takes to differ from the others.
 ///
-/// `bill city`, `bill zip` and `ship city` give `bill_city`, `zip` and `ship_city`.
-fn shortest_names(lists: &[&[String]], is_taken: impl Fn(&str) -> bool) -> Vec<String> {
-    let mut lengths = vec![1; lists.len()];
-    loop {
-        let name = |(words, length): (&&[String], &usize)| words[words.len().saturating_sub(*length)..].join("_");
-        let names: Vec<String> = lists.iter().zip(&lengths).map(name).collect();
-        let mut uses = HashMap::<String, usize>::default();
-        for name in &names {
-            *uses.entry(name.to_lowercase()).or_default() += 1;
+/// `bill address city`, `bill address zip` and `ship address city` give `bill_city`, `zip` and `ship_city`.
+/// A list that `has_priority` does not grow because of one that has not.
+fn shortest_names(lists: &[&[String]], has_priority: &[bool], is_taken: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut names: Vec<String> = lists.iter().map(|words| words.last().cloned().unwrap_or_default()).collect();
+    // For each list, the words that it has not yet used or passed over.
+    let mut rests: Vec<&[String]> = lists.iter().map(|words| &words[..words.len().saturating_sub(1)]).collect();
+    for _ in 1..MAX_ROUNDS {
+        let mut namesakes = HashMap::<String, Vec<usize>>::default();
+        for (index, name) in names.iter().enumerate() {
+            namesakes.entry(name.to_lowercase()).or_default().push(index);
         }
-        let mut has_grown = false;
-        for ((name, words), length) in names.iter().zip(lists).zip(&mut lengths) {
-            let clashes = uses[&name.to_lowercase()] > 1 || is_taken(name);
-            if clashes && *length < words.len().min(MAX_WORDS) {
-                *length += 1;
-                has_grown = true;
+        namesakes.retain(|name, group| (group.len() > 1 || is_taken(name)) && group.iter().any(|&it| !rests[it].is_empty()));
+        if namesakes.is_empty() {
+            break;
+        }
+        for (name, mut group) in namesakes {
+            if !is_taken(&name) && group.iter().filter(|&&index| has_priority[index]).count() == 1 {
+                group.retain(|&index| !has_priority[index]);
+            }
+            // A word that all have next would tell none apart.
+            let next = rests[group[0]].last();
+            let is_shared = group.len() > 1 && group.iter().all(|&it| rests[it].len() > 1 && rests[it].last() == next);
+            for index in group {
+                let Some((word, rest)) = rests[index].split_last() else { continue };
+                rests[index] = rest;
+                if !is_shared {
+                    names[index] = format!("{word}_{}", names[index]);
+                }
             }
         }
-        if !has_grown {
-            return names;
-        }
     }
+    names
 }

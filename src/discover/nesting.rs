@@ -10,24 +10,33 @@ use crate::{
 const IDENTIFYING_NAMES: [&str; 7] = ["id", "key", "code", "no", "name", "title", "text"];
 
 impl Outline {
-    /// The outline that has all these rows as its one root. `starred` is as for [`Outline::merged`].
-    ///
-    /// A row's values are its own, so no row is left inside another, and no element that only held rows.
-    pub(super) fn merged_without_inner_rows(&self, rows: &[NodeId], starred: &[NodeId]) -> Outline {
+    /// The same outline, in which these rows are no children of any element. A row's values are its own.
+    pub(super) fn with_detached(&self, rows: &[NodeId]) -> Outline {
         let mut apart = self.clone();
         for &row in rows {
             apart.detach(row);
             for above in self.lineage(row).skip(1) {
-                apart.nodes[above.0].holds_rows = true;
+                apart[above].holds_rows = true;
             }
         }
-        let mut merged = apart.merged(rows, starred);
-        for id in merged.ids().rev() {
-            if merged[id].holds_rows && merged[id].children.is_empty() && !merged[id].has_text() {
-                merged.detach(id);
+        apart
+    }
+
+    /// The outline that has all these rows as its one root.
+    pub(super) fn merged_rows(&self, rows: &[NodeId]) -> Outline {
+        let mut starred = if self.names_differ(rows) { rows.to_vec() } else { Vec::new() };
+        starred.sort();
+        self.merged(rows, &starred).without_emptied_wrappers()
+    }
+
+    /// Drops the elements that held nothing but rows.
+    pub(super) fn without_emptied_wrappers(mut self) -> Outline {
+        for id in self.ids().rev() {
+            if self[id].holds_rows && self[id].children.is_empty() && !self[id].has_text() {
+                self.detach(id);
             }
         }
-        merged
+        self
     }
 
     /// Adds a field that names the row around each row, if there is one, since the table would lose the tree's shape.
@@ -51,12 +60,6 @@ impl Outline {
         let name = names.claim(&format!("parent_{}", key.name));
         let position = format!("ancestor::{}[1]/{}", self[rows[0]].name, key.position);
         proposal.fields.push(Field { name, position, optional: true, ..key.clone() });
-    }
-
-    fn detach(&mut self, node: NodeId) {
-        if let Some(parent) = self[node].parent {
-            self.nodes[parent.0].children.retain(|&child| child != node);
-        }
     }
 
     /// Drops the elements that `//*[@id]` cannot select, since they never have what it asks about.

@@ -13,13 +13,19 @@ use crate::{
 
 /// How many unread paths a note names.
 const MAX_UNREAD_NAMED: usize = 40;
+/// How many other row elements a note names.
+const MAX_OTHER_ROWS: usize = 3;
 
 #[derive(Clone, Debug)]
 pub enum Note {
     /// The rows that discovery chose by itself.
     Rows { location: String },
-    /// The next best choices.
-    OtherRows(Vec<Candidate>),
+    /// All the choices that it has weighed, the best first.
+    Candidates(Vec<Candidate>),
+    /// What is left out of the whole document, such as "a signature".
+    Descriptions(Vec<&'static str>),
+    /// The texts of this column are XML.
+    XmlInValue { column: String },
     /// See [`Proposal::unread`](super::Proposal::unread).
     UnreadPaths(Vec<String>),
     /// The survey stopped after so many rows.
@@ -44,9 +50,16 @@ impl Note {
         if let Note::Repaired(repair, damage) = self { Some(with_repair(damage, *repair)) } else { None }
     }
 
-    /// Each location with its number of rows: `shop/item (12), shop (1)`.
-    pub fn list_rows(candidates: &[Candidate]) -> String {
-        let items: Vec<String> = candidates.iter().map(|it| format!("{} ({})", it.location, it.rows)).collect();
+    /// The note as a line of the summary, if it has anything to say.
+    pub fn line(&self) -> Option<String> {
+        let is_empty = matches!(self, Note::Candidates(all) if all.len() < 2);
+        (!is_empty).then(|| self.to_string())
+    }
+
+    /// The next best locations, each with its number of rows: `shop/item (12), shop (1)`.
+    pub fn list_other_rows(candidates: &[Candidate]) -> String {
+        let others = candidates.iter().skip(1).take(MAX_OTHER_ROWS);
+        let items: Vec<String> = others.map(|it| format!("{} ({})", it.location, it.rows)).collect();
         items.join(", ")
     }
 }
@@ -55,7 +68,11 @@ impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Note::Rows { location } => write!(f, "The rows are {location}."),
-            Note::OtherRows(others) => write!(f, "For other rows, pass --location: {}.", Note::list_rows(others)),
+            Note::Candidates(all) => write!(f, "For other rows, pass --location: {}.", Note::list_other_rows(all)),
+            Note::Descriptions(kinds) => write!(f, "Left out, as no data: {}.", kinds.join(", ")),
+            Note::XmlInValue { column } => {
+                write!(f, "The column {} holds XML, of which the operation Parse can make columns.", quote(column))
+            }
             Note::UnreadPaths(paths) => {
                 write!(f, "Outside the rows, and not read: {}.", some_of(paths, MAX_UNREAD_NAMED))
             }

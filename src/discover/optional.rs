@@ -11,9 +11,7 @@ impl Outline {
             unnamed.field.optional = is_ever_blank || lacks_a_key || self.is_ever_absent(row, unnamed.node);
         }
         for child in &mut table.children {
-            let Some(inner) = first_node(&child.table) else { continue };
-            let levels_up = self.depth(inner).saturating_sub(self.depth(row) + child.path.hops);
-            let Some(child_row) = self.lineage(inner).nth(levels_up) else { continue };
+            let Some(child_row) = child.path.end else { continue };
             child.table.is_optional = self.is_ever_absent(row, child_row);
             self.mark_optional(child_row, &mut child.table);
         }
@@ -35,10 +33,4 @@ impl Outline {
             self[node].count < self[pair.key].keys.len() as u64 * self[node].parents
         })
     }
-}
-
-/// A node that the table or one of its descendants reads.
-fn first_node(table: &UnnamedTable) -> Option<NodeId> {
-    let own = table.fields.first().map(|field| field.node);
-    own.or_else(|| table.children.iter().find_map(|child| first_node(&child.table)))
 }

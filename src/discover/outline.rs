@@ -2,15 +2,18 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    ops::{Deref, Index},
+    ops::{Deref, Index, IndexMut},
+    sync::{Arc, OnceLock},
 };
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     DiscoveryOptions,
-    facts::{Facts, MAX_UNCUT_SIBLINGS},
+    facts::{Facts, MAX_UNCUT_SIBLINGS, NO_SIBLING, SiblingSet},
     paths::{DOCUMENT, OTHER_NAMES},
+    resurvey::Variant,
+    shapes::Role,
     spelling::Spelling,
     tally::Tally,
 };
@@ -28,6 +31,8 @@ const METADATA_NAMESPACES: [&str; 4] = [
     "uuid:BDC6E3F0-6DA3-11d1-A2A3-00AA00C14882",
     "http://www.w3.org/2000/09/xmldsig#",
 ];
+/// An element with such an attribute is an amount of money.
+pub(super) const CURRENCY_WORDS: [&str; 5] = ["currency", "currencyid", "currencycode", "ccy", "cur"];
 /// Running text has at most this many child elements for each stretch of text. With more, the text is stray.
 const MAX_PROSE_CHILDREN_PER_TEXT: u64 = 4;
 /// An element that always has this many kinds of children is a record, even if it opens with a label.
@@ -49,19 +54,41 @@ pub struct OutlineNode {
     pub local: String,
     pub uri: String,
     /// One of the ways in which the files spell it, with its prefix.
-    qualified: String,
+    pub(super) qualified: String,
     pub(super) facts: Facts,
     /// See [`Declared::typed`].
     pub(super) declared: Option<Field>,
     /// Whether a survey may have been cut inside such an element.
     pub(super) may_be_cut: bool,
-    /// Whether rows have been taken out of it, by [`Outline::merged_without_inner_rows`].
+    /// Whether rows have been taken out of it, by [`Outline::with_detached`].
     pub(super) holds_rows: bool,
+    /// The local names of the siblings that have stood right before one, sorted. The empty name is for none.
+    pub(super) follows: Vec<String>,
+    /// The last three are set only in a model. `name` ends in the variant's choice.
+    pub(super) variant: Variant,
+    pub(super) role: Role,
+    /// What the names of columns and tables take instead of `local`. A wrapper's is empty.
+    pub(super) label: Option<String>,
 }
 
 impl OutlineNode {
     pub fn is_attribute(&self) -> bool {
-        self.name.starts_with('@')
+        self.name.starts_with('@') || self.role == Role::Computed
+    }
+
+    /// The word for it in the name of a column or table.
+    pub(super) fn word(&self) -> &str {
+        self.label.as_deref().unwrap_or(&self.local)
+    }
+
+    /// Its name without the choice of a variant.
+    pub(super) fn plain_name(&self) -> &str {
+        self.name.strip_suffix(&self.variant.choice()).unwrap_or(&self.name)
+    }
+
+    /// Whether its name is that of its elements, and no longer expression.
+    pub(super) fn has_plain_name(&self) -> bool {
+        !self.name.contains(['[', '*', '/', '('])
     }
 
     /// Whether it has a value of its own. An element that is always empty has: it is there or not.
@@ -101,10 +128,22 @@ pub struct Outline {
     pub(super) rules: NameRules,
     /// How many files the survey was given.
     pub(super) files: usize,
+    /// How many documents it has met. The roots of a merged outline need not be theirs.
+    documents: u64,
+    /// Whether values are to have types.
+    pub(super) has_types: bool,
     pub(super) damage: Vec<Error>,
     /// The repairs that the survey has turned on, each with the damage that called for it.
     pub(super) repaired: Vec<(Repair, Error)>,
     pub(super) is_complete: bool,
+    /// The outline of a second survey, if the documents have called for one.
+    pub(super) resurveyed: Option<Arc<Outline>>,
+    /// The outline of the XML in the documents' one value, if that is all that they hold.
+    pub(super) embedded: Option<Arc<Outline>>,
+    /// See [`Outline::model`].
+    pub(super) model: OnceLock<Arc<Outline>>,
+    /// In a model, the headings that its columns are named after. See [`Step::expect`](crate::Step::expect).
+    pub(super) expected: BTreeMap<String, String>,
 }
 
 impl Index<NodeId> for Outline {
@@ -112,6 +151,12 @@ impl Index<NodeId> for Outline {
 
     fn index(&self, node: NodeId) -> &OutlineNode {
         &self.nodes[node.0]
+    }
+}
+
+impl IndexMut<NodeId> for Outline {
+    fn index_mut(&mut self, node: NodeId) -> &mut OutlineNode {
+        &mut self.nodes[node.0]
     }
 }
 
@@ -130,21 +175,25 @@ impl Outline {
         let children = tally.children();
         let spelling = Spelling::new(tally, &children, options);
         let mut nodes = Vec::new();
-        for (number, (path, children)) in tally.paths().iter().zip(children).enumerate() {
+        for (number, (path, own_children)) in tally.paths().iter().zip(&children).enumerate() {
             let colon = if path.prefix.is_empty() { "" } else { ":" };
             nodes.push(OutlineNode {
-                name: spelling.name(path),
+                name: spelling.name(path) + &path.variant.choice(),
                 parent: (path.parent != DOCUMENT).then_some(NodeId(path.parent)),
-                children: children.into_iter().map(NodeId).collect(),
+                children: own_children.iter().copied().map(NodeId).collect(),
                 local: path.local.clone(),
                 uri: path.uri.clone(),
                 qualified: [&path.prefix, colon, &path.local].concat(),
-                facts: tally.facts(number).clone(),
+                facts: Facts { preceded_by: 0, ..tally.facts(number).clone() },
+                follows: names_in(tally.facts(number).preceded_by, &children[path.parent], tally),
+                variant: path.variant.clone(),
+                label: path.variant.label().map(String::from),
                 ..OutlineNode::default()
             });
         }
         let rules = NameRules { namespaces: spelling.namespaces, ..options.name_rules() };
-        let unmerged = Outline { nodes, rules, ..Outline::default() };
+        let documents = nodes[DOCUMENT].children.iter().map(|root| nodes[root.0].count).sum();
+        let unmerged = Outline { nodes, rules, documents, has_types: options.types, ..Outline::default() };
         unmerged.merged(&unmerged.nodes[DOCUMENT].children, &[])
     }
 
@@ -156,7 +205,10 @@ impl Outline {
         let mut merged = Outline {
             rules: self.rules.clone(),
             files: self.files,
+            documents: self.documents,
+            has_types: self.has_types,
             repaired: self.repaired.clone(),
+            expected: self.expected.clone(),
             ..Outline::default()
         };
         let name = |node: NodeId| if starred.binary_search(&node).is_ok() { "*" } else { &self[node].name };
@@ -188,8 +240,26 @@ impl Outline {
         merged
     }
 
+    /// The same outline after nodes have been renamed, moved or detached.
+    pub(super) fn rebuilt(&self) -> Outline {
+        self.merged(&self.roots, &[])
+    }
+
+    pub(super) fn detach(&mut self, node: NodeId) {
+        if let Some(parent) = self[node].parent {
+            self[parent].children.retain(|&child| child != node);
+        }
+    }
+
+    /// Makes a node the last child of another. The outline must then be [rebuilt](Outline::rebuilt).
+    pub(super) fn move_into(&mut self, node: NodeId, parent: NodeId) {
+        self.detach(node);
+        self[node].parent = Some(parent);
+        self[parent].children.push(node);
+    }
+
     /// Adds a node as the last child of its parent.
-    fn push(&mut self, mut node: OutlineNode) -> NodeId {
+    pub(super) fn push(&mut self, mut node: OutlineNode) -> NodeId {
         let id = NodeId(self.nodes.len());
         match node.parent {
             Some(parent) => {
@@ -242,6 +312,15 @@ impl Outline {
         for &other in &group[1..] {
             sum.facts.add(&self[other]);
             sum.holds_rows |= self[other].holds_rows;
+            sum.follows.extend(self[other].follows.iter().cloned());
+            sum.follows.sort();
+            sum.follows.dedup();
+            if sum.role != self[other].role {
+                // Markup holds any value, and a flag or a doubled value is one only if it is so everywhere.
+                let is_markup = sum.role == Role::Markup || self[other].role == Role::Markup;
+                sum.role = if is_markup { Role::Markup } else { Role::Plain };
+                sum.facts.max_per_parent += u64::from([&self[group[0]].role, &self[other].role].contains(&&Role::Doubled));
+            }
             if sum.declared != self[other].declared {
                 sum.declared = None;
             }
@@ -277,11 +356,50 @@ impl Outline {
 
     /// The share of its parents that have the node, from 0 to 1. A root's parents are the documents.
     pub fn fill(&self, node: NodeId) -> f64 {
-        let all_parents = match self[node].parent {
-            Some(parent) => self[parent].count,
-            None => self.roots.iter().map(|&root| self[root].parents).sum(),
+        self[node].parents as f64 / self.parent_count(node) as f64
+    }
+
+    /// How many elements could have the node, but at least 1.
+    pub(super) fn parent_count(&self, node: NodeId) -> u64 {
+        self[node].parent.map_or(self.documents, |parent| self[parent].count).max(1)
+    }
+
+    /// A count for each document. Shapes are judged by such, so that one file has those of a folder of its like.
+    pub(super) fn per_document(&self, count: u64) -> f64 {
+        count as f64 / self.documents.max(1) as f64
+    }
+
+    /// The samples of a node that are likely to be from the first document.
+    pub(super) fn first_samples(&self, node: NodeId) -> &[String] {
+        let samples = &self[node].samples;
+        &samples[..samples.len().min(self.per_document(self[node].with_text).ceil() as usize)]
+    }
+
+    /// The word for a node in the name of a column or table. A wrapper takes that of its parent.
+    pub(super) fn name_for(&self, node: NodeId) -> &str {
+        let is_starred = self[node].name == "*" && self[node].label.is_none();
+        let mut words = self.lineage(node).map(|it| self[it].word());
+        words.find(|word| !word.is_empty()).filter(|_| !is_starred).unwrap_or("value")
+    }
+
+    /// Whether no document has the node more than once.
+    pub(super) fn stands_once(&self, node: NodeId) -> bool {
+        self.lineage(node).all(|it| self[it].count <= self[it].parents || self[it].parent.is_none())
+    }
+
+    /// How many attributes and texts that are not blank a node has, with all that is in it.
+    pub(super) fn values_in(&self, node: NodeId) -> u64 {
+        self.walk(&[node], |_| true).into_iter().map(|inner| self[inner].with_text).sum()
+    }
+
+    /// Whether two elements are records of one kind: at least half of each one's children are the other's too.
+    pub(super) fn are_alike(&self, one: NodeId, other: NodeId) -> bool {
+        let names = |id: NodeId| -> HashSet<&str> {
+            let holds_own_kind = |child: NodeId| self.walk(&[child], |it| it == child).iter().any(|&it| self[it].name == self[id].name);
+            self[id].children.iter().filter(|&&child| !holds_own_kind(child)).map(|&child| self[child].name.as_str()).collect()
         };
-        self[node].parents as f64 / all_parents.max(1) as f64
+        let [ones, others] = [one, other].map(names);
+        2 * ones.intersection(&others).count() >= ones.len().max(others.len())
     }
 
     /// The type of the node's value, or `None` for an element that only holds other nodes.
@@ -298,9 +416,15 @@ impl Outline {
 
     /// Lets a schema have the last word on a node.
     pub(super) fn declare(&mut self, node: NodeId, declared: Declared) {
-        let node = &mut self.nodes[node.0];
-        node.declared = declared.typed;
-        node.facts.max_per_parent = node.max_per_parent.max(if declared.repeats { 2 } else { 1 });
+        self[node].declared = declared.typed;
+        if declared.repeats {
+            self.let_repeat(node);
+        }
+    }
+
+    /// Makes a node a list, even if no parent has had two yet.
+    pub(super) fn let_repeat(&mut self, node: NodeId) {
+        self[node].facts.max_per_parent = self[node].max_per_parent.max(2);
     }
 
     /// All nodes, each after its parent.
@@ -318,7 +442,7 @@ impl Outline {
         self.lineage(node).count()
     }
 
-    pub(super) fn elements(&self, parent: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
+    pub(super) fn elements(&self, parent: NodeId) -> impl DoubleEndedIterator<Item = NodeId> + Clone {
         self[parent].children.iter().copied().filter(|&child| !self[child].is_attribute())
     }
 
@@ -363,7 +487,7 @@ impl Outline {
     /// record with some stray text.
     pub(super) fn is_prose(&self, id: NodeId) -> bool {
         let node = &self[id];
-        if self.has_other_names(id) {
+        if self.has_other_names(id) || node.role == Role::Markup {
             return true;
         }
         let texts = node.mixed_texts();
@@ -392,8 +516,12 @@ impl Outline {
         }
         let typed = if node.mixed_texts() > 0 {
             Field::default()
+        } else if let Some(declared) = &node.declared {
+            declared.clone()
+        } else if self.attributes(id).any(|attribute| self.is_called(attribute, &CURRENCY_WORDS)) {
+            node.evidence.typed_as_money()
         } else {
-            node.declared.clone().unwrap_or_else(|| node.evidence.typed_for(&self.telling_name(id)))
+            node.evidence.typed_for(&self.telling_name(id))
         };
         trimmed(typed, node.is_indented || node.with_children > 0)
     }
@@ -401,10 +529,10 @@ impl Outline {
     /// A node's name, after that of its parent if it says too little by itself: `phone number`.
     pub(super) fn telling_name(&self, id: NodeId) -> String {
         let node = &self[id];
-        let says_little = node.local.eq_ignore_ascii_case("number");
         match node.parent {
-            Some(parent) if says_little => format!("{} {}", self[parent].local, node.local),
-            _ => node.local.clone(),
+            Some(parent) if node.word().is_empty() => self.telling_name(parent),
+            Some(parent) if node.word().eq_ignore_ascii_case("number") => format!("{} number", self[parent].word()),
+            _ => node.word().into(),
         }
     }
 
@@ -419,6 +547,20 @@ impl Outline {
             && !self[id].joins_digits
             && !self.walk(&children, |_| true).iter().any(|&node| is_lost(&self[node]))
     }
+}
+
+/// The local names of those `siblings` that are in a set.
+fn names_in(set: SiblingSet, siblings: &[usize], tally: &Tally) -> Vec<String> {
+    // Which siblings have no bit depends on which thread was ahead, so with so many nothing is told.
+    if siblings.len() >= SiblingSet::BITS as usize - 2 {
+        return vec![String::new()];
+    }
+    let paths = siblings.iter().map(|&sibling| &tally.paths()[sibling]);
+    let named = paths.filter(|path| set & path.bit & !NO_SIBLING != 0).map(|path| path.local.clone());
+    let mut names: Vec<String> = named.chain((set & NO_SIBLING != 0).then(String::new)).collect();
+    names.sort();
+    names.dedup();
+    names
 }
 
 /// Makes a String lose its indentation, if it has any.

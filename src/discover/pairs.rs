@@ -1,32 +1,43 @@
-//! Which repeated children are names with values (`<field name="id">7</field>`), and so columns.
+//! Which children are names with values (`<field name="id">7</field>`), and so columns.
+//!
+//! | the key is called | example | it makes columns if |
+//! |---|---|---|
+//! | a name | `<p name="size" value="7"/>` | there is a value, and the names are few or dense |
+//! | a language | `<title lang="en">Open</title>` | there are few other values |
+//! | a category | `<phone type="home">12</phone>` | there is a value and little else, and the names are dense |
+//! | anything | `<p of="size" is="7"/>` | many parents have nearly the same names |
 //!
 //! The *density* of such children is the share of those columns' cells that would be filled. Names recur from
 //! one parent to the next and so are dense, which the ids of a list's items seldom are.
 
-use super::{NodeId, Outline, keys::MAX_PAIR_VALUES};
+use super::{
+    NodeId, Outline,
+    keys::MAX_PAIR_VALUES,
+    words::{ends_in, has_word, is_one_of},
+};
 
-/// Words that say outright that a value is a name.
-const NAME_WORDS: [&str; 4] = ["name", "key", "k", "n"];
-/// Words for a value that often says what another one is.
-const CATEGORY_WORDS: [&str; 8] = ["type", "id", "code", "lang", "language", "label", "tag", "kind"];
+pub(super) const NAME_WORDS: [&str; 4] = ["name", "key", "k", "n"];
+const LANGUAGE_WORDS: [&str; 3] = ["lang", "language", "locale"];
+/// Words for a value that says what sort of thing another one is. It may be a number from a list of codes.
+const CATEGORY_WORDS: [&str; 6] = ["type", "tag", "kind", "role", "qualifier", "scheme"];
+/// Words for a value that may say that too, or else may identify a record.
+const LABEL_WORDS: [&str; 3] = ["id", "code", "label"];
 const VALUE_WORDS: [&str; 4] = ["value", "val", "v", "content"];
-/// A word this short must be the whole name, since many names end in `n` by chance.
-const MAX_SHORT_WORD: usize = 2;
+/// Names that say no more than that an element holds a value.
+pub(super) const HOLDER_NAMES: [&str; 8] = ["value", "val", "v", "content", "data", "text", "string", "str"];
 
 /// The density at which keys are columns, if the markup's words say that they are keys.
 const WORDED_DENSITY: f64 = 0.5;
 /// So few names make columns however sparse they are.
-const MAX_SPARSE_KEYS: u64 = 16;
-/// And so many do if each stands at least [`MIN_RECURRENCES`] times on average.
-const MAX_RECURRING_KEYS: u64 = 64;
-const MIN_RECURRENCES: u64 = 2;
+const MAX_SPARSE_KEYS: usize = 16;
+/// And so many do if each stands at least [`MIN_RECURRENCES`] times on average, or each document has one set of them.
+const MAX_RECURRING_KEYS: usize = 64;
+const MIN_RECURRENCES: f64 = 2.0;
 /// With more values than this, an element that has a `type` or an `id` is a record.
 const MAX_CATEGORY_VALUES: usize = 3;
-/// Where no word helps, this many parents must have nearly the same keys.
-const MIN_UNWORDED_PARENTS: u64 = 8;
+/// Where no word helps, this many parents in a document must have nearly the same keys.
+const MIN_UNWORDED_PARENTS: f64 = 8.0;
 const MIN_UNWORDED_DENSITY: f64 = 0.8;
-/// A dictionary with more keys than this may have been cut off between a key and its value, by a sample.
-const MAX_EXACT_DICTIONARY_KEYS: u64 = 16;
 
 /// The parts of a name/value child.
 pub(super) struct Pair {
@@ -38,30 +49,55 @@ pub(super) struct Pair {
     pub is_evident: bool,
 }
 
+/// Whether a value with this name may well be a key.
+pub(super) fn is_key_word(name: &str) -> bool {
+    [&NAME_WORDS[..], &LANGUAGE_WORDS, &CATEGORY_WORDS].iter().any(|words| ends_in(name, words))
+}
+
 impl Outline {
     /// The parts of an element, if it is a name/value child.
     pub(super) fn pair(&self, id: NodeId) -> Option<Pair> {
+        let pair = self.pair_by_itself(id)?;
+        if self[id].max_per_parent > 1 {
+            return Some(pair);
+        }
+        // One that stands once is among others that are named after their types, or is a list of one.
+        let has_same_key =
+            |other: NodeId| self.pair_by_itself(other).is_some_and(|it| self[it.key].name == self[pair.key].name);
+        let is_named = pair.is_evident && self.is_called(pair.key, &NAME_WORDS);
+        let has_others = || self.elements(self[id].parent?).find(|&other| other != id && has_same_key(other));
+        (is_named && (self.is_sole_member(id) || has_others().is_some())).then_some(pair)
+    }
+
+    fn pair_by_itself(&self, id: NodeId) -> Option<Pair> {
         let node = &self[id];
-        let is_plain = |&child: &NodeId| self[child].max_per_parent == 1 && self[child].children.is_empty();
-        let values = self.values_of(id);
+        let names_each = |&&key: &&NodeId| self[key].parents_named() == node.count && self.is_plain(key);
+        let keys: Vec<NodeId> = node.children.iter().filter(names_each).copied().collect();
         // A survey does not notice a key that stands twice if a cut comes between the two.
-        if node.max_per_parent < 2
-            || self[node.parent?].may_be_cut
-            || node.mixed_texts() > 0
-            || !(2..=MAX_PAIR_VALUES).contains(&values.len())
-            || !node.children.iter().all(is_plain)
-        {
+        if keys.is_empty() || self[node.parent?].may_be_cut {
             return None;
         }
-        let keys = node.children.iter().filter(|&&key| self[key].parents_named() == node.count);
-        let pairs = keys.filter_map(|&key| self.pair_with_key(id, key, &values));
+        let values = self.values_in_pair(id);
+        let is_simple = |&inner: &NodeId| {
+            let is_list_of_records = inner != id && self[inner].max_per_parent > 1 && self[inner].children.len() > 1;
+            self[inner].mixed_texts() == 0 && !is_list_of_records && !self[inner].holds_rows
+        };
+        if !(2..=MAX_PAIR_VALUES).contains(&values.len()) || !self.walk(&[id], |_| true).iter().all(is_simple) {
+            return None;
+        }
+        let pairs = keys.into_iter().filter_map(|key| self.pair_with_key(id, key, &values));
         // The best key is called a name, or else is evident, or else makes the fewest columns.
         pairs.min_by_key(|pair| (!self.is_called(pair.key, &NAME_WORDS), !pair.is_evident, self[pair.key].keys.len()))
     }
 
-    /// An element's children, and then the element itself if it has text.
-    pub(super) fn values_of(&self, id: NodeId) -> Vec<NodeId> {
-        let mut values = self[id].children.clone();
+    fn is_plain(&self, node: NodeId) -> bool {
+        self[node].max_per_parent == 1 && self[node].children.is_empty()
+    }
+
+    /// The values at any depth inside an element, and then the element itself if it has text.
+    pub(super) fn values_in_pair(&self, id: NodeId) -> Vec<NodeId> {
+        let mut values = self.walk(&self[id].children, |_| true);
+        values.retain(|&node| self[node].has_value());
         if self[id].has_text() {
             values.push(id);
         }
@@ -70,44 +106,59 @@ impl Outline {
 
     fn pair_with_key(&self, id: NodeId, key: NodeId, values: &[NodeId]) -> Option<Pair> {
         let node = &self[id];
-        let keys = self[key].keys.len() as u64;
-        let density = node.count as f64 / (keys * node.parents) as f64;
+        let keys = &self[key].keys;
+        let repeating = keys.iter().filter(|key| key.repeats).count();
+        // The lists of a name that repeats would not line up if it had several values.
+        if repeating > 0 && (2 * repeating > keys.len() || values.len() > 2) {
+            return None;
+        }
+        let density = node.count as f64 / (keys.len() as u64 * node.parents) as f64;
         let mut others = values.iter().copied().filter(|&value| value != key);
-        let evident_value = others.clone().rfind(|&value| value == id || self.is_called(value, &VALUE_WORDS));
+        let evident_value = others.clone().rfind(|&value| value == id || self.is_called_value(id, value));
+        let are_words = keys.iter().all(|key| key.name.contains(char::is_alphabetic));
+        let is_small = values.len() <= MAX_CATEGORY_VALUES;
+        let parents = self.per_document(node.parents);
         let is_evident = match evident_value {
+            _ if self.is_language(key) => is_small,
             Some(_) if self.is_called(key, &NAME_WORDS) => {
-                let do_recur = keys <= MAX_RECURRING_KEYS && node.count >= MIN_RECURRENCES * keys;
-                density >= WORDED_DENSITY || keys <= MAX_SPARSE_KEYS || do_recur
+                let do_recur = self.per_document(node.count) >= MIN_RECURRENCES * keys.len() as f64 || parents <= 1.0;
+                let may_be_sparse = keys.len() <= MAX_SPARSE_KEYS || keys.len() <= MAX_RECURRING_KEYS && do_recur;
+                are_words && (density >= WORDED_DENSITY || may_be_sparse)
             }
-            Some(_) if self.is_called(key, &CATEGORY_WORDS) => {
-                values.len() <= MAX_CATEGORY_VALUES && node.parents > 1 && density > WORDED_DENSITY
+            Some(value) if self.is_called(key, &CATEGORY_WORDS) || self.is_called(key, &LABEL_WORDS) => {
+                // One parent cannot show that its names recur, so its words must say that they are no ids.
+                let is_worded = value != id || self.is_called(key, &CATEGORY_WORDS);
+                is_small && density > WORDED_DENSITY && (parents > 1.0 || is_worded && keys.len() <= MAX_SPARSE_KEYS)
             }
             _ => false,
         };
-        let is_regular = values.len() == 2 && node.parents >= MIN_UNWORDED_PARENTS && density >= MIN_UNWORDED_DENSITY;
+        let is_regular = values.len() == 2
+            && are_words
+            && repeating == 0
+            && parents >= MIN_UNWORDED_PARENTS
+            && density >= MIN_UNWORDED_DENSITY;
         if !is_evident && !is_regular {
             return None;
         }
         Some(Pair { key, value: evident_value.or(others.next())?, is_evident })
     }
 
-    /// Whether each `key` in an element names the sibling that follows it: `<key>a</key><text>b</text>`.
-    pub(super) fn is_dictionary(&self, id: NodeId) -> bool {
-        let mut elements = self.elements(id).map(|child| &self[child]);
-        let Some(key) = elements.next().filter(|first| first.local.eq_ignore_ascii_case("key")) else { return false };
-        let values: u64 = elements.map(|value| value.count).sum();
-        let tolerance = u64::from(key.count > MAX_EXACT_DICTIONARY_KEYS);
-        key.max_per_parent > 1 && key.children.is_empty() && key.count.abs_diff(values) <= tolerance
+    /// Whether a node in a pair is called its value, or stands in an element that is: `value/string`.
+    fn is_called_value(&self, pair: NodeId, value: NodeId) -> bool {
+        let is_called = |node: NodeId| {
+            let name = &self[node].local;
+            self.is_called(node, &VALUE_WORDS) || is_one_of(name, &HOLDER_NAMES) || has_word(name, &["value"])
+        };
+        let is_about_value = self[value].is_attribute() && self[value].parent != Some(pair) && !is_called(value);
+        !is_about_value && self.lineage(value).take_while(|&node| node != pair).any(is_called)
     }
 
-    /// Whether a dictionary's values are of several elements, so that only their order tells whose they are.
-    pub(super) fn needs_order(&self, id: NodeId) -> bool {
-        self.is_dictionary(id) && self.elements(id).count() > 2
+    pub(super) fn is_language(&self, key: NodeId) -> bool {
+        self.is_called(key, &LANGUAGE_WORDS)
     }
 
-    /// Whether a node's name ends in one of these words, as `FieldName` and `field_name` do.
+    /// Whether a node's name ends in one of these words.
     pub(super) fn is_called(&self, node: NodeId, words: &[&str]) -> bool {
-        let name = self[node].local.to_lowercase();
-        words.iter().any(|word| if word.len() > MAX_SHORT_WORD { name.ends_with(word) } else { name == *word })
+        ends_in(&self[node].local, words)
     }
 }

@@ -4,7 +4,11 @@ use std::fmt::Write;
 
 use foldhash::HashMap;
 
-use super::{DiscoveryOptions, MAX_COLUMNS};
+use super::{
+    DiscoveryOptions, MAX_COLUMNS,
+    facts::{NO_SIBLING, SIBLING_IN_EARLIER_CHUNK, SiblingSet},
+    resurvey::Variant,
+};
 use crate::{
     Error, Result,
     xpath::{Expr, Hop, Matcher, Name, NameRules, NameTest, Pending, RowChoice, fold_case, split_name},
@@ -30,6 +34,10 @@ pub struct PathInfo {
     pub local: String,
     /// One of the prefixes that the files use for it.
     pub prefix: String,
+    /// Which of the elements with this name it stands for.
+    pub variant: Variant,
+    /// Its place in a set of its parent's children.
+    pub bit: SiblingSet,
     /// Whether the location leads to it, and to none of its ancestors.
     pub is_row: bool,
     /// Whether the location leads to it or to an ancestor.
@@ -78,8 +86,11 @@ impl PathList {
     }
 
     /// The number of a child of `parent`. It fails only if the path is new and there are too many.
-    pub fn number(&mut self, parent: usize, name: &Name, is_attribute: bool) -> Result<usize> {
+    pub fn number(&mut self, parent: usize, name: &Name, is_attribute: bool, variant: &Variant) -> Result<usize> {
         self.key.clear();
+        if *variant != Variant::All {
+            _ = write!(self.key, "{variant:?}");
+        }
         _ = write!(self.key, "{parent}{}{} ", if is_attribute { '@' } else { '/' }, name.uri);
         if self.rules.ignore_case && !is_attribute {
             self.key.extend(fold_case(name.local));
@@ -100,18 +111,15 @@ impl PathList {
         if name.local != OTHER_NAMES && self.is_inline(parent, is_attribute) {
             self.inline_paths += 1;
             if self.inline_paths > MAX_INLINE_PATHS {
-                return self.number(
-                    parent,
-                    &Name { qualified: OTHER_NAMES, local: OTHER_NAMES, uri: "" },
-                    is_attribute,
-                );
+                let other = Name { qualified: OTHER_NAMES, local: OTHER_NAMES, uri: "" };
+                return self.number(parent, &other, is_attribute, &Variant::All);
             }
         }
-        self.add(parent, name, is_attribute)
+        self.add(parent, name, is_attribute, variant)
     }
 
     /// Adds the path whose key is in `self.key`.
-    fn add(&mut self, parent: usize, name: &Name, is_attribute: bool) -> Result<usize> {
+    fn add(&mut self, parent: usize, name: &Name, is_attribute: bool, variant: &Variant) -> Result<usize> {
         self.name_bytes += self.key.len();
         if self.list.len() > MAX_PATHS
             || self.list[parent].child_count == MAX_COLUMNS
@@ -125,6 +133,8 @@ impl PathList {
             uri: name.uri.into(),
             local: name.local.into(),
             prefix: name.prefix().into(),
+            variant: variant.clone(),
+            bit: bit_of_child(self.list[parent].child_count),
             in_row: self.list[parent].in_row,
             ..PathInfo::default()
         };
@@ -165,6 +175,10 @@ impl PathList {
         let parent = |&number: &usize| (number != DOCUMENT).then(|| self.list[number].parent);
         std::iter::successors(Some(number), parent).map(|number| &self.list[number])
     }
+}
+
+fn bit_of_child(index: usize) -> SiblingSet {
+    if index < SIBLING_IN_EARLIER_CHUNK.ilog2() as usize { 1 << index } else { NO_SIBLING }
 }
 
 /// A test that accepts whatever a name in the location may come to mean.

@@ -7,10 +7,11 @@ use super::{
     columns::{MAX_TABLE_LEVELS, PathFromRow, TableBuilder, TakenNode, UnnamedField, UnnamedTable},
     locate::{ResolvedLocation, RowPath},
     names::{TakenNames, filename_field},
+    shapes::FirstRow,
 };
 use crate::{
     Error, Result, Step,
-    step::{Content, Field, Repair, Table, Unread},
+    step::{Content, Field, Operation, Repair, Table, Unread},
     xpath::{NameRules, NameTest},
 };
 
@@ -36,6 +37,12 @@ pub struct Proposal {
     pub unread: Vec<String>,
     /// The same, as the step lists them.
     pub left_out: Vec<String>,
+    /// As [`Step::expect`].
+    pub expect: BTreeMap<String, String>,
+    /// A Parse, if the documents only wrap other XML.
+    pub operations: Vec<Operation>,
+    /// Set if the main rows are those of a sheet.
+    pub first_row: Option<FirstRow>,
 }
 
 impl Proposal {
@@ -62,6 +69,10 @@ impl Proposal {
             step.unread = Unread::Keep;
         }
         step.left_out.clone_from(&self.left_out);
+        //EXPECT step.expect.clone_from(&self.expect);
+        if step.operations.is_empty() {
+            step.operations.clone_from(&self.operations);
+        }
         step.fields.clone_from(&self.fields);
         step.tables.clone_from(&self.tables);
         if step.filename_field.is_empty() {
@@ -78,13 +89,11 @@ impl Proposal {
 }
 
 impl Outline {
-    /// Everything in some rows or, if their location is empty, in those of the best candidate.
+    /// Everything in some rows, with the values of their groups. An empty location gives [the whole](Outline::propose_whole).
     pub fn propose<'a>(&self, rows: impl Into<RowPath<'a>>) -> Result<Proposal> {
         let path = rows.into();
         if path.location.trim().is_empty() {
-            let best = self.best_location()?;
-            let has_other_case = self.files > 1 && self.has_other_case(&best);
-            return if has_other_case { self.ignoring_case().propose(&best) } else { self.propose(&best) };
+            return self.propose_whole(path);
         }
         let ResolvedLocation { location, rows, has_texts, are_inner_rows_sure } = self.resolve(path)?;
         let proposal = match rows[..] {
@@ -98,14 +107,18 @@ impl Outline {
             }
             _ => self.propose_at_several_depths(&rows, are_inner_rows_sure)?,
         };
-        let NameRules { namespaces, ignore_case, .. } = self.rules.clone();
-        let repairs = self.repaired.iter().map(|(repair, _)| *repair).collect();
-        let mut proposal =
-            Proposal { location, outermost: path.outermost, repairs, namespaces, ignore_case, ..proposal };
+        let mut proposal = self.with_settings(Proposal { location, outermost: path.outermost, ..proposal });
         if are_inner_rows_sure && !has_texts {
             self.add_link_to_outer_row(&rows, &mut proposal);
         }
         Ok(proposal)
+    }
+
+    /// Adds the settings under which this outline's names hold.
+    pub(super) fn with_settings(&self, proposal: Proposal) -> Proposal {
+        let NameRules { namespaces, ignore_case, .. } = self.rules.clone();
+        let repairs = self.repaired.iter().map(|(repair, _)| *repair).collect();
+        Proposal { repairs, namespaces, ignore_case, ..proposal }
     }
 
     /// Only the field `.`, for rows that are these nodes or their texts.
@@ -128,7 +141,7 @@ impl Outline {
         }
     }
 
-    fn best_location(&self) -> Result<String> {
+    pub(super) fn best_location(&self) -> Result<String> {
         let best = self.candidates().into_iter().next().ok_or_else(|| Error::new("the data has no element"))?;
         let node = &self[best.node];
         // The rows of `<Rows/>` are not the root but whatever will stand in it.
@@ -140,7 +153,7 @@ impl Outline {
     }
 
     /// Whether an element would be on the way to these rows but for its letter case.
-    fn has_other_case(&self, location: &str) -> bool {
+    pub(super) fn has_other_case(&self, location: &str) -> bool {
         let tests: Vec<NameTest> = location.split('/').map(|name| NameTest::Qualified(name.into())).collect();
         let rules = NameRules::default();
         self.ids().any(|node| {
@@ -149,7 +162,7 @@ impl Outline {
         })
     }
 
-    fn ignoring_case(&self) -> Outline {
+    pub(super) fn ignoring_case(&self) -> Outline {
         let mut outline = self.clone();
         outline.rules.ignore_case = true;
         outline.merged(self.roots(), &[])
@@ -187,13 +200,7 @@ impl Outline {
 
     /// Rows at different depths have no ancestors in common to draw on, so they are taken as if they were roots.
     fn propose_at_several_depths(&self, rows: &[NodeId], are_inner_rows_sure: bool) -> Result<Proposal> {
-        let mut starred = if self.names_differ(rows) { rows.to_vec() } else { Vec::new() };
-        starred.sort();
-        let merged = if are_inner_rows_sure {
-            self.merged_without_inner_rows(rows, &starred)
-        } else {
-            self.merged(rows, &starred)
-        };
+        let merged = if are_inner_rows_sure { self.with_detached(rows).merged_rows(rows) } else { self.merged_rows(rows) };
         let taken: Vec<TakenNode> = rows.iter().map(|&node| TakenNode { node, whole: true }).collect();
         Ok(self.with_rest_unread(merged.propose_for(merged.roots()[0])?, &taken))
     }
@@ -202,8 +209,7 @@ impl Outline {
         let mut builder = TableBuilder::new(self);
         let mut table = builder.table_of(row, MAX_TABLE_LEVELS);
         if self[row].name == "*" {
-            let field = Field { position: "name()".into(), ..Field::default() };
-            table.fields.insert(0, UnnamedField { node: row, words: vec!["element".into()], field });
+            table.fields.insert(0, UnnamedField::computed(row, "element", "name()"));
         }
         builder.taken.push(TakenNode { node: row, whole: true });
 
@@ -228,7 +234,7 @@ impl Outline {
             } else {
                 self.add_ancestor(outer, inner, levels, &mut header_builder, &mut headers);
             }
-            if without_rows > 0 && self.values_of(outer).len() > 1 {
+            if without_rows > 0 && (self[outer].children.len() > 1 || self[outer].has_text()) {
                 rowless.push(format!("{} ({without_rows} with no row)", self.location(outer)));
             }
         }

@@ -1,9 +1,14 @@
 //! One pass over some documents, which gives their outline.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use super::{
-    DiscoveryOptions, Outline, schema,
+    DiscoveryOptions, Outline,
+    resurvey::Resurveyor,
+    schema,
     surveyor::Surveyor,
     tally::{SharedTally, SurveyChunk},
 };
@@ -57,6 +62,9 @@ pub(super) fn survey_files(
         let needed = outline.damage().iter().find_map(|error| Some((repair_for(error).filter(is_new)?, error.clone())));
         let Some((repair, error)) = needed else {
             outline.repaired = repaired;
+            if outline.is_complete() {
+                outline.survey_embedded(sources, &options, progress)?;
+            }
             return Ok(outline);
         };
         options.repairs.push(repair);
@@ -73,23 +81,14 @@ fn survey_once(
     let xsd = if options.xsd.is_empty() { None } else { Some(Schema::load(&options.xsd)?) };
     let tally = SharedTally::new(options);
     let mut survey = Survey::new(&tally, options, sources.len());
-    let settings = options.reading();
-    // On one thread, where a sample ends depends on the data alone.
-    let threads = if options.sample > 0 { 1 } else { options.threads };
+    let mut shows = Shows::new(watch);
     let mut chunks = 0;
     let mut next_count = 1;
-    let mut next_show = Instant::now();
     let deliver = |chunk| {
         let flow = survey.add(chunk)?;
         chunks += 1;
-        if let Some(watch) = watch
-            && chunks >= CHUNKS_BEFORE_FIRST_SHOW
-            && Instant::now() >= next_show
-        {
-            let start = Instant::now();
-            watch(&survey.outline());
-            next_show = Instant::now() + MIN_PAUSE_BETWEEN_SHOWS.max(start.elapsed() * PAUSE_PER_SHOW_TIME);
-        }
+        // What is shown must not be proposed in one way now, and in another after the second survey.
+        shows.after_chunk(|| Some(survey.outline()).filter(|outline| !needs_resurvey(outline, options)));
         if options.sample > 0 && chunks >= next_count {
             next_count = chunks + chunks / RECOUNT_DIVISOR + 1;
             if survey.count_rows() >= options.sample {
@@ -98,13 +97,81 @@ fn survey_once(
         }
         Ok(flow)
     };
-    let flow = xml::read_files(sources, &settings, threads, progress, || Surveyor::new(&tally, options), deliver)?;
+    let settings = options.reading();
+    let flow = xml::read_files(sources, &settings, threads(options), progress, || Surveyor::new(&tally, options), deliver)?;
     progress.check()?;
     let mut outline = survey.finish(flow);
     if let Some(xsd) = xsd {
         schema::apply(&xsd, &mut outline, sources, &settings, options, progress)?;
     }
+    if needs_resurvey(&outline, options) {
+        let most_chunks = if options.sample > 0 { chunks } else { u64::MAX };
+        // Where the data has too many names for that, the tags alone still give tables that lose nothing.
+        outline.resurveyed = resurvey(&outline, sources, options, progress, most_chunks, Shows::new(watch)).ok();
+        progress.check()?;
+    }
     Ok(outline)
+}
+
+/// On one thread, where a sample ends depends on the data alone.
+fn threads(options: &DiscoveryOptions) -> usize {
+    if options.sample > 0 { 1 } else { options.threads }
+}
+
+/// Rows that have been chosen need no model, and a schema's types go by tags.
+fn needs_resurvey(outline: &Outline, options: &DiscoveryOptions) -> bool {
+    options.location.trim().is_empty() && options.xsd.is_empty() && !outline.splits().is_empty()
+}
+
+fn resurvey(
+    first: &Outline,
+    sources: &[Source],
+    options: &DiscoveryOptions,
+    progress: &Progress,
+    most_chunks: u64,
+    mut shows: Shows,
+) -> Result<Arc<Outline>> {
+    let splits = first.splits();
+    let options = &DiscoveryOptions { namespaces: first.namespaces().clone(), ..options.clone() };
+    let tally = SharedTally::new(options);
+    let mut survey = Survey::new(&tally, options, sources.len());
+    let mut chunks = 0;
+    let deliver = |chunk| {
+        let flow = survey.add(chunk)?;
+        chunks += 1;
+        shows.after_chunk(|| {
+            let mut outline = first.clone();
+            outline.resurveyed = Some(Arc::new(survey.outline()));
+            Some(outline)
+        });
+        Ok(if chunks < most_chunks { flow } else { Flow::Break(()) })
+    };
+    let new_listener = || Resurveyor::new(first, &splits, Surveyor::new(&tally, options));
+    _ = xml::read_files(sources, &options.reading(), threads(options), progress, new_listener, deliver)?;
+    Ok(Arc::new(survey.outline()))
+}
+
+/// Shows the outline so far to whoever watches, now and then.
+struct Shows<'a, 'w> {
+    watch: &'a mut Option<Watch<'w>>,
+    chunks: u64,
+    next: Instant,
+}
+
+impl<'a, 'w> Shows<'a, 'w> {
+    fn new(watch: &'a mut Option<Watch<'w>>) -> Shows<'a, 'w> {
+        Shows { watch, chunks: 0, next: Instant::now() }
+    }
+
+    fn after_chunk(&mut self, outline: impl FnOnce() -> Option<Outline>) {
+        self.chunks += 1;
+        let Some(watch) = self.watch else { return };
+        let start = Instant::now();
+        if self.chunks >= CHUNKS_BEFORE_FIRST_SHOW && start >= self.next {
+            outline().iter().for_each(watch);
+            self.next = Instant::now() + MIN_PAUSE_BETWEEN_SHOWS.max(start.elapsed() * PAUSE_PER_SHOW_TIME);
+        }
+    }
 }
 
 /// Surveys documents that are text already, such as the cells of a column.

@@ -11,19 +11,22 @@ use std::mem;
 use super::{
     DiscoveryOptions,
     evidence::MAX_TYPED_BYTES,
-    facts::{Facts, MAX_SAMPLES, MAX_UNCUT_SIBLINGS},
+    facts::{Facts, MAX_SAMPLES, MAX_SHORT_BYTES, MAX_UNCUT_SIBLINGS, NO_SIBLING, SIBLING_IN_EARLIER_CHUNK, SiblingSet},
     keys::{KeyCounter, ValueLog},
-    paths::DOCUMENT,
+    pairs::is_key_word,
+    paths::{DOCUMENT, PathInfo},
+    resurvey::Variant,
     tally::{Follower, SharedTally, SiblingCount, SurveyChunk},
 };
 use crate::{
     Result,
     error::Kind,
     xml::{ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Tag, TextPiece, XSI},
+    xpath::Name,
 };
 
 /// The most characters of a sample.
-const MAX_SAMPLE_CHARS: usize = 80;
+pub const MAX_SAMPLE_CHARS: usize = 80;
 /// Stands for no path where a child is meant, since the document is no child.
 const NO_CHILD: usize = DOCUMENT;
 
@@ -35,7 +38,8 @@ pub enum SurveyAction {
         path: u32,
         index: u32,
     },
-    End(u32),
+    Nil(u32),
+    End,
     /// These two are planned only if some rows are skipped.
     StartRow,
     EndRow,
@@ -46,6 +50,10 @@ pub enum SurveyAction {
 struct PathState {
     parent: usize,
     is_row: bool,
+    /// See [`PathInfo::bit`].
+    bit: SiblingSet,
+    /// The latest one's last child so far.
+    last_child: SiblingSet,
     /// What the current chunk has shown.
     facts: Facts,
     /// Numbers the elements, to tell one from the next.
@@ -64,14 +72,23 @@ struct PathState {
     /// Whether it may yet prove to be a name/value child. Then its values are logged from `log_start` on.
     may_be_pair: bool,
     log_start: usize,
+    /// Whether the latest one, or an element around it, may be such a child.
+    in_pair: bool,
     keys: KeyCounter,
     /// The children that this series has met.
     children: Vec<usize>,
 }
 
 impl PathState {
-    fn new(parent: usize, is_row: bool) -> PathState {
-        PathState { parent, is_row, ..PathState::default() }
+    fn new(path: &PathInfo) -> PathState {
+        let keys = KeyCounter::new(is_key_word(&path.local));
+        PathState { parent: path.parent, is_row: path.is_row, bit: path.bit, keys, ..PathState::default() }
+    }
+
+    fn forget(&mut self) {
+        let PathState { parent, is_row, bit, .. } = *self;
+        let keys = KeyCounter::new(self.keys.is_worded());
+        *self = PathState { parent, is_row, bit, keys, ..PathState::default() };
     }
 
     #[inline(always)]
@@ -113,6 +130,8 @@ pub struct Surveyor<'a> {
     is_indented: bool,
     /// Whether the last text ended in a digit. One in an earlier sibling does not count.
     follows_digit: bool,
+    /// The bytes of the text since the last start tag.
+    text_bytes: usize,
     /// The start of that text, if `keeps_text`.
     text: String,
     keeps_text: bool,
@@ -141,6 +160,7 @@ impl<'a> Surveyor<'a> {
             has_text: false,
             is_indented: false,
             follows_digit: false,
+            text_bytes: 0,
             text: String::new(),
             keeps_text: false,
             log: ValueLog::default(),
@@ -153,8 +173,7 @@ impl<'a> Surveyor<'a> {
     /// Forgets all that was read. What follows a cut may be thrown away, so no other chunk may build on it.
     fn start_series(&mut self) {
         for path in self.paths_in_series.drain(..).chain([DOCUMENT]) {
-            let PathState { parent, is_row, .. } = self.states[path];
-            self.states[path] = PathState::new(parent, is_row);
+            self.states[path].forget();
         }
         self.paths_in_chunk.clear();
         self.chunk = SurveyChunk { series: self.tally.lock().next_series(), ..SurveyChunk::default() };
@@ -179,9 +198,6 @@ impl<'a> Surveyor<'a> {
         }
         if !self.states[path].is_in_series {
             self.states[parent].new_child = path;
-            // A name/value child has no grandchildren.
-            let grandparent = self.states[parent].parent;
-            self.states[grandparent].may_be_pair = false;
         }
         self.add_to_chunk(path);
     }
@@ -215,18 +231,19 @@ impl<'a> Surveyor<'a> {
     }
 
     #[inline(always)]
-    fn start_element(&mut self, path: usize) {
+    pub fn start_element(&mut self, path: usize) {
         self.meet(path);
+        if self.states[self.open].in_pair && self.log.is_too_long_since(0) {
+            self.rule_out_large_pairs();
+        }
+        let bit = self.states[path].bit;
         let parent = &mut self.states[self.open];
         // The parent opened with text, as in `<p>text<b>`.
         if self.has_text && self.in_leaf && parent.samples_wanted > 0 {
             parent.sample(&self.text);
         }
-        if parent.may_be_pair && self.log.has_too_many_since(parent.log_start) {
-            parent.may_be_pair = false;
-        }
-        let parent_serial = parent.serial;
-        let in_pair = parent.may_be_pair;
+        let previous = mem::replace(&mut parent.last_child, bit);
+        let PathState { serial: parent_serial, in_pair, .. } = *parent;
         if !in_pair {
             self.log.clear();
         }
@@ -235,14 +252,17 @@ impl<'a> Surveyor<'a> {
         state.parent_serial = parent_serial;
         state.serial += 1;
         state.log_start = self.log.len();
+        state.in_pair = in_pair | state.may_be_pair;
+        state.last_child = NO_SIBLING;
+        state.facts.preceded_by |= previous;
         state.facts.count += 1;
         state.facts.parents += u64::from(state.count_in_parent == 1);
         state.facts.max_per_parent = state.facts.max_per_parent.max(state.count_in_parent);
-        self.keeps_text = in_pair
-            | state.may_be_pair
+        self.keeps_text = state.in_pair
             | (state.samples_wanted > 0)
             | (self.finds_types & !state.facts.evidence.is_text());
         self.text.clear();
+        self.text_bytes = 0;
         self.follows_digit &= self.has_text | self.in_leaf;
         self.open = path;
         self.in_leaf = true;
@@ -250,16 +270,29 @@ impl<'a> Surveyor<'a> {
         self.is_indented = false;
     }
 
+    /// Stops logging the values of the open elements that have too many.
+    #[cold]
+    fn rule_out_large_pairs(&mut self) {
+        let mut in_pair = false;
+        for path in self.lineage(self.open).into_iter().rev() {
+            let state = &mut self.states[path];
+            state.may_be_pair &= !self.log.is_too_long_since(state.log_start);
+            in_pair |= state.may_be_pair;
+            state.in_pair = in_pair;
+        }
+    }
+
     #[inline(always)]
-    fn attribute(&mut self, path: usize, text: &str) {
+    pub fn attribute(&mut self, path: usize, text: &str) {
         self.meet(path);
-        let &PathState { serial, may_be_pair, .. } = &self.states[self.open];
-        if may_be_pair {
+        let &PathState { serial, in_pair, .. } = &self.states[self.open];
+        if in_pair {
             self.log.push(path, text);
         }
         let state = &mut self.states[path];
         state.parent_serial = serial;
         state.facts.count += 1;
+        state.facts.is_long |= text.len() > MAX_SHORT_BYTES;
         if !text.trim_ascii_start().is_empty() {
             state.facts.with_text += 1;
             if state.samples_wanted > 0 {
@@ -272,13 +305,15 @@ impl<'a> Surveyor<'a> {
     }
 
     #[inline(always)]
-    fn end_element(&mut self, path: usize) {
+    pub fn end_element(&mut self) {
+        let path = self.open;
         let state = &mut self.states[path];
-        let PathState { parent, may_be_pair, .. } = *state;
+        let PathState { parent, may_be_pair, in_pair, .. } = *state;
         if self.in_leaf {
             state.facts.is_indented |= self.is_indented;
             if self.has_text {
                 state.facts.with_only_text += 1;
+                state.facts.is_long |= self.text_bytes > MAX_SHORT_BYTES;
                 if state.samples_wanted > 0 {
                     state.sample(&self.text);
                 }
@@ -286,7 +321,7 @@ impl<'a> Surveyor<'a> {
                     state.observe(&self.text);
                 }
             }
-            if may_be_pair | self.states[parent].may_be_pair {
+            if in_pair {
                 self.log.push(path, &self.text);
             }
         } else {
@@ -311,7 +346,7 @@ impl<'a> Surveyor<'a> {
         self.keeps_text = false;
     }
 
-    /// Tries each value of an element as its key, but for its own text.
+    /// Tries each attribute and child of an element as its key.
     ///
     /// For `<f k="id" v="7"/>`, `@k` counts the key `id` with the value `7`, and `@v` tries the key `7`.
     fn end_pair(&mut self, path: usize) {
@@ -319,12 +354,20 @@ impl<'a> Surveyor<'a> {
         let parent_serial = self.states[parent].serial;
         let mut has_key = false;
         if !self.log.has_too_many_since(log_start) {
-            for (key_path, name) in self.log.since(log_start).filter(|&(key_path, _)| key_path != path) {
+            for (key_path, name) in self.log.since(log_start) {
+                if self.states[key_path].parent != path {
+                    continue;
+                }
                 let Some(key) = self.states[key_path].keys.count(name, parent_serial) else { continue };
                 has_key = true;
-                for (value_path, text) in self.log.since(log_start).filter(|&(other, _)| other != key_path) {
+                for (index, (value_path, text)) in self.log.since(log_start).enumerate() {
+                    if value_path == key_path {
+                        continue;
+                    }
+                    let value = key.value(value_path);
+                    value.repeats |= self.log.since(log_start).take(index).any(|(earlier, _)| earlier == value_path);
                     // An empty text says that the value is there, and nothing about its type.
-                    key.evidence(value_path).observe(if self.finds_types { text } else { "" });
+                    value.evidence.observe(if self.finds_types { text } else { "" });
                 }
             }
         }
@@ -358,27 +401,65 @@ impl<'a> Surveyor<'a> {
         lineage.take_while(|&path| path != DOCUMENT).collect()
     }
 
-    /// Plans a start tag, and gives its path. It fails only if there are too many paths.
-    fn plan_tag(&mut self, parent: usize, tag: &Tag, actions: &mut Vec<SurveyAction>) -> Result<usize> {
+    /// The number of a path, for which this surveyor then has a state. It fails only if there are too many paths.
+    pub fn path_number(&mut self, parent: usize, name: &Name, is_attribute: bool, variant: &Variant) -> Result<usize> {
         let mut tally = self.tally.lock();
-        let path = tally.path_number(parent, &tag.name, false)?;
-        if tally.paths()[path].is_row && self.options.skip > 0 {
+        let path = tally.path_number(parent, name, is_attribute, variant)?;
+        // Other threads may have added paths too.
+        let new_paths = &tally.paths()[self.states.len()..];
+        self.states.extend(new_paths.iter().map(PathState::new));
+        Ok(path)
+    }
+
+    /// Plans a start tag, and gives its path.
+    fn plan_tag(&mut self, parent: usize, tag: &Tag, actions: &mut Vec<SurveyAction>) -> Result<usize> {
+        let path = self.path_number(parent, &tag.name, false, &Variant::All)?;
+        if self.states[path].is_row && self.options.skip > 0 {
             actions.push(SurveyAction::StartRow);
         }
         actions.push(SurveyAction::Start(path as u32));
         for (index, name) in tag.attributes.iter().enumerate() {
-            // `xsi:nil` makes its element null, and is no value itself.
-            let is_nil = name.local == "nil" && name.uri == XSI;
-            if !is_nil {
-                let attribute = tally.path_number(path, name, true)?;
+            if is_nil(name) {
+                actions.push(SurveyAction::Nil(path as u32));
+            } else {
+                let attribute = self.path_number(path, name, true, &Variant::All)?;
                 actions.push(SurveyAction::Attribute { path: attribute as u32, index: index as u32 });
             }
         }
-        // Other threads may have added paths too.
-        let new_paths = &tally.paths()[self.states.len()..];
-        self.states.extend(new_paths.iter().map(|path| PathState::new(path.parent, path.is_row)));
         Ok(path)
     }
+
+    pub fn note_checksum(&mut self, path: usize, checksum: u64) {
+        self.states[path].facts.add_checksums((checksum, checksum));
+    }
+
+    /// Takes a piece of the open element's text.
+    #[inline(always)]
+    pub fn text(&mut self, text: &str) {
+        if !self.has_text {
+            let rest = text.trim_ascii_start();
+            self.is_indented |= text.as_bytes()[..text.len() - rest.len()].contains(&b'\n');
+            if !rest.is_empty() {
+                let facts = &mut self.states[self.open].facts;
+                let counter = if self.in_leaf { &mut facts.with_text } else { &mut facts.texts_after_child };
+                *counter += 1;
+                facts.is_indented |= self.is_indented;
+                facts.joins_digits |= self.follows_digit & text.as_bytes()[0].is_ascii_digit();
+                self.has_text = true;
+            }
+        }
+        self.text_bytes += text.len();
+        self.follows_digit = text.as_bytes().last().is_some_and(u8::is_ascii_digit);
+        if self.keeps_text {
+            let bytes_wanted = MAX_TYPED_BYTES.saturating_sub(self.text.len());
+            self.text.push_str(&text[..text.ceil_char_boundary(bytes_wanted)]);
+        }
+    }
+}
+
+/// `xsi:nil` makes its element null, and is no value itself.
+pub fn is_nil(attribute: &Name) -> bool {
+    attribute.local == "nil" && attribute.uri == XSI
 }
 
 /// An element's kind is the number of its path.
@@ -394,7 +475,7 @@ impl Listener for Surveyor<'_> {
     }
 
     fn plan_end(&mut self, element: ElementKind, actions: &mut Vec<SurveyAction>) {
-        actions.push(SurveyAction::End(element));
+        actions.push(SurveyAction::End);
         if self.states[element as usize].is_row && self.options.skip > 0 {
             actions.push(SurveyAction::EndRow);
         }
@@ -415,7 +496,8 @@ impl Listener for Surveyor<'_> {
             SurveyAction::Attribute { path, index } => {
                 self.attribute(path as usize, tag.attribute(index as usize).text());
             }
-            SurveyAction::End(path) => self.end_element(path as usize),
+            SurveyAction::Nil(path) => self.states[path as usize].facts.is_nil = true,
+            SurveyAction::End => self.end_element(),
             SurveyAction::StartRow => {
                 self.rows = self.rows.saturating_add(1);
                 self.finds_types = self.options.types && self.rows > self.options.skip;
@@ -426,24 +508,7 @@ impl Listener for Surveyor<'_> {
 
     #[inline(always)]
     fn on_text(&mut self, (): (), piece: TextPiece) {
-        let text = piece.text();
-        if !self.has_text {
-            let rest = text.trim_ascii_start();
-            self.is_indented |= text.as_bytes()[..text.len() - rest.len()].contains(&b'\n');
-            if !rest.is_empty() {
-                let facts = &mut self.states[self.open].facts;
-                let counter = if self.in_leaf { &mut facts.with_text } else { &mut facts.texts_after_child };
-                *counter += 1;
-                facts.is_indented |= self.is_indented;
-                facts.joins_digits |= self.follows_digit & text.as_bytes()[0].is_ascii_digit();
-                self.has_text = true;
-            }
-        }
-        self.follows_digit = text.as_bytes().last().is_some_and(u8::is_ascii_digit);
-        if self.keeps_text {
-            let bytes_wanted = MAX_TYPED_BYTES.saturating_sub(self.text.len());
-            self.text.push_str(&text[..text.ceil_char_boundary(bytes_wanted)]);
-        }
+        self.text(piece.text());
     }
 }
 
@@ -464,7 +529,10 @@ impl ChunkListener for Surveyor<'_> {
             // It is the series' first element of its path, and its values before the cut are not known.
             self.states[innermost].serial = 1;
             self.states[innermost].may_be_pair = false;
+            let PathState { parent, bit, .. } = self.states[innermost];
+            self.states[parent].last_child = bit;
         }
+        self.states[innermost].last_child = if is_at_cut { SIBLING_IN_EARLIER_CHUNK } else { NO_SIBLING };
         self.resume_in(innermost);
         self.inherited = innermost;
         // No cut is made among the rows that are skipped, so all rows after one count.
@@ -498,6 +566,7 @@ impl ChunkListener for Surveyor<'_> {
             state.is_in_chunk = false;
             chunk.facts.push((path, Facts { keys: state.keys.take(), ..state.facts.take() }));
         }
+        chunk.last_child = mem::replace(&mut self.states[self.open].last_child, SIBLING_IN_EARLIER_CHUNK);
         chunk.inherited = self.lineage(self.inherited);
         chunk.continued.extend(chunk.inherited.iter().flat_map(|&path| self.child_counts(path)));
         // The open elements go on in the next chunk, which counts their children anew.

@@ -15,8 +15,9 @@ use foldhash::HashMap;
 
 use super::{
     DiscoveryOptions,
-    facts::Facts,
+    facts::{Facts, NO_SIBLING, SIBLING_IN_EARLIER_CHUNK, SiblingSet},
     paths::{PathInfo, PathList},
+    resurvey::Variant,
 };
 use crate::{Error, Result, parallel::lock, xpath::Name};
 
@@ -34,6 +35,8 @@ pub struct SurveyChunk {
     pub inherited: Vec<usize>,
     /// The children of the elements that are open at its end.
     pub running: Vec<SiblingCount>,
+    /// The last child so far of the innermost of those elements.
+    pub last_child: SiblingSet,
     pub damage: Vec<Error>,
     /// An error that ends the whole survey, and not only one file.
     pub fatal: Option<Error>,
@@ -61,6 +64,7 @@ impl SharedTally {
             totals: vec![PathTotals::default()],
             order_met: Vec::new(),
             running: HashMap::default(),
+            last_child: NO_SIBLING,
             last_series: 0,
         }))
     }
@@ -78,6 +82,8 @@ pub struct Tally {
     order_met: Vec<usize>,
     /// How often each path has stood in an element that is still open.
     running: HashMap<usize, u64>,
+    /// See [`SurveyChunk::last_child`].
+    last_child: SiblingSet,
     last_series: u64,
 }
 
@@ -99,8 +105,8 @@ struct FirstMet {
 
 impl Tally {
     /// See [`PathList::number`].
-    pub fn path_number(&mut self, parent: usize, name: &Name, is_attribute: bool) -> Result<usize> {
-        let number = self.paths.number(parent, name, is_attribute)?;
+    pub fn path_number(&mut self, parent: usize, name: &Name, is_attribute: bool, variant: &Variant) -> Result<usize> {
+        let number = self.paths.number(parent, name, is_attribute, variant)?;
         self.totals.resize_with(self.paths.list.len(), PathTotals::default);
         Ok(number)
     }
@@ -122,12 +128,18 @@ impl Tally {
             }
         }
         self.join_siblings(chunk);
+        if chunk.last_child != SIBLING_IN_EARLIER_CHUNK {
+            self.last_child = chunk.last_child;
+        }
     }
 
     fn add_facts(&mut self, path: usize, facts: &Facts, series: u64) {
         let info = &mut self.paths.list[path];
         let totals = &mut self.totals[path];
         totals.facts.add(facts);
+        if facts.preceded_by & SIBLING_IN_EARLIER_CHUNK != 0 {
+            totals.facts.preceded_by = totals.facts.preceded_by & !SIBLING_IN_EARLIER_CHUNK | self.last_child;
+        }
         // Text follows a child element in more than half of the elements that have one.
         info.is_prose |=
             totals.facts.with_children > 0 && 2 * totals.facts.texts_after_child > totals.facts.with_children;

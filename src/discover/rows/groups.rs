@@ -83,18 +83,20 @@ impl Ranking<'_> {
                 && outline[node].evidence.typed().kind != Type::String
         };
         let shape = GroupShape {
-            groups,
+            groups: self.count(group),
             members_each: members / groups,
             share,
             own_size: (self.values(group) - self.values(inner)) / groups,
-            member_size: self.values(inner) / members,
+            member_size: self.size(inner),
             // Only texts weigh more than they count.
             member_texts: (self.weight(inner) - self.values(inner)) / (TEXT_WEIGHT - 1.0) / members,
             member_width: self.width(inner),
             measures: outline.walk(&[inner], |_| true).into_iter().filter(is_measure).count(),
         };
-        // Where most groups have no member, they are records, which would be lost.
-        if shape.own_size >= MIN_OWN_RECORD_SIZE && 2 * outline[inner].parents < outline[group].count {
+        // Where most groups have no member they are records, unless they are only envelopes around far more data.
+        let are_envelopes = share >= MIN_SMALL_MEMBERS_SHARE && shape.members_each >= MANY_SMALL_MEMBERS;
+        let mostly_lack_members = 2 * outline[inner].parents < outline[group].count;
+        if shape.own_size >= MIN_OWN_RECORD_SIZE && mostly_lack_members && !are_envelopes {
             return None;
         }
         shape.are_members_the_rows().then_some(inner)

@@ -1,33 +1,45 @@
-//! Which element a person would take as the row. Shapes, counts and plain words decide, never a
-//! format's names.
+//! Which element of a model a person would take as the row. Shapes, counts and plain words decide, never a
+//! format's names, and never the number of files.
 //!
 //! A *list* is an element that repeats in its parent, and a *record* an element with several values.
 //!
 //! 1. Of the outermost lists, the one that holds the most data wins, and a record counts for more
-//!    than a single value. Definitions that other lists refer to count less, and so do the settings
-//!    before a list.
+//!    than a single value. What is called a transaction counts more, and reference data less. So do
+//!    definitions that other lists refer to, and the settings before a list.
 //! 2. If it is only a group of richer or far more numerous records, those are the rows.
-//! 3. If what repeats is only a detail of a document that is one record, that record is the row. So it
-//!    is where each of several documents has lines and other lists.
-//! 4. A list may have one member, as the lines of an invoice do, or members that each have a name of
-//!    their own.
+//! 3. If what repeats is only a detail of a document that is one record, that record is the row.
+//! 4. A list may have one member, as the lines of an invoice do.
 //!
 //! The thresholds are judgements, and `discover/tests/row_choice.rs` has the shapes that they must get right.
 //! A *share* is the part of an element's values that stand in some node inside it, and a *size* is a
 //! number of values for each element.
 
 mod groups;
+mod reasons;
 
 use foldhash::HashSet;
 
-use super::{NodeId, Outline};
-use crate::xpath::local_part;
+use super::{NodeId, Outline, shapes::Role};
 
 const MAX_CANDIDATES: usize = 10;
 /// Words for a member of a list.
 const MEMBER_WORDS: [&str; 8] = ["line", "item", "entry", "record", "row", "transaction", "product", "offer"];
 /// Their short forms, which count anywhere in a name.
 const SHORT_MEMBER_WORDS: [&str; 4] = ["Ntry", "Tx", "Txn", "Trn"];
+/// Words for a name with a value that is a part of one record.
+const FIELD_WORDS: [&str; 3] = ["field", "column", "attribute"];
+/// Words for things that happened, which are what most documents are sent for.
+#[rustfmt::skip]
+const EVENT_WORDS: [&str; 16] = [
+    "transaction", "trade", "entry", "line", "order", "payment", "posting", "booking", "invoice", "voucher", "sale",
+    "event", "observation", "reading", "record", "row",
+];
+/// Words for what records refer to.
+#[rustfmt::skip]
+const REFERENCE_WORDS: [&str; 13] = [
+    "rate", "style", "def", "definition", "type", "code", "unit", "currency", "context", "namespace", "format", "font",
+    "column",
+];
 /// Words for a name with a value that says how the data was made.
 const SETTING_WORDS: [&str; 6] = ["property", "setting", "preference", "option", "param", "parameter"];
 
@@ -39,6 +51,8 @@ const EMPTY_ELEMENT_VALUE: f64 = 0.25;
 const TEXT_WEIGHT: f64 = 2.0;
 /// Up to this many columns, a wider list scores more. Past that, all are plainly records.
 const MAX_SCORED_WIDTH: usize = 8;
+/// A list counts this many times more if it is called events, and this many times less if it is called reference data.
+const WORD_FACTOR: f64 = 3.0;
 /// How many times more data definitions must hold than the list that uses them, to be the rows.
 const DEFINITIONS_DISCOUNT: f64 = 6.0;
 /// The columns of a name with its value. Settings give way only to a list that has more.
@@ -68,23 +82,16 @@ const MIN_INNER_MEMBER_SHARE: f64 = 0.6;
 /// One that only its parent's name shows to be a member needs half.
 const MIN_LISTED_SHARE: f64 = 0.5;
 /// A list that is no longer than this is a part of the single member that holds it.
-const MAX_HELD_LIST: u64 = 8;
+const MAX_HELD_LIST: f64 = 8.0;
+/// A member with so many lists of its own is a record, however long one of them is.
+const MANY_LISTS: usize = 6;
 /// A list may be part of a header, as the parties of an invoice are, if it is this short and has less than this share.
-const MAX_HEADER_LIST: u64 = 4;
+const MAX_HEADER_LIST: f64 = 4.0;
 const HEADER_LIST_SHARE: f64 = 0.6;
 /// A single record after a longer list wins only if it has this share of the list's values.
 const MIN_BODY_TO_LIST: f64 = 0.25;
 /// A record is richer than another if it has this many times its size.
 const RICHER_FACTOR: f64 = 1.5;
-
-// Whether siblings with names of their own are a list.
-
-/// Their parent must hold most of the document.
-const MIN_NAMED_LIST_SHARE: f64 = 0.6;
-/// Fewer may be alike by chance, as a buyer and a seller are.
-const MIN_NAMED_MEMBERS: usize = 4;
-/// So many in a hundred must have the same children, which leaves room for a header among them.
-const MIN_ALIKE_PERCENT: usize = 80;
 
 /// An element that could be the row.
 #[derive(Clone, Debug, PartialEq)]
@@ -93,32 +100,43 @@ pub struct Candidate {
     pub node: NodeId,
     pub location: String,
     pub rows: u64,
+    /// How much it looks like what a person came for. Of the outermost lists, the highest wins.
+    pub score: f64,
+    /// What speaks for and against it, as parts of a sentence.
+    pub reasons: Vec<String>,
+}
+
+/// A node of a model that could be the row.
+pub(super) struct RankedRow {
+    pub node: NodeId,
+    score: f64,
+    reasons: Vec<String>,
 }
 
 impl Outline {
     /// The likely row elements, the best first. Empty only if there is no element.
     pub fn candidates(&self) -> Vec<Candidate> {
-        let mut locations = match self.roots() {
-            [] => Vec::new(),
-            &[root] => Ranking::new(self, root).locations(),
-            roots => {
-                let (merged, root) = self.with_rows_merged(roots);
-                Ranking::new(&merged, root).locations()
+        let model = self.model();
+        let mut candidates: Vec<Candidate> = Vec::new();
+        let mut best_places = Vec::new();
+        for RankedRow { node, score, mut reasons } in model.ranked_rows() {
+            let places = if candidates.is_empty() { model.places_of(node) } else { vec![node] };
+            if places.len() > 1 {
+                reasons.push(format!("stands in {} places", places.len()));
+                best_places.clone_from(&places);
+            } else if best_places.contains(&node) {
+                continue;
             }
-        };
-        if let Some(best) = locations.first_mut() {
-            // Whichever namespace has the most, the rows of the others are rows too.
-            let bare = best.split('/').map(local_part).collect::<Vec<_>>().join("/");
-            let wide = self.in_every_namespace(&bare);
-            if wide != bare {
-                *best = wide;
-            }
+            let location = model.locations_of(self, &places).join(" | ");
+            let Some(&node) = self.find(&location).unwrap_or_default().first() else { continue };
+            candidates.push(Candidate { node, location, rows: model.total_count(&places), score, reasons });
         }
-        let candidate = |location: String| {
-            let nodes = self.find(&location).ok()?;
-            Some(Candidate { node: nodes[0], location, rows: self.total_count(&nodes) })
-        };
-        locations.into_iter().filter_map(candidate).collect()
+        candidates
+    }
+
+    /// `self` is a model.
+    pub(super) fn ranked_rows(&self) -> Vec<RankedRow> {
+        self.roots().first().map(|&root| Ranking::new(self, root).rows()).unwrap_or_default()
     }
 }
 
@@ -194,44 +212,76 @@ impl<'a> Ranking<'a> {
     }
 
     fn score(&self, node: NodeId) -> f64 {
-        self.weight(node) * (self.width(node).min(MAX_SCORED_WIDTH) as f64).sqrt()
+        let by_words = match (self.is_events(node), self.is_reference_data(node)) {
+            (true, _) => WORD_FACTOR,
+            (false, true) => 1.0 / WORD_FACTOR,
+            (false, false) => 1.0,
+        };
+        self.weight(node) * (self.width(node).min(MAX_SCORED_WIDTH) as f64).sqrt() * by_words
+    }
+
+    /// Whether a list is called events, or is a group in which most of the data is.
+    fn is_events(&self, list: NodeId) -> bool {
+        let outline = self.outline;
+        let is_most = |node: NodeId| self.share(node, list) > 0.5;
+        let is_called_so = |&node: &NodeId| {
+            let is_record = self.width(node) > 1 && self.repeats(node) && outline.is_called(node, &EVENT_WORDS);
+            is_record || matches!(outline[node].role, Role::CellRow(_))
+        };
+        outline.walk(&[list], is_most).into_iter().filter(|&node| is_most(node)).any(|node| is_called_so(&node))
+    }
+
+    fn is_reference_data(&self, list: NodeId) -> bool {
+        self.outline.is_called(list, &REFERENCE_WORDS)
+    }
+
+    /// How many a document has of a node.
+    fn count(&self, node: NodeId) -> f64 {
+        self.outline.per_document(self.outline[node].count)
+    }
+
+    /// How many values each of a node's elements has.
+    fn size(&self, node: NodeId) -> f64 {
+        self.values(node) / self.outline[node].count as f64
     }
 
     fn sort_by_score(&self, nodes: &mut [NodeId]) {
-        nodes.sort_by(|&a, &b| self.score(b).total_cmp(&self.score(a)));
+        // The bits of scores sort as the scores do, since none is negative.
+        nodes.sort_by_cached_key(|&node| std::cmp::Reverse(self.score(node).to_bits()));
     }
 
-    /// The locations of the candidates, the best first.
-    fn locations(&self) -> Vec<String> {
-        let outline = self.outline;
+    /// The candidates, the best first.
+    fn rows(&self) -> Vec<RankedRow> {
         let record = self.document_record();
         let outermost = self.lists_in(self.root);
-        let best = self.best_row(&outermost, record);
-        let others = self.other_lists(&outermost);
-
-        let mut locations = Vec::new();
-        if let Some(parent) = self.parent_of_named_members() {
-            locations.push(outline.location(parent) + "/*");
-        }
-        locations.push(outline.location(best));
-        if self.stands_at_several_places(best) {
-            locations.push(format!("//{}", outline[best].name));
-        }
-        locations.extend(others.iter().filter(|&&node| node != best).map(|&node| outline.location(node)));
+        let (best, why) = self.best_row(&outermost, record);
+        let mut nodes = vec![best];
+        nodes.extend(self.other_lists(&outermost).into_iter().filter(|&node| node != best));
         // The last place is kept for the document as one row.
-        locations.truncate(MAX_CANDIDATES - 1);
-        if best != record && !others.contains(&record) {
-            locations.push(outline.location(record));
+        nodes.truncate(MAX_CANDIDATES - 1);
+        if !nodes.contains(&record) {
+            nodes.push(record);
         }
-        locations
+        let ranked = |node: NodeId| {
+            let mut reasons = self.reasons(node, best, &outermost, record);
+            reasons.extend((node == best).then(|| why.into()));
+            RankedRow { node, score: self.outline.per_document(1) * self.score(node), reasons }
+        };
+        nodes.into_iter().map(ranked).collect()
     }
 
-    fn best_row(&self, outermost: &[NodeId], record: NodeId) -> NodeId {
-        match self.best_list(outermost).filter(|&list| !self.is_detail(list, record)) {
-            Some(list) if self.is_lines_beside_other_lists(list, outermost, record) => record,
-            Some(list) => self.single_record_instead_of(list, record).unwrap_or_else(|| self.below_groups(list)),
-            None => self.sole_member_in(record),
+    /// The row, and why it is.
+    fn best_row(&self, outermost: &[NodeId], record: NodeId) -> (NodeId, &'static str) {
+        let Some(list) = self.best_list(outermost).filter(|&list| !self.is_detail(list, record)) else {
+            let member = self.sole_member_in(record);
+            let why = if member == record { "wins as no list is more than a detail" } else { "wins as a list of one" };
+            return (member, why);
+        };
+        if let Some(single) = self.single_record_instead_of(list, record) {
+            return (single, "wins as the best list is only a part of it or of its header");
         }
+        let rows = self.below_groups(list);
+        (rows, if rows == list { "wins as the best outermost list" } else { "wins as what the best outermost list groups" })
     }
 
     /// The lists at any depth that are worth offering, by their score.
@@ -244,19 +294,12 @@ impl<'a> Ranking<'a> {
         lists
     }
 
-    /// Whether `//name` would find this element, and others too.
-    fn stands_at_several_places(&self, node: NodeId) -> bool {
-        let outline = self.outline;
-        let namesakes = outline.ids().filter(|&other| outline[other].name == outline[node].name).collect();
-        let namesakes = outline.outermost(namesakes);
-        namesakes.len() > 1 && namesakes.contains(&node)
-    }
-
     fn repeats(&self, id: NodeId) -> bool {
         let node = &self.outline[id];
         // A dictionary's keys and plain values are its fields.
         let is_field = || node.children.is_empty() && node.parent.is_some_and(|it| self.outline.is_dictionary(it));
-        id != self.root && node.count > node.parents && self.has_data(id) && !is_field()
+        let is_list = node.count > node.parents || matches!(node.role, Role::CellRow(_));
+        id != self.root && is_list && self.has_data(id) && !is_field()
     }
 
     fn may_hold_rows(&self, node: NodeId) -> bool {
@@ -292,26 +335,28 @@ impl<'a> Ranking<'a> {
         let mut lists = lists.to_vec();
         self.sort_by_score(&mut lists);
         lists.truncate(MAX_CANDIDATES);
-        let is_definitions = |list: NodeId| {
-            lists.iter().any(|&user| {
-                user != list && self.score(user) * DEFINITIONS_DISCOUNT > self.score(list) && self.refers_to(user, list)
-            })
-        };
-        lists.iter().copied().find(|&list| !is_definitions(list)).or(lists.first().copied())
+        lists.iter().copied().find(|&list| self.user_of(list, &lists).is_none()).or(lists.first().copied())
+    }
+
+    /// The one of `lists` that refers to some definitions, and is not far smaller.
+    fn user_of(&self, definitions: NodeId, lists: &[NodeId]) -> Option<NodeId> {
+        let is_large = |user: NodeId| self.score(user) * DEFINITIONS_DISCOUNT > self.score(definitions);
+        lists.iter().copied().find(|&user| user != definitions && is_large(user) && self.refers_to(user, definitions))
     }
 
     /// Whether the samples show that one list quotes the identifiers with which another's records open,
     /// as `<sale product="p1">` does for `<product id="p1">`.
     fn refers_to(&self, user: NodeId, definitions: NodeId) -> bool {
         let outline = self.outline;
-        let Some(id) = outline[definitions].children.first().map(|&first| &outline[first]) else { return false };
-        let is_distinct = (1..id.samples.len()).all(|index| !id.samples[..index].contains(&id.samples[index]));
+        let Some(&id) = outline[definitions].children.first() else { return false };
+        let ids = outline.first_samples(id);
+        let is_distinct = (1..ids.len()).all(|index| !ids[..index].contains(&ids[index]));
         let users_own_id = outline[user].children.first();
         let quotes_id = |node: &NodeId| {
-            Some(node) != users_own_id && outline[*node].samples.iter().any(|sample| id.samples.contains(sample))
+            Some(node) != users_own_id && outline[*node].samples.iter().any(|sample| ids.contains(sample))
         };
         // Numbers and dates agree by chance.
-        id.evidence.is_text() && is_distinct && outline.walk(&[user], |_| true).iter().any(quotes_id)
+        outline[id].evidence.is_text() && is_distinct && outline.walk(&[user], |_| true).iter().any(quotes_id)
     }
 
     fn is_pair(&self, node: NodeId) -> bool {
@@ -368,9 +413,11 @@ impl<'a> Ranking<'a> {
     fn is_detail(&self, list: NodeId, record: NodeId) -> bool {
         let share = self.share(list, record);
         let width = self.width(list);
-        let is_surely_record =
-            self.outline[record].count > 1 || self.is_listed(record) || self.is_member(record) && !self.is_member(list);
-        if is_surely_record {
+        let has_fields = self.is_pair(list) && self.outline.is_called(list, &FIELD_WORDS);
+        let is_surely_record = has_fields || self.is_listed(record) || self.is_member(record) && !self.is_member(list);
+        if matches!(self.outline[list].role, Role::CellRow(_)) {
+            false
+        } else if is_surely_record {
             share < DETAIL_SHARE || width == 1 && share < SINGLE_VALUES_DETAIL_SHARE || self.is_pair(list)
         } else {
             width <= MAX_DETAIL_WIDTH && share < DETAIL_SHARE
@@ -378,19 +425,9 @@ impl<'a> Ranking<'a> {
         }
     }
 
-    /// Whether a list is the lines of several documents that have other lists too, as invoices have
-    /// taxes. With the lines as the rows, those would stay unread.
-    fn is_lines_beside_other_lists(&self, list: NodeId, lists: &[NodeId], record: NodeId) -> bool {
-        let outline = self.outline;
-        let name = &outline[list].local;
-        let is_line = name.contains("Line") || name.split(['_', '-']).any(|word| word.eq_ignore_ascii_case("line"));
-        let needs_table = |&other: &NodeId| other != list && self.width(other) > 1 && outline.pair(other).is_none();
-        outline[record].count > 1 && is_line && lists.iter().any(needs_table)
-    }
-
     /// The records inside `top` that stand once, in document order.
     fn single_records_in(&self, top: NodeId) -> Vec<NodeId> {
-        let is_single = |node: NodeId| self.outline[node].count == 1 && self.values(node) >= MIN_RECORD_VALUES;
+        let is_single = |node: NodeId| self.outline.stands_once(node) && self.size(node) >= MIN_RECORD_VALUES;
         let mut singles = self.outline.walk(&[top], |node| is_single(node) && self.may_hold_rows(node));
         singles.retain(|&node| node != top && is_single(node));
         singles
@@ -418,11 +455,11 @@ impl<'a> Ranking<'a> {
 
     /// The single record of which a list is only a detail, or only part of the header.
     fn single_record_instead_of(&self, list: NodeId, record: NodeId) -> Option<NodeId> {
-        if self.outline[record].count > 1 || self.is_member(list) {
+        if self.is_member(list) {
             return None;
         }
         let singles = self.single_records_in(record);
-        self.member_holding(list, record, &singles).or_else(|| self.body_after(list, record, &singles))
+        self.member_holding(list, record, &singles).or_else(|| self.record_with_many_lists(list)).or_else(|| self.body_after(list, record, &singles))
     }
 
     /// The single member around a list that is a part of it, as an order's one `item` is around its options.
@@ -431,22 +468,28 @@ impl<'a> Ranking<'a> {
             (node == record || singles.contains(&node))
                 && (self.is_member(node) || self.is_listed(node) && !self.is_listed(list))
         })?;
-        let is_short_part = self.outline[list].count <= MAX_HELD_LIST && self.rows_in_group(holder).is_none();
+        let is_short_part = self.count(list) <= MAX_HELD_LIST && self.rows_in_group(holder).is_none();
         (is_short_part || self.is_member(holder) && self.is_detail(list, holder)).then_some(holder)
+    }
+
+    /// The only member of a list, if it would be the row among several: one drug, and not its 400 interactions.
+    fn record_with_many_lists(&self, list: NodeId) -> Option<NodeId> {
+        let is_rich = |&node: &NodeId| self.is_listed(node) && self.lists_in(node).len() >= MANY_LISTS;
+        self.outline.lineage(list).skip(1).find(is_rich).filter(|&record| self.rows_in_group(record).is_none())
     }
 
     /// The single record after a list that is only part of the header, as an invoice's one line is after its
     /// parties. Unless that record is called a member of a list, the whole document stands for it.
     fn body_after(&self, list: NodeId, record: NodeId, singles: &[NodeId]) -> Option<NodeId> {
         let outline = self.outline;
-        let size = self.values(list) / outline[list].count as f64;
-        let may_be_header = outline[list].count <= MAX_HEADER_LIST
+        let size = self.size(list);
+        let may_be_header = self.count(list) <= MAX_HEADER_LIST
             && self.share(list, record) < HEADER_LIST_SHARE
             && !self.is_listed(list);
         let outweighs_list = |&node: &NodeId| {
-            let values = self.values(node);
-            may_be_header && values > size
-                || values >= RICHER_FACTOR * size && values >= MIN_BODY_TO_LIST * self.values(list)
+            let own_size = self.size(node);
+            may_be_header && own_size > size
+                || own_size >= RICHER_FACTOR * size && self.share(node, list) >= MIN_BODY_TO_LIST
         };
         let in_order = outline.walk(&[record], |_| true);
         let later: HashSet<NodeId> = in_order.into_iter().skip_while(|&node| node != list).collect();
@@ -457,21 +500,5 @@ impl<'a> Ranking<'a> {
         }
         let last_sibling = outline.elements(outline[list].parent?).rfind(|&sibling| self.has_data(sibling))?;
         (may_be_header && bodies.contains(&last_sibling)).then_some(record)
-    }
-
-    /// The element whose children hold most of the data and are alike in all but their names
-    /// (`item1`, `item2`).
-    fn parent_of_named_members(&self) -> Option<NodeId> {
-        let outline = self.outline;
-        let child_names = |node: NodeId| outline[node].children.iter().map(|&child| &outline[child].name);
-        let holds_most = |node: NodeId| outline[node].count == 1 && self.share(node, self.root) >= MIN_NAMED_LIST_SHARE;
-        outline.walk(&[self.root], holds_most).into_iter().filter(|&node| holds_most(node)).find(|&parent| {
-            let members: Vec<NodeId> = outline.elements(parent).collect();
-            let is_like_first =
-                |&&member: &&NodeId| child_names(member).len() > 1 && child_names(member).eq(child_names(members[0]));
-            members.len() >= MIN_NAMED_MEMBERS
-                && !members.iter().any(|&member| self.repeats(member))
-                && members.iter().filter(is_like_first).count() * 100 >= members.len() * MIN_ALIKE_PERCENT
-        })
     }
 }

@@ -1,0 +1,192 @@
+//! The values from outside the main rows that go on each of them: all of a short header, or what identifies the
+//! document and the groups in a long one.
+
+use foldhash::HashMap;
+
+use super::{
+    Draft,
+    identity::{Meaning, optional, seen_from},
+    records::{Records, Tables},
+};
+use crate::{
+    discover::{
+        NodeId, Outline,
+        columns::{UnnamedField, UnnamedTable},
+        shapes::SPREADSHEET,
+    },
+    step::Many,
+};
+
+/// The most values that are copied. A header with more is long, and is a table of its own.
+const MAX_COPIED: usize = 24;
+/// So few stand before the row's own columns. More would push those off the screen, and come after them.
+const MAX_LEADING: usize = 6;
+/// Rows wait on disk for a value that stands after them. Where a document has more rows, it is not copied.
+const MAX_WAITING_ROWS: f64 = 100_000.0;
+
+/// What a value is worth on the rows, by its meaning. Each element between its holder and it takes 1, and so does
+/// each value with its name that has been chosen before: the fifth `ID` says less than the first.
+fn worth(meaning: Meaning) -> i32 {
+    match meaning {
+        Meaning::Name | Meaning::Account => 9,
+        Meaning::Id | Meaning::Number | Meaning::Currency => 7,
+        Meaning::Code | Meaning::Date => 6,
+        Meaning::Money => 4,
+        Meaning::Unknown => 2,
+        Meaning::Technical => 0,
+    }
+}
+/// The values of a group tell its rows from those of other groups, so they are worth more than the document's.
+const GROUP_BONUS: i32 = 5;
+
+/// How the rows of one table reach the row of a holder.
+pub(super) enum WayUp {
+    /// For each element between them, from the holder down, its name and the path to it from the rows.
+    /// The holder's own path comes first, with no name.
+    Steps(Vec<(String, String)>),
+    /// The rows stand at several depths. This path leads to the holder from any that is in one.
+    Search(String),
+}
+
+impl WayUp {
+    /// A holder's field, as the rows read it. It goes no higher than it must, and so stays right if a second
+    /// statement joins the first in tomorrow's file.
+    pub fn to(&self, unnamed: &UnnamedField) -> UnnamedField {
+        let steps = match self {
+            WayUp::Steps(steps) => steps,
+            WayUp::Search(path) => return optional(seen_from(path, unnamed)),
+        };
+        let mut shorter = unnamed.clone();
+        let mut way = &steps[0].1;
+        for (name, path) in &steps[1..] {
+            let Some(rest) = shorter.field.position.strip_prefix(&format!("{name}/")) else { break };
+            shorter.field.position = rest.into();
+            way = path;
+        }
+        seen_from(way, &shorter)
+    }
+}
+
+/// A value of a holder that could go on the rows.
+struct Outside<'a> {
+    holder: usize,
+    unnamed: &'a UnnamedField,
+    worth: i32,
+}
+
+impl Outline {
+    /// Adds the values from outside to the main table. Gives how many of each holder's it is sure to keep.
+    pub(super) fn add_header(&self, main: &mut UnnamedTable, tables: &Tables, holders: &[Draft]) -> Vec<usize> {
+        let rows = &tables.main;
+        let ways: Vec<Option<WayUp>> = tables.holders.iter().map(|holder| self.way_up(rows, holder)).collect();
+        let mut outside = Vec::new();
+        for (holder, draft) in holders.iter().enumerate().filter(|&(holder, _)| ways[holder].is_some()) {
+            let records = &tables.holders[holder];
+            let may_copy = |it: &&UnnamedField| draft.outline.may_be_copied(it) && !self.comes_too_late(rows, records, it);
+            for unnamed in draft.values().filter(may_copy) {
+                outside.push(Outside { holder, unnamed, worth: self.worth_of(unnamed, draft, records) });
+            }
+        }
+        let all_values: usize = holders.iter().map(|draft| draft.values().count()).sum();
+        if self[rows.nodes[0]].uri == SPREADSHEET {
+            // A workbook's author and window say nothing about its rows.
+            outside.clear();
+        } else if all_values > MAX_COPIED {
+            keep_worthiest(&mut outside);
+        }
+
+        let mut kept = vec![0; holders.len()];
+        let mut fields = Vec::from_iter(self.place_of(rows, tables));
+        for Outside { holder, unnamed, .. } in outside {
+            let Some(way) = &ways[holder] else { continue };
+            let mut field = way.to(unnamed);
+            field.words.insert(0, holders[holder].outline.name_for(holders[holder].outline.roots()[0]).into());
+            field.words.dedup();
+            field.is_outside = true;
+            fields.push(field);
+            kept[holder] += usize::from(self.always_has_rows(&tables.holders[holder], rows));
+        }
+        let at = if fields.len() <= MAX_LEADING { 0 } else { main.fields.len() };
+        main.fields.splice(at..at, fields);
+        kept
+    }
+
+    fn worth_of(&self, unnamed: &UnnamedField, draft: &Draft, holder: &Records) -> i32 {
+        let outline = &draft.outline;
+        // The elements on the way to the rows are no distance: an invoice's number is as near as its lines.
+        let wrappers = outline.lineage(unnamed.node).filter(|&it| !outline[it].holds_rows && !outline[it].word().is_empty());
+        let is_group = self[holder.nodes[0]].parent.is_some();
+        let worth = if unnamed.field.many == Many::List { 0 } else { worth(outline.meaning_of(unnamed)) };
+        let is_about_value = outline[unnamed.node].is_attribute()
+            && outline[unnamed.node].parent.is_some_and(|element| outline[element].has_text());
+        worth + i32::from(is_group) * GROUP_BONUS - wrappers.count() as i32 - i32::from(is_about_value)
+    }
+
+    /// Whether a value of a holder stands after so many rows that they should not wait for it.
+    fn comes_too_late(&self, rows: &Records, holder: &Records, unnamed: &UnnamedField) -> bool {
+        let rows_each = self.total_count(&rows.nodes) as f64 / self.total_count(&holder.nodes).max(1) as f64;
+        if rows_each <= MAX_WAITING_ROWS {
+            return false;
+        }
+        let mut way: Vec<NodeId> = self.lineage(rows.nodes[0]).take_while(|it| !holder.nodes.contains(it)).collect();
+        way.reverse();
+        let mut hops = unnamed.field.position.split(['/', '[']);
+        // The first element on the way to the rows that is not on the way to the value.
+        let Some((hop, &towards_rows)) = way.iter().find_map(|node| Some((hops.next()?, node)).filter(|(hop, _)| *hop != self[*node].name)) else {
+            return true;
+        };
+        let siblings = self[towards_rows].parent.map_or(&[][..], |parent| &self[parent].children);
+        !siblings.iter().take_while(|&&it| it != towards_rows).any(|&before| self[before].name == hop)
+    }
+
+    /// Whether each row of a holder has main rows, which then keep the values that they copy.
+    fn always_has_rows(&self, holder: &Records, rows: &Records) -> bool {
+        let ([holder], [first, ..]) = (&holder.nodes[..], &rows.nodes[..]) else { return false };
+        let is_in_holder = self.lineage(*first).any(|above| above == *holder);
+        is_in_holder && self.lineage(*first).take_while(|node| node != holder).all(|node| self.fill(node) >= 1.0)
+    }
+
+    /// How rows reach the nearest of a holder's elements, if any row is in one.
+    pub(super) fn way_up(&self, rows: &Records, holder: &Records) -> Option<WayUp> {
+        let steps_from = |&row: &NodeId| {
+            let top = self.lineage(row).skip(1).position(|above| holder.nodes.contains(&above))?;
+            let mut path = String::new();
+            let mut steps = Vec::new();
+            for (inner, outer) in self.lineage(row).zip(self.lineage(row).skip(1)).take(top + 1) {
+                path = if path.is_empty() { self[inner].way_back().into() } else { format!("{path}/{}", self[inner].way_back()) };
+                steps.insert(0, (self[outer].name.clone(), path.clone()));
+            }
+            Some(steps)
+        };
+        let all: Vec<_> = rows.nodes.iter().map(steps_from).collect();
+        let first = all.iter().flatten().next()?;
+        if all.iter().all(|steps| steps.as_ref() == Some(first)) {
+            return Some(WayUp::Steps(first.clone()));
+        }
+        if all.iter().all(|steps| steps.as_ref().is_some_and(|steps| steps[0].1 == first[0].1)) {
+            return Some(WayUp::Steps(first[..1].to_vec()));
+        }
+        let node = &self[holder.nodes[0]];
+        match node.parent {
+            None => Some(WayUp::Search(format!("/{}", node.name))),
+            Some(_) => node.has_plain_name().then(|| WayUp::Search(format!("ancestor::{}[1]", node.name))),
+        }
+    }
+}
+
+/// Keeps the values that are worth a column, up to the most that are copied, in their order.
+fn keep_worthiest(outside: &mut Vec<Outside>) {
+    let mut order: Vec<usize> = (0..outside.len()).collect();
+    order.sort_by_key(|&index| -outside[index].worth);
+    let mut namesakes = HashMap::<Option<&String>, i32>::default();
+    for &index in &order {
+        let before = namesakes.entry(outside[index].unnamed.words.last()).or_default();
+        outside[index].worth -= *before;
+        *before += 1;
+    }
+    order.sort_by_key(|&index| -outside[index].worth);
+    for &index in order.iter().skip(MAX_COPIED) {
+        outside[index].worth = 0;
+    }
+    outside.retain(|value| value.worth > 0);
+}

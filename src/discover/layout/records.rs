@@ -1,0 +1,146 @@
+//! Which elements of a model are the rows of which table. A record is one table wherever it stands.
+
+use foldhash::HashSet;
+
+use crate::discover::{NodeId, Outline, columns::MAX_COPIED_LIST};
+
+/// A list is only a folder for the records in it if those are this share of its values.
+const MIN_FOLDER_SHARE: f64 = 0.5;
+
+/// The rows of one table: an element, with its like in other places.
+#[derive(Debug, PartialEq)]
+pub(super) struct Records {
+    pub nodes: Vec<NodeId>,
+}
+
+/// The tables that have no parent.
+pub(super) struct Tables {
+    pub main: Records,
+    /// The elements that hold the main rows: the document, and then the groups from the outermost in.
+    /// Each has the values that stand in it once. Its lists are among `lists`.
+    pub holders: Vec<Records>,
+    pub lists: Vec<Records>,
+}
+
+impl Tables {
+    pub fn all(&self) -> impl Iterator<Item = &Records> {
+        [&self.main].into_iter().chain(&self.holders).chain(&self.lists)
+    }
+}
+
+impl Outline {
+    /// The main rows in a model, if `location` is what discovery writes for some. `first` is the model's outline.
+    pub(super) fn main_at(&self, first: &Outline, location: &str) -> Option<Vec<NodeId>> {
+        let is_named = |&id: &NodeId| !self[id].is_attribute() && location.contains(&self[id].name);
+        let nodes: Vec<NodeId> = self.ids().filter(is_named).collect();
+        if let Some(&node) = nodes.iter().find(|&&node| location.ends_with(&self[node].name) && self.location(node) == location) {
+            return Some(vec![node]);
+        }
+        let is_at_location = |nodes: &Vec<NodeId>| self.locations_of(first, nodes).join(" | ") == location;
+        let best = self.ranked_rows().first().map(|best| self.places_of(best.node));
+        best.filter(is_at_location)
+    }
+
+    /// A record and its like in other places, in document order.
+    pub(in crate::discover) fn places_of(&self, record: NodeId) -> Vec<NodeId> {
+        let way: Vec<&str> = self.lineage(record).map(|node| self[node].name.as_str()).collect();
+        let is_folder_for = |list: NodeId, inner: NodeId| {
+            way.contains(&self[list].name.as_str())
+                || self.values_in(inner) as f64 >= MIN_FOLDER_SHARE * self.values_in(list) as f64
+        };
+        let is_place = |&other: &NodeId| {
+            let mut lists = self.lineage(other).skip(1).filter(|&above| self[above].max_per_parent > 1);
+            other == record || self.is_same_record(record, other) && lists.all(|list| is_folder_for(list, other))
+        };
+        self.walk(self.roots(), |node| !self.is_prose(node) || self.lineage(record).any(|it| it == node)).into_iter().filter(is_place).collect()
+    }
+
+    pub(super) fn is_same_record(&self, one: NodeId, other: NodeId) -> bool {
+        let [a, b] = [&self[one], &self[other]];
+        // Two plain values with one name may be anything, unless both are lists, or siblings in two namespaces.
+        let are_records = !a.children.is_empty() && !b.children.is_empty() || a.max_per_parent.min(b.max_per_parent) > 1;
+        let has_same_name = a.name == b.name && a.has_plain_name() && a.uri == b.uri;
+        let are_siblings = a.parent == b.parent && a.local == b.local && a.has_plain_name() && b.has_plain_name();
+        !a.is_attribute() && !b.is_attribute() && (are_siblings || has_same_name && are_records && a.role == b.role && self.are_alike(one, other) && self.is_current(one) == self.is_current(other))
+    }
+
+    /// A .NET row set also has the rows as they were before a change.
+    fn is_current(&self, row: NodeId) -> bool {
+        self[row].parent.is_none_or(|parent| self[parent].uri != "urn:schemas-microsoft-com:xml-diffgram-v1")
+    }
+
+    /// The paths to some nodes of a model: one, if `//` or a wider name finds just these. `first` is its outline.
+    pub(in crate::discover) fn locations_of(&self, first: &Outline, nodes: &[NodeId]) -> Vec<String> {
+        let each: Vec<String> = nodes.iter().map(|&node| self.location(node)).collect();
+        let [one, _, ..] = *nodes else { return each };
+        let holds_all = |&above: &NodeId| nodes.iter().all(|&node| self.lineage(node).skip(1).any(|it| it == above));
+        let start = self.lineage(one).find(holds_all).map_or(String::new(), |above| self.location(above));
+        let name = &self[one].name;
+        let wide = format!("{start}/*[local-name()='{}']", self[one].local);
+        let finds_these = |location: &String| {
+            let is_plain = !start.contains('[');
+            is_plain && first.find(location).is_ok_and(|found| first.total_count(&found) == self.total_count(nodes))
+        };
+        let shorter = if self.names_differ(nodes) { vec![wide] } else { vec![format!("//{name}"), format!("{start}//{name}")] };
+        shorter.into_iter().find(finds_these).map_or(each, |location| vec![location])
+    }
+
+    pub(super) fn tables_around(&self, main: Vec<NodeId>) -> Tables {
+        let is_main: HashSet<NodeId> = main.iter().copied().collect();
+        let outermost = self.outermost(main.clone());
+        let mut holding: HashSet<NodeId> = outermost.iter().flat_map(|&row| self.lineage(row).skip(1)).collect();
+        let mut holders = vec![Records { nodes: self.roots().iter().copied().filter(|it| !is_main.contains(it)).collect() }];
+        let mut lists: Vec<Records> = Vec::new();
+
+        let mut above: Vec<NodeId> = holding.iter().copied().filter(|&it| self[it].parent.is_some()).collect();
+        above.sort();
+        // A folder in a folder is a group even if neither repeats.
+        let nests = |id: NodeId| self.lineage(id).skip(1).any(|outer| self.is_same_record(outer, id));
+        let groups: Vec<NodeId> = above.into_iter().filter(|&it| self[it].max_per_parent > 1 || nests(it)).collect();
+
+        let mut waiting: Vec<NodeId> = self.roots().iter().rev().copied().collect();
+        while let Some(id) = waiting.pop() {
+            if is_main.contains(&id) || self.is_description(id) {
+                continue;
+            }
+            if self[id].parent.is_some() && groups.iter().any(|&group| group == id || self.is_same_record(group, id)) {
+                holding.insert(id);
+                self.add_to_like(&mut holders, id);
+            } else if !holding.contains(&id) && self.needs_own_table(id) {
+                for row in self.tree_from(id) {
+                    self.add_to_like(&mut lists, row);
+                }
+                continue;
+            }
+            if holding.contains(&id) || !self.is_taken_whole(id) && self[id].max_per_parent < 2 && self.pair(id).is_none() {
+                waiting.extend(self.elements(id).rev());
+            }
+        }
+        holders.retain(|holder| !holder.nodes.is_empty());
+        Tables { main: Records { nodes: main }, holders, lists }
+    }
+
+    /// Whether an element outside all rows is a list that makes no columns of the header.
+    fn needs_own_table(&self, id: NodeId) -> bool {
+        let node = &self[id];
+        let is_short_list = self.is_one_value(id) && node.max_per_parent <= MAX_COPIED_LIST;
+        node.max_per_parent > 1 && node.parent.is_some() && !is_short_list && self.pair(id).is_none()
+    }
+
+    fn add_to_like(&self, tables: &mut Vec<Records>, row: NodeId) {
+        let is_like = |records: &&mut Records| {
+            records.nodes.first().is_some_and(|&first| self[first].parent.is_some() && self.is_same_record(first, row))
+        };
+        match tables.iter_mut().find(is_like) {
+            Some(records) => records.nodes.push(row),
+            None => tables.push(Records { nodes: vec![row] }),
+        }
+    }
+
+    /// A record, and its like inside it.
+    pub(super) fn tree_from(&self, top: NodeId) -> Vec<NodeId> {
+        let mut nodes = self.walk(&[top], |node| !self.is_taken_whole(node));
+        nodes.retain(|&node| node == top || self.is_same_record(top, node));
+        nodes
+    }
+}

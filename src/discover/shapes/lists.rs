@@ -1,0 +1,59 @@
+//! Records that never repeat in the files at hand, and are lists all the same.
+
+use crate::discover::{NodeId, Outline, words::is_plural_of};
+
+/// Each of some unlike records has at least so many columns. Smaller ones are the forms of one value.
+const MIN_KIND_WIDTH: usize = 4;
+/// With more columns than this in all, one row for any of them would be mostly empty.
+const MAX_MERGED_WIDTH: usize = 30;
+/// And they must be this share of the record that they are in, as a letter is of its envelope.
+const MIN_KINDS_SHARE: f64 = 0.5;
+
+impl Outline {
+    pub(super) fn mark_lists(&mut self) {
+        for id in self.outside_prose() {
+            if self[id].children.len() > 1 && self.is_sole_member(id) {
+                self.let_repeat(id);
+            }
+            let kinds = self.unlike_records_in(id);
+            for &kind in &kinds {
+                self.let_repeat(kind);
+            }
+            if !kinds.is_empty() && self.holds_one_at_most(id) {
+                self.add_computed(id, "kind", "*/name()", Vec::new());
+            }
+        }
+    }
+
+    /// Whether an element is all that stands in a list of such: `<taxes><tax/></taxes>`.
+    pub(in crate::discover) fn is_sole_member(&self, id: NodeId) -> bool {
+        let Some(parent) = self[id].parent.filter(|_| !self[id].is_attribute()) else { return false };
+        self.elements(parent).all(|other| other == id) && is_plural_of(&self[parent].local, &self[id].local)
+    }
+
+    /// The large records of which an element has one or another: `<resource><Patient/></resource>`.
+    fn unlike_records_in(&self, parent: NodeId) -> Vec<NodeId> {
+        let is_optional_record = |&it: &NodeId| self[it].max_per_parent == 1 && self.fill(it) < 1.0;
+        let mut kinds: Vec<NodeId> = self.elements(parent).filter(is_optional_record).collect();
+        kinds.retain(|&kind| self.width_of(kind) >= MIN_KIND_WIDTH);
+        if kinds.len() < 2 || self.total_count(&kinds) > self[parent].count {
+            return Vec::new();
+        }
+        let record = self.lineage(parent).find(|&it| self[it].max_per_parent > 1 || self[it].parent.is_none());
+        let values: u64 = kinds.iter().map(|&kind| self.values_in(kind)).sum();
+        let is_most = record.is_some_and(|record| values as f64 >= MIN_KINDS_SHARE * self.values_in(record) as f64);
+        let width: usize = kinds.iter().map(|&kind| self.width_of(kind)).sum();
+        if is_most && width > MAX_MERGED_WIDTH { kinds } else { Vec::new() }
+    }
+
+    /// Whether no child element ever follows another.
+    fn holds_one_at_most(&self, parent: NodeId) -> bool {
+        let count: u64 = self.elements(parent).map(|child| self[child].count).sum();
+        count <= self[parent].count && self.elements(parent).all(|child| self[child].follows == [""])
+    }
+
+    /// How many different values there are in an element, at any depth.
+    fn width_of(&self, id: NodeId) -> usize {
+        self.walk(&[id], |_| true).into_iter().filter(|&node| self[node].has_text()).count()
+    }
+}
