@@ -125,8 +125,8 @@ impl DiscoveryArgs {
                 Note::OnlySampled { rows } => warn(&sample_warning(*rows)),
                 // These are warnings, which a run must count.
                 Note::Repaired(..) => {}
-                _ if quiet => {}
-                _ => note.line().into_iter().for_each(say),
+                _ if quiet || note.is_empty() => {}
+                _ => say(note),
             }
         }
         Ok((findings, passed_over))

@@ -9,7 +9,15 @@
 //!
 //! An element is taken *whole*, as one String or Xml field, where its parts mean nothing by themselves.
 
-use super::{MAX_COLUMNS, NodeId, Outline, evidence::Evidence, facts::PairKey, outline::trimmed, pairs::{HOLDER_NAMES, Pair}, shapes::Role, words::is_one_of};
+use super::{
+    MAX_COLUMNS, NodeId, Outline,
+    evidence::Evidence,
+    facts::PairKey,
+    outline::trimmed,
+    pairs::{HOLDER_NAMES, Pair},
+    shapes::Role,
+    words::is_one_of,
+};
 use crate::{
     Error, Result,
     step::{Context, Field, Many, Type},
@@ -37,6 +45,10 @@ pub(super) struct UnnamedField {
 impl UnnamedField {
     pub fn new(node: NodeId, words: Vec<String>, field: Field) -> UnnamedField {
         UnnamedField { node, words, field, is_outside: false }
+    }
+
+    pub fn last_word(&self) -> &str {
+        self.words.last().map_or("", String::as_str)
     }
 
     /// A text that `position` works out.
@@ -96,7 +108,11 @@ impl PathFromRow {
     }
 
     pub fn from_document(outline: &Outline, root: NodeId) -> PathFromRow {
-        PathFromRow { position: format!("/{}", outline[root].name), words: vec![outline.name_for(root).into()], ..PathFromRow::default() }
+        PathFromRow {
+            position: format!("/{}", outline[root].name),
+            words: vec![outline.name_for(root).into()],
+            ..PathFromRow::default()
+        }
     }
 
     pub fn down(&self, outline: &Outline, child: NodeId) -> PathFromRow {
@@ -112,7 +128,8 @@ impl PathFromRow {
             words.push("attr".into());
         }
         words.extend(node.label.is_none().then(|| outline.name_for(child).into()));
-        let back = if self.back.is_empty() { node.way_back().into() } else { format!("{}/{}", node.way_back(), self.back) };
+        let back =
+            if self.back.is_empty() { node.way_back().into() } else { format!("{}/{}", node.way_back(), self.back) };
         PathFromRow { position: self.position_with(&node.name), words, hops: self.hops + 1, end: Some(child), back }
     }
 
@@ -164,11 +181,9 @@ impl Outline {
 
     /// The name of the column for one value of a name/value child: `size`, `size_unit`, `title_en` or `Date_01`.
     fn name_under_key(&self, id: NodeId, pair: &Pair, key: &PairKey, value: NodeId) -> String {
-        if value != pair.value {
-            return format!("{}_{}", key.name, self.name_for(value));
-        }
         if !self.is_language(pair.key) && key.name.contains(char::is_alphabetic) {
-            return key.name.to_string();
+            let is_main = value == pair.value;
+            return if is_main { key.name.to_string() } else { format!("{}_{}", key.name, self.name_for(value)) };
         }
         let says_what = !is_one_of(self.name_for(value), &HOLDER_NAMES);
         format!("{}_{}", self.name_for(if says_what { value } else { id }), key.name)

@@ -1,6 +1,10 @@
 //! XML inside a value, as a web service sends it: `<Result>&lt;list&gt;&lt;item&gt;…</Result>`.
 
-use std::{panic, sync::{Arc, mpsc}, thread};
+use std::{
+    panic,
+    sync::{Arc, mpsc},
+    thread,
+};
 
 use arrow_array::cast::AsArray;
 
@@ -17,14 +21,16 @@ const HTML_TAGS: [&str; 12] = ["p", "div", "a", "b", "i", "br", "img", "span", "
 impl Outline {
     /// The nodes whose values look like XML.
     fn embedded_xml(&self) -> Vec<NodeId> {
-        let is_tag = |text: &String| text.starts_with('<') && text[1..].starts_with(|c: char| c.is_alphabetic() || c == '?');
+        let is_tag =
+            |text: &String| text.starts_with('<') && text[1..].starts_with(|c: char| c.is_alphabetic() || c == '?');
         let is_xml = |&id: &NodeId| !self[id].samples.is_empty() && self[id].samples.iter().all(is_tag);
         self.ids().filter(is_xml).filter(|&id| !self.has_elements(id)).collect()
     }
 
     /// The names of the main table's fields whose texts are XML documents. HTML, as in a feed, is for people.
     pub(super) fn columns_with_xml(&self, proposal: &Proposal) -> Vec<String> {
-        let is_html = |text: &String| text[1..].split([' ', '>', '/']).next().is_some_and(|tag| is_one_of(tag, &HTML_TAGS));
+        let is_html =
+            |text: &String| text[1..].split([' ', '>', '/']).next().is_some_and(|tag| is_one_of(tag, &HTML_TAGS));
         let mut nodes = self.embedded_xml();
         nodes.retain(|&node| !self[node].samples.iter().any(is_html));
         nodes.into_iter().filter_map(|node| self.field_for(node, proposal)).map(|field| field.name.clone()).collect()
@@ -46,7 +52,12 @@ impl Outline {
     }
 
     /// Surveys the XML in the documents' only text. A text that proves to be no XML stays a text.
-    pub(super) fn survey_embedded(&mut self, sources: &[Source], options: &DiscoveryOptions, progress: &Progress) -> Result<()> {
+    pub(super) fn survey_embedded(
+        &mut self,
+        sources: &[Source],
+        options: &DiscoveryOptions,
+        progress: &Progress,
+    ) -> Result<()> {
         let Some(value) = self.only_embedded_xml() else { return Ok(()) };
         let (location, namespaces) = (self.location(value), self.namespaces().clone());
         let content = Content::Xml(Xml { location, namespaces, ignore_case: options.ignore_case, ..options.reading() });
@@ -67,7 +78,8 @@ impl Outline {
         for field in fields.iter_mut().filter(|it| proposal.fields.iter().any(|outer| outer.name == it.name)) {
             field.name = format!("{}_{}", column.name, field.name);
         }
-        proposal.operations = vec![Operation::Parse { column: column.name.clone(), location, outermost: false, fields, off: false }];
+        proposal.operations =
+            vec![Operation::Parse { column: column.name.clone(), location, outermost: false, fields, off: false }];
         proposal
     }
 
@@ -83,7 +95,8 @@ impl Outline {
 impl Proposal {
     /// Its fields for a Parse. That has no child tables, so what would be one is kept as XML.
     pub fn into_fields(self) -> Vec<Field> {
-        let as_xml = |table: Table| Field { kind: Type::Xml, many: Many::List, ..Field::new(table.name, table.location) };
+        let as_xml =
+            |table: Table| Field { kind: Type::Xml, many: Many::List, ..Field::new(table.name, table.location) };
         self.fields.into_iter().chain(self.tables.into_iter().map(as_xml)).collect()
     }
 }

@@ -194,7 +194,7 @@ pub struct Findings {
 /// Makes the step that reads these files, folders or URLs; `-` is standard input.
 pub fn step(paths: &[String], options: &DiscoveryOptions, progress: &Progress) -> Result<Discovery> {
     let Findings { step, sources, notes } = findings(paths, options, progress)?;
-    Ok(Discovery { step, sources, notes: notes.iter().filter_map(Note::line).collect() })
+    Ok(Discovery { step, sources, notes: notes.iter().filter(|note| !note.is_empty()).map(Note::to_string).collect() })
 }
 
 /// The same as [`step`], with the notes as data.

@@ -153,7 +153,8 @@ fn shortest_names(lists: &[&[String]], has_priority: &[bool], is_taken: impl Fn(
         for (index, name) in names.iter().enumerate() {
             namesakes.entry(name.to_lowercase()).or_default().push(index);
         }
-        namesakes.retain(|name, group| (group.len() > 1 || is_taken(name)) && group.iter().any(|&it| !rests[it].is_empty()));
+        namesakes
+            .retain(|name, group| (group.len() > 1 || is_taken(name)) && group.iter().any(|&it| !rests[it].is_empty()));
         if namesakes.is_empty() {
             break;
         }
@@ -167,7 +168,7 @@ fn shortest_names(lists: &[&[String]], has_priority: &[bool], is_taken: impl Fn(
             for index in group {
                 let Some((word, rest)) = rests[index].split_last() else { continue };
                 rests[index] = rest;
-                if !is_shared {
+                if !is_shared && !names[index].starts_with(&format!("{word}_")) {
                     names[index] = format!("{word}_{}", names[index]);
                 }
             }

@@ -1,7 +1,7 @@
 //! What the author of a discovered step should know, as data.
 //!
 //! A note prints in the command line's words, since [`Discovery::notes`](super::Discovery::notes) holds those.
-//! Only [`Note::OtherRows`] names a flag, and Python has its own words for it.
+//! Only [`Note::Candidates`] names a flag, and Python has its own words for it.
 
 use std::fmt;
 
@@ -50,10 +50,9 @@ impl Note {
         if let Note::Repaired(repair, damage) = self { Some(with_repair(damage, *repair)) } else { None }
     }
 
-    /// The note as a line of the summary, if it has anything to say.
-    pub fn line(&self) -> Option<String> {
-        let is_empty = matches!(self, Note::Candidates(all) if all.len() < 2);
-        (!is_empty).then(|| self.to_string())
+    /// Whether it has nothing to add to a summary.
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Note::Candidates(all) if all.len() < 2)
     }
 
     /// The next best locations, each with its number of rows: `shop/item (12), shop (1)`.

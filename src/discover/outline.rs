@@ -11,6 +11,7 @@ use foldhash::{HashMap, HashSet};
 use super::{
     DiscoveryOptions,
     facts::{Facts, MAX_UNCUT_SIBLINGS, NO_SIBLING, SiblingSet},
+    pairs::FIELD_WORDS,
     paths::{DOCUMENT, OTHER_NAMES},
     resurvey::Variant,
     shapes::Role,
@@ -319,7 +320,8 @@ impl Outline {
                 // Markup holds any value, and a flag or a doubled value is one only if it is so everywhere.
                 let is_markup = sum.role == Role::Markup || self[other].role == Role::Markup;
                 sum.role = if is_markup { Role::Markup } else { Role::Plain };
-                sum.facts.max_per_parent += u64::from([&self[group[0]].role, &self[other].role].contains(&&Role::Doubled));
+                sum.facts.max_per_parent +=
+                    u64::from([&self[group[0]].role, &self[other].role].contains(&&Role::Doubled));
             }
             if sum.declared != self[other].declared {
                 sum.declared = None;
@@ -392,14 +394,24 @@ impl Outline {
         self.walk(&[node], |_| true).into_iter().map(|inner| self[inner].with_text).sum()
     }
 
-    /// Whether two elements are records of one kind: at least half of each one's children are the other's too.
+    /// Whether two elements are records of one kind: at least half of each one's values are the other's too.
     pub(super) fn are_alike(&self, one: NodeId, other: NodeId) -> bool {
-        let names = |id: NodeId| -> HashSet<&str> {
-            let holds_own_kind = |child: NodeId| self.walk(&[child], |it| it == child).iter().any(|&it| self[it].name == self[id].name);
-            self[id].children.iter().filter(|&&child| !holds_own_kind(child)).map(|&child| self[child].name.as_str()).collect()
-        };
-        let [ones, others] = [one, other].map(names);
+        let [ones, others] = [one, other].map(|record| self.names_of_values(record));
         2 * ones.intersection(&others).count() >= ones.len().max(others.len())
+    }
+
+    /// The names of a record's children, and the keys of those that are pairs. Records of its own kind do not count.
+    fn names_of_values(&self, record: NodeId) -> HashSet<&str> {
+        let is_own_kind = |&node: &NodeId| self[node].name == self[record].name;
+        let mut names = HashSet::default();
+        for &child in &self[record].children {
+            if let Some(pair) = self.pair(child).filter(|_| self.is_called(child, &FIELD_WORDS)) {
+                names.extend(self[pair.key].keys.iter().map(|key| &*key.name));
+            } else if !is_own_kind(&child) && !self[child].children.iter().any(is_own_kind) {
+                names.insert(self[child].name.as_str());
+            }
+        }
+        names
     }
 
     /// The type of the node's value, or `None` for an element that only holds other nodes.

@@ -16,13 +16,15 @@ use super::{
     words::{ends_in, has_word, is_one_of},
 };
 
-pub(super) const NAME_WORDS: [&str; 4] = ["name", "key", "k", "n"];
+pub(super) const NAME_WORDS: [&str; 7] = ["name", "key", "k", "n", "nom", "nombre", "наименование"];
+/// Words for a name with a value that is a column of its parent, and no setting or tag.
+pub(super) const FIELD_WORDS: [&str; 3] = ["field", "column", "attribute"];
 const LANGUAGE_WORDS: [&str; 3] = ["lang", "language", "locale"];
 /// Words for a value that says what sort of thing another one is. It may be a number from a list of codes.
 const CATEGORY_WORDS: [&str; 6] = ["type", "tag", "kind", "role", "qualifier", "scheme"];
 /// Words for a value that may say that too, or else may identify a record.
 const LABEL_WORDS: [&str; 3] = ["id", "code", "label"];
-const VALUE_WORDS: [&str; 4] = ["value", "val", "v", "content"];
+pub(super) const VALUE_WORDS: [&str; 8] = ["value", "val", "v", "content", "wert", "valeur", "valor", "значение"];
 /// Names that say no more than that an element holds a value.
 pub(super) const HOLDER_NAMES: [&str; 8] = ["value", "val", "v", "content", "data", "text", "string", "str"];
 

@@ -69,7 +69,7 @@ impl Proposal {
             step.unread = Unread::Keep;
         }
         step.left_out.clone_from(&self.left_out);
-        //EXPECT step.expect.clone_from(&self.expect);
+        step.expect.clone_from(&self.expect);
         if step.operations.is_empty() {
             step.operations.clone_from(&self.operations);
         }
@@ -200,7 +200,8 @@ impl Outline {
 
     /// Rows at different depths have no ancestors in common to draw on, so they are taken as if they were roots.
     fn propose_at_several_depths(&self, rows: &[NodeId], are_inner_rows_sure: bool) -> Result<Proposal> {
-        let merged = if are_inner_rows_sure { self.with_detached(rows).merged_rows(rows) } else { self.merged_rows(rows) };
+        let merged =
+            if are_inner_rows_sure { self.with_detached(rows).merged_rows(rows) } else { self.merged_rows(rows) };
         let taken: Vec<TakenNode> = rows.iter().map(|&node| TakenNode { node, whole: true }).collect();
         Ok(self.with_rest_unread(merged.propose_for(merged.roots()[0])?, &taken))
     }

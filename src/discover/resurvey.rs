@@ -59,7 +59,10 @@ pub enum Variant {
     Before(u32),
     Column(u32),
     /// Those whose attribute, as a step spells it, has this value.
-    Named { attribute: Arc<str>, value: Arc<str> },
+    Named {
+        attribute: Arc<str>,
+        value: Arc<str>,
+    },
     /// The element after the key with this text. The path has the name of the keys, as the next two have.
     Entry(Arc<str>),
     /// The same, where that element is `<true/>` or `<false/>`. Its name counts as its text.
@@ -254,7 +257,8 @@ impl<'a> Resurveyor<'a> {
 
     fn named_variant(&mut self, parent: usize, name: u32, attribute: NodeId, value: Option<&str>) -> Result<Variant> {
         let attribute = self.first[attribute].name.as_str().into();
-        let variant = value.filter(|value| is_fit_for_key(value)).map(|it| Variant::Named { attribute, value: it.into() });
+        let variant =
+            value.filter(|value| is_fit_for_key(value)).map(|it| Variant::Named { attribute, value: it.into() });
         let variant = variant.filter(|variant| self.admits(parent, name, variant, MAX_NAMED_GROUPS));
         variant.ok_or_else(|| Error::new("the groups cannot be told apart by their names"))
     }

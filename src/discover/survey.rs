@@ -98,7 +98,8 @@ fn survey_once(
         Ok(flow)
     };
     let settings = options.reading();
-    let flow = xml::read_files(sources, &settings, threads(options), progress, || Surveyor::new(&tally, options), deliver)?;
+    let flow =
+        xml::read_files(sources, &settings, threads(options), progress, || Surveyor::new(&tally, options), deliver)?;
     progress.check()?;
     let mut outline = survey.finish(flow);
     if let Some(xsd) = xsd {

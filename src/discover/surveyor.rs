@@ -11,7 +11,9 @@ use std::mem;
 use super::{
     DiscoveryOptions,
     evidence::MAX_TYPED_BYTES,
-    facts::{Facts, MAX_SAMPLES, MAX_SHORT_BYTES, MAX_UNCUT_SIBLINGS, NO_SIBLING, SIBLING_IN_EARLIER_CHUNK, SiblingSet},
+    facts::{
+        Facts, MAX_SAMPLES, MAX_SHORT_BYTES, MAX_UNCUT_SIBLINGS, NO_SIBLING, SIBLING_IN_EARLIER_CHUNK, SiblingSet,
+    },
     keys::{KeyCounter, ValueLog},
     pairs::is_key_word,
     paths::{DOCUMENT, PathInfo},
@@ -258,9 +260,8 @@ impl<'a> Surveyor<'a> {
         state.facts.count += 1;
         state.facts.parents += u64::from(state.count_in_parent == 1);
         state.facts.max_per_parent = state.facts.max_per_parent.max(state.count_in_parent);
-        self.keeps_text = state.in_pair
-            | (state.samples_wanted > 0)
-            | (self.finds_types & !state.facts.evidence.is_text());
+        self.keeps_text =
+            state.in_pair | (state.samples_wanted > 0) | (self.finds_types & !state.facts.evidence.is_text());
         self.text.clear();
         self.text_bytes = 0;
         self.follows_digit &= self.has_text | self.in_leaf;

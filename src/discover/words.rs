@@ -11,7 +11,9 @@ pub fn ends_in(name: &str, words: &[&str]) -> bool {
     let lower = name.to_lowercase();
     let is_last = |word: &str| match word.len() {
         1 => lower == word,
-        length => lower.ends_with(word) && (length > MAX_SHORT_WORD || words_of(name).pop().is_some_and(|it| it == word)),
+        length => {
+            lower.ends_with(word) && (length > MAX_SHORT_WORD || words_of(name).pop().is_some_and(|it| it == word))
+        }
     };
     words.iter().any(|word| is_last(word))
 }

@@ -30,7 +30,7 @@ impl From<Error> for PyErr {
 /// A note of discovery in Python's terms.
 fn note_text(note: &Note) -> String {
     match note {
-        Note::OtherRows(others) => format!("For other rows, pass `location`: {}.", Note::list_rows(others)),
+        Note::Candidates(all) => format!("For other rows, pass `location`: {}.", Note::list_other_rows(all)),
         _ => note.to_string(),
     }
 }
@@ -128,7 +128,10 @@ impl Job {
         };
         let Findings { step, sources, notes } =
             interruptible(py, move |progress| discover::findings(&paths, &options, progress))?;
-        let mut job = Job { notes: notes.iter().map(note_text).collect(), ..Job::new(step, sources)? };
+        let mut job = Job {
+            notes: notes.iter().filter(|note| !note.is_empty()).map(note_text).collect(),
+            ..Job::new(step, sources)?
+        };
         job.warnings.extend(notes.iter().filter_map(Note::repair_warning));
         for note in notes {
             if let Note::FilesPassedOver(names) = note {

@@ -19,7 +19,8 @@ use crate::{
 
 /// The most values that are copied. A header with more is long, and is a table of its own.
 const MAX_COPIED: usize = 24;
-/// So few stand before the row's own columns. More would push those off the screen, and come after them.
+/// So few values of groups stand before the row's own. More would push those off the screen, and come after them,
+/// as the document's values do.
 const MAX_LEADING: usize = 6;
 /// Rows wait on disk for a value that stands after them. Where a document has more rows, it is not copied.
 const MAX_WAITING_ROWS: f64 = 100_000.0;
@@ -36,6 +37,8 @@ fn worth(meaning: Meaning) -> i32 {
         Meaning::Technical => 0,
     }
 }
+/// In a long header, a value must be worth this much.
+const MIN_WORTH: i32 = 3;
 /// The values of a group tell its rows from those of other groups, so they are worth more than the document's.
 const GROUP_BONUS: i32 = 5;
 
@@ -70,6 +73,7 @@ impl WayUp {
 /// A value of a holder that could go on the rows.
 struct Outside<'a> {
     holder: usize,
+    way: &'a WayUp,
     unnamed: &'a UnnamedField,
     worth: i32,
 }
@@ -80,11 +84,18 @@ impl Outline {
         let rows = &tables.main;
         let ways: Vec<Option<WayUp>> = tables.holders.iter().map(|holder| self.way_up(rows, holder)).collect();
         let mut outside = Vec::new();
-        for (holder, draft) in holders.iter().enumerate().filter(|&(holder, _)| ways[holder].is_some()) {
-            let records = &tables.holders[holder];
-            let may_copy = |it: &&UnnamedField| draft.outline.may_be_copied(it) && !self.comes_too_late(rows, records, it);
+        let mut leading = Vec::from_iter(self.place_of(rows, tables));
+        for (index, (holder, draft)) in tables.holders.iter().zip(holders).enumerate() {
+            let Some(way) = &ways[index] else { continue };
+            // Folders in folders have a table anyway, so the rows only name theirs.
+            if holder.nodes.len() > 1 && self[holder.nodes[0]].parent.is_some() {
+                leading.extend(self.identifiers_of(holder, draft).iter().map(|identifier| way.to(identifier)));
+                continue;
+            }
+            let may_copy =
+                |it: &&UnnamedField| draft.outline.may_be_copied(it) && self.stands_with_rows(rows, holder, it);
             for unnamed in draft.values().filter(may_copy) {
-                outside.push(Outside { holder, unnamed, worth: self.worth_of(unnamed, draft, records) });
+                outside.push(Outside { holder: index, way, unnamed, worth: self.worth_of(unnamed, draft, holder) });
             }
         }
         let all_values: usize = holders.iter().map(|draft| draft.values().count()).sum();
@@ -96,47 +107,57 @@ impl Outline {
         }
 
         let mut kept = vec![0; holders.len()];
-        let mut fields = Vec::from_iter(self.place_of(rows, tables));
-        for Outside { holder, unnamed, .. } in outside {
-            let Some(way) = &ways[holder] else { continue };
-            let mut field = way.to(unnamed);
-            field.words.insert(0, holders[holder].outline.name_for(holders[holder].outline.roots()[0]).into());
+        let mut trailing = Vec::new();
+        for Outside { holder, way, unnamed, .. } in outside {
+            let records = &tables.holders[holder];
+            let mut field = UnnamedField { is_outside: true, ..way.to(unnamed) };
+            field.words.insert(0, self.name_for(records.nodes[0]).into());
             field.words.dedup();
-            field.is_outside = true;
-            fields.push(field);
-            kept[holder] += usize::from(self.always_has_rows(&tables.holders[holder], rows));
+            let is_of_group = self[records.nodes[0]].parent.is_some();
+            if is_of_group {
+                leading.push(field)
+            } else {
+                trailing.push(field)
+            }
+            kept[holder] += usize::from(self.always_has_rows(records, rows));
         }
-        let at = if fields.len() <= MAX_LEADING { 0 } else { main.fields.len() };
-        main.fields.splice(at..at, fields);
+        let at = if leading.len() <= MAX_LEADING { 0 } else { main.fields.len() };
+        main.fields.splice(at..at, leading);
+        main.fields.extend(trailing);
         kept
     }
 
     fn worth_of(&self, unnamed: &UnnamedField, draft: &Draft, holder: &Records) -> i32 {
         let outline = &draft.outline;
-        // The elements on the way to the rows are no distance: an invoice's number is as near as its lines.
-        let wrappers = outline.lineage(unnamed.node).filter(|&it| !outline[it].holds_rows && !outline[it].word().is_empty());
+        let node = &outline[unnamed.node];
         let is_group = self[holder.nodes[0]].parent.is_some();
         let worth = if unnamed.field.many == Many::List { 0 } else { worth(outline.meaning_of(unnamed)) };
-        let is_about_value = outline[unnamed.node].is_attribute()
-            && outline[unnamed.node].parent.is_some_and(|element| outline[element].has_text());
-        worth + i32::from(is_group) * GROUP_BONUS - wrappers.count() as i32 - i32::from(is_about_value)
+        let is_about_value = node.is_attribute() && node.parent.is_some_and(|element| outline[element].has_text());
+        let distance = outline.distance(outline.roots()[0], unnamed.node) + i32::from(is_about_value);
+        worth + i32::from(is_group) * GROUP_BONUS - distance
     }
 
-    /// Whether a value of a holder stands after so many rows that they should not wait for it.
-    fn comes_too_late(&self, rows: &Records, holder: &Records, unnamed: &UnnamedField) -> bool {
-        let rows_each = self.total_count(&rows.nodes) as f64 / self.total_count(&holder.nodes).max(1) as f64;
-        if rows_each <= MAX_WAITING_ROWS {
-            return false;
-        }
+    /// Whether the rows can have a value of their holder, and need not wait long for it.
+    fn stands_with_rows(&self, rows: &Records, holder: &Records, unnamed: &UnnamedField) -> bool {
         let mut way: Vec<NodeId> = self.lineage(rows.nodes[0]).take_while(|it| !holder.nodes.contains(it)).collect();
-        way.reverse();
-        let mut hops = unnamed.field.position.split(['/', '[']);
-        // The first element on the way to the rows that is not on the way to the value.
-        let Some((hop, &towards_rows)) = way.iter().find_map(|node| Some((hops.next()?, node)).filter(|(hop, _)| *hop != self[*node].name)) else {
-            return true;
+        let rows_each = self.total_count(&rows.nodes) as f64 / self.total_count(&holder.nodes).max(1) as f64;
+        let may_wait = rows_each <= MAX_WAITING_ROWS;
+        // The ways to the rows and to the value part somewhere.
+        let mut rest = unnamed.field.position.as_str();
+        while let Some(inner) = way.last().and_then(|&next| rest.strip_prefix(&format!("{}/", self[next].name))) {
+            rest = inner;
+            way.pop();
+        }
+        let Some((&to_rows, parent)) = way.last().and_then(|last| Some((last, self[*last].parent?))) else {
+            return may_wait;
         };
-        let siblings = self[towards_rows].parent.map_or(&[][..], |parent| &self[parent].children);
-        !siblings.iter().take_while(|&&it| it != towards_rows).any(|&before| self[before].name == hop)
+        let leads_there =
+            |name: &str| rest.strip_prefix(name).is_some_and(|it| it.is_empty() || it.starts_with(['/', '[']));
+        let siblings = &self[parent].children;
+        let Some(at) = siblings.iter().position(|&it| leads_there(&self[it].name)) else { return may_wait };
+        // Each entry of a feed may hold another kind of record, and only one kind has the rows.
+        let is_instead = self.fill(siblings[at]) + self.fill(to_rows) <= 1.0 && !self[siblings[at]].children.is_empty();
+        !is_instead && (may_wait || !siblings[..at].contains(&to_rows))
     }
 
     /// Whether each row of a holder has main rows, which then keep the values that they copy.
@@ -153,7 +174,11 @@ impl Outline {
             let mut path = String::new();
             let mut steps = Vec::new();
             for (inner, outer) in self.lineage(row).zip(self.lineage(row).skip(1)).take(top + 1) {
-                path = if path.is_empty() { self[inner].way_back().into() } else { format!("{path}/{}", self[inner].way_back()) };
+                path = if path.is_empty() {
+                    self[inner].way_back().into()
+                } else {
+                    format!("{path}/{}", self[inner].way_back())
+                };
                 steps.insert(0, (self[outer].name.clone(), path.clone()));
             }
             Some(steps)
@@ -188,5 +213,5 @@ fn keep_worthiest(outside: &mut Vec<Outside>) {
     for &index in order.iter().skip(MAX_COPIED) {
         outside[index].worth = 0;
     }
-    outside.retain(|value| value.worth > 0);
+    outside.retain(|value| value.worth >= MIN_WORTH);
 }

@@ -7,10 +7,11 @@ use super::{
 use crate::{
     discover::{
         NodeId, Outline,
+        codes::names_a_code,
         columns::{UnnamedField, UnnamedTable},
         outline::CURRENCY_WORDS,
         shapes::Role,
-        words::{ends_in, has_word},
+        words::{ends_in, has_word, words_of},
     },
     step::{Field, Many, Type},
 };
@@ -20,6 +21,8 @@ const ID_WORDS: [&str; 9] = ["id", "uid", "oid", "uuid", "guid", "key", "ид", 
 const NUMBER_WORDS: [&str; 14] = [
     "no", "nr", "num", "number", "nb", "code", "ref", "reference", "serial", "nummer", "numero", "numéro", "numer", "номер",
 ];
+/// Some languages join these to the word before.
+const JOINED_NUMBER_WORDS: [&str; 2] = ["nummer", "number"];
 #[rustfmt::skip]
 const NAME_WORDS: [&str; 15] = [
     "name", "nm", "title", "label", "nom", "nome", "nombre", "naam", "nazwa", "navn", "namn", "denominazione",
@@ -28,10 +31,12 @@ const NAME_WORDS: [&str; 15] = [
 const ACCOUNT_WORDS: [&str; 6] = ["iban", "bic", "account", "acct", "konto", "compte"];
 /// Words for how a file was made, which says nothing about its subject.
 #[rustfmt::skip]
-const TECHNICAL_WORDS: [&str; 12] = [
-    "version", "schema", "scheme", "generator", "encoding", "profile", "customization", "namespace", "lang", "format",
+const TECHNICAL_WORDS: [&str; 15] = [
+    "revision", "error", "page", "href", "schema", "scheme", "generator", "encoding", "profile", "customization", "namespace", "lang", "format",
     "checksum", "mime",
 ];
+
+const VERSION_STARTS: [&str; 4] = ["versi", "versao", "wersj", "верси"];
 
 /// What each finding adds to a value's score as an identifier. Each element between the record and the value takes 1.
 const WORDED: i32 = 4;
@@ -59,19 +64,21 @@ pub(super) enum Meaning {
 
 impl Outline {
     pub(super) fn meaning_of(&self, unnamed: &UnnamedField) -> Meaning {
-        let name = unnamed.words.last().map_or("", String::as_str);
+        let name = unnamed.last_word();
         let samples = self.own_samples(unnamed);
         let all = |test: fn(&str) -> bool| !samples.is_empty() && samples.iter().all(|sample| test(sample));
+        let is_name_of_element = self[unnamed.node].role == Role::Computed && !samples.is_empty();
         match unnamed.field.kind {
-            _ if has_word(name, &TECHNICAL_WORDS) || all(is_address) => Meaning::Technical,
+            _ if is_technical(name) || all(is_address) => Meaning::Technical,
             Type::Date | Type::Timestamp | Type::Instant => Meaning::Date,
             Type::Decimal => Meaning::Money,
             Type::Number | Type::Boolean | Type::Xml => Meaning::Unknown,
             _ if ends_in(name, &CURRENCY_WORDS) || all(is_currency) => Meaning::Currency,
             _ if has_word(name, &ACCOUNT_WORDS) => Meaning::Account,
-            _ if ends_in(name, &ID_WORDS) => Meaning::Id,
-            _ if ends_in(name, &NUMBER_WORDS) => Meaning::Number,
-            _ if ends_in(name, &NAME_WORDS) || self[unnamed.node].role == Role::Computed => Meaning::Name,
+            _ if names_a_code(name) => Meaning::Unknown,
+            _ if ends_in(name, &ID_WORDS) || name.ends_with("ID") => Meaning::Id,
+            _ if has_word(name, &NUMBER_WORDS) || ends_in(name, &JOINED_NUMBER_WORDS) => Meaning::Number,
+            _ if ends_in(name, &NAME_WORDS) || is_name_of_element => Meaning::Name,
             Type::String if all(is_code) => Meaning::Code,
             _ => Meaning::Unknown,
         }
@@ -91,7 +98,8 @@ impl Outline {
 
     /// The fields that identify the rows of a table, the surest first.
     fn identifiers<'f>(&self, row: NodeId, fields: impl Iterator<Item = &'f UnnamedField>) -> Vec<&'f UnnamedField> {
-        let is_single = |it: &&UnnamedField| it.field.many == Many::Error && self.may_be_copied(it) && (self[it.node].has_text());
+        let is_single =
+            |it: &&UnnamedField| it.field.many == Many::Error && self.may_be_copied(it) && (self[it.node].has_text());
         let scored = |it: &'f UnnamedField| Some((self.score_as_identifier(row, it)?, self.meaning_of(it), it));
         let mut ranked: Vec<_> = fields.filter(is_single).filter_map(scored).collect();
         ranked.sort_by_key(|&(score, ..)| -score);
@@ -106,12 +114,22 @@ impl Outline {
         let meaning = match self.meaning_of(unnamed) {
             Meaning::Id | Meaning::Number | Meaning::Name | Meaning::Account => WORDED,
             Meaning::Code => LOOKS_LIKE_CODE,
-            Meaning::Date | Meaning::Unknown if is_distinct && unnamed.field.kind != Type::Number => 0,
+            Meaning::Date | Meaning::Unknown
+                if is_distinct && samples.len() > 1 && unnamed.field.kind != Type::Number =>
+            {
+                0
+            }
             _ => return None,
         };
-        let wrappers = self.lineage(unnamed.node).take_while(|&node| node != row).filter(|&node| !self[node].word().is_empty());
-        let distance = wrappers.count().max(1) as i32;
+        let distance = self.distance(row, unnamed.node);
         Some(meaning + i32::from(is_distinct) * DISTINCT + i32::from(!unnamed.field.optional) * ALWAYS_THERE - distance)
+    }
+
+    /// How many named nodes lead from a row to a value. Those that hold other tables' rows do not count: an invoice's
+    /// number is as near as its lines.
+    pub(super) fn distance(&self, row: NodeId, value: NodeId) -> i32 {
+        let way = self.lineage(value).take_while(|&node| node != row);
+        way.filter(|&node| !self[node].holds_rows && !self[node].word().is_empty()).count().max(1) as i32
     }
 
     /// Gives each child table of `table` its identifiers. `inherited` are those that it has from its own parent.
@@ -132,40 +150,57 @@ impl Outline {
 
     /// Adds the identifier of the record around each row of a tree: `parent_id`.
     pub(super) fn add_link_to_parent(&self, row: NodeId, table: &mut UnnamedTable, way_up: &str) {
-        let identifier = self.identifiers(row, table.fields.iter()).first().map(|it| prefixed(it, "parent"));
+        let identifier = self
+            .identifiers(row, table.fields.iter())
+            .first()
+            .map(|&it| UnnamedField { words: vec![format!("parent_{}", it.last_word())], ..it.clone() });
         table.fields.extend(identifier.map(|it| optional(seen_from(way_up, &it))));
     }
 
     /// Gives a table without a parent what says where each of its rows stood.
-    pub(super) fn add_identifiers(&self, table: &mut UnnamedTable, records: &Records, tables: &Tables, holders: &[Draft]) {
+    pub(super) fn add_identifiers(
+        &self,
+        table: &mut UnnamedTable,
+        records: &Records,
+        tables: &Tables,
+        holders: &[Draft],
+    ) {
         let mut carried = Vec::new();
         for (holder, draft) in tables.holders.iter().zip(holders).filter(|&(holder, _)| holder != records) {
-            let Some(way) = self.way_up(records, holder) else { continue };
-            let row = draft.outline.roots()[0];
-            let mut identifiers = draft.outline.identifiers(row, draft.values());
-            if self[holder.nodes[0]].parent.is_none() {
-                // The file tells documents apart already, so only a number that people know them by is worth a column.
-                let is_number = |it: &&UnnamedField| matches!(draft.outline.meaning_of(it), Meaning::Id | Meaning::Number);
-                identifiers = identifiers.into_iter().filter(is_number).take(1).collect();
+            if let Some(way) = self.way_up(records, holder) {
+                carried.extend(self.identifiers_of(holder, draft).iter().map(|identifier| way.to(identifier)));
             }
-            carried.extend(identifiers.into_iter().map(|it| way.to(&prefixed(it, draft.outline.owner_of(it)))));
         }
         carried.extend(self.place_of(records, tables));
         table.fields.splice(..0, carried);
     }
 
-    /// The word for the record that a value belongs to: the row or, in a header, the element around the value.
-    fn owner_of(&self, unnamed: &UnnamedField) -> &str {
-        self.name_for(self[unnamed.node].parent.unwrap_or(unnamed.node))
+    /// What identifies a group or the document, named for another table.
+    pub(super) fn identifiers_of(&self, holder: &Records, draft: &Draft) -> Vec<UnnamedField> {
+        let outline = &draft.outline;
+        let row = outline.roots()[0];
+        let is_document = self[holder.nodes[0]].parent.is_none();
+        // The file tells documents apart already, so only a number that people know them by is worth a column.
+        let is_number =
+            |it: &&UnnamedField| !it.field.optional && matches!(outline.meaning_of(it), Meaning::Id | Meaning::Number);
+        let identifiers = outline.identifiers(row, draft.values().filter(|it| !is_document || is_number(it)));
+        let most = if is_document { 1 } else { identifiers.len() };
+        identifiers.into_iter().take(most).map(|it| prefixed(it, outline.name_for(row))).collect()
     }
 
     /// For rows in several places, a field with the name of the nearest ancestor that tells them apart.
     /// There is none where they differ only in the groups or rows that they are in, which they name already.
     pub(super) fn place_of(&self, records: &Records, tables: &Tables) -> Option<UnnamedField> {
         let tops = self.outermost(records.nodes.clone());
-        let is_group = |node: NodeId| tables.holders.iter().any(|it| it.nodes.contains(&node)) && self[node].parent.is_some();
-        let way = |row: NodeId| self.lineage(row).skip(1).filter(|&it| !is_group(it)).map(|it| &self[it].name).collect::<Vec<_>>();
-        let is_folder_way = |&row: &NodeId| way(row).iter().all(|name| way(tops[0]).contains(name)) && way(tops[0]).iter().all(|name| way(row).contains(name));
+        let is_group =
+            |node: NodeId| tables.holders.iter().any(|it| it.nodes.contains(&node)) && self[node].parent.is_some();
+        let way = |row: NodeId| {
+            self.lineage(row).skip(1).filter(|&it| !is_group(it)).map(|it| &self[it].name).collect::<Vec<_>>()
+        };
+        let is_folder_way = |&row: &NodeId| {
+            way(row).iter().all(|name| way(tops[0]).contains(name))
+                && way(tops[0]).iter().all(|name| way(row).contains(name))
+        };
         if tops.iter().all(is_folder_way) {
             return None;
         }
@@ -178,12 +213,13 @@ impl Outline {
     }
 }
 
-/// The field under a name that says whose it is: `invoice_no`, but `InvoiceNumber` as it stands.
-fn prefixed(unnamed: &UnnamedField, owner: &str) -> UnnamedField {
-    let name = unnamed.words.last().map_or("", String::as_str);
-    let says_whose = name.to_lowercase().contains(&owner.to_lowercase());
+/// The field under a name that says whose it is: `invoice_no` or `Contact_Name`, but `InvoiceNumber` as it stands.
+fn prefixed(unnamed: &UnnamedField, row: &str) -> UnnamedField {
+    let name = unnamed.last_word();
+    let owner = unnamed.words.iter().rev().nth(1).map_or(row, String::as_str);
+    let says_whose = words_of(name).len() > 1 || name == owner;
     let word = if says_whose { name.into() } else { format!("{owner}_{name}") };
-    UnnamedField { words: vec!["parent".into(), word], ..unnamed.clone() }
+    UnnamedField { words: vec![row.into(), word], is_outside: true, ..unnamed.clone() }
 }
 
 /// The field as another table reads it, from whose rows this path leads to the field's row.
@@ -201,13 +237,19 @@ pub(super) fn optional(mut unnamed: UnnamedField) -> UnnamedField {
     unnamed
 }
 
+fn is_technical(name: &str) -> bool {
+    let is_version = |word: &String| VERSION_STARTS.iter().any(|start| word.starts_with(start));
+    has_word(name, &TECHNICAL_WORDS) || words_of(name).iter().any(is_version)
+}
+
 fn is_address(text: &str) -> bool {
     ["http:", "https:", "urn:"].iter().any(|scheme| text.starts_with(scheme))
 }
 
 /// The currencies that most documents have. For the others, the name must say it.
 fn is_currency(text: &str) -> bool {
-    const USUAL: &str = "EUR USD GBP CHF JPY CNY CAD AUD NZD SEK NOK DKK PLN CZK HUF RON RUB TRY INR BRL MXN ZAR SGD HKD KRW";
+    const USUAL: &str =
+        "EUR USD GBP CHF JPY CNY CAD AUD NZD SEK NOK DKK PLN CZK HUF RON RUB TRY INR BRL MXN ZAR SGD HKD KRW";
     USUAL.split(' ').any(|code| code == text)
 }
 

@@ -23,11 +23,7 @@ use super::{
     names::{TakenNames, filename_field},
     shapes::{FirstRow, Role},
 };
-use crate::{
-    Result, Step,
-    step::Table,
-    xpath::Location,
-};
+use crate::{Result, Step, step::Table, xpath::Location};
 
 /// The name of the table of the values that a document has once.
 const HEADER: &str = "header";
@@ -79,7 +75,10 @@ impl Outline {
         let mut others = Vec::new();
         for (index, (records, holder)) in tables.holders.iter().zip(&holders).enumerate() {
             if holder.values().count() > copied[index] {
-                others.push((records, UnnamedTable { fields: holder.values().cloned().collect(), ..UnnamedTable::default() }));
+                others.push((
+                    records,
+                    UnnamedTable { fields: holder.values().cloned().collect(), ..UnnamedTable::default() },
+                ));
             }
         }
         let lists = tables.lists.iter().map(|records| Ok((records, draft(records)?.table)));
@@ -94,7 +93,8 @@ impl Outline {
         check_columns(main.columns())?;
 
         let mut names = TakenNames::of_columns(&[], &[]);
-        let Table { fields, tables: named, .. } = names.name_contents(main, &mut TakenNames::of_ports(&Step::default()));
+        let Table { fields, tables: named, .. } =
+            names.name_contents(main, &mut TakenNames::of_ports(&Step::default()));
         let first = tables.main.nodes[0];
         // Rows that are whole documents get no column for their file.
         let has_file = has_others || model[first].parent.is_some();
@@ -163,7 +163,8 @@ impl Outline {
     /// The location of a table without a parent, and the words for its name. `first` is the outline of the model.
     fn path_to_table(&self, first: &Outline, records: &Records) -> PathFromRow {
         let locations = self.locations_of(first, &records.nodes);
-        let absolute: Vec<String> = locations.iter().map(|it| if it.starts_with('/') { it.clone() } else { format!("/{it}") }).collect();
+        let absolute: Vec<String> =
+            locations.iter().map(|it| if it.starts_with('/') { it.clone() } else { format!("/{it}") }).collect();
         let row = records.nodes[0];
         let mut words: Vec<String> = self.lineage(row).map(|node| self[node].word().into()).collect();
         words.retain(|word| !word.is_empty());

@@ -33,7 +33,9 @@ impl Outline {
     pub(super) fn main_at(&self, first: &Outline, location: &str) -> Option<Vec<NodeId>> {
         let is_named = |&id: &NodeId| !self[id].is_attribute() && location.contains(&self[id].name);
         let nodes: Vec<NodeId> = self.ids().filter(is_named).collect();
-        if let Some(&node) = nodes.iter().find(|&&node| location.ends_with(&self[node].name) && self.location(node) == location) {
+        if let Some(&node) =
+            nodes.iter().find(|&&node| location.ends_with(&self[node].name) && self.location(node) == location)
+        {
             return Some(vec![node]);
         }
         let is_at_location = |nodes: &Vec<NodeId>| self.locations_of(first, nodes).join(" | ") == location;
@@ -52,16 +54,27 @@ impl Outline {
             let mut lists = self.lineage(other).skip(1).filter(|&above| self[above].max_per_parent > 1);
             other == record || self.is_same_record(record, other) && lists.all(|list| is_folder_for(list, other))
         };
-        self.walk(self.roots(), |node| !self.is_prose(node) || self.lineage(record).any(|it| it == node)).into_iter().filter(is_place).collect()
+        self.walk(self.roots(), |node| !self.is_prose(node) || self.lineage(record).any(|it| it == node))
+            .into_iter()
+            .filter(is_place)
+            .collect()
     }
 
     pub(super) fn is_same_record(&self, one: NodeId, other: NodeId) -> bool {
         let [a, b] = [&self[one], &self[other]];
         // Two plain values with one name may be anything, unless both are lists, or siblings in two namespaces.
-        let are_records = !a.children.is_empty() && !b.children.is_empty() || a.max_per_parent.min(b.max_per_parent) > 1;
+        let are_records =
+            !a.children.is_empty() && !b.children.is_empty() || a.max_per_parent.min(b.max_per_parent) > 1;
         let has_same_name = a.name == b.name && a.has_plain_name() && a.uri == b.uri;
         let are_siblings = a.parent == b.parent && a.local == b.local && a.has_plain_name() && b.has_plain_name();
-        !a.is_attribute() && !b.is_attribute() && (are_siblings || has_same_name && are_records && a.role == b.role && self.are_alike(one, other) && self.is_current(one) == self.is_current(other))
+        !a.is_attribute()
+            && !b.is_attribute()
+            && (are_siblings
+                || has_same_name
+                    && are_records
+                    && a.role == b.role
+                    && self.are_alike(one, other)
+                    && self.is_current(one) == self.is_current(other))
     }
 
     /// A .NET row set also has the rows as they were before a change.
@@ -81,7 +94,8 @@ impl Outline {
             let is_plain = !start.contains('[');
             is_plain && first.find(location).is_ok_and(|found| first.total_count(&found) == self.total_count(nodes))
         };
-        let shorter = if self.names_differ(nodes) { vec![wide] } else { vec![format!("//{name}"), format!("{start}//{name}")] };
+        let shorter =
+            if self.names_differ(nodes) { vec![wide] } else { vec![format!("//{name}"), format!("{start}//{name}")] };
         shorter.into_iter().find(finds_these).map_or(each, |location| vec![location])
     }
 
@@ -89,7 +103,8 @@ impl Outline {
         let is_main: HashSet<NodeId> = main.iter().copied().collect();
         let outermost = self.outermost(main.clone());
         let mut holding: HashSet<NodeId> = outermost.iter().flat_map(|&row| self.lineage(row).skip(1)).collect();
-        let mut holders = vec![Records { nodes: self.roots().iter().copied().filter(|it| !is_main.contains(it)).collect() }];
+        let mut holders =
+            vec![Records { nodes: self.roots().iter().copied().filter(|it| !is_main.contains(it)).collect() }];
         let mut lists: Vec<Records> = Vec::new();
 
         let mut above: Vec<NodeId> = holding.iter().copied().filter(|&it| self[it].parent.is_some()).collect();
@@ -112,7 +127,9 @@ impl Outline {
                 }
                 continue;
             }
-            if holding.contains(&id) || !self.is_taken_whole(id) && self[id].max_per_parent < 2 && self.pair(id).is_none() {
+            if holding.contains(&id)
+                || !self.is_taken_whole(id) && self[id].max_per_parent < 2 && self.pair(id).is_none()
+            {
                 waiting.extend(self.elements(id).rev());
             }
         }

@@ -42,7 +42,8 @@ impl Outline {
             self.move_into(node, parent);
             self[node].label = Some(self[node].word().into());
             self[node].name = format!("descendant::{name}");
-            self[node].role = Role::TreeNode { back: format!("ancestor::{}[1]", self[parent].name), name: name.clone() };
+            self[node].role =
+                Role::TreeNode { back: format!("ancestor::{}[1]", self[parent].name), name: name.clone() };
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::{NodeId, RICHER_FACTOR, Ranking, TEXT_WEIGHT};
-use crate::step::Type;
+use super::{NodeId, PAIR_WIDTH, RICHER_FACTOR, Ranking, TEXT_WEIGHT};
+use crate::{discover::pairs::VALUE_WORDS, step::Type};
 
 /// Folders are there for their records if those have half of their weight.
 const MIN_FOLDER_SHARE: f64 = 0.5;
@@ -99,7 +99,19 @@ impl Ranking<'_> {
         if shape.own_size >= MIN_OWN_RECORD_SIZE && mostly_lack_members && !are_envelopes {
             return None;
         }
-        shape.are_members_the_rows().then_some(inner)
+        (shape.are_members_the_rows() || self.only_keys_values(group, inner)).then_some(inner)
+    }
+
+    /// Whether a group has nothing but keys, and each member is a value with a name that makes no column.
+    fn only_keys_values(&self, group: NodeId, member: NodeId) -> bool {
+        let outline = self.outline;
+        let is_key = |&child: &NodeId| child == member || outline.is_called(child, &["key", "oid", "id"]);
+        let is_value = |&child: &NodeId| outline.is_called(child, &VALUE_WORDS);
+        let own = &outline[group].children;
+        own.len() > 1
+            && own.iter().all(is_key)
+            && self.width(member) == PAIR_WIDTH
+            && outline[member].children.iter().any(is_value)
     }
 }
 

@@ -19,15 +19,13 @@ mod reasons;
 
 use foldhash::HashSet;
 
-use super::{NodeId, Outline, shapes::Role};
+use super::{NodeId, Outline, pairs::FIELD_WORDS, shapes::Role};
 
 const MAX_CANDIDATES: usize = 10;
 /// Words for a member of a list.
 const MEMBER_WORDS: [&str; 8] = ["line", "item", "entry", "record", "row", "transaction", "product", "offer"];
 /// Their short forms, which count anywhere in a name.
 const SHORT_MEMBER_WORDS: [&str; 4] = ["Ntry", "Tx", "Txn", "Trn"];
-/// Words for a name with a value that is a part of one record.
-const FIELD_WORDS: [&str; 3] = ["field", "column", "attribute"];
 /// Words for things that happened, which are what most documents are sent for.
 #[rustfmt::skip]
 const EVENT_WORDS: [&str; 16] = [
@@ -68,6 +66,8 @@ const DETAIL_SHARE: f64 = 0.4;
 const SINGLE_VALUES_DETAIL_SHARE: f64 = 0.8;
 /// Where nothing says that the document is a record, only a list of so few columns is a detail.
 const MAX_DETAIL_WIDTH: usize = 2;
+/// And only if the lists are not most of the document together, as the series of a forecast are.
+const MAX_DETAILS_SHARE: f64 = 0.6;
 /// One with a column more is a detail only if it has still less of the document.
 const WIDER_DETAIL_SHARE: f64 = 0.25;
 
@@ -281,7 +281,14 @@ impl<'a> Ranking<'a> {
             return (single, "wins as the best list is only a part of it or of its header");
         }
         let rows = self.below_groups(list);
-        (rows, if rows == list { "wins as the best outermost list" } else { "wins as what the best outermost list groups" })
+        (
+            rows,
+            if rows == list {
+                "wins as the best outermost list"
+            } else {
+                "wins as what the best outermost list groups"
+            },
+        )
     }
 
     /// The lists at any depth that are worth offering, by their score.
@@ -411,7 +418,8 @@ impl<'a> Ranking<'a> {
 
     /// Whether a list is too slight to be the rows of a document that could be one record.
     fn is_detail(&self, list: NodeId, record: NodeId) -> bool {
-        let share = self.share(list, record);
+        let places = self.outline.outermost(self.outline.places_of(list));
+        let share: f64 = places.into_iter().map(|place| self.share(place, record)).sum();
         let width = self.width(list);
         let has_fields = self.is_pair(list) && self.outline.is_called(list, &FIELD_WORDS);
         let is_surely_record = has_fields || self.is_listed(record) || self.is_member(record) && !self.is_member(list);
@@ -420,8 +428,10 @@ impl<'a> Ranking<'a> {
         } else if is_surely_record {
             share < DETAIL_SHARE || width == 1 && share < SINGLE_VALUES_DETAIL_SHARE || self.is_pair(list)
         } else {
-            width <= MAX_DETAIL_WIDTH && share < DETAIL_SHARE
-                || width <= MAX_DETAIL_WIDTH + 1 && share < WIDER_DETAIL_SHARE
+            let share_of_all: f64 = self.lists_in(record).into_iter().map(|any| self.share(any, record)).sum();
+            let is_slight = width <= MAX_DETAIL_WIDTH && share < DETAIL_SHARE
+                || width <= MAX_DETAIL_WIDTH + 1 && share < WIDER_DETAIL_SHARE;
+            is_slight && share_of_all < MAX_DETAILS_SHARE
         }
     }
 
@@ -459,7 +469,9 @@ impl<'a> Ranking<'a> {
             return None;
         }
         let singles = self.single_records_in(record);
-        self.member_holding(list, record, &singles).or_else(|| self.record_with_many_lists(list)).or_else(|| self.body_after(list, record, &singles))
+        self.member_holding(list, record, &singles)
+            .or_else(|| self.record_with_many_lists(list))
+            .or_else(|| self.body_after(list, record, &singles))
     }
 
     /// The single member around a list that is a part of it, as an order's one `item` is around its options.

@@ -41,7 +41,9 @@ impl Outline {
                 .or_else(|| self.facts_about_subjects(&elements))
                 .or_else(|| self.alike_records(parent, &elements, all_values));
             match members {
-                Some(members) if members.iter().all(|&it| self[it].has_plain_name()) => self.gather(&members, &elements),
+                Some(members) if members.iter().all(|&it| self[it].has_plain_name()) => {
+                    self.gather(&members, &elements)
+                }
                 Some(members) if self[members[0]].variant.is_entry() => self.gather_entries(&elements),
                 _ => {}
             }
@@ -60,7 +62,8 @@ impl Outline {
         let mut members = by_start.into_values().max_by_key(|members| (members.len(), members[0]))?;
         // `u999` belongs with `u1000`.
         let start = self[members[0]].word().split(|c: char| c.is_ascii_digit()).next()?;
-        let has_start = |name: &str| name.strip_prefix(start).is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+        let has_start =
+            |name: &str| name.strip_prefix(start).is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
         let count = members.len();
         members = elements.iter().copied().filter(|&child| has_start(self[child].word())).collect();
 
@@ -130,7 +133,12 @@ impl Outline {
     fn gather_entries(&mut self, entries: &[NodeId]) {
         let key = self[entries[0]].plain_name().to_owned();
         let has_truths = entries.iter().any(|&entry| self.may_be_truth(entry));
-        self.name_members(entries, &(key.clone() + &Variant::OtherEntry.choice()), "key", &format!("preceding-sibling::{key}[1]"));
+        self.name_members(
+            entries,
+            &(key.clone() + &Variant::OtherEntry.choice()),
+            "key",
+            &format!("preceding-sibling::{key}[1]"),
+        );
         for &entry in entries {
             self[entry].variant = Variant::OtherEntry;
             // `<true/>` says what it does by its name.

@@ -15,12 +15,30 @@ impl Outline {
             if self[id].label.is_some() {
                 continue;
             }
-            if self.only_holds_a_value(id) {
+            if self.only_holds_a_value(id) || self.only_holds_a_list(id) {
                 self[id].label = Some(String::new());
+            } else if let Some(parent) = self[id].parent.filter(|_| self.says_too_little(id)) {
+                self[id].label = Some(format!("{}_{}", self.name_for(parent), self[id].local));
             } else if self[id].local.contains("_x") {
                 self[id].label = Some(unescaped(&self[id].local)).filter(|label| *label != self[id].local);
             }
         }
+    }
+
+    fn only_holds_a_list(&self, id: NodeId) -> bool {
+        self[id].parent.is_some() && matches!(self[id].children[..], [only] if self.is_sole_member(only))
+    }
+
+    /// Whether a value is called `Nm` or `Cd`, and stands in an element that says whose name or code it is.
+    fn says_too_little(&self, id: NodeId) -> bool {
+        let node = &self[id];
+        let is_short = matches!(node.local.as_bytes(), [first, second] if first.is_ascii_uppercase() && second.is_ascii_lowercase());
+        let is_wrapper = |parent: NodeId| self[parent].max_per_parent == 1 && self[parent].parent.is_some();
+        is_short && node.children.is_empty() && node.parent.is_some_and(|it| is_wrapper(it) && !self.has_lists(it))
+    }
+
+    fn has_lists(&self, id: NodeId) -> bool {
+        self.elements(id).any(|child| self[child].max_per_parent > 1)
     }
 
     /// Whether a node's name adds nothing to its parent's: `city/value`, `BookingDate/Date`, `Genres/string`.
@@ -34,7 +52,8 @@ impl Outline {
         let is_repetition = self[parent].local.ends_with(&node.local) && self[parent].local != node.local;
         // `searchValue` is a wrapper if other fields have it too, and `NetValue` by itself is not.
         let is_in_others = || {
-            let has_it = |other: NodeId| other != parent && self[other].children.iter().any(|&it| self[it].name == node.name);
+            let has_it =
+                |other: NodeId| other != parent && self[other].children.iter().any(|&it| self[it].name == node.name);
             self[parent].parent.is_some_and(|record| self.elements(record).any(has_it))
         };
         let is_holder = is_one_of(&node.local, &HOLDER_NAMES) || has_word(&node.local, &["value"]) && is_in_others();

@@ -1,7 +1,13 @@
 //! Records that never repeat in the files at hand, and are lists all the same.
 
-use crate::discover::{NodeId, Outline, words::is_plural_of};
+use crate::discover::{
+    NodeId, Outline,
+    words::{has_word, is_plural_of},
+};
 
+/// A header may well share a date and a currency with the rows. A record of a like kind shares more.
+const MIN_SHARED_VALUES: usize = 3;
+const HEADER_WORDS: [&str; 9] = ["header", "head", "hdr", "meta", "info", "summary", "total", "totals", "trailer"];
 /// Each of some unlike records has at least so many columns. Smaller ones are the forms of one value.
 const MIN_KIND_WIDTH: usize = 4;
 /// With more columns than this in all, one row for any of them would be mostly empty.
@@ -12,7 +18,7 @@ const MIN_KINDS_SHARE: f64 = 0.5;
 impl Outline {
     pub(super) fn mark_lists(&mut self) {
         for id in self.outside_prose() {
-            if self[id].children.len() > 1 && self.is_sole_member(id) {
+            if self[id].children.len() > 1 && (self.is_sole_member(id) || self.is_beside_its_like(id)) {
                 self.let_repeat(id);
             }
             let kinds = self.unlike_records_in(id);
@@ -29,6 +35,18 @@ impl Outline {
     pub(in crate::discover) fn is_sole_member(&self, id: NodeId) -> bool {
         let Some(parent) = self[id].parent.filter(|_| !self[id].is_attribute()) else { return false };
         self.elements(parent).all(|other| other == id) && is_plural_of(&self[parent].local, &self[id].local)
+    }
+
+    /// Whether a record that a document has once is like a list beside it, as one `book` is among many `article`.
+    fn is_beside_its_like(&self, id: NodeId) -> bool {
+        let Some(parent) = self[id].parent.filter(|_| self.stands_once(id)) else { return false };
+        let is_like = |list: NodeId| {
+            let has = |&&own: &&NodeId| self[list].children.iter().any(|&other| self[other].name == self[own].name);
+            let shared = self[id].children.iter().filter(has).count();
+            shared >= MIN_SHARED_VALUES && 2 * shared >= self[id].children.len().min(self[list].children.len())
+        };
+        let mut lists = self.elements(parent).filter(|&other| self[other].count > self[other].parents);
+        !has_word(&self[id].local, &HEADER_WORDS) && lists.any(is_like)
     }
 
     /// The large records of which an element has one or another: `<resource><Patient/></resource>`.

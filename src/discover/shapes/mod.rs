@@ -123,7 +123,13 @@ impl Outline {
     }
 
     /// Gives an element a text that each has, and that `position` works out.
-    pub(super) fn add_computed(&mut self, element: NodeId, label: &str, position: &str, samples: Vec<String>) -> NodeId {
+    pub(super) fn add_computed(
+        &mut self,
+        element: NodeId,
+        label: &str,
+        position: &str,
+        samples: Vec<String>,
+    ) -> NodeId {
         let count = self[element].count;
         let mut facts = Facts { count, parents: count, with_text: count, max_per_parent: 1, ..Facts::default() };
         facts.samples = samples;

@@ -33,7 +33,8 @@ impl Outline {
     /// The nearest ancestor that repeats, and its attribute, if each has a name.
     fn named_group_of(&self, row: NodeId) -> Option<(NodeId, NodeId)> {
         let group = self.lineage(row).skip(1).find(|&above| self[above].max_per_parent > 1)?;
-        let names_each = |&name: &NodeId| self.is_called(name, &NAME_WORDS) && self[name].with_text == self[group].count;
+        let names_each =
+            |&name: &NodeId| self.is_called(name, &NAME_WORDS) && self[name].with_text == self[group].count;
         let name = self.attributes(group).find(names_each)?;
         (self[group].max_per_parent <= MAX_NAMED_GROUPS as u64).then_some((group, name))
     }

@@ -37,9 +37,23 @@ impl Outline {
             let Some(follower) = self.elements(parent).find(follows) else { break };
             turn.push(follower);
         }
+        // Records that come between the turns show that the order is only that of events.
+        let is_between = |other: NodeId| {
+            let node = &self[other];
+            let is_after_turn = turn.iter().any(|&member| node.follows.contains(&self[member].local));
+            node.max_per_parent > 1
+                && !turn.contains(&other)
+                && is_after_turn
+                && self[leader].follows.contains(&node.local)
+        };
+        if turn.len() == 1 || self.elements(parent).any(is_between) {
+            return Vec::new();
+        }
         let followers = turn.split_off(1);
-        let is_usual = |&it: &NodeId| self[it].max_per_parent > 1 && self[it].count * MAX_TURNS_PER_FOLLOWER >= self[leader].count;
-        let is_one_record = followers.iter().any(is_usual) && !followers.iter().any(|&it| self.are_two_records(leader, it));
+        let is_usual =
+            |&it: &NodeId| self[it].max_per_parent > 1 && self[it].count * MAX_TURNS_PER_FOLLOWER >= self[leader].count;
+        let is_one_record =
+            followers.iter().any(is_usual) && !followers.iter().any(|&it| self.are_two_records(leader, it));
         if is_one_record { followers } else { Vec::new() }
     }
 

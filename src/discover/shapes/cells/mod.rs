@@ -21,7 +21,8 @@ const PLACE_ATTRIBUTES: [&str; 3] = ["Index", "MergeAcross", "colspan"];
 const HEADING_WORDS: [&str; 4] = ["label", "title", "caption", "heading"];
 /// What a list that names columns is called, or stands in.
 const DEFINITION_WORDS: [&str; 13] = [
-    "column", "columns", "col", "cols", "field", "fields", "th", "head", "header", "headers", "heading", "meta", "metadata",
+    "column", "columns", "col", "cols", "field", "fields", "th", "head", "header", "headers", "heading", "meta",
+    "metadata",
 ];
 /// A header row is among so many first rows. Those before it are a title.
 const MAX_HEADER_ROW: u32 = 8;
@@ -80,7 +81,8 @@ impl Outline {
         if self[row].max_per_parent < 2 && !is_one_of(&self[row].local, &ROW_NAMES) {
             return None;
         }
-        let lists = self.walk(&self[row].children, |node| self[node].max_per_parent == 1 && self[node].children.len() == 1);
+        let lists =
+            self.walk(&self[row].children, |node| self[node].max_per_parent == 1 && self[node].children.len() == 1);
         let cell = lists.into_iter().find(|&it| self[it].max_per_parent > 1 && self.is_called_a_cell(it))?;
         let node = &self[cell];
         let is_always_full = node.count == node.max_per_parent * node.parents;
@@ -111,7 +113,8 @@ impl Outline {
 
     /// The node that holds a cell's value: the cell itself, or a child such as `Data`.
     fn value_of_cell(&self, cell: NodeId) -> Option<NodeId> {
-        let holds_it = |&child: &NodeId| is_one_of(&self[child].local, &HOLDER_NAMES) && self[child].max_per_parent == 1;
+        let holds_it =
+            |&child: &NodeId| is_one_of(&self[child].local, &HOLDER_NAMES) && self[child].max_per_parent == 1;
         let is_own = self[cell].has_text() || !self.has_elements(cell);
         let child = self[cell].children.iter().copied().find(holds_it).filter(|_| !self[cell].has_text());
         child.or(is_own.then_some(cell))
@@ -135,7 +138,11 @@ impl Outline {
         };
         // A `th` may first come after a `td` of the same rows.
         let before = in_order.into_iter().take_while(|&node| node != cell).chain(self.elements(row));
-        before.filter(|&list| list != cell).filter(defines).filter_map(|list| Some((list, self.name_in_definition(list)?))).last()
+        before
+            .filter(|&list| list != cell)
+            .filter(defines)
+            .filter_map(|list| Some((list, self.name_in_definition(list)?)))
+            .last()
     }
 
     /// The value in a definition that names its column.
@@ -145,6 +152,10 @@ impl Outline {
         let called = |words: &[&str]| children().find(|&child| self.is_called(child, words));
         let own = || self.value_of_cell(definition).filter(|&value| self[value].has_text());
         let exact = children().find(|&child| is_one_of(&self[child].local, &["name"]));
-        exact.or_else(|| called(&NAME_WORDS)).or_else(|| called(&HEADING_WORDS)).or_else(own).or_else(|| called(&["id"]))
+        exact
+            .or_else(|| called(&NAME_WORDS))
+            .or_else(|| called(&HEADING_WORDS))
+            .or_else(own)
+            .or_else(|| called(&["id"]))
     }
 }

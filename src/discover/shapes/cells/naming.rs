@@ -40,7 +40,8 @@ impl Outline {
         let mut headings = BTreeSet::new();
         for grid in &grids {
             let rows = self.copies(first, None, grid.row);
-            let sheets: Vec<Vec<NodeId>> = rows.chunk_by(|&a, &b| self[a].parent == self[b].parent).map(Vec::from).collect();
+            let sheets: Vec<Vec<NodeId>> =
+                rows.chunk_by(|&a, &b| self[a].parent == self[b].parent).map(Vec::from).collect();
             for rows in sheets {
                 headings.extend(self.name_sheet(&Sheet { first, grid, rows }, chosen));
             }
@@ -66,7 +67,8 @@ impl Outline {
         let rows_after = |number: u32| format!("{all_rows}{}", Variant::After(number).choice());
         let (headings, header, first_row) = if sheet.grid.definitions.is_some() {
             let headings = self.defined_headings(sheet);
-            let holds_headings = |&row: &NodeId| headings.values().any(|&it| self.lineage(it).any(|above| above == row));
+            let holds_headings =
+                |&row: &NodeId| headings.values().any(|&it| self.lineage(it).any(|above| above == row));
             (headings.clone(), sheet.rows.iter().copied().find(holds_headings), None)
         } else {
             let guess = self.header_row(sheet);
@@ -108,7 +110,8 @@ impl Outline {
         let row = sheet.rows[..sheet.rows.len() - 1].iter().copied().find(is_full)?;
         let texts: Vec<&OutlineNode> = self.texts_in(sheet, row).into_values().map(|text| &self[text]).collect();
         let is_word = |text: &OutlineNode| type_of_texts("", &text.samples).kind == Type::String;
-        let is_year = |text: &OutlineNode| text.samples.iter().all(|it| it.parse().is_ok_and(|year| YEARS.contains(&year)));
+        let is_year =
+            |text: &OutlineNode| text.samples.iter().all(|it| it.parse().is_ok_and(|year| YEARS.contains(&year)));
         let years = texts.iter().filter(|text| is_year(text)).count();
         // One year is a value, and several in a row are the names of columns.
         let is_name = |text: &&OutlineNode| text.is_constant() && (is_word(text) || is_year(text) && years > 1);
@@ -169,7 +172,8 @@ impl Outline {
         let Sheet { first, grid, .. } = sheet;
         for cell in self.copies(first, Some((row, grid.row)), grid.cell) {
             let number = self[cell].variant.number().unwrap_or_default();
-            let heading = headings.get(&number).map(|&text| self[text].samples[0].split_whitespace().collect::<Vec<_>>());
+            let heading =
+                headings.get(&number).map(|&text| self[text].samples[0].split_whitespace().collect::<Vec<_>>());
             self[cell].label = Some(heading.map_or(format!("column_{number}"), |words| words.join(" ")));
             let value = self.copies(first, Some((cell, grid.cell)), grid.value).pop();
             self.move_extras_out(cell, value);
