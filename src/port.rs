@@ -89,9 +89,15 @@ pub struct Ports {
     ports: PerPort<Port>,
     roles: PerPort<Role>,
     xml_paths: PerPort<XmlPaths>,
+    /// The names of the tables that are off. They have no port, but an output may still name them.
+    tables_that_are_off: Vec<String>,
 }
 
 impl Ports {
+    pub fn new(tables_that_are_off: Vec<String>) -> Ports {
+        Ports { tables_that_are_off, ..Ports::default() }
+    }
+
     pub fn add(&mut self, name: &str, schema: SchemaRef, role: Role, xml_paths: XmlPaths) -> PortId {
         let parent = if let Role::Child(parent) = role { Some(parent.into()) } else { None };
         self.roles.push(role);
@@ -163,12 +169,20 @@ impl Ports {
         }
     }
 
+    /// Whether this is the name of a table that is off, and of no port.
+    pub fn is_off(&self, name: &str) -> bool {
+        self.tables_that_are_off.iter().any(|off| off == name) && self.ports.iter().all(|port| port.name != name)
+    }
+
     /// The port that an output or a program names.
     pub fn find(&self, name: &str) -> Result<PortId> {
         let named = |name| self.ports.position(|port| port.name == name);
         let usual_name = if name == REST { ROWS } else { name };
         if let Some(port) = named(name).or_else(|| named(usual_name)) {
             return Ok(port);
+        }
+        if self.is_off(name) {
+            return Err(Error::new(format!("the table {} is off", quote(name))).remedy("Switch it on in the step."));
         }
         let names: Vec<_> = self.ports.iter().map(|port| port.name.as_str()).collect();
         let likely = nearest(name, names.iter().copied()).unwrap_or(ROWS);

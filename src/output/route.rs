@@ -78,7 +78,7 @@ impl Routes {
         if builder.own_outputs[ports.main()] == OwnOutput::None {
             builder.add(None, &Output { path: STANDARD.into(), ..Output::default() });
         }
-        for (index, output) in outputs.iter().enumerate() {
+        for (index, output) in outputs.iter().enumerate().filter(|(_, output)| !ports.is_off(&output.port)) {
             builder.add(Some(index), output);
         }
         for route in &mut builder.result.routes {

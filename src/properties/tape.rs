@@ -93,7 +93,7 @@ impl Tape<'_> {
         let tables =
             if name.len() < 4 && self.below(3) == 2 { vec![self.table(format!("{name}c"))] } else { Vec::new() };
         let (location, outermost) = self.location(&["*", "a", "x", "*/*", ".//a", ".//*"]);
-        Table { name, location, outermost, optional: false, fields: self.fields(), tables }
+        Table { name, location, outermost, fields: self.fields(), tables, ..Table::default() }
     }
 
     /// A location, and whether only the outermost of its rows count.

@@ -200,10 +200,11 @@ fn root_tables(step: &Step) -> Vec<step::Table> {
         name: ROWS.into(),
         location: step.content.location().into(),
         outermost: step.content.as_xml().is_some_and(|xml| xml.outermost),
-        optional: false,
         fields: step.fields.clone(),
         tables: step.tables.clone(),
+        ..step::Table::default()
     }];
+    remove_tables_that_are_off(&mut roots[0]);
     // A flat file has no other table, which its reader says of any child.
     let mut index = usize::from(step.content.is_flat());
     while let Some(root) = roots.get_mut(index) {
@@ -212,6 +213,11 @@ fn root_tables(step: &Step) -> Vec<step::Table> {
         index += 1;
     }
     roots
+}
+
+fn remove_tables_that_are_off(table: &mut step::Table) {
+    table.tables.retain(|child| !child.off);
+    table.tables.iter_mut().for_each(remove_tables_that_are_off);
 }
 
 /// Takes out those of a table's descendants that stand by themselves.

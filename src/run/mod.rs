@@ -134,7 +134,7 @@ impl Plan {
         schema: Option<Schema>,
         reader: TableReader,
     ) -> Result<Plan> {
-        let mut ports = Ports::default();
+        let mut ports = Ports::new(step.tables_that_are_off());
         let mut table_ports: PerTable<PortId> = PerTable::new();
         for (id, table) in reader.tables.iter() {
             let role = match table.parent {

@@ -111,6 +111,19 @@ impl Default for Step {
 }
 
 impl Step {
+    /// The names of the tables that are off, or stand under one that is.
+    pub(crate) fn tables_that_are_off(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        let mut pending = Vec::from_iter(self.tables.iter().map(|table| (table, table.off)));
+        while let Some((table, is_off)) = pending.pop() {
+            if is_off {
+                names.push(table.name.clone());
+            }
+            pending.extend(table.tables.iter().map(|child| (child, is_off || child.off)));
+        }
+        names
+    }
+
     /// Whether a run may have rows for the table `unread`: values that it keeps, or lines that it sets aside.
     pub(crate) fn has_unread_table(&self) -> bool {
         let sets_lines_aside = match &self.content {
@@ -375,6 +388,9 @@ pub struct Table {
     /// Whether it may have no row in a whole run without a warning.
     #[serde(skip_serializing_if = "is_default")]
     pub optional: bool,
+    /// Whether it is switched off. It and its child tables are then not checked or read, and have no ports.
+    #[serde(skip_serializing_if = "is_default")]
+    pub off: bool,
     /// Its columns.
     #[serde(skip_serializing_if = "is_default")]
     pub fields: Vec<Field>,

@@ -26,6 +26,7 @@ mod required;
 mod root_tables;
 mod saved_steps;
 mod step_file;
+mod tables_off;
 mod tap;
 mod unread;
 mod warnings;

@@ -131,7 +131,7 @@ impl Exporter<'_> {
 
     fn report_losses(&mut self) {
         let Exporter { step, content, dialect, .. } = *self;
-        for table in &step.tables {
+        for table in step.tables.iter().filter(|table| !table.off) {
             let problem = format!("the child table `{}` is not carried over", table.name);
             self.note(
                 Setting::Table(table.name.clone(), "name"),
