@@ -180,7 +180,7 @@ impl Tables {
         }
         let first_field = arrays.len();
         arrays.extend_from_slice(&rows.columns);
-        if id == MAIN && self.has_filename {
+        if table.has_filename {
             arrays.push(Arc::new(StringArray::from_iter_values((0..count).map(file_of))));
         }
         if id == MAIN && self.has_rownum {

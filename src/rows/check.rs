@@ -52,7 +52,6 @@ impl Tables {
         Ok(Tables {
             rejects_schema: rejects::schema(&checker.tables, &step.filename_field),
             list: checker.tables,
-            has_filename: !step.filename_field.is_empty(),
             has_rownum: !step.rownum_field.is_empty(),
             skip: step.skip,
             limit: if step.limit == 0 { u64::MAX } else { step.limit },
@@ -89,13 +88,15 @@ impl Checker<'_> {
 
         let keys = key_names(has_children, parent.is_some());
         let mut columns = self.field_columns(table, &keys);
-        let schema = self.schema(id, &keys, &columns);
+        let has_filename = parent.is_none() && self.is_filename_free(table, &keys);
+        let schema = self.schema(id, &keys, &columns, has_filename);
         let field_count = columns.len();
         columns.extend(filters.into_iter().map(Column::filter));
         self.tables.push(Table {
             name: table.name.clone(),
             parent,
             has_children,
+            has_filename,
             is_optional: table.optional,
             columns,
             field_count,
@@ -148,11 +149,17 @@ impl Checker<'_> {
         Ok(Column { field: field.clone(), scope, computed, converter, gives_places: false })
     }
 
-    fn schema(&self, table: TableId, keys: &[&str], fields: &[Column]) -> SchemaRef {
+    /// Whether the step has a column for the file, and no other column of this table has its name.
+    fn is_filename_free(&self, table: &step::Table, keys: &[&str]) -> bool {
+        let name = self.step.filename_field.as_str();
+        !name.is_empty() && !keys.contains(&name) && table.fields.iter().all(|field| field.name != name)
+    }
+
+    fn schema(&self, table: TableId, keys: &[&str], fields: &[Column], has_filename: bool) -> SchemaRef {
         let column = |name: &str, data_type| arrow_schema::Field::new(name, data_type, true);
         let mut columns: Vec<_> = keys.iter().map(|key| column(key, DataType::Int64)).collect();
         columns.extend(fields.iter().map(|field| field.converter.column()));
-        if table == MAIN && !self.step.filename_field.is_empty() {
+        if has_filename {
             columns.push(column(&self.step.filename_field, DataType::Utf8));
         }
         if table == MAIN && !self.step.rownum_field.is_empty() {

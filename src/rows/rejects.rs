@@ -80,7 +80,7 @@ impl Tables {
                 columns.push(texts_at(rows_of(id), field, &indices)?);
             }
         }
-        if self.has_filename {
+        if self[MAIN].has_filename {
             let names = rejects.iter().map(|reject| &files[reject.document].name);
             columns.push(Arc::new(StringArray::from_iter_values(names)));
         }

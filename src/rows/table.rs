@@ -55,8 +55,7 @@ pub struct Tables {
     pub(super) list: PerTable<Table>,
     /// The columns of port `rejects`.
     pub rejects_schema: SchemaRef,
-    /// Whether the main table ends with a column for the file's name, and with one for the row's number.
-    pub(super) has_filename: bool,
+    /// Whether the main table ends with a column for the row's number.
     pub(super) has_rownum: bool,
     /// How many main rows to drop from the start of each document.
     pub(super) skip: u64,
@@ -72,6 +71,8 @@ pub struct Table {
     /// A table without a parent is a root table.
     pub parent: Option<TableId>,
     pub has_children: bool,
+    /// Whether a column for the file's name follows its fields.
+    pub(super) has_filename: bool,
     /// Whether it needs no warning if it has no row.
     pub is_optional: bool,
     /// One for each field, and then the filter columns.

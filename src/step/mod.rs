@@ -47,7 +47,7 @@ pub struct Step {
     pub files: Vec<FileEntry>,
     /// How to read it.
     pub content: Content,
-    /// The name of a column for each row's file.
+    /// The name of a column for each row's file, in the main table and in the others without a parent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub filename_field: String,
     /// The name of a column that counts rows from 1, across files.

@@ -10,6 +10,7 @@ mod copied_values;
 #[cfg(feature = "gui")]
 mod designer;
 mod earlier_outputs;
+mod file_column;
 mod files;
 mod flat;
 mod folder;
