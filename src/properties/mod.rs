@@ -29,11 +29,12 @@ pub struct Check {
 }
 
 /// Every check.
-pub const ALL: [Check; 12] = [
+pub const ALL: [Check; 13] = [
     xml::CHECK,
     rows::VALUES,
     rows::FAULTS,
     rows::ROOTS,
+    rows::ENCLOSING,
     trees::PLAIN,
     trees::EXPRESSIONS,
     operations::CHECK,

@@ -21,6 +21,9 @@ pub const FAULTS: Check = Check { name: "faults", run: faults, samples: &[] };
 /// Root tables that are read in one pass have the rows that each has when it is read alone.
 pub const ROOTS: Check = Check { name: "roots", run: roots, samples: &[] };
 
+/// A table whose rows hold those of others gives the same when its fields are logged, however the input is cut.
+pub const ENCLOSING: Check = Check { name: "enclosing", run: enclosing, samples: &[] };
+
 fn values(choices: &[u8]) {
     let mut tape = Tape(choices.iter());
     let cut = tape.cut();
@@ -36,9 +39,15 @@ fn values(choices: &[u8]) {
 
 fn faults(choices: &[u8]) {
     let mut tape = Tape(choices.iter());
-    let (threads, block_size) = tape.cut();
+    let cut = tape.cut();
     let mut step = tape.step();
     step.unread = tape.pick(&[Unread::Ignore, Unread::Keep]);
+    let documents = invite_faults(&mut tape, &mut step);
+    assert_same_when_cut(&step, &documents, cut);
+}
+
+/// Changes some fields so that they may fail, and gives documents of which one may be damaged.
+fn invite_faults(tape: &mut Tape, step: &mut Step) -> [Vec<u8>; 3] {
     for field in step.fields.iter_mut().chain(step.tables.iter_mut().flat_map(|table| &mut table.fields)) {
         match tape.below(10) {
             0 => field.kind = Type::Integer,
@@ -54,11 +63,14 @@ fn faults(choices: &[u8]) {
         let at = tape.below(256) * documents[1].len() / 256;
         documents[1][at] = b"<&\"\xFF\x01>"[tape.below(6)];
     }
+    documents
+}
 
+fn assert_same_when_cut(step: &Step, documents: &[Vec<u8>; 3], (threads, block_size): (usize, usize)) {
     for on_fault in [OnFault::Stop, OnFault::Reject] {
         assert_eq!(
-            read(&step, &documents, on_fault, 1, WHOLE),
-            read(&step, &documents, on_fault, threads, block_size),
+            read(step, documents, on_fault, 1, WHOLE),
+            read(step, documents, on_fault, threads, block_size),
             "{}\n{:#?}",
             step.to_ron(),
             documents.each_ref().map(|bytes| String::from_utf8_lossy(bytes))
@@ -88,6 +100,41 @@ fn roots(choices: &[u8]) {
         let found = read(&both, &documents, OnFault::Stop, threads, block_size).unwrap().tables;
         assert_eq!(found, expected, "{}\n{documents:#?}", both.to_ron());
     }
+}
+
+fn enclosing(choices: &[u8]) {
+    let mut tape = Tape(choices.iter());
+    let cut = tape.cut();
+    let mut step = Step { tables: Vec::new(), ..tape.step() };
+    step.unread = tape.pick(&[Unread::Ignore, Unread::Keep]);
+    step.content.as_xml_mut().unwrap().location = tape.pick(&["r/*/x", "r/g/x", "r/x", "r/*/*/*", "//a"]).into();
+    for (name, locations) in
+        [("head", ["/r", "/r", "/*"]), ("group", ["/r/*", "/r/g", "/r/x"]), ("list", ["/r/*/a"; 3])]
+    {
+        let mut fields = tape.fields();
+        // Most random fields hold state, and the file would then not be cut.
+        fields.truncate(1 + tape.below(3));
+        step.tables.push(Table {
+            name: name.into(),
+            location: tape.pick(&locations).into(),
+            fields,
+            ..Table::default()
+        });
+    }
+    step.fields.truncate(1 + tape.below(3));
+    let documents = invite_faults(&mut tape, &mut step);
+    assert_same_when_cut(&step, &documents, cut);
+
+    // A table with a predicate is not logged.
+    let mut gathered = step.clone();
+    for table in &mut gathered.tables {
+        table.location += "[name()]";
+    }
+    let tables = |step: &Step| {
+        let outcome = read(step, &documents, OnFault::Reject, 1, WHOLE);
+        outcome.map(|outcome| outcome.tables[..=step.tables.len()].to_vec())
+    };
+    assert_eq!(tables(&step), tables(&gathered), "{}\n{documents:?}", step.to_ron());
 }
 
 fn renamed(table: Table) -> Table {

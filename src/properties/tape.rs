@@ -112,7 +112,7 @@ impl Tape<'_> {
         (start.to_owned() + &tested.split('/').map(hop).collect::<Vec<_>>().join("/"), outermost)
     }
 
-    fn fields(&mut self) -> Vec<Field> {
+    pub fn fields(&mut self) -> Vec<Field> {
         let field = |index| Field {
             many: self.pick(&[Many::List, Many::First, Many::Last, Many::List]),
             ..Field::new(format!("f{index}"), self.position())

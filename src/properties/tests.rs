@@ -12,7 +12,11 @@ use super::{
     outcome::{WHOLE, read, simple_step},
     positions, ranges, reference, rows, trees, xml,
 };
-use crate::rows::OnFault;
+use crate::{
+    Step,
+    rows::OnFault,
+    step::{Field, Table, Unread},
+};
 
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer or another run.
 fn try_out(check: Check, times: u32) {
@@ -58,6 +62,11 @@ fn faults_and_places_do_not_depend_on_blocks_or_threads() {
 #[test]
 fn several_root_tables_are_read_in_one_pass() {
     try_out(rows::ROOTS, 1);
+}
+
+#[test]
+fn a_table_that_encloses_others_gives_the_same_on_any_threads() {
+    try_out(rows::ENCLOSING, 2);
 }
 
 #[test]
@@ -114,6 +123,21 @@ fn a_cut_at_any_byte_gives_the_same_rows() {
     assert_eq!(whole.tables[0], reference::read(&step, &document)[0]);
     assert_eq!(whole.tables[0].len(), 28);
     for block_size in 2..=2 * row.len() {
+        assert_eq!(read(&step, &document, OnFault::Stop, 3, block_size).unwrap(), whole, "{block_size}");
+    }
+}
+
+#[test]
+fn a_cut_among_the_rows_of_another_table_does_not_change_what_is_unread() {
+    let parties = "<p/>".repeat(20);
+    let groups = format!("<g><a>1</a>{parties}</g><g><x/>{parties}<a>2</a></g><ps>{parties}</ps>");
+    let document = [format!("<r>{groups}<z>3</z></r>")];
+    let list = Table { name: "p".into(), location: "/r/*/p".into(), ..Table::default() };
+    let tables = vec![Table { fields: vec![Field::new("p", ".")], ..list }];
+    let step = Step { tables, unread: Unread::Keep, ..simple_step("r/g/x", &["../a", "../../z"]) };
+    let whole = read(&step, &document, OnFault::Stop, 1, WHOLE).unwrap();
+    assert_eq!(whole.tables[2].len(), 1);
+    for block_size in 2..40 {
         assert_eq!(read(&step, &document, OnFault::Stop, 3, block_size).unwrap(), whole, "{block_size}");
     }
 }

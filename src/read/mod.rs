@@ -114,7 +114,7 @@ impl TableReader {
     pub fn new(step: &Step, context: &Context, files: &[Source]) -> Result<TableReader, Vec<Error>> {
         let mut roots = root_tables(step);
         let mut source: Box<dyn RowSource> = match &step.content {
-            Content::Xml(xml) => Box::new(XmlSource::new(xml, step, context)),
+            Content::Xml(xml) => Box::new(XmlSource::new(xml, step, &roots, context)),
             Content::Delimited(_) | Content::FixedWidth(_) => {
                 Box::new(FlatSource::new(step, &mut roots[0].fields, files).map_err(|error| vec![error])?)
             }

@@ -80,7 +80,7 @@ impl<'a> NullFields<'a> {
         for (id, table) in self.tables.iter() {
             self.counts[id].end_document();
             for (index, (column, counts)) in table.fields().iter().zip(&self.counts[id].fields).enumerate() {
-                if column.field.optional || !counts.looks_lost(column.is_from_ancestor()) {
+                if column.field.optional || !counts.looks_lost(column.is_shared()) {
                     continue;
                 }
                 let names: Vec<&str> = counts.null_documents.iter().map(|&document| &*files[document].name).collect();
@@ -155,12 +155,12 @@ fn count_zeros_and_empty_texts(cells: &dyn Array) -> usize {
 impl FieldCounts {
     /// Where each file has only one value, an optional field is null in many of them, and that says nothing.
     /// So it looks lost only in a single file, from some file on, or in files that have several rows each.
-    fn looks_lost(&self, is_from_ancestor: bool) -> bool {
+    fn looks_lost(&self, is_shared: bool) -> bool {
         if self.is_mixed || self.filled.files == 0 || self.null.files == 0 {
             return false;
         }
         let have_several_rows = [self.filled, self.null].iter().all(|counts| counts.rows >= 2 * counts.files);
-        self.null.files == 1 || !self.has_come_back || (have_several_rows && !is_from_ancestor)
+        self.null.files == 1 || !self.has_come_back || (have_several_rows && !is_shared)
     }
 }
 

@@ -21,7 +21,7 @@ use arrow_array::{ArrayRef, UInt32Array};
 use foldhash::HashMap;
 
 use super::{
-    AncestorEvent, AncestorTexts, Chunk, ColumnId, MAIN, Scope, TableRows, Tables,
+    AncestorEvent, AncestorTexts, Chunk, ColumnId, MAIN, PerTable, Scope, TableRows, Tables,
     ancestor_values::{AncestorValues, ValueId},
     chunk::LateError,
     spool::Spool,
@@ -56,6 +56,8 @@ pub struct AncestorFields<'a> {
     open: Vec<Vec<Option<ValueId>>>,
     /// The values of the rows that wait for a row around them: by their key, and their index as in `open`.
     held: HashMap<(u32, usize), ValueId>,
+    /// Where each table's open row starts, if that has been logged.
+    row_starts: PerTable<Option<u64>>,
     /// The value of rows that have no ancestor so far up.
     null: ValueId,
     waiting: Spool<Vec<Gap>>,
@@ -77,6 +79,7 @@ impl<'a> AncestorFields<'a> {
             values,
             open: Vec::new(),
             held: HashMap::default(),
+            row_starts: tables.map(|_| None),
             null,
             waiting,
             useful_rows,
@@ -145,8 +148,10 @@ impl<'a> AncestorFields<'a> {
         let columns_of = |table| texts.iter().enumerate().filter(move |(_, texts)| texts.column.table == table);
         for event in mem::take(&mut chunk.ancestor_log) {
             match event {
+                AncestorEvent::RowStart { table, place } => self.row_starts[table] = Some(place),
                 AncestorEvent::Rows { table, depth, count } => {
                     rank += count;
+                    chunk.tables[table].places.extend(self.row_starts[table].take());
                     for (index, texts) in columns_of(table) {
                         let value = self.value_for_row(self.tables[texts.column].scope, depth, index);
                         self.add_rows(&mut groups[index], value, count);

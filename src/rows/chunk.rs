@@ -64,6 +64,8 @@ pub struct DocumentSpan {
 pub enum AncestorEvent {
     /// So many rows at this depth have ended.
     Rows { table: TableId, depth: usize, count: usize },
+    /// A row starts that may end in another thread's chunk. Its place is packed when the chunk is handed over.
+    RowStart { table: TableId, place: u64 },
     /// A row at this depth has ended, but waits for a row around it. It keeps its values under this key.
     HoldRow { table: TableId, depth: usize, key: u32 },
     /// The row that has waited under this key is the table's next.

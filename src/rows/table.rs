@@ -100,6 +100,8 @@ pub struct Column {
 pub enum Scope {
     Row,
     /// The element so many levels above the row. All rows in that element share the value.
+    ///
+    /// With 0 levels it is the row itself, of a table whose rows may be read in parts by several threads.
     Ancestor {
         levels: usize,
         /// Whether no match can come after the first of those rows, as for `../@id` but not for `../id`.
@@ -243,9 +245,14 @@ impl Column {
         Column { field, scope, computed: None, converter, gives_places: false }
     }
 
-    /// Whether the rows in some element, or in the document, share its value.
+    /// Whether its matches come by way of the [log](super::Chunk::ancestor_log).
     pub fn is_from_ancestor(&self) -> bool {
         matches!(self.scope, Scope::Ancestor { .. } | Scope::Document)
+    }
+
+    /// Whether the rows in some element, or in the document, share its value.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.scope, Scope::Ancestor { levels: 1.., .. } | Scope::Document)
     }
 
     /// Makes `rows` cells. `place` says where a match stands, which only the reader knows.

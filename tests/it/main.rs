@@ -10,6 +10,7 @@ mod copied_values;
 #[cfg(feature = "gui")]
 mod designer;
 mod earlier_outputs;
+mod enclosing_tables;
 mod file_column;
 mod files;
 mod flat;

@@ -64,6 +64,13 @@ pub enum Action {
     },
     /// Logs the matches in a slot that belongs to an ancestor of rows.
     LogMatches(SlotId),
+    /// Logs where a row of an enclosing table starts.
+    LogRowStart(TableId),
+    /// A row of an enclosing table has ended.
+    EndEnclosingRow {
+        table: TableId,
+        depth: u32,
+    },
     /// Logs the end of an ancestor of rows, at this depth.
     LogLeave(u32),
     /// This kind of element would be on the way to the rows, but for its letter case.

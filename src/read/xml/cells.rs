@@ -56,8 +56,9 @@ impl CellTable {
     pub fn new(location: &str, outermost: bool, fields: &[Field], context: &Context) -> Result<CellTable> {
         let settings = Xml { location: location.into(), outermost, ..Xml::default() };
         let step = Step { content: Content::Xml(settings.clone()), fields: fields.into(), ..Step::default() };
-        let mut source = XmlSource::new(&settings, &step, context);
-        let tables = Tables::new(&step, &root_tables(&step), &mut source).map_err(Error::first)?;
+        let roots = root_tables(&step);
+        let mut source = XmlSource::new(&settings, &step, &roots, context);
+        let tables = Tables::new(&step, &roots, &mut source).map_err(Error::first)?;
         let totals = Mutex::new(Totals { hints: Hints::new(&tables), counts: RowCounts::default() });
         Ok(CellTable { source, tables, totals })
     }

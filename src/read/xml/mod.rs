@@ -20,6 +20,7 @@
 mod action;
 mod cells;
 mod collector;
+mod enclosing;
 mod excerpt;
 mod hints;
 mod inner_rows;
@@ -49,9 +50,9 @@ use crate::{
     parallel::Flow,
     port::XmlPaths,
     rows::{Assembler, MAIN, PerTable, TableId, Tables},
-    step::{Context, Unread, Xml},
+    step::{Context, Table, Unread, Xml},
     xml::ParallelRead,
-    xpath::{Compiler, LeftOutPath, NameRules},
+    xpath::{Compiler, LeftOutPath, Location, NameRules},
 };
 
 /// A row costs a cell in every column, however short it is. So a table with more columns than this gets
@@ -69,24 +70,29 @@ pub struct XmlSource {
     left_out: Vec<LeftOutPath>,
     /// For the variables in locations.
     context: Context,
+    /// The ways to the rows of all root tables, which are known before the first table is checked.
+    root_locations: Vec<Location>,
     paths: PerTable<TablePaths>,
     compiler: Compiler,
     widest_reach: Option<WidestReach>,
 }
 
 impl XmlSource {
-    pub fn new(settings: &Xml, step: &Step, context: &Context) -> XmlSource {
-        XmlSource {
+    pub fn new(settings: &Xml, step: &Step, roots: &[Table], context: &Context) -> XmlSource {
+        let mut source = XmlSource {
             settings: settings.clone(),
             rules: settings.name_rules(),
             allow_empty: step.allow_empty,
             finds_unread: step.unread != Unread::Ignore,
             left_out: Vec::new(),
             context: context.clone(),
+            root_locations: Vec::new(),
             paths: PerTable::new(),
             compiler: Compiler::default(),
             widest_reach: None,
-        }
+        };
+        source.root_locations = roots.iter().flat_map(|root| source.ways_to_rows(root)).collect();
+        source
     }
 
     /// Treats the files without rows that look wrong as damaged, and gives warnings for the doubtful ones.

@@ -8,7 +8,7 @@
 use super::XmlSource;
 use crate::{
     Result,
-    rows::{Computed, PathSyntax, Scope, TableId},
+    rows::{Computed, MAIN, PathSyntax, Scope, TableId},
     step::{Field, Table, Type},
     xml::LineIndex,
     xpath::{
@@ -24,6 +24,8 @@ pub struct TablePaths {
     /// From the parent's row or the document. For a root table on a tree it is the anchor, and a child has none.
     pub locations: Vec<Location>,
     pub is_outermost: bool,
+    /// Whether it [encloses](super::enclosing) other tables, so that its fields are logged.
+    pub is_enclosing: bool,
     /// Only for a table on a tree.
     pub rows_on_tree: Option<RowsOnTree>,
     /// What the last filter column holds, if that is not from plain predicates.
@@ -95,6 +97,7 @@ impl PathSyntax for XmlSource {
         } else {
             RowChoice::of(&location, parent.is_none())
         };
+        self.paths[id].is_enclosing = id != MAIN && parent.is_none() && self.encloses_others(table, &choice);
         Ok(match choice {
             RowChoice::Streamed { paths, filter } => self.add_streamed_rows(id, paths, filter, table.fields.len()),
             RowChoice::OnTree { anchor, rows } => {
@@ -113,7 +116,11 @@ impl PathSyntax for XmlSource {
         let scope = match streamed {
             Some(positions) => {
                 path.streamed = positions;
-                scope(path.streamed[0].start, path.streamed.iter().all(Position::is_in_tag))
+                let is_known_at_start = path.streamed.iter().all(Position::is_in_tag);
+                match scope(path.streamed[0].start, is_known_at_start) {
+                    Scope::Row if self.paths[id].is_enclosing => Scope::Ancestor { levels: 0, is_known_at_start },
+                    scope => scope,
+                }
             }
             None => {
                 path.program = Some(self.compiler.compile(&position));
@@ -142,12 +149,12 @@ impl PathSyntax for XmlSource {
 }
 
 impl XmlSource {
-    fn location_of(&self, table: &Table, is_root: bool) -> Result<Expr> {
+    pub(super) fn location_of(&self, table: &Table, is_root: bool) -> Result<Expr> {
         let expanded = self.context.expand_xpath(&table.location)?;
         if is_root { Expr::parse_location(&expanded) } else { Expr::parse_table_location(&table.location, &expanded) }
     }
 
-    fn position_of(&self, field: &Field) -> Result<Expr> {
+    pub(super) fn position_of(&self, field: &Field) -> Result<Expr> {
         Expr::parse_position(&self.context.expand_xpath(&field.position)?)
     }
 

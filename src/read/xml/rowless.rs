@@ -1,5 +1,7 @@
 //! Holds what `../` fields have matched in an element until a row takes it. Without one, it is unread.
 
+use foldhash::HashSet;
+
 use super::action::SlotId;
 use crate::{
     value::{Match, Matches},
@@ -41,7 +43,9 @@ impl RowsAtDepth {
 }
 
 impl RowlessValues {
-    /// Forgets all, at the start of a document or at a split point, where a row comes next.
+    /// Forgets all, at the start of a document or at a split point.
+    ///
+    /// There either a main row comes next, or no open element has watched values.
     pub fn clear(&mut self) {
         self.rows.clear();
         for (_, held) in &mut self.held {
@@ -63,11 +67,14 @@ impl RowlessValues {
         self.held[index].1.append(matches, slot as usize);
     }
 
-    /// Forgets the values at this place, which have just been added and which another field has read.
-    pub fn forget(&mut self, at: u64) {
+    /// Forgets the values that another field has read in the element which has just ended.
+    #[inline]
+    pub fn forget(&mut self, read: &Matches) {
+        let Some(first) = read.list().iter().map(|found| LineIndex::order(found.at)).min() else { return };
         for (_, held) in &mut self.held {
-            while held.list().last().is_some_and(|last| last.at == at) {
-                held.drop_last();
+            let count = held.list().iter().rev().take_while(|found| LineIndex::order(found.at) >= first).count();
+            if count > 0 {
+                drop_among_last(held, count, read);
             }
         }
     }
@@ -110,5 +117,21 @@ impl RowlessValues {
                 *place = lines.pin(*place);
             }
         }
+    }
+}
+
+/// Drops those of the last `count` matches that stand where one of `read` does.
+fn drop_among_last(held: &mut Matches, count: usize, read: &Matches) {
+    let read: HashSet<u64> = read.list().iter().map(|found| found.at).collect();
+    let mut kept = Vec::new();
+    for index in (held.list().len() - count..held.list().len()).rev() {
+        let found = held.list()[index];
+        if !read.contains(&found.at) {
+            kept.push((found, held.get(index).to_owned()));
+        }
+        held.drop_last();
+    }
+    for (found, text) in kept.into_iter().rev() {
+        held.push_like(found, &text, found.row());
     }
 }

@@ -307,12 +307,18 @@ impl Slots {
                 return *count += 1;
             }
             (AncestorEvent::Rows { depth, .. } | AncestorEvent::HoldRow { depth, .. }, _) => {
-                self.logged_depth = self.logged_depth.max(depth.saturating_sub(1));
+                self.note_logged(depth.saturating_sub(1));
             }
-            (AncestorEvent::Found { depth, .. }, _) => self.logged_depth = self.logged_depth.max(depth),
-            (AncestorEvent::HeldRow { .. }, _) => {}
+            (AncestorEvent::Found { depth, .. }, _) => self.note_logged(depth),
+            (AncestorEvent::HeldRow { .. } | AncestorEvent::RowStart { .. }, _) => {}
         }
         self.log.push(event);
+    }
+
+    /// The open element at this depth has values in the replay, so its end must be logged.
+    #[inline]
+    pub fn note_logged(&mut self, depth: usize) {
+        self.logged_depth = self.logged_depth.max(depth);
     }
 
     /// Tests an element. What was found in it goes on for each branch that it passes.
@@ -340,9 +346,7 @@ impl Slots {
         let Some(rowless) = &mut self.rowless else { return };
         for &slot in &set.temporary_slots {
             if self.slots[slot as usize].is_used && is_read_if_used(slot) {
-                for found in self.slots[slot as usize].matches.list().iter().rev() {
-                    rowless.forget(found.at);
-                }
+                rowless.forget(&self.slots[slot as usize].matches);
             }
         }
     }

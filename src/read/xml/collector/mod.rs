@@ -172,6 +172,11 @@ impl<'p> RowCollector<'p> {
             Action::TestPredicates(set) => self.test_predicates(set as usize),
             Action::ResetCounters { from, to } => slots.counters[from as usize..to as usize].fill(0),
             Action::LogMatches(slot) => slots.log_matches(slot),
+            Action::LogRowStart(table) => slots.log_event(AncestorEvent::RowStart { table, place: tag.at() }),
+            Action::EndEnclosingRow { table, depth } => {
+                slots.note_logged(depth as usize);
+                self.on_tag(Action::EndRow { table, depth }, tag);
+            }
             Action::LogLeave(depth) => self.leave_ancestor(depth),
             Action::WrongCase(kind) => {
                 self.wrong_case.get_or_insert((kind, tag.at()));
@@ -294,6 +299,16 @@ impl<'p> RowCollector<'p> {
         self.sightings.push(SpanSightings { document, sightings, has_rows, ending: end.as_ref().map(Result::is_ok) });
         let row_ends = self.tables.ids().map(|table| self.slots.row_count(table) as usize).collect();
         self.spans.push(DocumentSpan { document, row_ends, error_if_empty, end });
+    }
+
+    fn take_log(&mut self, lines: &mut LineIndex) -> Vec<AncestorEvent> {
+        let mut log = mem::take(&mut self.slots.log);
+        for event in &mut log {
+            if let AncestorEvent::RowStart { table, place } = event {
+                *place = self.source.paths[*table].place_of_row(*place, lines);
+            }
+        }
+        log
     }
 
     /// Moves the rows of a table that have ended into `chunk`, converted. The open row stays.
@@ -432,7 +447,7 @@ impl ChunkListener for RowCollector<'_> {
             self.end_span(document, None, lines);
         }
         let spans = mem::take(&mut self.spans);
-        let ancestor_log = mem::take(&mut self.slots.log);
+        let ancestor_log = self.take_log(lines);
         let mut chunk = XmlChunk {
             rows: Chunk { spans, ancestor_log, unread: self.unread.take(lines), ..Chunk::default() },
             seen: Seen { names: self.planner.name_log.take(), has_matched: PerTable::new() },

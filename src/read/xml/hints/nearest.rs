@@ -26,7 +26,12 @@ impl NearestPaths {
         let mut wanted = PerTable::new();
         for (id, table) in tables.iter() {
             let data_path = |position: &Position| {
+                let paths = &source.paths[id];
                 let within = match position.start {
+                    Start::Up(0) if paths.is_enclosing => {
+                        let hops = [paths.location(), &position.hops].concat();
+                        return DataPath { table: None, text: spell(&hops, &position.leaf) };
+                    }
                     Start::Up(0) => Some(id),
                     Start::Up(_) => table.parent,
                     Start::Document => None,

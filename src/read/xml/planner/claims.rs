@@ -168,7 +168,8 @@ impl Planner<'_> {
                 whole_claims.push(claim);
             }
             // That an ancestor's own text is left out says nothing about the texts inside it.
-            let is_ancestors = claim.is_some_and(|slot| self.slots[slot as usize].is_some());
+            let is_ancestors =
+                claim.is_some_and(|slot| self.slots[slot as usize].is_some() && self.claims.watched(slot).is_some());
             if matches!(wanted.leaf, Leaf::Element | Leaf::OwnText) && !(wanted.is_whole() && is_ancestors) {
                 claims.push(claim);
             }

@@ -37,7 +37,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    rows::{Column, ColumnId, MAIN, PerTable, TableId, Tables},
+    rows::{ColumnId, MAIN, PerTable, TableId, Tables},
     xml::{DOCUMENT, ElementKind, Tag, XSI},
     xpath::{Base, Hop, Matcher, Name, NameIndex, NameTest, Tree, is_same},
     xsd::ElementDefaults,
@@ -93,6 +93,9 @@ pub struct ElementPlan<'p> {
 
     /// Whether something is gathered until it or an ancestor ends. Another thread would not know of that.
     holds_state: bool,
+    /// Whether it or an ancestor has values that are unread unless a main row stands in it. A thread that starts
+    /// inside knows that only if it starts at a main row.
+    awaits_main_row: bool,
     pub may_cut_before: bool,
     /// The table of which it may or may not be an outermost row.
     refused_row_of: Option<TableId>,
@@ -110,7 +113,7 @@ pub struct ElementPlan<'p> {
 }
 
 impl ElementPlan<'_> {
-    /// The table of the innermost row that it is, or stands in.
+    /// The table of the innermost row that it is, or stands in. That of an enclosing table does not count.
     pub fn table(&self) -> Option<TableId> {
         self.data_path.table
     }
@@ -145,8 +148,6 @@ pub struct Planner<'p> {
     row_slots_by_level: HashMap<(TableId, u32), RowSlotsId>,
     /// The names in the expressions' `ancestor::` steps.
     named_bases: Vec<&'p NameTest>,
-    /// Whether a value outside the main rows is unread unless one of them takes it.
-    watches_ancestor_values: bool,
     pub counter_count: u32,
     pub claims: Claims,
     pub name_log: NameLog,
@@ -179,7 +180,6 @@ impl<'p> Planner<'p> {
             row_slots: Vec::new(),
             row_slots_by_level: HashMap::default(),
             named_bases: named_bases.collect(),
-            watches_ancestor_values: source.finds_unread && tables[MAIN].fields().iter().any(Column::is_from_ancestor),
             counter_count: 0,
             claims: Claims::default(),
             name_log: NameLog::default(),

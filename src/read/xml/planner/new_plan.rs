@@ -17,7 +17,8 @@ use crate::{
         rowless::Reach,
     },
     rows::{ColumnId, MAIN, PerTable, TableId},
-    xml::{DOCUMENT, ElementKind},
+    step::Repair,
+    xml::{DOCUMENT, ElementKind, Leniency},
     xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameTest, Position, Predicate, Start},
     xsd::SchemaDefaults,
 };
@@ -29,7 +30,7 @@ pub(super) struct PlanDraft<'p> {
     pub paths: Vec<PendingPath<'p>>,
     /// The rows that it is, each with its slots if it is an inner row.
     pub rows: Vec<(RowGoal, Option<RowSlotsId>)>,
-    /// Whether rows further down take a value or a filter column from it.
+    /// Whether it has values in the log: for rows further down, or as the row of an enclosing table.
     pub is_ancestor_of_rows: bool,
     /// Whether no path leads to it or through it, and no row can stand in it.
     is_unknown: bool,
@@ -39,6 +40,7 @@ pub(super) struct PlanDraft<'p> {
     sorts: Vec<Action>,
     end_tag_test: Option<Action>,
     pub evaluations: Vec<Action>,
+    pub enclosing_row_ends: Vec<Action>,
     pub row_ends: Vec<Action>,
 }
 
@@ -77,6 +79,7 @@ impl<'p> Planner<'p> {
         let mut draft = PlanDraft::new(above.depth + 1, above.data_path.child(name), self);
         draft.plan.inherited_text_slots = above.inherited_text_slots.clone();
         draft.plan.holds_state = above.holds_state;
+        draft.plan.awaits_main_row = above.awaits_main_row;
         draft.plan.parent = parent;
         draft.plan.open_rows.clone_from(&above.open_rows);
         draft.plan.inner_row = above.inner_row;
@@ -134,6 +137,7 @@ impl<'p> Planner<'p> {
     /// Starts the paths that set out from this element, and gives actions to those that end at it.
     fn finish(&mut self, mut draft: PlanDraft<'p>, name: Option<&Name>) {
         let is_in_held_state = draft.plan.holds_state;
+        let is_main_row_awaited_above = draft.plan.awaits_main_row;
         drop_duplicates(&mut draft.paths);
         let arrived = draft.paths.iter().filter(|path| path.has_arrived());
         let rows = Vec::from_iter(
@@ -172,14 +176,15 @@ impl<'p> Planner<'p> {
         // A counter, or anything left to do at the end tag, ties all that is inside to one thread.
         plan.holds_state |=
             has_counters || plan.is_in_tree() || !plan.end_actions.is_empty() || !draft.row_ends.is_empty();
-        // This action does not, since the log is replayed in order whichever thread wrote it.
+        // These actions do not, since the log is replayed in order whichever thread wrote it.
+        plan.end_actions.extend(draft.enclosing_row_ends);
         if draft.is_ancestor_of_rows {
             plan.end_actions.push(Action::LogLeave(plan.depth));
         }
         plan.end_actions.extend(draft.row_ends);
         // If one thread must read all of each `<day>`, the days can still be shared out.
         let holds_rows = pending.iter().any(|path| path.goal.end.row_of().is_some());
-        plan.may_cut_before |= plan.holds_state && !is_in_held_state && holds_rows && !self.watches_ancestor_values;
+        plan.may_cut_before |= plan.holds_state && !is_in_held_state && holds_rows && !is_main_row_awaited_above;
         plan.text_slots.extend(&plan.inherited_text_slots);
         if draft.is_unknown && plan.has_unread_text() && !plan.has_content_in_tree() {
             plan.ends_unread_text = true;
@@ -205,15 +210,39 @@ impl<'p> Planner<'p> {
                 Start::Document | Start::Up(_) => continue,
             };
             let reach = Reach { depth, row_depth };
-            let slot = self.new_slot(Some(AncestorSlot { column_slot: self.column_slot(column), reach }));
-            if table == MAIN && self.source.finds_unread {
+            let slot = self.start_logged_field(draft, column, position, reach);
+            if table == MAIN && self.source.finds_unread && !self.reaches_all_rows(reach, distances) {
                 self.watch(slot, &position.hops, &position.leaf);
+                draft.plan.awaits_main_row = true;
                 // Under `//`, only a thread that has seen all of this element knows at which depths it has rows.
                 draft.plan.holds_state |= row_depth.is_some() && distances.iter().any(|distance| distance.or_more);
             }
-            self.start_field(draft, column, position, slot);
-            draft.is_ancestor_of_rows = true;
         }
+    }
+
+    /// Whether each row in the file takes the value. It is then never unread, since in a file without rows none is.
+    fn reaches_all_rows(&self, reach: Reach, distances: &[Distance]) -> bool {
+        let takes_it = |distance: &Distance| {
+            reach
+                .row_depth
+                .is_none_or(|row_depth| !distance.or_more && row_depth == reach.depth + distance.levels as u32)
+        };
+        let has_one_root = !Leniency::of(&self.source.settings).allows(Repair::SeveralDocuments);
+        reach.depth <= 1 && has_one_root && distances.iter().all(takes_it)
+    }
+
+    /// Starts a field whose matches belong to this element in the log, and gives the slot that they pass through.
+    pub(super) fn start_logged_field(
+        &mut self,
+        draft: &mut PlanDraft<'p>,
+        column: ColumnId,
+        position: &'p Position,
+        reach: Reach,
+    ) -> SlotId {
+        let slot = self.new_slot(Some(AncestorSlot { column_slot: self.column_slot(column), reach }));
+        self.start_field(draft, column, position, slot);
+        draft.is_ancestor_of_rows = true;
+        slot
     }
 
     /// For each table, how far below an element with these paths its rows may be.
@@ -387,6 +416,7 @@ impl<'p> PlanDraft<'p> {
             is_text_left_out: false,
             ends_unread_text: false,
             holds_state: false,
+            awaits_main_row: false,
             may_cut_before: false,
             refused_row_of: None,
             open_rows: planner.tables.map(|_| OpenRows::default()),
@@ -408,6 +438,7 @@ impl<'p> PlanDraft<'p> {
             sorts: Vec::new(),
             end_tag_test: None,
             evaluations: Vec::new(),
+            enclosing_row_ends: Vec::new(),
             row_ends: Vec::new(),
         }
     }

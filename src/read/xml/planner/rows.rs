@@ -10,8 +10,9 @@ use crate::{
         action::{Action, Depth, SlotId, TreeAction},
         hints::DataPath,
         inner_rows::RowSlotsId,
+        rowless::Reach,
     },
-    rows::{ColumnId, Scope, TableId},
+    rows::{ColumnId, MAIN, Scope, TableId},
     xpath::Start,
 };
 
@@ -77,16 +78,27 @@ impl<'p> Planner<'p> {
     pub(super) fn start_row_or_anchor(&mut self, draft: &mut PlanDraft<'p>, row: RowGoal) {
         let table = row.table;
         self.decide_on_inner_rows(draft, row);
-        if self.tables[table].parent.is_none() && !draft.plan.holds_state {
-            draft.plan.may_cut_before = true;
-        }
+        let may_start_here = !draft.plan.holds_state && (table == MAIN || !draft.plan.awaits_main_row);
+        draft.plan.may_cut_before |= self.tables[table].parent.is_none() && may_start_here;
         self.start_footprint_of_row(draft, table);
         if self.source.paths[table].rows_on_tree.is_some() {
             let ready_at = self.ready_at(&draft.plan, table);
             draft.evaluations.push(Action::Tree(TreeAction::EndAnchor { table, ready_at }));
+        } else if self.source.paths[table].is_enclosing {
+            self.start_enclosing_row(draft, table);
         } else {
             self.start_row(draft, row);
         }
+    }
+
+    /// All that is known of such a row goes into the log, so the thread that ends it need not have started it.
+    fn start_enclosing_row(&mut self, draft: &mut PlanDraft<'p>, table: TableId) {
+        let depth = draft.plan.depth;
+        for (column, position) in self.fields(table).filter(|(_, position)| position.start == Start::Up(0)) {
+            self.start_logged_field(draft, column, position, Reach { depth, row_depth: Some(depth) });
+        }
+        draft.plan.start_actions.extend(self.options.wants_places.then_some(Action::LogRowStart(table)));
+        draft.enclosing_row_ends.push(Action::EndEnclosingRow { table, depth });
     }
 
     /// Its fields and its child tables set out from here.
