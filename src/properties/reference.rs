@@ -149,6 +149,7 @@ fn keep_passing(rules: &NameRules, predicate: &Predicate, nodes: &mut Vec<Node>)
             let mut positions = 1..;
             nodes.retain(|_| comparison.holds(f64::from(positions.next().unwrap()), f64::from(*n)));
         }
+        Predicate::Column(n) => nodes.retain(|&node| column(node) == *n),
         Predicate::Last => *nodes = Vec::from_iter(nodes.pop()),
         Predicate::Has(key) => nodes.retain(|&node| !values(rules, node, key).is_empty()),
         Predicate::Equals(key, text) => nodes.retain(|&node| values(rules, node, key).contains(&Some(text.clone()))),
@@ -156,6 +157,17 @@ fn keep_passing(rules: &NameRules, predicate: &Predicate, nodes: &mut Vec<Node>)
             nodes.retain(|&node| values(rules, node, key).iter().flatten().any(|value| number(value) == number(text)))
         }
     }
+}
+
+fn column(cell: Node) -> u32 {
+    let number = |node: Node, name| {
+        let attribute = node.attributes().find(|attribute| attribute.name() == name)?;
+        Some(attribute.value().parse::<u32>().unwrap())
+    };
+    let is_namesake = |node: &Node| node.is_element() && node.tag_name().name() == cell.tag_name().name();
+    let width = |node| number(node, "MergeAcross").map(|merged| merged + 1).or(number(node, "colspan")).unwrap_or(1);
+    let previous = cell.prev_siblings().skip(1).find(is_namesake);
+    number(cell, "Index").unwrap_or_else(|| previous.map_or(1, |previous| column(previous) + width(previous)))
 }
 
 pub fn name<'a>(node: Node<'a, 'a>) -> Name<'a> {

@@ -6,6 +6,20 @@ pub struct Tape<'a>(pub std::slice::Iter<'a, u8>);
 
 const NAMES: [&str; 7] = ["x", "a", "x", "b", "g", "p:a", "é"];
 const ATTRIBUTES: [&str; 3] = ["k", "v", "p:w"];
+const LAST_ATTRIBUTES: [&str; 12] = [
+    "",
+    "",
+    "",
+    "",
+    "",
+    " ",
+    " i:nil='true'",
+    " xmlns='urn:d'",
+    " xmlns:p=\"urn:q\"",
+    " p:Index='3'",
+    " MergeAcross='1'",
+    " colspan='2'",
+];
 const VALUES: [&str; 9] = ["1", "2", "", "a b", "&lt;&#x41;&amp;", "é>\t", "a\r\nb\r", "&#10;", "1"];
 const TEXTS: [&str; 16] = [
     "1",
@@ -62,7 +76,7 @@ impl Tape<'_> {
             let quote = self.pick(&["\"", "\"", "'"]);
             text += &format!("{space}{}={quote}{}{quote}", ATTRIBUTES[(first + index) % 3], self.pick(&VALUES));
         }
-        text += self.pick(&["", "", "", "", "", " ", " i:nil='true'", " xmlns='urn:d'", " xmlns:p=\"urn:q\""]);
+        text += self.pick(&LAST_ATTRIBUTES);
         if self.below(6) == 0 {
             return text + "/>";
         }
@@ -101,8 +115,21 @@ impl Tape<'_> {
         let path = self.pick(paths);
         let outermost = self.below(3) == 1;
         let has_predicates = self.below(3) == 2;
-        let predicates =
-            ["", "", "", "[1]", "[2]", "[@k='1']", "[@k]", "[a]", "[*=1]", "[@v][2]", "[.//x/@k]", "[position()>1]"];
+        let predicates = [
+            "",
+            "",
+            "",
+            "[1]",
+            "[2]",
+            "[@k='1']",
+            "[@k]",
+            "[a]",
+            "[*=1]",
+            "[@v][2]",
+            "[.//x/@k]",
+            "[position()>1]",
+            "[column()=3]",
+        ];
         // A plain path has no predicate before a `//`. Under `outermost`, only the row's own can choose among rows.
         let first_tested = if outermost && path.contains("//") { path.rfind('/') } else { path.rfind("//") };
         let (start, tested) = path.split_at(first_tested.unwrap_or(0));
@@ -125,8 +152,21 @@ impl Tape<'_> {
         let deep = self.below(8);
         for hop in 0..self.below(3) {
             let name = self.pick(&["*", "a", "x", "b", "*", "p:a", "n:a", "*[name()='a']", "*[local-name()='a']"]);
-            let predicates =
-                ["", "", "", "", "[1]", "[2]", "[last()]", "[@k='1']", "[a='1']", "[@k=2]", "[@v][2]", "[*][last()]"];
+            let predicates = [
+                "",
+                "",
+                "",
+                "",
+                "[1]",
+                "[2]",
+                "[last()]",
+                "[@k='1']",
+                "[a='1']",
+                "[@k=2]",
+                "[@v][2]",
+                "[*][last()]",
+                "[column()=3]",
+            ];
             parts.push(format!("{}{name}{}", if hop == deep { "/" } else { "" }, self.pick(&predicates)));
         }
         parts.push(self.pick(&[".", ".", ".", "@k", "@v", "@p:w", "text()", "name()"]).into());

@@ -118,7 +118,20 @@ fn any_step(tape: &mut Tape) -> String {
         "self::",
     ];
     let tests = ["x", "a", "*", "*", "node()", "text()", "comment()"];
-    let plain = ["", "", "", "", "[1]", "[last()]", "[position() < 3]", "[@k > 1]", "[not(a)]", "[../@k]", "[. = 1]"];
+    let plain = [
+        "",
+        "",
+        "",
+        "",
+        "[1]",
+        "[last()]",
+        "[position() < 3]",
+        "[@k > 1]",
+        "[not(a)]",
+        "[../@k]",
+        "[. = 1]",
+        "[column() > 2]",
+    ];
     let by_key =
         ["[@k = current()/@v]", "[@k = current()/@v or @v = current()/@v]", "[@k = current()/@k][@v = current()/@v]"];
     let predicates = [&plain[..], &by_key].concat();

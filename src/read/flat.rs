@@ -185,7 +185,7 @@ fn chunk(request: &ReadRequest, document: usize, lines: FlatChunk, end: Option<R
     }
     let mut matches = lines.columns.into_iter();
     for column in &request.tables[MAIN].columns {
-        rows.add_column(column, matches.next().unwrap_or_default(), request.wants_texts, start_of);
+        rows.add_column(column, matches.next().unwrap_or_default(), request.may_reject, start_of);
     }
     let span = DocumentSpan { document, row_ends: vec![count].into(), error_if_empty: None, end };
     Chunk { tables: vec![rows].into(), spans: vec![span], ..Chunk::default() }

@@ -41,8 +41,8 @@ struct ReadRequest<'a> {
     files: &'a [Source],
     /// Whether to say where each row starts.
     wants_places: bool,
-    /// Whether to give each column as text too, which a rejected row needs.
-    wants_texts: bool,
+    /// Whether rows and files may be rejected. A rejected row needs each column as text too.
+    may_reject: bool,
     is_partial: bool,
     defaults: &'a SchemaDefaults,
     threads: usize,
@@ -172,7 +172,7 @@ impl TableReader {
             tables: &self.tables,
             files,
             wants_places: options.origins || self.tables.has_required_field(),
-            wants_texts: options.assembly.on_fault == OnFault::Reject,
+            may_reject: options.assembly.on_fault == OnFault::Reject,
             is_partial: options.is_partial,
             defaults: &options.defaults,
             threads: options.threads,

@@ -89,6 +89,14 @@ impl UnreadValues {
         self.list.push(UnreadValue { path, start, end: self.text.len(), origin, key: None });
     }
 
+    pub fn count(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn keep_first(&mut self, count: usize) {
+        self.list.truncate(count);
+    }
+
     /// The places of the values, for a reader that packs them last.
     pub fn places(&mut self) -> impl Iterator<Item = &mut u64> {
         self.list.iter_mut().map(|value| &mut value.origin.place)

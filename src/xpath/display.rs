@@ -37,6 +37,7 @@ impl Display for Hop {
         self.predicates.iter().try_for_each(|predicate| match predicate {
             Predicate::Nth(n) => write!(f, "[{n}]"),
             Predicate::Count(comparison, n) => write!(f, "[position(){}{n}]", comparison.sign()),
+            Predicate::Column(n) => write!(f, "[column()={n}]"),
             Predicate::Last => write!(f, "[last()]"),
             Predicate::Equals(key, text) => write!(f, "[{key}={}]", literal(text)),
             Predicate::EqualsNumber(key, number) => write!(f, "[{key}={number}]"),

@@ -231,8 +231,14 @@ impl Expr {
 
     /// Whether it has `current()` anywhere.
     pub fn uses_current(&self) -> bool {
+        self.calls(Function::Current)
+    }
+
+    /// Whether it calls this function anywhere.
+    pub fn calls(&self, function: Function) -> bool {
         let (operands, predicates) = self.parts();
-        matches!(self, Expr::Call(Function::Current, _)) || operands.iter().chain(predicates).any(Expr::uses_current)
+        matches!(self, Expr::Call(called, _) if *called == function)
+            || operands.iter().chain(predicates).any(|part| part.calls(function))
     }
 
     /// The names of elements and attributes that it looks for, apart from those that have an alternative.
@@ -258,7 +264,7 @@ impl Expr {
     pub fn uses_context(&self) -> bool {
         match self {
             Expr::Path(Path { origin: Origin::Context, .. }) | Expr::IsAmong(_) => true,
-            Expr::Call(Function::Position | Function::Last | Function::Lang, _) => true,
+            Expr::Call(Function::Position | Function::Last | Function::Lang | Function::Column, _) => true,
             _ => self.parts().0.iter().any(Expr::uses_context),
         }
     }

@@ -14,7 +14,7 @@
 
 use foldhash::HashSet;
 
-use super::{Axis, AxisStep, Expr, Function, Hop, NameTest, NodeTest, Origin, Path, ValueType};
+use super::{Axis, AxisStep, CellAttribute, Expr, Function, Hop, NameTest, NodeTest, Origin, Path, ValueType};
 
 /// A path that branches into more than so many is taken to reach the whole document.
 const MAX_SPOTS: usize = 256;
@@ -277,7 +277,7 @@ impl Walk<'_> {
         }
     }
 
-    /// Two functions reach nodes that no path names.
+    /// Three functions reach nodes that no path names.
     fn reach_without_path(&mut self, call: &Expr, context: &[Spot]) -> Vec<Spot> {
         match call {
             Expr::Call(Function::Id, _) => {
@@ -288,6 +288,15 @@ impl Walk<'_> {
             Expr::Call(Function::Lang, _) => {
                 let language = AxisStep::new(Axis::Attribute, NodeTest::Name(NameTest::Qualified("xml:lang".into())));
                 self.follow(context.to_vec(), &[AxisStep::new(Axis::AncestorOrSelf, NodeTest::Any), language]);
+                Vec::new()
+            }
+            Expr::Call(Function::Column, _) => {
+                let earlier = AxisStep::new(Axis::PrecedingSibling, NodeTest::Name(NameTest::Any));
+                let cells = [self.follow(context.to_vec(), &[earlier]), context.to_vec()].concat();
+                for attribute in CellAttribute::ALL {
+                    let name = NodeTest::Name(NameTest::Local(attribute.name().into()));
+                    self.follow(cells.clone(), &[AxisStep::new(Axis::Attribute, name)]);
+                }
                 Vec::new()
             }
             _ => Vec::new(),

@@ -1,4 +1,4 @@
-//! The functions of XPath 1.0, and `current()`.
+//! The functions of XPath 1.0, and `current()` and `column()`.
 
 use std::ops::RangeInclusive;
 
@@ -8,6 +8,7 @@ use super::ValueType;
 pub enum Function {
     Boolean,
     Ceiling,
+    Column,
     Concat,
     Contains,
     Count,
@@ -59,12 +60,13 @@ const fn function(
 
 /// In the order of [`Function`].
 #[rustfmt::skip]
-pub static FUNCTIONS: [Signature; 28] = {
+pub static FUNCTIONS: [Signature; 29] = {
     use Function as F;
     use ValueType::{Boolean, Nodes, Number, Text};
     [
         function(F::Boolean, "boolean(note)", 1..=1, Boolean, "Whether there is such a node"),
         function(F::Ceiling, "ceiling(price)", 1..=1, Number, "A number rounded up"),
+        function(F::Column, "column()", 0..=0, Number, "A spreadsheet cell's column, where empty cells are left out"),
         function(F::Concat, "concat(first, ' ', last)", 2..=usize::MAX, Text, "Several texts as one"),
         function(F::Contains, "contains(note, 'gift')", 2..=2, Boolean, "Whether a text has another in it"),
         function(F::Count, "count(line)", 1..=1, Number, "How many such nodes there are"),

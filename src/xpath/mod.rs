@@ -7,6 +7,7 @@
 //! Any other expression is a [`Program`] that an [`Evaluator`] runs on a [`Tree`]. That holds only the nodes
 //! in the expression's [`Footprint`].
 
+mod column;
 mod display;
 mod evaluate;
 mod expr;
@@ -22,6 +23,7 @@ mod selection;
 mod syntax;
 mod tree;
 
+pub use column::{CellAttribute, CellSpan};
 pub use display::literal;
 pub use evaluate::{Compiler, Evaluator, Program};
 pub use expr::{Arithmetic, Axis, AxisStep, Comparison, Expr, NodeTest, Origin, Path, ValueType};
@@ -90,6 +92,8 @@ pub enum Predicate {
     Nth(u32),
     /// `[position() > 2]`
     Count(Comparison, u32),
+    /// `[column()=3]`, on a hop that names its element.
+    Column(u32),
     /// `[last()]`
     Last,
     /// `[@k='v']` or `[c='v']`
@@ -144,7 +148,7 @@ impl Predicate {
     /// The path that it asks about, unless it only counts.
     pub fn path(&self) -> Option<&Position> {
         match self {
-            Predicate::Nth(_) | Predicate::Count(..) | Predicate::Last => None,
+            Predicate::Nth(_) | Predicate::Count(..) | Predicate::Column(_) | Predicate::Last => None,
             Predicate::Equals(path, _) | Predicate::EqualsNumber(path, _) | Predicate::Has(path) => Some(path),
         }
     }
@@ -159,7 +163,7 @@ impl Hop {
     /// Whether an element's start tag is enough to tell if it passes the predicates.
     pub fn is_decided_by_tag(&self) -> bool {
         self.predicates.iter().all(|predicate| match predicate {
-            Predicate::Nth(_) | Predicate::Count(..) => true,
+            Predicate::Nth(_) | Predicate::Count(..) | Predicate::Column(_) => true,
             Predicate::Last => false,
             Predicate::Equals(key, _) | Predicate::EqualsNumber(key, _) | Predicate::Has(key) => key.is_in_tag(),
         })

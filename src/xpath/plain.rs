@@ -137,7 +137,7 @@ fn leaf(step: &AxisStep) -> Option<Leaf> {
 fn hops(steps: &[AxisStep]) -> Option<Vec<Hop>> {
     let with_predicates = |(mut hop, predicates): (Hop, &[Expr])| {
         for predicate in predicates {
-            add_predicate(&mut hop.predicates, predicate)?;
+            add_predicate(&mut hop.predicates, &hop.name, predicate)?;
         }
         Some(hop)
     };
@@ -166,11 +166,12 @@ pub(super) fn bare_hops(steps: &[AxisStep]) -> Option<Vec<(Hop, &[Expr])>> {
     (!any_depth).then_some(hops)
 }
 
-/// Adds what a predicate asks, if it is plain. `[a and b]` is read as `[a][b]`.
-pub(super) fn add_predicate(predicates: &mut Vec<Predicate>, expr: &Expr) -> Option<()> {
+/// Adds what a predicate asks of the elements with this name, if it is plain. `[a and b]` is read as `[a][b]`.
+pub(super) fn add_predicate(predicates: &mut Vec<Predicate>, name: &NameTest, expr: &Expr) -> Option<()> {
     if predicates.last() == Some(&Predicate::Last) {
         return None;
     }
+    let condition = |expr| condition(name, expr);
     match expr {
         Expr::Number(n) => predicates.push(Predicate::Nth(whole_number(*n).filter(|&n| n > 0)?)),
         Expr::Call(Function::Last, _) => predicates.push(Predicate::Last),
@@ -182,12 +183,16 @@ pub(super) fn add_predicate(predicates: &mut Vec<Predicate>, expr: &Expr) -> Opt
     Some(())
 }
 
-fn condition(expr: &Expr) -> Option<Predicate> {
+fn condition(name: &NameTest, expr: &Expr) -> Option<Predicate> {
     let inner = |path| Position::of(path, &KnownAncestors::default()).filter(|path| path.start == Start::Up(0));
     let Expr::Compare(comparison, sides) = expr else { return inner(expr).map(Predicate::Has) };
     match (comparison, &**sides) {
         (_, [Expr::Call(Function::Position, _), Expr::Number(n)]) => {
             Some(Predicate::Count(*comparison, whole_number(*n)?))
+        }
+        // Each name has columns of its own, and `*` may stand for any number of names.
+        (Comparison::Equal, [Expr::Call(Function::Column, _), Expr::Number(n)]) if *name != NameTest::Any => {
+            Some(Predicate::Column(whole_number(*n)?))
         }
         (Comparison::Equal, [path, Expr::Text(text)]) => Some(Predicate::Equals(inner(path)?, text.clone())),
         (Comparison::Equal, [path, value]) => Some(Predicate::EqualsNumber(inner(path)?, constant(value)?.to_string())),

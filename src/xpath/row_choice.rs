@@ -118,7 +118,7 @@ fn at_fixed_levels(branch: &Branch) -> Option<RowChoice> {
     let mut hops = Vec::new();
     let mut conditions = Vec::new();
     for (index, (hop, predicates)) in branch.iter().enumerate() {
-        let (plain, others) = split_off_plain(predicates);
+        let (plain, others) = split_off_plain(&hop.name, predicates);
         hops.push(Hop { predicates: plain, ..hop.clone() });
         if !others.is_empty() {
             let mut steps = vec![AxisStep::new(Axis::Parent, NodeTest::Any); branch.len() - 1 - index];
@@ -131,10 +131,11 @@ fn at_fixed_levels(branch: &Branch) -> Option<RowChoice> {
 }
 
 /// The first predicates as plain ones, and the others. One that counts needs all before it on its own side.
-fn split_off_plain(predicates: &[Expr]) -> (Vec<Predicate>, &[Expr]) {
+fn split_off_plain<'e>(name: &NameTest, predicates: &'e [Expr]) -> (Vec<Predicate>, &'e [Expr]) {
     let mut plain = Vec::new();
-    let is_plain =
-        |expr: &&Expr| !matches!(expr, Expr::Call(Function::Last, _)) && add_predicate(&mut plain, expr).is_some();
+    let is_plain = |expr: &&Expr| {
+        !matches!(expr, Expr::Call(Function::Last, _)) && add_predicate(&mut plain, name, expr).is_some()
+    };
     let others = &predicates[predicates.iter().take_while(is_plain).count()..];
     if others.iter().any(Expr::counts) { (Vec::new(), predicates) } else { (plain, others) }
 }

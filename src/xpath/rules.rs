@@ -22,6 +22,11 @@ impl NameRules {
         self.accepts(test, name, false)
     }
 
+    /// Whether two local names of elements count as the same.
+    pub fn are_namesakes(&self, a: &str, b: &str) -> bool {
+        is_same_name(a, b, self.ignore_case)
+    }
+
     /// Whether `prefix:*` accepts a name.
     pub fn has_prefix(&self, prefix: &str, name: &Name) -> bool {
         self.namespaces.get(prefix).map_or(name.prefix() == prefix, |uri| uri == name.uri)
@@ -41,7 +46,7 @@ impl NameRules {
     }
 
     fn accepts(&self, test: &NameTest, name: &Name, any_case: bool) -> bool {
-        let same = |a: &str, b: &str| is_same(a, b) || (any_case && fold_case(a).eq(fold_case(b)));
+        let same = |a: &str, b: &str| is_same_name(a, b, any_case);
         match test {
             NameTest::Any => true,
             NameTest::Qualified(qualified) => same(qualified, name.qualified),
@@ -56,6 +61,11 @@ impl NameRules {
             },
         }
     }
+}
+
+#[inline]
+fn is_same_name(a: &str, b: &str, any_case: bool) -> bool {
+    is_same(a, b) || (any_case && fold_case(a).eq(fold_case(b)))
 }
 
 /// The letters by which two names are compared when their case is ignored.

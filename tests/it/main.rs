@@ -2,6 +2,7 @@
 
 mod all_or_nothing;
 mod architecture;
+mod cell_columns;
 mod changed_files;
 mod changing_values;
 mod cli;

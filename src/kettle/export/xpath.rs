@@ -8,7 +8,7 @@ use crate::{
     Error,
     kettle::xpath::{self, EMPTY_BRANCH, LITERAL, has_node_test, has_one_parent},
     step::{Context, Many},
-    xpath::{Axis, Expr, NodeTest, Path, Position, ValueType, is_kettle_position},
+    xpath::{Axis, Expr, Function, NodeTest, Path, Position, ValueType, is_kettle_position},
 };
 
 /// The parts of an XPath that may need another spelling, and those in which none must be looked for.
@@ -106,6 +106,10 @@ pub(super) fn differences(original: &Expr, written: &Expr, program: &str) -> Vec
         found.push(Error::new(format!("{program} has no current(), and fails on it")).remedy(
             "There, read the row's value in an earlier field, turn on \"use token\", and write @_name- for it.",
         ));
+    }
+    if written.calls(Function::Column) {
+        let problem = format!("{program} has no column(), and fails on it");
+        found.push(Error::new(problem).remedy("If no cell is left out or merged, write `Cell[3]` for column 3."));
     }
     if has_node_test(written, &[NodeTest::AsName, NodeTest::AsLocalName]) {
         let problem = format!("{program} has no name() or local-name() as a part of a path, and fails on it");

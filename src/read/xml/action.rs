@@ -1,10 +1,17 @@
 //! What the planner tells the collector to do at a tag, and with text.
 
 use super::{inner_rows::RowSlotsId, planner::PathRef};
-use crate::{rows::TableId, xml::ElementKind, xpath::NameId};
+use crate::{
+    rows::TableId,
+    xml::ElementKind,
+    xpath::{CellAttribute, NameId},
+};
 
 /// An index into the collector's slots.
 pub type SlotId = u32;
+
+/// An index into the collector's spans, each of which says where the latest cell of some row stands.
+pub type SpanId = u32;
 
 /// How deep an element stands. The document has 0, and its root 1.
 pub type Depth = u16;
@@ -61,6 +68,16 @@ pub enum Action {
     ResetCounters {
         from: u32,
         to: u32,
+    },
+    /// An element starts whose children are cells.
+    ResetSpan(SpanId),
+    /// A cell starts.
+    NextSpan(SpanId),
+    /// The cell's attribute with this index bears on the columns.
+    MoveSpan {
+        span: SpanId,
+        attribute: CellAttribute,
+        index: u32,
     },
     /// Logs the matches in a slot that belongs to an ancestor of rows.
     LogMatches(SlotId),

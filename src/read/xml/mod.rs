@@ -140,7 +140,7 @@ impl RowSource for XmlSource {
         let mut judge = DocumentJudge::default();
         let options = CollectorOptions {
             wants_places: request.wants_places,
-            wants_texts: request.wants_texts,
+            may_reject: request.may_reject,
             finds_moved_rows: !self.allow_empty,
             compares_files: !self.allow_empty && request.files.len() > 1,
             defaults: Some(request.defaults),

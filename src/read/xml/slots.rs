@@ -7,7 +7,7 @@ use std::{mem, ops::Index};
 
 use super::{
     action::SlotId,
-    planner::{AncestorSlot, Branch, Condition, PredicateSet},
+    planner::{AncestorSlot, Branch, Condition, PredicateSet, StateCounts},
     rowless::{Reach, RowlessValues},
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
     step::Unread,
     value::Matches,
     xml::{self, CurrentTag, LineIndex, TextPiece},
-    xpath::number,
+    xpath::{CellSpan, number},
 };
 
 /// For a slot that is not in the middle of a match.
@@ -64,6 +64,8 @@ pub struct Slots {
     row_counts: Vec<u32>,
     /// The counters for `[n]`.
     pub counters: Vec<u32>,
+    /// The spans for `[column()=n]`.
+    pub spans: Vec<CellSpan>,
     /// The slots of the columns that are from an ancestor, in order. They hold the matches that `log` reports.
     ancestor_columns: Vec<SlotId>,
     pub log: Vec<AncestorEvent>,
@@ -187,15 +189,16 @@ impl Slots {
             slots,
             row_counts: vec![0; no_rows + 1],
             counters: Vec::new(),
+            spans: Vec::new(),
             ancestor_columns,
             log: Vec::new(),
             logged_depth: usize::MAX,
         }
     }
 
-    /// Adds the slots and counters that have been planned since the last call.
+    /// Adds the slots, counters and spans that have been planned since the last call.
     #[inline]
-    pub fn grow(&mut self, planned: &[Option<AncestorSlot>], counters: u32) {
+    pub fn grow(&mut self, planned: &[Option<AncestorSlot>], counts: StateCounts) {
         let no_rows = self.row_counts.len() - 1;
         for ancestor in &planned[self.slots.len()..] {
             let log_as = ancestor.map(|AncestorSlot { column_slot, reach }| {
@@ -204,7 +207,8 @@ impl Slots {
             });
             self.slots.push(Slot::new(no_rows, log_as));
         }
-        self.counters.resize(counters as usize, 0);
+        self.counters.resize(counts.counters as usize, 0);
+        self.spans.resize(counts.spans as usize, CellSpan::default());
     }
 
     pub fn has_ancestor_columns(&self) -> bool {
@@ -389,6 +393,7 @@ impl Slots {
                     *counter = counter.saturating_add(1);
                     comparison.holds(f64::from(*counter), f64::from(n))
                 }
+                Condition::Column(span, n) => self.spans[span as usize].column == u64::from(n),
                 Condition::Equals(slot, wanted) => self.get(slot).matches.iter().any(|(_, text)| text == wanted),
                 Condition::EqualsNumber(slot, wanted) => {
                     self.get(slot).matches.iter().any(|(_, text)| number(text) == Some(wanted))

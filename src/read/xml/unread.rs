@@ -81,6 +81,15 @@ impl UnreadCollector {
         self.text = text;
     }
 
+    /// How many whole values the chunk has so far.
+    pub fn count(&self) -> usize {
+        self.values.count()
+    }
+
+    pub fn keep_first(&mut self, count: usize) {
+        self.values.keep_first(count);
+    }
+
     /// The length of the text that may still go on.
     pub fn open_length(&self) -> usize {
         self.text.len()

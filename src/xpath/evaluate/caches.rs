@@ -1,6 +1,7 @@
-//! What is kept from one row to the next: remembered values, indexes and running totals.
+//! What is kept from one row to the next: remembered values, indexes, running totals and the columns of cells.
 
 use std::{
+    collections::BTreeMap,
     mem,
     sync::{Arc, OnceLock},
 };
@@ -14,7 +15,7 @@ use super::{
     print_number,
     program::{Lookup, LookupKey, Program, Remembered, RunningTotal},
 };
-use crate::xpath::{Axis, Flag, Node, ValueType, number};
+use crate::xpath::{Axis, CellSpan, Flag, Node, ValueType, number};
 
 /// Each list is by the number that the compiler has given to a cache.
 #[derive(Default)]
@@ -24,6 +25,8 @@ pub struct Caches {
     totals: Vec<Vec<TotalSoFar>>,
     /// The elements by their IDs.
     ids: Option<HashMap<String, Node>>,
+    /// What `column()` has worked out, by the index of the cell.
+    spans: BTreeMap<u32, CellSpan>,
     /// No cache depends on a node with this index or a later one.
     end: u32,
 }
@@ -71,7 +74,17 @@ impl Caches {
             points.retain(|point| point.next <= index);
         }
         self.ids.take_if(|_| index == 0);
+        self.spans.split_off(&index);
         self.end = index;
+    }
+
+    pub fn span_of(&self, cell: Node) -> Option<CellSpan> {
+        self.spans.get(&cell.index()).copied()
+    }
+
+    pub fn add_span(&mut self, cell: Node, span: CellSpan) {
+        self.spans.insert(cell.index(), span);
+        self.depend_on(cell.index());
     }
 
     fn depend_on(&mut self, index: u32) {

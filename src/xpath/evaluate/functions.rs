@@ -25,6 +25,7 @@ impl<'t> Evaluation<'_, '_, 't> {
         match function {
             Function::Position => focus.position as f64,
             Function::Last => focus.size as f64,
+            Function::Column => self.column_of(focus.node),
             Function::Count => self.with_nodes(&arguments[0], focus, |_, nodes| nodes.len() as f64),
             Function::Sum => self.with_nodes(&arguments[0], focus, |this, nodes| {
                 let sum = nodes.iter().fold(0.0, |sum, &node| sum + this.operand(&this.tree.read(node)));

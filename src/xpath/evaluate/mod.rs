@@ -5,6 +5,7 @@
 
 mod axes;
 mod caches;
+mod column;
 mod compare;
 mod functions;
 mod paths;
@@ -124,6 +125,11 @@ impl<'p> Evaluator<'p> {
         self.failure.as_ref()
     }
 
+    fn fail(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
+        self.next_check = 0;
+    }
+
     fn check(&self, tree: &Tree) -> Result<()> {
         self.progress.map_or(Ok(()), Progress::check)?;
         if self.visits <= FREE_VISITS + VISITS_PER_NODE * u64::from(tree.len()) {
@@ -149,7 +155,7 @@ impl<'t> Evaluation<'_, '_, 't> {
         if self.state.failure.is_none() {
             match self.state.check(self.tree) {
                 Ok(()) => self.state.next_check = self.state.visits + VISITS_PER_CHECK,
-                Err(error) => self.state.failure = Some(error),
+                Err(error) => self.state.fail(error),
             }
         }
         self.state.failure.is_none()

@@ -391,9 +391,8 @@ fn dependence(expr: &Expr) -> Dependence {
             }
         }
         Expr::Call(Function::Id, _) => Dependence::Document,
-        Expr::Call(Function::Position | Function::Last | Function::Lang | Function::Current, _) | Expr::IsAmong(_) => {
-            Dependence::Context
-        }
+        Expr::Call(Function::Position | Function::Last | Function::Lang | Function::Column | Function::Current, _)
+        | Expr::IsAmong(_) => Dependence::Context,
         _ => Dependence::Nothing,
     };
     operands.iter().map(dependence).fold(own, |a, b| match (a, b) {

@@ -2,10 +2,11 @@
 
 mod nesting;
 mod on_tree;
+mod refusal;
 
 use std::mem;
 
-use self::on_tree::Waiting;
+use self::{on_tree::Waiting, refusal::Refusal};
 use super::{
     XmlSource,
     action::{Action, TextTarget},
@@ -26,7 +27,7 @@ use crate::{
     step::Unread,
     value::Matches,
     xml::{self, ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Remark, Tag, TextPiece},
-    xpath::{Evaluator, Node, local_part},
+    xpath::{CellSpan, Evaluator, Node, local_part},
     xsd::SchemaDefaults,
 };
 
@@ -42,8 +43,8 @@ pub struct XmlChunk {
 pub struct CollectorOptions<'p> {
     /// Whether to say where each row starts.
     pub wants_places: bool,
-    /// Whether to give each column as text too.
-    pub wants_texts: bool,
+    /// Whether rows and files may be rejected. Each column is then given as text too.
+    pub may_reject: bool,
     /// Whether to note the elements outside the rows that have the name of the rows.
     pub finds_moved_rows: bool,
     /// Whether to note those beside the way to the rows too.
@@ -57,7 +58,7 @@ pub struct RowCollector<'p> {
     source: &'p XmlSource,
     tables: &'p Tables,
     wants_places: bool,
-    wants_texts: bool,
+    may_reject: bool,
     planner: Planner<'p>,
     slots: Slots,
     unread: UnreadCollector,
@@ -72,6 +73,7 @@ pub struct RowCollector<'p> {
     has_root: bool,
     /// What has gone wrong at a tag. It ends the document once the block has been read.
     failure: Option<Error>,
+    refusal: Option<Refusal>,
 
     /// Whether the end of a row must be recorded for other tables, or for columns from an ancestor.
     records_row_ends: bool,
@@ -92,12 +94,12 @@ impl<'p> RowCollector<'p> {
     pub fn new(source: &'p XmlSource, tables: &'p Tables, options: CollectorOptions<'p>) -> RowCollector<'p> {
         let planner = Planner::new(source, tables, options);
         let mut slots = Slots::new(tables);
-        slots.grow(&planner.slots, planner.counter_count);
+        slots.grow(&planner.slots, planner.counts);
         RowCollector {
             source,
             tables,
             wants_places: options.wants_places,
-            wants_texts: options.wants_texts,
+            may_reject: options.may_reject,
             planner,
             records_row_ends: tables.count() > 1 || slots.has_ancestor_columns(),
             slots,
@@ -109,6 +111,7 @@ impl<'p> RowCollector<'p> {
             late: tables.map(LateCells::new),
             has_root: false,
             failure: None,
+            refusal: None,
             next_rank: 0,
             rows: tables.map(|_| TableRows::default()),
             spans: Vec::new(),
@@ -171,6 +174,14 @@ impl<'p> RowCollector<'p> {
             }
             Action::TestPredicates(set) => self.test_predicates(set as usize),
             Action::ResetCounters { from, to } => slots.counters[from as usize..to as usize].fill(0),
+            Action::ResetSpan(span) => slots.spans[span as usize] = CellSpan::default(),
+            Action::NextSpan(span) => slots.spans[span as usize] = slots.spans[span as usize].next(),
+            Action::MoveSpan { span, attribute, index } => {
+                let value = tag.attribute(index as usize);
+                if let Err(error) = slots.spans[span as usize].apply(attribute, value.text()) {
+                    self.refuse(error, value.at);
+                }
+            }
             Action::LogMatches(slot) => slots.log_matches(slot),
             Action::LogRowStart(table) => slots.log_event(AncestorEvent::RowStart { table, place: tag.at() }),
             Action::EndEnclosingRow { table, depth } => {
@@ -297,8 +308,12 @@ impl<'p> RowCollector<'p> {
         let has_rows = self.slots.row_count(MAIN) as usize > rows_before;
         let sightings = self.landmarks.take(|kind| self.planner.landmark(kind), (!has_rows).then_some(lines));
         self.sightings.push(SpanSightings { document, sightings, has_rows, ending: end.as_ref().map(Result::is_ok) });
-        let row_ends = self.tables.ids().map(|table| self.slots.row_count(table) as usize).collect();
-        self.spans.push(DocumentSpan { document, row_ends, error_if_empty, end });
+        self.spans.push(DocumentSpan { document, row_ends: self.row_ends(), error_if_empty, end });
+    }
+
+    /// How many rows of each table have ended in this chunk.
+    fn row_ends(&self) -> PerTable<usize> {
+        self.tables.ids().map(|table| self.slots.row_count(table) as usize).collect()
     }
 
     fn take_log(&mut self, lines: &mut LineIndex) -> Vec<AncestorEvent> {
@@ -333,15 +348,15 @@ impl<'p> RowCollector<'p> {
                 has_matched.push(!matches.list().is_empty());
                 pack_places(&mut matches, lines);
                 chunk.rows.ancestor_texts.push(AncestorTexts { column: id, matches });
-                rows.add_column(column, Matches::default(), self.wants_texts, Place::unpack);
+                rows.add_column(column, Matches::default(), self.may_reject, Place::unpack);
             } else if column.scope == Scope::Late {
                 let texts = chunk.rows.late_texts.iter().find(|texts| texts.column == id);
                 has_matched.push(texts.is_some_and(|texts| !texts.matches.list().is_empty()));
-                rows.add_column(column, Matches::default(), self.wants_texts, Place::unpack);
+                rows.add_column(column, Matches::default(), self.may_reject, Place::unpack);
             } else {
                 let matches = slot.matches.take_rows(count);
                 has_matched.push(!matches.list().is_empty());
-                rows.add_column(column, matches, self.wants_texts, |at| lines.of(at));
+                rows.add_column(column, matches, self.may_reject, |at| lines.of(at));
             }
         }
         chunk.rows.tables.push(rows);
@@ -355,7 +370,7 @@ impl Listener for RowCollector<'_> {
 
     fn plan_start(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<Action>) -> Result<ElementKind> {
         let kind = self.planner.start_tag(parent, tag, &mut self.builder.tree, actions)?;
-        self.slots.grow(&self.planner.slots, self.planner.counter_count);
+        self.slots.grow(&self.planner.slots, self.planner.counts);
         Ok(kind)
     }
 
@@ -431,6 +446,7 @@ impl ChunkListener for RowCollector<'_> {
         }
         if let Some(document) = self.document.take() {
             self.end_span(document, Some(outcome), lines);
+            self.end_at_refusal(lines);
         }
     }
 
@@ -438,6 +454,7 @@ impl ChunkListener for RowCollector<'_> {
         if self.unread.open_length() > xml::MAX_VALUE {
             return Err(xml::too_long());
         }
+        self.check_refusal()?;
         self.check_held()?;
         self.slots.check_limits(lines)
     }

@@ -150,11 +150,11 @@ impl RowCollector<'_> {
                 } else {
                     row.compute_field(position, field, &mut self.slots, slot);
                 }
-                self.note_failure(|this, error| this.about_column(column, error));
+                self.note_failure(node, |this, error| this.about_column(column, error));
             }
             (None, Some(filter)) => {
                 row.read_filter(filter, &mut self.slots, slot);
-                self.note_failure(|this, error| this.about_location(column.table, error));
+                self.note_failure(node, |this, error| this.about_location(column.table, error));
             }
             (None, None) => {}
         }
@@ -171,7 +171,7 @@ impl RowCollector<'_> {
         let paths = &self.source.paths[table];
         let Some(rows) = &paths.rows_on_tree else { return };
         let mut nodes = self.evaluator.nodes(&rows.program, &self.builder.tree, anchor);
-        self.note_failure(|this, error| this.about_location(table, error));
+        self.note_failure(anchor, |this, error| this.about_location(table, error));
         if paths.is_outermost {
             nodes.dedup_by(|later, earlier| self.builder.tree.is_inside(*later, *earlier));
         }
@@ -233,10 +233,13 @@ impl RowCollector<'_> {
         self.check_held_now();
     }
 
+    /// After an evaluation that has set out from this node.
     #[inline]
-    fn note_failure(&mut self, explain: impl FnOnce(&Self, Error) -> Error) {
+    fn note_failure(&mut self, node: Node, explain: impl FnOnce(&Self, Error) -> Error) {
         if let Some(error) = self.evaluator.failure().filter(|_| self.failure.is_none()) {
-            self.failure = Some(explain(self, error.clone()));
+            let error = explain(self, error.clone());
+            self.refuse(error.clone(), self.builder.tree.place(node));
+            self.failure = Some(error);
         }
     }
 

@@ -6,6 +6,7 @@
 //! need, and [`claims`] with the values at which no path arrives.
 
 mod claims;
+mod columns;
 mod defaults;
 mod goal;
 mod landmarks;
@@ -29,7 +30,7 @@ use self::{
 };
 use super::{
     XmlSource,
-    action::{Action, Depth, SlotId, TextTarget, TreeAction},
+    action::{Action, Depth, SlotId, SpanId, TextTarget, TreeAction},
     collector::CollectorOptions,
     hints::{DataPath, Landmark, NameLog, WrongCase, wrong_root_error},
     inner_rows::RowSlotsId,
@@ -84,6 +85,9 @@ pub struct ElementPlan<'p> {
     /// The slots that take its text as a String, without that of its children, which is unread.
     own_text_slots: Vec<SlotId>,
     end_actions: Vec<Action>,
+    /// For `[column()=3]`: the span that it moves on as a cell, and those of its children, by their local name.
+    span: Option<SpanId>,
+    spans_of_children: Vec<(&'p str, SpanId)>,
 
     /// Whether all that is in it is accounted for: as markup, as left out, or since unread values are not wanted.
     is_claimed_whole: bool,
@@ -130,6 +134,13 @@ pub struct AncestorSlot {
     pub reach: Reach,
 }
 
+/// How many counters and spans have been planned.
+#[derive(Clone, Copy, Default)]
+pub struct StateCounts {
+    pub counters: u32,
+    pub spans: u32,
+}
+
 pub struct Planner<'p> {
     source: &'p XmlSource,
     tables: &'p Tables,
@@ -148,7 +159,7 @@ pub struct Planner<'p> {
     row_slots_by_level: HashMap<(TableId, u32), RowSlotsId>,
     /// The names in the expressions' `ancestor::` steps.
     named_bases: Vec<&'p NameTest>,
-    pub counter_count: u32,
+    pub counts: StateCounts,
     pub claims: Claims,
     pub name_log: NameLog,
     /// A key of `children_by_paths`, kept for its memory.
@@ -180,7 +191,7 @@ impl<'p> Planner<'p> {
             row_slots: Vec::new(),
             row_slots_by_level: HashMap::default(),
             named_bases: named_bases.collect(),
-            counter_count: 0,
+            counts: StateCounts::default(),
             claims: Claims::default(),
             name_log: NameLog::default(),
             paths_key: Vec::new(),
@@ -255,6 +266,11 @@ impl<'p> Planner<'p> {
             }
         }
 
+        if let Some(action) = plan.span_action(name, index) {
+            actions.push(action);
+            self.attribute_claims.push(None);
+        }
+
         if !self.source.finds_unread {
             return Ok(());
         }
@@ -313,6 +329,7 @@ impl<'p> Planner<'p> {
         self.paths_key.extend(above.matcher.accepting(name));
         self.paths_key.push(usize::from(wrong_case_for.is_some()));
         self.paths_key.push(usize::from(self.has_name_of_rows(name)));
+        self.paths_key.push(self.span_for_child(above, name.local).map_or(usize::MAX, |span| span as usize));
         self.paths_key.extend(self.named_bases.iter().map(|base| usize::from(self.source.rules.element(base, name))));
         self.paths_key.push(self.defaults_of_child(parent, name).map_or(0, |defaults| ptr::from_ref(defaults).addr()));
         let above = &mut self.plans[parent as usize];

@@ -89,6 +89,8 @@ impl<'p> Planner<'p> {
         if draft.plan.landmark.is_some() {
             draft.plan.start_actions.push(Action::NoteLandmark(kind));
         }
+        draft.plan.span = self.span_for_child(above, name.local);
+        draft.plan.start_actions.extend(draft.plan.span.map(Action::NextSpan));
         draft.plan.name = name.qualified.into();
         draft.plan.is_claimed_whole = above.is_claimed_whole;
         for &slot in &above.typed_slots {
@@ -165,7 +167,8 @@ impl<'p> Planner<'p> {
                 Goal::Row(_) | Goal::Keep(_) => {}
             }
         }
-        let has_counters = self.add_counters(&mut draft.plan, &mut pending);
+        self.add_spans(&mut draft.plan, &pending);
+        let has_counters = self.add_counters(&mut draft.plan, &mut pending) || !draft.plan.spans_of_children.is_empty();
         self.add_last_slots(&mut draft, &mut pending);
 
         let mut plan = draft.plan;
@@ -333,7 +336,7 @@ impl<'p> Planner<'p> {
 
     /// `a[2]` counts the children of this element. Gives each such hop its counters, and tells if there are any.
     fn add_counters(&mut self, plan: &mut ElementPlan, pending: &mut [PendingPath<'p>]) -> bool {
-        let first = self.counter_count;
+        let first = self.counts.counters;
         let mut counters_by_hop = HashMap::default();
         for path in pending {
             let hop = &path.hops[0];
@@ -344,14 +347,14 @@ impl<'p> Planner<'p> {
             // `a[2]/x` and `a[2]/y` are tested together. But a location may be tested at the start tag, apart.
             let is_location = path.goal.end.row_of().is_some();
             path.goal.first_counter = *counters_by_hop.entry((hop, is_location)).or_insert_with(|| {
-                let first_counter = self.counter_count;
-                self.counter_count += count as u32;
+                let first_counter = self.counts.counters;
+                self.counts.counters += count as u32;
                 first_counter
             });
         }
-        let has_counters = self.counter_count > first;
+        let has_counters = self.counts.counters > first;
         if has_counters {
-            plan.start_actions.push(Action::ResetCounters { from: first, to: self.counter_count });
+            plan.start_actions.push(Action::ResetCounters { from: first, to: self.counts.counters });
         }
         has_counters
     }
@@ -412,6 +415,8 @@ impl<'p> PlanDraft<'p> {
             typed_slots: Vec::new(),
             own_text_slots: Vec::new(),
             end_actions: Vec::new(),
+            span: None,
+            spans_of_children: Vec::new(),
             is_claimed_whole: false,
             is_text_left_out: false,
             ends_unread_text: false,

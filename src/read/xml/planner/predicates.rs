@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     read::xml::{
-        action::{Action, SlotId},
+        action::{Action, SlotId, SpanId},
         rowless::Reach,
     },
     rows::{ColumnId, Scope},
@@ -56,6 +56,7 @@ pub struct Branch<'p> {
 /// A predicate, with the slot that its path is read into.
 pub enum Condition<'p> {
     Count { counter: u32, comparison: Comparison, n: u32 },
+    Column(SpanId, u32),
     Equals(SlotId, &'p str),
     EqualsNumber(SlotId, f64),
     Exists(SlotId),
@@ -64,7 +65,7 @@ pub enum Condition<'p> {
 impl Condition<'_> {
     fn slot(&self) -> Option<SlotId> {
         match *self {
-            Condition::Count { .. } => None,
+            Condition::Count { .. } | Condition::Column(..) => None,
             Condition::Equals(slot, _) | Condition::EqualsNumber(slot, _) | Condition::Exists(slot) => Some(slot),
         }
     }
@@ -177,6 +178,10 @@ impl<'p> SetBuilder<'_, 'p> {
                     branch.conditions.push(Condition::Count { counter, comparison: Comparison::Equal, n })
                 }
                 &Predicate::Count(comparison, n) => branch.conditions.push(Condition::Count { counter, comparison, n }),
+                &Predicate::Column(n) => {
+                    let span = self.draft.plan.span.expect("the parent has a span for each name that is tested so");
+                    branch.conditions.push(Condition::Column(span, n));
+                }
                 Predicate::Last => branch.keeps_only_last = true,
                 Predicate::Equals(path, text) => branch.conditions.push(Condition::Equals(self.slot_for(path), text)),
                 Predicate::EqualsNumber(path, text) => {
