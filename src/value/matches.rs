@@ -26,7 +26,7 @@ pub struct Matches {
 pub struct Match {
     /// Where the text stands in its source, in terms that only the reader knows.
     pub at: u64,
-    /// The row's index in the batch, with `NIL` set for a null. Rows never decrease.
+    /// The row's index in the batch, and the `FLAGS`. Rows never decrease.
     row: u32,
     /// Where its text ends in the bytes. It starts where that of the match before it ends.
     end: u32,
@@ -34,6 +34,9 @@ pub struct Match {
 
 /// The bit of [`Match::row`] that marks a null. A field of its own would make each match half as large again.
 const NIL: u32 = 1 << 31;
+/// The bit that marks a value which is read for certain, whatever becomes of this copy of it.
+const READ: u32 = 1 << 30;
+const FLAGS: u32 = NIL | READ;
 
 /// A text shorter than this is copied as one block of this size, which needs no call of `memcpy`.
 const COPY_BLOCK: usize = 32;
@@ -48,7 +51,7 @@ fn next_capacity(used: usize) -> usize {
 
 impl Match {
     pub fn row(self) -> usize {
-        (self.row & !NIL) as usize
+        (self.row & !FLAGS) as usize
     }
 
     /// Where its text ends in [`Matches::text`].
@@ -59,6 +62,11 @@ impl Match {
     /// Whether the match is a null (`xsi:nil`) and not a text.
     pub fn is_nil(self) -> bool {
         self.row & NIL != 0
+    }
+
+    /// Whether [`Matches::mark_last_as_read`] has marked it, or the match that it is a copy of.
+    pub fn is_read(self) -> bool {
+        self.row & READ != 0
     }
 }
 
@@ -112,6 +120,13 @@ impl Matches {
         self.close(row | NIL as usize, at);
     }
 
+    /// Notes that the last match is not lost even if it never gets into a row.
+    pub fn mark_last_as_read(&mut self) {
+        if let Some(last) = self.list.last_mut() {
+            last.row |= READ;
+        }
+    }
+
     pub fn drop_last(&mut self) {
         self.list.pop();
         self.placed = self.placed.min(self.list.len());
@@ -132,7 +147,7 @@ impl Matches {
     /// Adds a whole match that is `one` but for its row.
     #[inline]
     pub fn push_like(&mut self, one: Match, text: &str, row: usize) {
-        self.push(text, row | (one.row & NIL) as usize, one.at);
+        self.push(text, row | (one.row & FLAGS) as usize, one.at);
     }
 
     /// Adds all of `other`'s matches to one row.
@@ -142,7 +157,7 @@ impl Matches {
         for one in &other.list {
             self.extend_from(other.text(), start, one.end());
             start = one.end();
-            self.close(row | (one.row & NIL) as usize, one.at);
+            self.close(row | (one.row & FLAGS) as usize, one.at);
         }
     }
 

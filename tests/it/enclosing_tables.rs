@@ -59,3 +59,13 @@ fn a_field_that_matches_nothing_is_told_the_nearest_path() {
     let outcome = folder(&BANK.replace("sum>", "sums>")).call(&RUN);
     assert!(outcome.stderr.contains(r#"The nearest in the data is "r/sums""#), "{}", outcome.stderr);
 }
+
+#[test]
+fn a_field_with_a_wildcard_still_has_the_unread_values_that_a_group_table_does_not_read() {
+    let step = r#"Step(version: 2, name: "t", files: [(path: "a.xml")], content: Xml(location: "r/g/x"), unread: Keep,
+        fields: [(name: "all", position: "../*/@k", many: List)],
+        tables: [(name: "groups", location: "/r/g", fields: [(name: "a", position: "a/@k")])])"#;
+    let folder = Folder::new();
+    folder.write("a.xml", "<r><g><x/></g><g><a k='1'/><b k='2'/></g></r>").write("step.ron", step).succeeds(&RUN);
+    assert_eq!(folder.read("out.unread.csv"), "file,line,_row,path,value\na.xml,1,,r/g/*/@k,2\n");
+}

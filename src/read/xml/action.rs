@@ -35,8 +35,13 @@ pub enum Action {
 
     /// Notes where a row starts.
     StartRow(TableId),
-    /// Like `Close`, but no text is no match. This is how `text()` ends.
-    CloseIfAny(SlotId),
+    /// Like `Close`, but no text is no match. This is how `text()` ends. With `is_read`, a match is marked.
+    CloseIfAny {
+        slot: SlotId,
+        is_read: bool,
+    },
+    /// Another path reads the slot's last match for certain, or leaves it out. So it is never unread.
+    MarkRead(SlotId),
     /// The attribute with this index is `xsi:nil`. If it is true, the slot's next match is a null.
     Nil {
         index: u32,

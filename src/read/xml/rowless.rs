@@ -104,7 +104,7 @@ impl RowlessValues {
                 at: found.at,
                 text: text.into(),
             };
-            values.extend(held.iter().map(value));
+            values.extend(held.iter().filter(|(found, _)| !found.is_read()).map(value));
             held.clear();
         }
         values

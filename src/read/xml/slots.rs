@@ -259,13 +259,15 @@ impl Slots {
         if slot.ending == Ending::Plain { slot.matches.close(row, place) } else { slot.close_specially(row, place) }
     }
 
-    /// The same, but no text is no match.
-    pub fn close_if_any(&mut self, slot: SlotId, tag: &CurrentTag) {
-        if self.get(slot).matches.unclosed().is_empty() {
-            self.get(slot).place = NO_PLACE;
-        } else {
+    /// The same, but no text is no match. Tells whether there was one.
+    pub fn close_if_any(&mut self, slot: SlotId, tag: &CurrentTag) -> bool {
+        let has_text = !self.get(slot).matches.unclosed().is_empty();
+        if has_text {
             self.close(slot, tag);
+        } else {
+            self.get(slot).place = NO_PLACE;
         }
+        has_text
     }
 
     pub fn move_matches(&mut self, from: SlotId, to: SlotId) {

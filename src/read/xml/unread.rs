@@ -98,7 +98,9 @@ impl UnreadCollector {
     /// After an element has been tested: adds the values in watched slots that no passing branch has used.
     #[inline]
     pub fn add_unused(&mut self, set: &PredicateSet, around: Surroundings) {
-        let is_unused = |&slot: &SlotId| !around.slots[slot].is_used && !around.slots[slot].matches.list().is_empty();
+        let is_unused = |&slot: &SlotId| {
+            !around.slots[slot].is_used && around.slots[slot].matches.list().iter().any(|found| !found.is_read())
+        };
         if set.temporary_slots.iter().any(is_unused) {
             self.add_unused_matches(set, around);
         }
@@ -106,7 +108,10 @@ impl UnreadCollector {
 
     #[inline(never)]
     fn add_unused_matches(&mut self, set: &PredicateSet, around: Surroundings) {
-        let matches_in = |slot: SlotId| around.slots[slot].matches.iter().map(|(found, text)| (found.at, text));
+        let matches_in = |slot: SlotId| {
+            let not_read = around.slots[slot].matches.iter().filter(|(found, _)| !found.is_read());
+            not_read.map(|(found, text)| (found.at, text))
+        };
         // One value may be in several slots, as that of `p[@k='a']/v` and `p[@k='b']/v[1]` is.
         let used_slots = set.temporary_slots.iter().copied().filter(|&slot| around.slots[slot].is_used);
         let mut known: HashSet<(u64, &str)> = used_slots.flat_map(matches_in).collect();

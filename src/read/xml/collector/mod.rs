@@ -154,7 +154,12 @@ impl<'p> RowCollector<'p> {
         match action {
             Action::Attribute { .. } | Action::Close(_) | Action::EndRow { .. } => self.on_tag(action, tag),
             Action::StartRow(table) => self.rows[table].places.push(tag.at()),
-            Action::CloseIfAny(slot) => slots.close_if_any(slot, tag),
+            Action::CloseIfAny { slot, is_read } => {
+                if slots.close_if_any(slot, tag) && is_read {
+                    slots.get(slot).matches.mark_last_as_read();
+                }
+            }
+            Action::MarkRead(slot) => slots.get(slot).matches.mark_last_as_read(),
             Action::Nil { index, slot } => slots.get(slot).set_nil(is_true(&tag.attribute(index as usize))),
             Action::Name { slot, local } => {
                 let name = if local { local_part(tag.name()) } else { tag.name() };

@@ -6,7 +6,8 @@
 //! - `p[@k='size']/@v` takes each `@v` into a temporary slot, and wants it only if the predicate holds.
 //! - `../@name` takes the name of each group, and wants it only if the group has a row.
 //!
-//! Such a slot is *watched*. What it holds is unread if it is dropped unused.
+//! Such a slot is *watched*. What it holds is unread if it is dropped unused, unless another claim is sure of that
+//! value. The match is then marked as read. The slot stays watched, since `../*` may take other values too.
 
 use foldhash::HashMap;
 
@@ -111,24 +112,25 @@ impl Claims {
         self.slots.get(slot as usize).is_some_and(|watch| watch.feeds.iter().any(|&fed| self.watched(fed).is_none()))
     }
 
-    /// Stops watching a slot and those that it feeds, since its matches are accounted for anyway.
+    /// Stops watching a slot, since all its matches are accounted for anyway.
     pub fn release(&mut self, slot: SlotId) {
-        let watch = std::mem::take(self.slot(slot));
-        for fed in watch.feeds {
-            self.release(fed);
-        }
+        self.slot(slot).path = None;
     }
 
-    /// Takes all claims on one value. If one of them is sure, the others need no watching.
+    /// Whether a match in this slot may be reported as unread, here or where it is moved to.
+    pub fn may_report(&self, slot: SlotId) -> bool {
+        self.slots.get(slot as usize).is_some_and(|watch| watch.path.is_some() || !watch.feeds.is_empty())
+    }
+
+    /// Takes all claims on one value, and gives the slots whose match must be marked as read since one claim is sure.
     ///
     /// A claim is the slot that takes the value, or `None` if the value is left out.
-    pub fn weigh(&mut self, claims: &[Option<SlotId>]) {
+    pub fn weigh(&self, claims: &[Option<SlotId>]) -> Vec<SlotId> {
         let is_sure = |claim: &Option<SlotId>| claim.is_none_or(|slot| self.watched(slot).is_none());
-        if claims.len() > 1 && claims.iter().any(is_sure) {
-            for &slot in claims.iter().flatten() {
-                self.release(slot);
-            }
+        if claims.len() <= 1 || !claims.iter().any(is_sure) {
+            return Vec::new();
         }
+        claims.iter().flatten().copied().filter(|&slot| self.may_report(slot)).collect()
     }
 
     fn slot(&mut self, slot: SlotId) -> &mut SlotWatch {
@@ -148,7 +150,9 @@ impl Planner<'_> {
     }
 
     /// Weighs the claims that the `arrived` paths, and those at ancestors, have on this element's text.
-    pub(super) fn weigh_text_claims(&mut self, plan: &ElementPlan, arrived: &[PendingPath]) {
+    ///
+    /// Gives the slots whose match must be marked as read.
+    pub(super) fn weigh_text_claims(&self, plan: &ElementPlan, arrived: &[PendingPath]) -> Vec<SlotId> {
         let mut claims = Vec::new();
         let mut whole_claims = Vec::new();
         if plan.is_claimed_whole || !plan.inherited_text_slots.is_empty() {
@@ -174,7 +178,6 @@ impl Planner<'_> {
                 claims.push(claim);
             }
         }
-        self.claims.weigh(&claims);
-        self.claims.weigh(&whole_claims);
+        [self.claims.weigh(&claims), self.claims.weigh(&whole_claims)].concat()
     }
 }

@@ -31,9 +31,9 @@ impl<'p> Planner<'p> {
                 let (test, Some(slot)) = plan.attributes[candidate] else { continue };
                 if self.source.rules.attribute(test, &name) {
                     actions.push(Action::DefaultAttribute { element, index, slot });
-                    actions.extend(self.log_action(slot));
                     // A value that the file does not have must not be reported as unread.
-                    self.claims.release(slot);
+                    actions.extend(self.claims.may_report(slot).then_some(Action::MarkRead(slot)));
+                    actions.extend(self.log_action(slot));
                 }
             }
         }

@@ -256,25 +256,32 @@ impl<'p> Planner<'p> {
         self.attribute_claims.clear();
         for candidate in plan.attribute_index.candidates(name) {
             let (test, slot) = plan.attributes[candidate];
-            if !self.source.rules.attribute(test, name) {
-                continue;
-            }
-            self.attribute_claims.push(slot);
-            if let Some(slot) = slot {
-                actions.push(Action::Attribute { index, slot });
-                actions.extend(self.log_action(slot));
+            if self.source.rules.attribute(test, name) {
+                self.attribute_claims.push(slot);
+                actions.extend(slot.map(|slot| Action::Attribute { index, slot }));
             }
         }
-
         if let Some(action) = plan.span_action(name, index) {
             actions.push(action);
             self.attribute_claims.push(None);
         }
-
-        if !self.source.finds_unread {
-            return Ok(());
+        if self.source.finds_unread {
+            self.account_for_attribute(element, name, index, is_in_tree, actions)?;
         }
-        if plan.is_claimed_whole || (name.uri == XSI && XSI_MARKUP.contains(&name.local)) {
+        actions.extend(self.attribute_claims.iter().flatten().filter_map(|&slot| self.log_action(slot)));
+        Ok(())
+    }
+
+    /// Adds the actions that report an attribute as unread, or keep it from that. Its claims have been gathered.
+    fn account_for_attribute(
+        &mut self,
+        element: ElementKind,
+        name: &Name,
+        index: u32,
+        is_in_tree: bool,
+        actions: &mut Vec<Action>,
+    ) -> Result<()> {
+        if self.plan(element).is_claimed_whole || (name.uri == XSI && XSI_MARKUP.contains(&name.local)) {
             self.attribute_claims.push(None);
         }
         if is_in_tree {
@@ -283,7 +290,7 @@ impl<'p> Planner<'p> {
         } else if self.attribute_claims.is_empty() {
             actions.push(Action::UnreadAttribute { index, path: self.claims.attribute_path(element, name.qualified)? });
         }
-        self.claims.weigh(&self.attribute_claims);
+        actions.extend(self.claims.weigh(&self.attribute_claims).into_iter().map(Action::MarkRead));
         Ok(())
     }
 

@@ -158,10 +158,10 @@ impl<'p> Planner<'p> {
         self.plan_node(&mut draft);
 
         let (arrived, mut pending): (Vec<_>, Vec<_>) = draft.paths.drain(..).partition(|path| path.has_arrived());
-        self.weigh_text_claims(&draft.plan, &arrived);
+        let read_slots = self.weigh_text_claims(&draft.plan, &arrived);
         for path in arrived {
             match path.goal.end {
-                Goal::Value(wanted, slot) => self.read_value(&mut draft.plan, wanted, slot),
+                Goal::Value(wanted, slot) => self.read_value(&mut draft.plan, wanted, slot, read_slots.contains(&slot)),
                 Goal::LeftOut(wanted) => draft.plan.leave_out(wanted),
                 Goal::RefusedRow(table) => draft.plan.refused_row_of = Some(table),
                 Goal::Row(_) | Goal::Keep(_) => {}
@@ -284,7 +284,9 @@ impl<'p> Planner<'p> {
     }
 
     /// A position has arrived at this element. Adds the actions that put its match into `target`.
-    fn read_value(&mut self, plan: &mut ElementPlan<'p>, wanted: Wanted<'p>, target: SlotId) {
+    ///
+    /// `is_read` says that a match of its text must be marked as read.
+    fn read_value(&mut self, plan: &mut ElementPlan<'p>, wanted: Wanted<'p>, target: SlotId, is_read: bool) {
         let is_name = matches!(wanted.leaf, Leaf::Name | Leaf::LocalName);
         if let Leaf::Attribute(test) = wanted.leaf {
             return plan.add_attribute(test, Some(target));
@@ -319,7 +321,7 @@ impl<'p> Planner<'p> {
         }
         if *wanted.leaf == Leaf::OwnText {
             plan.text_slots.push(slot);
-            plan.end_actions.push(Action::CloseIfAny(slot));
+            plan.end_actions.push(Action::CloseIfAny { slot, is_read });
         } else if wanted.rules.is_markup {
             plan.nillable_slots.push(slot);
             plan.is_claimed_whole = true;
@@ -330,6 +332,9 @@ impl<'p> Planner<'p> {
             let slots = if wanted.rules.with_children { &mut plan.inherited_text_slots } else { &mut plan.text_slots };
             slots.push(slot);
             plan.end_actions.push(Action::Close(slot));
+        }
+        if is_read && *wanted.leaf == Leaf::Element {
+            plan.end_actions.push(Action::MarkRead(slot));
         }
         plan.end_actions.extend(then);
     }
