@@ -29,12 +29,13 @@ pub struct Check {
 }
 
 /// Every check.
-pub const ALL: [Check; 13] = [
+pub const ALL: [Check; 14] = [
     xml::CHECK,
     rows::VALUES,
     rows::FAULTS,
     rows::ROOTS,
     rows::ENCLOSING,
+    rows::EXPECTED,
     trees::PLAIN,
     trees::EXPRESSIONS,
     operations::CHECK,

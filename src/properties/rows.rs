@@ -1,8 +1,10 @@
 //! Random steps on random documents, at any block size and on any number of threads.
 
+use regex::Regex;
+
 use super::{
     Check,
-    outcome::{WHOLE, read},
+    outcome::{WHOLE, read, simple_step},
     reference,
     tape::Tape,
 };
@@ -23,6 +25,9 @@ pub const ROOTS: Check = Check { name: "roots", run: roots, samples: &[] };
 
 /// A table whose rows hold those of others gives the same when its fields are logged, however the input is cut.
 pub const ENCLOSING: Check = Check { name: "enclosing", run: enclosing, samples: &[] };
+
+/// `expect` refuses just the files in which a field at its path has another text, however the input is cut.
+pub const EXPECTED: Check = Check { name: "expected", run: expected, samples: &[] };
 
 fn values(choices: &[u8]) {
     let mut tape = Tape(choices.iter());
@@ -135,6 +140,29 @@ fn enclosing(choices: &[u8]) {
         outcome.map(|outcome| outcome.tables[..=step.tables.len()].to_vec())
     };
     assert_eq!(tables(&step), tables(&gathered), "{}\n{documents:?}", step.to_ron());
+}
+
+fn expected(choices: &[u8]) {
+    let mut tape = Tape(choices.iter());
+    let cut = tape.cut();
+    let mut step = Step { limit: 0, ..tape.step() };
+    let predicates = ["", "", "[1]", "[2]", "[@k]", "[@k='1']", "[a]", "[last()]", "[@v][1]"];
+    let mut path = tape.pick(&["/r", "/r", "/r[@k]", "/r[@v]", "/"]).to_owned();
+    for _ in 0..1 + tape.below(3) {
+        path += &format!("/{}{}", tape.pick(&["*", "*", "x", "a"]), tape.pick(&predicates));
+    }
+    path += tape.pick(&["", "/@k", "/@v", "/text()"]);
+    step.expect.insert(path.clone(), " 1".into());
+
+    let document = [tape.document()];
+    let matches = reference::read(&simple_step("r", &[&path]), &document).concat().concat().concat();
+    let others = Regex::new(r#""(\s|\\[nrt])*1(\s|\\[nrt])*"|^null$|[\[\],]"#).unwrap().replace_all(&matches, "");
+    let outcome = read(&step, &document, OnFault::Stop, 1, WHOLE);
+    assert_eq!(outcome.is_ok(), others.is_empty(), "{matches}\n{}\n{document:#?}", step.to_ron());
+
+    step.unread = tape.pick(&[Unread::Ignore, Unread::Keep]);
+    let documents = invite_faults(&mut tape, &mut step);
+    assert_same_when_cut(&step, &documents, cut);
 }
 
 fn renamed(table: Table) -> Table {

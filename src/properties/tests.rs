@@ -70,6 +70,11 @@ fn a_table_that_encloses_others_gives_the_same_on_any_threads() {
 }
 
 #[test]
+fn a_file_is_refused_if_an_expected_text_differs() {
+    try_out(rows::EXPECTED, 1);
+}
+
+#[test]
 fn plain_paths_give_the_same_rows_on_a_tree() {
     try_out(trees::PLAIN, 2);
 }

@@ -121,6 +121,10 @@ impl PathSyntax for FlatSource {
         Ok(Scope::Row)
     }
 
+    fn expect(&mut self, _: &str, _: &str) -> Result<()> {
+        Err(Error::new("`expect` is only for XML").remedy("Remove it, and read the columns by their names."))
+    }
+
     /// Any name will do, since a file need not have a column that is not wanted.
     fn leave_out(&mut self, name: &str) -> Result<()> {
         self.keeps_title &= name != TITLE;

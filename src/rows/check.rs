@@ -29,6 +29,9 @@ pub trait PathSyntax {
         None
     }
 
+    /// Checks an entry of `expect`.
+    fn expect(&mut self, path: &str, text: &str) -> Result<()>;
+
     /// Checks a path in `left_out`. These come last.
     fn leave_out(&mut self, path: &str) -> Result<()>;
 }
@@ -41,6 +44,11 @@ impl Tables {
             checker.add_table(root, None);
         }
         checker.check_main_table(&roots[0]);
+        for (path, text) in &step.expect {
+            if let Err(error) = checker.syntax.expect(path, text) {
+                checker.errors.push(error.about(Setting::Step("expect")));
+            }
+        }
         for path in &step.left_out {
             if let Err(error) = checker.syntax.leave_out(path) {
                 checker.errors.push(error.about(Setting::Step("left_out")));

@@ -74,6 +74,9 @@ pub struct Step {
     /// Its child tables.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tables: Vec<Table>,
+    /// Texts by their plain path from the document. A file that has another text there counts as damaged.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expect: BTreeMap<String, String>,
     /// The paths from the root, or a flat file's columns, that are known and not wanted.
     #[serde(default, skip_serializing_if = "is_default")]
     pub left_out: Vec<String>,
@@ -103,6 +106,7 @@ impl Default for Step {
             unread: Unread::Ignore,
             fields: Vec::new(),
             tables: Vec::new(),
+            expect: BTreeMap::new(),
             left_out: Vec::new(),
             operations: Vec::new(),
             outputs: Vec::new(),

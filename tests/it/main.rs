@@ -12,6 +12,7 @@ mod copied_values;
 mod designer;
 mod earlier_outputs;
 mod enclosing_tables;
+mod expect;
 mod file_column;
 mod files;
 mod flat;

@@ -149,6 +149,9 @@ impl Exporter<'_> {
         if !content.xsd.is_empty() {
             lose(Setting::Content("xsd"), "files are not validated against the schema");
         }
+        if !step.expect.is_empty() {
+            lose(Setting::Step("expect"), "a file is read even if it has other texts than `expect` lists");
+        }
         if step.unread == Unread::Fail {
             lose(Setting::Step("unread"), "a value that no field reads does not stop the run");
         }

@@ -86,6 +86,8 @@ pub enum Action {
     },
     /// Logs the matches in a slot that belongs to an ancestor of rows.
     LogMatches(SlotId),
+    /// Checks and drops the matches in a slot for `expect`.
+    CheckExpected(SlotId),
     /// Logs where a row of an enclosing table starts.
     LogRowStart(TableId),
     /// A row of an enclosing table has ended.

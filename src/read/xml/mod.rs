@@ -22,6 +22,7 @@ mod cells;
 mod collector;
 mod enclosing;
 mod excerpt;
+mod expectation;
 mod hints;
 mod inner_rows;
 mod late_cells;
@@ -41,6 +42,7 @@ pub use whole_tree::{NodeAddress, WholeTree};
 
 use self::{
     collector::{CollectorOptions, RowCollector, XmlChunk},
+    expectation::Expectation,
     hints::{DocumentJudge, Hints, Judgement, filtered_warning},
     paths::{TablePaths, WidestReach},
 };
@@ -67,6 +69,7 @@ pub struct XmlSource {
     allow_empty: bool,
     /// Whether the values that no field reads are wanted.
     finds_unread: bool,
+    expectations: Vec<Expectation>,
     left_out: Vec<LeftOutPath>,
     /// For the variables in locations.
     context: Context,
@@ -84,6 +87,7 @@ impl XmlSource {
             rules: settings.name_rules(),
             allow_empty: step.allow_empty,
             finds_unread: step.unread != Unread::Ignore,
+            expectations: Vec::new(),
             left_out: Vec::new(),
             context: context.clone(),
             root_locations: Vec::new(),

@@ -5,7 +5,7 @@
 //! | streamed | are at the end of plain paths, and may have to pass a filter on a tree | each is plain, or on a tree |
 //! | on a tree | are selected when its *anchor* has ended: its parent's row, or some outer element | all are on that tree |
 
-use super::XmlSource;
+use super::{XmlSource, expectation::Expectation};
 use crate::{
     Result,
     rows::{Computed, MAIN, PathSyntax, Scope, TableId},
@@ -140,6 +140,11 @@ impl PathSyntax for XmlSource {
             ValueType::Number => Some(Computed::Number),
             ValueType::Text | ValueType::Boolean => Some(Computed::Text),
         }
+    }
+
+    fn expect(&mut self, path: &str, text: &str) -> Result<()> {
+        self.expectations.push(Expectation::new(&self.context.expand_xpath(path)?, text)?);
+        Ok(())
     }
 
     fn leave_out(&mut self, path: &str) -> Result<()> {

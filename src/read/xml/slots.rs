@@ -62,7 +62,7 @@ pub struct Slots {
     slots: Vec<Slot>,
     /// How many rows of each table have ended in this chunk. One more count stays 0, for slots without rows.
     row_counts: Vec<u32>,
-    /// The counters for `[n]`.
+    /// The counters for `[n]`, and for the gates of `expect`.
     pub counters: Vec<u32>,
     /// The spans for `[column()=n]`.
     pub spans: Vec<CellSpan>,
@@ -401,6 +401,11 @@ impl Slots {
                     self.get(slot).matches.iter().any(|(_, text)| number(text) == Some(wanted))
                 }
                 Condition::Exists(slot) => !self.get(slot).matches.list().is_empty(),
+                Condition::IsOpen(gate) => self.counters[gate as usize] == 1,
+                Condition::Open(gate) => {
+                    self.counters[gate as usize] = 1;
+                    true
+                }
             };
             if !holds {
                 return false;

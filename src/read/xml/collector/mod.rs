@@ -172,7 +172,11 @@ impl<'p> RowCollector<'p> {
                 slots.get(slot).end_markup(tag);
                 slots.close(slot, tag);
             }
-            Action::Move { from, to } => slots.move_matches(from, to),
+            Action::Move { from, to } => {
+                slots.move_matches(from, to);
+                self.check_expected(to);
+            }
+            Action::CheckExpected(slot) => self.check_expected(slot),
             Action::MoveSorted { from, to } => {
                 slots.get(from).matches.sort_by_place(LineIndex::order);
                 slots.move_matches(from, to);
@@ -285,6 +289,9 @@ impl<'p> RowCollector<'p> {
     #[inline]
     fn test_predicates(&mut self, set: usize) {
         self.slots.test_predicates(&self.planner.predicate_sets[set]);
+        for index in 0..self.planner.predicate_sets[set].expected_slots.len() {
+            self.check_expected(self.planner.predicate_sets[set].expected_slots[index]);
+        }
         if self.tables.unread != Unread::Ignore {
             let (unread, around) = self.unread();
             unread.add_unused(&around.planner.predicate_sets[set], around);

@@ -4,7 +4,7 @@
 //! to a column of another type would be reported in the place of the cause.
 
 use super::RowCollector;
-use crate::{Error, Result, rows::PerTable, xml::LineIndex};
+use crate::{Error, Result, read::xml::action::SlotId, rows::PerTable, xml::LineIndex};
 
 /// Why a document is damaged, and how far the chunk had come by then.
 pub struct Refusal {
@@ -20,6 +20,21 @@ impl RowCollector<'_> {
     pub(super) fn refuse(&mut self, error: Error, at: u64) {
         if self.refusal.is_none() {
             self.refusal = Some(Refusal { error, at, row_ends: self.row_ends(), unread_values: self.unread.count() });
+        }
+    }
+
+    /// If the slot is one for `expect`, checks and drops its matches.
+    #[inline]
+    pub(super) fn check_expected(&mut self, slot: SlotId) {
+        let Some(expectation) = self.planner.expectation(slot) else { return };
+        let matches = &mut self.slots.get(slot).matches;
+        if matches.list().is_empty() {
+            return;
+        }
+        let wrong = matches.iter().find_map(|(found, text)| Some((expectation.check(text).err()?, found.at)));
+        matches.clear();
+        if let Some((error, at)) = wrong {
+            self.refuse(error, at);
         }
     }
 

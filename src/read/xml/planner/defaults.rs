@@ -33,7 +33,7 @@ impl<'p> Planner<'p> {
                     actions.push(Action::DefaultAttribute { element, index, slot });
                     // A value that the file does not have must not be reported as unread.
                     actions.extend(self.claims.may_report(slot).then_some(Action::MarkRead(slot)));
-                    actions.extend(self.log_action(slot));
+                    actions.extend(self.after_match(slot));
                 }
             }
         }

@@ -24,6 +24,8 @@ pub struct PathGoal<'p> {
     pub first_counter: u32,
     /// If the next hop has `[last()]`: where the matches of the latest element wait to see if another comes.
     pub last_slot: Option<SlotId>,
+    /// For a path of `expect`: the counter that is 1 while the predicates on its way so far hold.
+    pub gate: Option<u32>,
 }
 
 /// What is at the end of a path.
@@ -76,7 +78,12 @@ pub struct Wanted<'p> {
 impl<'p> Goal<'p> {
     /// The path that leads along `hops` to this goal.
     pub fn after(self, hops: &'p [Hop]) -> PendingPath<'p> {
-        Pending { hops, goal: PathGoal { end: self, first_counter: 0, last_slot: None } }
+        self.behind_gate(None, hops)
+    }
+
+    /// The same for a path whose matches count only while a gate is open.
+    pub fn behind_gate(self, gate: Option<u32>, hops: &'p [Hop]) -> PendingPath<'p> {
+        Pending { hops, goal: PathGoal { end: self, first_counter: 0, last_slot: None, gate } }
     }
 
     /// The table, if the goal is a row.

@@ -8,6 +8,7 @@
 mod claims;
 mod columns;
 mod defaults;
+mod expected;
 mod goal;
 mod landmarks;
 mod new_plan;
@@ -154,6 +155,8 @@ pub struct Planner<'p> {
     pub slots: Vec<Option<AncestorSlot>>,
     /// Where a cell that is evaluated on the tree stays until it is filed.
     pub scratch_slot: SlotId,
+    /// The paths of `expect` have this slot and those after it.
+    first_expected_slot: SlotId,
     row_slots: Vec<RowSlots>,
     /// By their table, and by how many inner rows of that table are open.
     row_slots_by_level: HashMap<(TableId, u32), RowSlotsId>,
@@ -186,8 +189,9 @@ impl<'p> Planner<'p> {
             first_slots,
             plans: Vec::new(),
             predicate_sets: Vec::new(),
-            slots: vec![None; slot_count + 1],
+            slots: vec![None; slot_count + 1 + source.expectations.len()],
             scratch_slot: slot_count as SlotId,
+            first_expected_slot: slot_count as SlotId + 1,
             row_slots: Vec::new(),
             row_slots_by_level: HashMap::default(),
             named_bases: named_bases.collect(),
@@ -268,7 +272,7 @@ impl<'p> Planner<'p> {
         if self.source.finds_unread {
             self.account_for_attribute(element, name, index, is_in_tree, actions)?;
         }
-        actions.extend(self.attribute_claims.iter().flatten().filter_map(|&slot| self.log_action(slot)));
+        actions.extend(self.attribute_claims.iter().flatten().filter_map(|&slot| self.after_match(slot)));
         Ok(())
     }
 
@@ -359,9 +363,10 @@ impl<'p> Planner<'p> {
         self.slots.len() as SlotId - 1
     }
 
-    /// What must follow a match in this slot, if the slot belongs to an ancestor of rows.
-    fn log_action(&self, slot: SlotId) -> Option<Action> {
-        self.slots[slot as usize].map(|_| Action::LogMatches(slot))
+    /// What must follow a match in this slot, if the slot belongs to an ancestor of rows or to `expect`.
+    fn after_match(&self, slot: SlotId) -> Option<Action> {
+        let log = self.slots[slot as usize].map(|_| Action::LogMatches(slot));
+        log.or_else(|| self.expectation(slot).map(|_| Action::CheckExpected(slot)))
     }
 
     fn check_root(&self, root: &Name) -> Result<()> {

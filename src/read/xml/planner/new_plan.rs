@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::{
     AncestorSlot, ElementPlan, Planner,
     goal::{Goal, PendingPath, RowGoal, TextRules, Wanted, drop_duplicates},
+    predicates::TestedAt,
     rows::OpenRows,
 };
 use crate::{
@@ -32,6 +33,8 @@ pub(super) struct PlanDraft<'p> {
     pub rows: Vec<(RowGoal, Option<RowSlotsId>)>,
     /// Whether it has values in the log: for rows further down, or as the row of an enclosing table.
     pub is_ancestor_of_rows: bool,
+    /// Whether its start tag may open a gate for a path of `expect`.
+    pub has_gates: bool,
     /// Whether no path leads to it or through it, and no row can stand in it.
     is_unknown: bool,
 
@@ -62,6 +65,7 @@ impl<'p> Planner<'p> {
         }
         draft.plan.defaults = self.options.defaults.and_then(SchemaDefaults::document);
         draft.plan.is_claimed_whole = !self.source.finds_unread;
+        draft.paths.extend(self.expected_paths());
         if self.source.finds_unread {
             for path in &self.source.left_out {
                 draft.paths.push(Goal::LeftOut(Wanted::left_out(path)).after(&path.position.hops));
@@ -129,10 +133,14 @@ impl<'p> Planner<'p> {
 
         // A location such as `order[@paid]` is tested at the start tag, so that nothing is held while the rows
         // inside are read. All other predicates are tested at the end tag, when the values have come.
-        let is_early = |(hop, path): &(&Hop, PendingPath)| path.goal.end.row_of().is_some() && hop.is_decided_by_tag();
+        let holds_rows =
+            descent.advanced.iter().any(|(_, path)| path.goal.end.row_of().is_some() && !path.has_arrived());
+        let is_early = |(hop, path): &(&Hop, PendingPath)| {
+            (path.goal.end.row_of().is_some() && hop.is_decided_by_tag()) || self.needs_gate(hop, path, holds_rows)
+        };
         let (early, late): (Vec<_>, Vec<_>) = descent.advanced.into_iter().partition(is_early);
-        draft.plan.start_tag_test = self.follow_through_predicates(&mut draft, &early);
-        draft.end_tag_test = self.follow_through_predicates(&mut draft, &late);
+        draft.plan.start_tag_test = self.follow_through_predicates(&mut draft, &early, TestedAt::StartTag);
+        draft.end_tag_test = self.follow_through_predicates(&mut draft, &late, TestedAt::EndTag);
         self.finish(draft, Some(name));
     }
 
@@ -168,7 +176,7 @@ impl<'p> Planner<'p> {
             }
         }
         self.add_spans(&mut draft.plan, &pending);
-        let has_counters = self.add_counters(&mut draft.plan, &mut pending) || !draft.plan.spans_of_children.is_empty();
+        let has_counters = self.add_counters(&mut draft.plan, &mut pending);
         self.add_last_slots(&mut draft, &mut pending);
 
         let mut plan = draft.plan;
@@ -177,8 +185,8 @@ impl<'p> Planner<'p> {
         plan.end_actions.extend(draft.end_tag_test);
         plan.end_actions.extend(draft.evaluations);
         // A counter, or anything left to do at the end tag, ties all that is inside to one thread.
-        plan.holds_state |=
-            has_counters || plan.is_in_tree() || !plan.end_actions.is_empty() || !draft.row_ends.is_empty();
+        plan.holds_state |= has_counters || draft.has_gates || !plan.spans_of_children.is_empty();
+        plan.holds_state |= plan.is_in_tree() || !plan.end_actions.is_empty() || !draft.row_ends.is_empty();
         // These actions do not, since the log is replayed in order whichever thread wrote it.
         plan.end_actions.extend(draft.enclosing_row_ends);
         if draft.is_ancestor_of_rows {
@@ -298,7 +306,7 @@ impl<'p> Planner<'p> {
 
         // A slot reads one match at a time. So a match that may have another inside it gets a slot of its own.
         let mut slot = target;
-        let mut then = self.log_action(target);
+        let mut then = self.after_match(target);
         if wanted.may_nest {
             slot = self.new_slot(None);
             plan.start_actions.push(Action::MarkPlace(slot));
@@ -351,17 +359,24 @@ impl<'p> Planner<'p> {
             }
             // `a[2]/x` and `a[2]/y` are tested together. But a location may be tested at the start tag, apart.
             let is_location = path.goal.end.row_of().is_some();
-            path.goal.first_counter = *counters_by_hop.entry((hop, is_location)).or_insert_with(|| {
-                let first_counter = self.counts.counters;
-                self.counts.counters += count as u32;
-                first_counter
-            });
+            path.goal.first_counter = if self.is_expected(path) {
+                // It counts only while its own gate is open.
+                self.new_counters(count)
+            } else {
+                *counters_by_hop.entry((hop, is_location)).or_insert_with(|| self.new_counters(count))
+            };
         }
         let has_counters = self.counts.counters > first;
         if has_counters {
             plan.start_actions.push(Action::ResetCounters { from: first, to: self.counts.counters });
         }
         has_counters
+    }
+
+    /// Gives the first of so many.
+    pub(super) fn new_counters(&mut self, count: usize) -> u32 {
+        self.counts.counters += count as u32;
+        self.counts.counters - count as u32
     }
 
     /// Which `a[last()]` is the last shows only when this element ends. Until then its matches wait in a slot.
@@ -443,6 +458,7 @@ impl<'p> PlanDraft<'p> {
             paths: Vec::new(),
             rows: Vec::new(),
             is_ancestor_of_rows: false,
+            has_gates: false,
             is_unknown: false,
             last_moves: Vec::new(),
             sorts: Vec::new(),

@@ -39,6 +39,14 @@ pub struct PredicateSet<'p> {
     /// The indices of the other branches.
     pub without_key: Vec<usize>,
     pub temporary_slots: Vec<SlotId>,
+    /// The slots for `expect` that its branches move matches to.
+    pub expected_slots: Vec<SlotId>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum TestedAt {
+    StartTag,
+    EndTag,
 }
 
 /// The predicates of one hop, and what follows if they hold.
@@ -55,17 +63,25 @@ pub struct Branch<'p> {
 
 /// A predicate, with the slot that its path is read into.
 pub enum Condition<'p> {
-    Count { counter: u32, comparison: Comparison, n: u32 },
+    Count {
+        counter: u32,
+        comparison: Comparison,
+        n: u32,
+    },
     Column(SpanId, u32),
     Equals(SlotId, &'p str),
     EqualsNumber(SlotId, f64),
     Exists(SlotId),
+    /// The [gate](super::expected) with this counter is open.
+    IsOpen(u32),
+    /// It always holds, and opens that gate. So it stands last.
+    Open(u32),
 }
 
 impl Condition<'_> {
     fn slot(&self) -> Option<SlotId> {
         match *self {
-            Condition::Count { .. } | Condition::Column(..) => None,
+            Condition::Count { .. } | Condition::Column(..) | Condition::IsOpen(_) | Condition::Open(_) => None,
             Condition::Equals(slot, _) | Condition::EqualsNumber(slot, _) | Condition::Exists(slot) => Some(slot),
         }
     }
@@ -77,6 +93,7 @@ impl<'p> Planner<'p> {
         &mut self,
         draft: &mut PlanDraft<'p>,
         advanced: &[(&'p Hop, PendingPath<'p>)],
+        tested_at: TestedAt,
     ) -> Option<Action> {
         let mut builder = SetBuilder {
             planner: self,
@@ -86,7 +103,11 @@ impl<'p> Planner<'p> {
             slots: HashMap::default(),
         };
         for &(hop, path) in advanced {
-            builder.add_path(hop, path);
+            if tested_at == TestedAt::StartTag && builder.planner.is_expected(&path) {
+                builder.add_gate(hop, path);
+            } else {
+                builder.add_path(hop, path);
+            }
         }
         let set = builder.set;
         if set.branches.is_empty() {
@@ -112,8 +133,13 @@ impl<'p> SetBuilder<'_, 'p> {
     fn add_path(&mut self, hop: &'p Hop, path: PendingPath<'p>) {
         let goal = path.goal;
         match goal.end {
-            Goal::Value(wanted, slot) if !hop.predicates.is_empty() => {
-                let branch = self.branch(hop, goal.first_counter);
+            Goal::Value(wanted, slot) if !hop.predicates.is_empty() || (goal.gate.is_some() && path.has_arrived()) => {
+                let branch = if self.planner.is_expected(&path) {
+                    self.set.expected_slots.push(slot);
+                    self.own_branch(hop, goal.first_counter, goal.gate)
+                } else {
+                    self.branch(hop, goal.first_counter)
+                };
                 let from = self.temporary_slot(path.hops, wanted);
                 self.set.branches[branch].moves.push((from, goal.last_slot.unwrap_or(slot)));
                 self.note_use(branch, from);
@@ -130,12 +156,27 @@ impl<'p> SetBuilder<'_, 'p> {
                 let branch = self.branch(hop, goal.first_counter);
                 let from = self.temporary_slot(&[], FILTER_VALUE);
                 self.set.branches[branch].moves.push((from, to));
-                // What chooses the rows is read, whichever way it chooses.
-                for &slot in &self.set.branches[branch].used_slots {
-                    self.planner.claims.release(slot);
-                }
+                self.read_whatever_it_tests(branch);
             }
-            goal => self.draft.paths.push(goal.after(path.hops)),
+            end => self.draft.paths.push(end.behind_gate(goal.gate, path.hops)),
+        }
+    }
+
+    /// Lets a path of `expect` go on behind a new gate, which opens if the element passes `hop`.
+    fn add_gate(&mut self, hop: &'p Hop, path: PendingPath<'p>) {
+        let gate = self.planner.new_counters(1);
+        let branch = self.own_branch(hop, path.goal.first_counter, path.goal.gate);
+        self.set.branches[branch].conditions.push(Condition::Open(gate));
+        self.read_whatever_it_tests(branch);
+        self.draft.plan.start_actions.push(Action::ResetCounters { from: gate, to: gate + 1 });
+        self.draft.has_gates = true;
+        self.draft.paths.push(path.goal.end.behind_gate(Some(gate), path.hops));
+    }
+
+    /// What chooses the rows, or the way to them, is read whichever way it chooses.
+    fn read_whatever_it_tests(&mut self, branch: usize) {
+        for &slot in &self.set.branches[branch].used_slots {
+            self.planner.claims.release(slot);
         }
     }
 
@@ -150,7 +191,15 @@ impl<'p> SetBuilder<'_, 'p> {
         if let Some(&known) = self.branches.get(&(hop, first_counter)) {
             return known;
         }
+        let index = self.own_branch(hop, first_counter, None);
+        self.branches.insert((hop, first_counter), index);
+        index
+    }
+
+    /// The same for a new branch, which no other path shares.
+    fn own_branch(&mut self, hop: &'p Hop, first_counter: u32, gate: Option<u32>) -> usize {
         let mut branch = self.new_branch(hop, first_counter);
+        branch.conditions.splice(..0, gate.map(Condition::IsOpen));
         let index = self.set.branches.len();
         let tested_slots: Vec<SlotId> = branch.conditions.iter().filter_map(Condition::slot).collect();
         match branch.conditions.first() {
@@ -162,7 +211,6 @@ impl<'p> SetBuilder<'_, 'p> {
             _ => self.set.without_key.push(index),
         }
         self.set.branches.push(branch);
-        self.branches.insert((hop, first_counter), index);
         for slot in tested_slots {
             self.note_use(index, slot);
         }
