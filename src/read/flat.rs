@@ -121,6 +121,10 @@ impl PathSyntax for FlatSource {
         Ok(Scope::Row)
     }
 
+    fn expect(&mut self, _: &str, _: &str) -> Result<()> {
+        Err(Error::new("`expect` is only for XML").remedy("Remove it, and read the columns by their names."))
+    }
+
     /// Any name will do, since a file need not have a column that is not wanted.
     fn leave_out(&mut self, name: &str) -> Result<()> {
         self.keeps_title &= name != TITLE;
@@ -185,7 +189,7 @@ fn chunk(request: &ReadRequest, document: usize, lines: FlatChunk, end: Option<R
     }
     let mut matches = lines.columns.into_iter();
     for column in &request.tables[MAIN].columns {
-        rows.add_column(column, matches.next().unwrap_or_default(), request.wants_texts, start_of);
+        rows.add_column(column, matches.next().unwrap_or_default(), request.may_reject, start_of);
     }
     let span = DocumentSpan { document, row_ends: vec![count].into(), error_if_empty: None, end };
     Chunk { tables: vec![rows].into(), spans: vec![span], ..Chunk::default() }

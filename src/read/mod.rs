@@ -41,8 +41,8 @@ struct ReadRequest<'a> {
     files: &'a [Source],
     /// Whether to say where each row starts.
     wants_places: bool,
-    /// Whether to give each column as text too, which a rejected row needs.
-    wants_texts: bool,
+    /// Whether rows and files may be rejected. A rejected row needs each column as text too.
+    may_reject: bool,
     is_partial: bool,
     defaults: &'a SchemaDefaults,
     threads: usize,
@@ -114,7 +114,7 @@ impl TableReader {
     pub fn new(step: &Step, context: &Context, files: &[Source]) -> Result<TableReader, Vec<Error>> {
         let mut roots = root_tables(step);
         let mut source: Box<dyn RowSource> = match &step.content {
-            Content::Xml(xml) => Box::new(XmlSource::new(xml, step, context)),
+            Content::Xml(xml) => Box::new(XmlSource::new(xml, step, &roots, context)),
             Content::Delimited(_) | Content::FixedWidth(_) => {
                 Box::new(FlatSource::new(step, &mut roots[0].fields, files).map_err(|error| vec![error])?)
             }
@@ -172,7 +172,7 @@ impl TableReader {
             tables: &self.tables,
             files,
             wants_places: options.origins || self.tables.has_required_field(),
-            wants_texts: options.assembly.on_fault == OnFault::Reject,
+            may_reject: options.assembly.on_fault == OnFault::Reject,
             is_partial: options.is_partial,
             defaults: &options.defaults,
             threads: options.threads,
@@ -200,10 +200,11 @@ fn root_tables(step: &Step) -> Vec<step::Table> {
         name: ROWS.into(),
         location: step.content.location().into(),
         outermost: step.content.as_xml().is_some_and(|xml| xml.outermost),
-        optional: false,
         fields: step.fields.clone(),
         tables: step.tables.clone(),
+        ..step::Table::default()
     }];
+    remove_tables_that_are_off(&mut roots[0]);
     // A flat file has no other table, which its reader says of any child.
     let mut index = usize::from(step.content.is_flat());
     while let Some(root) = roots.get_mut(index) {
@@ -212,6 +213,11 @@ fn root_tables(step: &Step) -> Vec<step::Table> {
         index += 1;
     }
     roots
+}
+
+fn remove_tables_that_are_off(table: &mut step::Table) {
+    table.tables.retain(|child| !child.off);
+    table.tables.iter_mut().for_each(remove_tables_that_are_off);
 }
 
 /// Takes out those of a table's descendants that stand by themselves.

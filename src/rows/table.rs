@@ -55,8 +55,7 @@ pub struct Tables {
     pub(super) list: PerTable<Table>,
     /// The columns of port `rejects`.
     pub rejects_schema: SchemaRef,
-    /// Whether the main table ends with a column for the file's name, and with one for the row's number.
-    pub(super) has_filename: bool,
+    /// Whether the main table ends with a column for the row's number.
     pub(super) has_rownum: bool,
     /// How many main rows to drop from the start of each document.
     pub(super) skip: u64,
@@ -72,6 +71,8 @@ pub struct Table {
     /// A table without a parent is a root table.
     pub parent: Option<TableId>,
     pub has_children: bool,
+    /// Whether a column for the file's name follows its fields.
+    pub(super) has_filename: bool,
     /// Whether it needs no warning if it has no row.
     pub is_optional: bool,
     /// One for each field, and then the filter columns.
@@ -99,6 +100,8 @@ pub struct Column {
 pub enum Scope {
     Row,
     /// The element so many levels above the row. All rows in that element share the value.
+    ///
+    /// With 0 levels it is the row itself, of a table whose rows may be read in parts by several threads.
     Ancestor {
         levels: usize,
         /// Whether no match can come after the first of those rows, as for `../@id` but not for `../id`.
@@ -242,9 +245,14 @@ impl Column {
         Column { field, scope, computed: None, converter, gives_places: false }
     }
 
-    /// Whether the rows in some element, or in the document, share its value.
+    /// Whether its matches come by way of the [log](super::Chunk::ancestor_log).
     pub fn is_from_ancestor(&self) -> bool {
         matches!(self.scope, Scope::Ancestor { .. } | Scope::Document)
+    }
+
+    /// Whether the rows in some element, or in the document, share its value.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.scope, Scope::Ancestor { levels: 1.., .. } | Scope::Document)
     }
 
     /// Makes `rows` cells. `place` says where a match stands, which only the reader knows.

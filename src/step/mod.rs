@@ -47,7 +47,7 @@ pub struct Step {
     pub files: Vec<FileEntry>,
     /// How to read it.
     pub content: Content,
-    /// The name of a column for each row's file.
+    /// The name of a column for each row's file, in the main table and in the others without a parent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub filename_field: String,
     /// The name of a column that counts rows from 1, across files.
@@ -74,6 +74,9 @@ pub struct Step {
     /// Its child tables.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tables: Vec<Table>,
+    /// Texts by their plain path from the document. A file that has another text there counts as damaged.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expect: BTreeMap<String, String>,
     /// The paths from the root, or a flat file's columns, that are known and not wanted.
     #[serde(default, skip_serializing_if = "is_default")]
     pub left_out: Vec<String>,
@@ -103,6 +106,7 @@ impl Default for Step {
             unread: Unread::Ignore,
             fields: Vec::new(),
             tables: Vec::new(),
+            expect: BTreeMap::new(),
             left_out: Vec::new(),
             operations: Vec::new(),
             outputs: Vec::new(),
@@ -111,6 +115,19 @@ impl Default for Step {
 }
 
 impl Step {
+    /// The names of the tables that are off, or stand under one that is.
+    pub(crate) fn tables_that_are_off(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        let mut pending = Vec::from_iter(self.tables.iter().map(|table| (table, table.off)));
+        while let Some((table, is_off)) = pending.pop() {
+            if is_off {
+                names.push(table.name.clone());
+            }
+            pending.extend(table.tables.iter().map(|child| (child, is_off || child.off)));
+        }
+        names
+    }
+
     /// Whether a run may have rows for the table `unread`: values that it keeps, or lines that it sets aside.
     pub(crate) fn has_unread_table(&self) -> bool {
         let sets_lines_aside = match &self.content {
@@ -375,6 +392,9 @@ pub struct Table {
     /// Whether it may have no row in a whole run without a warning.
     #[serde(skip_serializing_if = "is_default")]
     pub optional: bool,
+    /// Whether it is switched off. It and its child tables are then not checked or read, and have no ports.
+    #[serde(skip_serializing_if = "is_default")]
+    pub off: bool,
     /// Its columns.
     #[serde(skip_serializing_if = "is_default")]
     pub fields: Vec<Field>,

@@ -2,6 +2,7 @@
 
 mod all_or_nothing;
 mod architecture;
+mod cell_columns;
 mod changed_files;
 mod changing_values;
 mod cli;
@@ -10,6 +11,9 @@ mod copied_values;
 #[cfg(feature = "gui")]
 mod designer;
 mod earlier_outputs;
+mod enclosing_tables;
+mod expect;
+mod file_column;
 mod files;
 mod flat;
 mod folder;
@@ -26,6 +30,7 @@ mod required;
 mod root_tables;
 mod saved_steps;
 mod step_file;
+mod tables_off;
 mod tap;
 mod unread;
 mod warnings;

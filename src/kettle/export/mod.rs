@@ -131,7 +131,7 @@ impl Exporter<'_> {
 
     fn report_losses(&mut self) {
         let Exporter { step, content, dialect, .. } = *self;
-        for table in &step.tables {
+        for table in step.tables.iter().filter(|table| !table.off) {
             let problem = format!("the child table `{}` is not carried over", table.name);
             self.note(
                 Setting::Table(table.name.clone(), "name"),
@@ -148,6 +148,9 @@ impl Exporter<'_> {
         }
         if !content.xsd.is_empty() {
             lose(Setting::Content("xsd"), "files are not validated against the schema");
+        }
+        if !step.expect.is_empty() {
+            lose(Setting::Step("expect"), "a file is read even if it has other texts than `expect` lists");
         }
         if step.unread == Unread::Fail {
             lose(Setting::Step("unread"), "a value that no field reads does not stop the run");

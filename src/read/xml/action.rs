@@ -1,10 +1,17 @@
 //! What the planner tells the collector to do at a tag, and with text.
 
 use super::{inner_rows::RowSlotsId, planner::PathRef};
-use crate::{rows::TableId, xml::ElementKind, xpath::NameId};
+use crate::{
+    rows::TableId,
+    xml::ElementKind,
+    xpath::{CellAttribute, NameId},
+};
 
 /// An index into the collector's slots.
 pub type SlotId = u32;
+
+/// An index into the collector's spans, each of which says where the latest cell of some row stands.
+pub type SpanId = u32;
 
 /// How deep an element stands. The document has 0, and its root 1.
 pub type Depth = u16;
@@ -28,8 +35,13 @@ pub enum Action {
 
     /// Notes where a row starts.
     StartRow(TableId),
-    /// Like `Close`, but no text is no match. This is how `text()` ends.
-    CloseIfAny(SlotId),
+    /// Like `Close`, but no text is no match. This is how `text()` ends. With `is_read`, a match is marked.
+    CloseIfAny {
+        slot: SlotId,
+        is_read: bool,
+    },
+    /// Another path reads the slot's last match for certain, or leaves it out. So it is never unread.
+    MarkRead(SlotId),
     /// The attribute with this index is `xsi:nil`. If it is true, the slot's next match is a null.
     Nil {
         index: u32,
@@ -62,8 +74,27 @@ pub enum Action {
         from: u32,
         to: u32,
     },
+    /// An element starts whose children are cells.
+    ResetSpan(SpanId),
+    /// A cell starts.
+    NextSpan(SpanId),
+    /// The cell's attribute with this index bears on the columns.
+    MoveSpan {
+        span: SpanId,
+        attribute: CellAttribute,
+        index: u32,
+    },
     /// Logs the matches in a slot that belongs to an ancestor of rows.
     LogMatches(SlotId),
+    /// Checks and drops the matches in a slot for `expect`.
+    CheckExpected(SlotId),
+    /// Logs where a row of an enclosing table starts.
+    LogRowStart(TableId),
+    /// A row of an enclosing table has ended.
+    EndEnclosingRow {
+        table: TableId,
+        depth: u32,
+    },
     /// Logs the end of an ancestor of rows, at this depth.
     LogLeave(u32),
     /// This kind of element would be on the way to the rows, but for its letter case.

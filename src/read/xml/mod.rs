@@ -20,7 +20,9 @@
 mod action;
 mod cells;
 mod collector;
+mod enclosing;
 mod excerpt;
+mod expectation;
 mod hints;
 mod inner_rows;
 mod late_cells;
@@ -40,6 +42,7 @@ pub use whole_tree::{NodeAddress, WholeTree};
 
 use self::{
     collector::{CollectorOptions, RowCollector, XmlChunk},
+    expectation::Expectation,
     hints::{DocumentJudge, Hints, Judgement, filtered_warning},
     paths::{TablePaths, WidestReach},
 };
@@ -49,9 +52,9 @@ use crate::{
     parallel::Flow,
     port::XmlPaths,
     rows::{Assembler, MAIN, PerTable, TableId, Tables},
-    step::{Context, Unread, Xml},
+    step::{Context, Table, Unread, Xml},
     xml::ParallelRead,
-    xpath::{Compiler, LeftOutPath, NameRules},
+    xpath::{Compiler, LeftOutPath, Location, NameRules},
 };
 
 /// A row costs a cell in every column, however short it is. So a table with more columns than this gets
@@ -66,27 +69,34 @@ pub struct XmlSource {
     allow_empty: bool,
     /// Whether the values that no field reads are wanted.
     finds_unread: bool,
+    expectations: Vec<Expectation>,
     left_out: Vec<LeftOutPath>,
     /// For the variables in locations.
     context: Context,
+    /// The ways to the rows of all root tables, which are known before the first table is checked.
+    root_locations: Vec<Location>,
     paths: PerTable<TablePaths>,
     compiler: Compiler,
     widest_reach: Option<WidestReach>,
 }
 
 impl XmlSource {
-    pub fn new(settings: &Xml, step: &Step, context: &Context) -> XmlSource {
-        XmlSource {
+    pub fn new(settings: &Xml, step: &Step, roots: &[Table], context: &Context) -> XmlSource {
+        let mut source = XmlSource {
             settings: settings.clone(),
             rules: settings.name_rules(),
             allow_empty: step.allow_empty,
             finds_unread: step.unread != Unread::Ignore,
+            expectations: Vec::new(),
             left_out: Vec::new(),
             context: context.clone(),
+            root_locations: Vec::new(),
             paths: PerTable::new(),
             compiler: Compiler::default(),
             widest_reach: None,
-        }
+        };
+        source.root_locations = roots.iter().flat_map(|root| source.ways_to_rows(root)).collect();
+        source
     }
 
     /// Treats the files without rows that look wrong as damaged, and gives warnings for the doubtful ones.
@@ -134,7 +144,7 @@ impl RowSource for XmlSource {
         let mut judge = DocumentJudge::default();
         let options = CollectorOptions {
             wants_places: request.wants_places,
-            wants_texts: request.wants_texts,
+            may_reject: request.may_reject,
             finds_moved_rows: !self.allow_empty,
             compares_files: !self.allow_empty && request.files.len() > 1,
             defaults: Some(request.defaults),

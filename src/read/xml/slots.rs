@@ -7,7 +7,7 @@ use std::{mem, ops::Index};
 
 use super::{
     action::SlotId,
-    planner::{AncestorSlot, Branch, Condition, PredicateSet},
+    planner::{AncestorSlot, Branch, Condition, PredicateSet, StateCounts},
     rowless::{Reach, RowlessValues},
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
     step::Unread,
     value::Matches,
     xml::{self, CurrentTag, LineIndex, TextPiece},
-    xpath::number,
+    xpath::{CellSpan, number},
 };
 
 /// For a slot that is not in the middle of a match.
@@ -62,8 +62,10 @@ pub struct Slots {
     slots: Vec<Slot>,
     /// How many rows of each table have ended in this chunk. One more count stays 0, for slots without rows.
     row_counts: Vec<u32>,
-    /// The counters for `[n]`.
+    /// The counters for `[n]`, and for the gates of `expect`.
     pub counters: Vec<u32>,
+    /// The spans for `[column()=n]`.
+    pub spans: Vec<CellSpan>,
     /// The slots of the columns that are from an ancestor, in order. They hold the matches that `log` reports.
     ancestor_columns: Vec<SlotId>,
     pub log: Vec<AncestorEvent>,
@@ -187,15 +189,16 @@ impl Slots {
             slots,
             row_counts: vec![0; no_rows + 1],
             counters: Vec::new(),
+            spans: Vec::new(),
             ancestor_columns,
             log: Vec::new(),
             logged_depth: usize::MAX,
         }
     }
 
-    /// Adds the slots and counters that have been planned since the last call.
+    /// Adds the slots, counters and spans that have been planned since the last call.
     #[inline]
-    pub fn grow(&mut self, planned: &[Option<AncestorSlot>], counters: u32) {
+    pub fn grow(&mut self, planned: &[Option<AncestorSlot>], counts: StateCounts) {
         let no_rows = self.row_counts.len() - 1;
         for ancestor in &planned[self.slots.len()..] {
             let log_as = ancestor.map(|AncestorSlot { column_slot, reach }| {
@@ -204,7 +207,8 @@ impl Slots {
             });
             self.slots.push(Slot::new(no_rows, log_as));
         }
-        self.counters.resize(counters as usize, 0);
+        self.counters.resize(counts.counters as usize, 0);
+        self.spans.resize(counts.spans as usize, CellSpan::default());
     }
 
     pub fn has_ancestor_columns(&self) -> bool {
@@ -255,13 +259,15 @@ impl Slots {
         if slot.ending == Ending::Plain { slot.matches.close(row, place) } else { slot.close_specially(row, place) }
     }
 
-    /// The same, but no text is no match.
-    pub fn close_if_any(&mut self, slot: SlotId, tag: &CurrentTag) {
-        if self.get(slot).matches.unclosed().is_empty() {
-            self.get(slot).place = NO_PLACE;
-        } else {
+    /// The same, but no text is no match. Tells whether there was one.
+    pub fn close_if_any(&mut self, slot: SlotId, tag: &CurrentTag) -> bool {
+        let has_text = !self.get(slot).matches.unclosed().is_empty();
+        if has_text {
             self.close(slot, tag);
+        } else {
+            self.get(slot).place = NO_PLACE;
         }
+        has_text
     }
 
     pub fn move_matches(&mut self, from: SlotId, to: SlotId) {
@@ -307,12 +313,18 @@ impl Slots {
                 return *count += 1;
             }
             (AncestorEvent::Rows { depth, .. } | AncestorEvent::HoldRow { depth, .. }, _) => {
-                self.logged_depth = self.logged_depth.max(depth.saturating_sub(1));
+                self.note_logged(depth.saturating_sub(1));
             }
-            (AncestorEvent::Found { depth, .. }, _) => self.logged_depth = self.logged_depth.max(depth),
-            (AncestorEvent::HeldRow { .. }, _) => {}
+            (AncestorEvent::Found { depth, .. }, _) => self.note_logged(depth),
+            (AncestorEvent::HeldRow { .. } | AncestorEvent::RowStart { .. }, _) => {}
         }
         self.log.push(event);
+    }
+
+    /// The open element at this depth has values in the replay, so its end must be logged.
+    #[inline]
+    pub fn note_logged(&mut self, depth: usize) {
+        self.logged_depth = self.logged_depth.max(depth);
     }
 
     /// Tests an element. What was found in it goes on for each branch that it passes.
@@ -340,9 +352,7 @@ impl Slots {
         let Some(rowless) = &mut self.rowless else { return };
         for &slot in &set.temporary_slots {
             if self.slots[slot as usize].is_used && is_read_if_used(slot) {
-                for found in self.slots[slot as usize].matches.list().iter().rev() {
-                    rowless.forget(found.at);
-                }
+                rowless.forget(&self.slots[slot as usize].matches);
             }
         }
     }
@@ -385,11 +395,17 @@ impl Slots {
                     *counter = counter.saturating_add(1);
                     comparison.holds(f64::from(*counter), f64::from(n))
                 }
+                Condition::Column(span, n) => self.spans[span as usize].column == u64::from(n),
                 Condition::Equals(slot, wanted) => self.get(slot).matches.iter().any(|(_, text)| text == wanted),
                 Condition::EqualsNumber(slot, wanted) => {
                     self.get(slot).matches.iter().any(|(_, text)| number(text) == Some(wanted))
                 }
                 Condition::Exists(slot) => !self.get(slot).matches.list().is_empty(),
+                Condition::IsOpen(gate) => self.counters[gate as usize] == 1,
+                Condition::Open(gate) => {
+                    self.counters[gate as usize] = 1;
+                    true
+                }
             };
             if !holds {
                 return false;

@@ -6,7 +6,9 @@
 //! need, and [`claims`] with the values at which no path arrives.
 
 mod claims;
+mod columns;
 mod defaults;
+mod expected;
 mod goal;
 mod landmarks;
 mod new_plan;
@@ -29,7 +31,7 @@ use self::{
 };
 use super::{
     XmlSource,
-    action::{Action, Depth, SlotId, TextTarget, TreeAction},
+    action::{Action, Depth, SlotId, SpanId, TextTarget, TreeAction},
     collector::CollectorOptions,
     hints::{DataPath, Landmark, NameLog, WrongCase, wrong_root_error},
     inner_rows::RowSlotsId,
@@ -37,7 +39,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    rows::{Column, ColumnId, MAIN, PerTable, TableId, Tables},
+    rows::{ColumnId, MAIN, PerTable, TableId, Tables},
     xml::{DOCUMENT, ElementKind, Tag, XSI},
     xpath::{Base, Hop, Matcher, Name, NameIndex, NameTest, Tree, is_same},
     xsd::ElementDefaults,
@@ -84,6 +86,9 @@ pub struct ElementPlan<'p> {
     /// The slots that take its text as a String, without that of its children, which is unread.
     own_text_slots: Vec<SlotId>,
     end_actions: Vec<Action>,
+    /// For `[column()=3]`: the span that it moves on as a cell, and those of its children, by their local name.
+    span: Option<SpanId>,
+    spans_of_children: Vec<(&'p str, SpanId)>,
 
     /// Whether all that is in it is accounted for: as markup, as left out, or since unread values are not wanted.
     is_claimed_whole: bool,
@@ -93,6 +98,9 @@ pub struct ElementPlan<'p> {
 
     /// Whether something is gathered until it or an ancestor ends. Another thread would not know of that.
     holds_state: bool,
+    /// Whether it or an ancestor has values that are unread unless a main row stands in it. A thread that starts
+    /// inside knows that only if it starts at a main row.
+    awaits_main_row: bool,
     pub may_cut_before: bool,
     /// The table of which it may or may not be an outermost row.
     refused_row_of: Option<TableId>,
@@ -110,7 +118,7 @@ pub struct ElementPlan<'p> {
 }
 
 impl ElementPlan<'_> {
-    /// The table of the innermost row that it is, or stands in.
+    /// The table of the innermost row that it is, or stands in. That of an enclosing table does not count.
     pub fn table(&self) -> Option<TableId> {
         self.data_path.table
     }
@@ -127,6 +135,13 @@ pub struct AncestorSlot {
     pub reach: Reach,
 }
 
+/// How many counters and spans have been planned.
+#[derive(Clone, Copy, Default)]
+pub struct StateCounts {
+    pub counters: u32,
+    pub spans: u32,
+}
+
 pub struct Planner<'p> {
     source: &'p XmlSource,
     tables: &'p Tables,
@@ -140,14 +155,14 @@ pub struct Planner<'p> {
     pub slots: Vec<Option<AncestorSlot>>,
     /// Where a cell that is evaluated on the tree stays until it is filed.
     pub scratch_slot: SlotId,
+    /// The paths of `expect` have this slot and those after it.
+    first_expected_slot: SlotId,
     row_slots: Vec<RowSlots>,
     /// By their table, and by how many inner rows of that table are open.
     row_slots_by_level: HashMap<(TableId, u32), RowSlotsId>,
     /// The names in the expressions' `ancestor::` steps.
     named_bases: Vec<&'p NameTest>,
-    /// Whether a value outside the main rows is unread unless one of them takes it.
-    watches_ancestor_values: bool,
-    pub counter_count: u32,
+    pub counts: StateCounts,
     pub claims: Claims,
     pub name_log: NameLog,
     /// A key of `children_by_paths`, kept for its memory.
@@ -174,13 +189,13 @@ impl<'p> Planner<'p> {
             first_slots,
             plans: Vec::new(),
             predicate_sets: Vec::new(),
-            slots: vec![None; slot_count + 1],
+            slots: vec![None; slot_count + 1 + source.expectations.len()],
             scratch_slot: slot_count as SlotId,
+            first_expected_slot: slot_count as SlotId + 1,
             row_slots: Vec::new(),
             row_slots_by_level: HashMap::default(),
             named_bases: named_bases.collect(),
-            watches_ancestor_values: source.finds_unread && tables[MAIN].fields().iter().any(Column::is_from_ancestor),
-            counter_count: 0,
+            counts: StateCounts::default(),
             claims: Claims::default(),
             name_log: NameLog::default(),
             paths_key: Vec::new(),
@@ -245,20 +260,32 @@ impl<'p> Planner<'p> {
         self.attribute_claims.clear();
         for candidate in plan.attribute_index.candidates(name) {
             let (test, slot) = plan.attributes[candidate];
-            if !self.source.rules.attribute(test, name) {
-                continue;
-            }
-            self.attribute_claims.push(slot);
-            if let Some(slot) = slot {
-                actions.push(Action::Attribute { index, slot });
-                actions.extend(self.log_action(slot));
+            if self.source.rules.attribute(test, name) {
+                self.attribute_claims.push(slot);
+                actions.extend(slot.map(|slot| Action::Attribute { index, slot }));
             }
         }
+        if let Some(action) = plan.span_action(name, index) {
+            actions.push(action);
+            self.attribute_claims.push(None);
+        }
+        if self.source.finds_unread {
+            self.account_for_attribute(element, name, index, is_in_tree, actions)?;
+        }
+        actions.extend(self.attribute_claims.iter().flatten().filter_map(|&slot| self.after_match(slot)));
+        Ok(())
+    }
 
-        if !self.source.finds_unread {
-            return Ok(());
-        }
-        if plan.is_claimed_whole || (name.uri == XSI && XSI_MARKUP.contains(&name.local)) {
+    /// Adds the actions that report an attribute as unread, or keep it from that. Its claims have been gathered.
+    fn account_for_attribute(
+        &mut self,
+        element: ElementKind,
+        name: &Name,
+        index: u32,
+        is_in_tree: bool,
+        actions: &mut Vec<Action>,
+    ) -> Result<()> {
+        if self.plan(element).is_claimed_whole || (name.uri == XSI && XSI_MARKUP.contains(&name.local)) {
             self.attribute_claims.push(None);
         }
         if is_in_tree {
@@ -267,7 +294,7 @@ impl<'p> Planner<'p> {
         } else if self.attribute_claims.is_empty() {
             actions.push(Action::UnreadAttribute { index, path: self.claims.attribute_path(element, name.qualified)? });
         }
-        self.claims.weigh(&self.attribute_claims);
+        actions.extend(self.claims.weigh(&self.attribute_claims).into_iter().map(Action::MarkRead));
         Ok(())
     }
 
@@ -313,6 +340,7 @@ impl<'p> Planner<'p> {
         self.paths_key.extend(above.matcher.accepting(name));
         self.paths_key.push(usize::from(wrong_case_for.is_some()));
         self.paths_key.push(usize::from(self.has_name_of_rows(name)));
+        self.paths_key.push(self.span_for_child(above, name.local).map_or(usize::MAX, |span| span as usize));
         self.paths_key.extend(self.named_bases.iter().map(|base| usize::from(self.source.rules.element(base, name))));
         self.paths_key.push(self.defaults_of_child(parent, name).map_or(0, |defaults| ptr::from_ref(defaults).addr()));
         let above = &mut self.plans[parent as usize];
@@ -335,9 +363,10 @@ impl<'p> Planner<'p> {
         self.slots.len() as SlotId - 1
     }
 
-    /// What must follow a match in this slot, if the slot belongs to an ancestor of rows.
-    fn log_action(&self, slot: SlotId) -> Option<Action> {
-        self.slots[slot as usize].map(|_| Action::LogMatches(slot))
+    /// What must follow a match in this slot, if the slot belongs to an ancestor of rows or to `expect`.
+    fn after_match(&self, slot: SlotId) -> Option<Action> {
+        let log = self.slots[slot as usize].map(|_| Action::LogMatches(slot));
+        log.or_else(|| self.expectation(slot).map(|_| Action::CheckExpected(slot)))
     }
 
     fn check_root(&self, root: &Name) -> Result<()> {

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::{
     AncestorSlot, ElementPlan, Planner,
     goal::{Goal, PendingPath, RowGoal, TextRules, Wanted, drop_duplicates},
+    predicates::TestedAt,
     rows::OpenRows,
 };
 use crate::{
@@ -17,7 +18,8 @@ use crate::{
         rowless::Reach,
     },
     rows::{ColumnId, MAIN, PerTable, TableId},
-    xml::{DOCUMENT, ElementKind},
+    step::Repair,
+    xml::{DOCUMENT, ElementKind, Leniency},
     xpath::{Hop, Leaf, Matcher, Name, NameIndex, NameTest, Position, Predicate, Start},
     xsd::SchemaDefaults,
 };
@@ -29,8 +31,10 @@ pub(super) struct PlanDraft<'p> {
     pub paths: Vec<PendingPath<'p>>,
     /// The rows that it is, each with its slots if it is an inner row.
     pub rows: Vec<(RowGoal, Option<RowSlotsId>)>,
-    /// Whether rows further down take a value or a filter column from it.
+    /// Whether it has values in the log: for rows further down, or as the row of an enclosing table.
     pub is_ancestor_of_rows: bool,
+    /// Whether its start tag may open a gate for a path of `expect`.
+    pub has_gates: bool,
     /// Whether no path leads to it or through it, and no row can stand in it.
     is_unknown: bool,
 
@@ -39,6 +43,7 @@ pub(super) struct PlanDraft<'p> {
     sorts: Vec<Action>,
     end_tag_test: Option<Action>,
     pub evaluations: Vec<Action>,
+    pub enclosing_row_ends: Vec<Action>,
     pub row_ends: Vec<Action>,
 }
 
@@ -60,6 +65,7 @@ impl<'p> Planner<'p> {
         }
         draft.plan.defaults = self.options.defaults.and_then(SchemaDefaults::document);
         draft.plan.is_claimed_whole = !self.source.finds_unread;
+        draft.paths.extend(self.expected_paths());
         if self.source.finds_unread {
             for path in &self.source.left_out {
                 draft.paths.push(Goal::LeftOut(Wanted::left_out(path)).after(&path.position.hops));
@@ -77,6 +83,7 @@ impl<'p> Planner<'p> {
         let mut draft = PlanDraft::new(above.depth + 1, above.data_path.child(name), self);
         draft.plan.inherited_text_slots = above.inherited_text_slots.clone();
         draft.plan.holds_state = above.holds_state;
+        draft.plan.awaits_main_row = above.awaits_main_row;
         draft.plan.parent = parent;
         draft.plan.open_rows.clone_from(&above.open_rows);
         draft.plan.inner_row = above.inner_row;
@@ -86,6 +93,8 @@ impl<'p> Planner<'p> {
         if draft.plan.landmark.is_some() {
             draft.plan.start_actions.push(Action::NoteLandmark(kind));
         }
+        draft.plan.span = self.span_for_child(above, name.local);
+        draft.plan.start_actions.extend(draft.plan.span.map(Action::NextSpan));
         draft.plan.name = name.qualified.into();
         draft.plan.is_claimed_whole = above.is_claimed_whole;
         for &slot in &above.typed_slots {
@@ -124,16 +133,21 @@ impl<'p> Planner<'p> {
 
         // A location such as `order[@paid]` is tested at the start tag, so that nothing is held while the rows
         // inside are read. All other predicates are tested at the end tag, when the values have come.
-        let is_early = |(hop, path): &(&Hop, PendingPath)| path.goal.end.row_of().is_some() && hop.is_decided_by_tag();
+        let holds_rows =
+            descent.advanced.iter().any(|(_, path)| path.goal.end.row_of().is_some() && !path.has_arrived());
+        let is_early = |(hop, path): &(&Hop, PendingPath)| {
+            (path.goal.end.row_of().is_some() && hop.is_decided_by_tag()) || self.needs_gate(hop, path, holds_rows)
+        };
         let (early, late): (Vec<_>, Vec<_>) = descent.advanced.into_iter().partition(is_early);
-        draft.plan.start_tag_test = self.follow_through_predicates(&mut draft, &early);
-        draft.end_tag_test = self.follow_through_predicates(&mut draft, &late);
+        draft.plan.start_tag_test = self.follow_through_predicates(&mut draft, &early, TestedAt::StartTag);
+        draft.end_tag_test = self.follow_through_predicates(&mut draft, &late, TestedAt::EndTag);
         self.finish(draft, Some(name));
     }
 
     /// Starts the paths that set out from this element, and gives actions to those that end at it.
     fn finish(&mut self, mut draft: PlanDraft<'p>, name: Option<&Name>) {
         let is_in_held_state = draft.plan.holds_state;
+        let is_main_row_awaited_above = draft.plan.awaits_main_row;
         drop_duplicates(&mut draft.paths);
         let arrived = draft.paths.iter().filter(|path| path.has_arrived());
         let rows = Vec::from_iter(
@@ -152,15 +166,16 @@ impl<'p> Planner<'p> {
         self.plan_node(&mut draft);
 
         let (arrived, mut pending): (Vec<_>, Vec<_>) = draft.paths.drain(..).partition(|path| path.has_arrived());
-        self.weigh_text_claims(&draft.plan, &arrived);
+        let read_slots = self.weigh_text_claims(&draft.plan, &arrived);
         for path in arrived {
             match path.goal.end {
-                Goal::Value(wanted, slot) => self.read_value(&mut draft.plan, wanted, slot),
+                Goal::Value(wanted, slot) => self.read_value(&mut draft.plan, wanted, slot, read_slots.contains(&slot)),
                 Goal::LeftOut(wanted) => draft.plan.leave_out(wanted),
                 Goal::RefusedRow(table) => draft.plan.refused_row_of = Some(table),
                 Goal::Row(_) | Goal::Keep(_) => {}
             }
         }
+        self.add_spans(&mut draft.plan, &pending);
         let has_counters = self.add_counters(&mut draft.plan, &mut pending);
         self.add_last_slots(&mut draft, &mut pending);
 
@@ -170,16 +185,17 @@ impl<'p> Planner<'p> {
         plan.end_actions.extend(draft.end_tag_test);
         plan.end_actions.extend(draft.evaluations);
         // A counter, or anything left to do at the end tag, ties all that is inside to one thread.
-        plan.holds_state |=
-            has_counters || plan.is_in_tree() || !plan.end_actions.is_empty() || !draft.row_ends.is_empty();
-        // This action does not, since the log is replayed in order whichever thread wrote it.
+        plan.holds_state |= has_counters || draft.has_gates || !plan.spans_of_children.is_empty();
+        plan.holds_state |= plan.is_in_tree() || !plan.end_actions.is_empty() || !draft.row_ends.is_empty();
+        // These actions do not, since the log is replayed in order whichever thread wrote it.
+        plan.end_actions.extend(draft.enclosing_row_ends);
         if draft.is_ancestor_of_rows {
             plan.end_actions.push(Action::LogLeave(plan.depth));
         }
         plan.end_actions.extend(draft.row_ends);
         // If one thread must read all of each `<day>`, the days can still be shared out.
         let holds_rows = pending.iter().any(|path| path.goal.end.row_of().is_some());
-        plan.may_cut_before |= plan.holds_state && !is_in_held_state && holds_rows && !self.watches_ancestor_values;
+        plan.may_cut_before |= plan.holds_state && !is_in_held_state && holds_rows && !is_main_row_awaited_above;
         plan.text_slots.extend(&plan.inherited_text_slots);
         if draft.is_unknown && plan.has_unread_text() && !plan.has_content_in_tree() {
             plan.ends_unread_text = true;
@@ -205,15 +221,39 @@ impl<'p> Planner<'p> {
                 Start::Document | Start::Up(_) => continue,
             };
             let reach = Reach { depth, row_depth };
-            let slot = self.new_slot(Some(AncestorSlot { column_slot: self.column_slot(column), reach }));
-            if table == MAIN && self.source.finds_unread {
+            let slot = self.start_logged_field(draft, column, position, reach);
+            if table == MAIN && self.source.finds_unread && !self.reaches_all_rows(reach, distances) {
                 self.watch(slot, &position.hops, &position.leaf);
+                draft.plan.awaits_main_row = true;
                 // Under `//`, only a thread that has seen all of this element knows at which depths it has rows.
                 draft.plan.holds_state |= row_depth.is_some() && distances.iter().any(|distance| distance.or_more);
             }
-            self.start_field(draft, column, position, slot);
-            draft.is_ancestor_of_rows = true;
         }
+    }
+
+    /// Whether each row in the file takes the value. It is then never unread, since in a file without rows none is.
+    fn reaches_all_rows(&self, reach: Reach, distances: &[Distance]) -> bool {
+        let takes_it = |distance: &Distance| {
+            reach
+                .row_depth
+                .is_none_or(|row_depth| !distance.or_more && row_depth == reach.depth + distance.levels as u32)
+        };
+        let has_one_root = !Leniency::of(&self.source.settings).allows(Repair::SeveralDocuments);
+        reach.depth <= 1 && has_one_root && distances.iter().all(takes_it)
+    }
+
+    /// Starts a field whose matches belong to this element in the log, and gives the slot that they pass through.
+    pub(super) fn start_logged_field(
+        &mut self,
+        draft: &mut PlanDraft<'p>,
+        column: ColumnId,
+        position: &'p Position,
+        reach: Reach,
+    ) -> SlotId {
+        let slot = self.new_slot(Some(AncestorSlot { column_slot: self.column_slot(column), reach }));
+        self.start_field(draft, column, position, slot);
+        draft.is_ancestor_of_rows = true;
+        slot
     }
 
     /// For each table, how far below an element with these paths its rows may be.
@@ -252,7 +292,9 @@ impl<'p> Planner<'p> {
     }
 
     /// A position has arrived at this element. Adds the actions that put its match into `target`.
-    fn read_value(&mut self, plan: &mut ElementPlan<'p>, wanted: Wanted<'p>, target: SlotId) {
+    ///
+    /// `is_read` says that a match of its text must be marked as read.
+    fn read_value(&mut self, plan: &mut ElementPlan<'p>, wanted: Wanted<'p>, target: SlotId, is_read: bool) {
         let is_name = matches!(wanted.leaf, Leaf::Name | Leaf::LocalName);
         if let Leaf::Attribute(test) = wanted.leaf {
             return plan.add_attribute(test, Some(target));
@@ -264,7 +306,7 @@ impl<'p> Planner<'p> {
 
         // A slot reads one match at a time. So a match that may have another inside it gets a slot of its own.
         let mut slot = target;
-        let mut then = self.log_action(target);
+        let mut then = self.after_match(target);
         if wanted.may_nest {
             slot = self.new_slot(None);
             plan.start_actions.push(Action::MarkPlace(slot));
@@ -287,7 +329,7 @@ impl<'p> Planner<'p> {
         }
         if *wanted.leaf == Leaf::OwnText {
             plan.text_slots.push(slot);
-            plan.end_actions.push(Action::CloseIfAny(slot));
+            plan.end_actions.push(Action::CloseIfAny { slot, is_read });
         } else if wanted.rules.is_markup {
             plan.nillable_slots.push(slot);
             plan.is_claimed_whole = true;
@@ -299,12 +341,15 @@ impl<'p> Planner<'p> {
             slots.push(slot);
             plan.end_actions.push(Action::Close(slot));
         }
+        if is_read && *wanted.leaf == Leaf::Element {
+            plan.end_actions.push(Action::MarkRead(slot));
+        }
         plan.end_actions.extend(then);
     }
 
     /// `a[2]` counts the children of this element. Gives each such hop its counters, and tells if there are any.
     fn add_counters(&mut self, plan: &mut ElementPlan, pending: &mut [PendingPath<'p>]) -> bool {
-        let first = self.counter_count;
+        let first = self.counts.counters;
         let mut counters_by_hop = HashMap::default();
         for path in pending {
             let hop = &path.hops[0];
@@ -314,17 +359,24 @@ impl<'p> Planner<'p> {
             }
             // `a[2]/x` and `a[2]/y` are tested together. But a location may be tested at the start tag, apart.
             let is_location = path.goal.end.row_of().is_some();
-            path.goal.first_counter = *counters_by_hop.entry((hop, is_location)).or_insert_with(|| {
-                let first_counter = self.counter_count;
-                self.counter_count += count as u32;
-                first_counter
-            });
+            path.goal.first_counter = if self.is_expected(path) {
+                // It counts only while its own gate is open.
+                self.new_counters(count)
+            } else {
+                *counters_by_hop.entry((hop, is_location)).or_insert_with(|| self.new_counters(count))
+            };
         }
-        let has_counters = self.counter_count > first;
+        let has_counters = self.counts.counters > first;
         if has_counters {
-            plan.start_actions.push(Action::ResetCounters { from: first, to: self.counter_count });
+            plan.start_actions.push(Action::ResetCounters { from: first, to: self.counts.counters });
         }
         has_counters
+    }
+
+    /// Gives the first of so many.
+    pub(super) fn new_counters(&mut self, count: usize) -> u32 {
+        self.counts.counters += count as u32;
+        self.counts.counters - count as u32
     }
 
     /// Which `a[last()]` is the last shows only when this element ends. Until then its matches wait in a slot.
@@ -383,10 +435,13 @@ impl<'p> PlanDraft<'p> {
             typed_slots: Vec::new(),
             own_text_slots: Vec::new(),
             end_actions: Vec::new(),
+            span: None,
+            spans_of_children: Vec::new(),
             is_claimed_whole: false,
             is_text_left_out: false,
             ends_unread_text: false,
             holds_state: false,
+            awaits_main_row: false,
             may_cut_before: false,
             refused_row_of: None,
             open_rows: planner.tables.map(|_| OpenRows::default()),
@@ -403,11 +458,13 @@ impl<'p> PlanDraft<'p> {
             paths: Vec::new(),
             rows: Vec::new(),
             is_ancestor_of_rows: false,
+            has_gates: false,
             is_unknown: false,
             last_moves: Vec::new(),
             sorts: Vec::new(),
             end_tag_test: None,
             evaluations: Vec::new(),
+            enclosing_row_ends: Vec::new(),
             row_ends: Vec::new(),
         }
     }
