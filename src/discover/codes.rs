@@ -1,7 +1,7 @@
 //! Knows the names of columns whose digits are no quantity: postcodes, phones, accounts and dates.
 //! It also knows those of money.
 
-use super::words::words_of;
+use super::words::{ends_in, words_of};
 
 #[rustfmt::skip]
 const CODES: &[&str] = &[
@@ -38,6 +38,8 @@ const MONEY: &[&str] = &[
     "net", "gross", "paid", "due", "salary", "revenue", "betrag", "preis", "summe", "saldo", "montant", "prix", "solde",
     "importe", "precio", "importo", "prezzo", "bedrag", "prijs", "kwota", "cena", "сумма", "цена",
 ];
+/// These say so also as the end of a longer word: `TRNAMT`, `Nettobetrag`.
+const JOINED_MONEY: [&str; 6] = ["amount", "amt", "price", "balance", "betrag", "preis"];
 /// A name with one of these is about a measure: `net_weight`, `tax_rate`.
 const MEASURES: &[&str] = &["rate", "percent", "ratio", "weight", "time", "hours", "distance", "quantity", "energy"];
 
@@ -45,7 +47,7 @@ const MEASURES: &[&str] = &["rate", "percent", "ratio", "weight", "time", "hours
 pub fn names_money(name: &str) -> bool {
     let words = words_of(name);
     let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
-    has(MONEY) && !has(MEASURES)
+    (has(MONEY) || ends_in(name, &JOINED_MONEY)) && !has(MEASURES)
 }
 
 /// Whether a name has a word for a date, as `postedDate` and `date_of_birth` do, and is no `date_id`.

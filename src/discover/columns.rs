@@ -182,7 +182,7 @@ impl Outline {
     /// The name of the column for one value of a name/value child: `size`, `size_unit`, `title_en` or `Date_01`.
     fn name_under_key(&self, id: NodeId, pair: &Pair, key: &PairKey, value: NodeId) -> String {
         if !self.is_language(pair.key) && key.name.contains(char::is_alphabetic) {
-            let is_main = value == pair.value;
+            let is_main = value == self.value_under(id, pair, key);
             return if is_main { key.name.to_string() } else { format!("{}_{}", key.name, self.name_for(value)) };
         }
         let says_what = !is_one_of(self.name_for(value), &HOLDER_NAMES);
@@ -302,9 +302,10 @@ impl<'a> TableBuilder<'a> {
             // A key such as `${home}` in a build file is no variable of the step.
             let text = Context::literal(&xpath::literal(&key.name));
             let keyed_path = path.with_predicate(&format!("{}={text}", outline[pair.key].name));
+            let main_value = outline.value_under(id, pair, key);
             for &value in &values {
                 let node = &outline[value];
-                let is_main_value = value == pair.value;
+                let is_main_value = value == main_value;
                 // The main value gets its field even under a key that never has it.
                 let Some(evidence) = evidence_under(key, value).or(is_main_value.then(Evidence::default)) else {
                     continue;

@@ -129,8 +129,8 @@ impl Evidence {
         let decimals = self.max_decimals.max(MONEY_DECIMALS);
         let is_exact = self.fits & DECIMAL != 0 && self.whole_digits <= DECIMAL_DIGITS.saturating_sub(decimals);
         // Prices such as `3.1` and `3.10` are no versions.
-        let is_number =
-            matches!(typed.kind, Type::Integer | Type::Number) || self.fits & GROUPED == 0 && self.may_be_versions();
+        let is_number = matches!(typed.kind, Type::Integer | Type::Number | Type::Decimal)
+            || self.fits & GROUPED == 0 && self.may_be_versions();
         if !is_exact || !is_number || self.fits == ANY {
             return typed;
         }

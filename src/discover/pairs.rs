@@ -12,6 +12,7 @@
 
 use super::{
     NodeId, Outline,
+    facts::PairKey,
     keys::MAX_PAIR_VALUES,
     words::{ends_in, has_word, is_one_of},
 };
@@ -25,6 +26,7 @@ const CATEGORY_WORDS: [&str; 6] = ["type", "tag", "kind", "role", "qualifier", "
 /// Words for a value that may say that too, or else may identify a record.
 const LABEL_WORDS: [&str; 3] = ["id", "code", "label"];
 pub(super) const VALUE_WORDS: [&str; 8] = ["value", "val", "v", "content", "wert", "valeur", "valor", "значение"];
+const PAIR_NAMES: [&str; 6] = ["property", "param", "parameter", "setting", "meta", "tag"];
 /// Names that say no more than that an element holds a value.
 pub(super) const HOLDER_NAMES: [&str; 8] = ["value", "val", "v", "content", "data", "text", "string", "str"];
 
@@ -68,7 +70,7 @@ impl Outline {
             |other: NodeId| self.pair_by_itself(other).is_some_and(|it| self[it.key].name == self[pair.key].name);
         let is_named = pair.is_evident && self.is_called(pair.key, &NAME_WORDS);
         let has_others = || self.elements(self[id].parent?).find(|&other| other != id && has_same_key(other));
-        (is_named && (self.is_sole_member(id) || has_others().is_some())).then_some(pair)
+        (is_named && (self.is_sole_member(id) || self.is_called_a_pair(id) || has_others().is_some())).then_some(pair)
     }
 
     fn pair_by_itself(&self, id: NodeId) -> Option<Pair> {
@@ -88,8 +90,13 @@ impl Outline {
             return None;
         }
         let pairs = keys.into_iter().filter_map(|key| self.pair_with_key(id, key, &values));
-        // The best key is called a name, or else is evident, or else makes the fewest columns.
-        pairs.min_by_key(|pair| (!self.is_called(pair.key, &NAME_WORDS), !pair.is_evident, self[pair.key].keys.len()))
+        // The best key is called a name, or else a key, or else is evident, or else makes the fewest columns.
+        let wording = |key: NodeId| [&NAME_WORDS[..1], &NAME_WORDS].map(|words| !self.is_called(key, words));
+        pairs.min_by_key(|pair| (wording(pair.key), !pair.is_evident, self[pair.key].keys.len()))
+    }
+
+    fn is_called_a_pair(&self, id: NodeId) -> bool {
+        [&PAIR_NAMES[..], &FIELD_WORDS, &HOLDER_NAMES].iter().any(|names| is_one_of(&self[id].local, names))
     }
 
     fn is_plain(&self, node: NodeId) -> bool {
@@ -127,13 +134,21 @@ impl Outline {
                 let may_be_sparse = keys.len() <= MAX_SPARSE_KEYS || keys.len() <= MAX_RECURRING_KEYS && do_recur;
                 are_words && (density >= WORDED_DENSITY || may_be_sparse)
             }
-            Some(value) if self.is_called(key, &CATEGORY_WORDS) || self.is_called(key, &LABEL_WORDS) => {
+            Some(_) if self.is_called(key, &CATEGORY_WORDS) || self.is_called(key, &LABEL_WORDS) => {
                 // One parent cannot show that its names recur, so its words must say that they are no ids.
-                let is_worded = value != id || self.is_called(key, &CATEGORY_WORDS);
+                let is_worded = self.is_called_a_pair(id) || self.is_called(key, &CATEGORY_WORDS);
                 is_small && density > WORDED_DENSITY && (parents > 1.0 || is_worded && keys.len() <= MAX_SPARSE_KEYS)
             }
             _ => false,
         };
+        // The one child may be named after its type: `<binding name="age"><literal>7</literal></binding>`.
+        let has_typed_child = self[key].is_attribute()
+            && self.is_called(key, &NAME_WORDS)
+            && self.elements(id).count() > 1
+            && self.holds_one_at_most(id)
+            && parents > 1.0
+            && density >= WORDED_DENSITY;
+        let is_evident = is_evident || has_typed_child;
         let is_regular = values.len() == 2
             && are_words
             && repeating == 0
@@ -143,6 +158,27 @@ impl Outline {
             return None;
         }
         Some(Pair { key, value: evident_value.or(others.next())?, is_evident })
+    }
+
+    /// The value whose column takes the name of this key. The values of other keys may stand in other elements.
+    pub(super) fn value_under(&self, id: NodeId, pair: &Pair, key: &PairKey) -> NodeId {
+        let is_there = |value: &NodeId| key.values.iter().any(|known| known.path == value.0);
+        let is_other_text = |&value: &NodeId| value != pair.key && !self[value].is_attribute() && is_there(&value);
+        let texts: Vec<NodeId> = self.values_in_pair(id).into_iter().filter(is_other_text).collect();
+        match texts[..] {
+            [only]
+                if !is_there(&pair.value)
+                    && !self[pair.value].is_attribute()
+                    && self.are_alternatives(only, pair.value) =>
+            {
+                only
+            }
+            _ => pair.value,
+        }
+    }
+
+    fn are_alternatives(&self, one: NodeId, other: NodeId) -> bool {
+        self[one].parent == self[other].parent && self[one].parent.is_some_and(|parent| self.holds_one_at_most(parent))
     }
 
     /// Whether a node in a pair is called its value, or stands in an element that is: `value/string`.

@@ -8,13 +8,10 @@ use super::{
     identity::{Meaning, optional, seen_from},
     records::{Records, Tables},
 };
-use crate::{
-    discover::{
-        NodeId, Outline,
-        columns::{UnnamedField, UnnamedTable},
-        shapes::SPREADSHEET,
-    },
-    step::Many,
+use crate::discover::{
+    NodeId, Outline,
+    columns::{UnnamedField, UnnamedTable},
+    shapes::SPREADSHEET,
 };
 
 /// The most values that are copied. A header with more is long, and is a table of its own.
@@ -131,10 +128,9 @@ impl Outline {
         let outline = &draft.outline;
         let node = &outline[unnamed.node];
         let is_group = self[holder.nodes[0]].parent.is_some();
-        let worth = if unnamed.field.many == Many::List { 0 } else { worth(outline.meaning_of(unnamed)) };
         let is_about_value = node.is_attribute() && node.parent.is_some_and(|element| outline[element].has_text());
         let distance = outline.distance(outline.roots()[0], unnamed.node) + i32::from(is_about_value);
-        worth + i32::from(is_group) * GROUP_BONUS - distance
+        worth(outline.meaning_of(unnamed)) + i32::from(is_group) * GROUP_BONUS - distance
     }
 
     /// Whether the rows can have a value of their holder, and need not wait long for it.

@@ -28,11 +28,11 @@ const NAME_WORDS: [&str; 15] = [
     "name", "nm", "title", "label", "nom", "nome", "nombre", "naam", "nazwa", "navn", "namn", "denominazione",
     "bezeichnung", "наименование", "название",
 ];
-const ACCOUNT_WORDS: [&str; 6] = ["iban", "bic", "account", "acct", "konto", "compte"];
-/// Words for how a file was made, which says nothing about its subject.
+const ACCOUNT_WORDS: [&str; 7] = ["iban", "bic", "bicfi", "account", "acct", "konto", "compte"];
+/// Words for how a file was made or how much is in it (`NumberOfEntries`), which says nothing about its subject.
 #[rustfmt::skip]
-const TECHNICAL_WORDS: [&str; 15] = [
-    "revision", "error", "page", "href", "schema", "scheme", "generator", "encoding", "profile", "customization", "namespace", "lang", "format",
+const TECHNICAL_WORDS: [&str; 16] = [
+    "count", "revision", "error", "page", "href", "schema", "scheme", "generator", "encoding", "profile", "customization", "namespace", "lang", "format",
     "checksum", "mime",
 ];
 
@@ -69,7 +69,9 @@ impl Outline {
         let all = |test: fn(&str) -> bool| !samples.is_empty() && samples.iter().all(|sample| test(sample));
         let is_name_of_element = self[unnamed.node].role == Role::Computed && !samples.is_empty();
         match unnamed.field.kind {
-            _ if is_technical(name) || all(is_address) => Meaning::Technical,
+            _ if unnamed.words.iter().rev().take(2).any(|word| is_technical(word)) || all(is_address) => {
+                Meaning::Technical
+            }
             Type::Date | Type::Timestamp | Type::Instant => Meaning::Date,
             Type::Decimal => Meaning::Money,
             Type::Number | Type::Boolean | Type::Xml => Meaning::Unknown,
@@ -93,13 +95,14 @@ impl Outline {
     /// Whether a value is small enough to stand on the rows of another table too.
     pub(super) fn may_be_copied(&self, UnnamedField { node, field, .. }: &UnnamedField) -> bool {
         let is_whole = field.kind == Type::Xml || field.all_text;
-        !is_whole && !self[*node].is_long && matches!(self[*node].role, Role::Plain | Role::Computed)
+        let is_in_schema = self.lineage(*node).any(|above| self.is_metadata(above));
+        let is_small = !is_whole && !self[*node].is_long && field.many == Many::Error;
+        is_small && !is_in_schema && matches!(self[*node].role, Role::Plain | Role::Computed)
     }
 
     /// The fields that identify the rows of a table, the surest first.
     fn identifiers<'f>(&self, row: NodeId, fields: impl Iterator<Item = &'f UnnamedField>) -> Vec<&'f UnnamedField> {
-        let is_single =
-            |it: &&UnnamedField| it.field.many == Many::Error && self.may_be_copied(it) && (self[it.node].has_text());
+        let is_single = |it: &&UnnamedField| self.may_be_copied(it) && self[it.node].has_text();
         let scored = |it: &'f UnnamedField| Some((self.score_as_identifier(row, it)?, self.meaning_of(it), it));
         let mut ranked: Vec<_> = fields.filter(is_single).filter_map(scored).collect();
         ranked.sort_by_key(|&(score, ..)| -score);
@@ -125,11 +128,12 @@ impl Outline {
         Some(meaning + i32::from(is_distinct) * DISTINCT + i32::from(!unnamed.field.optional) * ALWAYS_THERE - distance)
     }
 
-    /// How many named nodes lead from a row to a value. Those that hold other tables' rows do not count: an invoice's
-    /// number is as near as its lines.
+    /// How many nodes lead from a row to a value. An only child does not count, and nor does an element that holds
+    /// other tables' rows: an invoice's number is as near as its lines.
     pub(super) fn distance(&self, row: NodeId, value: NodeId) -> i32 {
         let way = self.lineage(value).take_while(|&node| node != row);
-        way.filter(|&node| !self[node].holds_rows && !self[node].word().is_empty()).count().max(1) as i32
+        let is_choice = |&node: &NodeId| self[node].parent.is_some_and(|parent| self[parent].children.len() > 1);
+        way.filter(|&node| !self[node].holds_rows).filter(is_choice).count().max(1) as i32
     }
 
     /// Gives each child table of `table` its identifiers. `inherited` are those that it has from its own parent.
@@ -238,8 +242,9 @@ pub(super) fn optional(mut unnamed: UnnamedField) -> UnnamedField {
 }
 
 fn is_technical(name: &str) -> bool {
+    let is_count = ["numberof", "nbof"].iter().any(|start| name.to_lowercase().starts_with(start));
     let is_version = |word: &String| VERSION_STARTS.iter().any(|start| word.starts_with(start));
-    has_word(name, &TECHNICAL_WORDS) || words_of(name).iter().any(is_version)
+    has_word(name, &TECHNICAL_WORDS) || is_count || words_of(name).iter().any(is_version)
 }
 
 fn is_address(text: &str) -> bool {

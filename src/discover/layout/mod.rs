@@ -21,6 +21,7 @@ use super::{
     NodeId, Outline, Proposal, RowPath,
     columns::{MAX_TABLE_LEVELS, PathFromRow, TableBuilder, UnnamedChild, UnnamedField, UnnamedTable, check_columns},
     names::{TakenNames, filename_field},
+    resurvey::Variant,
     shapes::{FirstRow, Role},
 };
 use crate::{Result, Step, step::Table, xpath::Location};
@@ -119,7 +120,19 @@ impl Outline {
 
     /// The same outline, in which no table's rows are inside any element any more.
     fn with_rows_apart(&self, tables: &Tables) -> Outline {
-        self.with_detached(&tables.all().flat_map(|records| &records.nodes).copied().collect::<Vec<_>>())
+        let mut apart = self.with_detached(&tables.all().flat_map(|it| &it.nodes).copied().collect::<Vec<_>>());
+        // A sheet's name is that of its table, and needs no column.
+        for row in tables.lists.iter().map(|records| records.nodes[0]) {
+            for group in self.lineage(row) {
+                if let Variant::Named { attribute, value } = &self[group].variant
+                    && self[row].word() == &**value
+                    && let Some(name) = self.attributes(group).find(|&it| self[it].name == **attribute)
+                {
+                    apart.detach(name);
+                }
+            }
+        }
+        apart
     }
 
     /// `self` has its rows apart.
@@ -132,6 +145,9 @@ impl Outline {
             outline = outline.with_trees_as_lists();
         }
         let row = outline.roots()[0];
+        if outline.has_elements(row) && outline[row].word().is_empty() {
+            outline[row].label = Some(self.name_for(records.nodes[0]).into());
+        }
         let mut builder = TableBuilder::new(&outline);
         let mut table = builder.table_of(row, if holds_others { 0 } else { MAX_TABLE_LEVELS });
         builder.check()?;

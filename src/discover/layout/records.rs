@@ -74,12 +74,7 @@ impl Outline {
                     && are_records
                     && a.role == b.role
                     && self.are_alike(one, other)
-                    && self.is_current(one) == self.is_current(other))
-    }
-
-    /// A .NET row set also has the rows as they were before a change.
-    fn is_current(&self, row: NodeId) -> bool {
-        self[row].parent.is_none_or(|parent| self[parent].uri != "urn:schemas-microsoft-com:xml-diffgram-v1")
+                    && self.is_old_row(one) == self.is_old_row(other))
     }
 
     /// The paths to some nodes of a model: one, if `//` or a wider name finds just these. `first` is its outline.

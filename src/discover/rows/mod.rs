@@ -19,7 +19,7 @@ mod reasons;
 
 use foldhash::HashSet;
 
-use super::{NodeId, Outline, pairs::FIELD_WORDS, shapes::Role};
+use super::{NodeId, Outline, pairs::FIELD_WORDS, shapes::Role, words::has_word};
 
 const MAX_CANDIDATES: usize = 10;
 /// Words for a member of a list.
@@ -49,8 +49,10 @@ const EMPTY_ELEMENT_VALUE: f64 = 0.25;
 const TEXT_WEIGHT: f64 = 2.0;
 /// Up to this many columns, a wider list scores more. Past that, all are plainly records.
 const MAX_SCORED_WIDTH: usize = 8;
-/// A list counts this many times more if it is called events, and this many times less if it is called reference data.
-const WORD_FACTOR: f64 = 3.0;
+/// A list counts this many times more if it is called events.
+const EVENT_FACTOR: f64 = 3.0;
+/// Reference data counts this many times less, since a few trades may come with a rate for each day and currency.
+const REFERENCE_DIVISOR: f64 = 10.0;
 /// How many times more data definitions must hold than the list that uses them, to be the rows.
 const DEFINITIONS_DISCOUNT: f64 = 6.0;
 /// The columns of a name with its value. Settings give way only to a list that has more.
@@ -213,8 +215,8 @@ impl<'a> Ranking<'a> {
 
     fn score(&self, node: NodeId) -> f64 {
         let by_words = match (self.is_events(node), self.is_reference_data(node)) {
-            (true, _) => WORD_FACTOR,
-            (false, true) => 1.0 / WORD_FACTOR,
+            (true, _) => EVENT_FACTOR,
+            (false, true) => 1.0 / REFERENCE_DIVISOR,
             (false, false) => 1.0,
         };
         self.weight(node) * (self.width(node).min(MAX_SCORED_WIDTH) as f64).sqrt() * by_words
@@ -225,10 +227,14 @@ impl<'a> Ranking<'a> {
         let outline = self.outline;
         let is_most = |node: NodeId| self.share(node, list) > 0.5;
         let is_called_so = |&node: &NodeId| {
-            let is_record = self.width(node) > 1 && self.repeats(node) && outline.is_called(node, &EVENT_WORDS);
+            let is_record = self.width(node) > 1 && self.repeats(node) && self.is_called_an_event(node);
             is_record || matches!(outline[node].role, Role::CellRow(_))
         };
         outline.walk(&[list], is_most).into_iter().filter(|&node| is_most(node)).any(|node| is_called_so(&node))
+    }
+
+    fn is_called_an_event(&self, node: NodeId) -> bool {
+        self.outline.is_called(node, &EVENT_WORDS) || has_word(&self.outline[node].local, &["line"])
     }
 
     fn is_reference_data(&self, list: NodeId) -> bool {
@@ -305,7 +311,8 @@ impl<'a> Ranking<'a> {
         let node = &self.outline[id];
         // A dictionary's keys and plain values are its fields.
         let is_field = || node.children.is_empty() && node.parent.is_some_and(|it| self.outline.is_dictionary(it));
-        let is_list = node.count > node.parents || matches!(node.role, Role::CellRow(_));
+        let is_one_event = node.max_per_parent > 1 && self.is_called_an_event(id);
+        let is_list = node.count > node.parents || is_one_event || matches!(node.role, Role::CellRow(_));
         id != self.root && is_list && self.has_data(id) && !is_field()
     }
 
@@ -351,11 +358,13 @@ impl<'a> Ranking<'a> {
         lists.iter().copied().find(|&user| user != definitions && is_large(user) && self.refers_to(user, definitions))
     }
 
-    /// Whether the samples show that one list quotes the identifiers with which another's records open,
+    /// Whether the samples show that one list quotes the identifiers of another's records,
     /// as `<sale product="p1">` does for `<product id="p1">`.
     fn refers_to(&self, user: NodeId, definitions: NodeId) -> bool {
         let outline = self.outline;
-        let Some(&id) = outline[definitions].children.first() else { return false };
+        let values = || outline[definitions].children.iter().copied();
+        let called_so = values().find(|&value| outline.is_called(value, &["id", "key"]));
+        let Some(id) = called_so.or(values().next()) else { return false };
         let ids = outline.first_samples(id);
         let is_distinct = (1..ids.len()).all(|index| !ids[..index].contains(&ids[index]));
         let users_own_id = outline[user].children.first();
@@ -428,11 +437,14 @@ impl<'a> Ranking<'a> {
         } else if is_surely_record {
             share < DETAIL_SHARE || width == 1 && share < SINGLE_VALUES_DETAIL_SHARE || self.is_pair(list)
         } else {
-            let share_of_all: f64 = self.lists_in(record).into_iter().map(|any| self.share(any, record)).sum();
             let is_slight = width <= MAX_DETAIL_WIDTH && share < DETAIL_SHARE
                 || width <= MAX_DETAIL_WIDTH + 1 && share < WIDER_DETAIL_SHARE;
-            is_slight && share_of_all < MAX_DETAILS_SHARE
+            is_slight && !self.is_mostly_lists(record)
         }
+    }
+
+    fn is_mostly_lists(&self, record: NodeId) -> bool {
+        self.lists_in(record).into_iter().map(|list| self.share(list, record)).sum::<f64>() >= MAX_DETAILS_SHARE
     }
 
     /// The records inside `top` that stand once, in document order.
@@ -465,7 +477,7 @@ impl<'a> Ranking<'a> {
 
     /// The single record of which a list is only a detail, or only part of the header.
     fn single_record_instead_of(&self, list: NodeId, record: NodeId) -> Option<NodeId> {
-        if self.is_member(list) {
+        if self.is_member(list) || self.outline.places_of(list).len() > 1 {
             return None;
         }
         let singles = self.single_records_in(record);
@@ -511,6 +523,6 @@ impl<'a> Ranking<'a> {
             return Some(member);
         }
         let last_sibling = outline.elements(outline[list].parent?).rfind(|&sibling| self.has_data(sibling))?;
-        (may_be_header && bodies.contains(&last_sibling)).then_some(record)
+        (may_be_header && bodies.contains(&last_sibling) && !self.is_mostly_lists(record)).then_some(record)
     }
 }

@@ -1,8 +1,10 @@
 //! Takes the names of mere wrappers out of the names of columns, and escapes out of both.
 
+use super::cells::ROW_NAMES;
 use crate::discover::{
     NodeId, Outline,
     pairs::HOLDER_NAMES,
+    resurvey::Variant,
     words::{has_word, is_one_of},
 };
 
@@ -15,7 +17,9 @@ impl Outline {
             if self[id].label.is_some() {
                 continue;
             }
-            if self.only_holds_a_value(id) || self.only_holds_a_list(id) {
+            if let Some(name) = self.name_of_table(id) {
+                self[id].label = Some(name.into());
+            } else if self.only_holds_a_value(id) || self.only_holds_a_list(id) {
                 self[id].label = Some(String::new());
             } else if let Some(parent) = self[id].parent.filter(|_| self.says_too_little(id)) {
                 self[id].label = Some(format!("{}_{}", self.name_for(parent), self[id].local));
@@ -23,6 +27,13 @@ impl Outline {
                 self[id].label = Some(unescaped(&self[id].local)).filter(|label| *label != self[id].local);
             }
         }
+    }
+
+    /// For the rows of a sheet or a table, its name.
+    fn name_of_table(&self, id: NodeId) -> Option<&str> {
+        let is_row = is_one_of(&self[id].local, &ROW_NAMES) && !self[id].is_attribute();
+        let mut groups = self.lineage(id).filter(|&above| matches!(self[above].variant, Variant::Named { .. }));
+        self[groups.next().filter(|_| is_row)?].variant.label()
     }
 
     fn only_holds_a_list(&self, id: NodeId) -> bool {

@@ -8,6 +8,7 @@ use crate::discover::{
 /// A header may well share a date and a currency with the rows. A record of a like kind shares more.
 const MIN_SHARED_VALUES: usize = 3;
 const HEADER_WORDS: [&str; 9] = ["header", "head", "hdr", "meta", "info", "summary", "total", "totals", "trailer"];
+const DIFFGRAM: &str = "urn:schemas-microsoft-com:xml-diffgram-v1";
 /// Each of some unlike records has at least so many columns. Smaller ones are the forms of one value.
 const MIN_KIND_WIDTH: usize = 4;
 /// With more columns than this in all, one row for any of them would be mostly empty.
@@ -18,7 +19,9 @@ const MIN_KINDS_SHARE: f64 = 0.5;
 impl Outline {
     pub(super) fn mark_lists(&mut self) {
         for id in self.outside_prose() {
-            if self[id].children.len() > 1 && (self.is_sole_member(id) || self.is_beside_its_like(id)) {
+            if self[id].children.len() > 1
+                && (self.is_sole_member(id) || self.is_beside_its_like(id) || self.is_old_row(id))
+            {
                 self.let_repeat(id);
             }
             let kinds = self.unlike_records_in(id);
@@ -49,6 +52,11 @@ impl Outline {
         !has_word(&self[id].local, &HEADER_WORDS) && lists.any(is_like)
     }
 
+    /// Whether an element is a row of a .NET row set as it was before a change, or the errors of one.
+    pub(in crate::discover) fn is_old_row(&self, id: NodeId) -> bool {
+        self[id].parent.is_some_and(|parent| self[parent].uri == DIFFGRAM && self[parent].local != "diffgram")
+    }
+
     /// The large records of which an element has one or another: `<resource><Patient/></resource>`.
     fn unlike_records_in(&self, parent: NodeId) -> Vec<NodeId> {
         let is_optional_record = |&it: &NodeId| self[it].max_per_parent == 1 && self.fill(it) < 1.0;
@@ -65,7 +73,7 @@ impl Outline {
     }
 
     /// Whether no child element ever follows another.
-    fn holds_one_at_most(&self, parent: NodeId) -> bool {
+    pub(in crate::discover) fn holds_one_at_most(&self, parent: NodeId) -> bool {
         let count: u64 = self.elements(parent).map(|child| self[child].count).sum();
         count <= self[parent].count && self.elements(parent).all(|child| self[child].follows == [""])
     }

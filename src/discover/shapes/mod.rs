@@ -10,6 +10,7 @@
 //! | `dictionaries` | `<key>Year</key><integer>7</integer>` | a value labelled `Year` |
 //! | `named_groups` | `<table name="staff">` beside `<table name="pay">` | two groups, each with its own columns |
 //! | `turns` | `<sku/><qty/><sku/><qty/>` | records `sku`, each with a `qty` |
+//! | `headings` | `<section/><dish/><dish/><section/><dish/>` | dishes, each with its section |
 //! | `families` | `<u1001/><u1002/>` | records `*`, each with its name |
 //! | `lists` | `<taxes><tax/></taxes>`, or one of several unlike records | a list |
 //! | `values` | `<skipped/>`, XHTML, a doubled value | a flag, one text, one value |
@@ -21,6 +22,7 @@ mod cells;
 mod descriptions;
 mod dictionaries;
 mod families;
+mod headings;
 mod labels;
 mod lists;
 mod named_groups;
@@ -107,6 +109,7 @@ impl Outline {
         model = model.rebuilt();
         model.join_turns();
         model = model.rebuilt();
+        model.copy_headings();
         model.mark_lists();
         model.mark_values();
         model.label_wrappers();

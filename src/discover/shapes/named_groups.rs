@@ -11,10 +11,18 @@ use crate::discover::{
 
 impl Outline {
     pub(super) fn split_named_groups(&self, splits: &mut Splits) {
+        let nodes = self.outside_prose();
         let is_row = |&id: &NodeId| is_one_of(&self[id].local, &ROW_NAMES) && self.has_unlike_fields(id);
-        let rows = self.outside_prose().into_iter().filter(is_row).chain(self.cell_rows());
-        for (group, name) in rows.filter_map(|row| self.named_group_of(row)) {
-            splits.entry(group).or_insert(Split::ByAttribute(name));
+        let rows = nodes.iter().copied().filter(is_row).chain(self.cell_rows());
+        let groups = rows.filter_map(|row| self.lineage(row).skip(1).find(|&above| self[above].max_per_parent > 1));
+        // Some dumps have no element for a row, but repeat the table's: `<table name="staff"><column name="id">`.
+        let is_table = |&id: &NodeId| is_one_of(&self[id].local, &["table"]) && self.has_unlike_fields(id);
+        let few = groups.filter(|&group| self[group].max_per_parent <= MAX_NAMED_GROUPS as u64);
+        for group in few.chain(nodes.iter().copied().filter(is_table)) {
+            let names_each = |&it: &NodeId| self.is_called(it, &NAME_WORDS) && self[it].with_text == self[group].count;
+            if let Some(name) = self.attributes(group).find(names_each) {
+                splits.entry(group).or_insert(Split::ByAttribute(name));
+            }
         }
     }
 
@@ -28,14 +36,5 @@ impl Outline {
             self[field].max_per_parent > 1 && (keys == 0 || self[field].count < keys * self[field].parents)
         };
         self.elements(row).all(lacks_names) && self.has_elements(row)
-    }
-
-    /// The nearest ancestor that repeats, and its attribute, if each has a name.
-    fn named_group_of(&self, row: NodeId) -> Option<(NodeId, NodeId)> {
-        let group = self.lineage(row).skip(1).find(|&above| self[above].max_per_parent > 1)?;
-        let names_each =
-            |&name: &NodeId| self.is_called(name, &NAME_WORDS) && self[name].with_text == self[group].count;
-        let name = self.attributes(group).find(names_each)?;
-        (self[group].max_per_parent <= MAX_NAMED_GROUPS as u64).then_some((group, name))
     }
 }

@@ -59,7 +59,7 @@ impl Outline {
 
     /// Whether two elements have a value of one name, as an order and a refund have an `id`. The parts of one
     /// record would not.
-    fn are_two_records(&self, leader: NodeId, follower: NodeId) -> bool {
+    pub(super) fn are_two_records(&self, leader: NodeId, follower: NodeId) -> bool {
         let is_shared = |&child: &NodeId| self[follower].children.iter().any(|&it| self[it].name == self[child].name);
         self[leader].children.iter().any(is_shared)
     }

@@ -6,7 +6,7 @@ use super::{DiscoveryOptions, outline_with, sources};
 use crate::{
     Plan, Progress, Step,
     discover::{Outline, survey::Survey, surveyor::Surveyor, tally::SharedTally},
-    step::{Context, Xml},
+    step::{Context, Unread, Xml},
     value::Printer,
     xml::ParallelRead,
 };
@@ -40,6 +40,36 @@ fn contents() -> impl Strategy<Value = String> {
     })
 }
 
+/// Markup with the shapes that discovery recognises, whole or nearly so, inside each other and among other contents.
+fn shapes() -> impl Strategy<Value = String> {
+    #[rustfmt::skip]
+    const PIECES: &[&str] = &[
+        "<row><c>%</c><c>#</c></row>", "<row><c>%</c><c s='%'>%</c></row>", "<row><c Index='2'><Data>#</Data></c></row>",
+        "<cols><col name='%'/><col name='%' unit='%'/></cols>", "<tr><th>%</th><th>%</th></tr>", "<tr><td>%</td><td>#</td></tr>",
+        "<sku>%</sku><qty>#</qty>", "<sku>%</sku><memo>%</memo><qty unit='%'>#</qty>", "<sku>%</sku>",
+        "<u1001><n>%</n><m>#</m></u1001>", "<u1002><n>%</n><m/></u1002>", "<u2003>%</u2003>",
+        "<t xml:lang='en'>%</t><t xml:lang='de'>%</t>", "<p name='a'><value>%</value><value>%</value></p>",
+        "<p name='b'><value><int>#</int></value></p>", "<int key='k' value='#'/>", "<date key='j' value='%'/>",
+        "<h>%</h><dish no='#'>%</dish><dish no='#'/>", "<flag/>", "<Id>same</Id><Id>same</Id>", "<Id>%</Id><Id>%</Id>",
+        "<id>%</id>", "<pin><name>%</name><at>#</at></pin>",
+    ];
+    #[rustfmt::skip]
+    const FRAMES: &[&str] = &[
+        "<x>_</x>", "<x id='%'>_</x>", "<x id='%'>_</x><x id='%'>_</x>", "<group><title>%</title>_</group>",
+        "<items><item no='#'>_</item></items>", "<table name='%'>_</table><table name='%'>_</table>",
+        "<part id='%'>_<part id='%'><part id='%'/></part><part id='%'/></part>",
+        "<dict><key>a</key><string>%</string><key>b</key><array>_</array><key>c</key><true/></dict>",
+        "<dict><key>#</key><dict>_</dict><key>#</key><string>%</string></dict>",
+        "<head>%</head><body>_</body><head>%</head><body>_</body>",
+    ];
+    let run = (select(PIECES), 1..4usize).prop_map(|(piece, times)| piece.repeat(times));
+    let runs = prop::collection::vec(prop_oneof![6 => run, 1 => contents()], 1..4).prop_map(|runs| runs.concat());
+    runs.prop_recursive(3, 12, 3, |inner| {
+        let framed = (select(FRAMES), inner.clone()).prop_map(|(frame, inside)| frame.replace('_', &inside));
+        prop::collection::vec(prop_oneof![3 => framed, 1 => inner], 1..3).prop_map(|parts| parts.concat())
+    })
+}
+
 /// Gives each `%` and `#` a value that is no part of any other, and notes it.
 fn filled(markup: &str, values: &mut Vec<String>) -> String {
     let fill = |c: char| {
@@ -64,7 +94,9 @@ fn cells(step: &Step, documents: &[String]) -> Result<String, TestCaseError> {
         return Err(fail(error.to_string()));
     }
     let mut cells = String::new();
-    for batch in preview.ports.iter().flat_map(|(_, batches)| batches) {
+    for (port, batch) in preview.ports.iter().flat_map(|(port, batches)| batches.iter().map(move |it| (port, it))) {
+        // The name of a sheet lands in that of its table.
+        cells += port;
         if let Some(fault) = batch.faults.first() {
             return Err(fail(fault.error.to_string()));
         }
@@ -101,7 +133,7 @@ proptest! {
     #[test]
     fn every_value_in_a_row_lands_in_a_cell(
         files in prop::collection::vec((select(&["r", "r", "r", "s"][..]), prop::collection::vec(contents(), 1..4)), 1..3),
-        location in select(&["*/x", "//x", "//x | //a", "//*", "*", "*/*", ""][..]),
+        location in select(&["*/x", "//x", "//x | //a", "//*", "*", "*/*"][..]),
     ) {
         let mut values = Vec::new();
         let document = |(root, rows): &(&str, Vec<String>)| {
@@ -112,11 +144,34 @@ proptest! {
         let mut step = Step { name: "test".into(), ..Step::default() };
         proposal.apply(&mut step);
         let cells = cells(&step, &documents)?;
-        // What rows of discovery's own choosing leave out, it must own up to. Where it has merged
-        // spellings, it cannot tell which groups have no row.
         let lost = values.iter().find(|&value| !cells.contains(value));
-        let is_owned_up = location.is_empty() && (proposal.ignore_case || !proposal.unread.is_empty());
-        prop_assert!(lost.is_none() || is_owned_up, "{lost:?} is lost\n{}\n{documents:?}", step.to_ron());
+        prop_assert!(lost.is_none(), "{lost:?} is lost\n{}\n{documents:?}", step.to_ron());
+    }
+
+    #[test]
+    fn with_no_settings_every_value_lands_in_a_table(
+        files in prop::collection::vec((select(&["r", "r", "r", "s"][..]), shapes()), 1..3),
+    ) {
+        let mut values = Vec::new();
+        let document = |(root, body): &(&str, String)| filled(&format!("<{root} {PREFIXES}>{body}</{root}>"), &mut values);
+        let documents: Vec<String> = files.iter().map(document).collect();
+        let proposal = outline_with(&documents, &DiscoveryOptions::default()).propose("").unwrap();
+        // The table `unread` does not count, so a value that would go there stops the run.
+        let mut step = Step { name: "test".into(), unread: Unread::Fail, ..Step::default() };
+        proposal.apply(&mut step);
+        let cells = cells(&step, &documents)?;
+        let lost = values.iter().find(|&value| !cells.contains(value));
+        prop_assert!(lost.is_none(), "{lost:?} is lost\n{}\n{documents:?}", step.to_ron());
+    }
+
+    #[test]
+    fn one_file_gives_the_tables_of_two(body in shapes()) {
+        let document = filled(&format!("<r {PREFIXES}>{body}</r>"), &mut Vec::new());
+        let [one, two] = [1, 2].map(|files| {
+            let proposal = outline_with(&vec![&document; files], &DiscoveryOptions::default()).propose("").unwrap();
+            (proposal.location, proposal.fields, proposal.tables)
+        });
+        prop_assert_eq!(one, two, "{}", document);
     }
 }
 

@@ -87,9 +87,11 @@ impl Outline {
         let node = &self[cell];
         let is_always_full = node.count == node.max_per_parent * node.parents;
         let has_name = node.children.iter().any(|&child| self.is_called(child, &NAME_WORDS));
+        let shifts_others = self.attributes(cell).any(|it| self.is_called(it, &["rowspan", "repeated"]));
         let are_cells = node.max_per_parent <= MAX_CELLS
             && (is_always_full || self.has_stated_places(cell))
             && !has_name
+            && !shifts_others
             && self.pair(cell).is_none();
         are_cells.then_some(cell)
     }
@@ -113,8 +115,7 @@ impl Outline {
 
     /// The node that holds a cell's value: the cell itself, or a child such as `Data`.
     fn value_of_cell(&self, cell: NodeId) -> Option<NodeId> {
-        let holds_it =
-            |&child: &NodeId| is_one_of(&self[child].local, &HOLDER_NAMES) && self[child].max_per_parent == 1;
+        let holds_it = |&child: &NodeId| is_one_of(&self[child].local, &HOLDER_NAMES);
         let is_own = self[cell].has_text() || !self.has_elements(cell);
         let child = self[cell].children.iter().copied().find(holds_it).filter(|_| !self[cell].has_text());
         child.or(is_own.then_some(cell))

@@ -21,6 +21,9 @@ use crate::{
 
 /// A header row names at least so many in a hundred of the columns. A title has fewer cells.
 const MIN_NAMED_PERCENT: usize = 60;
+/// The labels of the rows that are no data.
+const TITLE: &str = "title";
+const HEADING: &str = "heading";
 const YEARS: std::ops::Range<u32> = 1800..2200;
 
 /// By the column's number, the node whose text is its name.
@@ -55,6 +58,10 @@ impl Outline {
             for copy in lists.flat_map(|list| self.copies(first, None, list)).collect::<Vec<_>>() {
                 if !self.lineage(copy).any(|above| matches!(self[above].role, Role::CellRow(_))) {
                     self.set_variant(copy, Variant::All);
+                    let row = self
+                        .lineage(copy)
+                        .find_map(|above| self[above].label.as_deref().filter(|it| [TITLE, HEADING].contains(it)));
+                    self[copy].label = row.map(|word| format!("{word}_cells"));
                 }
             }
         }
@@ -89,14 +96,13 @@ impl Outline {
             match (self[row].variant.number(), header_number) {
                 (Some(number), Some(header)) if number < header => {
                     self.set_variant(row, Variant::Before(header));
-                    self[row].label = Some("title".into());
+                    self[row].label = Some(TITLE.into());
                 }
-                (Some(number), Some(header)) if number == header => self[row].label = Some("heading".into()),
+                (Some(number), Some(header)) if number == header => self[row].label = Some(HEADING.into()),
                 _ => {
                     self.name_columns(sheet, row, &headings);
                     self.set_variant(row, header_number.map_or(Variant::All, Variant::After));
                     self[row].role = Role::CellRow(first_row.clone());
-                    self.label_by_group(row);
                 }
             }
         }
@@ -170,13 +176,14 @@ impl Outline {
 
     fn name_columns(&mut self, sheet: &Sheet, row: NodeId, headings: &Headings) {
         let Sheet { first, grid, .. } = sheet;
+        let has_only_attributes = first.elements(grid.cell).all(|child| child == grid.value);
         for cell in self.copies(first, Some((row, grid.row)), grid.cell) {
             let number = self[cell].variant.number().unwrap_or_default();
             let heading =
                 headings.get(&number).map(|&text| self[text].samples[0].split_whitespace().collect::<Vec<_>>());
             self[cell].label = Some(heading.map_or(format!("column_{number}"), |words| words.join(" ")));
             let value = self.copies(first, Some((cell, grid.cell)), grid.value).pop();
-            self.move_extras_out(cell, value);
+            self.move_extras_out(cell, value, has_only_attributes);
             match value {
                 Some(value) if value != cell => {
                     self[value].label = Some(String::new());
@@ -192,7 +199,7 @@ impl Outline {
 
     /// Puts what a cell has besides its value, such as a style, in a list of its own. As columns, it would
     /// crowd out the values.
-    fn move_extras_out(&mut self, cell: NodeId, value: Option<NodeId>) {
+    fn move_extras_out(&mut self, cell: NodeId, value: Option<NodeId>, has_only_attributes: bool) {
         let is_markup = value == Some(cell) && self[cell].mixed_texts() > 0;
         let is_extra = |&child: &NodeId| Some(child) != value && (self[child].is_attribute() || !is_markup);
         let extras: Vec<NodeId> = self[cell].children.iter().copied().filter(is_extra).collect();
@@ -204,16 +211,14 @@ impl Outline {
         let list = self.push(OutlineNode { children: Vec::new(), facts, ..self[cell].clone() });
         self.set_variant(list, Variant::All);
         self[list].label = Some("cells".into());
+        if has_only_attributes {
+            // Most cells may have none, and need no row.
+            self[list].name += "[@*]";
+        }
         self.add_computed(list, "column", "column()", Vec::new());
         for extra in extras {
             self.move_into(extra, list);
         }
-    }
-
-    /// Has the table of a sheet's rows take the name of that sheet, if it has one.
-    fn label_by_group(&mut self, row: NodeId) {
-        let name = self.lineage(row).find_map(|above| self[above].variant.label());
-        self[row].label = name.map(String::from);
     }
 
     /// Has a run check that a heading is still in its place. Its text then needs no table.
