@@ -280,6 +280,8 @@ impl<'a> TableBuilder<'a> {
             self.add_list(id, &path, table);
         } else {
             self.columns += 1;
+            let words = if path.words.is_empty() { vec![outline.name_for(id).into()] } else { path.words.clone() };
+            let path = PathFromRow { words, ..path };
             table.children.push(UnnamedChild { path, table: self.table_of(id, levels - 1) });
         }
     }

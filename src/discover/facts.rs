@@ -33,6 +33,8 @@ pub struct Facts {
     pub max_per_parent: u64,
     /// The first few values that are not blank, trimmed and shortened.
     pub samples: Vec<String>,
+    /// Those of them that are from the first document. Shapes go by these, so that further files change nothing.
+    pub(super) first_samples: Vec<String>,
     /// The parents that have at least one.
     pub(super) parents: u64,
     /// The elements that have child elements.
@@ -105,6 +107,7 @@ impl Facts {
         self.count += later.count;
         self.max_per_parent = self.max_per_parent.max(later.max_per_parent);
         self.samples.extend(later.samples.iter().take(MAX_SAMPLES - self.samples.len()).cloned());
+        self.first_samples.extend(later.first_samples.iter().take(MAX_SAMPLES - self.first_samples.len()).cloned());
         self.parents += later.parents;
         self.with_children += later.with_children;
         self.with_text += later.with_text;
@@ -169,6 +172,12 @@ impl Facts {
     /// How many of its parents it is known to name.
     pub(super) fn parents_named(&self) -> u64 {
         self.keys.iter().map(|key| key.count).sum()
+    }
+
+    /// Whether no two of the first samples are the same.
+    pub(super) fn are_distinct(&self) -> bool {
+        let samples = &self.first_samples;
+        (1..samples.len()).all(|index| !samples[..index].contains(&samples[index]))
     }
 
     /// Whether any has text of its own that is not blank.

@@ -131,6 +131,7 @@ pub struct Outline {
     pub(super) files: usize,
     /// How many documents it has met. The roots of a merged outline need not be theirs.
     documents: u64,
+    pub(super) is_model: bool,
     /// Whether values are to have types.
     pub(super) has_types: bool,
     pub(super) damage: Vec<Error>,
@@ -208,6 +209,7 @@ impl Outline {
             files: self.files,
             documents: self.documents,
             has_types: self.has_types,
+            is_model: self.is_model,
             repaired: self.repaired.clone(),
             expected: self.expected.clone(),
             ..Outline::default()
@@ -331,7 +333,12 @@ impl Outline {
             // One element may have the most of each at once.
             let by_parent = group.chunk_by(|&a, &b| self[a].parent == self[b].parent);
             let most_together = |siblings: &[NodeId]| siblings.iter().map(|&node| self[node].max_per_parent).sum();
-            sum.facts.max_per_parent = by_parent.map(most_together).max().unwrap_or(0);
+            sum.facts.max_per_parent = by_parent.clone().map(most_together).max().unwrap_or(0);
+            // Parts of a model may all stand in the same elements. Spellings of one name seldom do.
+            let fewest_parents = |siblings: &[NodeId]| siblings.iter().map(|&node| self[node].parents).max();
+            if self.is_model {
+                sum.facts.parents = by_parent.filter_map(fewest_parents).sum();
+            }
         }
         sum
     }
@@ -369,12 +376,6 @@ impl Outline {
     /// A count for each document. Shapes are judged by such, so that one file has those of a folder of its like.
     pub(super) fn per_document(&self, count: u64) -> f64 {
         count as f64 / self.documents.max(1) as f64
-    }
-
-    /// The samples of a node that are likely to be from the first document.
-    pub(super) fn first_samples(&self, node: NodeId) -> &[String] {
-        let samples = &self[node].samples;
-        &samples[..samples.len().min(self.per_document(self[node].with_text).ceil() as usize)]
     }
 
     /// The word for a node in the name of a column or table. A wrapper takes that of its parent.

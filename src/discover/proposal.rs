@@ -158,7 +158,15 @@ impl Outline {
         let rules = NameRules::default();
         self.ids().any(|node| {
             let test = tests.get(self.depth(node) - 1);
+            // Two spellings in one parent are two elements.
+            let is_instead = |other: NodeId| self[other].parents + self[node].parents <= self.parent_count(node);
+            let siblings = self[node].parent.map_or(self.roots(), |parent| &self[parent].children);
+            let mut namesakes = siblings
+                .iter()
+                .copied()
+                .filter(|&it| it != node && self[it].name.eq_ignore_ascii_case(&self[node].name));
             test.is_some_and(|test| rules.differs_only_in_case(test, &self.written_name(node)))
+                && namesakes.all(is_instead)
         })
     }
 

@@ -104,9 +104,11 @@ impl PathState {
     }
 
     #[cold]
-    fn sample(&mut self, text: &str) {
+    fn sample(&mut self, text: &str, is_in_first: bool) {
         self.samples_wanted -= 1;
-        self.facts.samples.push(text.trim().chars().take(MAX_SAMPLE_CHARS).collect());
+        let sample: String = text.trim().chars().take(MAX_SAMPLE_CHARS).collect();
+        self.facts.first_samples.extend(is_in_first.then(|| sample.clone()));
+        self.facts.samples.push(sample);
     }
 }
 
@@ -122,6 +124,8 @@ pub struct Surveyor<'a> {
     open: usize,
     /// The innermost element that has been open since the chunk began.
     inherited: usize,
+    /// Whether it reads the first document.
+    is_in_first: bool,
     /// Whether this series began at a cut.
     began_at_cut: bool,
     /// Whether the last tag was a start tag, so that the open element has had no child yet.
@@ -157,6 +161,7 @@ impl<'a> Surveyor<'a> {
             chunk: SurveyChunk { series: tally.lock().next_series(), ..SurveyChunk::default() },
             open: DOCUMENT,
             inherited: DOCUMENT,
+            is_in_first: true,
             began_at_cut: false,
             in_leaf: false,
             has_text: false,
@@ -242,7 +247,7 @@ impl<'a> Surveyor<'a> {
         let parent = &mut self.states[self.open];
         // The parent opened with text, as in `<p>text<b>`.
         if self.has_text && self.in_leaf && parent.samples_wanted > 0 {
-            parent.sample(&self.text);
+            parent.sample(&self.text, self.is_in_first);
         }
         let previous = mem::replace(&mut parent.last_child, bit);
         let PathState { serial: parent_serial, in_pair, .. } = *parent;
@@ -297,7 +302,7 @@ impl<'a> Surveyor<'a> {
         if !text.trim_ascii_start().is_empty() {
             state.facts.with_text += 1;
             if state.samples_wanted > 0 {
-                state.sample(text);
+                state.sample(text, self.is_in_first);
             }
             if self.finds_types {
                 state.observe(text);
@@ -316,7 +321,7 @@ impl<'a> Surveyor<'a> {
                 state.facts.with_only_text += 1;
                 state.facts.is_long |= self.text_bytes > MAX_SHORT_BYTES;
                 if state.samples_wanted > 0 {
-                    state.sample(&self.text);
+                    state.sample(&self.text, self.is_in_first);
                 }
                 if self.finds_types {
                     state.observe(&self.text);
@@ -516,7 +521,8 @@ impl Listener for Surveyor<'_> {
 impl ChunkListener for Surveyor<'_> {
     type Chunk = SurveyChunk;
 
-    fn begin(&mut self, _: usize, open: &[ElementKind]) {
+    fn begin(&mut self, document: usize, open: &[ElementKind]) {
+        self.is_in_first = document == 0;
         let is_at_cut = !open.is_empty();
         if self.began_at_cut || is_at_cut {
             self.start_series();

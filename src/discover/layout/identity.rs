@@ -89,7 +89,7 @@ impl Outline {
     /// A field's samples from the first document. One of several name/value columns has none of its own.
     fn own_samples(&self, unnamed: &UnnamedField) -> &[String] {
         let is_keyed = self.lineage(unnamed.node).any(|node| self[node].parent.is_some() && self.pair(node).is_some());
-        if is_keyed { &[] } else { self.first_samples(unnamed.node) }
+        if is_keyed { &[] } else { &self[unnamed.node].first_samples }
     }
 
     /// Whether a value is small enough to stand on the rows of another table too.
@@ -113,7 +113,7 @@ impl Outline {
 
     fn score_as_identifier(&self, row: NodeId, unnamed: &UnnamedField) -> Option<i32> {
         let samples = self.own_samples(unnamed);
-        let is_distinct = (1..samples.len()).all(|index| !samples[..index].contains(&samples[index]));
+        let is_distinct = samples.is_empty() || self[unnamed.node].are_distinct();
         let meaning = match self.meaning_of(unnamed) {
             Meaning::Id | Meaning::Number | Meaning::Name | Meaning::Account => WORDED,
             Meaning::Code => LOOKS_LIKE_CODE,
@@ -176,6 +176,7 @@ impl Outline {
             }
         }
         carried.extend(self.place_of(records, tables));
+        carried.retain(|new| table.fields.iter().all(|own| own.field.position != new.field.position));
         table.fields.splice(..0, carried);
     }
 

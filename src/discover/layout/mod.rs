@@ -44,7 +44,7 @@ impl Outline {
         let path = rows.into();
         if path.location.trim().is_empty() {
             let best = self.best_location()?;
-            let has_other_case = self.files > 1 && !self.rules.ignore_case && self.has_other_case(&best);
+            let has_other_case = !self.rules.ignore_case && self.has_other_case(&best);
             return if has_other_case { self.ignoring_case().propose_whole("") } else { self.propose_whole(&best) };
         }
         let location = path.location.trim();
@@ -137,7 +137,7 @@ impl Outline {
 
     /// `self` has its rows apart.
     fn draft(&self, records: &Records, tables: &Tables) -> Result<Draft> {
-        let mut outline = self.merged_rows(&records.nodes);
+        let mut outline = self.contents_of(&records.nodes, tables);
         let holds_others = tables.holders.contains(records);
         if holds_others {
             outline.keep_values_plain();
@@ -160,6 +160,35 @@ impl Outline {
             table.fields.insert(0, UnnamedField::computed(row, "element", "name()"));
         }
         Ok(Draft { outline, table })
+    }
+
+    /// The outline of what is in some rows. `self` has its rows apart.
+    ///
+    /// If `a/x` is another table and `b/x` is not, the position `x` reads both from the rows `a | b`. So it must fit both.
+    fn contents_of(&self, rows: &[NodeId], tables: &Tables) -> Outline {
+        let merged = self.merged_rows(rows);
+        let is_read_too = |&other: &NodeId| {
+            let way: Vec<NodeId> = self.lineage(other).collect();
+            let is_apart = self[other].parent.is_some_and(|parent| !self[parent].children.contains(&other));
+            let Some(length) = way.iter().skip(1).position(|above| rows.contains(above)).filter(|_| is_apart) else {
+                return false;
+            };
+            let child_like =
+                |parent: NodeId, &hop: &NodeId| merged.elements(parent).find(|&it| merged[it].name == self[hop].name);
+            way[..=length].iter().rev().try_fold(merged.roots()[0], child_like).is_some()
+        };
+        let others = tables.all().flat_map(|records| &records.nodes).copied();
+        let read_too: Vec<NodeId> = if rows.len() > 1 { others.filter(is_read_too).collect() } else { Vec::new() };
+        if read_too.is_empty() {
+            return merged;
+        }
+        let mut together = self.clone();
+        for other in read_too {
+            if let Some(parent) = self[other].parent {
+                together.move_into(other, parent);
+            }
+        }
+        together.contents_of(rows, tables)
     }
 
     /// An element that holds other tables' rows can be shared among threads only if all its fields are plain paths.

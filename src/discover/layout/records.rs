@@ -54,10 +54,22 @@ impl Outline {
             let mut lists = self.lineage(other).skip(1).filter(|&above| self[above].max_per_parent > 1);
             other == record || self.is_same_record(record, other) && lists.all(|list| is_folder_for(list, other))
         };
-        self.walk(self.roots(), |node| !self.is_prose(node) || self.lineage(record).any(|it| it == node))
-            .into_iter()
-            .filter(is_place)
-            .collect()
+        let nodes = self.walk(self.roots(), |node| !self.is_prose(node) || self.lineage(record).any(|it| it == node));
+        self.with_whole_trees(nodes.iter().copied().filter(is_place).collect(), nodes)
+    }
+
+    /// Once some `rows` stand inside each other, all their namesakes among `nodes` that are inside them are rows
+    /// too. The leaves of a tree may have far fewer values than its top.
+    fn with_whole_trees(&self, rows: Vec<NodeId>, mut nodes: Vec<NodeId>) -> Vec<NodeId> {
+        let is_inside = |node: NodeId| self.lineage(node).skip(1).any(|above| rows.contains(&above));
+        if !rows.iter().any(|&row| is_inside(row)) {
+            return rows;
+        }
+        let first = &self[rows[0]];
+        nodes.retain(|&it| {
+            rows.contains(&it) || self[it].name == first.name && self[it].role == first.role && is_inside(it)
+        });
+        nodes
     }
 
     pub(super) fn is_same_record(&self, one: NodeId, other: NodeId) -> bool {
@@ -108,6 +120,14 @@ impl Outline {
         let nests = |id: NodeId| self.lineage(id).skip(1).any(|outer| self.is_same_record(outer, id));
         let groups: Vec<NodeId> = above.into_iter().filter(|&it| self[it].max_per_parent > 1 || nests(it)).collect();
 
+        // What is a list in one folder is one in the others too.
+        let is_list_in_other_group = |id: NodeId| {
+            let like_parent =
+                groups.iter().filter(|&&it| self[id].parent.is_some_and(|parent| self.is_same_record(it, parent)));
+            let mut cousins = like_parent.flat_map(|&group| self.elements(group));
+            cousins.any(|other| self[other].name == self[id].name && self.needs_own_table(other))
+        };
+
         let mut waiting: Vec<NodeId> = self.roots().iter().rev().copied().collect();
         while let Some(id) = waiting.pop() {
             if is_main.contains(&id) || self.is_description(id) {
@@ -116,7 +136,7 @@ impl Outline {
             if self[id].parent.is_some() && groups.iter().any(|&group| group == id || self.is_same_record(group, id)) {
                 holding.insert(id);
                 self.add_to_like(&mut holders, id);
-            } else if !holding.contains(&id) && self.needs_own_table(id) {
+            } else if !holding.contains(&id) && (self.needs_own_table(id) || is_list_in_other_group(id)) {
                 for row in self.tree_from(id) {
                     self.add_to_like(&mut lists, row);
                 }
@@ -151,8 +171,8 @@ impl Outline {
 
     /// A record, and its like inside it.
     pub(super) fn tree_from(&self, top: NodeId) -> Vec<NodeId> {
-        let mut nodes = self.walk(&[top], |node| !self.is_taken_whole(node));
-        nodes.retain(|&node| node == top || self.is_same_record(top, node));
-        nodes
+        let nodes = self.walk(&[top], |node| !self.is_taken_whole(node));
+        let rows = nodes.iter().copied().filter(|&node| node == top || self.is_same_record(top, node)).collect();
+        self.with_whole_trees(rows, nodes)
     }
 }

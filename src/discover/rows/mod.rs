@@ -51,8 +51,10 @@ const TEXT_WEIGHT: f64 = 2.0;
 const MAX_SCORED_WIDTH: usize = 8;
 /// A list counts this many times more if it is called events.
 const EVENT_FACTOR: f64 = 3.0;
-/// Reference data counts this many times less, since a few trades may come with a rate for each day and currency.
-const REFERENCE_DIVISOR: f64 = 10.0;
+/// Reference data counts this many times less.
+const REFERENCE_DIVISOR: f64 = 3.0;
+/// It never wins over events with so many columns: a few trades may come with a rate for each day and currency.
+const MIN_EVENT_WIDTH: usize = 5;
 /// How many times more data definitions must hold than the list that uses them, to be the rows.
 const DEFINITIONS_DISCOUNT: f64 = 6.0;
 /// The columns of a name with its value. Settings give way only to a list that has more.
@@ -352,10 +354,15 @@ impl<'a> Ranking<'a> {
         lists.iter().copied().find(|&list| self.user_of(list, &lists).is_none()).or(lists.first().copied())
     }
 
-    /// The one of `lists` that refers to some definitions, and is not far smaller.
+    /// The one of `lists` for whose sake some definitions are there.
     fn user_of(&self, definitions: NodeId, lists: &[NodeId]) -> Option<NodeId> {
         let is_large = |user: NodeId| self.score(user) * DEFINITIONS_DISCOUNT > self.score(definitions);
-        lists.iter().copied().find(|&user| user != definitions && is_large(user) && self.refers_to(user, definitions))
+        let is_reference_data = self.is_reference_data(definitions) && !self.is_events(definitions);
+        let is_user = |user: NodeId| {
+            is_reference_data && self.width(user) >= MIN_EVENT_WIDTH && self.is_events(user)
+                || is_large(user) && self.refers_to(user, definitions)
+        };
+        lists.iter().copied().find(|&user| user != definitions && is_user(user))
     }
 
     /// Whether the samples show that one list quotes the identifiers of another's records,
@@ -365,14 +372,15 @@ impl<'a> Ranking<'a> {
         let values = || outline[definitions].children.iter().copied();
         let called_so = values().find(|&value| outline.is_called(value, &["id", "key"]));
         let Some(id) = called_so.or(values().next()) else { return false };
-        let ids = outline.first_samples(id);
-        let is_distinct = (1..ids.len()).all(|index| !ids[..index].contains(&ids[index]));
+        let ids = &outline[id].first_samples;
         let users_own_id = outline[user].children.first();
         let quotes_id = |node: &NodeId| {
-            Some(node) != users_own_id && outline[*node].samples.iter().any(|sample| ids.contains(sample))
+            Some(node) != users_own_id && outline[*node].first_samples.iter().any(|sample| ids.contains(sample))
         };
         // Numbers and dates agree by chance.
-        outline[id].evidence.is_text() && is_distinct && outline.walk(&[user], |_| true).iter().any(quotes_id)
+        outline[id].evidence.is_text()
+            && outline[id].are_distinct()
+            && outline.walk(&[user], |_| true).iter().any(quotes_id)
     }
 
     fn is_pair(&self, node: NodeId) -> bool {

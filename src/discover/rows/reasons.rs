@@ -19,7 +19,7 @@ impl Ranking<'_> {
         add(is_above(best, node), "is a part of each row");
         if outermost.contains(&node) && node != best {
             let user = self.user_of(node, outermost);
-            reasons.extend(user.map(|user| format!("defines what {} refers to", outline[user].word())));
+            reasons.extend(user.map(|user| format!("is only there for {} to refer to", outline[user].word())));
         }
         reasons
     }

@@ -37,7 +37,9 @@ impl Outline {
     }
 
     fn only_holds_a_list(&self, id: NodeId) -> bool {
-        self[id].parent.is_some() && matches!(self[id].children[..], [only] if self.is_sole_member(only))
+        self[id].parent.is_some()
+            && self[id].max_per_parent == 1
+            && matches!(self[id].children[..], [only] if self.is_sole_member(only))
     }
 
     /// Whether a value is called `Nm` or `Cd`, and stands in an element that says whose name or code it is.

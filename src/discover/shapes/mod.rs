@@ -97,6 +97,7 @@ impl Outline {
     pub(super) fn new_model(&self, first_row: Option<&str>) -> Outline {
         let mut model = self.resurveyed.as_deref().unwrap_or(self).rebuilt();
         model.repaired.clone_from(&self.repaired);
+        model.is_model = true;
         model.drop_descriptions();
         if self.resurveyed.is_some() {
             model.name_cells(self, first_row);
@@ -135,7 +136,7 @@ impl Outline {
     ) -> NodeId {
         let count = self[element].count;
         let mut facts = Facts { count, parents: count, with_text: count, max_per_parent: 1, ..Facts::default() };
-        facts.samples = samples;
+        facts.first_samples = samples;
         let id = self.push(OutlineNode {
             name: position.into(),
             parent: Some(element),

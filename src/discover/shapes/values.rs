@@ -22,7 +22,11 @@ impl Outline {
                 self[id].role = Role::Flag;
             } else if self.is_doubled(id) {
                 self[id].role = Role::Doubled;
-                self[id].facts.max_per_parent = 1;
+                let facts = &mut self[id].facts;
+                facts.max_per_parent = 1;
+                facts.count = facts.parents;
+                facts.with_text = facts.parents;
+                facts.first_samples.dedup();
             }
         }
     }
@@ -46,7 +50,7 @@ impl Outline {
         let node = &self[id];
         let is_twice = node.max_per_parent == 2 && node.count == 2 * node.parents && node.with_text == node.count;
         let is_in_record = node.parent.is_some_and(|parent| self[parent].children.len() > 1);
-        let are_same = node.samples.chunks_exact(2).all(|two| two[0] == two[1]);
+        let are_same = !node.first_samples.is_empty() && node.first_samples.chunks_exact(2).all(|two| two[0] == two[1]);
         node.has_plain_name() && node.children.is_empty() && is_twice && is_in_record && are_same
     }
 }

@@ -177,8 +177,10 @@ fn a_damaged_file_leaves_the_outline_up_to_there() {
 
 #[test]
 fn a_long_survey_shows_its_outline_early_and_can_stop_at_a_sample() {
-    let sources =
-        sources(&[format!("<r>{}<x><late/></x></r>", format!("<x><a>{}</a></x>", "b".repeat(500)).repeat(4000))]);
+    let sources = sources(&[format!(
+        "<r>{}<x><late>c</late></x></r>",
+        format!("<x><a>{}</a></x>", "b".repeat(500)).repeat(4000)
+    )]);
     let mut seen = Vec::new();
     let watch = |outline: &super::Outline| seen.push(briefly(&outline.propose("").unwrap()));
     let whole = survey(&sources, &DiscoveryOptions::default(), &Progress::default(), watch).unwrap();

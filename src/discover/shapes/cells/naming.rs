@@ -42,28 +42,49 @@ impl Outline {
         let grids = first.grids();
         let mut headings = BTreeSet::new();
         for grid in &grids {
-            let rows = self.copies(first, None, grid.row);
-            let sheets: Vec<Vec<NodeId>> =
-                rows.chunk_by(|&a, &b| self[a].parent == self[b].parent).map(Vec::from).collect();
-            for rows in sheets {
+            for rows in self.by_parent(&self.copies(first, None, grid.row)) {
                 headings.extend(self.name_sheet(&Sheet { first, grid, rows }, chosen));
             }
         }
-        for heading in headings {
-            self.expect_heading(heading);
-        }
-        // The cells of headers and titles, and the definitions, are lists again.
+        headings.retain(|&heading| self.expect_heading(heading));
         for grid in &grids {
-            let lists = [grid.cell].into_iter().chain(grid.definitions.map(|(list, _)| list));
-            for copy in lists.flat_map(|list| self.copies(first, None, list)).collect::<Vec<_>>() {
-                if !self.lineage(copy).any(|above| matches!(self[above].role, Role::CellRow(_))) {
-                    self.set_variant(copy, Variant::All);
-                    let row = self
-                        .lineage(copy)
-                        .find_map(|above| self[above].label.as_deref().filter(|it| [TITLE, HEADING].contains(it)));
-                    self[copy].label = row.map(|word| format!("{word}_cells"));
+            for list in [grid.cell].into_iter().chain(grid.definitions.map(|(list, _)| list)) {
+                let mut copies = self.copies(first, None, list);
+                copies.retain(|&copy| !self.lineage(copy).any(|above| matches!(self[above].role, Role::CellRow(_))));
+                for siblings in self.by_parent(&copies) {
+                    self.make_list_again(&siblings, &headings);
                 }
             }
+        }
+    }
+
+    fn by_parent(&self, nodes: &[NodeId]) -> Vec<Vec<NodeId>> {
+        nodes.chunk_by(|&a, &b| self[a].parent == self[b].parent).map(Vec::from).collect()
+    }
+
+    /// Lets the cells of a header or a title, or some definitions, merge again. They need no table if they have
+    /// nothing but the names of columns.
+    fn make_list_again(&mut self, copies: &[NodeId], headings: &BTreeSet<NodeId>) {
+        let only_name =
+            self.walk(copies, |_| true).iter().all(|node| !self[*node].has_text() || headings.contains(node));
+        for &copy in copies {
+            let row =
+                self.lineage(copy).find_map(|it| self[it].label.as_deref().filter(|it| [TITLE, HEADING].contains(it)));
+            let label = row.map(|word| format!("{word}_cells"));
+            self.set_variant(copy, Variant::All);
+            self[copy].label = label;
+            self.let_repeat(copy);
+            if only_name {
+                self.detach_with_wrappers(copy);
+            }
+        }
+    }
+
+    /// Detaches a node, and the elements that held nothing else.
+    fn detach_with_wrappers(&mut self, node: NodeId) {
+        self.detach(node);
+        if let Some(parent) = self[node].parent.filter(|&it| self[it].children.is_empty() && !self[it].has_text()) {
+            self.detach_with_wrappers(parent);
         }
     }
 
@@ -92,6 +113,7 @@ impl Outline {
         };
 
         let header_number = header.and_then(|row| self[row].variant.number());
+        let mut used = Vec::new();
         for &row in &sheet.rows {
             match (self[row].variant.number(), header_number) {
                 (Some(number), Some(header)) if number < header => {
@@ -100,13 +122,16 @@ impl Outline {
                 }
                 (Some(number), Some(header)) if number == header => self[row].label = Some(HEADING.into()),
                 _ => {
-                    self.name_columns(sheet, row, &headings);
+                    used.extend(self.name_columns(sheet, row, &headings));
                     self.set_variant(row, header_number.map_or(Variant::All, Variant::After));
                     self[row].role = Role::CellRow(first_row.clone());
+                    if sheet.first[sheet.grid.row].max_per_parent > 1 {
+                        self.let_repeat(row);
+                    }
                 }
             }
         }
-        headings.into_values().collect()
+        used
     }
 
     /// The first row that is nearly full, if it has only texts or years and other rows come after it.
@@ -174,7 +199,9 @@ impl Outline {
         reached.unwrap_or_default()
     }
 
-    fn name_columns(&mut self, sheet: &Sheet, row: NodeId, headings: &Headings) {
+    /// Gives the headings that it has used.
+    fn name_columns(&mut self, sheet: &Sheet, row: NodeId, headings: &Headings) -> Vec<NodeId> {
+        let mut used = Vec::new();
         let Sheet { first, grid, .. } = sheet;
         let has_only_attributes = first.elements(grid.cell).all(|child| child == grid.value);
         for cell in self.copies(first, Some((row, grid.row)), grid.cell) {
@@ -184,6 +211,7 @@ impl Outline {
             self[cell].label = Some(heading.map_or(format!("column_{number}"), |words| words.join(" ")));
             let value = self.copies(first, Some((cell, grid.cell)), grid.value).pop();
             self.move_extras_out(cell, value, has_only_attributes);
+            used.extend(value.and(headings.get(&number)));
             match value {
                 Some(value) if value != cell => {
                     self[value].label = Some(String::new());
@@ -195,6 +223,7 @@ impl Outline {
                 None => self.detach(cell),
             }
         }
+        used
     }
 
     /// Puts what a cell has besides its value, such as a style, in a list of its own. As columns, it would
@@ -221,20 +250,14 @@ impl Outline {
         }
     }
 
-    /// Has a run check that a heading is still in its place. Its text then needs no table.
-    fn expect_heading(&mut self, heading: NodeId) {
-        let text = self[heading].samples[0].clone();
+    /// Has a run check that a heading is still in its place, if all its text is known.
+    fn expect_heading(&mut self, heading: NodeId) -> bool {
+        let text = &self[heading].samples[0];
         // A sample of this length may have been shortened, and one before a child element is only a part.
-        if text.chars().count() >= MAX_SAMPLE_CHARS || self[heading].with_children > 0 {
-            return;
+        let is_known = text.chars().count() + 1 < MAX_SAMPLE_CHARS && self[heading].with_children == 0;
+        if is_known {
+            self.expected.insert(self.location(heading), Context::literal(text));
         }
-        self.expected.insert(self.location(heading), Context::literal(&text));
-        let Facts { count, parents, max_per_parent, .. } = self[heading].facts;
-        self[heading].facts = Facts { count, parents, max_per_parent, ..Facts::default() };
-        for node in self.lineage(heading).collect::<Vec<_>>() {
-            if self[node].children.is_empty() && !self[node].has_text() {
-                self.detach(node);
-            }
-        }
+        is_known
     }
 }
