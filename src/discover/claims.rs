@@ -1,5 +1,7 @@
 //! The paths whose values a step's fields read. `edits` keeps `left_out` in line with them.
 
+use std::iter;
+
 use super::{
     NodeId, Outline,
     reach::{is_value, parse_position, parse_table_location},
@@ -21,8 +23,8 @@ const MAX_PATHS_OF_FIELD: usize = 100;
 #[derive(PartialEq, Eq, Hash)]
 pub struct Claim {
     /// From the document to the field's row. It has no predicates, since a row that fails one reports nothing.
-    row: Vec<Hop>,
-    position: Position,
+    pub row: Vec<Hop>,
+    pub position: Position,
     extent: Extent,
     taking: Taking,
 }
@@ -46,52 +48,79 @@ enum Taking {
 }
 
 /// Where the rows of a table are, from the document.
-struct TableRows {
+pub struct TableRows {
     spots: Vec<Spot>,
     /// Whether each element there is a row, or is turned away by a predicate.
     are_sure: bool,
+    /// Whether each element there is a row.
+    pub are_all: bool,
+    /// The values that the predicates of its location test.
+    pub tested: Vec<Claim>,
 }
 
 impl TableRows {
-    fn of_root(location: &Expr) -> TableRows {
-        TableRows { spots: vec![Spot::ROW], are_sure: true }.inside(location, true)
-    }
-
-    fn inside(&self, location: &Expr, is_root: bool) -> TableRows {
+    /// The rows of a table in those of its parent, or else in the document.
+    fn new(parent: Option<&TableRows>, location: &Expr, outermost: bool, outline: Option<&Outline>) -> TableRows {
+        let mut footprint = Footprint::default();
+        let spots = footprint.add_location(location, parent.map_or(&[Spot::ROW], |parent| &parent.spots));
+        let choice = RowChoice::of(location, parent.is_none());
+        let has_no_predicate = matches!(&choice, RowChoice::Streamed { paths, filter: None }
+            if paths.iter().flat_map(|path| &path.hops).all(|hop| hop.predicates.is_empty()));
+        let nest_in = |outline: &Outline| {
+            let rows: Vec<NodeId> = spots.iter().flat_map(|spot| outline.follow_hops(None, &spot.hops)).collect();
+            outline.outermost(rows.clone()) != rows
+        };
+        let drops_inner_rows = outermost && outline.is_none_or(nest_in);
         TableRows {
-            spots: Footprint::default().add_location(location, &self.spots),
-            are_sure: self.are_sure && matches!(RowChoice::of(location, is_root), RowChoice::Streamed { .. }),
+            are_sure: parent.is_none_or(|parent| parent.are_sure) && matches!(choice, RowChoice::Streamed { .. }),
+            are_all: parent.is_none_or(|parent| parent.are_all) && has_no_predicate && !drops_inner_rows,
+            tested: footprint_claims(&footprint, &[], Extent::AllText),
+            spots,
         }
     }
 }
 
 pub fn claims(step: &Step, context: &Context, outline: Option<&Outline>) -> Vec<Claim> {
-    let mut claims = Vec::new();
+    let tables = read_tables(step, context, outline);
+    tables
+        .iter()
+        .flat_map(|(rows, fields)| fields.iter().flat_map(|field| field_claims(rows, field, context)))
+        .collect()
+}
+
+/// The rows and the fields of each table that is on, parents first.
+pub fn read_tables<'a>(step: &'a Step, context: &Context, outline: Option<&Outline>) -> Vec<(TableRows, &'a [Field])> {
     let location = context.expand_xpath(step.content.location()).and_then(|text| Expr::parse_location(&text));
     // With a mistyped location, the fields lead to paths that no file has.
-    if let Ok(location) = location
-        && outline.is_none_or(|outline| !outline.selected_by(None, &location).is_empty())
-    {
-        add_table(&TableRows::of_root(&location), &step.fields, &step.tables, context, &mut claims);
-    }
-    claims
+    let is_found = |location: &Expr| outline.is_none_or(|outline| !outline.selected_by(None, location).is_empty());
+    let Some(location) = location.ok().filter(is_found) else { return Vec::new() };
+    let mut main = TableRows::new(None, &location, step.content.as_xml().is_some_and(|xml| xml.outermost), outline);
+    main.are_all &= step.skip == 0 && step.limit == 0;
+    let others = tables_under(&main, &step.tables, context, outline);
+    iter::once((main, &step.fields[..])).chain(others).collect()
 }
 
-fn add_table(rows: &TableRows, fields: &[Field], tables: &[Table], context: &Context, claims: &mut Vec<Claim>) {
-    for field in fields {
-        if let Ok(position) = parse_position(&field.position, context) {
-            add_field(rows, field, &position, claims);
-        }
-    }
-    for table in tables {
+fn tables_under<'a>(
+    parent: &TableRows,
+    tables: &'a [Table],
+    context: &Context,
+    outline: Option<&Outline>,
+) -> Vec<(TableRows, &'a [Field])> {
+    let mut found = Vec::new();
+    for table in tables.iter().filter(|table| !table.off) {
         if let Ok(location) = parse_table_location(table, context) {
-            let own = if table.is_root() { TableRows::of_root(&location) } else { rows.inside(&location, false) };
-            add_table(&own, &table.fields, &table.tables, context, claims);
+            let rows = TableRows::new((!table.is_root()).then_some(parent), &location, table.outermost, outline);
+            let children = tables_under(&rows, &table.tables, context, outline);
+            found.push((rows, &table.fields[..]));
+            found.extend(children);
         }
     }
+    found
 }
 
-fn add_field(rows: &TableRows, field: &Field, position: &Expr, claims: &mut Vec<Claim>) {
+pub fn field_claims(rows: &TableRows, field: &Field, context: &Context) -> Vec<Claim> {
+    let mut claims = Vec::new();
+    let Ok(position) = parse_position(&field.position, context) else { return claims };
     let extent = match field.kind {
         Type::Xml => Extent::Markup,
         _ if field.all_text => Extent::AllText,
@@ -102,13 +131,16 @@ fn add_field(rows: &TableRows, field: &Field, position: &Expr, claims: &mut Vec<
         for row in rows.spots.iter().filter(|_| rows.are_sure) {
             match &path {
                 Some(path) => claims.extend(Claim::of(&row.hops, path.clone(), extent, Taking::Each)),
-                None => add_operands(&row.hops, branch, claims),
+                None => add_operands(&row.hops, branch, &mut claims),
             }
         }
         if path.is_none() {
-            add_footprint(&rows.spots, branch, extent, claims);
+            let mut footprint = Footprint::default();
+            let matches = footprint.add_position(branch, &rows.spots, false);
+            claims.extend(footprint_claims(&footprint, &matches, extent));
         }
     }
+    claims
 }
 
 /// Claims the plain paths whose values a computation always takes.
@@ -129,9 +161,8 @@ fn add_operands(row: &[Hop], computed: &Expr, claims: &mut Vec<Claim>) {
 }
 
 /// Claims all that an expression may read. `extent` is how much of its matches the field takes.
-fn add_footprint(rows: &[Spot], position: &Expr, extent: Extent, claims: &mut Vec<Claim>) {
-    let mut footprint = Footprint::default();
-    let matches = footprint.add_position(position, rows, false);
+fn footprint_claims(footprint: &Footprint, matches: &[Spot], extent: Extent) -> Vec<Claim> {
+    let mut claims = Vec::new();
     // The rows were found from the document, so nothing is above that.
     let is_in_document = |spot: &&Spot| matches!(spot.base, Base::Up(0) | Base::Document);
     for spot in footprint.spots.iter().filter(is_in_document).filter(|spot| is_value(spot)) {
@@ -144,6 +175,7 @@ fn add_footprint(rows: &[Spot], position: &Expr, extent: Extent, claims: &mut Ve
         let path = Position { start: Start::Document, hops: spot.hops.clone(), leaf };
         claims.extend(Claim::of(&[], path, if is_match { extent } else { Extent::AllText }, Taking::Some));
     }
+    claims
 }
 
 fn has_predicates(position: &Position) -> bool {
@@ -182,7 +214,9 @@ impl Claim {
 
     /// The paths of the outline where those say the same, and otherwise the one that the field spells.
     pub fn paths(&self, outline: Option<&Outline>) -> Vec<String> {
-        let found = outline.map(|outline| self.paths_in(outline)).unwrap_or_default();
+        let paths_in =
+            |outline: &Outline| self.nodes_in(outline).into_iter().map(|node| outline.location(node)).collect();
+        let found: Vec<String> = outline.map(paths_in).unwrap_or_default();
         // What an expression may read need not exist.
         let is_spelt = if self.taking == Taking::Some && outline.is_some() {
             found.len() > MAX_PATHS_OF_FIELD
@@ -196,7 +230,8 @@ impl Claim {
         }
     }
 
-    fn paths_in(&self, outline: &Outline) -> Vec<String> {
+    /// The nodes whose values it reads, whatever its predicates say.
+    pub fn nodes_in(&self, outline: &Outline) -> Vec<NodeId> {
         let tops = outline.follow_position(&outline.follow_hops(None, &self.row), &self.position);
         let is_read = |&node: &NodeId| match self.extent {
             Extent::OwnText => true,
@@ -204,7 +239,7 @@ impl Claim {
             Extent::Markup => outline[node].has_value(),
         };
         let nodes = outline.walk(&tops, |_| self.extent != Extent::OwnText);
-        nodes.into_iter().filter(is_read).map(|node| outline.location(node)).collect()
+        nodes.into_iter().filter(is_read).collect()
     }
 
     /// Whether it reads its values wherever they stand. `../@name` misses the name of a group without rows.

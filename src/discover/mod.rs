@@ -40,6 +40,7 @@ mod proposal;
 mod reach;
 mod rows;
 mod schema;
+mod share;
 mod spelling;
 mod survey;
 mod surveyor;
@@ -65,6 +66,7 @@ pub use picks::{Addition, RepeatedAs};
 pub use proposal::Proposal;
 pub use reach::parse_position;
 pub use rows::Candidate;
+pub use share::{ReadShare, UnreadNode};
 pub use survey::{survey, survey_cells};
 pub use targets::{type_of_computed, type_of_texts};
 
