@@ -17,6 +17,8 @@ pub enum Command {
     Run,
     CopyLine,
     ShowRon,
+    ShowMap,
+    ShowUnread,
     Close,
     Quit,
     Undo,

@@ -297,6 +297,8 @@ impl Designer {
             Command::Quit => self.request(Intent::Quit),
             Command::Palette => self.dialog = Some(Dialog::Palette { query: String::new(), chosen: 0 }),
             Command::ShowRon => self.dialog = Some(Dialog::Ron),
+            Command::ShowMap => self.dialog = Some(Dialog::Map),
+            Command::ShowUnread => self.dialog = Some(Dialog::Unread),
             Command::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
             Command::Theme(theme) => self.window.set_theme(theme),
             _ => {

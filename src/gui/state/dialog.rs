@@ -37,6 +37,10 @@ pub enum Dialog {
         notes: Vec<Error>,
     },
     Ron,
+    /// The map of the tables.
+    Map,
+    /// The values that the step does not read.
+    Unread,
     Shortcuts,
     Palette {
         query: String,

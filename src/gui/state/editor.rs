@@ -15,7 +15,7 @@ use super::{
     fallback,
     fields::{self, FieldOwner, FieldSelection},
     library::FolderSteps,
-    merging,
+    main_table, merging,
     notice::Notice,
     outputs,
     panes::{Panes, Side, Tab},
@@ -29,9 +29,10 @@ use super::{
     scope::{PathScope, Spotlight},
     source::{SourcePane, SourceSpot},
     survey::{Coverage, Survey},
+    tables::{self, ListedTable},
     task::{Shared, Workers},
     typing::TypeProposer,
-    unread::{EditRecorder, has_no_fields},
+    unread::{self, EditRecorder, has_no_fields},
     viewer::{GridCell, GridCursor},
 };
 use crate::{
@@ -137,6 +138,11 @@ impl Editor {
     /// What would stop a run in the data itself: in the previewed rows, or where the scan has come.
     pub fn data_error(&self) -> Option<&Error> {
         self.shown_stage().and_then(|stage| stage.error.as_ref()).or(self.survey.error())
+    }
+
+    /// All tables, each followed by its children.
+    pub fn tables(&self) -> Vec<ListedTable> {
+        tables::list(&self.document.step, self.preview.stages().first(), self.survey.coverage().as_deref())
     }
 
     /// The field that gave a column on show.
@@ -341,6 +347,27 @@ impl Editor {
             self.fail(error);
         }
         self.ticked = is_fallback.then(|| (coverage.outline.location(node), Shared::new(self.document.step.clone())));
+    }
+
+    /// Has a node read: by its table, if that is off, and otherwise by a new field or table.
+    pub fn read_node(&mut self, coverage: &Coverage, node: NodeId) {
+        let step = &mut self.document.step;
+        let notice = if let Some(owner) = coverage.switched_off.get(&node) {
+            tables::switch_on(step, owner);
+            Notice::new(Tone::Done, format!("{} is switched on.", tables::name_of(step, owner)))
+        } else {
+            unread::add_fields_even_if_left_out(step, &mut self.panes.selection, coverage, node)
+        };
+        self.show_notice(notice);
+    }
+
+    pub fn make_main(&mut self, owner: &FieldOwner) {
+        if let Some(notice) = main_table::make_main(&mut self.document.step, owner) {
+            self.panes.selection = FieldSelection::default();
+            self.panes.viewer.show_port(ROWS);
+            self.survey.tree.has_shown_row = false;
+            self.show_notice(notice);
+        }
     }
 
     /// Gives fields the type that the user has chosen.

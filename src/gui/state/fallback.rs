@@ -3,7 +3,12 @@
 //! A union has no order of preference. So it is written bare only where the counts allow that no row has both
 //! nodes, and a row that has both all the same is a fault. Otherwise it is `total | net[not(current()/total)]`.
 
-use super::{fields::FieldOwner, notice::Notice, path_text::branches, survey::Coverage};
+use super::{
+    fields::FieldOwner,
+    notice::Notice,
+    path_text::{as_xpath, branches},
+    survey::Coverage,
+};
 use crate::{
     Error, Step,
     discover::{NodeId, copy_type, parse_position},
@@ -11,7 +16,7 @@ use crate::{
     gui::words::Tone,
     rows::UnreadPath,
     step::{Context, Field, Many},
-    xpath::{Expr, Origin, Path, Position, is_kettle_position},
+    xpath::{Expr, Origin, Path},
 };
 
 /// Shares that add up to 1 may come to a little more as floats.
@@ -133,12 +138,4 @@ fn unless(path: &str) -> String {
 /// A side of a union without the predicates that [`unless`] has given it.
 fn without_conditions(branch: &str) -> &str {
     branch.split(CONDITION).next().unwrap_or(branch)
-}
-
-/// Kettle's spelling cannot be a side of a union.
-fn as_xpath(position: &str) -> String {
-    match Position::parse(position) {
-        Ok(path) if is_kettle_position(position) => path.to_string(),
-        _ => position.trim().into(),
-    }
 }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Whose fields they are. The default is the main table.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum FieldOwner {
     /// The index at each level of child tables: `[]` is the main table, and `[1, 0]` its second child's first child.
     Table(Vec<usize>),
@@ -76,6 +76,31 @@ impl FieldOwner {
     pub fn parent(&self) -> Option<(FieldOwner, usize)> {
         let FieldOwner::Table(path) = self else { return None };
         path.split_last().map(|(&index, parent)| (FieldOwner::Table(parent.into()), index))
+    }
+
+    /// Itself, and then the tables in which the step lists it.
+    pub fn and_holders(&self) -> impl Iterator<Item = FieldOwner> + use<> {
+        std::iter::successors(Some(self.clone()), |owner| Some(owner.parent()?.0))
+    }
+
+    /// Itself, and then the tables whose rows it stands in. The last has no parent.
+    pub fn lineage(&self, step: &Step) -> Vec<FieldOwner> {
+        let parent =
+            |owner: &FieldOwner| Some(owner.parent().filter(|_| !owner.table(step).is_some_and(Table::is_root))?.0);
+        std::iter::successors(Some(self.clone()), parent).collect()
+    }
+
+    /// Whether it is switched off, or stands under a table that is.
+    pub fn is_off(&self, step: &Step) -> bool {
+        self.and_holders().any(|owner| owner.table(step).is_some_and(|table| table.off))
+    }
+
+    /// A table's location, and whether only the outermost rows count.
+    pub fn location<'a>(&self, step: &'a Step) -> (&'a str, bool) {
+        match self.table(step) {
+            Some(table) => (&table.location, table.outermost),
+            None => (step.content.location(), step.content.as_xml().is_some_and(|xml| xml.outermost)),
+        }
     }
 
     pub fn fields<'a>(&self, step: &'a Step) -> Option<&'a Vec<Field>> {

@@ -22,7 +22,8 @@
 //! | `Runner` | `run` | The run that is under way, and the outcome of the last. |
 //!
 //! Edits that need no state of their own are plain functions, in `merging`, `picking`, `fallback`, `process`,
-//! `outputs` and `ruler`. So is the help with a path that is being typed, in `path_text` and `completion`.
+//! `tables`, `main_table`, `outer_values`, `outputs` and `ruler`. So is the help with a path that is being typed, in
+//! `path_text` and `completion`.
 //! What the user decides about changed files is in `answers`, and what happens in every frame is in `frame`.
 //! All slow work goes through `task`.
 
@@ -41,9 +42,11 @@ pub mod fallback;
 pub mod fields;
 mod frame;
 pub mod library;
+pub mod main_table;
 mod merging;
 pub mod notice;
 pub mod opening;
+pub mod outer_values;
 pub mod outputs;
 pub mod panes;
 mod parsing;
@@ -62,6 +65,7 @@ pub mod scope;
 pub mod sheet;
 pub mod source;
 pub mod survey;
+pub mod tables;
 pub mod task;
 mod typing;
 mod unread;

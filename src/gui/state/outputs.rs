@@ -87,3 +87,17 @@ pub fn follow_rename(step: &mut Step, old: &str, new: &str) {
         }
     }
 }
+
+/// Renames the files that were named after the step, as `shop.xlsx` and `shop-rejects.csv` are after `shop`.
+pub fn follow_step_name(step: &mut Step, old: &str) {
+    let [old, new] = [old, &step.name].map(|name| file_stem(name, ROWS));
+    for output in &mut step.outputs {
+        let (folder, file) = output.path.split_at(output.path.rfind(['/', '\\']).map_or(0, |slash| slash + 1));
+        let port_end = format!("-{}.", file_stem(&output.port, "port"));
+        let rest = file.strip_prefix(&old).filter(|rest| rest.starts_with('.') || rest.starts_with(&port_end));
+        // A database holds the tables of other steps too, so only its table gets the new name.
+        if let Some(rest) = rest.filter(|_| format_of(output) != Some(Format::Sqlite)) {
+            output.path = [folder, &new, rest].concat();
+        }
+    }
+}

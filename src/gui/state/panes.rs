@@ -105,6 +105,20 @@ impl Panes {
         }
     }
 
+    /// Shows a table in the grid of fields and in the preview.
+    pub fn show_table(&mut self, step: &Step, owner: FieldOwner) {
+        self.viewer.show_port(owner.port(step));
+        self.selection.show(owner);
+    }
+
+    /// Shows a port in the preview. If it is a table's, the grid of fields follows, unless that shows a Parse.
+    pub fn show_port(&mut self, step: &Step, port: &str) {
+        match (FieldOwner::of_port(step, port), &self.selection.owner) {
+            (Some(owner), FieldOwner::Table(_)) => self.show_table(step, owner),
+            _ => self.viewer.show_port(port),
+        }
+    }
+
     /// Selects a field, and scrolls the grid and the preview to it.
     pub fn show_field(&mut self, step: &Step, owner: FieldOwner, index: usize) {
         self.tab = Tab::Fields;

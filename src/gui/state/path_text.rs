@@ -1,6 +1,10 @@
 //! The parts of a location or position as it is written, with its spaces and variables.
 
-use crate::{Error, step::Context, xpath::Expr};
+use crate::{
+    Error,
+    step::Context,
+    xpath::{Expr, Position, is_kettle_position},
+};
 
 /// Which of the two an expression is.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,6 +66,14 @@ pub fn branches(text: &str) -> Vec<&str> {
         start = end + 1;
     }
     branches
+}
+
+/// A position in a spelling that can be a part of a longer one, which Kettle's cannot.
+pub fn as_xpath(position: &str) -> String {
+    match Position::parse(position) {
+        Ok(path) if is_kettle_position(position) => path.to_string(),
+        _ => position.trim().into(),
+    }
 }
 
 /// Each start of a location that ends in a predicate: `a[1]` and `a[1]/b[2]` of `a[1]/b[2]/c`.

@@ -169,8 +169,7 @@ impl LivePreview {
 
     /// The rows that have a table's or a Parse's fields.
     pub fn sheet_of(&self, step: &Step, owner: &FieldOwner) -> Option<Shared<Sheet>> {
-        let port = owner.port(step);
-        self.stages.get(owner.stage())?.sheets.iter().find(|sheet| sheet.name == port).cloned()
+        self.stages.get(owner.stage())?.sheet(owner.port(step)).cloned()
     }
 
     /// The column that a new operation most likely is for.
@@ -270,8 +269,12 @@ impl PreviewStage {
         }
     }
 
+    pub fn sheet(&self, port: &str) -> Option<&Shared<Sheet>> {
+        self.sheets.iter().find(|sheet| sheet.name == port)
+    }
+
     pub fn has_rows_in(&self, port: &str) -> bool {
-        self.sheets.iter().any(|sheet| sheet.name == port && sheet.rows > 0)
+        self.sheet(port).is_some_and(|sheet| sheet.rows > 0)
     }
 }
 

@@ -13,9 +13,10 @@ use super::{
 };
 use crate::{
     Error, Progress, Result, Step,
-    discover::{self, Candidate, Change, ChangeKind, DiscoveryOptions, NodeId, Outline, Proposal, RowPath},
+    discover::{self, Candidate, Change, ChangeKind, DiscoveryOptions, NodeId, Outline, Proposal, ReadShare, RowPath},
     gui::words,
     step::Context,
+    xpath::Location,
 };
 
 #[derive(Default)]
@@ -86,10 +87,15 @@ pub struct Coverage {
     pub is_filtered: bool,
     /// The row elements of each table.
     rows: HashMap<FieldOwner, Vec<NodeId>>,
-    /// The table of each of those rows.
+    /// How many rows each table has, where the outline can tell.
+    pub row_counts: HashMap<FieldOwner, u64>,
+    /// The table of each of those rows, unless it is off.
     pub tables: HashMap<NodeId, FieldOwner>,
     /// The fields that read each node, by name.
     pub readers: HashMap<NodeId, Vec<(FieldOwner, String)>>,
+    /// The rows of the tables that are off, and the nodes in those that they would read.
+    pub switched_off: HashMap<NodeId, FieldOwner>,
+    pub share: ReadShare,
     pub proposal: Option<Shared<Proposal>>,
     /// What the scan has found since the step's fields were proposed.
     pub late: Vec<Change>,
@@ -265,23 +271,27 @@ fn find_coverage(request: CoverageRequest, _: &Progress) -> Result<Shared<Covera
     let proposal = if rows.is_empty() { None } else { outline.propose(path).ok() };
     let mut coverage = Coverage {
         candidates: outline.candidates(),
+        share: outline.read_share(&step, &context),
         outline,
         row: rows.first().copied(),
         is_filtered: !starts_with_predicates(&location).is_empty(),
         rows: HashMap::from([(FieldOwner::default(), rows)]),
+        row_counts: HashMap::new(),
         tables: HashMap::new(),
+        switched_off: HashMap::new(),
         readers: HashMap::new(),
         proposal: proposal.map(Shared::new),
         late: Vec::new(),
         vanished: HashSet::new(),
     };
     coverage.find_readers(&step, &context);
+    coverage.count_rows(&step, &context);
     coverage.find_changes(&step, offered.as_deref());
     Ok(Shared::new(coverage))
 }
 
 impl Coverage {
-    /// Fills `rows`, `tables` and `readers`. A child table's rows are found from its parent's, so parents come first.
+    /// Fills `rows`, `tables`, `readers` and `switched_off`. A child's rows are found from its parent's, which come first.
     fn find_readers(&mut self, step: &Step, context: &Context) {
         let outline = &self.outline;
         for owner in FieldOwner::all(step) {
@@ -292,13 +302,33 @@ impl Coverage {
                 self.rows.insert(owner.clone(), rows);
             }
             let Some(rows) = self.rows.get(&owner) else { continue };
+            let is_off = owner.is_off(step);
             for &row in rows {
-                self.tables.entry(row).or_insert_with(|| owner.clone());
+                let tables = if is_off { &mut self.switched_off } else { &mut self.tables };
+                tables.entry(row).or_insert_with(|| owner.clone());
             }
             for field in owner.fields(step).into_iter().flatten() {
                 for node in outline.reach_of(rows, &field.position, context).read {
-                    self.readers.entry(node).or_default().push((owner.clone(), field.name.clone()));
+                    if !is_off {
+                        self.readers.entry(node).or_default().push((owner.clone(), field.name.clone()));
+                    } else if outline.lineage(node).any(|above| rows.contains(&above)) {
+                        self.switched_off.entry(node).or_insert_with(|| owner.clone());
+                    }
                 }
+            }
+        }
+    }
+
+    /// Fills `row_counts`. The outline counts elements, which are the rows only where nothing chooses among them.
+    fn count_rows(&mut self, step: &Step, context: &Context) {
+        let takes_all = |owner: &FieldOwner| {
+            let location = context.expand_xpath(owner.location(step).0).and_then(|text| Location::parse(&text));
+            let is_cut = *owner == FieldOwner::default() && (step.skip > 0 || step.limit > 0);
+            !is_cut && location.is_ok_and(|location| location.hops.iter().all(|hop| hop.predicates.is_empty()))
+        };
+        for (owner, rows) in &self.rows {
+            if self.outline.is_complete() && owner.lineage(step).iter().all(takes_all) {
+                self.row_counts.insert(owner.clone(), rows.iter().map(|&row| self.outline[row].count).sum());
             }
         }
     }

@@ -7,13 +7,14 @@ use super::{
     fields::{FieldOwner, FieldSelection},
     notice::Notice,
     survey::Coverage,
+    tables,
     task::Shared,
 };
 use crate::{
     Step,
     discover::{self, Change, NodeId, Outline},
     gui::words::{self, Tone},
-    step::{Context, Field, Unread},
+    step::{Context, Field, Table, Unread},
 };
 
 /// Records the edits to a step, each together with what it changes in `left_out`.
@@ -109,6 +110,20 @@ pub fn add_fields_for(
     }
 }
 
+/// The same for one node, which the user asks for although the step may leave it out.
+pub fn add_fields_even_if_left_out(
+    step: &mut Step,
+    selection: &mut FieldSelection,
+    coverage: &Coverage,
+    node: NodeId,
+) -> Notice {
+    // Get Fields offers nothing that is left out. Recording the edit drops the paths that are now read.
+    let left_out = std::mem::take(&mut step.left_out);
+    let notice = add_fields_for(step, selection, Some(coverage), &[coverage.outline.location(node)]);
+    step.left_out = left_out;
+    notice
+}
+
 /// The port and the name of each field.
 fn field_names(step: &Step) -> impl Iterator<Item = (String, String)> {
     FieldOwner::all(step).into_iter().flat_map(|owner| {
@@ -129,10 +144,18 @@ fn add_proposed_fields(step: &mut Step, coverage: &Coverage, mut nodes: Vec<Node
     nodes
 }
 
-/// Adds what a tick in the outline would add.
+/// Adds what a tick in the outline would add, or a table for what repeats outside the rows.
 fn add_single_fields(step: &mut Step, coverage: &Coverage, nodes: Vec<NodeId>) {
+    let outline = &coverage.outline;
     for node in nodes {
-        let Some((owner, row)) = coverage.table_for(node) else { continue };
+        let Some((mut owner, mut row)) = coverage.table_for(node) else { continue };
+        let mut way_up = outline.lineage(node).take_while(|&above| outline.lineage(row).all(|shared| shared != above));
+        // As a field, the whole list would be copied to each row.
+        if let Some(repeated) = way_up.find(|&above| outline[above].max_per_parent > 1)
+            && outline.lineage(node).all(|above| above != row)
+        {
+            (owner, row) = (table_by_itself(step, outline, repeated), repeated);
+        }
         let Some(fields) = owner.fields_mut(step) else { continue };
         let added = coverage.outline.field(row, node, fields);
         // A field such as `../@name` leaves a value unread where its group has no row, and so would a second one.
@@ -140,4 +163,17 @@ fn add_single_fields(step: &mut Step, coverage: &Coverage, nodes: Vec<NodeId>) {
             fields.push(added);
         }
     }
+}
+
+/// The table without a parent whose rows are these elements. It is added if the step lacks it.
+fn table_by_itself(step: &mut Step, outline: &Outline, row: NodeId) -> FieldOwner {
+    let location = format!("/{}", outline.location(row));
+    let index = step.tables.iter().position(|table| table.location == location).unwrap_or_else(|| {
+        let name = tables::free_name(step, &outline[row].local);
+        step.tables.push(Table { name, location, ..Table::default() });
+        step.tables.len() - 1
+    });
+    let owner = FieldOwner::Table(vec![index]);
+    tables::switch_on(step, &owner);
+    owner
 }

@@ -17,6 +17,7 @@ pub struct Button<'a> {
     icon: &'a str,
     tip: &'a str,
     look: ButtonLook,
+    is_small: bool,
     selected: Option<bool>,
     why_not: Option<&'a str>,
 }
@@ -31,7 +32,16 @@ enum ButtonLook {
 
 impl<'a> Button<'a> {
     pub fn new(label: &'a str) -> Self {
-        Button { label, name: label, icon: "", tip: "", look: ButtonLook::Framed, selected: None, why_not: None }
+        Button {
+            label,
+            name: label,
+            icon: "",
+            tip: "",
+            look: ButtonLook::Framed,
+            is_small: false,
+            selected: None,
+            why_not: None,
+        }
     }
 
     /// A button that shows only its icon, and its name as a tooltip.
@@ -60,6 +70,11 @@ impl<'a> Button<'a> {
         Button { look: ButtonLook::Link, ..self }
     }
 
+    /// In the type of the notes around it.
+    pub fn small(self) -> Self {
+        Button { is_small: true, ..self }
+    }
+
     pub fn primary(self) -> Self {
         Button { look: ButtonLook::Primary, ..self }
     }
@@ -79,7 +94,11 @@ impl<'a> Button<'a> {
 
     pub fn show(self, ui: &mut Ui) -> Response {
         let c = colors(ui);
-        let font = if self.look == ButtonLook::Primary { strong() } else { body() };
+        let font = match self.look {
+            ButtonLook::Primary => strong(),
+            _ if self.is_small => small(),
+            _ => body(),
+        };
         let label = ui.painter().layout_no_wrap(self.label.into(), font, Color32::PLACEHOLDER);
         let pad = match self.look {
             ButtonLook::Primary => 14.0,
@@ -260,7 +279,7 @@ pub fn list_row(ui: &mut Ui, symbol: &str, name: &str, about: &str) -> Response 
     response
 }
 
-pub(super) fn focus_ring(ui: &Ui, response: &Response, rect: Rect) {
+pub fn focus_ring(ui: &Ui, response: &Response, rect: Rect) {
     if response.has_focus() {
         ui.painter().rect_stroke(rect, CORNER, Stroke::new(1.5, colors(ui).accent), StrokeKind::Inside);
     }

@@ -108,6 +108,11 @@ pub fn menu(button: &Response, width: f32, items: impl FnOnce(&mut Ui)) {
 
 /// A line of a menu, with a shortcut or a remark at its right end.
 pub fn menu_item(ui: &mut Ui, symbol: &str, label: &str, remark: &str) -> Response {
+    indented_menu_item(ui, 0.0, symbol, label, remark)
+}
+
+/// The same, for a line that belongs under an earlier one.
+pub fn indented_menu_item(ui: &mut Ui, indent: f32, symbol: &str, label: &str, remark: &str) -> Response {
     let c = colors(ui);
     let label = words::visible(label);
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::click());
@@ -117,8 +122,8 @@ pub fn menu_item(ui: &mut Ui, symbol: &str, label: &str, remark: &str) -> Respon
     });
     let lit = response.hovered() || response.has_focus();
     ui.painter().rect_filled(rect, CORNER, if lit { c.hover } else { Color32::TRANSPARENT });
-    ui.painter().text(rect.left_center() + vec2(14.0, 0.0), Align2::CENTER_CENTER, symbol, icons(), c.weak);
-    let text = rect.with_min_x(rect.left() + 29.0).with_max_x(rect.right() - 8.0);
+    ui.painter().text(rect.left_center() + vec2(indent + 14.0, 0.0), Align2::CENTER_CENTER, symbol, icons(), c.weak);
+    let text = rect.with_min_x(rect.left() + indent + 29.0).with_max_x(rect.right() - 8.0);
     let label = paint_text(ui, text, Align::Min, label, body(), c.text);
     paint_text(ui, text.with_min_x(label.right() + 12.0), Align::Max, remark, small(), c.weak);
     if response.clicked() && egui::containers::menu::is_in_menu(ui) {

@@ -11,8 +11,8 @@ mod mistake;
 mod style;
 mod text;
 
-pub use button::{Button, LIST_ROW, TabBadge, TabButton, disclosure, list_row, switch, tick};
-pub use dropdown::{Dropdown, menu, menu_item, menu_style, menu_title};
+pub use button::{Button, LIST_ROW, TabBadge, TabButton, disclosure, focus_ring, list_row, switch, tick};
+pub use dropdown::{Dropdown, indented_menu_item, menu, menu_item, menu_style, menu_title};
 pub use grid::{Grid, GridColumn};
 pub use input::{TextInput, entered};
 pub use layout::{

@@ -8,7 +8,7 @@ use super::{
     browse::browse_menu_ui,
     connection,
     modal::{DONE, buttons, modal},
-    palette,
+    palette, share, table_map,
 };
 use crate::{
     Error,
@@ -47,6 +47,8 @@ pub fn ui(ui: &mut Ui, designer: &mut Designer) {
         Dialog::Import(import) => import_ui(ui, import, &mut answer),
         Dialog::Report { title, notes } => modal(ui, title, 560.0, |ui| report_ui(ui, notes)),
         Dialog::Ron => modal(ui, &name, 720.0, |ui| ron_ui(ui, designer)),
+        Dialog::Map => designer.editor.as_mut().is_none_or(|editor| table_map::ui(ui, editor)),
+        Dialog::Unread => designer.editor.as_mut().is_none_or(|editor| share::rest_ui(ui, editor)),
         Dialog::Shortcuts => modal(ui, "Keyboard shortcuts", 640.0, shortcuts_ui),
     };
     designer.dialog = Some(dialog);

@@ -1,40 +1,33 @@
 //! The Fields tab: the step's tables, Get Fields, and the grid of fields.
 
-use egui::{Key, ScrollArea, Sides, Ui};
+use egui::{Key, Ui};
 
-use super::{
-    field_grid,
-    path_box::{PathBox, outermost_ui},
-};
+use super::{field_grid, table_bar};
 use crate::{
-    error::Setting,
+    Step,
     gui::{
         state::{
             command::Command,
             editor::Editor,
             fields::{FieldOwner, FieldSelection},
-            outputs::follow_rename,
-            path_text::PathKind,
-            picking::remove_table,
-            problems::about,
+            outer_values::{ParentColumn, parent_columns, values_around},
             survey::Coverage,
+            tables::{free_name, name_of},
         },
         theme::{self, Button, TextInput, icon},
-        words::{self, Tone, unused},
+        words,
     },
-    step::{Content, Context, Field, Operation, Table},
+    step::{Content, Context, Field, Table},
 };
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor) {
-    let owners = FieldOwner::all(&editor.document.step);
     let spacing = std::mem::replace(&mut ui.spacing_mut().item_spacing.y, 0.0);
     theme::toolbar(ui, |ui| toolbar_ui(ui, editor));
     egui::Frame::new().inner_margin(egui::Margin::symmetric(theme::PADDING, 0)).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = spacing;
         ui.push_id("tables", |ui| {
-            if owners.len() > 1 {
-                tables_ui(ui, editor, owners);
-                table_settings_ui(ui, editor);
+            if FieldOwner::all(&editor.document.step).len() > 1 {
+                table_bar::ui(ui, editor);
             }
         });
     });
@@ -114,122 +107,58 @@ fn toolbar_ui(ui: &mut Ui, editor: &mut Editor) {
 fn add_ui(ui: &mut Ui, editor: &mut Editor) {
     let step = &mut editor.document.step;
     let owner = editor.panes.selection.owner.clone();
-    let mut added = theme::menu_item(ui, icon::ADD, "Empty field", "").clicked().then(|| Field::new("field", ""));
+    let added = theme::menu_item(ui, icon::ADD, "Empty field", "").clicked().then(|| Field::new("field", ""));
     if matches!((&step.content, &owner), (Content::Xml(_), FieldOwner::Table(_)))
         && theme::menu_item(ui, icon::TABLE, "Empty child table", "").clicked()
     {
-        let name = unused("table", |name| FieldOwner::of_port(step, name).is_some());
+        let name = free_name(step, "table");
         if let Some(tables) = owner.tables_mut(step) {
             tables.push(Table { name: name.clone(), ..Table::default() });
         }
         editor.panes.selection.show(FieldOwner::of_port(step, &name).unwrap_or_default());
     }
-    if owner == FieldOwner::default()
-        && let Some(coverage) = editor.survey.coverage()
-        && let Some(header) = headers_ui(ui, &coverage, &step.fields)
-    {
-        added = Some(header);
-    }
-    if let Some(field) = added {
-        editor.panes.add_fields(&mut editor.document.step, [field]);
+    let picked = match owner.lineage(step).get(1) {
+        Some(parent) => parent_columns_ui(ui, step, &owner, parent),
+        None => editor.survey.coverage().and_then(|coverage| values_around_ui(ui, step, &owner, &coverage)),
+    };
+    if let Some(field) = added.or(picked) {
+        editor.panes.add_fields(step, [field]);
     }
 }
 
-/// Offers the values outside the rows that no field reads yet, and gives the one that is picked.
-fn headers_ui(ui: &mut Ui, coverage: &Coverage, fields: &[Field]) -> Option<Field> {
-    let row = coverage.row?;
-    let headers = &coverage.proposal.as_ref()?.headers;
-    let lacking = headers.iter().filter(|header| fields.iter().all(|field| field.position != header.position));
+/// Offers the columns of a child table's parent, and gives the one that is picked.
+fn parent_columns_ui(ui: &mut Ui, step: &Step, child: &FieldOwner, parent: &FieldOwner) -> Option<Field> {
     let mut picked = None;
-    for (index, header) in lacking.enumerate() {
+    for (index, ParentColumn { name, field }) in parent_columns(step, child, parent).into_iter().enumerate() {
         if index == 0 {
-            theme::menu_title(ui, "Values from outside the rows");
+            theme::menu_title(ui, &format!("Columns of {}", name_of(step, parent)));
         }
-        let nodes = coverage.outline.reach_of(&[row], &header.position, &Context::default()).selected;
-        let sample = nodes.first().and_then(|&node| coverage.outline[node].samples.first()).map_or("", String::as_str);
-        let item = theme::menu_item(ui, icon::of(header.kind), &header.name, sample);
-        if item.on_hover_text(&header.position).clicked() {
-            picked = Some(header.clone());
+        match field {
+            Ok(field) => {
+                let item = theme::menu_item(ui, icon::of(field.kind), &name, "");
+                picked = item.on_hover_text(&field.position).clicked().then_some(field).or(picked);
+            }
+            Err(why_not) => {
+                let item = ui.add_enabled_ui(false, |ui| theme::menu_item(ui, icon::SKIPPED, &name, "")).inner;
+                item.on_disabled_hover_text(why_not);
+            }
         }
     }
     picked
 }
 
-/// A button for each table and each Parse.
-fn tables_ui(ui: &mut Ui, editor: &mut Editor, owners: Vec<FieldOwner>) {
-    ScrollArea::horizontal().id_salt("tables").show(ui, |ui| {
-        ui.horizontal(|ui| {
-            ui.spacing_mut().item_spacing.x = 2.0;
-            for owner in owners {
-                let step = &editor.document.step;
-                let (symbol, label) = match &owner {
-                    FieldOwner::Parse(index) => match &step.operations[*index] {
-                        Operation::Parse { column, .. } => (icon::CODE, format!("parsed from {column}")),
-                        _ => continue,
-                    },
-                    FieldOwner::Table(path) if path.is_empty() => (icon::TABLE, owner.port(step).to_owned()),
-                    FieldOwner::Table(_) => (icon::OUTLINE, owner.port(step).to_owned()),
-                };
-                let name = format!("Fields of {label}");
-                if Button::new(words::visible(&label))
-                    .name(&name)
-                    .icon(symbol)
-                    .selected(editor.panes.selection.owner == owner)
-                    .clicked(ui)
-                {
-                    editor.panes.viewer.show_port(owner.port(step));
-                    editor.panes.selection.show(owner);
-                }
-            }
-        });
-    });
-}
-
-/// The name and location of the child table on show, or what is wrong with the Parse on show.
-fn table_settings_ui(ui: &mut Ui, editor: &mut Editor) {
-    let owner = editor.panes.selection.owner.clone();
-    let scope = &editor.scope(&owner, PathKind::Location);
-    let step = &mut editor.document.step;
-    if let FieldOwner::Parse(index) = owner {
-        let problem = about(&editor.problems, &Setting::Operation(index));
-        if let Some(problem) = problem {
-            theme::remark(ui, Tone::Error, &words::report(problem));
+/// Offers the values outside the rows that no field of the table reads yet, and gives the one that is picked.
+fn values_around_ui(ui: &mut Ui, step: &Step, owner: &FieldOwner, coverage: &Coverage) -> Option<Field> {
+    let rows = coverage.rows_of(owner);
+    let mut picked = None;
+    for (index, field) in values_around(step, owner, coverage).into_iter().enumerate() {
+        if index == 0 {
+            theme::menu_title(ui, "Values from outside the rows");
         }
+        let nodes = coverage.outline.reach_of(&rows, &field.position, &Context::default()).selected;
+        let sample = nodes.first().and_then(|&node| coverage.outline[node].samples.first()).map_or("", String::as_str);
+        let item = theme::menu_item(ui, icon::of(field.kind), &field.name, sample);
+        picked = item.on_hover_text(&field.position).clicked().then_some(field).or(picked);
     }
-    let Some(table) = owner.table_mut(step) else { return };
-    let before = table.name.clone();
-    let [name, location] =
-        ["name", "location"].map(|key| about(&editor.problems, &Setting::Table(before.clone(), key)));
-    let settings = |ui: &mut Ui| {
-        ui.weak("Table");
-        TextInput::new("Table name", 150.0)
-            .tip("The name of its port, sheet or file.")
-            .problem(name)
-            .text(ui, &mut table.name);
-        ui.weak("has a row for each");
-        let input = TextInput::new("Table location", 240.0)
-            .tip("The path from its parent's row, or from the document if it starts with /.")
-            .problem(location);
-        PathBox { scope, spotlight: &mut editor.spotlight }.location(
-            ui,
-            input,
-            &mut table.location,
-            &mut table.outermost,
-        );
-        outermost_ui(ui, "Outermost rows of the table only", &[&table.location], &mut table.outermost);
-        table.name.clone()
-    };
-    let (after, removed) = Sides::new()
-        .shrink_left()
-        .show(ui, settings, |ui| Button::symbol(icon::REMOVE, "Remove the table").clicked(ui));
-    if let Some(problem) = name.or(location) {
-        theme::remark(ui, Tone::Error, &words::explain(problem));
-    }
-    if after != before {
-        follow_rename(step, &before, &after);
-        editor.panes.viewer.port = after;
-    }
-    if removed {
-        remove_table(step, &mut editor.panes.selection, &owner);
-    }
+    picked
 }

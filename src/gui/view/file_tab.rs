@@ -13,8 +13,10 @@ use crate::{
         state::{
             connection::{Connection, UrlUse},
             editor::Editor,
+            fields::FieldOwner,
             picker::PickerKind,
             problems::about,
+            tables,
         },
         theme::{self, Button, Grid, GridColumn, TextInput, colors, form_row, icon},
         words::{self, Tone},
@@ -43,7 +45,10 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
             "Step name",
             "Names the step, and its sheet or table. No two steps in a folder share one.",
             |ui| {
-                TextInput::new("Step name", 260.0).problem(problem).text(ui, &mut editor.document.step.name);
+                let mut name = editor.document.step.name.clone();
+                if TextInput::new("Step name", 260.0).problem(problem).text(ui, &mut name).changed() {
+                    tables::rename(&mut editor.document.step, &FieldOwner::default(), &name);
+                }
             },
         );
         theme::problem(ui, problem);

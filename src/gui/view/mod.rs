@@ -22,10 +22,14 @@ mod path_box;
 mod preview;
 mod process_tab;
 mod ruler;
+mod share;
 mod source;
 mod start;
 mod status_bar;
 mod steps;
+mod table_bar;
+mod table_list;
+mod table_map;
 mod top_bar;
 
 use std::ops::RangeInclusive;

@@ -154,8 +154,10 @@ struct TreeLine<'a> {
     location: String,
     /// Whether it is the row element of the main table.
     is_main_row: bool,
-    /// Whether it is the row element of a child table.
-    is_child_row: bool,
+    /// Whether it is the row element of another table.
+    is_table_row: bool,
+    /// Whether only a table that is off would take it.
+    is_off: bool,
     /// Whether a field reads it.
     is_read: bool,
     /// Whether it has a text of its own, and not only children.
@@ -168,14 +170,16 @@ impl<'a> TreeLine<'a> {
     fn new(coverage: &'a Coverage, id: NodeId, is_lit: bool) -> TreeLine<'a> {
         let outline = &*coverage.outline;
         let table = coverage.tables.get(&id);
+        let is_read = coverage.readers.contains_key(&id);
         TreeLine {
             coverage,
             outline,
             id,
             location: outline.location(id),
             is_main_row: table == Some(&FieldOwner::default()),
-            is_child_row: table.is_some_and(|table| *table != FieldOwner::default()),
-            is_read: coverage.readers.contains_key(&id),
+            is_table_row: table.is_some_and(|table| *table != FieldOwner::default()),
+            is_off: table.is_none() && !is_read && coverage.switched_off.contains_key(&id),
+            is_read,
             has_value: outline.kind(id).is_some(),
             is_lit,
         }
@@ -188,7 +192,7 @@ impl<'a> TreeLine<'a> {
 
     /// The ways to take it, if it stands more than once in a row.
     fn ways(&self) -> Vec<RepeatedAs> {
-        if self.is_main_row || self.is_child_row {
+        if self.is_main_row || self.is_table_row {
             return Vec::new();
         }
         self.coverage.table_for(self.id).map(|(_, row)| self.outline.ways(row, self.id)).unwrap_or_default()
@@ -202,7 +206,7 @@ impl<'a> TreeLine<'a> {
         if self.is_main_row {
             return self.has_value;
         }
-        self.has_value || self.is_child_row || self.is_read || (self.repeats() && !ways.is_empty())
+        self.has_value || self.is_table_row || self.is_off || self.is_read || (self.repeats() && !ways.is_empty())
     }
 
     /// What stands at the right end: how often it occurs, or how often it is filled.
@@ -311,13 +315,16 @@ fn use_as_rows_ui(ui: &mut Ui, room: Rect, location: &str) -> Response {
 fn paint_name_and_sample(ui: &Ui, mut free: Rect, line: &TreeLine) {
     let c = colors(ui);
     let node = &line.outline[line.id];
-    let font = if line.is_main_row || line.is_child_row { theme::strong() } else { theme::body() };
+    let font = if line.is_main_row || line.is_table_row { theme::strong() } else { theme::body() };
     let ink = if line.is_main_row { c.accent } else { c.text };
     free.min.x = theme::paint_text(ui, free, Align::Min, &node.name, font, ink).right() + 8.0;
 
-    let remark = if line.is_child_row { Some("child table") } else { node.samples.first().map(String::as_str) };
-    // The start of a sample says something, but "child table" is shown whole or not at all.
-    let min_width = if line.is_child_row { 66.0 } else { 24.0 };
+    // The start of a sample says something, but these words are shown whole or not at all.
+    let (remark, min_width) = match () {
+        _ if line.is_table_row => (Some("table"), 32.0),
+        _ if line.is_off => (Some("switched off"), 72.0),
+        _ => (node.samples.first().map(String::as_str), 24.0),
+    };
     if let Some(remark) = remark
         && free.width() > min_width
     {
@@ -367,11 +374,17 @@ fn tooltip_ui(ui: &mut Ui, line: &TreeLine) {
 
 /// A click takes the node or gives it back. For one that repeats, it opens a menu of the ways to take it.
 fn tick_ui(ui: &mut Ui, editor: &mut Editor, line: &TreeLine, ways: &[RepeatedAs]) {
-    let is_taken = line.is_read || line.is_child_row;
+    let is_taken = line.is_read || line.is_table_row;
     let tick = theme::tick(ui, &mut is_taken.clone(), &format!("Take {}", line.location));
     if is_taken {
         if tick.clicked() {
             picking::drop_node(&mut editor.document.step, &mut editor.panes.selection, line.coverage, line.id);
+        }
+        return;
+    }
+    if line.is_off {
+        if tick.clicked() {
+            editor.read_node(line.coverage, line.id);
         }
         return;
     }

@@ -1,15 +1,21 @@
-//! The docked preview: a tab for each port, what stands in the way, and the rows.
+//! The docked preview: the choice of a port, what stands in the way, and the rows.
 
 use egui::{Align, Frame, Layout, Panel, ScrollArea, Ui};
 
-use super::{cells, inspector};
+use super::{
+    cells, inspector,
+    table_list::{self, TableLine},
+};
 use crate::{
     error::Fix,
     gui::{
         state::{
             editor::Editor,
+            fields::FieldOwner,
             panes::Tab,
-            sheet::CellFilter,
+            sheet::{CellFilter, Sheet},
+            tables::{self, ListedTable},
+            task::Shared,
             viewer::{LIMITS, ShownRows},
         },
         theme::{self, Button, TabBadge, TabButton, TextInput, colors, icon, tab_strip},
@@ -17,8 +23,8 @@ use crate::{
     },
 };
 
-/// With more ports than this, a menu lists them too.
-const MAX_PORTS_WITHOUT_MENU: usize = 3;
+/// More ports than this would not fit as tabs, and are a list.
+const MAX_TABS: usize = 3;
 
 pub fn ui(ui: &mut Ui, editor: &mut Editor, take_focus: bool) {
     ui.take_available_space();
@@ -28,11 +34,13 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor, take_focus: bool) {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.add_space(10.0);
             tools_ui(ui, editor);
-            port_menu_ui(ui, editor);
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| ports_ui(ui, editor));
         });
     });
-    ui.push_id("banners", |ui| data_error_ui(ui, editor));
+    ui.push_id("banners", |ui| {
+        data_error_ui(ui, editor);
+        switched_off_ui(ui, editor);
+    });
     let Some(shown) = editor.panes.viewer.shown.clone() else { return nothing_ui(ui, editor) };
     let topic = editor.panes.viewer.topic.clone().and_then(|(topic, name)| Some((topic, shown.sheet.column(&name)?)));
     if let Some((topic, column)) = topic {
@@ -54,39 +62,76 @@ fn ports_ui(ui: &mut Ui, editor: &mut Editor) {
         TabButton { label: "Preview", count: TabBadge::None, selected: false }.show(ui);
         return;
     };
+    let ports = listed_ports(editor, stage);
+    let shown = ports.iter().position(|port| port.sheet.name == shown.sheet.name).unwrap_or(0);
+    let picked = if ports.len() > MAX_TABS {
+        ui.add_space(8.0);
+        list_ui(ui, &ports, shown)
+    } else {
+        tabs_ui(ui, &ports, shown, std::mem::take(&mut editor.panes.viewer.is_port_new))
+    };
+    if let Some(picked) = picked {
+        editor.panes.show_port(&editor.document.step, &ports[picked].sheet.name);
+    }
+}
+
+/// A port that has rows to show, under the name that the window has for it.
+struct ListedPort {
+    sheet: Shared<Sheet>,
+    name: String,
+    depth: usize,
+}
+
+impl ListedPort {
+    fn faults(&self) -> usize {
+        self.sheet.columns.iter().map(|column| column.faults).sum()
+    }
+}
+
+/// The tables in the order of the Fields tab, and then the other ports.
+fn listed_ports(editor: &Editor, stage: usize) -> Vec<ListedPort> {
+    let mut sheets = editor.preview.sheets(Some(stage)).to_vec();
+    let mut ports = Vec::new();
+    for ListedTable { owner, name, depth, .. } in editor.tables() {
+        if let Some(index) = sheets.iter().position(|sheet| sheet.name == owner.port(&editor.document.step)) {
+            ports.push(ListedPort { sheet: sheets.remove(index), name, depth });
+        }
+    }
+    ports.extend(sheets.into_iter().map(|sheet| ListedPort { name: sheet.name.clone(), sheet, depth: 0 }));
+    ports
+}
+
+fn tabs_ui(ui: &mut Ui, ports: &[ListedPort], shown: usize, is_new: bool) -> Option<usize> {
+    let mut picked = None;
     ScrollArea::horizontal().id_salt("ports").show(ui, |ui| {
-        for sheet in &editor.preview.stages()[stage].sheets {
-            let count = match sheet.columns.iter().map(|column| column.faults).sum() {
-                0 => TabBadge::Of(words::number(sheet.rows)),
+        for (index, port) in ports.iter().enumerate() {
+            let count = match port.faults() {
+                0 => TabBadge::Of(words::number(port.sheet.rows)),
                 faults => TabBadge::Wrong(faults),
             };
-            let selected = sheet.name == shown.sheet.name;
-            let tab = TabButton { label: words::visible(&sheet.name), count, selected }.show(ui);
+            let tab = TabButton { label: words::visible(&port.name), count, selected: index == shown }.show(ui);
             if tab.clicked() {
-                editor.panes.viewer.show_port(&sheet.name);
+                picked = Some(index);
             }
-            if selected && editor.panes.viewer.is_port_new {
-                editor.panes.viewer.is_port_new = false;
+            if index == shown && is_new {
                 tab.scroll_to_me(None);
             }
         }
     });
+    picked
 }
 
-/// Lists the ports where their tabs may not all be in sight.
-fn port_menu_ui(ui: &mut Ui, editor: &mut Editor) {
-    let sheets = editor.preview.sheets(editor.stage_index());
-    if sheets.len() <= MAX_PORTS_WITHOUT_MENU {
-        return;
-    }
-    theme::menu(&Button::symbol(icon::EXPANDED, "All tables").show(ui), 320.0, |ui| {
-        for sheet in sheets {
-            let symbol = if sheet.name == editor.panes.viewer.port { icon::CHECK } else { "" };
-            if theme::menu_item(ui, symbol, &sheet.name, &words::count(sheet.rows, "row")).clicked() {
-                editor.panes.viewer.show_port(&sheet.name);
-            }
-        }
-    });
+fn list_ui(ui: &mut Ui, ports: &[ListedPort], shown: usize) -> Option<usize> {
+    let line = |port: &ListedPort| {
+        let (symbol, remark) = match port.faults() {
+            0 => (table_list::symbol(port.depth, false), words::count(port.sheet.rows, "row")),
+            faults => (icon::ERROR, words::count(faults, "bad value")),
+        };
+        TableLine { symbol, name: port.name.clone(), depth: port.depth, remark }
+    };
+    let picked = table_list::ui(ui, "Table to preview", &Vec::from_iter(ports.iter().map(line)), shown);
+    theme::note(ui, format!("{} of {}", shown + 1, words::count(ports.len(), "table")));
+    picked
 }
 
 /// "First 1,000 rows", or "12 of all 40 rows, as read".
@@ -163,6 +208,18 @@ fn data_error_ui(ui: &mut Ui, editor: &mut Editor) {
         }
         if wants_encoding && Button::new("Set the encoding").clicked(ui) {
             editor.panes.tab = Tab::Content;
+        }
+    });
+}
+
+/// Says why the rows on show are not those of the table that was chosen.
+fn switched_off_ui(ui: &mut Ui, editor: &mut Editor) {
+    let step = &mut editor.document.step;
+    let port = &editor.panes.viewer.port;
+    let Some(owner) = FieldOwner::of_port(step, port).filter(|owner| owner.is_off(step)) else { return };
+    theme::banner(ui, Tone::Info, &format!("{port} is switched off, so the main table is shown."), |ui| {
+        if Button::new("Switch it on").clicked(ui) {
+            tables::switch_on(step, &owner);
         }
     });
 }

@@ -2,6 +2,7 @@
 
 use egui::{Frame, Label, Margin, Panel, RichText, Sense, Sides, Ui, vec2};
 
+use super::share;
 use crate::gui::{
     state::{editor::Editor, notice::Notice, panes::Tab, reading::ListedFiles, run::describe_progress},
     theme::{self, Button, colors, icon},
@@ -20,6 +21,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
         };
         Sides::new().shrink_left().height(theme::ROW).show(ui, text, |ui| {
             work_ui(ui, editor);
+            share::link_ui(ui, editor);
             if can_go_to_problem && Button::new("Show").name("Show the problem").link().clicked(ui) {
                 editor.next_problem();
             }

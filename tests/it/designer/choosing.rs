@@ -1,6 +1,7 @@
 //! Which files and which rows are read. Neither changes, nor is anything left out, without a word.
 
-use egui::Key;
+use egui::{Key, Role};
+use egui_kittest::kittest::Queryable;
 
 use super::window::Window;
 use crate::folder::Folder;
@@ -12,7 +13,7 @@ const DUMP: &str = "<dump>
 </dump>";
 
 fn pick<'a>(window: &'a mut Window, rows: &str) -> &'a mut Window {
-    window.get(rows).hover();
+    window.harness.get_by_role_and_label(Role::TreeItem, rows).hover();
     window.wait_until_idle().click(&format!("Use {rows} as rows"))
 }
 

@@ -58,7 +58,7 @@ fn a_mistake_is_marked_at_its_character_with_its_fix() {
     let (_folder, mut window) = with_field("line[n == 1]");
     assert_eq!(window.shows("Write “=”.").value("Mistake in Position of field"), "character 8");
     assert!(window.fill("Position of field", "line[n = 1]/@sku").find("Mistake in Position of field").is_none());
-    window.click("Fields of line").fill("Table location", "line]").shows("closes nothing");
+    window.clicks(&["Table to edit", "line"]).fill("Table location", "line]").shows("closes nothing");
     assert_eq!(window.value("Mistake in Table location"), "character 5");
 
     window
@@ -226,7 +226,7 @@ fn child_tables_parse_and_extract_have_the_choice_of_outermost() {
     assert_eq!(window.click("Outermost rows in the cell only").column("id"), ["a", "b", "c", "d"]);
     window.clicks(&["1. Extract", "Outermost nodes of port 1 only"]);
     assert!(matches!(&window.step().operations[0], Operation::Extract { ports, .. } if !ports[0].outermost));
-    window.clicks(&["Fields", "Fields of parts", "Outermost rows of the table only"]);
+    window.clicks(&["Fields", "Table to edit", "parts", "Outermost rows of the table only"]);
     assert_eq!(window.column("id"), ["a", "b", "c", "d"]);
 }
 

@@ -6,6 +6,8 @@ mod documents;
 mod expressions;
 mod imports;
 mod scenarios;
+mod share;
+mod tables;
 mod tasks;
 mod wandering;
 pub mod window;

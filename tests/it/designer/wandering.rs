@@ -8,13 +8,18 @@ use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Role, vec2};
 use egui_kittest::kittest::NodeT;
 use xmlstep::{Step, step::Unread};
 
-use super::{changed_files::unread_paths, window::Window};
+use super::{
+    changed_files::unread_paths,
+    tables::{BOOKS, BOOKS_STEP},
+    window::Window,
+};
 use crate::{folder::Folder, saved_steps::examples};
 
 const MOVES: usize = 50;
 const SIZES: [[f32; 2]; 2] = [[1440.0, 900.0], [900.0, 600.0]];
 /// Paths to open, and the start page's samples. Their number is odd, so each meets both sizes.
-const STARTS: [&str; 21] = [
+const STARTS: [&str; 23] = [
+    "books.ron",
     "saved_steps/orders.ron",
     "saved_steps/parcels.ron",
     "assets/samples/statements",
@@ -29,6 +34,7 @@ const STARTS: [&str; 21] = [
     "assets/samples/meters.txt",
     "damaged.xml",
     "renamed.ron",
+    "books.xml",
     "groups.xml",
     "Orders",
     "Bank statements",
@@ -44,28 +50,38 @@ const RENAMED: &str = r#"Step(version: 2, name: "renamed", files: [(path: "group
     content: Xml(location: "//o"), fields: [(name: "id", position: "@id"), (name: "c", position: "h/b/@old")])"#;
 
 /// What steps are made from. The number is odd, so each is also opened again.
-const DATA: [&str; 5] = [
+const DATA: [&str; 7] = [
+    "books.ron",
     "assets/samples/orders.xml",
     "groups.xml",
     "assets/samples/statements",
     "assets/samples/stations.xml",
     "assets/samples/parcels.csv",
+    "books.xml",
 ];
 const GROUPS: &str = "<r by='x'><head><day>1</day></head><g name='none'/><g name='some'><note>n</note>
   <o id='1'><p name='a' value='1'/><p name='b' value='2'/><t>H<sub>2</sub>O</t><l n='1'><k>1</k><k>2</k></l><l/></o>
   <o id='2'><p name='a' value='3'/><t>salt</t><h><b c='1'>d</b></h></o><o id='3'/></g></r>";
 /// How the labels start of the controls that choose rows and fields.
-const CHOOSING: [&str; 10] = [
+const CHOOSING: [&str; 13] = [
     "Take ",
     "Use ",
     "Row element",
     "Select ",
     "Remove the",
     "Get Fields",
-    "Fields of",
+    "Table to",
+    "Read the table",
+    "Make this the main",
+    "Map of",
     "Type of",
     "Expand ",
     "Add a field or",
+];
+/// The same for each dialog that those open, by some words that only it has.
+const DIALOG_CHOICES: [(&str, &[&str]); 2] = [
+    ("Values that are not read", &["Add path ", "Switch on path ", "Done"]),
+    ("Click a table", &["Show table ", "Done"]),
 ];
 
 /// As a path, none leads out of the folder.
@@ -306,6 +322,13 @@ impl Walker {
     }
 }
 
+fn examples_and_more() -> Folder {
+    let folder = examples();
+    folder.write("damaged.xml", DAMAGED).write("groups.xml", GROUPS).write("renamed.ron", RENAMED);
+    folder.write("books.xml", BOOKS).write("books.ron", BOOKS_STEP);
+    folder
+}
+
 fn start(folder: &Folder, name: &str) -> Window {
     if folder.path(name).exists() {
         return Window::open(folder, name);
@@ -319,8 +342,7 @@ fn walk(seed: u64) {
     let name = STARTS[seed as usize % STARTS.len()];
     let size = SIZES[seed as usize % SIZES.len()];
     println!("WANDER_SEED={seed}: {name} at {size:?}");
-    let folder = examples();
-    folder.write("damaged.xml", DAMAGED).write("groups.xml", GROUPS).write("renamed.ron", RENAMED);
+    let folder = examples_and_more();
     let mut walker = Walker { window: start(&folder, name), seed };
     walker.window.harness.set_size(size.into());
     walker.exhaust("Undo", Key::Z);
@@ -347,8 +369,8 @@ fn walk(seed: u64) {
 fn choose_fields(seed: u64) {
     let name = DATA[seed as usize % DATA.len()];
     println!("WANDER_SEED={seed}: {name}");
-    let folder = examples();
-    let mut window = Window::open(folder.write("groups.xml", GROUPS), name);
+    let folder = examples_and_more();
+    let mut window = Window::open(&folder, name);
     window.save_as(&folder.path("chosen.ron").to_string_lossy());
     if seed % 2 == 1 {
         window = Window::open(&folder, "chosen.ron");
@@ -364,7 +386,12 @@ fn choose_fields(seed: u64) {
             walker.window.fill(&position.label, expression).key(Key::Escape);
             (controls, _) = walker.controls();
         }
-        let chooses = |control: &Control| CHOOSING.iter().any(|start| control.label.starts_with(start));
+        let in_dialog = DIALOG_CHOICES.iter().find(|(title, _)| walker.window.says(title));
+        let starts = in_dialog.map_or(&CHOOSING[..], |(_, starts)| starts);
+        let chooses = |control: &Control| {
+            let is_share = in_dialog.is_none() && control.label.ends_with(" read");
+            is_share || starts.iter().any(|start| control.label.starts_with(start))
+        };
         controls.retain(|control| if is_in_menu { control.role == Role::MenuItem } else { chooses(control) });
         // The offer of a fallback goes with the next edit, so it would seldom be taken by chance.
         let offer = controls.iter().find(|control| control.label.contains("fallback")).cloned();
