@@ -78,26 +78,25 @@ impl Outline {
             portions.add_table(&rows, fields, step, context);
         }
         let mut share = ReadShare::default();
-        for node in self.walk(self.roots(), |node| !self.is_metadata(node)) {
+        for node in self.walk(self.roots(), |_| true).into_iter().filter(|&node| self.holds_data(node)) {
             let values = self.value_count(node);
             let unread = portions.unread(node, values);
             share.values += values;
-            if values > 0 && unread != Some(0) {
+            if unread != Some(0) {
                 share.rest.push(UnreadNode { node, values, unread });
             }
         }
         share
     }
 
+    /// Whether a node has values, and is no part of a schema or signature.
+    pub fn holds_data(&self, node: NodeId) -> bool {
+        self.value_count(node) > 0 && !self.lineage(node).any(|above| self.is_metadata(above))
+    }
+
     fn value_count(&self, id: NodeId) -> u64 {
         let node = &self[id];
-        if self.is_metadata(id) {
-            0
-        } else if node.is_attribute() {
-            node.count
-        } else {
-            node.with_text + node.texts_after_child
-        }
+        if node.is_attribute() { node.count } else { node.with_text + node.texts_after_child }
     }
 }
 

@@ -37,7 +37,8 @@ pub fn make_main(step: &mut Step, owner: &FieldOwner) -> Option<Notice> {
     // `/shop/order` and `shop/order` mean the same here, and the second is how a proposal spells it.
     xml.location = location.strip_prefix('/').filter(|rest| !rest.starts_with('/')).unwrap_or(&location).into();
 
-    let (roots, children) = mem::replace(&mut step.tables, chosen.tables).into_iter().partition(Table::is_root);
+    let (roots, children): (Vec<Table>, _) =
+        mem::replace(&mut step.tables, chosen.tables).into_iter().partition(Table::is_root);
     step.tables.push(Table {
         name: former_name.clone(),
         location: former_location,
@@ -47,12 +48,13 @@ pub fn make_main(step: &mut Step, owner: &FieldOwner) -> Option<Notice> {
         fields: mem::replace(&mut step.fields, chosen.fields),
         tables: children,
     });
-    step.tables.extend::<Vec<Table>>(roots);
+    step.tables.extend(roots);
     step.name = chosen.name;
     free_names_of_extra_columns(step);
     swap_outputs(step, &former_name);
 
-    let unlinked = parent.map(|parent| format!(" It is no longer linked to {parent}, whose values Add offers."));
+    let unlinked =
+        parent.map(|parent| format!(" It is no longer linked to {parent}; Add has the values around its rows."));
     Some(Notice::new(Tone::Done, format!("{} is the main table.{}", step.name, unlinked.unwrap_or_default())))
 }
 
@@ -135,6 +137,8 @@ fn free_names_of_extra_columns(step: &mut Step) {
 
 /// A table that had an output of its own keeps it. Otherwise the tables go on sharing that of the main one.
 fn swap_outputs(step: &mut Step, former_name: &str) {
+    // Discarding the main table would discard all that go with it.
+    step.outputs.retain(|output| output.port != step.name || !output.path.is_empty());
     if step.outputs.iter().all(|output| output.port != step.name) {
         return;
     }

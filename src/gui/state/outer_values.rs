@@ -89,8 +89,7 @@ pub fn values_around(step: &Step, owner: &FieldOwner, coverage: &Coverage) -> Ve
         let is_single = |node: NodeId| node != row && (way.contains(&node) || outline[node].max_per_parent == 1);
         let root = Vec::from_iter(outline.lineage(row).last());
         let around = walk(outline, &root, |node, _| is_single(node)).into_iter().map(|(node, _)| node);
-        for node in around.filter(|&node| is_single(node) && !outline[node].samples.is_empty()).take(MAX_VALUES_AROUND)
-        {
+        for node in around.filter(|&node| is_single(node) && outline.holds_data(node)).take(MAX_VALUES_AROUND) {
             let field = outline.field(row, node, &[own, &fields].concat());
             if lacks(&fields, &field) {
                 fields.push(field);

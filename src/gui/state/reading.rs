@@ -8,6 +8,7 @@ use std::{
 use super::{
     document::Document,
     fields::FieldOwner,
+    outputs,
     sheet::Sheet,
     task::{Derived, Shared, Task, Workers},
 };
@@ -17,7 +18,7 @@ use crate::{
     files::{self, Listing, Source},
     gui::words,
     output,
-    port::{PerPort, Ports},
+    port::{PerPort, Ports, ROWS},
     step::{Content, Context, FileEntry},
 };
 
@@ -181,7 +182,10 @@ impl LivePreview {
     /// Whether each port of the last stage has somewhere to go.
     pub fn taken_ports(&self, document: &Document) -> PerPort<bool> {
         let Some(stage) = self.last_stage(&document.step) else { return PerPort::new() };
-        output::taken(&document.step.outputs, &stage.ports, &document.context())
+        let taken = output::taken(&document.step.outputs, &stage.ports, &document.context());
+        // The window does not run before the main table has an output, and the other tables can then share that.
+        let will_follow = outputs::lacks_output(&document.step, ROWS);
+        stage.ports.map(|port| taken[port] || (will_follow && stage.ports.stands_apart(port)))
     }
 }
 

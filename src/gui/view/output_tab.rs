@@ -156,7 +156,9 @@ fn describe_destination(editor: &Editor, ports: &Ports, port: PortId) -> Option<
     let parent = ports.goes_with(port)?;
     let mut above = std::iter::successors(Some(parent), |&port| ports.goes_with(port));
     let outputs = &editor.document.step.outputs;
-    let output = above.find_map(|port| outputs.iter().find(|output| ports.find(&output.port) == Ok(port)))?;
+    let Some(output) = above.find_map(|port| outputs.iter().find(|output| ports.find(&output.port) == Ok(port))) else {
+        return ports.role(port).is_table().then(|| "Goes where the main table goes.".into());
+    };
     let file = words::file_name(&output.path);
     Some(match format_of(output) {
         _ if file.is_empty() => format!("Discarded with {}.", output.port),
@@ -240,6 +242,9 @@ fn output_ui(ui: &mut Ui, editor: &mut Editor, index: usize, ports: &Ports) -> O
     }
     if port == ROWS && format_of(output) == Some(Format::Xlsx) {
         too_many_rows_ui(ui, editor);
+    }
+    if ports.is_off(&port) {
+        theme::remark(ui, Tone::Info, "This table is switched off, so it is not written.");
     }
     if let Some(problem) = &problem {
         theme::remark(ui, Tone::Error, &words::explain(problem));

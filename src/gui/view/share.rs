@@ -13,6 +13,8 @@ use crate::{
 };
 
 const WIDTH: f32 = 760.0;
+/// So many characters of a path fit beside its count.
+const MAX_PATH_CHARS: usize = 70;
 /// What the dialog's heading and button take of the window's height.
 const AROUND: f32 = 260.0;
 
@@ -66,7 +68,7 @@ pub fn rest_ui(ui: &Ui, editor: &mut Editor) -> bool {
 fn path_ui(ui: &mut Ui, editor: &mut Editor, coverage: &Coverage, &UnreadNode { node, values, unread }: &UnreadNode) {
     let location = coverage.outline.location(node);
     let path_and_sample = |ui: &mut Ui| {
-        ui.add(Label::new(RichText::new(&location).font(theme::mono())).truncate());
+        ui.add(Label::new(RichText::new(end_of(&location)).font(theme::mono())).truncate()).on_hover_text(&location);
         // A sample of a path that is partly read may be one of the values that are.
         if let Some(sample) = coverage.outline[node].samples.first().filter(|_| unread == Some(values))
             && ui.available_width() > 40.0
@@ -92,4 +94,12 @@ fn path_ui(ui: &mut Ui, editor: &mut Editor, coverage: &Coverage, &UnreadNode { 
         }
         ui.label(RichText::new(count).small().weak());
     });
+}
+
+/// A long path loses its start, which it shares with its neighbours.
+fn end_of(path: &str) -> String {
+    match path.chars().count().saturating_sub(MAX_PATH_CHARS) {
+        0 => path.into(),
+        excess => format!("…{}", String::from_iter(path.chars().skip(excess))),
+    }
 }

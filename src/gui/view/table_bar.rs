@@ -126,7 +126,7 @@ fn location_ui(ui: &mut Ui, editor: &mut Editor, owner: &FieldOwner) {
     let Some(table) = owner.table_mut(step) else { return };
     ui.horizontal(|ui| {
         ui.weak("Has a row for each");
-        let input = TextInput::new("Table location", 280.0)
+        let input = TextInput::new("Table location", 320.0)
             .tip("The path from its parent's row, or from the document if it starts with /.")
             .problem(problem.as_ref());
         let path_box = PathBox { scope, spotlight: &mut editor.spotlight };

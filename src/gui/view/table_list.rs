@@ -8,7 +8,10 @@ use crate::gui::{
 };
 
 const BOX_WIDTH: f32 = 200.0;
-const LIST_WIDTH: f32 = 380.0;
+const LIST_WIDTH: f32 = 420.0;
+/// A longer name is cut, so that the number of rows has room. Characters are about this wide.
+const NAME_WIDTH: f32 = 290.0;
+const CHARACTER_WIDTH: f32 = 7.0;
 const INDENT: f32 = 16.0;
 /// Deeper tables are indented no further, so that their names have room.
 const MAX_DEPTH: usize = 6;
@@ -42,7 +45,8 @@ pub fn ui(ui: &mut Ui, name: &str, lines: &[TableLine], shown: usize) -> Option<
         for (index, line) in lines.iter().enumerate() {
             let symbol = if index == shown { icon::CHECK } else { line.symbol };
             let indent = line.depth.min(MAX_DEPTH) as f32 * INDENT;
-            let item = theme::indented_menu_item(ui, indent, symbol, &line.name, &line.remark);
+            let name = words::shorten(&line.name, ((NAME_WIDTH - indent) / CHARACTER_WIDTH) as usize);
+            let item = theme::indented_menu_item(ui, indent, symbol, &name, &line.remark);
             if index == shown && has_just_opened {
                 item.scroll_to_me_animation(Some(Align::Center), egui::style::ScrollAnimation::none());
             }

@@ -3,9 +3,9 @@
 //! Children stand to the right of their parent. Those without children of their own share rows, so that thirty fit:
 //!
 //! ```text
-//!             ┌──────────┬──────────┐
-//! [order] ──┬─┴ [note]  [tag]     [fee]
-//!           └── [line] ──── [tax]
+//! [order] ─┬─ [line] ─── [tax]
+//!          ├───────────────┬──────────┐
+//!          └─ [note]     [tag]      [fee]
 //! ```
 
 use std::ops::Range;
@@ -14,10 +14,7 @@ use egui::{
     Align, Pos2, Rect, Response, Role, ScrollArea, Sense, Stroke, StrokeKind, Ui, Vec2, WidgetInfo, pos2, vec2,
 };
 
-use super::{
-    modal::{DONE, buttons, modal},
-    table_list,
-};
+use super::modal::{DONE, buttons, modal};
 use crate::{
     batch::{PARENT_KEY, ROW_KEY},
     gui::{
@@ -27,11 +24,12 @@ use crate::{
     },
 };
 
-const CARD: Vec2 = vec2(158.0, 40.0);
+const CARD: Vec2 = vec2(166.0, 40.0);
 /// The room for lines, to the left of a card and above it.
-const GAP: Vec2 = vec2(20.0, 12.0);
+const GAP: Vec2 = vec2(20.0, 16.0);
 /// What the dialog's frame, heading and button take of the window.
 const AROUND: Vec2 = vec2(100.0, 200.0);
+const SCROLL_BAR: f32 = 14.0;
 const MIN_WIDTH: f32 = 420.0;
 
 /// Where a table's card stands in the grid of cards.
@@ -47,9 +45,9 @@ struct Place {
 pub fn ui(ui: &Ui, editor: &mut Editor) -> bool {
     let tables = editor.tables();
     let room = ui.content_rect().size() - AROUND;
-    let places = arrange(&tables, ((room.x + GAP.x) / (CARD.x + GAP.x)) as usize);
+    let places = arrange(&tables, ((room.x - SCROLL_BAR + GAP.x) / (CARD.x + GAP.x)) as usize);
     let size = places.iter().fold(Vec2::ZERO, |size, place| size.max(place.rect(Pos2::ZERO).max.to_vec2()));
-    modal(ui, &words::count(tables.len(), "table"), size.x.min(room.x).max(MIN_WIDTH), |ui| {
+    modal(ui, &words::count(tables.len(), "table"), (size.x + SCROLL_BAR).min(room.x).max(MIN_WIDTH), |ui| {
         let links =
             format!(" A line joins a table to its parent: its column {PARENT_KEY} holds the parent's {ROW_KEY}.");
         let has_links = places.iter().any(|place| place.parent.is_some());
@@ -189,9 +187,7 @@ fn card_ui(ui: &Ui, rect: Rect, table: &ListedTable, parent: Option<&str>, is_sh
     };
     ui.painter().rect(rect, theme::CORNER, fill, Stroke::new(1.0, edge), StrokeKind::Inside);
     let (top, bottom) = rect.shrink2(vec2(8.0, 4.0)).split_top_bottom_at_fraction(0.5);
-    let symbol = table_list::symbol(table.depth, table.is_off);
-    theme::paint_text(ui, top, Align::Min, symbol, theme::icons(), c.weak);
-    theme::paint_text(ui, top.with_min_x(top.left() + 20.0), Align::Min, name, theme::strong(), ink);
+    theme::paint_text(ui, top, Align::Min, name, theme::strong(), ink);
     theme::paint_text(ui, bottom, Align::Min, &size, theme::small(), c.weak);
     theme::focus_ring(ui, &response, rect);
     response.on_hover_text(format!("{name}\n{about}"))

@@ -209,6 +209,16 @@ fn a_grandchild_that_becomes_the_main_table_leaves_the_other_links() {
 }
 
 #[test]
+fn another_main_table_leaves_no_table_without_a_destination() {
+    let (_folder, mut window) = books(&[("out/", ""), (r#"xlsx")"#, r#"xlsx"), (port: "parties", path: "")"#)]);
+    show(&mut window, "parties").click(MAKE_MAIN).click("Run").shows("Wrote entries.xlsx");
+
+    let (_folder, mut window) = books(&[(r#"(path: "out/entries.xlsx")"#, "")]);
+    show(&mut window, "parties").click(MAKE_MAIN).click("Output").shows("Goes where the main table goes");
+    assert!(!window.says("nowhere to go"));
+}
+
+#[test]
 fn a_table_that_cannot_become_the_main_one_says_why() {
     for (change, reason) in [
         (("unread:", "limit: 1, unread:"), "skips or limits"),
