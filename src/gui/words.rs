@@ -6,6 +6,7 @@ use crate::{
     Error,
     error::{Fix, Span, spans},
     naming,
+    rows::BETWEEN_CHILDREN,
     step::{Field, Type},
 };
 
@@ -82,7 +83,7 @@ pub fn shorten(text: &str, most: usize) -> String {
     let visible = |c: char| match c {
         '\n' => '↵',
         '\t' | '\r' => ' ',
-        _ if c.is_control() => '·',
+        _ if c.is_control() || c == BETWEEN_CHILDREN => '·',
         _ => c,
     };
     let mut characters = text.chars();
@@ -96,6 +97,8 @@ pub fn shorten(text: &str, most: usize) -> String {
 /// What is wrong and what to change, for a place that already shows what it is about.
 pub fn explain(error: &Error) -> String {
     let text = format!("{} {}", sentence(&error.problem), error.remedy_worded_by(remedy));
+    // The window's fonts have no shape for it.
+    let text = text.replace(BETWEEN_CHILDREN, "·");
     let show = |span| match span {
         Span::Words(words) => words.to_owned(),
         Span::Code(code) => format!("“{code}”"),
