@@ -83,6 +83,8 @@ const DIALOG_CHOICES: [(&str, &[&str]); 2] = [
     ("Values that are not read", &["Add path ", "Switch on path ", "Done"]),
     ("Click a table", &["Show table ", "Done"]),
 ];
+/// Words of the controls that are seldom on show, or lead to those, and would seldom be taken by chance.
+const FLEETING: [&str; 5] = ["fallback", "Table to edit", "Read the table", "Make this the main", "Switch on path"];
 
 /// As a path, none leads out of the folder.
 const TEXTS: [&str; 24] = [
@@ -393,9 +395,10 @@ fn choose_fields(seed: u64) {
             is_share || starts.iter().any(|start| control.label.starts_with(start))
         };
         controls.retain(|control| if is_in_menu { control.role == Role::MenuItem } else { chooses(control) });
-        // The offer of a fallback goes with the next edit, so it would seldom be taken by chance.
-        let offer = controls.iter().find(|control| control.label.contains("fallback")).cloned();
-        let label = offer.filter(|_| walker.below(2) == 0).unwrap_or_else(|| walker.choose(controls)).label;
+        let is_fleeting = |control: &&Control| FLEETING.iter().any(|words| control.label.contains(words));
+        let fleeting = Vec::from_iter(controls.iter().filter(is_fleeting).cloned());
+        let among = if !fleeting.is_empty() && walker.below(2) == 0 { fleeting } else { controls };
+        let label = walker.choose(among).label;
         println!("click on {label}");
         let step = walker.window.click(&label).step();
         assert_eq!(step.unread, Unread::Keep);
