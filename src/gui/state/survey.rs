@@ -291,7 +291,7 @@ fn find_coverage(request: CoverageRequest, _: &Progress) -> Result<Shared<Covera
 }
 
 impl Coverage {
-    /// Fills `rows`, `tables`, `readers` and `switched_off`. A child's rows are found from its parent's, which come first.
+    /// Fills `rows`, `tables`, `readers` and `switched_off`. Parents come first, since their rows lead to a child's.
     fn find_readers(&mut self, step: &Step, context: &Context) {
         let outline = &self.outline;
         for owner in FieldOwner::all(step) {
