@@ -44,6 +44,7 @@ mod resurvey;
 mod rows;
 mod schema;
 mod shapes;
+mod share;
 mod spelling;
 mod survey;
 mod surveyor;
@@ -72,6 +73,7 @@ pub use proposal::Proposal;
 pub use reach::parse_position;
 pub use rows::Candidate;
 pub use shapes::FirstRow;
+pub use share::{ReadShare, UnreadNode};
 pub use survey::{survey, survey_cells};
 pub use targets::{type_of_computed, type_of_texts};
 
