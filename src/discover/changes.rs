@@ -72,6 +72,9 @@ impl Proposal {
             xml.ignore_case |= self.ignore_case;
             xml.namespaces.extend(self.namespaces.clone());
         }
+        if changes.iter().any(|change| matches!(change.kind, ChangeKind::NewField(_) | ChangeKind::NewTable(_))) {
+            step.expect.extend(self.expect.clone());
+        }
         let mut ports = TakenNames::of_ports(step);
         let mut names = HashMap::from_iter([(ROWS, TakenNames::of_main_columns(step))]);
         for Change { table, kind, .. } in changes {
@@ -134,6 +137,14 @@ struct LeftOut {
     whole: HashSet<NodeId>,
 }
 
+/// What all the tables of a step read, also those that are off.
+#[derive(Default)]
+struct ReadAnywhere {
+    targets: HashSet<FieldTarget>,
+    /// The rows of each table, with the predicates of its location.
+    tables: Vec<(Vec<NodeId>, String)>,
+}
+
 /// One table of a step, beside the tables for the same rows in two proposals.
 struct Comparison<'a> {
     outline: &'a Outline,
@@ -143,6 +154,7 @@ struct Comparison<'a> {
     proposed: TableContents<'a>,
     earlier: TableContents<'a>,
     left_out: &'a LeftOut,
+    anywhere: &'a ReadAnywhere,
     context: &'a Context,
 }
 
@@ -162,17 +174,38 @@ impl Outline {
         let rows = found.unwrap_or_default();
         let earlier = earlier.filter(|earlier| self.find(earlier.row_path()).is_ok_and(|same| same == rows));
         let context = &Context::new(step, "");
+        let own = TableContents { fields: &step.fields, tables: &step.tables };
+        let mut anywhere = ReadAnywhere::default();
+        self.add_read(&rows, step.content.location(), own, context, &mut anywhere);
         let comparison = Comparison {
             outline: self,
             name: ROWS,
             rows: &rows,
-            own: TableContents { fields: &step.fields, tables: &step.tables },
+            own,
+            anywhere: &anywhere,
             proposed: if rows.is_empty() { TableContents::default() } else { TableContents::of_proposal(proposal) },
             earlier: earlier.map(TableContents::of_proposal).unwrap_or_default(),
             left_out: &self.left_out_by_choice(step, earlier, context),
             context,
         };
         comparison.changes()
+    }
+
+    fn add_read(
+        &self,
+        rows: &[NodeId],
+        location: &str,
+        table: TableContents,
+        context: &Context,
+        read: &mut ReadAnywhere,
+    ) {
+        let positions = table.fields.iter().filter_map(|field| parse_position(&field.position, context).ok());
+        read.targets.extend(positions.flat_map(|position| self.targets(rows, &position)));
+        read.tables.push((rows.into(), predicates_of(location).into()));
+        for child in table.tables {
+            let contents = TableContents::of_table(child);
+            self.add_read(&self.rows_of(rows, child, context), &child.location, contents, context, read);
+        }
     }
 
     /// What `earlier` itself left out is no choice of the user's. A header may since have proved to be a group's.
@@ -204,7 +237,7 @@ impl<'a> Comparison<'a> {
         let mut changes: Vec<Change> = kinds.into_iter().map(change).collect();
         for table in self.own.tables {
             let rows = self.rows_of(table);
-            let same_in = |tables| self.table_with_rows(tables, &rows).map(TableContents::of_table).unwrap_or_default();
+            let same_in = |tables| self.table_like(tables, table).map(TableContents::of_table).unwrap_or_default();
             let child = Comparison {
                 outline: self.outline,
                 name: &table.name,
@@ -213,6 +246,7 @@ impl<'a> Comparison<'a> {
                 proposed: same_in(self.proposed.tables),
                 earlier: same_in(self.earlier.tables),
                 left_out: self.left_out,
+                anywhere: self.anywhere,
                 context: self.context,
             };
             changes.extend(child.changes());
@@ -282,30 +316,53 @@ impl<'a> Comparison<'a> {
         let is_covered = |node: NodeId| {
             outline.lineage(node).any(|above| read_whole.contains(&above) && !self.rows.contains(&above))
         };
+        let numbered: HashSet<NodeId> = own.keys().filter(|it| it.place.is_some()).map(|it| it.node).collect();
         let is_known = |target: &FieldTarget| {
-            let under_any_key = FieldTarget { node: target.node, key: None };
+            let under_any_key = FieldTarget::all_of(target.node);
             let is_settled = |target| own.contains_key(target) || self.left_out.targets.contains(target);
-            is_settled(target) || is_settled(&under_any_key) || earlier.contains_key(target)
+            let is_numbered = *target == under_any_key && numbered.contains(&target.node);
+            is_settled(target) || is_settled(&under_any_key) || is_numbered || earlier.contains_key(target)
         };
         let mut kinds = Vec::new();
         for field in self.proposed.fields {
-            if !self.targets(field).iter().any(|target| is_known(target) || is_covered(target.node)) {
+            // A value from outside the rows is only a copy, if another table has it.
+            let is_outside = |node: NodeId| !outline.lineage(node).any(|above| self.rows.contains(&above));
+            let is_copy = |target: &FieldTarget| {
+                (is_outside(target.node) || field.position.starts_with("ancestor::"))
+                    && self.anywhere.targets.contains(target)
+            };
+            if !self.targets(field).iter().any(|target| is_known(target) || is_covered(target.node) || is_copy(target))
+            {
                 kinds.push(ChangeKind::NewField(field.clone()));
             }
         }
-        let settled = own.keys().chain(&self.left_out.targets);
+        let settled = self.anywhere.targets.iter().chain(&self.left_out.targets);
         let on_own_paths: HashSet<NodeId> = settled.flat_map(|target| outline.lineage(target.node)).collect();
         for table in self.proposed.tables {
             let rows = self.rows_of(table);
-            if rows.iter().any(|&row| is_covered(row)) || self.table_with_rows(self.earlier.tables, &rows).is_some() {
+            let predicates = predicates_of(&table.location);
+            let with_same_rows = || self.anywhere.tables.iter().filter(|(own, _)| *own == rows).map(|(_, own)| own);
+            let is_there = with_same_rows().any(|own| own == predicates || own.is_empty() || predicates.is_empty());
+            if is_there
+                || rows.iter().any(|&row| is_covered(row))
+                || self.table_like(self.earlier.tables, table).is_some()
+            {
                 continue;
             }
+            // Another sheet has the paths of the first, and values of its own.
+            let is_other_sheet = with_same_rows().next().is_some();
             // Where the step reads a part of it through fields, the table is new only if it holds more.
             let is_unread =
                 |node: NodeId| outline[node].has_value() && !on_own_paths.contains(&node) && !is_covered(node);
             // A left-out name/value child has no path for its key.
             let is_settled_pair = |node| outline.pair(node).is_some_and(|pair| on_own_paths.contains(&pair.value));
-            if outline.walk(&rows, |node| !is_settled_pair(node)).into_iter().any(is_unread) {
+            let inside = if table.is_root() && table.tables.is_empty() {
+                // Its rows may hold those of other tables.
+                table.fields.iter().flat_map(|field| self.targets_from(&rows, field)).map(|it| it.node).collect()
+            } else {
+                outline.walk(&rows, |node| !is_settled_pair(node))
+            };
+            if is_other_sheet || inside.into_iter().any(is_unread) {
                 kinds.push(ChangeKind::NewTable(table.clone()));
             }
         }
@@ -316,8 +373,15 @@ impl<'a> Comparison<'a> {
         self.outline.rows_of(self.rows, table, self.context)
     }
 
-    fn table_with_rows(&self, tables: &'a [Table], rows: &[NodeId]) -> Option<&'a Table> {
-        tables.iter().find(|table| self.rows_of(table) == rows)
+    /// The one of `tables` that has the same rows. Of several sheets, it is the one with the same location.
+    fn table_like(&self, tables: &'a [Table], other: &Table) -> Option<&'a Table> {
+        let rows = self.rows_of(other);
+        let has_same_rows = |table: &&Table| {
+            let is_other_sheet =
+                !predicates_of(&table.location).is_empty() && !predicates_of(&other.location).is_empty();
+            !is_other_sheet && self.rows_of(table) == rows
+        };
+        tables.iter().find(|table| table.location == other.location).or_else(|| tables.iter().find(has_same_rows))
     }
 
     fn by_target(&self, fields: &'a [Field]) -> FieldsByTarget<'a> {
@@ -325,7 +389,11 @@ impl<'a> Comparison<'a> {
     }
 
     fn targets(&self, field: &Field) -> Vec<FieldTarget> {
-        self.position_of(field).map(|position| self.outline.targets(self.rows, &position)).unwrap_or_default()
+        self.targets_from(self.rows, field)
+    }
+
+    fn targets_from(&self, rows: &[NodeId], field: &Field) -> Vec<FieldTarget> {
+        self.position_of(field).map(|position| self.outline.targets(rows, &position)).unwrap_or_default()
     }
 
     fn position_of(&self, field: &Field) -> Option<Expr> {
@@ -336,7 +404,7 @@ impl<'a> Comparison<'a> {
     fn widen(&self, field: &mut Field, target: &FieldTarget, proposed: Option<Field>, earlier: Option<&Field>) {
         let needed = match proposed {
             Some(proposed) => proposed,
-            None if target.key.is_none() => self.outline.typed(target.node, false),
+            None if *target == FieldTarget::all_of(target.node) => self.outline.typed(target.node, false),
             // The node's facts are those of all keys together, and say nothing about one.
             None => return,
         };
@@ -354,12 +422,19 @@ impl<'a> Comparison<'a> {
             (_, Some(was)) if !has_same_type(field, was) => false,
             (_, Some(was)) if field.guessed == was.guessed => true,
             // The type may be the user's choice, so it stays unless it is seen to fail.
-            _ if target.key.is_none() && refuses_a_sample(field, &self.outline[target.node]) => true,
+            _ if *target == FieldTarget::all_of(target.node) && refuses_a_sample(field, &self.outline[target.node]) => {
+                true
+            }
             (Type::Integer, _) => field.format.is_empty() && matches!(needed.kind, Type::Number | Type::Decimal),
             (Type::Decimal, _) => field.precision.is_some() && needed.precision > field.precision,
             _ => false,
         }
     }
+}
+
+/// A location from its first predicate on. The outline tests none, so this tells the sheets of a workbook apart.
+fn predicates_of(location: &str) -> &str {
+    location.find('[').map_or("", |start| &location[start..])
 }
 
 /// Gives a field the type that has been proposed for it, with the settings that go with that.

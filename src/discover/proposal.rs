@@ -21,6 +21,8 @@ pub struct Proposal {
     pub location: String,
     /// Whether an element inside a row is no row itself.
     pub outermost: bool,
+    /// Whether it holds all that the documents do, and not only what is in the rows and their groups.
+    pub is_whole: bool,
     /// How many rows the survey met.
     pub rows: u64,
     pub namespaces: BTreeMap<String, String>,

@@ -16,7 +16,7 @@ use super::{NodeId, Outline};
 use crate::{
     Result,
     step::{Context, Table},
-    xpath::{Base, Expr, Footprint, NameTest, Part, Path, RowChoice, Spot, ValueType},
+    xpath::{Base, Expr, Footprint, Function, NameTest, Part, Path, RowChoice, Spot, ValueType},
 };
 
 /// What a position comes to from some rows. A text counts as its element.
@@ -81,9 +81,12 @@ impl Outline {
         texts.retain(|&node| self[node].has_text() && !self[node].is_attribute());
         let values = self.nodes_in(Some(rows), footprint.spots.iter().filter(|spot| is_value(spot)));
         let looked_at = self.nodes_in(Some(rows), &footprint.spots);
+        let is_flag = matches!(position, Expr::Call(Function::Boolean, _))
+            && looked_at.iter().all(|&it| self.is_always_empty(it));
         Reach {
             selected: Vec::new(),
-            read: distinct(values.into_iter().chain(texts)),
+            // A flag has no value but that it is there.
+            read: if is_flag { looked_at.clone() } else { distinct(values.into_iter().chain(texts)) },
             is_in_vain: looked_at.is_empty() && !footprint.spots.is_empty(),
             looked_at,
         }

@@ -6,17 +6,17 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    NodeId, Outline,
+    NodeId, Outline, Proposal,
     claims::{Claim, TableRows, field_claims, read_tables},
     facts::PairKey,
 };
 use crate::{
     Step,
-    step::{Context, Field, Many, Type, Unread},
+    step::{Context, Field, Many, Table, Type, Unread},
     xpath::{Leaf, Position, Predicate},
 };
 
-/// How much of some documents a step reads. Schemas and signatures in them do not count.
+/// How much of some documents a step reads. Schemas, signatures and type annotations do not count.
 #[derive(Clone, Debug, Default)]
 pub struct ReadShare {
     /// How many values there are.
@@ -72,7 +72,8 @@ struct Portions<'a> {
 }
 
 impl Outline {
-    pub fn read_share(&self, step: &Step, context: &Context) -> ReadShare {
+    /// `proposal` is that for the step's rows. If the step has all of one for the whole document, nothing is unread.
+    pub fn read_share(&self, step: &Step, context: &Context, proposal: Option<&Proposal>) -> ReadShare {
         let mut portions = Portions { outline: self, by_node: HashMap::default() };
         for (rows, fields) in read_tables(step, context, Some(self)) {
             portions.add_table(&rows, fields, step, context);
@@ -86,18 +87,42 @@ impl Outline {
                 share.rest.push(UnreadNode { node, values, unread });
             }
         }
+        if proposal.is_some_and(|proposal| proposal.is_whole && has_all_of(step, proposal)) {
+            share.rest.clear();
+        }
         share
     }
 
-    /// Whether a node has values, and is no part of a schema or signature.
+    /// Whether a node has values, and is no part of a schema, a signature or a type annotation.
     pub fn holds_data(&self, node: NodeId) -> bool {
-        self.value_count(node) > 0 && !self.lineage(node).any(|above| self.is_metadata(above))
+        self.value_count(node) > 0 && !self.lineage(node).any(|above| self.is_description(above))
     }
 
     fn value_count(&self, id: NodeId) -> u64 {
         let node = &self[id];
         if node.is_attribute() { node.count } else { node.with_text + node.texts_after_child }
     }
+}
+
+/// Whether a step reads all that a proposal does, under whatever names and types.
+fn has_all_of(step: &Step, proposal: &Proposal) -> bool {
+    fn has_all(fields: &[Field], tables: &[Table], wanted_fields: &[Field], wanted_tables: &[Table]) -> bool {
+        let way = |field: &Field| {
+            (
+                field.position.clone(),
+                field.kind == Type::Xml,
+                field.all_text,
+                field.many == Many::First || field.many == Many::Last,
+            )
+        };
+        let ways: HashSet<_> = fields.iter().map(way).collect();
+        let has_table = |wanted: &Table| {
+            let mut same = tables.iter().filter(|it| it.location == wanted.location && !it.off && !it.outermost);
+            same.any(|table| has_all(&table.fields, &table.tables, &wanted.fields, &wanted.tables))
+        };
+        wanted_fields.iter().all(|field| ways.contains(&way(field))) && wanted_tables.iter().all(has_table)
+    }
+    step.skip == 0 && step.limit == 0 && has_all(&step.fields, &step.tables, &proposal.fields, &proposal.tables)
 }
 
 impl Portions<'_> {

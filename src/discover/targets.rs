@@ -1,9 +1,9 @@
 //! The values that a position gives, and the type that holds them.
 
-use super::{NodeId, Outline, columns::evidence_under, evidence::Evidence};
+use super::{NodeId, Outline, columns::evidence_under, evidence::Evidence, reach::Reach};
 use crate::{
     step::{Field, Type},
-    xpath::{Arithmetic, Expr, Function, KnownAncestors, Leaf, Position, Predicate, ValueType},
+    xpath::{Arithmetic, Axis, AxisStep, Expr, Function, KnownAncestors, Leaf, Position, Predicate, ValueType},
 };
 
 /// What a field reads, however its position is spelt: `a/@b` and `E=a/1, A=b/1` have the same target.
@@ -12,11 +12,25 @@ pub(super) struct FieldTarget {
     pub node: NodeId,
     /// The key that a name/value child is chosen by: `id` for `f[@name='id']`.
     pub key: Option<String>,
+    /// How it is chosen by its place among its siblings, if it is, as `cell[3]` is. The outline has no facts for that.
+    pub place: Option<String>,
+}
+
+impl FieldTarget {
+    /// All the values of a node.
+    pub fn all_of(node: NodeId) -> FieldTarget {
+        FieldTarget { node, key: None, place: None }
+    }
 }
 
 /// The plain path that an expression is, if it is one.
 pub(super) fn plain(position: &Expr) -> Option<Position> {
     Position::of(position, &KnownAncestors::default())
+}
+
+fn goes_to_sibling(position: &Expr) -> bool {
+    let is_sideways = |step: &AxisStep| matches!(step.axis, Axis::FollowingSibling | Axis::PrecedingSibling);
+    matches!(position, Expr::Path(path) if path.steps.iter().any(is_sideways))
 }
 
 /// A field that has only the type of these values.
@@ -72,7 +86,7 @@ impl Outline {
     }
 
     /// What a target's values have shown. Where those under its key are not known apart, it is what all have shown.
-    fn evidence_of(&self, FieldTarget { node, key }: &FieldTarget) -> Evidence {
+    fn evidence_of(&self, FieldTarget { node, key, .. }: &FieldTarget) -> Evidence {
         let under_key = self.lineage(*node).take(2).find_map(|child| {
             let keys = &self[self.pair(child)?.key].keys;
             evidence_under(keys.iter().find(|known| Some(&*known.name) == key.as_deref())?, *node)
@@ -102,7 +116,12 @@ impl Outline {
     pub(super) fn targets(&self, rows: &[NodeId], position: &Expr) -> Vec<FieldTarget> {
         let of_branch = |branch: &Expr| match plain(branch) {
             Some(path) => self.targets_of_path(rows, &path),
-            None => self.reach(rows, branch).read.into_iter().map(|node| FieldTarget { node, key: None }).collect(),
+            None => {
+                let Reach { read, looked_at, .. } = self.reach(rows, branch);
+                let place = goes_to_sibling(branch).then(|| format!("{branch:?}"));
+                let nodes = if read.is_empty() && place.is_some() { looked_at } else { read };
+                nodes.into_iter().map(|node| FieldTarget { node, key: None, place: place.clone() }).collect()
+            }
         };
         position.branches().iter().flat_map(of_branch).collect()
     }
@@ -117,7 +136,10 @@ impl Outline {
                 _ => None,
             })
         };
+        let predicates = position.hops.iter().flat_map(|hop| &hop.predicates);
+        let places: Vec<_> = predicates.filter(|it| matches!(it, Predicate::Nth(_) | Predicate::Column(_))).collect();
+        let place = (!places.is_empty()).then(|| format!("{places:?}"));
         let nodes = self.follow_position(rows, position);
-        nodes.into_iter().map(|node| FieldTarget { node, key: key.clone() }).collect()
+        nodes.into_iter().map(|node| FieldTarget { node, key: key.clone(), place: place.clone() }).collect()
     }
 }

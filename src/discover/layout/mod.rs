@@ -101,6 +101,7 @@ impl Outline {
         let has_file = has_others || model[first].parent.is_some();
         let proposal = Proposal {
             location: location.into(),
+            is_whole: true,
             rows: model.total_count(&tables.main.nodes),
             filename_field: filename_field(if has_file { self.files } else { 1 }, &fields, &named),
             fields,

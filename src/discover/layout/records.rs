@@ -65,28 +65,27 @@ impl Outline {
         if !rows.iter().any(|&row| is_inside(row)) {
             return rows;
         }
-        let first = &self[rows[0]];
-        nodes.retain(|&it| {
-            rows.contains(&it) || self[it].name == first.name && self[it].role == first.role && is_inside(it)
-        });
+        let is_like_first = |node: NodeId| self[node].name == self[rows[0]].name && self.may_merge(rows[0], node);
+        nodes.retain(|&node| rows.contains(&node) || is_inside(node) && is_like_first(node));
         nodes
     }
 
     pub(super) fn is_same_record(&self, one: NodeId, other: NodeId) -> bool {
         let [a, b] = [&self[one], &self[other]];
-        // Two plain values with one name may be anything, unless both are lists, or siblings in two namespaces.
+        if a.local != b.local || a.is_attribute() || b.is_attribute() || !a.has_plain_name() || !b.has_plain_name() {
+            return false;
+        }
+        // Siblings with one local name differ only in their namespace.
+        let are_siblings = a.parent == b.parent;
+        // Two plain values with one name may be anything, unless both are lists.
         let are_records =
             !a.children.is_empty() && !b.children.is_empty() || a.max_per_parent.min(b.max_per_parent) > 1;
-        let has_same_name = a.name == b.name && a.has_plain_name() && a.uri == b.uri;
-        let are_siblings = a.parent == b.parent && a.local == b.local && a.has_plain_name() && b.has_plain_name();
-        !a.is_attribute()
-            && !b.is_attribute()
-            && (are_siblings
-                || has_same_name
-                    && are_records
-                    && a.role == b.role
-                    && self.are_alike(one, other)
-                    && self.is_old_row(one) == self.is_old_row(other))
+        let is_same_kind = a.name == b.name && a.uri == b.uri && self.is_old_row(one) == self.is_old_row(other);
+        (are_siblings || is_same_kind && are_records && self.are_alike(one, other)) && self.may_merge(one, other)
+    }
+
+    fn may_merge(&self, one: NodeId, other: NodeId) -> bool {
+        self[one].role == self[other].role && self.have_same_forms(one, other)
     }
 
     /// The paths to some nodes of a model: one, if `//` or a wider name finds just these. `first` is its outline.

@@ -17,11 +17,13 @@
 //! | `labels` | `<city><value/></city>` | a value labelled `city` |
 //!
 //! Name/value children stay as they are, since `pairs` makes columns of them in any outline.
+//! `forms` tells whether two elements have been rewritten alike.
 
 mod cells;
 mod descriptions;
 mod dictionaries;
 mod families;
+mod forms;
 mod headings;
 mod labels;
 mod lists;

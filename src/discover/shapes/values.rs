@@ -34,15 +34,18 @@ impl Outline {
     /// Whether an element is always empty, and comes and goes: `<skipped/>`.
     fn is_flag(&self, id: NodeId) -> bool {
         let node = &self[id];
-        let is_empty = !node.has_text() && node.children.is_empty() && node.with_children == 0;
         // These two are empty values, and another file may fill them.
         let is_value = node.is_nil || node.declared.is_some();
         node.has_plain_name()
-            && !node.is_attribute()
-            && is_empty
+            && self.is_always_empty(id)
             && !is_value
             && node.max_per_parent == 1
             && self.fill(id) < 1.0
+    }
+
+    pub(in crate::discover) fn is_always_empty(&self, id: NodeId) -> bool {
+        let node = &self[id];
+        !node.is_attribute() && !node.has_text() && node.children.is_empty() && node.with_children == 0
     }
 
     /// Whether each parent has a text twice, as far as the samples show: `<Id>7</Id><Id>7</Id>`.

@@ -329,9 +329,27 @@ impl Editor {
         self.show_notice(notice);
     }
 
-    /// Makes the elements at an outline's location the rows.
+    pub(super) fn take_again(&mut self, coverage: &Coverage) {
+        let step = &mut self.document.step;
+        if let Some(notice) = merging::take_again(step, &mut self.panes.selection, &mut self.survey, coverage) {
+            self.show_notice(notice);
+        }
+    }
+
+    /// Makes the elements at an outline's location the rows. Predicates that still apply are kept.
     pub fn pick_rows(&mut self, outline: &Outline, location: &str) {
-        match picking::pick_rows(&mut self.document, &mut self.panes, &mut self.survey, outline, location) {
+        let taken = picking::pick_rows(&mut self.document, &mut self.panes, &mut self.survey, outline, location);
+        self.report_rows(taken);
+    }
+
+    /// Takes the rows at just this location or, if it is empty, the best.
+    pub fn take_rows(&mut self, outline: &Outline, location: &str) {
+        let taken = merging::take_rows(&mut self.document, &mut self.panes, &mut self.survey, outline, location.into());
+        self.report_rows(taken);
+    }
+
+    fn report_rows(&mut self, taken: Result<Notice>) {
+        match taken {
             Ok(notice) => {
                 self.drift.learn();
                 self.show_notice(notice);

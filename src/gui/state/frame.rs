@@ -97,10 +97,18 @@ impl Editor {
         if !self.survey.is_followed() || self.may_get_fields() || would_disturb {
             return;
         }
-        if let Some(coverage) = self.survey.coverage()
-            && !coverage.late.is_empty()
-            && let Some(proposal) = coverage.proposal.clone()
-        {
+        let Some(coverage) = self.survey.coverage() else { return };
+        let Some(proposal) = coverage.proposal.clone() else { return };
+        let is_unedited =
+            self.survey.is_coverage_fresh() && self.survey.proposal_equal_to(&self.document.step).is_some();
+        let best = coverage.candidates.first().filter(|_| self.survey.has_chosen_rows && self.survey.is_done());
+        if is_unedited && best.is_some_and(|best| best.location != proposal.location) && proposal.is_whole {
+            // The start of a large file may have only its lesser lists.
+            self.edit_for_user(|editor| editor.take_rows(&coverage.outline, ""));
+            self.survey.has_chosen_rows = false;
+        } else if is_unedited && !coverage.late.is_empty() {
+            self.edit_for_user(|editor| editor.take_again(&coverage));
+        } else if !coverage.late.is_empty() {
             self.edit_for_user(|editor| editor.merge(proposal, &coverage.late));
         }
     }

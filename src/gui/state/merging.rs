@@ -7,7 +7,7 @@ use super::{
     outputs,
     panes::Panes,
     path_text::{branches, outside_brackets},
-    survey::{Survey, row_path},
+    survey::{Coverage, Survey, row_path},
     task::Shared,
     unread::has_no_fields,
 };
@@ -101,7 +101,7 @@ pub fn merge_outline(
         return take_rows(document, panes, survey, outline, path);
     }
 
-    let proposal = outline.propose(path)?;
+    let proposal = outline.propose_whole(path)?;
     // Removed fields come back unless they are left out, but edited types stay.
     let is_new = |change: &Change| matches!(change.kind, ChangeKind::NewField(_) | ChangeKind::NewTable(_));
     let mut changes: Vec<_> = outline.changes(&proposal, step, None).into_iter().filter(is_new).collect();
@@ -164,7 +164,7 @@ pub fn take_rows(
     outline: &Outline,
     path: RowPath,
 ) -> Result<Notice> {
-    let proposal = outline.propose(path)?;
+    let proposal = outline.propose_whole(path)?;
     // If the step's location already means the same, it keeps its spelling, and so its variables.
     let written = document.step.content.location().to_owned();
     let is_same = !written.is_empty() && document.context().expand_xpath(&written).is_ok_and(|it| it == path.location);
@@ -179,8 +179,28 @@ pub fn take_rows(
     panes.selection = FieldSelection::default();
 
     let notice = report_rows(&proposal);
+    survey.has_chosen_rows = path.location.trim().is_empty();
     survey.note_taken(Shared::new(proposal));
     Ok(notice)
+}
+
+/// Follows a scan with a step that the user has not edited. What looked like a header may have become a list.
+pub fn take_again(
+    step: &mut Step,
+    selection: &mut FieldSelection,
+    survey: &mut Survey,
+    coverage: &Coverage,
+) -> Option<Notice> {
+    let proposal = coverage.proposal.clone()?;
+    let shown = selection.owner.port(step).to_owned();
+    let notice = merge_changes(step, selection, survey, proposal.clone(), &coverage.late);
+    let location = step.content.location().to_owned();
+    apply(&proposal, step);
+    // It keeps its spelling, and so its variables.
+    step.content.as_xml_mut()?.location = location;
+    selection.owner = FieldOwner::of_port(step, &shown).filter(|_| shown != ROWS).unwrap_or(selection.owner.clone());
+    survey.note_taken(proposal);
+    Some(notice)
 }
 
 /// Takes all of a proposal, but only the user decides that a step no longer ignores unread values.
@@ -198,7 +218,13 @@ fn report_rows(proposal: &Proposal) -> Notice {
     let last_hop = outside_brackets(&proposal.location).filter(|&(_, character)| character == '/').last();
     let is_union = branches(&proposal.location).len() > 1;
     let row = last_hop.filter(|_| !is_union).map_or(&*proposal.location, |(at, _)| &proposal.location[at + 1..]);
-    let taken = format!("Each {row} is a row, with {fields}.");
+    let others = proposal.tables.iter().filter(|table| table.is_root()).count();
+    let rest = if others > 0 {
+        format!(" The rest of the document is in {}.", words::count(others, "further table"))
+    } else {
+        String::new()
+    };
+    let taken = format!("Each {row} is a row, with {fields}.{rest}");
     let unread = unread_branches(proposal);
     if unread.is_empty() {
         return Notice::new(Tone::Done, taken);

@@ -1,8 +1,5 @@
 //! What the XML in a column holds, and the fields that a Parse gets of it.
 
-use std::{sync::mpsc, thread};
-
-use arrow_array::cast::AsArray;
 use arrow_schema::SchemaRef;
 
 use super::{
@@ -12,10 +9,10 @@ use super::{
 };
 use crate::{
     Choice, Error, Progress, Result, Step, Tap,
-    discover::{self, DiscoveryOptions, Outline, Proposal, RowPath},
+    discover::{self, DiscoveryOptions, Outline, RowPath},
     error::quote,
     port::ROWS,
-    step::{Context, Field, Many, Operation, Type},
+    step::{Context, Field, Operation},
 };
 
 /// The outline of the XML in a previewed column, from which the Process tab offers nodes.
@@ -66,23 +63,8 @@ impl ParseInput {
         let tap = Tap::new(plan, Choice { port: Some(ROWS.into()), rejects: true, ..Choice::default() })?;
         let columns = tap.schema();
         columns.column_with_name(&column).ok_or_else(no_column)?;
-        let (sender, batches) = mpsc::sync_channel(1);
-        thread::scope(|scope| {
-            let reading = scope.spawn(move || {
-                tap.read(progress, |records| {
-                    // The survey may have ended with an error, and that is reported below.
-                    _ = sender.send(records);
-                    Ok(())
-                })
-            });
-            let cells = batches.into_iter().flat_map(|records| {
-                let cells = records.column_by_name(&column).and_then(|cells| cells.as_string_opt::<i32>());
-                Vec::from_iter(cells.into_iter().flatten().flatten().map(String::from))
-            });
-            let outline = survey(cells, &column);
-            reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            Ok(ParseInput { outline: outline?, columns })
-        })
+        let outline = discover::survey_column(tap, &column, &cell_options(), progress)?;
+        Ok(ParseInput { outline: with_xml(outline, &column)?, columns })
     }
 
     /// The fields that a Parse could have, or `None` if it has been removed meanwhile.
@@ -102,11 +84,7 @@ impl ParseInput {
             *location = outline.location(root);
         }
         let path = RowPath { location: &context.expand_xpath(location)?, outermost: *outermost };
-        let Proposal { fields: mut found, tables, .. } = outline.propose(path)?;
-        // A Parse has no child tables, so what would be one is kept as XML.
-        for table in tables {
-            found.push(Field { kind: Type::Xml, many: Many::List, ..Field::new(table.name, table.location) });
-        }
+        let mut found = outline.propose(path)?.into_fields();
         for field in &mut found {
             if field.name != *column && self.columns.column_with_name(&field.name).is_some() {
                 field.name = format!("{column}_{}", field.name);
@@ -126,12 +104,14 @@ fn outline_of((sheet, column): (Shared<Sheet>, String), _: &Progress) -> Result<
     let mut cells = Vec::new();
     let index = sheet.column(&column).ok_or_else(no_column)?;
     sheet.each_value(index, |_, text| cells.push(text.to_owned()));
-    survey(cells, &column).map(Shared::new)
+    with_xml(discover::survey_cells(cells, &cell_options())?, &column).map(Shared::new)
 }
 
-fn survey(cells: impl IntoIterator<Item = String>, column: &str) -> Result<Outline> {
-    let outline =
-        discover::survey_cells(cells, &DiscoveryOptions { past_damage: true, ..DiscoveryOptions::default() })?;
+fn cell_options() -> DiscoveryOptions {
+    DiscoveryOptions { past_damage: true, ..DiscoveryOptions::default() }
+}
+
+fn with_xml(outline: Outline, column: &str) -> Result<Outline> {
     if outline.roots().is_empty() {
         return Err(Error::new(format!("the column {} holds no XML", quote(column))).remedy("Choose another."));
     }

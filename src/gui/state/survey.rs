@@ -29,6 +29,8 @@ pub struct Survey {
     /// The proposal that last replaced all the fields.
     taken: Option<Shared<Proposal>>,
     is_followed: bool,
+    /// Whether discovery chose the rows of `taken`, and not the user.
+    pub has_chosen_rows: bool,
     pub tree: OutlineTree,
     /// What the latest scan was started for.
     key: Option<(Arc<ListedFiles>, DiscoveryOptions)>,
@@ -268,10 +270,10 @@ fn find_coverage(request: CoverageRequest, _: &Progress) -> Result<Shared<Covera
     let location = context.expand_xpath(step.content.location()).unwrap_or_default();
     let path = row_path(&step, &location);
     let rows = outline.find(path).unwrap_or_default();
-    let proposal = if rows.is_empty() { None } else { outline.propose(path).ok() };
+    let proposal = if rows.is_empty() { None } else { outline.propose_whole(path).ok() };
     let mut coverage = Coverage {
         candidates: outline.candidates(),
-        share: outline.read_share(&step, &context),
+        share: outline.read_share(&step, &context, proposal.as_ref()),
         outline,
         row: rows.first().copied(),
         is_filtered: !starts_with_predicates(&location).is_empty(),

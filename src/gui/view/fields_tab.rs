@@ -29,6 +29,7 @@ pub fn ui(ui: &mut Ui, editor: &mut Editor) {
             if FieldOwner::all(&editor.document.step).len() > 1 {
                 table_bar::ui(ui, editor);
             }
+            table_bar::first_row_ui(ui, editor);
         });
     });
     let step = &editor.document.step;

@@ -117,6 +117,24 @@ fn actions_ui(ui: &mut Ui, editor: &mut Editor, owner: &FieldOwner) {
     }
 }
 
+/// For the rows of a sheet, the switch that says whether the first of them names the columns.
+pub fn first_row_ui(ui: &mut Ui, editor: &mut Editor) {
+    let Some(coverage) = editor.survey.coverage().filter(|_| editor.panes.selection.owner == FieldOwner::default())
+    else {
+        return;
+    };
+    let Some(first_row) = coverage.proposal.as_ref().and_then(|proposal| proposal.first_row.as_ref()) else { return };
+    ui.horizontal(|ui| {
+        let mut is_names = first_row.is_names;
+        let tip = "Takes the names of the columns from the first full row. Switching finds the fields anew.";
+        let is_switched = theme::switch(ui, &mut is_names, "First row as names").on_hover_text(tip).changed();
+        ui.weak("First row as names").on_hover_text(tip);
+        if is_switched && editor.survey.is_coverage_fresh() {
+            editor.take_rows(&coverage.outline, &first_row.other_location);
+        }
+    });
+}
+
 /// The main table has its location in the Content tab.
 fn location_ui(ui: &mut Ui, editor: &mut Editor, owner: &FieldOwner) {
     let scope = &editor.scope(owner, PathKind::Location);
