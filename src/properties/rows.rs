@@ -152,10 +152,12 @@ fn expected(choices: &[u8]) {
         path += &format!("/{}{}", tape.pick(&["*", "*", "x", "a"]), tape.pick(&predicates));
     }
     path += tape.pick(&["", "/@k", "/@v", "/text()"]);
+    step.content.as_xml_mut().unwrap().namespaces.clear();
     step.expect.insert(path.clone(), " 1".into());
 
     let document = [tape.document()];
     let matches = reference::read(&simple_step("r", &[&path]), &document).concat().concat().concat();
+    // What is left of the list of matches without those that are 1.
     let others = Regex::new(r#""(\s|\\[nrt])*1(\s|\\[nrt])*"|^null$|[\[\],]"#).unwrap().replace_all(&matches, "");
     let outcome = read(&step, &document, OnFault::Stop, 1, WHOLE);
     assert_eq!(outcome.is_ok(), others.is_empty(), "{matches}\n{}\n{document:#?}", step.to_ron());

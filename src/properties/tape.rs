@@ -115,28 +115,20 @@ impl Tape<'_> {
         let path = self.pick(paths);
         let outermost = self.below(3) == 1;
         let has_predicates = self.below(3) == 2;
-        let predicates = [
-            "",
-            "",
-            "",
-            "[1]",
-            "[2]",
-            "[@k='1']",
-            "[@k]",
-            "[a]",
-            "[*=1]",
-            "[@v][2]",
-            "[.//x/@k]",
-            "[position()>1]",
-            "[column()=3]",
-        ];
+        let predicates =
+            ["", "", "", "[1]", "[2]", "[@k='1']", "[@k]", "[a]", "[*=1]", "[@v][2]", "[.//x/@k]", "[position()>1]"];
         // A plain path has no predicate before a `//`. Under `outermost`, only the row's own can choose among rows.
         let first_tested = if outermost && path.contains("//") { path.rfind('/') } else { path.rfind("//") };
         let (start, tested) = path.split_at(first_tested.unwrap_or(0));
         let hop = |name: &str| {
-            format!("{name}{}", if has_predicates && !name.is_empty() { self.pick(&predicates) } else { "" })
+            format!("{name}{}", if has_predicates && !name.is_empty() { self.predicate(name, &predicates) } else { "" })
         };
         (start.to_owned() + &tested.split('/').map(hop).collect::<Vec<_>>().join("/"), outermost)
+    }
+
+    /// One of the usual predicates or, where a hop has a name that makes it plain, one for a column.
+    fn predicate(&mut self, name: &str, usual: &[&'static str]) -> &'static str {
+        if name != "*" && self.below(12) == 11 { "[column()=3]" } else { self.pick(usual) }
     }
 
     pub fn fields(&mut self) -> Vec<Field> {
@@ -152,22 +144,9 @@ impl Tape<'_> {
         let deep = self.below(8);
         for hop in 0..self.below(3) {
             let name = self.pick(&["*", "a", "x", "b", "*", "p:a", "n:a", "*[name()='a']", "*[local-name()='a']"]);
-            let predicates = [
-                "",
-                "",
-                "",
-                "",
-                "[1]",
-                "[2]",
-                "[last()]",
-                "[@k='1']",
-                "[a='1']",
-                "[@k=2]",
-                "[@v][2]",
-                "[*][last()]",
-                "[column()=3]",
-            ];
-            parts.push(format!("{}{name}{}", if hop == deep { "/" } else { "" }, self.pick(&predicates)));
+            let predicates =
+                ["", "", "", "", "[1]", "[2]", "[last()]", "[@k='1']", "[a='1']", "[@k=2]", "[@v][2]", "[*][last()]"];
+            parts.push(format!("{}{name}{}", if hop == deep { "/" } else { "" }, self.predicate(name, &predicates)));
         }
         parts.push(self.pick(&[".", ".", ".", "@k", "@v", "@p:w", "text()", "name()"]).into());
         parts.join("/")

@@ -353,6 +353,13 @@ impl Tree {
         }
     }
 
+    /// Whether a node has this string-value. Only then does it count as read.
+    #[inline]
+    pub fn read_if_equal(&self, node: Node, text: &str) -> bool {
+        let may_be_equal = node.view() != View::Itself || self.has_flag(node, Flag::Nil) || self.value(node) == text;
+        may_be_equal && self.read(node) == text
+    }
+
     fn read_joined_text(&self, element: Node) -> Cow<'_, str> {
         let mut joined = Cow::Borrowed("");
         for text in self.parts(element).filter(|&part| self.kind(part) == NodeKind::Text) {

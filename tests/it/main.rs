@@ -29,6 +29,7 @@ mod repairs;
 mod required;
 mod root_tables;
 mod saved_steps;
+mod siblings;
 mod step_file;
 mod tables_off;
 mod tap;

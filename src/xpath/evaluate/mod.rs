@@ -171,6 +171,7 @@ impl<'t> Evaluation<'_, '_, 't> {
             (Op::Or(parts), _) => parts.iter().any(|part| self.boolean(part, focus)),
             (Op::And(parts), _) => parts.iter().all(|part| self.boolean(part, focus)),
             (Op::Compare(comparison, sides), _) => self.compare(*comparison, sides, focus),
+            (Op::HasText(text), _) => self.tree.read_if_equal(focus.node, text),
             (Op::IsAmong(nodes), _) => {
                 self.with_nodes(nodes, focus, |_, nodes| nodes.binary_search(&focus.node).is_ok())
             }

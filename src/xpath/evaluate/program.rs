@@ -37,6 +37,8 @@ pub(super) enum Op {
     Remembered(Box<Remembered>),
     Lookup(Box<Lookup>),
     RunningTotal(Box<RunningTotal>),
+    /// The predicate `[.='Name']`. A node that it turns away stays unread, as it does under a plain path.
+    HasText(String),
 }
 
 pub(super) struct ProgramStep {
@@ -191,6 +193,9 @@ impl Compiler {
 
     /// Many rows test the same ancestor, so what has been found out about the last one is remembered.
     fn condition(&mut self, axis: Axis, condition: &Expr) -> Program {
+        if let Some(text) = wanted_text(condition) {
+            return Program { op: Op::HasText(text.into()), value_type: ValueType::Boolean };
+        }
         if !leads_up(axis) || !searches(condition) || condition.uses_current() {
             return self.compile(condition);
         }
@@ -318,6 +323,15 @@ fn last_position(predicate: &Expr) -> Option<f64> {
             [Expr::Call(Function::Position, _), Expr::Number(last)] => Some(*last),
             _ => None,
         },
+        _ => None,
+    }
+}
+
+/// The text in `[.='Name']`.
+fn wanted_text(predicate: &Expr) -> Option<&str> {
+    let Expr::Compare(Comparison::Equal, sides) = predicate else { return None };
+    match &**sides {
+        [itself, Expr::Text(text)] if *itself == Expr::path(Vec::new()) => Some(text),
         _ => None,
     }
 }
