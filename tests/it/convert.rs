@@ -33,10 +33,10 @@ fn a_rejected_file_has_no_say_in_the_columns() {
 }
 
 #[test]
-fn the_summary_names_each_unread_value() {
+fn the_summary_names_each_value_outside_the_chosen_rows() {
     let folder = Folder::new();
     folder.write("a.xml", "<r><head v='1'><id>7</id></head><o a='1' b='2'/><o a='3' b='4'/></r>");
-    assert!(folder.call(&["convert", "a.xml"]).stderr.contains("not read: r/head/@v, r/head/id."));
+    assert!(folder.call(&["convert", "a.xml", "--location", "r/o"]).stderr.contains("not read: r/head/@v, r/head/id."));
 }
 
 #[test]

@@ -16,11 +16,10 @@ use crate::discover::{
 
 /// The most values that are copied. A header with more is long, and is a table of its own.
 const MAX_COPIED: usize = 24;
-/// So few values of groups stand before the row's own. More would push those off the screen, and come after them,
-/// as the document's values do.
+/// So few values stand before the row's own. More would push those off the screen, and come after them.
 const MAX_LEADING: usize = 6;
 /// Rows wait on disk for a value that stands after them. Where a document has more rows, it is not copied.
-const MAX_WAITING_ROWS: f64 = 100_000.0;
+const MAX_WAITING_ROWS: u64 = 100_000;
 
 /// What a value is worth on the rows, by its meaning. Each element between its holder and it takes 1, and so does
 /// each value with its name that has been chosen before: the fifth `ID` says less than the first.
@@ -73,6 +72,16 @@ struct Outside<'a> {
     way: &'a WayUp,
     unnamed: &'a UnnamedField,
     worth: i32,
+    side: Side,
+}
+
+/// Where a value stands, as seen from the rows.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Before,
+    After,
+    /// In groups that have no rows, as where each entry of a feed holds another kind of record.
+    Instead,
 }
 
 impl Outline {
@@ -89,10 +98,13 @@ impl Outline {
                 leading.extend(self.identifiers_of(holder, draft).iter().map(|identifier| way.to(identifier)));
                 continue;
             }
-            let may_copy =
-                |it: &&UnnamedField| draft.outline.may_be_copied(it) && self.stands_with_rows(rows, holder, it);
-            for unnamed in draft.values().filter(may_copy) {
-                outside.push(Outside { holder: index, way, unnamed, worth: self.worth_of(unnamed, draft, holder) });
+            for unnamed in draft.values().filter(|it| draft.outline.may_be_copied(it)) {
+                let worth = self.worth_of(unnamed, draft, holder);
+                match self.side_of(rows, holder, unnamed) {
+                    Side::Instead => {}
+                    Side::After if self.are_too_many_to_wait(rows, holder) => {}
+                    side => outside.push(Outside { holder: index, way, unnamed, worth, side }),
+                }
             }
         }
         let all_values: usize = holders.iter().map(|draft| draft.values().count()).sum();
@@ -105,13 +117,12 @@ impl Outline {
 
         let mut kept = vec![0; holders.len()];
         let mut trailing = Vec::new();
-        for Outside { holder, way, unnamed, .. } in outside {
+        for Outside { holder, way, unnamed, side, .. } in outside {
             let records = &tables.holders[holder];
             let mut field = UnnamedField { is_outside: true, ..way.to(unnamed) };
             field.words.insert(0, self.name_for(records.nodes[0]).into());
             field.words.dedup();
-            let is_of_group = self[records.nodes[0]].parent.is_some();
-            if is_of_group {
+            if side == Side::Before {
                 leading.push(field)
             } else {
                 trailing.push(field)
@@ -133,11 +144,12 @@ impl Outline {
         worth(outline.meaning_of(unnamed)) + i32::from(is_group) * GROUP_BONUS - distance
     }
 
-    /// Whether the rows can have a value of their holder, and need not wait long for it.
-    fn stands_with_rows(&self, rows: &Records, holder: &Records, unnamed: &UnnamedField) -> bool {
+    fn are_too_many_to_wait(&self, rows: &Records, holder: &Records) -> bool {
+        self.total_count(&rows.nodes) > MAX_WAITING_ROWS.saturating_mul(self.total_count(&holder.nodes))
+    }
+
+    fn side_of(&self, rows: &Records, holder: &Records, unnamed: &UnnamedField) -> Side {
         let mut way: Vec<NodeId> = self.lineage(rows.nodes[0]).take_while(|it| !holder.nodes.contains(it)).collect();
-        let rows_each = self.total_count(&rows.nodes) as f64 / self.total_count(&holder.nodes).max(1) as f64;
-        let may_wait = rows_each <= MAX_WAITING_ROWS;
         // The ways to the rows and to the value part somewhere.
         let mut rest = unnamed.field.position.as_str();
         while let Some(inner) = way.last().and_then(|&next| rest.strip_prefix(&format!("{}/", self[next].name))) {
@@ -145,15 +157,20 @@ impl Outline {
             way.pop();
         }
         let Some((&to_rows, parent)) = way.last().and_then(|last| Some((last, self[*last].parent?))) else {
-            return may_wait;
+            return Side::After;
         };
         let leads_there =
             |name: &str| rest.strip_prefix(name).is_some_and(|it| it.is_empty() || it.starts_with(['/', '[']));
         let siblings = &self[parent].children;
-        let Some(at) = siblings.iter().position(|&it| leads_there(&self[it].name)) else { return may_wait };
-        // Each entry of a feed may hold another kind of record, and only one kind has the rows.
-        let is_instead = self.fill(siblings[at]) + self.fill(to_rows) <= 1.0 && !self[siblings[at]].children.is_empty();
-        !is_instead && (may_wait || !siblings[..at].contains(&to_rows))
+        // An element's own text is complete only at its end.
+        let Some(at) = siblings.iter().position(|&it| leads_there(&self[it].name)) else { return Side::After };
+        if self.fill(siblings[at]) + self.fill(to_rows) <= 1.0 && !self[siblings[at]].children.is_empty() {
+            Side::Instead
+        } else if siblings[..at].contains(&to_rows) {
+            Side::After
+        } else {
+            Side::Before
+        }
     }
 
     /// Whether each row of a holder has main rows, which then keep the values that they copy.

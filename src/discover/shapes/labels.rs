@@ -70,7 +70,11 @@ impl Outline {
             self[parent].parent.is_some_and(|record| self.elements(record).any(has_it))
         };
         let is_holder = is_one_of(&node.local, &HOLDER_NAMES) || has_word(&node.local, &["value"]) && is_in_others();
-        is_only_child && node.max_per_parent == 1 && (is_holder || is_repetition && node.children.is_empty())
+        let is_in_record = self[parent].max_per_parent > 1 || self[parent].parent.is_none();
+        is_only_child
+            && !is_in_record
+            && node.max_per_parent == 1
+            && (is_holder || is_repetition && node.children.is_empty())
     }
 }
 

@@ -4,7 +4,7 @@
 use super::cells::ROW_NAMES;
 use crate::discover::{
     NodeId, Outline,
-    pairs::NAME_WORDS,
+    pairs::{NAME_WORDS, VALUE_WORDS},
     resurvey::{MAX_NAMED_GROUPS, Split, Splits},
     words::is_one_of,
 };
@@ -33,7 +33,9 @@ impl Outline {
             let Some(key) = self.attributes(field).find(names) else { return false };
             // With too many names, the survey has not kept them.
             let keys = self[key].keys.len() as u64;
-            self[field].max_per_parent > 1 && (keys == 0 || self[field].count < keys * self[field].parents)
+            let has_value =
+                self[field].has_text() || self[field].children.iter().any(|&it| self.is_called(it, &VALUE_WORDS));
+            has_value && self[field].max_per_parent > 1 && (keys == 0 || self[field].count < keys * self[field].parents)
         };
         self.elements(row).all(lacks_names) && self.has_elements(row)
     }

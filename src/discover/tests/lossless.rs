@@ -157,9 +157,8 @@ proptest! {
         let documents: Vec<String> = files.iter().map(document).collect();
         let proposal = outline_with(&documents, &DiscoveryOptions::default()).propose("").unwrap();
         // The table `unread` does not count, so a value that would go there stops the run.
-        let mut step = Step { name: "test".into(), unread: Unread::Ignore, allow_empty: true, ..Step::default() };
+        let mut step = Step { name: "test".into(), unread: Unread::Fail, allow_empty: true, ..Step::default() };
         proposal.apply(&mut step);
-        step.unread = Unread::Ignore; //TMP
         let cells = cells(&step, &documents)?;
         let lost = values.iter().find(|&value| !cells.contains(value));
         prop_assert!(lost.is_none(), "{lost:?} is lost\n{}\n{documents:?}", step.to_ron());

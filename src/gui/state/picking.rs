@@ -124,7 +124,8 @@ pub fn with_predicates(outline: &Outline, picked: &str, earlier: &str, context: 
 
 /// The longest start of `earlier` that ends in a predicate and leads towards `picked`, and then the rest of `picked`.
 fn join_locations(outline: &Outline, picked: &str, earlier: &str, context: &Context) -> Option<String> {
-    let picked_hops = Location::parse(picked).ok()?.hops;
+    // A sheet's location has its own predicates.
+    let picked_hops = Location::parse(picked).ok().filter(|_| starts_with_predicates(picked).is_empty())?.hops;
     let row = *outline.find(picked).ok()?.first()?;
     let mut starts = branches(earlier).into_iter().flat_map(|branch| starts_with_predicates(branch).into_iter().rev());
     starts.find_map(|start| {

@@ -61,8 +61,11 @@ fn opened(xml: &str, settings: &str) -> (Folder, Window) {
 #[test]
 fn a_tick_and_its_undo_move_a_path_in_and_out_of_the_list() {
     let (folder, mut window) = shop();
-    assert_eq!((window.step().unread, &window.step().left_out[..]), (Unread::Keep, &["shop/@city".to_owned()][..]));
-    assert_eq!(window.click("Take shop/order/memo").step().left_out, ["shop/@city", "shop/order/memo"]);
+    assert_eq!((window.step().unread, window.step().left_out.len()), (Unread::Keep, 0));
+    assert_eq!(
+        window.clicks(&["Take shop/@city", "Take shop/order/memo"]).step().left_out,
+        ["shop/@city", "shop/order/memo"]
+    );
     assert_eq!(window.click("Take shop/@city").step().left_out, ["shop/order/memo"]);
     assert_fits(&folder, &window);
     assert_eq!(window.ctrl(Key::Z).ctrl(Key::Z).step().left_out, ["shop/@city"]);
@@ -73,7 +76,7 @@ fn a_removed_key_or_table_is_left_out_and_get_fields_does_not_bring_it_back() {
     let (folder, mut window) = shop();
     window.clicks(&["Select colour", "Remove the selected fields", "Take shop/order/line"]);
     let expected = ["shop/order/p[@name='colour']/@value", "shop/order/line/@sku", "shop/order/line/n"];
-    assert_eq!(window.step().left_out[1..], expected);
+    assert_eq!(window.step().left_out, expected);
     let before = window.step().clone();
     assert_eq!(window.click("Get Fields").shows("There is no new field").step(), &before);
     assert_fits(&folder, &window);
@@ -84,10 +87,10 @@ fn what_repeats_is_no_longer_left_out_in_whichever_way_it_is_taken() {
     let (folder, mut window) = shop();
     for way in ["Numbered columns", "A list", "A child table"] {
         window.clicks(&["Take shop/order/tag", "Take shop/order/tag", way]);
-        assert_eq!(window.step().left_out, ["shop/@city"], "{way}");
+        assert_eq!(window.step().left_out, [""; 0], "{way}");
     }
     window.clicks(&["Take shop/order/p/@value", "Take shop/order/p/@value", "A list"]);
-    assert_eq!(window.step().left_out, ["shop/@city", "shop/order/p/@name"]);
+    assert_eq!(window.step().left_out, ["shop/order/p/@name"]);
     assert_fits(&folder, &window);
 }
 
@@ -95,7 +98,7 @@ fn what_repeats_is_no_longer_left_out_in_whichever_way_it_is_taken() {
 fn a_typed_position_leaves_out_only_the_one_that_it_replaces() {
     let (folder, mut window) = shop();
     window.fill("Position of net", "m").type_text("e").type_text("mo");
-    assert_eq!(window.step().left_out, ["shop/@city", "shop/order/net"]);
+    assert_eq!(window.step().left_out, ["shop/order/net"]);
     assert_fits(&folder, &window);
 }
 
@@ -111,20 +114,24 @@ fn a_step_that_is_ticked_together_at_a_typed_location_leaves_out_all_else() {
 #[test]
 fn the_value_of_a_group_without_rows_stays_left_out_when_it_is_ticked() {
     let (folder, mut window) = shop();
-    window.click("Use shop/order/line as rows").clicks(&["Take shop/order/net", "Take shop/order/net"]);
+    window.click("Use shop/order/line as rows").clicks(&[
+        "Take shop/order",
+        "Take shop/order/net",
+        "Take shop/order/net",
+    ]);
     assert!(window.names().contains(&"net"));
     assert_fits(&folder, &window);
 }
 
 #[test]
-fn what_the_scan_finds_late_outside_the_rows_is_left_out_before_a_run() {
+fn what_the_scan_finds_late_outside_the_rows_is_taken_before_a_run() {
     let folder = Folder::new();
     let early = format!("<r><text>{}</text></r>\n", "x".repeat(500)).repeat(10_000);
     let mut window = Window::new(folder.write("a.xml", format!("<all>{early}<end>x</end></all>")));
     window.harness.event(egui::Event::Paste("a.xml".into()));
     window.until(|window| window.app().step().is_some_and(|step| !step.fields.is_empty()));
     assert!(!window.ctrl(Key::R).shows("Wrote a.xlsx: 10,000 rows").says("warning"));
-    assert_eq!(window.step().left_out, ["all/end"]);
+    assert_eq!((window.names(), window.step().left_out.len()), (vec!["text", "end"], 0));
 }
 
 #[test]
@@ -137,7 +144,7 @@ fn the_banner_names_what_is_new_and_one_click_adds_it_or_leaves_it_out() {
     window.ctrl(Key::Z).click("Add all");
     let step = window.step();
     assert_eq!(window.field("weight").position, "p[@name='weight']/@value");
-    assert_eq!((&*step.tables[0].fields[2].name, &*step.tables[1].name), ("gift", "refund"));
+    assert_eq!((&*step.tables[0].fields[3].name, &*step.tables[1].name), ("gift", "refund"));
     assert!(!window.names().contains(&"memo"));
     assert_eq!(unread_paths(step, &folder.path("")), Some(Vec::new()));
     assert_eq!(unread_paths(window.ctrl(Key::Z).click("Leave all out").step(), &folder.path("")), Some(Vec::new()));
@@ -148,7 +155,7 @@ fn an_edit_does_not_hide_what_is_new_and_get_fields_marks_only_that() {
     let (_folder, mut window) = shop_next_month();
     window.click("Take shop/order/net").get("Leave out shop/order/@currency");
     window.click("Get Fields").shows("currency is new");
-    assert_eq!(window.names(), ["id", "tag", "size", "colour", "currency", "weight"]);
+    assert_eq!(window.names(), ["city", "id", "tag", "size", "colour", "currency", "weight"]);
 }
 
 #[test]

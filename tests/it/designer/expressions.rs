@@ -125,14 +125,14 @@ fn a_typed_position_gets_its_type_and_one_undo_takes_both_back() {
         ("substring(day, 1, 4)", Type::Integer, Many::Error, "2026"),
         ("net * 2", Type::Number, Many::Error, "20"),
         ("line[n > 0]/n", Type::Integer, Many::List, "[1,2]"),
-        ("net | total", Type::Number, Many::Error, "10"),
+        ("net | total", Type::Decimal, Many::Error, "10.00"),
         ("line/@sku", Type::String, Many::List, "[\"A\",\"B\"]"),
         ("day", Type::Date, Many::Error, "2026-03-01"),
     ] {
         let field = window.fill("Position of field", position).field("field").clone();
         assert_eq!((field.kind, &field.many, &*window.column("field")[0]), (kind, &many, first), "{position}");
     }
-    assert_eq!(window.step().left_out, ["shop/@city"]);
+    assert_eq!(window.step().left_out, [""; 0]);
     assert_fits(&folder, &window);
 
     let before = window.click("Select qty").step().clone();
@@ -154,12 +154,12 @@ fn what_an_expression_reads_is_ticked_and_not_offered_or_left_out() {
     window.clicks(&["Take shop/order/qty", "Take shop/order/total"]).fill("Position of net", "net | total");
     window.clicks(&["Add a field or table", "Empty field"]).fill("Position of field", "qty * price");
     window.clicks(&["Add a field or table", "Empty field"]).fill("Position of field2", "count(line)");
-    assert_eq!(window.step().left_out, ["shop/@city"]);
+    assert_eq!(window.step().left_out, [""; 0]);
     assert!(is_ticked(&window, "shop/order/qty") && is_ticked(&window, "shop/order/total"));
     assert!(!window.click("Get Fields").shows("There is no new field").says("Not in the files"));
 
     window.clicks(&["Select all fields", "Select all fields", "Select field", "Remove the selected fields"]);
-    assert_eq!(window.step().left_out, ["shop/@city", "shop/order/qty"]);
+    assert_eq!(window.step().left_out, ["shop/order/qty"]);
     assert_eq!(window.click("Take shop/order/total").field("net").position, "net");
     assert_fits(&folder, &window);
 }
@@ -171,7 +171,7 @@ fn a_ticked_node_can_be_the_fallback_of_a_field() {
     window.clicks(&["Take shop/order/total", "Take shop/order/total"]);
     assert!(window.names().contains(&"total"));
     assert_eq!(window.clicks(&["Use as a fallback for…", "net"]).field("net").position, "net | total");
-    assert_eq!(window.column("net"), ["10", "2.5", "30"]);
+    assert_eq!(window.column("net"), ["10.00", "2.50", "30.00"]);
     assert!(!window.names().contains(&"total") && !window.says("fallback"));
     assert_fits(&folder, &window);
 }
@@ -194,14 +194,14 @@ fn one_click_joins_a_renamed_element_to_its_old_column() {
     folder.write("in/2.xml", "<r><o><id>3</id><net>7.5</net></o><o><id>4</id><net>8</net></o></r>");
     let mut window = Window::open(&folder, "step.ron");
     assert_eq!(window.click("Join r/o/net to total").field("total").position, "total | net");
-    assert_eq!(window.column("total"), ["5", "6", "7.5", "8"]);
+    assert_eq!(window.column("total"), ["5.00", "6.00", "7.50", "8.00"]);
     assert_fits(&folder, &window);
 }
 
 #[test]
 fn a_typed_location_takes_every_part_of_a_tree_unless_only_the_outermost_are_wanted() {
     let (folder, mut window) = opened(TREE);
-    assert!(window.click("Content").find("Outermost rows only").is_none());
+    assert!(window.click("Content").fill("Location", "plan/part").find("Outermost rows only").is_none());
     window.fill("Location", "//part").key(Key::Escape).ctrl(Key::G);
     assert_eq!(window.names(), ["id", "kg", "parent_id"]);
     assert!(window.step().tables.is_empty() && !is_outermost(&window));
@@ -233,6 +233,7 @@ fn child_tables_parse_and_extract_have_the_choice_of_outermost() {
 #[test]
 fn a_table_without_a_parent_has_its_ticks_and_paths_too() {
     let (folder, mut window) = opened("<r><staff><clerk id='7'/></staff><o a='1' b='2'/><o a='3' b='4'/></r>");
+    window.clicks(&["Select id", "Remove the selected fields"]);
     window.clicks(&["Add a field or table", "Empty child table"]).fill("Table location", "/r/staff/cl").key(Key::Enter);
     assert_eq!(window.clicks(&["Expand r/staff/clerk", "Take r/staff/clerk/@id"]).column("id"), ["7"]);
     assert_eq!(window.step().left_out, [""; 0]);

@@ -87,12 +87,12 @@ fn a_path_that_is_left_out_is_added_from_the_list_of_the_rest() {
     let keys = r#"fields: [(name: "a", position: "@a")], left_out: ["r/@by", "r/p/@id", "r/p/@town", "r/o/b"]"#;
     let (folder, mut window) = opened(xml, keys);
     window.click("22% of values read").shows("2 values").click("Add path r/o/b").shows("44% of values read");
-    window.clicks(&["Add path r/@by", "Add path r/p/@id", "Add path r/p/@town"]).shows(ALL).click("Done");
+    window.clicks(&["Add path r/@by", "Add path r/p/@id"]).shows(ALL).click("Done");
     let step = window.step();
     assert_eq!((window.names(), step.left_out.len()), (vec!["a", "b", "by"], 0));
     assert_eq!((step.tables.len(), &*step.tables[0].location, step.tables[0].fields.len()), (1, "/r/p", 2));
     assert_fits(&folder, &window);
-    window.ctrl(Key::Z).shows("78% of values read");
+    window.ctrl(Key::Z).shows("56% of values read");
 }
 
 #[test]

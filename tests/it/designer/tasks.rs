@@ -128,18 +128,18 @@ fn one_click_makes_another_node_the_row() {
     window.click("Use shop/order/line as rows");
     assert_eq!(window.step().content.location(), "shop/order/line");
     assert_eq!(window.column("sku"), ["A", "B", "C", "A"]);
-    window.click("Row element");
+    window.clicks(&["Take shop/order", "Row element"]);
     assert_eq!(window.value("order"), "best · 3 rows");
     assert_eq!(window.click("order").column("id").len(), 3);
 }
 
 #[test]
-fn what_the_rows_leave_out_is_named_and_namesakes_are_told_apart() {
+fn what_is_outside_the_rows_gets_a_table_and_namesakes_are_told_apart() {
     let folder = Folder::new();
     let fees = "<fee a='1' b='2'/><fee a='3' b='4'/>";
     let line = format!("<line><x>1</x>{fees}</line>").repeat(5);
     let mut window = Window::open(folder.write("a.xml", format!("<bill>{fees}{line}</bill>")), "a.xml");
-    window.clicks(&["Row element", "line"]).shows("outside the rows are not read, in fee.");
+    window.clicks(&["Row element", "line"]).shows("The rest of the document is in 1 further table.");
     assert_eq!(window.clicks(&["Row element", "fee in bill"]).column("a"), ["1", "3"]);
 }
 
@@ -184,7 +184,7 @@ fn get_fields_keeps_edits_marks_what_is_new_and_flags_what_has_gone() {
 #[test]
 fn a_tick_adds_a_field_and_a_repeated_child_can_be_taken_in_three_ways() {
     let (_folder, mut window) = shop();
-    assert_eq!(window.click("Take shop/@city").column("city"), ["Lyon"; 3]);
+    assert_eq!(window.clicks(&["Take shop/@city"; 2]).column("city"), ["Lyon"; 3]);
     window.click("Take shop/@city").click("Add a field or table");
     assert_eq!(window.value("city"), "Lyon");
     assert_eq!(window.click("city").field("city").position, "../@city");
@@ -232,7 +232,7 @@ fn a_decimal_gets_the_decimals_that_its_values_need() {
 #[test]
 fn many_fields_are_edited_moved_and_pasted_at_once() {
     let (_folder, mut window) = shop();
-    window.clicks(&["Select day", "Select note", "All options", "Trim of day", "Both"]);
+    window.clicks(&["Take shop/@city", "Select day", "Select note", "All options", "Trim of day", "Both"]);
     let trimmed = window.step().fields.iter().filter(|field| field.trim == Trim::Both).map(|field| &*field.name);
     assert_eq!(trimmed.collect::<Vec<_>>(), ["day", "note"]);
     assert_eq!(window.keys(Modifiers::ALT, Key::ArrowUp).names(), ["day", "note", "id", "total", "tag"]);
