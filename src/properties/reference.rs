@@ -36,6 +36,11 @@ pub fn read(step: &Step, documents: &[String]) -> JsonTables {
     tables
 }
 
+/// What a path matches from the document, under the default rules for names. A null is `None`.
+pub fn matches(document: &str, path: &str) -> Vec<Option<String>> {
+    values(&NameRules::default(), Document::parse(document).unwrap().root(), &Position::parse(path).unwrap())
+}
+
 /// How many tables this is, with its descendants.
 fn count(table: &Table) -> usize {
     1 + table.tables.iter().map(count).sum::<usize>()

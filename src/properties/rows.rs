@@ -1,10 +1,8 @@
 //! Random steps on random documents, at any block size and on any number of threads.
 
-use regex::Regex;
-
 use super::{
     Check,
-    outcome::{WHOLE, read, simple_step},
+    outcome::{WHOLE, read},
     reference,
     tape::Tape,
 };
@@ -26,7 +24,7 @@ pub const ROOTS: Check = Check { name: "roots", run: roots, samples: &[] };
 /// A table whose rows hold those of others gives the same when its fields are logged, however the input is cut.
 pub const ENCLOSING: Check = Check { name: "enclosing", run: enclosing, samples: &[] };
 
-/// `expect` refuses just the files in which a field at its path has another text, however the input is cut.
+/// `expect` refuses just the files in which its path matches another text, however the input is cut.
 pub const EXPECTED: Check = Check { name: "expected", run: expected, samples: &[] };
 
 fn values(choices: &[u8]) {
@@ -156,15 +154,19 @@ fn expected(choices: &[u8]) {
     step.expect.insert(path.clone(), " 1".into());
 
     let document = [tape.document()];
-    let matches = reference::read(&simple_step("r", &[&path]), &document).concat().concat().concat();
-    // What is left of the list of matches without those that are 1.
-    let others = Regex::new(r#""(\s|\\[nrt])*1(\s|\\[nrt])*"|^null$|[\[\],]"#).unwrap().replace_all(&matches, "");
+    let matches = reference::matches(&document[0], &path);
+    let are_all_equal = matches.iter().all(|found| found.as_deref().map(str::trim) == Some("1"));
     let outcome = read(&step, &document, OnFault::Stop, 1, WHOLE);
-    assert_eq!(outcome.is_ok(), others.is_empty(), "{matches}\n{}\n{document:#?}", step.to_ron());
+    assert_eq!(outcome.is_ok(), are_all_equal, "{matches:?}\n{}\n{document:#?}", step.to_ron());
 
     step.unread = tape.pick(&[Unread::Ignore, Unread::Keep]);
     let documents = invite_faults(&mut tape, &mut step);
-    assert_same_when_cut(&step, &documents, cut);
+    let both = |on_fault| [(1, WHOLE), cut].map(|(threads, size)| read(&step, &documents, on_fault, threads, size));
+    let [whole, in_parts] = both(OnFault::Reject);
+    assert_eq!(whole, in_parts, "{}\n{documents:?}", step.to_ron());
+    // If a row that is open at the wrong text has a faulty child row too, either may be what stops the run.
+    let [whole, in_parts] = both(OnFault::Stop);
+    assert_eq!(whole.ok(), in_parts.ok(), "{}\n{documents:?}", step.to_ron());
 }
 
 fn renamed(table: Table) -> Table {

@@ -66,6 +66,8 @@ pub struct Slots {
     pub counters: Vec<u32>,
     /// The spans for `[column()=n]`.
     pub spans: Vec<CellSpan>,
+    /// The slots for `expect` that a test has just moved matches to.
+    pub to_check: Vec<SlotId>,
     /// The slots of the columns that are from an ancestor, in order. They hold the matches that `log` reports.
     ancestor_columns: Vec<SlotId>,
     pub log: Vec<AncestorEvent>,
@@ -190,6 +192,7 @@ impl Slots {
             row_counts: vec![0; no_rows + 1],
             counters: Vec::new(),
             spans: Vec::new(),
+            to_check: Vec::new(),
             ancestor_columns,
             log: Vec::new(),
             logged_depth: usize::MAX,
@@ -344,6 +347,11 @@ impl Slots {
             }
         }
         self.try_branches(set, &set.without_key);
+        for &(gate, branch) in &set.behind_gates {
+            if self.counters[gate as usize] == 1 {
+                self.try_branches(set, &[branch]);
+            }
+        }
     }
 
     /// After a test: what `a/p[@k='x']` has read is not unread, even if `../p[@k='x']` took it and finds no row.
@@ -376,6 +384,9 @@ impl Slots {
             for &slot in &branch.used_slots {
                 self.get(slot).is_used = true;
             }
+            if let Some(slot) = branch.expected_slot {
+                self.to_check.push(slot);
+            }
             for &(from, to) in &branch.moves {
                 if branch.keeps_only_last {
                     self.get(to).matches.clear();
@@ -390,10 +401,9 @@ impl Slots {
     fn count_and_test(&mut self, branch: &Branch) -> bool {
         for condition in &branch.conditions {
             let holds = match *condition {
+                Condition::Nth { counter, n } => self.count(counter) == n,
                 Condition::Count { counter, comparison, n } => {
-                    let counter = &mut self.counters[counter as usize];
-                    *counter = counter.saturating_add(1);
-                    comparison.holds(f64::from(*counter), f64::from(n))
+                    comparison.holds(f64::from(self.count(counter)), f64::from(n))
                 }
                 Condition::Column(span, n) => self.spans[span as usize].column == u64::from(n),
                 Condition::Equals(slot, wanted) => self.get(slot).matches.iter().any(|(_, text)| text == wanted),
@@ -401,8 +411,7 @@ impl Slots {
                     self.get(slot).matches.iter().any(|(_, text)| number(text) == Some(wanted))
                 }
                 Condition::Exists(slot) => !self.get(slot).matches.list().is_empty(),
-                Condition::IsOpen(gate) => self.counters[gate as usize] == 1,
-                Condition::Open(gate) => {
+                Condition::OpenGate(gate) => {
                     self.counters[gate as usize] = 1;
                     true
                 }
@@ -412,6 +421,14 @@ impl Slots {
             }
         }
         true
+    }
+
+    /// Counts one more element, and gives its number.
+    #[inline(always)]
+    fn count(&mut self, counter: u32) -> u32 {
+        let counter = &mut self.counters[counter as usize];
+        *counter = counter.saturating_add(1);
+        *counter
     }
 
     /// After damage: drops what belongs to open rows, but keeps the matches that the log has reported.

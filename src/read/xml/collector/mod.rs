@@ -289,8 +289,8 @@ impl<'p> RowCollector<'p> {
     #[inline]
     fn test_predicates(&mut self, set: usize) {
         self.slots.test_predicates(&self.planner.predicate_sets[set]);
-        for index in 0..self.planner.predicate_sets[set].expected_slots.len() {
-            self.check_expected(self.planner.predicate_sets[set].expected_slots[index]);
+        while let Some(slot) = self.slots.to_check.pop() {
+            self.check_expected(slot);
         }
         if self.tables.unread != Unread::Ignore {
             let (unread, around) = self.unread();

@@ -28,9 +28,6 @@ impl RowCollector<'_> {
     pub(super) fn check_expected(&mut self, slot: SlotId) {
         let Some(expectation) = self.planner.expectation(slot) else { return };
         let matches = &mut self.slots.get(slot).matches;
-        if matches.list().is_empty() {
-            return;
-        }
         let wrong = matches.iter().find_map(|(found, text)| Some((expectation.check(text).err()?, found.at)));
         matches.clear();
         if let Some((error, at)) = wrong {

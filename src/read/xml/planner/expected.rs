@@ -1,8 +1,8 @@
 //! Plans the paths of `expect`. Each is followed as a field's is, into a slot whose matches are checked at once.
 //!
 //! A field's `Sheet[@name='a']/Row[1]/Cell[3]` would have its match only at `</Sheet>`, after all the rows that it
-//! is to guard. So such outer predicates are tested at the start tag. If they hold, they open a *gate*, which is the
-//! first condition of the path's next test.
+//! is to guard. So such outer predicates are tested at the start tag. If they hold, they open a *gate*. The path's
+//! next test is made only while that is open.
 
 use super::{
     Planner,

@@ -36,11 +36,11 @@ pub struct PredicateSet<'p> {
     pub key_slot: Option<SlotId>,
     /// Indices into `branches`. Such a branch has its first condition left out.
     pub by_key: HashMap<&'p str, Vec<usize>>,
+    /// The counter of a [gate](super::expected), and the index of a branch that is tried only while that is open.
+    pub behind_gates: Vec<(u32, usize)>,
     /// The indices of the other branches.
     pub without_key: Vec<usize>,
     pub temporary_slots: Vec<SlotId>,
-    /// The slots for `expect` that its branches move matches to.
-    pub expected_slots: Vec<SlotId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,10 +59,17 @@ pub struct Branch<'p> {
     pub moves: Vec<(SlotId, SlotId)>,
     /// The temporary slots whose values count as read if it holds. It is empty unless unread values are wanted.
     pub used_slots: Vec<SlotId>,
+    /// The slot for `expect` that must be checked if it holds.
+    pub expected_slot: Option<SlotId>,
 }
 
 /// A predicate, with the slot that its path is read into.
 pub enum Condition<'p> {
+    /// `[2]`. It is apart from `Count`, since a wide table tests it for every column of every cell.
+    Nth {
+        counter: u32,
+        n: u32,
+    },
     Count {
         counter: u32,
         comparison: Comparison,
@@ -72,16 +79,14 @@ pub enum Condition<'p> {
     Equals(SlotId, &'p str),
     EqualsNumber(SlotId, f64),
     Exists(SlotId),
-    /// The [gate](super::expected) with this counter is open.
-    IsOpen(u32),
-    /// It always holds, and opens that gate. So it stands last.
-    Open(u32),
+    /// It always holds, and opens the gate with this counter. So it stands last.
+    OpenGate(u32),
 }
 
 impl Condition<'_> {
     fn slot(&self) -> Option<SlotId> {
         match *self {
-            Condition::Count { .. } | Condition::Column(..) | Condition::IsOpen(_) | Condition::Open(_) => None,
+            Condition::Nth { .. } | Condition::Count { .. } | Condition::Column(..) | Condition::OpenGate(_) => None,
             Condition::Equals(slot, _) | Condition::EqualsNumber(slot, _) | Condition::Exists(slot) => Some(slot),
         }
     }
@@ -135,8 +140,9 @@ impl<'p> SetBuilder<'_, 'p> {
         match goal.end {
             Goal::Value(wanted, slot) if !hop.predicates.is_empty() || (goal.gate.is_some() && path.has_arrived()) => {
                 let branch = if self.planner.is_expected(&path) {
-                    self.set.expected_slots.push(slot);
-                    self.own_branch(hop, goal.first_counter, goal.gate)
+                    let branch = self.own_branch(hop, goal.first_counter, goal.gate);
+                    self.set.branches[branch].expected_slot = Some(slot);
+                    branch
                 } else {
                     self.branch(hop, goal.first_counter)
                 };
@@ -166,7 +172,7 @@ impl<'p> SetBuilder<'_, 'p> {
     fn add_gate(&mut self, hop: &'p Hop, path: PendingPath<'p>) {
         let gate = self.planner.new_counters(1);
         let branch = self.own_branch(hop, path.goal.first_counter, path.goal.gate);
-        self.set.branches[branch].conditions.push(Condition::Open(gate));
+        self.set.branches[branch].conditions.push(Condition::OpenGate(gate));
         self.read_whatever_it_tests(branch);
         self.draft.plan.start_actions.push(Action::ResetCounters { from: gate, to: gate + 1 });
         self.draft.has_gates = true;
@@ -199,11 +205,13 @@ impl<'p> SetBuilder<'_, 'p> {
     /// The same for a new branch, which no other path shares.
     fn own_branch(&mut self, hop: &'p Hop, first_counter: u32, gate: Option<u32>) -> usize {
         let mut branch = self.new_branch(hop, first_counter);
-        branch.conditions.splice(..0, gate.map(Condition::IsOpen));
         let index = self.set.branches.len();
         let tested_slots: Vec<SlotId> = branch.conditions.iter().filter_map(Condition::slot).collect();
-        match branch.conditions.first() {
-            Some(&Condition::Equals(slot, text)) if self.set.key_slot.is_none_or(|key_slot| key_slot == slot) => {
+        match (gate, branch.conditions.first()) {
+            (Some(gate), _) => self.set.behind_gates.push((gate, index)),
+            (None, Some(&Condition::Equals(slot, text)))
+                if self.set.key_slot.is_none_or(|key_slot| key_slot == slot) =>
+            {
                 branch.conditions.remove(0);
                 self.set.key_slot = Some(slot);
                 self.set.by_key.entry(text).or_default().push(index);
@@ -222,9 +230,7 @@ impl<'p> SetBuilder<'_, 'p> {
         let mut counter = first_counter;
         for predicate in &hop.predicates {
             match predicate {
-                &Predicate::Nth(n) => {
-                    branch.conditions.push(Condition::Count { counter, comparison: Comparison::Equal, n })
-                }
+                &Predicate::Nth(n) => branch.conditions.push(Condition::Nth { counter, n }),
                 &Predicate::Count(comparison, n) => branch.conditions.push(Condition::Count { counter, comparison, n }),
                 &Predicate::Column(n) => {
                     let span = self.draft.plan.span.expect("the parent has a span for each name that is tested so");
