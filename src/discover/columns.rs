@@ -148,7 +148,7 @@ impl PathFromRow {
 
     /// The position of the own text of the node at its end.
     fn position_of_text(&self, outline: &Outline, node: NodeId) -> String {
-        let has_others = outline.has_elements(node) || outline[node].holds_rows;
+        let has_others = outline[node].with_children > 0 && outline.has_elements(node) || outline[node].holds_rows;
         if has_others { self.position_with("text()") } else { self.position_of_element() }
     }
 

@@ -447,7 +447,7 @@ impl<'a> Ranking<'a> {
         } else {
             let is_slight = width <= MAX_DETAIL_WIDTH && share < DETAIL_SHARE
                 || width <= MAX_DETAIL_WIDTH + 1 && share < WIDER_DETAIL_SHARE;
-            is_slight && !self.is_mostly_lists(record)
+            is_slight && !self.is_mostly_lists(record) && !self.is_events(list)
         }
     }
 

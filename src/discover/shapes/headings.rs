@@ -36,7 +36,7 @@ impl Outline {
         let is_small = values.len() <= MAX_HEADING_VALUES && values.iter().all(|&it| self[it].children.is_empty());
         let opens_runs = self[heading].follows.contains(&node.local) && self[heading].max_per_parent > 1;
         let has_value = self[heading].has_text() || !values.is_empty();
-        let is_plain = node.has_plain_name() && self[heading].has_plain_name() && !self.is_prose(heading);
+        let is_plain = self.may_get_children(list) && self[heading].has_plain_name() && !self.is_prose(heading);
         let is_heading = is_small && opens_runs && has_value && is_plain && !self.are_two_records(heading, list);
         (is_heading && !node.children.is_empty()).then_some(heading)
     }

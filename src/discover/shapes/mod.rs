@@ -107,6 +107,7 @@ impl Outline {
         }
         model.merge_roots();
         model = model.rebuilt();
+        model.sort_columns();
         model.mark_markup();
         model.gather_families();
         model = model.rebuilt();

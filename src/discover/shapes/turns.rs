@@ -13,7 +13,7 @@ impl Outline {
     pub(super) fn join_turns(&mut self) {
         for parent in self.outside_prose() {
             let mut leaders: Vec<NodeId> = self.elements(parent).filter(|&it| self[it].max_per_parent > 1).collect();
-            leaders.retain(|&leader| self[leader].has_plain_name());
+            leaders.retain(|&leader| self.may_get_children(leader));
             for leader in leaders {
                 if self[leader].parent == Some(parent) {
                     let followers = self.followers_of(leader, parent);
@@ -21,6 +21,11 @@ impl Outline {
                 }
             }
         }
+    }
+
+    /// Whether siblings can be made an element's children. One that is read whole has no fields for them.
+    pub(super) fn may_get_children(&self, id: NodeId) -> bool {
+        self[id].has_plain_name() && self[id].mixed_texts() == 0 && !self.is_taken_whole(id)
     }
 
     /// The siblings that stand only right after the leader, or after one that has been found before them.

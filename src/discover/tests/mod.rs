@@ -1,8 +1,10 @@
 mod editing;
+mod layout;
 mod lossless;
 mod name_rules;
 mod proposals;
 mod row_choice;
+mod shapes;
 mod types;
 
 use super::{DiscoveryOptions, Outline, Proposal, survey};

@@ -78,7 +78,7 @@ impl Outline {
         if self[row].uri == SPREADSHEET {
             return self.elements(row).find(|&cell| self[cell].local == "Cell");
         }
-        if self[row].max_per_parent < 2 && !is_one_of(&self[row].local, &ROW_NAMES) {
+        if self[row].max_per_parent < 2 && (self[row].parent.is_none() || !is_one_of(&self[row].local, &ROW_NAMES)) {
             return None;
         }
         let lists =
@@ -90,6 +90,7 @@ impl Outline {
         let shifts_others = self.attributes(cell).any(|it| self.is_called(it, &["rowspan", "repeated"]));
         let are_cells = node.max_per_parent <= MAX_CELLS
             && (is_always_full || self.has_stated_places(cell))
+            && 2 * node.count > self.elements(row).map(|child| self[child].count).sum()
             && !has_name
             && !shifts_others
             && self.pair(cell).is_none();

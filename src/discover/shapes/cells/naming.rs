@@ -58,6 +58,15 @@ impl Outline {
         }
     }
 
+    /// Puts the columns of cells in their order, which need not be the one in which they were first met.
+    pub(in crate::discover::shapes) fn sort_columns(&mut self) {
+        for id in self.ids() {
+            let mut children = std::mem::take(&mut self[id].children);
+            children.sort_by_key(|&child| self[child].variant.number());
+            self[id].children = children;
+        }
+    }
+
     fn by_parent(&self, nodes: &[NodeId]) -> Vec<Vec<NodeId>> {
         nodes.chunk_by(|&a, &b| self[a].parent == self[b].parent).map(Vec::from).collect()
     }
@@ -113,6 +122,9 @@ impl Outline {
         };
 
         let header_number = header.and_then(|row| self[row].variant.number());
+        if let (Some(header), Some(&last), None) = (header, sheet.rows.last(), sheet.grid.definitions) {
+            self.add_empty_columns(sheet, header, last, &headings);
+        }
         let mut used = Vec::new();
         for &row in &sheet.rows {
             match (self[row].variant.number(), header_number) {
@@ -132,6 +144,21 @@ impl Outline {
             }
         }
         used
+    }
+
+    /// Gives a row the columns that have a heading and no value yet, so that a later file's values have a field.
+    fn add_empty_columns(&mut self, sheet: &Sheet, header: NodeId, row: NodeId, headings: &Headings) {
+        let later_rows = sheet.rows.iter().skip_while(|&&it| it != header).skip(1);
+        let filled: BTreeSet<u32> = later_rows.flat_map(|&it| self.texts_in(sheet, it).into_keys()).collect();
+        for (_, &heading) in headings.iter().filter(|(number, _)| !filled.contains(number)) {
+            let way: Vec<NodeId> = self.lineage(heading).take_while(|&node| node != header).collect();
+            way.iter().rev().fold(row, |parent, &node| {
+                let known = self[parent].children.iter().copied().find(|&it| self[it].name == self[node].name);
+                let facts = Facts { max_per_parent: 1, ..Facts::default() };
+                let empty = OutlineNode { parent: Some(parent), children: Vec::new(), facts, ..self[node].clone() };
+                known.unwrap_or_else(|| self.push(empty))
+            });
+        }
     }
 
     /// The first row that is nearly full, if it has only texts or years and other rows come after it.

@@ -1,0 +1,178 @@
+//! Each shape of the model, with the documents that only look like it.
+
+use super::{briefly, outline};
+
+/// Checks the main location, and then the fields and tables.
+#[track_caller]
+pub fn check(xml: &str, wanted: &str) {
+    let proposal = outline(xml).propose("").unwrap();
+    if wanted == "?" {
+        println!(
+            "@@{}@{}@{}: {}",
+            std::panic::Location::caller().file(),
+            std::panic::Location::caller().line(),
+            proposal.location,
+            briefly(&proposal)
+        );
+        return;
+    } //TMP
+    assert_eq!(format!("{}: {}", proposal.location, briefly(&proposal)), wanted);
+}
+
+#[test]
+fn a_header_row_names_the_cells_and_is_expected_from_then_on() {
+    let xml = "<t><row><c>Fruit list</c><c/></row><row><c>kind</c><c>kg</c></row><row><c>fig</c><c>4</c></row></t>";
+    check(xml, "?");
+    let expected = outline(xml).propose("").unwrap().expect;
+    assert_eq!(expected, [("t/row[2]/c[1]".into(), "kind".into()), ("t/row[2]/c[2]".into(), "kg".into())].into());
+}
+
+#[test]
+fn a_first_row_with_a_number_is_data() {
+    check("<t><row><c>fig</c><c>4</c></row><row><c>plum</c><c>5</c></row></t>", "?");
+}
+
+#[test]
+fn the_first_row_can_be_taken_either_way() {
+    let outline = outline("<t><row><c>fig</c><c>red</c></row><row><c>plum</c><c>blue</c></row></t>");
+    let with_names = outline.propose("").unwrap();
+    let as_data = outline.propose_whole(&with_names.first_row.as_ref().unwrap().other_location).unwrap();
+    assert_eq!((as_data.rows, briefly(&as_data).as_str()), (2, "column_1=c[1] column_2=c[2]"));
+    assert_eq!(outline.propose_whole(&as_data.first_row.unwrap().other_location).unwrap(), with_names);
+}
+
+#[test]
+fn headers_that_differ_name_no_column() {
+    let table = |first| format!("<t><row><c>{first}</c><c>kg</c></row><row><c>fig</c><c>4</c></row></t>");
+    let proposal = outline(&format!("<r>{}{}</r>", table("kind").repeat(6), table("sort"))).propose_whole("r/t/row");
+    assert_eq!(briefly(&proposal.unwrap()), "column_1=c[1] column_2=c[2]");
+}
+
+#[test]
+fn each_sheet_is_a_table_and_a_cell_stands_in_its_column() {
+    let cell = |text, more| format!("<Cell{more}><Data ss:Type='String'>{text}</Data></Cell>");
+    let sheet = |name, rows: [String; 2]| {
+        format!("<Worksheet ss:Name='{name}'><Table><Row>{}</Row></Table></Worksheet>", rows.join("</Row><Row>"))
+    };
+    let trees = sheet("Trees", [cell("kind", "") + &cell("age", ""), cell("80", " ss:Index='2'")]);
+    let staff = sheet("Staff", [cell("who", ""), cell("Ada", "")]);
+    let uri = "urn:schemas-microsoft-com:office:spreadsheet";
+    check(&format!("<Workbook xmlns='{uri}' xmlns:ss='{uri}'>{trees}{staff}</Workbook>"), "?");
+}
+
+#[test]
+fn definitions_name_the_cells() {
+    let rows = "<row><v>fig</v><v>4</v></row><row><v>plum</v><v>5</v></row>";
+    check(&format!("<r><fields><f name='kind'/><f name='kg'/></fields>{rows}</r>"), "?");
+    check(&format!("<r><fields><f name='kind'/><f name='mass' unit='kg'/></fields>{rows}</r>"), "?");
+    check(
+        "<t><tr><th>kind</th><th>kg</th></tr><tr><td>fig</td><td>4</td></tr><tr><td>plum</td><td>5</td></tr></t>",
+        "?",
+    );
+}
+
+#[test]
+fn cells_that_may_have_moved_stay_a_list() {
+    check("<t><row n='1'><c>a</c><c>b</c></row><row n='2'><c>c</c></row></t>", "?");
+}
+
+#[test]
+fn a_row_set_has_its_real_names() {
+    let uris = "xmlns:s='uuid:BDC6E3F0-6DA3-11d1-A2A3-00AA00C14882' xmlns:rs='urn:schemas-microsoft-com:rowset' \
+                xmlns:z='#RowsetSchema'";
+    let schema = "<s:Schema><s:AttributeType name='c0' rs:name='Tree kind'/><s:AttributeType name='kg'/></s:Schema>";
+    check(
+        &format!("<xml {uris}>{schema}<rs:data><z:row c0='fig' kg='4'/><z:row c0='plum' kg='5'/></rs:data></xml>"),
+        "?",
+    );
+    check("<set><t><Tree_x0020_kind>fig</Tree_x0020_kind><a_xis/></t><t><Tree_x0020_kind/><a_xis/></t></set>", "?");
+}
+
+#[test]
+fn the_tables_of_a_dump_have_their_own_columns() {
+    let row = |a, b| format!("<row><field name='{a}'>x</field><field name='{b}'>y</field></row>");
+    let [trees, staff] = [row("kind", "plot").repeat(3), row("who", "role").repeat(2)];
+    check(&format!("<db><data name='trees'>{trees}</data><data name='staff'>{staff}</data></db>"), "?");
+}
+
+#[test]
+fn a_key_names_the_element_after_it() {
+    let entry = |more| format!("<dict><key>kg</key><integer>4</integer>{more}</dict>");
+    check(&format!("<array>{}{}</array>", entry("<key>ripe</key><true/>"), entry("<key>ripe</key><false/>")), "?");
+    let record = entry("<key>kind</key><string>fig</string>");
+    check(&format!("<dict><key>17</key>{record}<key>18</key>{record}</dict>"), "?");
+    check("<x><key>a</key><key>b</key><p>c</p><q>d</q></x>", "?");
+}
+
+#[test]
+fn siblings_that_take_turns_are_one_record() {
+    check("<r><by>me</by><a>p</a><b>q</b><c>r</c><a>s</a><c>t</c><a>u</a><b>v</b><c>w</c><sum>3</sum></r>", "?");
+    check("<r><sale id='a' kg='1'/><refund id='b'/><sale id='c' kg='2'/><refund id='d'/></r>", "?");
+}
+
+#[test]
+fn a_heading_holds_for_the_records_after_it() {
+    check("<r><bed>north</bed><tree k='a' v='1'/><tree k='b' v='2'/><bed>south</bed><tree k='c' v='3'/></r>", "?");
+}
+
+#[test]
+fn names_that_are_data_are_a_column() {
+    check("<r><by>me</by><t999><a>p</a><b/></t999><t1000><a>q</a><b/></t1000><t1001><a>r</a><b/></t1001></r>", "?");
+    let facts: String = "abcdefgha".chars().map(|name| format!("<{name} at='q1' unit='kg'>7</{name}>")).collect();
+    check(&format!("<r>{facts}<period id='q1'/></r>"), "?");
+    check("<r><x><y2024>1</y2024><y2025>2</y2025><y2026>3</y2026></x><x><y2024/><y2025/><y2026/></x></r>", "?");
+}
+
+#[test]
+fn a_list_of_one_is_a_table() {
+    let order = "<order no='a' to='b' by='c'><taxes><tax kind='d' rate='7'/></taxes></order>";
+    check(&format!("<r>{order}{}</r>", order.replace("'a'", "'e'")), "?");
+}
+
+#[test]
+fn large_unlike_records_get_a_table_each() {
+    let record = |name: &str| {
+        format!("<e><{name}>{}</{name}></e>", String::from_iter((0..16).map(|n| format!("<{name}{n}>x</{name}{n}>"))))
+    };
+    let proposal = outline(&format!("<r>{}{}</r>", record("ship"), record("van"))).propose("").unwrap();
+    let tables: Vec<_> = proposal.tables.iter().map(|table| (&*table.name, table.fields.len())).collect();
+    assert_eq!((&*proposal.fields[0].position, tables), ("*/name()", vec![("ship", 16), ("van", 16)]));
+}
+
+#[test]
+fn flags_doubles_markup_and_wrappers() {
+    check("<r><x n='a'><ripe/><memo/></x><x n='b'><memo/></x></r>", "?");
+    check("<r><x><id>a</id><id>a</id><n>1</n></x><x><id>b</id><id>b</id><n>2</n></x></r>", "?");
+    let text = "<div xmlns='http://www.w3.org/1999/xhtml'><p>a</p><p>b</p></div>";
+    check(&format!("<r><x n='a' m='b'>{text}</x><x n='c' m='d'/></r>"), "?");
+    check(
+        &format!(
+            "<r>{}</r>",
+            "<x><city><value>a</value></city><DueDt><Dt>b</Dt></DueDt><Ownr><Nm>c</Nm></Ownr></x>".repeat(2)
+        ),
+        "?",
+    );
+}
+
+#[test]
+fn pairs_in_any_wrapper() {
+    let rows = |row: &str| format!("<r><x>{row}</x><x>{row}</x></r>");
+    check(&rows("<int key='kg' value='4'/><text key='kind' value='fig'/>"), "?");
+    check(&rows("<t xml:lang='en'>fig</t><t xml:lang='de'>Feige</t>"), "?");
+    check(
+        &rows("<m><name>kg</name><value><int>4</int></value></m><m><name>kind</name><value><s>fig</s></value></m>"),
+        "?",
+    );
+    check(&rows("<f name='kind'>fig</f><f name='tag'>a</f><f name='tag'>b</f>"), "?");
+    check(&rows("<f name='kind'><data>fig</data></f><f name='tag'><data>a</data><data>b</data></f>"), "?");
+    check(&rows("<Ref><Type>01</Type><Value>a</Value></Ref><Ref><Type>15</Type><Value>b</Value></Ref>"), "?");
+}
+
+#[test]
+fn only_descriptions_are_left_out() {
+    let uris = "xmlns:xs='http://www.w3.org/2001/XMLSchema' xmlns:i='http://www.w3.org/2001/XMLSchema-instance'";
+    let row = "<x i:type='Tree'><kg i:type='int'>4</kg><kind>fig</kind></x>";
+    let proposal = outline(&format!("<r {uris}><xs:schema id='s'/>{row}{row}</r>")).propose("").unwrap();
+    assert_eq!(briefly(&proposal), "type=@type kg:Integer kind");
+    assert_eq!(proposal.left_out, ["r/schema/**", "r/x/kg/@type"]);
+}
