@@ -93,6 +93,8 @@ pub(super) struct PathFromRow {
     pub position: String,
     /// Such as `ship` and `city`.
     pub words: Vec<String>,
+    /// The keys of dictionaries on the way, joined. They are data, so every name from here on starts with them.
+    pub keys: String,
     /// How many hops lead down.
     pub hops: usize,
     /// The node that they lead to, and the path from there back to where they start.
@@ -120,17 +122,17 @@ impl PathFromRow {
         let mut words = self.words.clone();
         // A word before the name tells namesakes apart: `link` and `atom_link`, or `id` and `attr_id`.
         let has_namesake = |parent| outline.elements(parent).any(|sibling| outline[sibling].local == node.local);
-        if let Some(label) = &node.label {
-            words.extend((!label.is_empty()).then(|| label.clone()));
-        } else if let Some((prefix, _)) = node.name.trim_start_matches('@').split_once(':') {
-            words.push(prefix.into());
-        } else if node.is_attribute() && node.parent.is_some_and(has_namesake) {
-            words.push("attr".into());
-        }
-        words.extend(node.label.is_none().then(|| outline.name_for(child).into()));
+        let prefix = node.name.trim_start_matches('@').split_once(':').map(|(prefix, _)| prefix);
+        let before = prefix.or((node.is_attribute() && node.parent.is_some_and(has_namesake)).then_some("attr"));
+        words.extend(before.filter(|_| node.label.is_none()).map(String::from));
+        let word = node.label.as_deref().unwrap_or_else(|| outline.name_for(child));
+        let with_keys = if self.keys.is_empty() { word.into() } else { format!("{}_{word}", self.keys) };
+        let is_key = node.variant.is_entry() && !word.is_empty();
+        let keys = if is_key { with_keys.clone() } else { self.keys.clone() };
+        words.extend((!word.is_empty()).then_some(with_keys));
         let back =
             if self.back.is_empty() { node.way_back().into() } else { format!("{}/{}", node.way_back(), self.back) };
-        PathFromRow { position: self.position_with(&node.name), words, hops: self.hops + 1, end: Some(child), back }
+        PathFromRow { position: self.position_with(&node.name), words, keys, hops: self.hops + 1, end: Some(child), back }
     }
 
     /// The same element, where this predicate holds.
@@ -320,6 +322,7 @@ impl<'a> TableBuilder<'a> {
                 let repeats = key.repeats || key.values.iter().any(|known| known.path == value.0 && known.repeats);
                 let many = if repeats { Many::List } else { Many::Error };
                 let field = Field { position, many, ..trimmed(typed, node.is_indented || node.with_children > 0) };
+                let name = if path.keys.is_empty() { name } else { format!("{}_{name}", path.keys) };
                 let words = [&path.words[..], &[name]].concat();
                 self.add_field(UnnamedField::new(value, words, field), false, table);
             }

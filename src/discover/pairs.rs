@@ -84,7 +84,9 @@ impl Outline {
         let values = self.values_in_pair(id);
         let is_simple = |&inner: &NodeId| {
             let is_list_of_records = inner != id && self[inner].max_per_parent > 1 && self[inner].children.len() > 1;
-            self[inner].mixed_texts() == 0 && !is_list_of_records && !self[inner].holds_rows
+            // A survey has noted the values under each key only for the nodes that it has met there.
+            let is_as_surveyed = (inner == id || self[inner].has_plain_name()) && !self[inner].holds_rows;
+            self[inner].mixed_texts() == 0 && !is_list_of_records && is_as_surveyed
         };
         if !(2..=MAX_PAIR_VALUES).contains(&values.len()) || !self.walk(&[id], |_| true).iter().all(is_simple) {
             return None;

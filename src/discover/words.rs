@@ -12,10 +12,15 @@ pub fn ends_in(name: &str, words: &[&str]) -> bool {
     let is_last = |word: &str| match word.len() {
         1 => lower == word,
         length => {
-            lower.ends_with(word) && (length > MAX_SHORT_WORD || words_of(name).pop().is_some_and(|it| it == word))
+            lower.ends_with(word) && (length > MAX_SHORT_WORD || last_word_is(name, &[word]))
         }
     };
     words.iter().any(|word| is_last(word))
+}
+
+/// Whether the last word of a name is one of these. `SalesOrder` ends in the word `order`, and `border` does not.
+pub fn last_word_is(name: &str, words: &[&str]) -> bool {
+    words_of(name).pop().is_some_and(|last| words.contains(&last.as_str()))
 }
 
 /// Whether a name is one of these words, in any letter case.

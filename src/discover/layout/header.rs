@@ -11,7 +11,7 @@ use super::{
 use crate::discover::{
     NodeId, Outline,
     columns::{UnnamedField, UnnamedTable},
-    shapes::SPREADSHEET,
+    resurvey::Variant, shapes::SPREADSHEET,
 };
 
 /// The most values that are copied. A header with more is long, and is a table of its own.
@@ -80,7 +80,7 @@ struct Outside<'a> {
 enum Side {
     Before,
     After,
-    /// In groups that have no rows, as where each entry of a feed holds another kind of record.
+    /// In another sheet, or in groups that have no rows, as where each entry of a feed holds another kind of record.
     Instead,
 }
 
@@ -164,7 +164,9 @@ impl Outline {
         let siblings = &self[parent].children;
         // An element's own text is complete only at its end.
         let Some(at) = siblings.iter().position(|&it| leads_there(&self[it].name)) else { return Side::After };
-        if self.fill(siblings[at]) + self.fill(to_rows) <= 1.0 && !self[siblings[at]].children.is_empty() {
+        let other = &self[siblings[at]];
+        let is_alternative = self.fill(siblings[at]) + self.fill(to_rows) <= 1.0 && !other.children.is_empty();
+        if is_alternative || matches!(other.variant, Variant::Named { .. }) {
             Side::Instead
         } else if siblings[..at].contains(&to_rows) {
             Side::After

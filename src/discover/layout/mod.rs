@@ -16,6 +16,8 @@ mod identity;
 mod records;
 mod trees;
 
+use std::collections::BTreeSet;
+
 use self::records::{Records, Tables};
 use super::{
     NodeId, Outline, Proposal, RowPath,
@@ -122,6 +124,12 @@ impl Outline {
     /// The same outline, in which no table's rows are inside any element any more.
     fn with_rows_apart(&self, tables: &Tables) -> Outline {
         let mut apart = self.with_detached(&tables.all().flat_map(|it| &it.nodes).copied().collect::<Vec<_>>());
+        // The keys on the way to any other table are in its name, but the main one has the step's.
+        let entries: BTreeSet<NodeId> = tables.main.nodes.iter().flat_map(|&row| self.lineage(row)).collect();
+        for entry in entries.into_iter().filter(|&it| matches!(self[it].variant, Variant::Entry(_))) {
+            let position = format!("preceding-sibling::{}[1]", self[entry].plain_name());
+            apart.add_computed(entry, "key", &position, Vec::new());
+        }
         // A sheet's name is that of its table, and needs no column.
         for row in tables.lists.iter().map(|records| records.nodes[0]) {
             for group in self.lineage(row) {
@@ -212,10 +220,9 @@ impl Outline {
         let absolute: Vec<String> =
             locations.iter().map(|it| if it.starts_with('/') { it.clone() } else { format!("/{it}") }).collect();
         let row = records.nodes[0];
-        let mut words: Vec<String> = self.lineage(row).map(|node| self[node].word().into()).collect();
-        words.retain(|word| !word.is_empty());
+        let way: Vec<NodeId> = self.lineage(row).collect();
+        let mut words = way.iter().rev().fold(PathFromRow::default(), |path, &node| path.down(self, node)).words;
         words.dedup();
-        words.reverse();
         if self[row].parent.is_none() && records.nodes.iter().all(|&node| self[node].parent.is_none()) {
             words = vec![HEADER.into()];
         }

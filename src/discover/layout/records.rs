@@ -1,5 +1,7 @@
 //! Which elements of a model are the rows of which table. A record is one table wherever it stands.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashSet;
 
 use crate::discover::{NodeId, Outline, columns::MAX_COPIED_LIST};
@@ -85,7 +87,9 @@ impl Outline {
     }
 
     fn may_merge(&self, one: NodeId, other: NodeId) -> bool {
-        self[one].role == self[other].role && self.have_same_forms(one, other)
+        // The key or the sheet that a record stands under is data, which only its table's name keeps.
+        let labels = |row: NodeId| BTreeSet::from_iter(self.lineage(row).filter_map(|it| self[it].variant.label()));
+        self[one].role == self[other].role && labels(one) == labels(other) && self.have_same_forms(one, other)
     }
 
     /// The paths to some nodes of a model: one, if `//` or a wider name finds just these. `first` is its outline.
@@ -96,9 +100,10 @@ impl Outline {
         let start = self.lineage(one).find(holds_all).map_or(String::new(), |above| self.location(above));
         let name = &self[one].name;
         let wide = format!("{start}/*[local-name()='{}']", self[one].local);
+        // A key that chooses an element on the way must stay in the path, or it would not be read.
+        let are_ways_plain = nodes.iter().flat_map(|&node| self.lineage(node)).all(|it| self[it].has_plain_name() || self[it].name == "*");
         let finds_these = |location: &String| {
-            let is_plain = !start.contains('[');
-            is_plain && first.find(location).is_ok_and(|found| first.total_count(&found) == self.total_count(nodes))
+            are_ways_plain && first.find(location).is_ok_and(|found| first.total_count(&found) == self.total_count(nodes))
         };
         let shorter =
             if self.names_differ(nodes) { vec![wide] } else { vec![format!("//{name}"), format!("{start}//{name}")] };

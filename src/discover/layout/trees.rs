@@ -21,7 +21,7 @@ impl Outline {
     /// The nodes of a tree, if `descendant::` finds just those from the parent of its top.
     fn tree_at(&self, top: NodeId) -> Option<Vec<NodeId>> {
         let nodes = Some(self.tree_from(top)).filter(|nodes| nodes.len() > 1)?;
-        let parent = self[top].parent.filter(|&parent| !self[parent].holds_rows)?;
+        let parent = self[top].parent.filter(|&parent| !self[parent].holds_rows && self[parent].has_plain_name())?;
         let inside = self.walk(&self[parent].children, |_| true);
         let namesakes = inside.iter().filter(|&&node| self[node].name == self[top].name).count();
         let repeats = nodes.iter().any(|&node| self[node].max_per_parent > 1);

@@ -19,7 +19,7 @@ mod reasons;
 
 use foldhash::HashSet;
 
-use super::{NodeId, Outline, pairs::FIELD_WORDS, shapes::Role, words::has_word};
+use super::{NodeId, Outline, pairs::FIELD_WORDS, shapes::Role, words::{has_word, last_word_is}};
 
 const MAX_CANDIDATES: usize = 10;
 /// Words for a member of a list.
@@ -236,11 +236,11 @@ impl<'a> Ranking<'a> {
     }
 
     fn is_called_an_event(&self, node: NodeId) -> bool {
-        self.outline.is_called(node, &EVENT_WORDS) || has_word(&self.outline[node].local, &["line"])
+        last_word_is(&self.outline[node].local, &EVENT_WORDS) || has_word(&self.outline[node].local, &["line"])
     }
 
     fn is_reference_data(&self, list: NodeId) -> bool {
-        self.outline.is_called(list, &REFERENCE_WORDS)
+        last_word_is(&self.outline[list].local, &REFERENCE_WORDS)
     }
 
     /// How many a document has of a node.

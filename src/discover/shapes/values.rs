@@ -34,8 +34,8 @@ impl Outline {
     /// Whether an element is always empty, and comes and goes: `<skipped/>`.
     fn is_flag(&self, id: NodeId) -> bool {
         let node = &self[id];
-        // These two are empty values, and another file may fill them.
-        let is_value = node.is_nil || node.declared.is_some();
+        // These are empty values, which another file may fill: a null, a schema's value, or that of a cell.
+        let is_value = node.is_nil || node.declared.is_some() || node.label.is_some();
         node.has_plain_name()
             && self.is_always_empty(id)
             && !is_value

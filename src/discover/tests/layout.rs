@@ -7,7 +7,10 @@ const LINES: &str = "<line sku='a' kg='1'/><line sku='b' kg='2'/>";
 
 #[test]
 fn a_short_header_is_on_each_row() {
-    check(&format!("<bill no='B-1'><to>Ada</to>{LINES}<sum>3</sum></bill>"), "?");
+    check(
+        &format!("<bill no='B-1'><to>Ada</to>{LINES}<sum>3</sum></bill>"),
+        "bill/line: no=../@no to=../to sku=@sku kg=@kg:Integer sum=../sum:Integer",
+    );
 }
 
 #[test]
@@ -23,40 +26,69 @@ fn a_long_header_is_a_table_and_only_what_identifies_is_on_the_rows() {
 
 #[test]
 fn a_long_value_is_never_copied() {
-    check(&format!("<bill no='B-1'><terms>{}</terms>{LINES}</bill>", "long ".repeat(30)), "?");
+    check(
+        &format!("<bill no='B-1'><terms>{}</terms>{LINES}</bill>", "long ".repeat(30)),
+        "bill/line: no=../@no sku=@sku kg=@kg:Integer header=/bill(no=@no terms)",
+    );
 }
 
 #[test]
 fn many_rows_do_not_wait_for_a_value_after_them() {
-    check(&format!("<bill no='B-1'>{}<sum>3</sum></bill>", LINES.repeat(50_001)), "?");
+    check(
+        &format!("<bill no='B-1'>{}<sum>3</sum></bill>", LINES.repeat(50_001)),
+        "bill/line: no=../@no sku=@sku kg=@kg:Integer header=/bill(no=@no sum:Integer)",
+    );
 }
 
 #[test]
 fn a_group_without_rows_has_a_table() {
-    check(&format!("<r><van id='v1'>{}</van><van id='v2'/></r>", LINES.repeat(12)), "?");
+    check(
+        &format!("<r><van id='v1'>{}</van><van id='v2'/></r>", LINES.repeat(12)),
+        "r/van/line: id=../@id sku=@sku kg=@kg:Integer van=/r/van(id=@id)",
+    );
 }
 
 #[test]
 fn other_lists_carry_the_number_of_their_document() {
-    check(&format!("<bill no='B-1'><tax rate='7' of='x'/><tax rate='19' of='y'/>{LINES}</bill>"), "?");
+    check(
+        &format!("<bill no='B-1'><tax rate='7' of='x'/><tax rate='19' of='y'/>{LINES}</bill>"),
+        "bill/line: no=../@no sku=@sku kg=@kg:Integer tax=/bill/tax(bill_no=../@no rate=@rate:Integer of=@of)",
+    );
 }
 
 #[test]
 fn a_child_carries_what_identifies_its_parent() {
     let bill = |no, name| format!("<bill state='open' no='{no}' name='{name}' to='x' by='y'>{LINES}</bill>");
-    check(&format!("<r>{}{}{}</r>", bill("B-1", "Ada"), bill("B-2", "Bo"), bill("B-3", "Cy")), "?");
+    check(
+        &format!("<r>{}{}{}</r>", bill("B-1", "Ada"), bill("B-2", "Bo"), bill("B-3", "Cy")),
+        "r/bill: state=@state no=@no name=@name to=@to by=@by line=line(bill_no=../@no bill_name=../@name \
+         sku=@sku kg=@kg:Integer)",
+    );
 }
 
 #[test]
 fn a_record_is_one_table_wherever_it_stands() {
-    check(&format!("<r><sent>{LINES}</sent><lost><line sku='c' kg='3'/></lost></r>"), "?");
-    check(&format!("<r>{LINES}<box name='n'>{LINES}<box name='m'>{LINES}</box></box></r>"), "?");
-    check("<r><p id='a'><p id='b'><p id='c'/></p><p id='d'/></p><p id='e'/></r>", "?");
+    check(
+        &format!("<r><sent>{LINES}</sent><lost><line sku='c' kg='3'/></lost></r>"),
+        "//line: place=../name() sku=@sku kg=@kg:Integer",
+    );
+    check(
+        &format!("<r>{LINES}<box name='n'>{LINES}<box name='m'>{LINES}</box></box></r>"),
+        "//line: box_name=ancestor::box[1]/@name sku=@sku kg=@kg:Integer box=//box(name=@name \
+         parent_name=ancestor::box[1]/@name)",
+    );
+    check(
+        "<r><p id='a'><p id='b'><p id='c'/></p><p id='d'/></p><p id='e'/></r>",
+        "//p: id=@id parent_id=ancestor::p[1]/@id",
+    );
 }
 
 #[test]
 fn namesakes_that_are_unlike_are_not() {
-    check("<r><c day='a'><c of='b' is='1'/><c of='c' is='2'/><c of='d' is='3'/></c></r>", "?");
+    check(
+        "<r><c day='a'><c of='b' is='1'/><c of='c' is='2'/><c of='d' is='3'/></c></r>",
+        "r/c/c: day=../@day of=@of is=@is:Integer",
+    );
 }
 
 #[test]
@@ -64,13 +96,20 @@ fn a_tree_in_a_record_is_one_child_table() {
     let item = |id| {
         format!("<item id='{id}' a='b' c='d' e='f' g='h'><kinds><k no='1'><k no='2'/><k no='3'/></k></kinds></item>")
     };
-    check(&format!("<r>{}{}</r>", item("i1"), item("i2")), "?");
+    check(
+        &format!("<r>{}{}</r>", item("i1"), item("i2")),
+        "r/item: id=@id a=@a c=@c e=@e g=@g k=kinds/descendant::k(item_id=ancestor::kinds[1]/../@id \
+         no=@no:Integer parent_no=ancestor::k[1]/@no:Integer)",
+    );
 }
 
 #[test]
 fn one_record_beside_a_list_of_its_like_is_no_header() {
     let values = "<title>a</title><by>b</by><year>c</year>";
-    check(&format!("<r><book>{values}</book><paper>{values}</paper><paper>{values}</paper></r>"), "?");
+    check(
+        &format!("<r><book>{values}</book><paper>{values}</paper><paper>{values}</paper></r>"),
+        "r/paper: title by year book=/r/book(title by year)",
+    );
 }
 
 #[test]

@@ -59,6 +59,7 @@ fn shapes() -> impl Strategy<Value = String> {
         "<items><item no='#'>_</item></items>", "<table name='%'>_</table><table name='%'>_</table>",
         "<part id='%'>_<part id='%'><part id='%'/></part><part id='%'/></part>",
         "<dict><key>a</key><string>%</string><key>b</key><array>_</array><key>c</key><true/></dict>",
+        "<dict><key>%</key><dict>_</dict><key>%</key><array>_</array></dict>",
         "<dict><key>#</key><dict>_</dict><key>#</key><string>%</string></dict>",
         "<head>%</head><body>_</body><head>%</head><body>_</body>",
     ];

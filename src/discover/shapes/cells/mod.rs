@@ -57,20 +57,27 @@ impl Outline {
     }
 
     fn grids(&self) -> Vec<Grid> {
-        let nodes = self.walk(self.roots(), |node| !self.is_prose(node) && !self.is_dictionary(node));
         let grid_at = |row: NodeId| {
-            let cell = self.cell_of(row).filter(|_| !self.is_prose(row) && !self.is_dictionary(row))?;
+            let cell = self.cell_of(row)?;
             let definitions = self.definitions_for(row, cell);
             let grid = Grid { row, cell, value: self.value_of_cell(cell)?, definitions };
             (definitions.is_some() || is_one_of(&self[row].local, &ROW_NAMES)).then_some(grid)
         };
-        let mut grids: Vec<Grid> = nodes.into_iter().filter_map(grid_at).collect();
+        let mut grids: Vec<Grid> = self.outside_dictionaries().into_iter().filter_map(grid_at).collect();
         // A header is no table itself, and a table inside a cell is a part of that cell.
         let headers: Vec<NodeId> = grids.iter().filter_map(|grid| grid.definitions).map(|(list, _)| list).collect();
         grids.retain(|grid| !headers.contains(&grid.cell));
         let rows: Vec<NodeId> = grids.iter().map(|grid| grid.row).collect();
         grids.retain(|grid| !self.lineage(grid.row).skip(1).any(|above| rows.contains(&above)));
         grids
+    }
+
+    /// The nodes that a second survey finds under their own names, in document order.
+    fn outside_dictionaries(&self) -> Vec<NodeId> {
+        let is_plain = |node: NodeId| !self.is_prose(node) && !self.is_dictionary(node);
+        let mut nodes = self.walk(self.roots(), is_plain);
+        nodes.retain(|&node| is_plain(node));
+        nodes
     }
 
     /// The list of cells in an element, if each member has one value and stands at a known place.
@@ -127,7 +134,7 @@ impl Outline {
         if self[cell].uri == SPREADSHEET {
             return None;
         }
-        let in_order = self.walk(self.roots(), |node| node != cell);
+        let in_order = self.outside_dictionaries();
         let defines = |&list: &NodeId| {
             let node = &self[list];
             let is_like_cells = node.local == self[cell].local && node.parents < self[cell].parents;

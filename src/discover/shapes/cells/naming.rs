@@ -47,6 +47,7 @@ impl Outline {
             }
         }
         headings.retain(|&heading| self.expect_heading(heading));
+        let ends: Vec<(NodeId, String)> = headings.iter().filter_map(|&it| self.after_last_heading(it)).collect();
         for grid in &grids {
             for list in [grid.cell].into_iter().chain(grid.definitions.map(|(list, _)| list)) {
                 let mut copies = self.copies(first, None, list);
@@ -54,6 +55,14 @@ impl Outline {
                 for siblings in self.by_parent(&copies) {
                     self.make_list_again(&siblings, &headings);
                 }
+            }
+        }
+        // A new column is reported as unread, unless the rows of another table would take it and then be dropped.
+        let attached = self.attached();
+        for (row, path) in ends {
+            let is_other_row = |&it: &NodeId| self[it].local == self[row].local && self.depth(it) == self.depth(row);
+            if attached.iter().filter(|it| is_other_row(it)).map(|&it| self.location(it)).collect::<BTreeSet<_>>().len() > 1 {
+                self.expected.insert(path, String::new());
             }
         }
     }
@@ -65,6 +74,22 @@ impl Outline {
             children.sort_by_key(|&child| self[child].variant.number());
             self[id].children = children;
         }
+    }
+
+    /// If this is the last heading of a header row, that row and the path that a further heading would have.
+    fn after_last_heading(&self, heading: NodeId) -> Option<(NodeId, String)> {
+        let cell = self.lineage(heading).find(|&it| self[it].variant.number().is_some())?;
+        let row = self.lineage(cell).find(|&it| self[it].label.as_deref() == Some(HEADING))?;
+        let next = match self[cell].variant {
+            Variant::Column(number) => Variant::Column(number.checked_add(1)?),
+            ref variant => Variant::Nth(variant.number()? + 1),
+        };
+        let is_later = |&other: &NodeId| self[other].variant.number() > self[cell].variant.number();
+        let later: Vec<NodeId> = self.elements(self[cell].parent?).filter(is_later).collect();
+        let is_last = later.iter().all(|&other| self.values_in(other) == 0);
+        let [to_cell, to_heading] = [cell, heading].map(|node| self.location(node));
+        let to_next = to_cell.strip_suffix(&self[cell].variant.choice())?.to_owned() + &next.choice();
+        is_last.then(|| (row, to_next + &to_heading[to_cell.len()..]))
     }
 
     fn by_parent(&self, nodes: &[NodeId]) -> Vec<Vec<NodeId>> {
@@ -137,10 +162,12 @@ impl Outline {
                     used.extend(self.name_columns(sheet, row, &headings));
                     self.set_variant(row, header_number.map_or(Variant::All, Variant::After));
                     self[row].role = Role::CellRow(first_row.clone());
-                    if sheet.first[sheet.grid.row].max_per_parent > 1 {
-                        self.let_repeat(row);
-                    }
                 }
+            }
+            // Even one row of a sheet is a table, and no part of the document's header.
+            let is_in_sheet = self.lineage(row).any(|above| matches!(self[above].variant, Variant::Named { .. }));
+            if is_in_sheet || sheet.first[sheet.grid.row].max_per_parent > 1 {
+                self.let_repeat(row);
             }
         }
         used

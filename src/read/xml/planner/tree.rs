@@ -24,6 +24,8 @@ pub struct NodePlan<'p> {
     kept_for: Depth,
     /// Set if all its texts and elements are kept, at any depth.
     whole_for: Option<Depth>,
+    /// The goal for which its markup, or that of an element around it, is kept.
+    in_markup: Option<KeepGoal<'p>>,
     /// Whether its own texts, comments and instructions are kept.
     pub has_content: bool,
     attributes: Vec<(&'p NameTest, KeepGoal<'p>)>,
@@ -99,6 +101,7 @@ impl<'p> Planner<'p> {
     pub(super) fn plan_node(&mut self, draft: &mut PlanDraft<'p>) {
         let above = self.plans.get(draft.plan.parent as usize).and_then(|above| above.node.as_ref());
         let mut node = NodePlan { whole_for: above.and_then(|above| above.whole_for), ..NodePlan::default() };
+        node.in_markup = above.and_then(|above| above.in_markup);
         let is_on_the_way = |path: &PendingPath| match path.goal.end {
             Goal::Keep(_) => true,
             Goal::Row(_) => above.is_some(),
@@ -121,8 +124,13 @@ impl<'p> Planner<'p> {
             if *part == Part::Whole {
                 node.whole_for = Some(node.whole_for.map_or(depth, |outer| outer.min(depth)));
             }
+            if *part == Part::Markup {
+                node.in_markup = node.in_markup.filter(|outer| outer.kept_for <= depth).or(Some(goal));
+            }
             parts.push(part);
         }
+        // Only in the tree can an attribute prove to have been read with the markup.
+        node.attributes.extend(node.in_markup.filter(|_| self.source.finds_unread).map(|goal| (&NameTest::Any, goal)));
         node.has_content = node.whole_for.is_some() || parts.contains(&&Part::Content);
         node.kept_for = kept_for;
         self.add_node_actions(draft, &parts, node.has_content);
