@@ -132,7 +132,14 @@ impl PathFromRow {
         words.extend((!word.is_empty()).then_some(with_keys));
         let back =
             if self.back.is_empty() { node.way_back().into() } else { format!("{}/{}", node.way_back(), self.back) };
-        PathFromRow { position: self.position_with(&node.name), words, keys, hops: self.hops + 1, end: Some(child), back }
+        PathFromRow {
+            position: self.position_with(&node.name),
+            words,
+            keys,
+            hops: self.hops + 1,
+            end: Some(child),
+            back,
+        }
     }
 
     /// The same element, where this predicate holds.

@@ -63,7 +63,7 @@ pub struct OutlineNode {
     pub(super) may_be_cut: bool,
     /// Whether rows have been taken out of it, by [`Outline::with_detached`].
     pub(super) holds_rows: bool,
-    /// The local names of the siblings that have stood right before one, sorted. The empty name is for none.
+    /// The names of the siblings that have stood right before one, sorted. The empty name is for none.
     pub(super) follows: Vec<String>,
     /// The last three are set only in a model. `name` ends in the variant's choice.
     pub(super) variant: Variant,
@@ -187,7 +187,7 @@ impl Outline {
                 uri: path.uri.clone(),
                 qualified: [&path.prefix, colon, &path.local].concat(),
                 facts: Facts { preceded_by: 0, ..tally.facts(number).clone() },
-                follows: names_in(tally.facts(number).preceded_by, &children[path.parent], tally),
+                follows: names_in(tally.facts(number).preceded_by, &children[path.parent], tally, &spelling),
                 variant: path.variant.clone(),
                 label: path.variant.label().map(String::from),
                 ..OutlineNode::default()
@@ -320,8 +320,8 @@ impl Outline {
             sum.follows.dedup();
             if sum.role != self[other].role {
                 // Markup holds any value, and a flag or a doubled value is one only if it is so everywhere.
-                let is_markup = sum.role == Role::Markup || self[other].role == Role::Markup;
-                sum.role = if is_markup { Role::Markup } else { Role::Plain };
+                let is_markup = [&sum.role, &self[other].role].iter().any(|it| matches!(it, Role::Markup | Role::Xml));
+                sum.role = if is_markup { Role::Xml } else { Role::Plain };
                 sum.facts.max_per_parent +=
                     u64::from([&self[group[0]].role, &self[other].role].contains(&&Role::Doubled));
             }
@@ -500,7 +500,7 @@ impl Outline {
     /// record with some stray text.
     pub(super) fn is_prose(&self, id: NodeId) -> bool {
         let node = &self[id];
-        if self.has_other_names(id) || node.role == Role::Markup {
+        if self.has_other_names(id) || matches!(node.role, Role::Markup | Role::Xml) {
             return true;
         }
         let texts = node.mixed_texts();
@@ -557,19 +557,20 @@ impl Outline {
         };
         let children: Vec<NodeId> = self.elements(id).collect();
         self.is_prose(id)
+            && self[id].role != Role::Xml
             && !self[id].joins_digits
             && !self.walk(&children, |_| true).iter().any(|&node| is_lost(&self[node]))
     }
 }
 
-/// The local names of those `siblings` that are in a set.
-fn names_in(set: SiblingSet, siblings: &[usize], tally: &Tally) -> Vec<String> {
+/// The names of those `siblings` that are in a set.
+fn names_in(set: SiblingSet, siblings: &[usize], tally: &Tally, spelling: &Spelling) -> Vec<String> {
     // Which siblings have no bit depends on which thread was ahead, so with so many nothing is told.
     if siblings.len() >= SiblingSet::BITS as usize - 2 {
         return vec![String::new()];
     }
     let paths = siblings.iter().map(|&sibling| &tally.paths()[sibling]);
-    let named = paths.filter(|path| set & path.bit & !NO_SIBLING != 0).map(|path| path.local.clone());
+    let named = paths.filter(|path| set & path.bit & !NO_SIBLING != 0).map(|path| spelling.name(path));
     let mut names: Vec<String> = named.chain((set & NO_SIBLING != 0).then(String::new)).collect();
     names.sort();
     names.dedup();

@@ -25,6 +25,11 @@ const MAX_NAME_BYTES: usize = 16 << 20;
 const MAX_INLINE_PATHS: usize = 2_000;
 pub const OTHER_NAMES: &str = "*";
 
+/// Fewer numbered names are not why a survey has run out of paths.
+const MIN_FOLDED_NAMES: usize = 1_000;
+/// The local name of the one path for those.
+const NUMBERED: &str = "value";
+
 /// An element or attribute, with all its ancestors.
 #[derive(Clone, Debug, Default)]
 pub struct PathInfo {
@@ -47,6 +52,8 @@ pub struct PathInfo {
     /// Whether it has been seen to be running text.
     pub is_prose: bool,
     child_count: usize,
+    /// Whether its children with a digit in their names are one path.
+    folds_numbered: bool,
 }
 
 /// The paths met so far. A path's number is its index in `list`.
@@ -61,6 +68,8 @@ pub struct PathList {
     location: Vec<Hop>,
     name_bytes: usize,
     inline_paths: usize,
+    /// The paths that fold their numbered children, each as its local names from the innermost up.
+    pub folded: Vec<Vec<String>>,
 }
 
 impl PathList {
@@ -82,11 +91,20 @@ impl PathList {
             location,
             name_bytes: 0,
             inline_paths: 0,
+            folded: Vec::new(),
         }
     }
 
     /// The number of a child of `parent`. It fails only if the path is new and there are too many.
     pub fn number(&mut self, parent: usize, name: &Name, is_attribute: bool, variant: &Variant) -> Result<usize> {
+        if self.list[parent].folds_numbered && !is_attribute && has_digit(name.local) {
+            return self.number(
+                parent,
+                &Name { qualified: NUMBERED, local: NUMBERED, uri: "" },
+                false,
+                &Variant::Numbered,
+            );
+        }
         self.key.clear();
         if *variant != Variant::All {
             _ = write!(self.key, "{variant:?}");
@@ -143,6 +161,7 @@ impl PathList {
         }
         let number = self.list.len();
         self.list.push(path);
+        self.list[number].folds_numbered = !self.folded.is_empty() && self.folded.contains(&self.names_upwards(number));
         self.list[parent].child_count += 1;
         self.numbers.insert(self.key.clone(), number);
         Ok(number)
@@ -170,11 +189,30 @@ impl PathList {
         self.list[parent].local == OTHER_NAMES || !is_attribute && self.lineage(parent).any(is_prose)
     }
 
+    /// The element whose children have so many numbered names, such as `u1001`, that there is no room for them all.
+    pub fn crowded_by_numbered(&self) -> Option<Vec<String>> {
+        let mut counts = HashMap::<usize, usize>::default();
+        for path in self.list.iter().filter(|path| !path.is_attribute && has_digit(&path.local)) {
+            *counts.entry(path.parent).or_default() += 1;
+        }
+        let (parent, count) = counts.into_iter().max_by_key(|&(parent, count)| (count, parent))?;
+        let is_full = self.list.len() > MAX_PATHS || self.list[parent].child_count == MAX_COLUMNS;
+        (is_full && count >= MIN_FOLDED_NAMES && parent != DOCUMENT).then(|| self.names_upwards(parent))
+    }
+
+    fn names_upwards(&self, number: usize) -> Vec<String> {
+        self.lineage(number).map(|path| path.local.clone()).collect()
+    }
+
     /// A path and its ancestors, up to the document.
     fn lineage(&self, number: usize) -> impl Iterator<Item = &PathInfo> {
         let parent = |&number: &usize| (number != DOCUMENT).then(|| self.list[number].parent);
         std::iter::successors(Some(number), parent).map(|number| &self.list[number])
     }
+}
+
+fn has_digit(name: &str) -> bool {
+    name.contains(|c: char| c.is_ascii_digit())
 }
 
 fn bit_of_child(index: usize) -> SiblingSet {

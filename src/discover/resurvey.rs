@@ -69,6 +69,8 @@ pub enum Variant {
     TruthEntry(Arc<str>),
     /// The element after a key that would make no name for a column, or is one too many.
     OtherEntry,
+    /// All elements with a digit in their name, where those are too many to tell apart. The path's name is `*`.
+    Numbered,
 }
 
 impl Variant {
@@ -87,6 +89,7 @@ impl Variant {
             Variant::TruthEntry(key) => {
                 format!("[.={}]/following-sibling::*[1][self::true or self::false]/name()", quoted(key))
             }
+            Variant::Numbered => "[translate(local-name(), '0123456789', '') != local-name()]".into(),
             Variant::OtherEntry => "/following-sibling::*[1]".into(),
         }
     }

@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use super::{
     DiscoveryOptions,
     paths::{OTHER_NAMES, PathInfo},
+    resurvey::Variant,
     tally::Tally,
 };
 use crate::{naming, xpath::is_local_name};
@@ -105,6 +106,9 @@ impl Spelling {
     pub fn name(&self, path: &PathInfo) -> String {
         let mark = if path.is_attribute { "@" } else { "" };
         let local = &path.local;
+        if path.variant == Variant::Numbered {
+            return "*".into();
+        }
         if local != OTHER_NAMES && !is_local_name(local) {
             return format!("{mark}*[local-name()='{local}']");
         }

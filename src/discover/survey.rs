@@ -55,7 +55,7 @@ pub(super) fn survey_files(
     let mut options = options.clone();
     let mut repaired = Vec::new();
     loop {
-        let mut outline = survey_once(sources, &options, progress, &mut watch)?;
+        let mut outline = survey_once(sources, &options, Vec::new(), progress, &mut watch)?;
         let is_new = |repair: &Repair| !options.repairs.contains(repair);
         let repair_for =
             |error: &Error| if let Some(Fix::AllowRepair(repair)) = error.fix { Some(repair) } else { None };
@@ -72,15 +72,18 @@ pub(super) fn survey_files(
     }
 }
 
+/// For `folded`, see [`PathList::folded`](super::paths::PathList::folded).
 fn survey_once(
     sources: &[Source],
     options: &DiscoveryOptions,
+    mut folded: Vec<Vec<String>>,
     progress: &Progress,
     watch: &mut Option<Watch>,
 ) -> Result<Outline> {
     let xsd = if options.xsd.is_empty() { None } else { Some(Schema::load(&options.xsd)?) };
     let tally = SharedTally::new(options);
     let mut survey = Survey::new(&tally, options, sources.len());
+    tally.lock().path_list().folded.clone_from(&folded);
     let mut shows = Shows::new(watch);
     let mut chunks = 0;
     let mut next_count = 1;
@@ -99,8 +102,14 @@ fn survey_once(
     };
     let settings = options.reading();
     let flow =
-        xml::read_files(sources, &settings, threads(options), progress, || Surveyor::new(&tally, options), deliver)?;
+        xml::read_files(sources, &settings, threads(options), progress, || Surveyor::new(&tally, options), deliver);
     progress.check()?;
+    let crowded = flow.is_err().then(|| tally.lock().path_list().crowded_by_numbered()).flatten();
+    if let Some(parent) = crowded.filter(|_| options.location.trim().is_empty()) {
+        folded.push(parent);
+        return survey_once(sources, options, folded, progress, watch);
+    }
+    let flow = flow?;
     let mut outline = survey.finish(flow);
     if let Some(xsd) = xsd {
         schema::apply(&xsd, &mut outline, sources, &settings, options, progress)?;

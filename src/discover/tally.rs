@@ -111,6 +111,10 @@ impl Tally {
         Ok(number)
     }
 
+    pub fn path_list(&mut self) -> &mut PathList {
+        &mut self.paths
+    }
+
     pub fn next_series(&mut self) -> u64 {
         self.last_series += 1;
         self.last_series

@@ -11,9 +11,7 @@ pub fn ends_in(name: &str, words: &[&str]) -> bool {
     let lower = name.to_lowercase();
     let is_last = |word: &str| match word.len() {
         1 => lower == word,
-        length => {
-            lower.ends_with(word) && (length > MAX_SHORT_WORD || last_word_is(name, &[word]))
-        }
+        length => lower.ends_with(word) && (length > MAX_SHORT_WORD || last_word_is(name, &[word])),
     };
     words.iter().any(|word| is_last(word))
 }

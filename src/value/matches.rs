@@ -127,6 +127,14 @@ impl Matches {
         }
     }
 
+    /// Marks its last matches as read, if they have just been copied from `read`.
+    pub fn mark_copies_as_read(&mut self, read: &Matches) {
+        let last = self.list.iter_mut().rev().zip(read.list.iter().rev());
+        for (copy, _) in last.take_while(|(copy, original)| copy.at == original.at) {
+            copy.row |= READ;
+        }
+    }
+
     pub fn drop_last(&mut self) {
         self.list.pop();
         self.placed = self.placed.min(self.list.len());

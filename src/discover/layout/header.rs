@@ -11,7 +11,8 @@ use super::{
 use crate::discover::{
     NodeId, Outline,
     columns::{UnnamedField, UnnamedTable},
-    resurvey::Variant, shapes::SPREADSHEET,
+    resurvey::Variant,
+    shapes::SPREADSHEET,
 };
 
 /// The most values that are copied. A header with more is long, and is a table of its own.

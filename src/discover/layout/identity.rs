@@ -186,8 +186,10 @@ impl Outline {
         let row = outline.roots()[0];
         let is_document = self[holder.nodes[0]].parent.is_none();
         // The file tells documents apart already, so only a number that people know them by is worth a column.
-        let is_number =
-            |it: &&UnnamedField| !it.field.optional && matches!(outline.meaning_of(it), Meaning::Id | Meaning::Number);
+        let is_number = |it: &&UnnamedField| {
+            let is_in_sheet = outline.named_group(it.node).is_some();
+            !it.field.optional && !is_in_sheet && matches!(outline.meaning_of(it), Meaning::Id | Meaning::Number)
+        };
         let identifiers = outline.identifiers(row, draft.values().filter(|it| !is_document || is_number(it)));
         let most = if is_document { 1 } else { identifiers.len() };
         identifiers.into_iter().take(most).map(|it| prefixed(it, outline.name_for(row))).collect()

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
-use crate::discover::{NodeId, Outline, columns::MAX_COPIED_LIST};
+use crate::discover::{NodeId, Outline, columns::MAX_COPIED_LIST, shapes::Role};
 
 /// A list is only a folder for the records in it if those are this share of its values.
 const MIN_FOLDER_SHARE: f64 = 0.5;
@@ -89,7 +89,13 @@ impl Outline {
     fn may_merge(&self, one: NodeId, other: NodeId) -> bool {
         // The key or the sheet that a record stands under is data, which only its table's name keeps.
         let labels = |row: NodeId| BTreeSet::from_iter(self.lineage(row).filter_map(|it| self[it].variant.label()));
-        self[one].role == self[other].role && labels(one) == labels(other) && self.have_same_forms(one, other)
+        // From inside a follower, `ancestor::` does not lead to its leader.
+        let is_in_follower = |row: NodeId| self.lineage(row).any(|it| matches!(self[it].role, Role::Follower { .. }));
+        !is_in_follower(one)
+            && !is_in_follower(other)
+            && self[one].role == self[other].role
+            && labels(one) == labels(other)
+            && self.have_same_forms(one, other)
     }
 
     /// The paths to some nodes of a model: one, if `//` or a wider name finds just these. `first` is its outline.
@@ -101,9 +107,13 @@ impl Outline {
         let name = &self[one].name;
         let wide = format!("{start}/*[local-name()='{}']", self[one].local);
         // A key that chooses an element on the way must stay in the path, or it would not be read.
-        let are_ways_plain = nodes.iter().flat_map(|&node| self.lineage(node)).all(|it| self[it].has_plain_name() || self[it].name == "*");
+        let are_ways_plain = nodes
+            .iter()
+            .flat_map(|&node| self.lineage(node))
+            .all(|it| self[it].has_plain_name() || self[it].name == "*");
         let finds_these = |location: &String| {
-            are_ways_plain && first.find(location).is_ok_and(|found| first.total_count(&found) == self.total_count(nodes))
+            are_ways_plain
+                && first.find(location).is_ok_and(|found| first.total_count(&found) == self.total_count(nodes))
         };
         let shorter =
             if self.names_differ(nodes) { vec![wide] } else { vec![format!("//{name}"), format!("{start}//{name}")] };
@@ -159,7 +169,8 @@ impl Outline {
     /// Whether an element outside all rows is a list that makes no columns of the header.
     fn needs_own_table(&self, id: NodeId) -> bool {
         let node = &self[id];
-        let is_short_list = self.is_one_value(id) && node.max_per_parent <= MAX_COPIED_LIST;
+        let is_short_list =
+            self.is_one_value(id) && node.max_per_parent <= MAX_COPIED_LIST && self.named_group(id).is_none();
         node.max_per_parent > 1 && node.parent.is_some() && !is_short_list && self.pair(id).is_none()
     }
 

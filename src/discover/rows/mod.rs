@@ -19,7 +19,12 @@ mod reasons;
 
 use foldhash::HashSet;
 
-use super::{NodeId, Outline, pairs::FIELD_WORDS, shapes::Role, words::{has_word, last_word_is}};
+use super::{
+    NodeId, Outline,
+    pairs::FIELD_WORDS,
+    shapes::Role,
+    words::{has_word, last_word_is},
+};
 
 const MAX_CANDIDATES: usize = 10;
 /// Words for a member of a list.

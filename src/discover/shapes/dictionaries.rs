@@ -33,7 +33,7 @@ impl Outline {
         is_key
             && has_several
             && key.count.abs_diff(elements.clone().map(|value| value.count).sum()) <= tolerance
-            && elements.all(|value| value.follows == [key.local.as_str()])
+            && elements.all(|value| value.follows == [key.name.as_str()])
     }
 
     /// Whether a dictionary's values are of several elements, so that only their order tells whose they are.

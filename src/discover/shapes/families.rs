@@ -9,8 +9,11 @@
 
 use foldhash::HashMap;
 
+use super::Role;
 use crate::discover::{NodeId, Outline, facts::MAX_SAMPLES, resurvey::Variant};
 
+/// What the members of a family are called.
+const MEMBER: &str = "value";
 /// A number in a name is an id or a date from so many digits on. Shorter ones count fields: `address2`, `P_13`.
 const MIN_ID_DIGITS: usize = 4;
 /// Two such values may still be fields, as `ISO3166` and `ISO4217` are. Two records with such names are a list.
@@ -28,26 +31,70 @@ const MIN_ALIKE_PERCENT: usize = 80;
 const MIN_ALIKE_SHARE: f64 = 0.6;
 
 impl Outline {
-    /// Gives the members of each family one name, by which they merge.
-    pub(super) fn gather_families(&mut self) {
+    /// Makes each family one node, from the outside in. What is in its members is judged once they have merged.
+    pub(super) fn with_families(mut self) -> Outline {
+        while self.gather_outermost_families() {
+            self = self.rebuilt();
+        }
+        self
+    }
+
+    /// Tells whether there were any.
+    fn gather_outermost_families(&mut self) -> bool {
         let all_values = self.roots().iter().map(|&root| self.values_in(root)).sum();
-        for parent in self.outside_prose() {
+        let mut has_any = false;
+        let mut waiting = self.roots().to_vec();
+        while let Some(parent) = waiting.pop() {
             let elements: Vec<NodeId> = self.elements(parent).collect();
-            if elements.iter().any(|&child| self[child].variant == Variant::OtherEntry) {
-                self.gather_entries(&elements);
+            let entries = elements.iter().filter(|&&child| self[child].variant.is_entry()).count();
+            if (1..elements.len()).contains(&entries) {
+                // It is a dictionary in some places and a list in others, and no field could tell their values apart.
+                self[parent].role = Role::Xml;
+            }
+            if self.is_prose(parent) {
                 continue;
             }
-            let members = (self.numbered(parent, &elements))
-                .or_else(|| self.facts_about_subjects(&elements))
-                .or_else(|| self.alike_records(parent, &elements, all_values));
-            match members {
-                Some(members) if members.iter().all(|&it| self[it].has_plain_name()) => {
-                    self.gather(&members, &elements)
-                }
-                Some(members) if self[members[0]].variant.is_entry() => self.gather_entries(&elements),
-                _ => {}
+            if self.gather_family(parent, &elements, all_values) {
+                has_any = true;
+            } else {
+                waiting.extend(elements);
             }
         }
+        has_any
+    }
+
+    /// Gives the members of a family among some `elements` one name, by which they merge.
+    fn gather_family(&mut self, parent: NodeId, elements: &[NodeId], all_values: u64) -> bool {
+        let is_gathered = |child: NodeId| self[child].label.as_deref() == Some("") && self[child].local == MEMBER;
+        if elements.iter().all(|&child| is_gathered(child))
+            || elements.iter().any(|&it| is_gathered(it)) && !self[elements[0]].variant.is_entry()
+        {
+            return false;
+        }
+        if let Some(&folded) = elements.iter().find(|&&child| self[child].variant == Variant::Numbered) {
+            let name = if elements.len() == 1 { "*".into() } else { self[folded].name.clone() };
+            self.name_members(&[folded], &name, "element", "name()");
+            self[folded].variant = Variant::All;
+            return true;
+        }
+        let has_other_entry = elements.iter().any(|&child| self[child].variant == Variant::OtherEntry);
+        let members = (has_other_entry.then(|| elements.to_vec()))
+            .or_else(|| self.numbered(parent, elements))
+            .or_else(|| self.facts_about_subjects(elements))
+            .or_else(|| self.alike_records(parent, elements, all_values));
+        let Some(members) = members else { return false };
+        // Sheets and tables have columns of their own.
+        let is_split = |&node: &NodeId| self[node].variant != Variant::All && !self[node].variant.is_entry();
+        if self[members[0]].variant.is_entry() {
+            self.gather_entries(elements);
+        } else if elements.iter().all(|&it| self[it].has_plain_name())
+            && !self.walk(&members, |_| true).iter().any(is_split)
+        {
+            self.gather(&members, elements);
+        } else {
+            return false;
+        }
+        true
     }
 
     /// The most children whose names differ only in a long number.
@@ -160,7 +207,7 @@ impl Outline {
             self.add_computed(member, label, position, samples.clone());
             let node = &mut self[member];
             node.name = name.into();
-            node.local = "value".into();
+            node.local = MEMBER.into();
             node.label = Some(String::new());
         }
     }

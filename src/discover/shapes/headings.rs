@@ -28,13 +28,13 @@ impl Outline {
     fn heading_of(&self, list: NodeId) -> Option<NodeId> {
         let node = &self[list];
         let other = match &node.follows[..] {
-            [own, other] | [other, own] if *own == node.local => other,
+            [own, other] | [other, own] if *own == node.name => other,
             _ => return None,
         };
-        let heading = self.elements(node.parent?).find(|&sibling| self[sibling].local == *other)?;
+        let heading = self.elements(node.parent?).find(|&sibling| self[sibling].name == *other)?;
         let values = &self[heading].children;
         let is_small = values.len() <= MAX_HEADING_VALUES && values.iter().all(|&it| self[it].children.is_empty());
-        let opens_runs = self[heading].follows.contains(&node.local) && self[heading].max_per_parent > 1;
+        let opens_runs = self[heading].follows.contains(&node.name) && self[heading].max_per_parent > 1;
         let has_value = self[heading].has_text() || !values.is_empty();
         let is_plain = self.may_get_children(list) && self[heading].has_plain_name() && !self.is_prose(heading);
         let is_heading = is_small && opens_runs && has_value && is_plain && !self.are_two_records(heading, list);

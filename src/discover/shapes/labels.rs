@@ -4,7 +4,6 @@ use super::cells::ROW_NAMES;
 use crate::discover::{
     NodeId, Outline,
     pairs::HOLDER_NAMES,
-    resurvey::Variant,
     words::{has_word, is_one_of},
 };
 
@@ -32,8 +31,7 @@ impl Outline {
     /// For the rows of a sheet or a table, its name.
     fn name_of_table(&self, id: NodeId) -> Option<&str> {
         let is_row = is_one_of(&self[id].local, &ROW_NAMES) && !self[id].is_attribute();
-        let mut groups = self.lineage(id).filter(|&above| matches!(self[above].variant, Variant::Named { .. }));
-        self[groups.next().filter(|_| is_row)?].variant.label()
+        self[self.named_group(id).filter(|_| is_row)?].variant.label()
     }
 
     fn only_holds_a_list(&self, id: NodeId) -> bool {

@@ -53,6 +53,8 @@ pub(super) enum Role {
     Flag,
     /// Markup that is one text, whatever it looks like.
     Markup,
+    /// Markup that is kept with all its tags.
+    Xml,
     /// A value that stands twice in a row.
     Doubled,
     /// A sibling that counts as a child of the one before it. This path leads back to that one.
@@ -85,6 +87,10 @@ impl Outline {
     /// The paths that a second survey must split for the model. Most documents have none.
     pub(super) fn splits(&self) -> Splits {
         let mut splits = Splits::default();
+        // The model makes one root of several, under which one path must not be split in two ways.
+        if self.roots().len() > 1 {
+            return splits;
+        }
         self.split_dictionaries(&mut splits);
         self.split_cells(&mut splits);
         self.split_named_groups(&mut splits);
@@ -109,8 +115,7 @@ impl Outline {
         model = model.rebuilt();
         model.sort_columns();
         model.mark_markup();
-        model.gather_families();
-        model = model.rebuilt();
+        model = model.with_families();
         model.join_turns();
         model = model.rebuilt();
         model.copy_headings();
@@ -159,6 +164,11 @@ impl Outline {
         node.name = format!("{}{}", node.plain_name(), variant.choice());
         node.label = variant.label().map(String::from);
         node.variant = variant;
+    }
+
+    /// The sheet or table with a name of its own that a node is, or stands in.
+    pub(super) fn named_group(&self, node: NodeId) -> Option<NodeId> {
+        self.lineage(node).find(|&above| matches!(self[above].variant, Variant::Named { .. }))
     }
 
     /// The nodes that are still in the tree, each after its parent.

@@ -32,11 +32,11 @@ impl Outline {
     fn followers_of(&self, leader: NodeId, parent: NodeId) -> Vec<NodeId> {
         let mut turn = vec![leader];
         loop {
-            let is_in_turn = |name: &String| turn.iter().any(|&earlier| self[earlier].local == *name);
+            let is_in_turn = |name: &String| turn.iter().any(|&earlier| self[earlier].name == *name);
             let follows = |&other: &NodeId| {
                 let node = &self[other];
                 // A total after a list follows it too, but only once.
-                let comes_back = node.max_per_parent > 1 || self[leader].follows.contains(&node.local);
+                let comes_back = node.max_per_parent > 1 || self[leader].follows.contains(&node.name);
                 comes_back && node.has_plain_name() && !turn.contains(&other) && node.follows.iter().all(is_in_turn)
             };
             let Some(follower) = self.elements(parent).find(follows) else { break };
@@ -45,11 +45,11 @@ impl Outline {
         // Records that come between the turns show that the order is only that of events.
         let is_between = |other: NodeId| {
             let node = &self[other];
-            let is_after_turn = turn.iter().any(|&member| node.follows.contains(&self[member].local));
+            let is_after_turn = turn.iter().any(|&member| node.follows.contains(&self[member].name));
             node.max_per_parent > 1
                 && !turn.contains(&other)
                 && is_after_turn
-                && self[leader].follows.contains(&node.local)
+                && self[leader].follows.contains(&node.name)
         };
         if turn.len() == 1 || self.elements(parent).any(is_between) {
             return Vec::new();
@@ -74,7 +74,7 @@ impl Outline {
         for &follower in followers {
             let own_name = self[follower].name.clone();
             // Where it always stands right after the leader, the others in the turn need not be passed over.
-            let next = if self[follower].follows == [self[leader].local.as_str()] {
+            let next = if self[follower].follows == [self[leader].name.as_str()] {
                 "*[1]".into()
             } else {
                 format!("*[self::{leader_name} or self::{own_name}][1]")

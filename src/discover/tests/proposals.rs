@@ -191,9 +191,22 @@ fn a_long_survey_shows_its_outline_early_and_can_stop_at_a_sample() {
     assert_eq!((briefly(&sample.propose("").unwrap()).as_str(), sample.is_complete()), ("a", false));
 }
 
+/// A name for each number that does not look like an id.
+fn in_letters(number: u32) -> String {
+    number.to_string().bytes().map(|digit| char::from(digit - b'0' + b'a')).collect()
+}
+
+#[test]
+fn more_ids_than_columns_are_rows() {
+    let users: String = (0..17_000).map(|n| format!("<u{n}><age>7</age></u{n}>")).collect();
+    let proposal = outline(&format!("<r>{users}</r>")).propose("").unwrap();
+    assert_eq!((&*proposal.location, proposal.rows), ("r/*", 17_000));
+    assert_eq!(briefly(&proposal), "element=name() age:Integer");
+}
+
 #[test]
 fn too_many_columns_are_refused() {
-    let names = |count| (0..count).map(|n| format!("<c{n}/>")).collect::<String>();
+    let names = |count| (0..count).map(|n| format!("<{}/>", in_letters(n))).collect::<String>();
     let propose = |row: String| {
         survey(&sources(&[format!("<x>{row}</x>")]), &DiscoveryOptions::default(), &Progress::default(), |_| {})?
             .propose("x")
@@ -223,7 +236,7 @@ fn deep_recursion_ends_in_an_xml_field() {
 
 #[test]
 fn too_many_names_end_the_survey_even_past_damage() {
-    let names: String = (0..16_385).map(|n| format!("<c{n}/>")).collect();
+    let names: String = (0..16_385).map(|n| format!("<{}/>", in_letters(n))).collect();
     let sources = sources(&["<x><cut", &format!("<x>{names}</x>"), "<x/>"]);
     let options = DiscoveryOptions { past_damage: true, ..DiscoveryOptions::default() };
     let error = survey(&sources, &options, &Progress::default(), |_| {}).unwrap_err();

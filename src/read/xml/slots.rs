@@ -33,6 +33,8 @@ pub struct Slot {
     ending: Ending,
     /// For a temporary slot: whether the element that is being tested has passed a branch that uses it.
     pub is_used: bool,
+    /// Whether such a branch has read it for certain.
+    is_read: bool,
     /// From where the markup that is being read has yet to be copied.
     markup_from: Option<u64>,
     /// Set if its matches belong to an ancestor of rows, and so must be logged.
@@ -86,6 +88,7 @@ impl Slot {
             row_count_index: row_count_index as u32,
             ending: Ending::Plain,
             is_used: false,
+            is_read: false,
             markup_from: None,
             log_as,
         }
@@ -354,13 +357,21 @@ impl Slots {
         }
     }
 
-    /// After a test: what `a/p[@k='x']` has read is not unread, even if `../p[@k='x']` took it and finds no row.
+    /// After a test: what `a/p[@k='x']` has read is not unread, even if `../p[@k='x']` took it too and finds no row,
+    /// or `b[@on]/a/p[@k='x']` did and `b` then fails.
     #[inline]
-    pub fn forget_rowless(&mut self, set: &PredicateSet, is_read_if_used: impl Fn(SlotId) -> bool) {
-        let Some(rowless) = &mut self.rowless else { return };
+    pub fn account_for_read(&mut self, set: &PredicateSet) {
         for &slot in &set.temporary_slots {
-            if self.slots[slot as usize].is_used && is_read_if_used(slot) {
+            if !self.slots[slot as usize].is_read {
+                continue;
+            }
+            if let Some(rowless) = &mut self.rowless {
                 rowless.forget(&self.slots[slot as usize].matches);
+            }
+            for &target in &set.watched_targets {
+                if let Ok([read, target]) = self.slots.get_disjoint_mut([slot as usize, target as usize]) {
+                    target.matches.mark_copies_as_read(&read.matches);
+                }
             }
         }
     }
@@ -371,6 +382,7 @@ impl Slots {
         for &slot in &set.temporary_slots {
             self.get(slot).matches.clear();
             self.get(slot).is_used = false;
+            self.get(slot).is_read = false;
         }
     }
 
@@ -383,6 +395,9 @@ impl Slots {
             }
             for &slot in &branch.used_slots {
                 self.get(slot).is_used = true;
+            }
+            for &slot in &branch.read_slots {
+                self.get(slot).is_read = true;
             }
             if let Some(slot) = branch.expected_slot {
                 self.to_check.push(slot);

@@ -61,7 +61,9 @@ impl Outline {
         let attached = self.attached();
         for (row, path) in ends {
             let is_other_row = |&it: &NodeId| self[it].local == self[row].local && self.depth(it) == self.depth(row);
-            if attached.iter().filter(|it| is_other_row(it)).map(|&it| self.location(it)).collect::<BTreeSet<_>>().len() > 1 {
+            if attached.iter().filter(|it| is_other_row(it)).map(|&it| self.location(it)).collect::<BTreeSet<_>>().len()
+                > 1
+            {
                 self.expected.insert(path, String::new());
             }
         }
@@ -165,7 +167,7 @@ impl Outline {
                 }
             }
             // Even one row of a sheet is a table, and no part of the document's header.
-            let is_in_sheet = self.lineage(row).any(|above| matches!(self[above].variant, Variant::Named { .. }));
+            let is_in_sheet = self.named_group(row).is_some();
             if is_in_sheet || sheet.first[sheet.grid.row].max_per_parent > 1 {
                 self.let_repeat(row);
             }
@@ -222,6 +224,7 @@ impl Outline {
         let around: Vec<NodeId> = self.lineage(sheet.rows[0]).skip(1).collect();
         let nearness = |&copy: &NodeId| self.lineage(copy).filter(|above| around.contains(above)).count();
         let mut copies = self.copies(sheet.first, None, list);
+        copies.retain(|&copy| self.named_group(copy).is_none_or(|group| around.contains(&group)));
         let nearest = copies.iter().map(nearness).max();
         copies.retain(|copy| Some(nearness(copy)) == nearest);
         let mut headings = self.numbered_texts(sheet.first, &copies, list, name);

@@ -295,7 +295,7 @@ impl<'p> RowCollector<'p> {
         if self.tables.unread != Unread::Ignore {
             let (unread, around) = self.unread();
             unread.add_unused(&around.planner.predicate_sets[set], around);
-            self.slots.forget_rowless(&self.planner.predicate_sets[set], |slot| self.planner.claims.feeds_a_row(slot));
+            self.slots.account_for_read(&self.planner.predicate_sets[set]);
         }
         self.slots.clear_temporary(&self.planner.predicate_sets[set]);
     }

@@ -107,11 +107,6 @@ impl Claims {
         self.slots.get(slot as usize)?.path
     }
 
-    /// Whether a temporary slot's matches are read for certain, once their element has passed its test.
-    pub fn feeds_a_row(&self, slot: SlotId) -> bool {
-        self.slots.get(slot as usize).is_some_and(|watch| watch.feeds.iter().any(|&fed| self.watched(fed).is_none()))
-    }
-
     /// Stops watching a slot, since all its matches are accounted for anyway.
     pub fn release(&mut self, slot: SlotId) {
         self.slot(slot).path = None;

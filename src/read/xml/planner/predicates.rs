@@ -41,6 +41,8 @@ pub struct PredicateSet<'p> {
     /// The indices of the other branches.
     pub without_key: Vec<usize>,
     pub temporary_slots: Vec<SlotId>,
+    /// The watched slots that its branches move matches to. Another test or a row has yet to take those.
+    pub watched_targets: Vec<SlotId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,6 +61,8 @@ pub struct Branch<'p> {
     pub moves: Vec<(SlotId, SlotId)>,
     /// The temporary slots whose values count as read if it holds. It is empty unless unread values are wanted.
     pub used_slots: Vec<SlotId>,
+    /// Those of them whose values are then read for certain, with no further test to pass.
+    pub read_slots: Vec<SlotId>,
     /// The slot for `expect` that must be checked if it holds.
     pub expected_slot: Option<SlotId>,
 }
@@ -150,6 +154,11 @@ impl<'p> SetBuilder<'_, 'p> {
                 self.set.branches[branch].moves.push((from, goal.last_slot.unwrap_or(slot)));
                 self.note_use(branch, from);
                 self.planner.claims.note_move(from, slot);
+                if self.planner.claims.watched(slot).is_some() {
+                    self.set.watched_targets.push(slot);
+                } else if self.planner.source.finds_unread {
+                    self.set.branches[branch].read_slots.push(from);
+                }
             }
             Goal::LeftOut(wanted) if !hop.predicates.is_empty() => {
                 let branch = self.branch(hop, goal.first_counter);
