@@ -1,20 +1,23 @@
 //! Discovery: what documents hold, which element is the row, and the step that loses nothing.
 //!
-//! A *survey* reads the XML once, and learns some `facts` about each *path*: an element or attribute with
-//! all its ancestors, such as `orders/order/@id`. Everything after that works on the outline alone.
+//! A *survey* reads the XML, and learns some `facts` about each *path*: an element or attribute with
+//! all its ancestors, such as `orders/order/@id`. Everything after that works on the outline.
 //!
 //! ```text
 //! surveyor   counts what one thread reads, and hands it over in chunks (`evidence`, `codes`, `keys`)
 //! tally      adds the chunks up, by the numbers that `paths` gives out
 //! outline    is the tree of all paths, named as a step must write them (`spelling`, `schema`)
-//! reach      says which of its nodes an expression selects and reads (`locate`, `targets`)
-//! rows       ranks the elements that could be the row
-//! columns    lays out all that is in a row as fields and child tables (`pairs`, `names`, `nesting`)
-//! proposal   adds the values of the row's ancestors, and makes all that a part of a step (`coverage`, `optional`)
+//! resurvey   reads the XML again where the data says what an element is, as in a sheet (and so does `embedded`)
+//! shapes     rewrites the outline as a *model*, which shows what each element is for (`words`)
+//! rows       ranks the elements of the model that could be the main row
+//! columns    lays out all that is in a row as fields and child tables (`pairs`, `names`, `nesting`, `optional`)
+//! layout     makes tables of the whole model, around the main one
+//! proposal   makes those a part of a step, or else only some rows and their groups (`coverage`)
+//! reach      says which nodes of an outline an expression selects and reads (`locate`, `targets`)
 //! ```
 //!
-//! The designer also uses `changes`, `picks`, `claims` and `edits`, for a step that is being edited. Flat files
-//! need no outline: `content` tells them from XML, and `flat` finds their fields.
+//! The designer also uses `changes`, `picks`, `claims`, `edits` and `share`, for a step that is being edited. Flat
+//! files need no outline: `content` tells them from XML, and `flat` finds their fields.
 
 mod changes;
 mod claims;

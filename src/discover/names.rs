@@ -23,7 +23,9 @@ pub fn filename_field(files: usize, fields: &[Field], tables: &[Table]) -> Strin
     if files <= 1 {
         return String::new();
     }
-    let taken = TakenNames::of_columns(fields, tables);
+    let mut taken = TakenNames::of_columns(fields, tables);
+    // The tables without a parent get this column too.
+    taken.add(tables.iter().filter(|table| table.is_root()).flat_map(|table| &table.fields).map(|field| &field.name));
     naming::unique("file", |number| format!("file{NUMBER_SEPARATOR}{number}"), |name| taken.has(name))
 }
 
@@ -123,10 +125,18 @@ impl TakenNames {
     /// Names a table's fields, its child tables and all that is in those. The table itself gets no name or location.
     pub fn name_contents(&mut self, unnamed: UnnamedTable, ports: &mut TakenNames) -> Table {
         let fields = self.name_fields(unnamed.fields);
-        let words: Vec<&[String]> = unnamed.children.iter().map(|child| &child.path.words[..]).collect();
-        let wanted = shortest_names(&words, &vec![true; words.len()], |name| self.has(name) || ports.has(name));
-        // All siblings have their pick of names before any table inside them has.
-        let names: Vec<String> = wanted.iter().map(|name| self.claim_for_table(name, ports)).collect();
+        let mut names = vec![String::new(); unnamed.children.len()];
+        // All siblings have their pick of names before any table inside them has. A table without a parent is
+        // never nested, so it may have the name of a column.
+        for (columns, are_roots) in [(self, false), (&mut TakenNames::default(), true)] {
+            let is_next = |&index: &usize| unnamed.children[index].path.position.starts_with('/') == are_roots;
+            let indices: Vec<usize> = (0..names.len()).filter(is_next).collect();
+            let words: Vec<&[String]> = indices.iter().map(|&it| &unnamed.children[it].path.words[..]).collect();
+            let wanted = shortest_names(&words, &vec![true; words.len()], |name| columns.has(name) || ports.has(name));
+            for (index, name) in indices.into_iter().zip(wanted) {
+                names[index] = columns.claim_for_table(&name, ports);
+            }
+        }
         let mut tables = Vec::new();
         for (UnnamedChild { path, mut table }, name) in unnamed.children.into_iter().zip(names) {
             // A table `tax` inside `line` can then be called `line_tax`.

@@ -5,6 +5,8 @@
 use super::Role;
 use crate::discover::{NodeId, Outline};
 
+/// A run holds all the turns of one parent in a tree. With more nodes, that could pass its limit.
+const MAX_HELD_NODES: u64 = 8_000_000;
 /// The followers stand in at least one of so many turns. Rarer ones are other records that happen to come between.
 const MAX_TURNS_PER_FOLLOWER: u64 = 2;
 
@@ -14,6 +16,9 @@ impl Outline {
         for parent in self.outside_prose() {
             let mut leaders: Vec<NodeId> = self.elements(parent).filter(|&it| self[it].max_per_parent > 1).collect();
             leaders.retain(|&leader| self.may_get_children(leader));
+            if leaders.len() < 2 || self.nodes_in_each(parent) > MAX_HELD_NODES {
+                continue;
+            }
             for leader in leaders {
                 if self[leader].parent == Some(parent) {
                     let followers = self.followers_of(leader, parent);
@@ -21,6 +26,11 @@ impl Outline {
                 }
             }
         }
+    }
+
+    /// How many elements and attributes an element has inside it, on average.
+    fn nodes_in_each(&self, id: NodeId) -> u64 {
+        self.total_count(&self.walk(&[id], |_| true)) / self[id].count.max(1)
     }
 
     /// Whether siblings can be made an element's children. One that is read whole has no fields for them.

@@ -114,11 +114,8 @@ fn a_step_that_is_ticked_together_at_a_typed_location_leaves_out_all_else() {
 #[test]
 fn the_value_of_a_group_without_rows_stays_left_out_when_it_is_ticked() {
     let (folder, mut window) = shop();
-    window.click("Use shop/order/line as rows").clicks(&[
-        "Take shop/order",
-        "Take shop/order/net",
-        "Take shop/order/net",
-    ]);
+    window.clicks(&["Use shop/order/line as rows", "Table to edit", "order", "Remove the table"]);
+    window.clicks(&["Take shop/order/net", "Take shop/order/net"]);
     assert!(window.names().contains(&"net"));
     assert_fits(&folder, &window);
 }
