@@ -275,15 +275,23 @@ impl<'a> Comparison<'a> {
     /// The step's fields that match nothing, or are too narrow.
     fn changed_fields(&self, earlier: &FieldsByTarget) -> Vec<ChangeKind> {
         let proposed = self.by_target(self.proposed.fields);
+        let as_proposed: HashMap<&str, &Field> = self.proposed.fields.iter().map(|it| (&*it.position, it)).collect();
         let mut kinds = Vec::new();
         for field in self.own.fields {
+            // The proposal knows more than the outline, such as under which keys a value repeats.
+            let same = as_proposed.get(&*field.position);
+            if same == Some(&field) {
+                continue;
+            }
             let position = self.position_of(field);
             let Some(position) = position.filter(|position| !self.outline.reach(self.rows, position).is_in_vain) else {
                 kinds.push(ChangeKind::Vanished(field.name.clone()));
                 continue;
             };
             let mut wide = field.clone();
-            if field.many == Many::Error && self.outline.can_repeat(self.rows, &position) {
+            let repeats =
+                same.map_or_else(|| self.outline.can_repeat(self.rows, &position), |it| it.many == Many::List);
+            if field.many == Many::Error && repeats {
                 wide.many = Many::List;
             }
             // The outline does not know which values any other expression gives.
@@ -324,7 +332,9 @@ impl<'a> Comparison<'a> {
             is_settled(target) || is_settled(&under_any_key) || is_numbered || earlier.contains_key(target)
         };
         let mut kinds = Vec::new();
-        for field in self.proposed.fields {
+        let positions: HashSet<&str> =
+            self.own.fields.iter().chain(self.earlier.fields).map(|it| &*it.position).collect();
+        for field in self.proposed.fields.iter().filter(|field| !positions.contains(&*field.position)) {
             // A value from outside the rows is only a copy, if another table has it.
             let is_outside = |node: NodeId| !outline.lineage(node).any(|above| self.rows.contains(&above));
             let is_copy = |target: &FieldTarget| {

@@ -96,7 +96,8 @@ impl Outline {
             let Some(way) = &ways[index] else { continue };
             // Folders in folders have a table anyway, so the rows only name theirs.
             if holder.nodes.len() > 1 && self[holder.nodes[0]].parent.is_some() {
-                leading.extend(self.identifiers_of(holder, draft).iter().map(|identifier| way.to(identifier)));
+                leading
+                    .extend(self.identifiers_of(holder, draft, |_| true).iter().map(|identifier| way.to(identifier)));
                 continue;
             }
             for unnamed in draft.values().filter(|it| draft.outline.may_be_copied(it)) {
@@ -117,22 +118,21 @@ impl Outline {
         }
 
         let mut kept = vec![0; holders.len()];
-        let mut trailing = Vec::new();
+        let are_few = leading.len() + outside.iter().filter(|it| it.side == Side::Before).count() <= MAX_LEADING;
+        if !are_few {
+            // The nearest group says the most about a row.
+            outside.sort_by_key(|it| std::cmp::Reverse(it.holder));
+        }
         for Outside { holder, way, unnamed, side, .. } in outside {
             let records = &tables.holders[holder];
             let mut field = UnnamedField { is_outside: true, ..way.to(unnamed) };
             field.words.insert(0, self.name_for(records.nodes[0]).into());
             field.words.dedup();
-            if side == Side::Before {
-                leading.push(field)
-            } else {
-                trailing.push(field)
-            }
+            let fields = if are_few && side == Side::Before { &mut leading } else { &mut main.fields };
+            fields.push(field);
             kept[holder] += usize::from(self.always_has_rows(records, rows));
         }
-        let at = if leading.len() <= MAX_LEADING { 0 } else { main.fields.len() };
-        main.fields.splice(at..at, leading);
-        main.fields.extend(trailing);
+        main.fields.splice(..0, leading);
         kept
     }
 

@@ -172,7 +172,10 @@ impl Outline {
         let mut carried = Vec::new();
         for (holder, draft) in tables.holders.iter().zip(holders).filter(|&(holder, _)| holder != records) {
             if let Some(way) = self.way_up(records, holder) {
-                carried.extend(self.identifiers_of(holder, draft).iter().map(|identifier| way.to(identifier)));
+                let of_main_rows = self.way_to_main_rows_only(records, holder, tables);
+                let is_shared =
+                    |it: &UnnamedField| of_main_rows.as_ref().is_none_or(|way| !it.field.position.starts_with(way));
+                carried.extend(self.identifiers_of(holder, draft, is_shared).iter().map(|it| way.to(it)));
             }
         }
         carried.extend(self.place_of(records, tables));
@@ -180,8 +183,23 @@ impl Outline {
         table.fields.splice(..0, carried);
     }
 
-    /// What identifies a group or the document, named for another table.
-    pub(super) fn identifiers_of(&self, holder: &Records, draft: &Draft) -> Vec<UnnamedField> {
+    /// The path from a holder to the element that has the main rows and not these. Its values are not about these:
+    /// the number of a journal is not that of the customers beside it.
+    fn way_to_main_rows_only(&self, records: &Records, holder: &Records, tables: &Tables) -> Option<String> {
+        let mut way: Vec<NodeId> =
+            self.lineage(tables.main.nodes[0]).take_while(|it| !holder.nodes.contains(it)).collect();
+        way.reverse();
+        let parting = way.iter().position(|&node| self.lineage(records.nodes[0]).all(|above| above != node))?;
+        Some(way[..=parting].iter().map(|&node| format!("{}/", self[node].name)).collect())
+    }
+
+    /// What identifies a group or the document, among those of its values that `fit`, named for another table.
+    pub(super) fn identifiers_of(
+        &self,
+        holder: &Records,
+        draft: &Draft,
+        fit: impl Fn(&UnnamedField) -> bool,
+    ) -> Vec<UnnamedField> {
         let outline = &draft.outline;
         let row = outline.roots()[0];
         let is_document = self[holder.nodes[0]].parent.is_none();
@@ -190,7 +208,8 @@ impl Outline {
             let is_in_sheet = outline.named_group(it.node).is_some();
             !it.field.optional && !is_in_sheet && matches!(outline.meaning_of(it), Meaning::Id | Meaning::Number)
         };
-        let identifiers = outline.identifiers(row, draft.values().filter(|it| !is_document || is_number(it)));
+        let identifiers =
+            outline.identifiers(row, draft.values().filter(|it| fit(it) && (!is_document || is_number(it))));
         let most = if is_document { 1 } else { identifiers.len() };
         identifiers.into_iter().take(most).map(|it| prefixed(it, outline.name_for(row))).collect()
     }

@@ -150,6 +150,8 @@ impl Outline {
             if self[id].parent.is_some() && groups.iter().any(|&group| group == id || self.is_same_record(group, id)) {
                 holding.insert(id);
                 self.add_to_like(&mut holders, id);
+            } else if self.only_holds_one_list(id) {
+                holding.insert(id);
             } else if !holding.contains(&id) && (self.needs_own_table(id) || is_list_in_other_group(id)) {
                 for row in self.tree_from(id) {
                     self.add_to_like(&mut lists, row);
@@ -172,6 +174,12 @@ impl Outline {
         let is_short_list =
             self.is_one_value(id) && node.max_per_parent <= MAX_COPIED_LIST && self.named_group(id).is_none();
         node.max_per_parent > 1 && node.parent.is_some() && !is_short_list && self.pair(id).is_none()
+    }
+
+    /// Whether a list of one, such as the title of a sheet, has nothing but another list. Its table would be empty.
+    fn only_holds_one_list(&self, id: NodeId) -> bool {
+        let is_wrapper = self[id].parent.is_some() && self.stands_once(id) && !self[id].has_text();
+        is_wrapper && matches!(self[id].children[..], [only] if self.needs_own_table(only))
     }
 
     fn add_to_like(&self, tables: &mut Vec<Records>, row: NodeId) {

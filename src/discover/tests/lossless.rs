@@ -156,13 +156,18 @@ proptest! {
         let mut values = Vec::new();
         let document = |(root, body): &(&str, String)| filled(&format!("<{root} {PREFIXES}>{body}</{root}>"), &mut values);
         let documents: Vec<String> = files.iter().map(document).collect();
-        let proposal = outline_with(&documents, &DiscoveryOptions::default()).propose("").unwrap();
+        let outline = outline_with(&documents, &DiscoveryOptions::default());
+        let proposal = outline.propose("").unwrap();
         // The table `unread` does not count, so a value that would go there stops the run.
         let mut step = Step { name: "test".into(), unread: Unread::Fail, allow_empty: true, ..Step::default() };
         proposal.apply(&mut step);
         let cells = cells(&step, &documents)?;
         let lost = values.iter().find(|&value| !cells.contains(value));
         prop_assert!(lost.is_none(), "{lost:?} is lost\n{}\n{documents:?}", step.to_ron());
+        // The designer asks again for the step's own rows, and must find nothing to change.
+        let again = outline.propose_whole(proposal.row_path()).unwrap();
+        prop_assert!(again == proposal, "{again:?}\n{}\n{documents:?}", step.to_ron());
+        prop_assert_eq!(outline.changes(&proposal, &step, None), [], "{}\n{:?}", step.to_ron(), documents);
     }
 
     #[test]

@@ -218,6 +218,8 @@ fn report_rows(proposal: &Proposal) -> Notice {
     let last_hop = outside_brackets(&proposal.location).filter(|&(_, character)| character == '/').last();
     let is_union = branches(&proposal.location).len() > 1;
     let row = last_hop.filter(|_| !is_union).map_or(&*proposal.location, |(at, _)| &proposal.location[at + 1..]);
+    // The way to the value after a key says nothing to a reader.
+    let row = if row.contains("::") { "entry" } else { row };
     let others = proposal.tables.iter().filter(|table| table.is_root()).count();
     let rest = if others > 0 {
         format!(" The rest of the document is in {}.", words::count(others, "further table"))
