@@ -75,7 +75,6 @@ pub use picks::{Addition, RepeatedAs};
 pub use proposal::Proposal;
 pub use reach::parse_position;
 pub use rows::Candidate;
-pub use shapes::FirstRow;
 pub use share::{ReadShare, UnreadNode};
 pub use survey::{survey, survey_cells};
 pub use targets::{type_of_computed, type_of_texts};

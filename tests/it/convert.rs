@@ -128,3 +128,41 @@ fn a_key_may_look_like_a_variable() {
     let row = "<t><p name='${home}' value='h'/><p name='user' value='u'/></t>";
     assert_eq!(converted(&format!("<r>{row}{row}</r>")), "${home},user\nh,u\nh,u\n");
 }
+
+#[test]
+fn the_whole_document_is_written_and_the_summary_says_what_is_no_data() {
+    let folder = Folder::new();
+    let signature = "<Signature xmlns='http://www.w3.org/2000/09/xmldsig#'><Value>x</Value></Signature>";
+    let lines = "<line sku='a' kg='1'/><line sku='b' kg='2'/>";
+    folder
+        .write("a.xml", format!("<bill no='B-1'><fee for='c' is='3'/><fee for='d' is='4'/>{lines}{signature}</bill>"));
+    let stderr = folder.call(&["convert", "a.xml", "-o", "out.csv"]).stderr;
+    assert!(stderr.contains("Left out, as no data: a signature.") && !stderr.contains("warning"), "{stderr}");
+    assert_eq!(folder.read("out.csv"), "no,sku,kg\nB-1,a,1\nB-1,b,2\n");
+    assert_eq!(folder.read("out.fee.csv"), "bill_no,for,is\nB-1,c,3\nB-1,d,4\n");
+}
+
+#[test]
+fn explain_gives_each_candidate_its_score_and_reasons() {
+    let folder = Folder::new();
+    let rates = "<rate to='a' is='1'/>".repeat(90);
+    folder.write("a.xml", format!("<r>{rates}{}</r>", "<trade a='1' b='2' c='3' d='4' e='5'/>".repeat(2)));
+    let stderr = folder.call(&["discover", "a.xml", "--explain"]).stderr;
+    assert!(stderr.contains("r/trade: 2 rows, score 67\n  It holds 5% of the values in 5 columns."), "{stderr}");
+    assert!(stderr.contains("It is called reference data, which counts less."), "{stderr}");
+}
+
+#[test]
+fn a_discovered_sheet_is_not_read_wrongly_once_its_columns_change() {
+    let row = |cells: &[&str]| format!("<row><c>{}</c></row>", cells.join("</c><c>"));
+    let sheet =
+        |names: &[&str], values: &[&str]| format!("<t>{}{}{}</t>", row(&["Stock", ""]), row(names), row(values));
+    let folder = Folder::new();
+    folder.write("a.xml", sheet(&["kind", "kg"], &["fig", "4"])).call(&["discover", "a.xml", "-o", "s.ron"]);
+    for (names, cause) in [(&["kg", "kind"][..], "the file has \"kg\""), (&["kind", "kg", "by"], "the file has \"by\"")]
+    {
+        let stderr =
+            folder.write("a.xml", sheet(names, &["fig", "4", "Ada"])).call(&["run", "s.ron", "-o", "out.csv"]).stderr;
+        assert!(stderr.contains(cause) && !folder.path("out.csv").exists(), "{stderr}");
+    }
+}

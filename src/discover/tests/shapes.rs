@@ -12,9 +12,12 @@ pub fn check(xml: &str, wanted: &str) {
 #[test]
 fn a_header_row_names_the_cells_and_is_expected_from_then_on() {
     let xml = "<t><row><c>Fruit list</c><c/></row><row><c>kind</c><c>kg</c></row><row><c>fig</c><c>4</c></row></t>";
-    check(xml, "t/row[position()>2]: kind=c[1] kg=c[2]:Integer header=/t(title_cells=row[position()<2]/c*)");
+    check(xml, "t/row[position()>2]: kind=c[1] kg=c[2]:Integer title=/t/row[position()<2](title_cells=c*)");
     let expected = outline(xml).propose("").unwrap().expect;
-    assert_eq!(expected, [("t/row[2]/c[1]".into(), "kind".into()), ("t/row[2]/c[2]".into(), "kg".into())].into());
+    // The title's table would take a third column of any row, so that it would not be reported.
+    let headings =
+        [(1, "kind"), (2, "kg"), (3, "")].map(|(number, text)| (format!("t/row[2]/c[{number}]"), text.into()));
+    assert_eq!(expected, headings.into());
 }
 
 #[test]

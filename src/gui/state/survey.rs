@@ -353,8 +353,13 @@ impl Coverage {
 
     /// The table that a field for `node` belongs in, and that table's row element.
     pub fn table_for(&self, node: NodeId) -> Option<(FieldOwner, NodeId)> {
-        let inside = self.outline.lineage(node).find_map(|above| Some((self.tables.get(&above)?.clone(), above)));
-        inside.or(self.row.map(|row| (FieldOwner::default(), row)))
+        let main = self.row.map(|row| (FieldOwner::default(), row));
+        // A value in a group of the main rows is nearer to those than to a header further out.
+        let holds_main_row =
+            |above: NodeId| self.row.is_some_and(|row| self.outline.lineage(row).any(|it| it == above));
+        let nearest =
+            self.outline.lineage(node).find(|&above| self.tables.contains_key(&above) || holds_main_row(above));
+        nearest.and_then(|above| Some((self.tables.get(&above)?.clone(), above))).or(main)
     }
 
     /// The row elements of a table.

@@ -127,7 +127,7 @@ pub fn first_row_ui(ui: &mut Ui, editor: &mut Editor) {
     ui.horizontal(|ui| {
         let mut is_names = first_row.is_names;
         let tip = "Takes the names of the columns from the first full row. Switching finds the fields anew.";
-        let is_switched = theme::switch(ui, &mut is_names, "First row as names").on_hover_text(tip).changed();
+        let is_switched = theme::switch(ui, &mut is_names, "Take the first row as names").on_hover_text(tip).changed();
         ui.weak("First row as names").on_hover_text(tip);
         if is_switched && editor.survey.is_coverage_fresh() {
             editor.take_rows(&coverage.outline, &first_row.other_location);

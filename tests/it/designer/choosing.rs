@@ -59,7 +59,7 @@ fn the_preview_starts_at_the_rows_own_values_after_a_long_header() {
     let statement = format!("<statement>{header}{}</statement>", entry.repeat(3));
     let mut window = Window::open(folder.write("in/1.xml", &statement).write("in/2.xml", &statement), "in");
     window.clicks(&["Row element", "entry"]);
-    assert_eq!((window.names()[0], window.column("amount").len(), window.column("text").len()), ("head0", 6, 6));
+    assert_eq!((window.names()[0], window.column("amount").len(), window.column("text").len()), ("amount", 6, 6));
 }
 
 #[test]

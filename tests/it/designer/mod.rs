@@ -10,4 +10,5 @@ mod share;
 mod tables;
 mod tasks;
 mod wandering;
+mod whole;
 pub mod window;

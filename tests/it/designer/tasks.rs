@@ -358,7 +358,7 @@ fn a_run_writes_its_outputs_asks_before_replacing_one_and_can_be_automated() {
     window.clicks(&["Output", "Format of rows", "CSV", "Run", "Cancel"]);
     assert_eq!(folder.read("shop.csv"), "earlier");
     window.clicks(&["Run", "Replace"]).shows("Wrote shop.csv, shop.line.csv: 3 rows, 4 in line");
-    assert!(folder.read("shop.csv").starts_with("\u{FEFF}_row,id,") && folder.read("shop.csv").contains("'=1+1"));
+    assert!(folder.read("shop.csv").starts_with("\u{FEFF}_row,city,id,") && folder.read("shop.csv").contains("'=1+1"));
 
     window.save_as("my steps/shop.ron").click("Copy command");
     let line = window.clipboard.replace('"', "'");
