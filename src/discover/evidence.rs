@@ -11,6 +11,7 @@
 //! ```
 
 use super::codes::{names_a_code, names_a_date, names_money};
+use super::words::last_word_is;
 pub use crate::value::readings::{MAX_TYPED_BYTES, THOUSANDS_DIGITS};
 use crate::{
     step::{Field, Type},
@@ -118,6 +119,8 @@ impl Evidence {
             ANY => Field::default(),
             fits if fits & COMPACT_DATE != 0 && names_a_date(name) => Evidence { fits: COMPACT_DATE, ..*self }.typed(),
             fits if fits & NUMERIC != 0 && names_a_code(name) => Field::default(),
+            // `5E-1` is a number, but not as an id.
+            NUMBER if last_word_is(name, &["id", "key", "code"]) => Field::default(),
             fits if fits & INTEGER == 0 && names_money(name) => self.typed_as_money(),
             _ => self.typed(),
         }

@@ -2,7 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::columns::{UnnamedChild, UnnamedField, UnnamedTable};
+use super::{
+    columns::{UnnamedChild, UnnamedField, UnnamedTable},
+    words::is_one_of,
+};
 use crate::{
     Step,
     batch::{PARENT_KEY, ROW_KEY},
@@ -13,6 +16,7 @@ use crate::{
 
 /// The most words of its path that a name tries before it takes a number.
 const MAX_ROUNDS: usize = 12;
+const BARE_WORDS: [&str; 7] = ["name", "id", "code", "type", "value", "number", "date"];
 /// What stands between a name that is in use and its number: `id_2`.
 const NUMBER_SEPARATOR: &str = "_";
 
@@ -106,7 +110,7 @@ impl TakenNames {
 
     pub fn name_fields(&mut self, unnamed: Vec<UnnamedField>) -> Vec<Field> {
         let words: Vec<&[String]> = unnamed.iter().map(|field| &field.words[..]).collect();
-        let keeps_name: Vec<bool> = unnamed.iter().map(|field| !field.is_outside).collect();
+        let keeps_name: Vec<bool> = unnamed.iter().map(|field| !field.is_outside && field.words.len() == 1).collect();
         let mut names = shortest_names(&words, &keeps_name, |name| self.has(name));
         // Numbers come last, so that of `id`, `ID` and `id_2` the second does not take the third's name.
         let mut clashing = Vec::new();
@@ -175,10 +179,13 @@ fn shortest_names(lists: &[&[String]], has_priority: &[bool], is_taken: impl Fn(
             // A word that all have next would tell none apart.
             let next = rests[group[0]].last();
             let is_shared = group.len() > 1 && group.iter().all(|&it| rests[it].len() > 1 && rests[it].last() == next);
+            // But whose name or code it is must be said: `Contact_Name` is not the name of the party.
+            let is_shared = is_shared && !is_one_of(&name, &BARE_WORDS);
             for index in group {
                 let Some((word, rest)) = rests[index].split_last() else { continue };
                 rests[index] = rest;
-                if !is_shared && !names[index].starts_with(&format!("{word}_")) {
+                let says_nothing = is_one_of(word, &["id"]) && !rest.is_empty();
+                if !is_shared && !says_nothing && !names[index].starts_with(&format!("{word}_")) {
                     names[index] = format!("{word}_{}", names[index]);
                 }
             }

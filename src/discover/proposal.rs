@@ -39,6 +39,8 @@ pub struct Proposal {
     pub unread: Vec<String>,
     /// The same, as the step lists them.
     pub left_out: Vec<String>,
+    /// Whether some files have other records instead of the main rows.
+    pub allow_empty: bool,
     /// As [`Step::expect`].
     pub expect: BTreeMap<String, String>,
     /// A Parse, if the documents only wrap other XML.
@@ -71,6 +73,7 @@ impl Proposal {
             step.unread = Unread::Keep;
         }
         step.left_out.clone_from(&self.left_out);
+        step.allow_empty |= self.allow_empty;
         step.expect.clone_from(&self.expect);
         if step.operations.is_empty() {
             step.operations.clone_from(&self.operations);

@@ -37,7 +37,7 @@ fn worth(meaning: Meaning) -> i32 {
 /// In a long header, a value must be worth this much.
 const MIN_WORTH: i32 = 3;
 /// The values of a group tell its rows from those of other groups, so they are worth more than the document's.
-const GROUP_BONUS: i32 = 5;
+const GROUP_BONUS: i32 = 3;
 
 /// How the rows of one table reach the row of a holder.
 pub(super) enum WayUp {
@@ -72,6 +72,7 @@ struct Outside<'a> {
     holder: usize,
     way: &'a WayUp,
     unnamed: &'a UnnamedField,
+    meaning: Meaning,
     worth: i32,
     side: Side,
 }
@@ -101,11 +102,12 @@ impl Outline {
                 continue;
             }
             for unnamed in draft.values().filter(|it| draft.outline.may_be_copied(it)) {
-                let worth = self.worth_of(unnamed, draft, holder);
+                let meaning = draft.outline.meaning_of(unnamed);
+                let worth = worth(meaning) + self.nearness_of(unnamed, draft, holder);
                 match self.side_of(rows, holder, unnamed) {
                     Side::Instead => {}
                     Side::After if self.are_too_many_to_wait(rows, holder) => {}
-                    side => outside.push(Outside { holder: index, way, unnamed, worth, side }),
+                    side => outside.push(Outside { holder: index, way, unnamed, meaning, worth, side }),
                 }
             }
         }
@@ -136,13 +138,14 @@ impl Outline {
         kept
     }
 
-    fn worth_of(&self, unnamed: &UnnamedField, draft: &Draft, holder: &Records) -> i32 {
+    /// What a value's place adds to its worth.
+    fn nearness_of(&self, unnamed: &UnnamedField, draft: &Draft, holder: &Records) -> i32 {
         let outline = &draft.outline;
         let node = &outline[unnamed.node];
         let is_group = self[holder.nodes[0]].parent.is_some();
         let is_about_value = node.is_attribute() && node.parent.is_some_and(|element| outline[element].has_text());
         let distance = outline.distance(outline.roots()[0], unnamed.node) + i32::from(is_about_value);
-        worth(outline.meaning_of(unnamed)) + i32::from(is_group) * GROUP_BONUS - distance
+        i32::from(is_group) * GROUP_BONUS - distance
     }
 
     fn are_too_many_to_wait(&self, rows: &Records, holder: &Records) -> bool {
@@ -227,7 +230,9 @@ fn keep_worthiest(outside: &mut Vec<Outside>) {
     }
     order.sort_by_key(|&index| -outside[index].worth);
     for &index in order.iter().skip(MAX_COPIED) {
-        outside[index].worth = 0;
+        outside[index].worth = i32::MIN;
     }
-    outside.retain(|value| value.worth >= MIN_WORTH);
+    // Where the names are codes such as `PID.5`, any value may be the one that identifies.
+    let are_words = outside.iter().any(|value| matches!(value.meaning, Meaning::Name | Meaning::Number));
+    outside.retain(|value| if are_words { value.worth >= MIN_WORTH } else { value.worth > i32::MIN });
 }

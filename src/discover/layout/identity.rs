@@ -16,23 +16,23 @@ use crate::{
     step::{Field, Many, Type},
 };
 
-const ID_WORDS: [&str; 9] = ["id", "uid", "oid", "uuid", "guid", "key", "ид", "sku", "isbn"];
+const ID_WORDS: [&str; 11] = ["id", "identifier", "identity", "uid", "oid", "uuid", "guid", "key", "ид", "sku", "isbn"];
 #[rustfmt::skip]
 const NUMBER_WORDS: [&str; 14] = [
     "no", "nr", "num", "number", "nb", "code", "ref", "reference", "serial", "nummer", "numero", "numéro", "numer", "номер",
 ];
 /// Some languages join these to the word before.
-const JOINED_NUMBER_WORDS: [&str; 2] = ["nummer", "number"];
+const JOINED_NUMBER_WORDS: [&str; 3] = ["nummer", "number", "num"];
 #[rustfmt::skip]
 const NAME_WORDS: [&str; 15] = [
     "name", "nm", "title", "label", "nom", "nome", "nombre", "naam", "nazwa", "navn", "namn", "denominazione",
     "bezeichnung", "наименование", "название",
 ];
-const ACCOUNT_WORDS: [&str; 7] = ["iban", "bic", "bicfi", "account", "acct", "konto", "compte"];
+const ACCOUNT_WORDS: [&str; 8] = ["iban", "bic", "bicfi", "account", "acct", "acctid", "konto", "compte"];
 /// Words for how a file was made or how much is in it (`NumberOfEntries`), which says nothing about its subject.
 #[rustfmt::skip]
-const TECHNICAL_WORDS: [&str; 16] = [
-    "count", "revision", "error", "page", "href", "schema", "scheme", "generator", "encoding", "profile", "customization", "namespace", "lang", "format",
+const TECHNICAL_WORDS: [&str; 20] = [
+    "software", "status", "realm", "formula", "count", "revision", "error", "page", "href", "schema", "scheme", "generator", "encoding", "profile", "customization", "namespace", "lang", "format",
     "checksum", "mime",
 ];
 
@@ -79,7 +79,10 @@ impl Outline {
             _ if has_word(name, &ACCOUNT_WORDS) => Meaning::Account,
             _ if names_a_code(name) => Meaning::Unknown,
             _ if ends_in(name, &ID_WORDS) || name.ends_with("ID") => Meaning::Id,
-            _ if has_word(name, &NUMBER_WORDS) || ends_in(name, &JOINED_NUMBER_WORDS) => Meaning::Number,
+            _ if has_word(name, &["total", "sum"]) => Meaning::Money,
+            _ if has_word(name, &NUMBER_WORDS) || ends_in(name, &JOINED_NUMBER_WORDS) || name.ends_with("NR") => {
+                Meaning::Number
+            }
             _ if ends_in(name, &NAME_WORDS) || is_name_of_element => Meaning::Name,
             Type::String if all(is_code) => Meaning::Code,
             _ => Meaning::Unknown,
@@ -206,7 +209,9 @@ impl Outline {
         // The file tells documents apart already, so only a number that people know them by is worth a column.
         let is_number = |it: &&UnnamedField| {
             let is_in_sheet = outline.named_group(it.node).is_some();
-            !it.field.optional && !is_in_sheet && matches!(outline.meaning_of(it), Meaning::Id | Meaning::Number)
+            !it.field.optional
+                && !is_in_sheet
+                && matches!(outline.meaning_of(it), Meaning::Id | Meaning::Number | Meaning::Account)
         };
         let identifiers =
             outline.identifiers(row, draft.values().filter(|it| fit(it) && (!is_document || is_number(it))));

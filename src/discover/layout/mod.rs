@@ -110,6 +110,7 @@ impl Outline {
             tables: named,
             headers: self.propose(location).map(|rows_alone| rows_alone.headers).unwrap_or_default(),
             left_out: [self.description_paths(), model.doubled_paths()].concat(),
+            allow_empty: tables.lists.iter().any(|other| model.are_in_other_files(other, &tables.main)),
             expect: model.expected.clone(),
             first_row: model.first_row_of(first),
             ..model.with_settings(Proposal::default())

@@ -132,7 +132,13 @@ impl Outline {
         above.sort();
         // A folder in a folder is a group even if neither repeats.
         let nests = |id: NodeId| self.lineage(id).skip(1).any(|outer| self.is_same_record(outer, id));
-        let groups: Vec<NodeId> = above.into_iter().filter(|&it| self[it].max_per_parent > 1 || nests(it)).collect();
+        // And so is an element whose values hold only for the rows that are in it.
+        let is_about_some = |id: NodeId| {
+            let has_values = self[id].children.iter().any(|child| self[*child].has_text() && !is_main.contains(child));
+            has_values && !outermost.iter().all(|&row| self.lineage(row).any(|above| above == id))
+        };
+        let groups: Vec<NodeId> =
+            above.into_iter().filter(|&it| self[it].max_per_parent > 1 || nests(it) || is_about_some(it)).collect();
 
         // What is a list in one folder is one in the others too.
         let is_list_in_other_group = |id: NodeId| {
@@ -166,6 +172,19 @@ impl Outline {
         }
         holders.retain(|holder| !holder.nodes.is_empty());
         Tables { main: Records { nodes: main }, holders, lists }
+    }
+
+    /// Whether some records may be all that a file has in the place of the main rows, as the lines of a credit note are
+    /// among invoices.
+    pub(super) fn are_in_other_files(&self, other: &Records, main: &Records) -> bool {
+        let [other, main] = [other, main].map(|records| records.nodes[0]);
+        // The outermost element that has the one and not the other.
+        let top = |row: NodeId, apart: NodeId| {
+            self.lineage(row).take_while(|&it| self.lineage(apart).all(|above| above != it)).last()
+        };
+        let (Some(others), Some(mains)) = (top(other, main), top(main, other)) else { return false };
+        let is_in_header = self[mains].parent.is_some_and(|parent| self.stands_once(parent));
+        is_in_header && self[other].children.len() > 1 && self.fill(others) + self.fill(mains) <= 1.0
     }
 
     /// Whether an element outside all rows is a list that makes no columns of the header.

@@ -3,12 +3,25 @@
 use foldhash::HashMap;
 
 use super::{NodeId, PAIR_WIDTH, RICHER_FACTOR, Ranking, TEXT_WEIGHT};
-use crate::{discover::pairs::VALUE_WORDS, step::Type};
+use crate::{
+    discover::{
+        pairs::VALUE_WORDS,
+        words::{ends_in, has_word},
+    },
+    step::Type,
+};
 
 /// Folders are there for their records if those have half of their weight.
 const MIN_FOLDER_SHARE: f64 = 0.5;
 /// The members of a group hold most of it.
 const MIN_GROUP_SHARE: f64 = 0.6;
+/// Where their names say what they are, they need less.
+const MIN_WORDED_SHARE: f64 = 0.3;
+#[rustfmt::skip]
+const GROUP_WORDS: [&str; 9] = ["group", "folder", "batch", "series", "suite", "journal", "statement", "stmt", "lap"];
+/// Words for records that are never mere details of what they stand in, unless that is a transaction itself.
+#[rustfmt::skip]
+const GROUPED_WORDS: [&str; 8] = ["transaction", "trade", "invoice", "posting", "observation", "obs", "point", "details"];
 /// A group of this size, not counting its members, is a record in its own right.
 const MIN_OWN_RECORD_SIZE: f64 = 3.0;
 /// A measure is a number, date or other typed value that nearly all members have.
@@ -73,7 +86,13 @@ impl Ranking<'_> {
         let outline = self.outline;
         let inner = self.best_list(&self.lists_in(group))?;
         let share = self.share(inner, group);
-        if share < MIN_GROUP_SHARE || self.width(inner) < 2 || self.is_pair(inner) {
+        if self.width(inner) < 2 || self.is_pair(inner) {
+            return None;
+        }
+        if share >= MIN_WORDED_SHARE && self.are_called_group_and_records(group, inner) {
+            return Some(inner);
+        }
+        if share < MIN_GROUP_SHARE {
             return None;
         }
         let groups = outline[group].count as f64;
@@ -100,6 +119,14 @@ impl Ranking<'_> {
             return None;
         }
         (shape.are_members_the_rows() || self.only_keys_values(group, inner)).then_some(inner)
+    }
+
+    /// Whether the names say which is the group, so that the answer does not change with the number of members.
+    fn are_called_group_and_records(&self, group: NodeId, member: NodeId) -> bool {
+        let [group_name, member_name] = [group, member].map(|node| self.outline[node].local.as_str());
+        let are_called_so =
+            ends_in(group_name, &GROUP_WORDS) || ends_in(member_name, &GROUPED_WORDS) || has_word(member_name, &["tx"]);
+        are_called_so && !self.is_called_an_event(group)
     }
 
     /// Whether a group has nothing but keys, and each member is a value with a name that makes no column.

@@ -33,15 +33,15 @@ const MEMBER_WORDS: [&str; 8] = ["line", "item", "entry", "record", "row", "tran
 const SHORT_MEMBER_WORDS: [&str; 4] = ["Ntry", "Tx", "Txn", "Trn"];
 /// Words for things that happened, which are what most documents are sent for.
 #[rustfmt::skip]
-const EVENT_WORDS: [&str; 16] = [
+const EVENT_WORDS: [&str; 17] = [
     "transaction", "trade", "entry", "line", "order", "payment", "posting", "booking", "invoice", "voucher", "sale",
-    "event", "observation", "reading", "record", "row",
+    "event", "observation", "obs", "reading", "record", "row",
 ];
 /// Words for what records refer to.
 #[rustfmt::skip]
-const REFERENCE_WORDS: [&str; 13] = [
+const REFERENCE_WORDS: [&str; 18] = [
     "rate", "style", "def", "definition", "type", "code", "unit", "currency", "context", "namespace", "format", "font",
-    "column",
+    "column", "party", "partner", "address", "contact", "tax",
 ];
 /// Words for a name with a value that says how the data was made.
 const SETTING_WORDS: [&str; 6] = ["property", "setting", "preference", "option", "param", "parameter"];
@@ -241,7 +241,8 @@ impl<'a> Ranking<'a> {
     }
 
     fn is_called_an_event(&self, node: NodeId) -> bool {
-        last_word_is(&self.outline[node].local, &EVENT_WORDS) || has_word(&self.outline[node].local, &["line"])
+        last_word_is(&self.outline[node].local, &EVENT_WORDS)
+            || has_word(&self.outline[node].local, &["line", "item", "tx", "txn", "ntry"])
     }
 
     fn is_reference_data(&self, list: NodeId) -> bool {

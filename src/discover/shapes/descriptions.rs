@@ -9,6 +9,8 @@ use crate::{
 
 const SCHEMA: (&str, &str) = ("http://www.w3.org/2001/XMLSchema", "schema");
 const SIGNATURE: (&str, &str) = ("http://www.w3.org/2000/09/xmldsig#", "Signature");
+/// This is in the namespaces of SpreadsheetML, OData and the row sets, which all give the type of each value.
+const OF_ROW_SETS: &str = "microsoft";
 const SPACE: (&str, &str) = ("http://www.w3.org/XML/1998/namespace", "space");
 
 impl Outline {
@@ -50,8 +52,8 @@ impl Outline {
         if !node.is_attribute() {
             return name == SCHEMA || name == SIGNATURE;
         }
-        // The type of a record says what kind of record it is, which is data. And so is an `xlink:type` by itself.
-        let is_type = !node.uri.is_empty() && node.local.eq_ignore_ascii_case("type");
+        // The type of a record says what kind of record it is, which is data. So may a `type` in any other namespace be.
+        let is_type = (node.uri == XSI || node.uri.contains(OF_ROW_SETS)) && node.local.eq_ignore_ascii_case("type");
         let is_type_of_value = is_type && (self[parent].has_text() || self[parent].children.len() == 1);
         is_type_of_value || name == SPACE || node.uri == XSI && !is_type
     }

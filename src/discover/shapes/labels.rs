@@ -60,14 +60,16 @@ impl Outline {
             return true;
         }
         let is_only_child = self[parent].children.len() == 1;
-        let is_repetition = self[parent].local.ends_with(&node.local) && self[parent].local != node.local;
+        let is_repetition = self[parent].local.ends_with(&node.local);
         // `searchValue` is a wrapper if other fields have it too, and `NetValue` by itself is not.
         let is_in_others = || {
             let has_it =
                 |other: NodeId| other != parent && self[other].children.iter().any(|&it| self[it].name == node.name);
             self[parent].parent.is_some_and(|record| self.elements(record).any(has_it))
         };
-        let is_holder = is_one_of(&node.local, &HOLDER_NAMES) || has_word(&node.local, &["value"]) && is_in_others();
+        let is_holder = is_one_of(&node.local, &HOLDER_NAMES)
+            || node.local.ends_with("String")
+            || has_word(&node.local, &["value"]) && is_in_others();
         let is_in_record = self[parent].max_per_parent > 1 || self[parent].parent.is_none();
         is_only_child
             && !is_in_record

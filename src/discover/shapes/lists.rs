@@ -1,5 +1,7 @@
 //! Records that never repeat in the files at hand, and are lists all the same.
 
+use foldhash::HashSet;
+
 use crate::discover::{
     NodeId, Outline,
     words::{has_word, is_plural_of},
@@ -7,7 +9,10 @@ use crate::discover::{
 
 /// A header may well share a date and a currency with the rows. A record of a like kind shares more.
 const MIN_SHARED_VALUES: usize = 3;
-const HEADER_WORDS: [&str; 9] = ["header", "head", "hdr", "meta", "info", "summary", "total", "totals", "trailer"];
+#[rustfmt::skip]
+const HEADER_WORDS: [&str; 13] = [
+    "header", "head", "hdr", "meta", "info", "summary", "summation", "total", "totals", "trailer", "footer", "control", "list",
+];
 const DIFFGRAM: &str = "urn:schemas-microsoft-com:xml-diffgram-v1";
 /// Each of some unlike records has at least so many columns. Smaller ones are the forms of one value.
 const MIN_KIND_WIDTH: usize = 4;
@@ -19,9 +24,7 @@ const MIN_KINDS_SHARE: f64 = 0.5;
 impl Outline {
     pub(super) fn mark_lists(&mut self) {
         for id in self.outside_prose() {
-            if self[id].children.len() > 1
-                && (self.is_sole_member(id) || self.is_beside_its_like(id) || self.is_old_row(id))
-            {
+            if self[id].children.len() > 1 && self.is_list_of_one(id) {
                 self.let_repeat(id);
             }
             let kinds = self.unlike_records_in(id);
@@ -40,16 +43,52 @@ impl Outline {
         self.elements(parent).all(|other| other == id) && is_plural_of(&self[parent].local, &self[id].local)
     }
 
-    /// Whether a record that a document has once is like a list beside it, as one `book` is among many `article`.
+    fn is_list_of_one(&self, id: NodeId) -> bool {
+        let is_in_header =
+            self[id].parent.is_some() && self.stands_once(id) && !has_word(&self[id].local, &HEADER_WORDS);
+        self.is_sole_member(id)
+            || self.is_old_row(id)
+            || is_in_header && (self.is_only_line(id) || self.is_beside_its_like(id) || self.is_row_of_data_set(id))
+    }
+
+    /// Whether a record is called a line, an item or an observation, and is neither a part of one nor a list of them.
+    fn is_only_line(&self, id: NodeId) -> bool {
+        let is_line =
+            |node: NodeId| has_word(&self[node].local, &["line", "item", "obs"]) && self[node].children.len() > 1;
+        let is_in_list = self.lineage(id).skip(1).any(|above| self[above].max_per_parent > 1 && is_line(above));
+        let holds_lines = self.elements(id).any(|child| is_line(child) && self[child].max_per_parent > 1);
+        is_line(id) && !is_in_list && !holds_lines && self.width_of(id) >= MIN_SHARED_VALUES
+    }
+
+    /// Whether a record is like a list beside it, as one `book` is among many `article`.
     fn is_beside_its_like(&self, id: NodeId) -> bool {
-        let Some(parent) = self[id].parent.filter(|_| self.stands_once(id)) else { return false };
-        let is_like = |list: NodeId| {
-            let has = |&&own: &&NodeId| self[list].children.iter().any(|&other| self[other].name == self[own].name);
-            let shared = self[id].children.iter().filter(has).count();
-            shared >= MIN_SHARED_VALUES && 2 * shared >= self[id].children.len().min(self[list].children.len())
+        let names = |record: NodeId| -> HashSet<&str> {
+            let values = self.walk(&[record], |_| true).into_iter().filter(|&node| self[node].has_text());
+            values.map(|node| self[node].name.as_str()).collect()
         };
-        let mut lists = self.elements(parent).filter(|&other| self[other].count > self[other].parents);
-        !has_word(&self[id].local, &HEADER_WORDS) && lists.any(is_like)
+        let is_like = |list: NodeId| {
+            let [own, others] = [id, list].map(names);
+            let shared = own.intersection(&others).count();
+            shared >= MIN_SHARED_VALUES && 2 * shared >= own.len().max(others.len())
+        };
+        self.lists_beside(id).any(is_like)
+    }
+
+    /// Whether a flat record with an id comes after a list, in a parent that has nothing but flat records.
+    /// So a database exports its tables.
+    fn is_row_of_data_set(&self, id: NodeId) -> bool {
+        let Some(parent) = self[id].parent else { return false };
+        let is_flat =
+            |record: NodeId| !self[record].has_text() && self.elements(record).all(|it| self[it].children.is_empty());
+        let mut before = self.elements(parent).take_while(|&sibling| sibling != id);
+        self[id].children.first().is_some_and(|&first| self.is_called(first, &["id"]))
+            && before.any(|sibling| self[sibling].count > self[sibling].parents)
+            && self.elements(parent).all(is_flat)
+    }
+
+    fn lists_beside(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        let siblings = self[id].parent.into_iter().flat_map(|parent| self.elements(parent));
+        siblings.filter(|&other| self[other].count > self[other].parents)
     }
 
     /// Whether an element is a row of a .NET row set as it was before a change, or the errors of one.

@@ -130,6 +130,7 @@ impl Outline {
         if self.roots().len() > 1 {
             for root in self.roots().to_vec() {
                 self[root].name = "*".into();
+                self[root].label = Some("document".into());
             }
         }
     }

@@ -127,3 +127,47 @@ fn xml_that_is_all_of_a_document_is_parsed() {
     assert_eq!(operations(answer("<state>ok</state>")), []);
     assert_eq!(operations("<reply>&lt;b is less</reply>".into()), []);
 }
+
+#[test]
+fn a_group_around_some_of_the_rows_names_only_those() {
+    check(
+        &format!("<r>{LINES}<box name='n'>{LINES}</box></r>"),
+        "//line: sku=@sku kg=@kg:Integer name=ancestor::box[1]/@name box=/r/box(name=@name)",
+    );
+}
+
+#[test]
+fn a_lone_record_is_no_header() {
+    let sales = "<sale id='1' kg='2'/><sale id='2' kg='3'/>";
+    check(
+        &format!("<db>{sales}<van id='7' by='Ada'/></db>"),
+        "db/sale: id=@id:Integer kg=@kg:Integer van=/db/van(id=@id:Integer by=@by)",
+    );
+}
+
+#[test]
+fn a_document_with_one_line_has_the_tables_of_one_with_more() {
+    let parties = "<party role='a' name='b' town='c' zip='d'/>".repeat(3);
+    let tables = |lines: usize| {
+        let items = "<ItemOut sku='e' kg='1' price='2.50' unit='f' text='g'/>".repeat(lines);
+        let proposal = outline(&format!("<order no='O-1'>{parties}{items}</order>")).propose("").unwrap();
+        (proposal.location, proposal.fields, proposal.tables)
+    };
+    assert_eq!(tables(1), tables(3));
+}
+
+#[test]
+fn a_file_may_have_other_records_instead_of_the_main_ones() {
+    let bill = format!("<bill>{}</bill>", LINES.repeat(2));
+    let allows_empty =
+        |other: &str| outline_with(&[&bill, other], &DiscoveryOptions::default()).propose("").unwrap().allow_empty;
+    assert!(allows_empty("<credit><back of='x' sum='1'/><back of='y' sum='2'/></credit>"));
+    assert!(!allows_empty("<html><p>Not found</p><p>Try later</p></html>"));
+}
+
+#[test]
+fn a_long_header_whose_names_are_codes_is_copied_as_far_as_it_may_be() {
+    let head: String = ('a'..='z').map(|name| format!("<{name}1>text</{name}1>")).collect();
+    let proposal = outline(&format!("<r>{head}{LINES}</r>")).propose("").unwrap();
+    assert_eq!((proposal.fields.len(), proposal.tables[0].fields.len()), (2 + 24, 26));
+}

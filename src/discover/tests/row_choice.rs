@@ -141,6 +141,15 @@ fn a_group_gives_way_to_its_records() {
 }
 
 #[test]
+fn words_tell_a_group_from_its_records_however_few_those_are() {
+    check(&[
+        "r(batch*2(a b c d e f !debit*2(id sum# name iban)))",
+        "r(vendor*2(name no# total# !invoice*2(no day sum#)))",
+        "r(!order*2(no day details*2(sku kg# sum#)))",
+    ]);
+}
+
+#[test]
 fn a_document_can_be_one_record() {
     check(&[
         "!note(@id to from body)",
