@@ -12,7 +12,7 @@
 use super::{
     MAX_COLUMNS, NodeId, Outline,
     evidence::Evidence,
-    facts::PairKey,
+    facts::{PairKey, PairValue},
     outline::trimmed,
     pairs::{HOLDER_NAMES, Pair},
     shapes::Role,
@@ -326,7 +326,10 @@ impl<'a> TableBuilder<'a> {
                 let name = outline.name_under_key(id, pair, key, value);
                 let typed = node.declared.clone().unwrap_or_else(|| evidence.typed_for(&name));
                 let position = value_path.position_of_text(outline, value);
-                let repeats = key.repeats || key.values.iter().any(|known| known.path == value.0 && known.repeats);
+                let known: Vec<&PairValue> = key.values.iter().filter(|known| known.path == value.0).collect();
+                // Numbered siblings that have merged again were each noted as standing once.
+                let have_merged = known.len() > 1 && way.iter().any(|&inner| outline[inner].max_per_parent > 1);
+                let repeats = key.repeats || have_merged || known.iter().any(|known| known.repeats);
                 let many = if repeats { Many::List } else { Many::Error };
                 let field = Field { position, many, ..trimmed(typed, node.is_indented || node.with_children > 0) };
                 let name = if path.keys.is_empty() { name } else { format!("{}_{name}", path.keys) };

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Error, Result, Step,
     step::{Content, Field, Operation, Repair, Table, Unread},
-    xpath::{NameRules, NameTest},
+    xpath::{NameRules, fold_case},
 };
 
 /// The part of a step that reads all that is in some rows.
@@ -159,20 +159,21 @@ impl Outline {
 
     /// Whether an element would be on the way to these rows but for its letter case.
     pub(super) fn has_other_case(&self, location: &str) -> bool {
-        let tests: Vec<NameTest> = location.split('/').map(|name| NameTest::Qualified(name.into())).collect();
-        let rules = NameRules::default();
-        self.ids().any(|node| {
-            let test = tests.get(self.depth(node) - 1);
+        if self.roots().len() > 1 {
+            return self.with_rows_merged(self.roots()).0.has_other_case(location);
+        }
+        let rows = self.find(location).unwrap_or_default();
+        let is_spelt_otherwise = |node: NodeId| {
+            let siblings = self[node].parent.map_or(self.roots(), |parent| &self[parent].children);
+            let is_other_case = |&other: &NodeId| {
+                let [own, others] = [node, other].map(|it| &self[it].local);
+                own != others && fold_case(own).eq(fold_case(others)) && !self[other].is_attribute()
+            };
             // Two spellings in one parent are two elements.
             let is_instead = |other: NodeId| self[other].parents + self[node].parents <= self.parent_count(node);
-            let siblings = self[node].parent.map_or(self.roots(), |parent| &self[parent].children);
-            let mut namesakes = siblings
-                .iter()
-                .copied()
-                .filter(|&it| it != node && self[it].name.eq_ignore_ascii_case(&self[node].name));
-            test.is_some_and(|test| rules.differs_only_in_case(test, &self.written_name(node)))
-                && namesakes.all(is_instead)
-        })
+            siblings.iter().copied().filter(is_other_case).any(is_instead)
+        };
+        rows.into_iter().flat_map(|row| self.lineage(row)).any(is_spelt_otherwise)
     }
 
     pub(super) fn ignoring_case(&self) -> Outline {

@@ -14,7 +14,8 @@ impl Outline {
             let is_beside =
                 |form: &&str| form.starts_with("following-sibling") || form.starts_with("preceding-sibling");
             let may_differ = !self.has_elements(one) || !self.has_elements(other);
-            if ones != others && (!may_differ || ones.iter().chain(&others).any(is_beside)) {
+            let is_other_column = self[one].variant.number().is_some() && self[one].label != self[other].label;
+            if is_other_column || ones != others && (!may_differ || ones.iter().chain(&others).any(is_beside)) {
                 return false;
             }
             let by_name: HashMap<&str, NodeId> = self.elements(other).map(|it| (self[it].name.as_str(), it)).collect();

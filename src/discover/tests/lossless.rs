@@ -165,6 +165,7 @@ proptest! {
         let lost = values.iter().find(|&value| !cells.contains(value));
         prop_assert!(lost.is_none(), "{lost:?} is lost\n{}\n{documents:?}", step.to_ron());
         // The designer asks again for the step's own rows, and must find nothing to change.
+        let outline = if proposal.ignore_case { outline.ignoring_case() } else { outline };
         let again = outline.propose_whole(proposal.row_path()).unwrap();
         prop_assert!(again == proposal, "{again:?}\n{}\n{documents:?}", step.to_ron());
         prop_assert_eq!(outline.changes(&proposal, &step, None), [], "{}\n{:?}", step.to_ron(), documents);
