@@ -6,7 +6,7 @@
 //! ```text
 //! surveyor   counts what one thread reads, and hands it over in chunks (`evidence`, `codes`, `keys`)
 //! tally      adds the chunks up, by the numbers that `paths` gives out
-//! outline    is the tree of all paths, named as a step must write them (`spelling`, `schema`)
+//! outline    is the tree of all paths, named as a step must write them (`spelling`, `schema`, `merging`)
 //! resurvey   reads the XML again where the data says what an element is, as in a sheet (and so does `embedded`)
 //! shapes     rewrites the outline as a *model*, which shows what each element is for (`words`)
 //! rows       ranks the elements of the model that could be the main row
@@ -33,6 +33,7 @@ mod flat;
 mod keys;
 mod layout;
 mod locate;
+mod merging;
 mod names;
 mod nesting;
 mod notes;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::{
     NodeId, Outline,
     columns::{MAX_TABLE_LEVELS, PathFromRow, TableBuilder, TakenNode, UnnamedField, UnnamedTable},
@@ -163,17 +165,14 @@ impl Outline {
             return self.with_rows_merged(self.roots()).0.has_other_case(location);
         }
         let rows = self.find(location).unwrap_or_default();
-        let is_spelt_otherwise = |node: NodeId| {
-            let siblings = self[node].parent.map_or(self.roots(), |parent| &self[parent].children);
-            let is_other_case = |&other: &NodeId| {
-                let [own, others] = [node, other].map(|it| &self[it].local);
-                own != others && fold_case(own).eq(fold_case(others)) && !self[other].is_attribute()
-            };
+        let key = |node: NodeId| (self[node].parent, fold_case(&self[node].local).collect::<String>());
+        let on_the_way: HashMap<_, NodeId> =
+            rows.into_iter().flat_map(|row| self.lineage(row)).map(|it| (key(it), it)).collect();
+        self.ids().filter(|&other| !self[other].is_attribute()).any(|other| {
+            let Some(&node) = on_the_way.get(&key(other)) else { return false };
             // Two spellings in one parent are two elements.
-            let is_instead = |other: NodeId| self[other].parents + self[node].parents <= self.parent_count(node);
-            siblings.iter().copied().filter(is_other_case).any(is_instead)
-        };
-        rows.into_iter().flat_map(|row| self.lineage(row)).any(is_spelt_otherwise)
+            self[node].local != self[other].local && self[other].parents + self[node].parents <= self.parent_count(node)
+        })
     }
 
     pub(super) fn ignoring_case(&self) -> Outline {

@@ -7,7 +7,7 @@
 //! | those of records that are alike | `<usd><buy/><sell/></usd>`, `<gbp><buy/><sell/></gbp>` |
 //! | keys of a dictionary, of any of these sorts | `<key>1001</key><dict>` |
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Role;
 use crate::discover::{NodeId, Outline, facts::MAX_SAMPLES, resurvey::Variant};
@@ -27,6 +27,8 @@ const MIN_FACT_ATTRIBUTES: usize = 2;
 const MIN_ALIKE_RECORDS: usize = 4;
 /// So many in a hundred must be alike, which leaves room for a header among them.
 const MIN_ALIKE_PERCENT: usize = 80;
+/// Together they may have so many times the columns of one.
+const MAX_WIDENING: usize = 3;
 /// And their parent must hold this share of the document.
 const MIN_ALIKE_SHARE: f64 = 0.6;
 
@@ -141,7 +143,10 @@ impl Outline {
         let usual = elements[elements.len() / 2];
         let is_alike = |&child: &NodeId| self[child].children.len() > 1 && self.are_alike(child, usual);
         let members: Vec<NodeId> = elements.iter().copied().filter(is_alike).collect();
+        let columns: HashSet<&str> =
+            members.iter().flat_map(|&it| &self[it].children).map(|&it| &*self[it].name).collect();
         let is_list = members.len() >= MIN_ALIKE_RECORDS
+            && columns.len() <= MAX_WIDENING * self[usual].children.len()
             && members.len() * 100 >= elements.len() * MIN_ALIKE_PERCENT
             && members.iter().all(|&member| self[member].max_per_parent == 1)
             && self.values_in(parent) as f64 >= MIN_ALIKE_SHARE * all_values as f64;

@@ -17,15 +17,15 @@
 //! | `labels` | `<city><value/></city>` | a value labelled `city` |
 //!
 //! Name/value children stay as they are, since `pairs` makes columns of them in any outline.
-//! `forms` tells whether two elements have been rewritten alike.
+//! `likeness` tells whether two elements are records of one kind.
 
 mod cells;
 mod descriptions;
 mod dictionaries;
 mod families;
-mod forms;
 mod headings;
 mod labels;
+mod likeness;
 mod lists;
 mod named_groups;
 mod turns;

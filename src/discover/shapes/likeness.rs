@@ -1,10 +1,32 @@
-//! Whether the model has rewritten two elements in the same way, so that one set of fields can read both.
+//! Whether two elements are so alike that one set of fields can read both.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use crate::discover::{NodeId, Outline, resurvey::Variant};
+use crate::discover::{NodeId, Outline, pairs::FIELD_WORDS, resurvey::Variant};
 
 impl Outline {
+    /// Whether two elements are records of one kind: at least half of each one's values are the other's too.
+    pub(in crate::discover) fn are_alike(&self, one: NodeId, other: NodeId) -> bool {
+        let [ones, others] = [one, other].map(|record| self.names_of_values(record));
+        2 * ones.intersection(&others).count() >= ones.len().max(others.len())
+    }
+
+    /// The names of a record's children, and the keys of those that are pairs. Records of its own kind do not count.
+    fn names_of_values(&self, record: NodeId) -> HashSet<&str> {
+        let is_own_kind = |&node: &NodeId| self[node].name == self[record].name;
+        let mut names = HashSet::default();
+        for &child in &self[record].children {
+            if let Some(pair) = self.pair(child).filter(|_| self.is_called(child, &FIELD_WORDS)) {
+                names.extend(self[pair.key].keys.iter().map(|key| &*key.name));
+            } else if !is_own_kind(&child) && !self[child].children.iter().any(is_own_kind) {
+                names.insert(self[child].name.as_str());
+            }
+        }
+        names
+    }
+
+    /// Whether the model has rewritten them in the same way.
+    ///
     /// It is not so if one has `u1001` and `u1002` as the list `*`, and the other only a `u1001`.
     pub(in crate::discover) fn have_same_forms(&self, one: NodeId, other: NodeId) -> bool {
         let mut waiting = vec![(one, other)];
