@@ -96,7 +96,8 @@ impl Proposal {
 }
 
 impl Outline {
-    /// Everything in some rows, with the values of their groups. An empty location gives [the whole](Outline::propose_whole).
+    /// Everything in some rows, with the values of their groups.
+    /// An empty location gives [the whole](Outline::propose_whole).
     pub fn propose<'a>(&self, rows: impl Into<RowPath<'a>>) -> Result<Proposal> {
         let path = rows.into();
         if path.location.trim().is_empty() {

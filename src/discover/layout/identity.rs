@@ -19,7 +19,8 @@ use crate::{
 const ID_WORDS: [&str; 11] = ["id", "identifier", "identity", "uid", "oid", "uuid", "guid", "key", "ид", "sku", "isbn"];
 #[rustfmt::skip]
 const NUMBER_WORDS: [&str; 14] = [
-    "no", "nr", "num", "number", "nb", "code", "ref", "reference", "serial", "nummer", "numero", "numéro", "numer", "номер",
+    "no", "nr", "num", "number", "nb", "code", "ref", "reference", "serial", "nummer", "numero", "numéro", "numer",
+    "номер",
 ];
 /// Some languages join these to the word before.
 const JOINED_NUMBER_WORDS: [&str; 3] = ["nummer", "number", "num"];
@@ -32,8 +33,8 @@ const ACCOUNT_WORDS: [&str; 8] = ["iban", "bic", "bicfi", "account", "acct", "ac
 /// Words for how a file was made or how much is in it (`NumberOfEntries`), which says nothing about its subject.
 #[rustfmt::skip]
 const TECHNICAL_WORDS: [&str; 20] = [
-    "software", "status", "realm", "formula", "count", "revision", "error", "page", "href", "schema", "scheme", "generator", "encoding", "profile", "customization", "namespace", "lang", "format",
-    "checksum", "mime",
+    "software", "status", "realm", "formula", "count", "revision", "error", "page", "href", "schema", "scheme",
+    "generator", "encoding", "profile", "customization", "namespace", "lang", "format", "checksum", "mime",
 ];
 
 const VERSION_STARTS: [&str; 4] = ["versi", "versao", "wersj", "верси"];

@@ -174,7 +174,8 @@ impl Outline {
 
     /// The outline of what is in some rows. `self` has its rows apart.
     ///
-    /// If `a/x` is another table and `b/x` is not, the position `x` reads both from the rows `a | b`. So it must fit both.
+    /// If `a/x` is another table and `b/x` is not, the position `x` reads both from the rows `a | b`.
+    /// So it must fit both.
     fn contents_of(&self, rows: &[NodeId], tables: &Tables) -> Outline {
         let merged = self.merged_rows(rows);
         let is_read_too = |&other: &NodeId| {

@@ -52,7 +52,8 @@ impl Outline {
         if !node.is_attribute() {
             return name == SCHEMA || name == SIGNATURE;
         }
-        // The type of a record says what kind of record it is, which is data. So may a `type` in any other namespace be.
+        // The type of a record says what kind of record it is, which is data.
+        // So may a `type` in any other namespace be.
         let is_type = (node.uri == XSI || node.uri.contains(OF_ROW_SETS)) && node.local.eq_ignore_ascii_case("type");
         let is_type_of_value = is_type && (self[parent].has_text() || self[parent].children.len() == 1);
         is_type_of_value || name == SPACE || node.uri == XSI && !is_type

@@ -11,7 +11,8 @@ use crate::discover::{
 const MIN_SHARED_VALUES: usize = 3;
 #[rustfmt::skip]
 const HEADER_WORDS: [&str; 13] = [
-    "header", "head", "hdr", "meta", "info", "summary", "summation", "total", "totals", "trailer", "footer", "control", "list",
+    "header", "head", "hdr", "meta", "info", "summary", "summation", "total", "totals", "trailer", "footer", "control",
+    "list",
 ];
 const DIFFGRAM: &str = "urn:schemas-microsoft-com:xml-diffgram-v1";
 /// Each of some unlike records has at least so many columns. Smaller ones are the forms of one value.
