@@ -10,6 +10,7 @@ mod convert;
 mod copied_values;
 #[cfg(feature = "gui")]
 mod designer;
+mod divided_groups;
 mod earlier_outputs;
 mod enclosing_tables;
 mod expect;

@@ -396,6 +396,9 @@ impl Slots {
             for &slot in &branch.used_slots {
                 self.get(slot).is_used = true;
             }
+            for &(gate, slot) in &branch.used_behind_gates {
+                self.slots[slot as usize].is_used |= self.counters[gate as usize] == 1;
+            }
             for &slot in &branch.read_slots {
                 self.get(slot).is_read = true;
             }

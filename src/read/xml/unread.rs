@@ -217,7 +217,8 @@ fn is_blank(text: &str) -> bool {
 }
 
 fn origin(element: ElementKind, at: u64, around: Surroundings) -> ValueOrigin {
-    origin_in(around.planner.plan(element).table(), at, around)
+    let table = around.planner.table_of_unread(around.planner.plan(element), &around.slots.counters);
+    origin_in(table, at, around)
 }
 
 /// The origin of a value in the open row of a table, or outside all rows.

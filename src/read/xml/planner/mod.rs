@@ -8,6 +8,7 @@
 mod claims;
 mod columns;
 mod defaults;
+mod divided;
 mod expected;
 mod goal;
 mod landmarks;
@@ -25,6 +26,7 @@ pub use predicates::{Branch, Condition, PredicateSet};
 
 use self::{
     claims::Claims,
+    divided::TableGates,
     goal::PathGoal,
     rows::{OpenRows, RowSlots},
     tree::NodePlan,
@@ -105,6 +107,7 @@ pub struct ElementPlan<'p> {
     /// The table of which it may or may not be an outermost row.
     refused_row_of: Option<TableId>,
     open_rows: PerTable<OpenRows>,
+    gates: TableGates,
     /// The slots of the innermost row that it is or stands in, if that is an inner row.
     pub inner_row: Option<RowSlotsId>,
     /// Set if it is in the tree.

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::{
     AncestorSlot, ElementPlan, Planner,
+    divided::TableGates,
     goal::{Goal, PendingPath, RowGoal, TextRules, Wanted, drop_duplicates},
     predicates::TestedAt,
     rows::OpenRows,
@@ -33,7 +34,7 @@ pub(super) struct PlanDraft<'p> {
     pub rows: Vec<(RowGoal, Option<RowSlotsId>)>,
     /// Whether it has values in the log: for rows further down, or as the row of an enclosing table.
     pub is_ancestor_of_rows: bool,
-    /// Whether its start tag may open a gate for a path of `expect`.
+    /// Whether its start tag may open a gate: for a path of `expect`, or for a [table](super::divided).
     pub has_gates: bool,
     /// Whether no path leads to it or through it, and no row can stand in it.
     is_unknown: bool,
@@ -86,6 +87,7 @@ impl<'p> Planner<'p> {
         draft.plan.awaits_main_row = above.awaits_main_row;
         draft.plan.parent = parent;
         draft.plan.open_rows.clone_from(&above.open_rows);
+        draft.plan.gates.clone_from(&above.gates);
         draft.plan.inner_row = above.inner_row;
         draft.plan.awaited_depths.clone_from(&above.awaited_depths);
         draft.plan.defaults = self.defaults_of_child(parent, name);
@@ -445,6 +447,7 @@ impl<'p> PlanDraft<'p> {
             may_cut_before: false,
             refused_row_of: None,
             open_rows: planner.tables.map(|_| OpenRows::default()),
+            gates: TableGates::default(),
             inner_row: None,
             node: None,
             awaited_depths: planner.tables.map(|_| None),

@@ -61,6 +61,8 @@ pub struct Branch<'p> {
     pub moves: Vec<(SlotId, SlotId)>,
     /// The temporary slots whose values count as read if it holds. It is empty unless unread values are wanted.
     pub used_slots: Vec<SlotId>,
+    /// More of them, each after the [gate](super::divided) that must be open too.
+    pub used_behind_gates: Vec<(u32, SlotId)>,
     /// Those of them whose values are then read for certain, with no further test to pass.
     pub read_slots: Vec<SlotId>,
     /// The slot for `expect` that must be checked if it holds.
@@ -109,6 +111,7 @@ impl<'p> Planner<'p> {
             draft,
             set: PredicateSet::default(),
             branches: HashMap::default(),
+            tested_slots: Vec::new(),
             slots: HashMap::default(),
         };
         for &(hop, path) in advanced {
@@ -116,6 +119,9 @@ impl<'p> Planner<'p> {
                 builder.add_gate(hop, path);
             } else {
                 builder.add_path(hop, path);
+            }
+            if tested_at == TestedAt::StartTag && builder.planner.divides_groups(hop, &path, advanced) {
+                builder.add_table_gate(hop, path);
             }
         }
         let set = builder.set;
@@ -133,6 +139,8 @@ struct SetBuilder<'a, 'p> {
     set: PredicateSet<'p>,
     /// The index of each branch, by its hop and first counter. `a[@k]/x` and `a[@k]/y` share one.
     branches: HashMap<(&'p Hop, u32), usize>,
+    /// For each branch, the slots that its conditions look at.
+    tested_slots: Vec<Vec<SlotId>>,
     /// The temporary slots, by what they read. `a[@k='1']/x` and `a[@k='2']/x` share both of theirs.
     slots: HashMap<(&'p [Hop], Wanted<'p>), SlotId>,
 }
@@ -142,7 +150,7 @@ impl<'p> SetBuilder<'_, 'p> {
     fn add_path(&mut self, hop: &'p Hop, path: PendingPath<'p>) {
         let goal = path.goal;
         match goal.end {
-            Goal::Value(wanted, slot) if !hop.predicates.is_empty() || (goal.gate.is_some() && path.has_arrived()) => {
+            Goal::Value(wanted, slot) if !hop.predicates.is_empty() || self.arrives_behind_gate(&path, slot) => {
                 let branch = if self.planner.is_expected(&path) {
                     let branch = self.own_branch(hop, goal.first_counter, goal.gate);
                     self.set.branches[branch].expected_slot = Some(slot);
@@ -152,7 +160,7 @@ impl<'p> SetBuilder<'_, 'p> {
                 };
                 let from = self.temporary_slot(path.hops, wanted);
                 self.set.branches[branch].moves.push((from, goal.last_slot.unwrap_or(slot)));
-                self.note_use(branch, from);
+                self.note_use(branch, from, self.planner.gate_of_slot(&self.draft.plan, slot));
                 self.planner.claims.note_move(from, slot);
                 if self.planner.claims.watched(slot).is_some() {
                     self.set.watched_targets.push(slot);
@@ -163,7 +171,7 @@ impl<'p> SetBuilder<'_, 'p> {
             Goal::LeftOut(wanted) if !hop.predicates.is_empty() => {
                 let branch = self.branch(hop, goal.first_counter);
                 let slot = self.temporary_slot(path.hops, wanted);
-                self.note_use(branch, slot);
+                self.note_use(branch, slot, None);
             }
             Goal::Row(row) if !hop.predicates.is_empty() => {
                 self.draft.paths.push(goal.end.after(path.hops));
@@ -177,27 +185,54 @@ impl<'p> SetBuilder<'_, 'p> {
         }
     }
 
+    /// Such a path needs a branch even without predicates, since only a branch looks at gates.
+    fn arrives_behind_gate(&self, path: &PendingPath, slot: SlotId) -> bool {
+        path.has_arrived() && path.goal.gate.or_else(|| self.planner.gate_of_slot(&self.draft.plan, slot)).is_some()
+    }
+
     /// Lets a path of `expect` go on behind a new gate, which opens if the element passes `hop`.
     fn add_gate(&mut self, hop: &'p Hop, path: PendingPath<'p>) {
-        let gate = self.planner.new_counters(1);
         let branch = self.own_branch(hop, path.goal.first_counter, path.goal.gate);
-        self.set.branches[branch].conditions.push(Condition::OpenGate(gate));
+        let gate = self.new_gate(branch);
         self.read_whatever_it_tests(branch);
+        self.draft.paths.push(path.goal.end.behind_gate(Some(gate), path.hops));
+    }
+
+    /// Gives the table of a location a gate, which opens if the element passes `hop`.
+    fn add_table_gate(&mut self, hop: &'p Hop, path: PendingPath<'p>) {
+        let Some(table) = path.goal.end.row_of() else { return };
+        let branch = self.branch(hop, path.goal.first_counter);
+        let gate = self.new_gate(branch);
+        self.draft.plan.gates.add(table, gate);
+    }
+
+    /// A gate that closes at each start tag, and opens if the branch then holds.
+    fn new_gate(&mut self, branch: usize) -> u32 {
+        let gate = self.planner.new_counters(1);
+        self.set.branches[branch].conditions.push(Condition::OpenGate(gate));
         self.draft.plan.start_actions.push(Action::ResetCounters { from: gate, to: gate + 1 });
         self.draft.has_gates = true;
-        self.draft.paths.push(path.goal.end.behind_gate(Some(gate), path.hops));
+        gate
     }
 
     /// What chooses the rows, or the way to them, is read whichever way it chooses.
     fn read_whatever_it_tests(&mut self, branch: usize) {
-        for &slot in &self.set.branches[branch].used_slots {
+        for slot in self.tested_slots[branch].clone() {
             self.planner.claims.release(slot);
+            self.note_use(branch, slot, None);
         }
     }
 
-    fn note_use(&mut self, branch: usize, slot: SlotId) {
-        if self.planner.source.finds_unread {
-            self.set.branches[branch].used_slots.push(slot);
+    /// Notes that a branch reads this slot and those that it tests. With a gate, it does so only while that is open.
+    fn note_use(&mut self, branch: usize, slot: SlotId, gate: Option<u32>) {
+        if !self.planner.source.finds_unread {
+            return;
+        }
+        let slots = self.tested_slots[branch].iter().copied().chain([slot]);
+        let branch = &mut self.set.branches[branch];
+        match gate {
+            Some(gate) => branch.used_behind_gates.extend(slots.map(|slot| (gate, slot))),
+            None => branch.used_slots.extend(slots),
         }
     }
 
@@ -228,9 +263,7 @@ impl<'p> SetBuilder<'_, 'p> {
             _ => self.set.without_key.push(index),
         }
         self.set.branches.push(branch);
-        for slot in tested_slots {
-            self.note_use(index, slot);
-        }
+        self.tested_slots.push(tested_slots);
         index
     }
 

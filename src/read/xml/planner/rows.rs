@@ -27,7 +27,7 @@ pub struct RowSlots {
 #[derive(Clone, Copy, Default)]
 pub struct OpenRows {
     /// Whether one of them is read straight into the columns' slots.
-    has_direct: bool,
+    pub has_direct: bool,
     inner_count: u32,
 }
 
