@@ -74,22 +74,32 @@ impl Outline {
     pub(super) fn with_embedded_xml(&self, mut proposal: Proposal) -> Proposal {
         let (Some(inner), Some(value)) = (&self.embedded, self.only_embedded_xml()) else { return proposal };
         let Some(column) = self.field_for(value, &proposal) else { return proposal };
-        let Some((location, mut fields)) = inner.in_one_table() else { return proposal };
+        let Some(parsed) = inner.in_one_table() else { return proposal };
+        let (location, left_out) = (parsed.location.clone(), parsed.left_out.clone());
+        let mut fields = parsed.into_fields();
         for field in fields.iter_mut().filter(|it| proposal.fields.iter().any(|outer| outer.name == it.name)) {
             field.name = format!("{}_{}", column.name, field.name);
         }
+        let column = column.name.clone();
         proposal.operations =
-            vec![Operation::Parse { column: column.name.clone(), location, outermost: false, fields, off: false }];
+            vec![Operation::Parse { column, location, outermost: false, fields, complete: true, left_out, off: false }];
         proposal
     }
 
     /// The best rows if they and their header are all that there is, or else each document as one row.
-    fn in_one_table(&self) -> Option<(String, Vec<Field>)> {
-        let is_one_table = |it: &Proposal| !it.tables.iter().any(|table| table.is_root()) && it.namespaces.is_empty();
+    fn in_one_table(&self) -> Option<Proposal> {
+        let fits_a_column = |table: &Table| !table.is_root() && !reads_siblings(table);
+        let is_one_table = |it: &Proposal| it.tables.iter().all(fits_a_column) && it.namespaces.is_empty();
         let best = self.propose_whole("").ok().filter(is_one_table).filter(|it| Location::parse(&it.location).is_ok());
-        let proposal = best.or_else(|| self.propose("*").ok().filter(is_one_table))?;
-        Some((proposal.location.clone(), proposal.into_fields()))
+        best.or_else(|| self.propose("*").ok().filter(is_one_table))
     }
+}
+
+/// Whether a table has values that stand beside its rows. The XML of those rows would lack them.
+fn reads_siblings(table: &Table) -> bool {
+    let positions = table.fields.iter().map(|field| &field.position);
+    let locations = table.tables.iter().map(|child| &child.location);
+    positions.chain(locations).any(|path| path.contains("-sibling::"))
 }
 
 impl Proposal {

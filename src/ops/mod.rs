@@ -17,10 +17,10 @@ use arrow_schema::SchemaRef;
 pub use self::worker::{Applied, MainRows, Worker};
 use self::{extract::Extract, parse::Parse, to_xml::ToXml, tracked_rows::TrackedRows, validate::Validate};
 use crate::{
-    Error, Result,
+    Error, Result, Step,
     error::{Setting, quote},
     port::{PortId, Ports, REJECTS, REST, Role, XmlPaths},
-    step::{Context, ExtractPort, Operation},
+    step::{Context, ExtractPort, Operation, Unread, Xml},
 };
 
 /// The port for rows that fail a Validate.
@@ -116,8 +116,11 @@ impl Operations {
                 Box::new(extract)
             }
             _ if operation.is_off() => Box::new(PassThrough),
-            Operation::Parse { column, location, outermost, fields, .. } => {
-                let parse = Parse::new(column, location, *outermost, fields, &columns, context)?;
+            Operation::Parse { column, location, outermost, fields, complete, left_out, .. } => {
+                let xml = Xml { location: location.clone(), outermost: *outermost, ..Xml::default() };
+                let unread = if *complete { Unread::Keep } else { Unread::Ignore };
+                let step = Step { fields: fields.clone(), unread, left_out: left_out.clone(), ..Step::default() };
+                let parse = Parse::new(column, xml, step, &columns, context)?;
                 ports.set_columns(main, parse.columns.clone(), parse.xml_paths(ports.xml_paths(main)));
                 Box::new(parse)
             }

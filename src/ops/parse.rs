@@ -12,12 +12,12 @@ use super::{
     columns::{error_in_cell, text_column},
 };
 use crate::{
-    Error, Result,
+    Error, Result, Step,
     error::quote,
     port::XmlPaths,
     read::{CellReader, CellRows, CellTable},
     rows::missing_value,
-    step::{Context, Field},
+    step::{Context, Xml},
 };
 
 pub struct Parse {
@@ -32,19 +32,14 @@ pub struct Parse {
 }
 
 impl Parse {
-    pub fn new(
-        name: &str,
-        location: &str,
-        outermost: bool,
-        fields: &[Field],
-        input: &SchemaRef,
-        context: &Context,
-    ) -> Result<Parse> {
+    /// Each cell is read as `step` would read a file with these settings.
+    pub fn new(name: &str, settings: Xml, step: Step, input: &SchemaRef, context: &Context) -> Result<Parse> {
         let column = text_column(input, name)?;
-        if fields.is_empty() {
+        if step.fields.is_empty() {
             return Err(Error::new("Parse has no fields").remedy("Add to `fields` what it is to read."));
         }
-        let table = CellTable::new(location, outermost, fields, context)?;
+        let required = step.fields.iter().find(|field| field.required).map(|field| field.name.clone());
+        let table = CellTable::new(settings, step, context)?;
         let mut columns = input.fields().to_vec();
         columns.splice(column..=column, table.columns().iter().cloned());
         let mut names = HashSet::new();
@@ -54,7 +49,6 @@ impl Parse {
                 return Err(error.remedy("Give the field another name."));
             }
         }
-        let required = fields.iter().find(|field| field.required).map(|field| field.name.clone());
         Ok(Parse { column, name: name.into(), table, required, columns: Arc::new(Schema::new(columns)) })
     }
 

@@ -41,7 +41,15 @@ fn whole_documents(operation: Operation) -> Step {
 }
 
 fn parse(location: &str, outermost: bool, fields: Vec<Field>) -> Operation {
-    Operation::Parse { column: "xml".into(), location: location.into(), outermost, fields, off: false }
+    Operation::Parse {
+        column: "xml".into(),
+        location: location.into(),
+        outermost,
+        fields,
+        complete: false,
+        left_out: Vec::new(),
+        off: false,
+    }
 }
 
 fn extract(node: &str, outermost: bool) -> Operation {

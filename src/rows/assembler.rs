@@ -113,7 +113,10 @@ impl<'a> Assembler<'a> {
 
     fn number_and_deliver(&mut self, chunk: Chunk) -> Result<Flow> {
         let (numbered, error) = self.numbering.number(chunk, self.quarantine.outcomes())?;
-        self.unread.add(&numbered.unread, self.files);
+        // The cells of a Parse are no files, and it reports their unread values itself.
+        if !self.files.is_empty() {
+            self.unread.add(&numbered.unread, self.files);
+        }
         if self.fails_on_unread
             && let Err(error) = numbered.unread.check(self.files)
         {

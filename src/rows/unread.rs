@@ -136,9 +136,19 @@ impl UnreadValues {
     /// The error for the first value that the step does not set aside, under `unread: Fail`.
     pub(super) fn check(&self, files: &[Source]) -> Result<()> {
         let Some(value) = self.list.iter().find(|value| !self.path_of(value).is_set_aside) else { return Ok(()) };
+        Err(about_path(self.error_for(value), &self.path_of(value).text).in_file(&files[value.origin.document].name))
+    }
+
+    /// Each document that has a value, with the error for its first.
+    pub fn first_errors(&self) -> impl Iterator<Item = (usize, Error)> {
+        let by_document = self.list.chunk_by(|a, b| a.origin.document == b.origin.document);
+        by_document.map(|values| (values[0].origin.document, self.error_for(&values[0])))
+    }
+
+    fn error_for(&self, value: &UnreadValue) -> Error {
         let path = &self.path_of(value).text;
         let error = Error::new(format!("no field reads {path}, which holds {}", quote(self.text_of(value))));
-        Err(about_path(error, path).in_file(&files[value.origin.document].name).at(Place::unpack(value.origin.place)))
+        error.at(Place::unpack(value.origin.place))
     }
 }
 

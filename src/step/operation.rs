@@ -43,6 +43,12 @@ pub enum Operation {
         /// The columns that take its place.
         #[serde(default, skip_serializing_if = "is_default")]
         fields: Vec<Field>,
+        /// Whether a value that no field reads is an error in its row.
+        #[serde(default, skip_serializing_if = "is_default")]
+        complete: bool,
+        /// The paths in a cell whose values are no such error.
+        #[serde(default, skip_serializing_if = "is_default")]
+        left_out: Vec<String>,
         /// Whether rows pass it untouched.
         #[serde(default, skip_serializing_if = "is_default")]
         off: bool,

@@ -357,3 +357,27 @@ fn wrong_operations_fail_before_the_first_row() {
     records("RECORD_TYPE,*RECORD_TYPE*", "", r#"column: "xml""#).fails(RUN, &["RECORD_TYPE"]);
     records("unit price", "", r#"column: "xml""#).fails(RUN, &["\"unit price\""]);
 }
+
+#[test]
+fn a_complete_parse_fails_the_row_whose_cell_has_an_unread_value() {
+    let parse = r#"Parse(column: "doc", location: "p/i", fields: [(name: "n", position: "@n")],
+        complete: true, left_out: ["p/@no"])"#;
+    let lines = "1|<p no='7'><i n='a'/></p>\n2|<p><i n='b' kg='5'/></p>\n";
+    folder(lines, parse, &["rows"]).fails(RUN, &["a.csv:2", "no field reads p/i/@kg", r#""5""#, "`complete`"]);
+
+    let folder = folder(lines, parse, &["rows", "rejects"]);
+    folder.succeeds(RUN);
+    assert_eq!(rows(&folder, "rows"), ["1|a"]);
+    assert!(folder.read("rejects.csv").contains("<i n='b' kg='5'/>"));
+}
+
+#[test]
+fn a_discovered_parse_does_not_drop_a_new_value() {
+    let reply =
+        |more| format!("<reply><![CDATA[<list><item sku='p' n='1'/><item sku='q' n='2'{more}/></list>]]></reply>");
+    let folder = Folder::new();
+    folder.write("a.xml", reply(""));
+    folder.write("step.ron", folder.succeeds(&["discover", "a.xml"]));
+    assert_eq!(folder.succeeds(RUN), "sku,n\np,1\nq,2\n");
+    folder.write("a.xml", reply(" kg='5'")).fails(RUN, &["no field reads list/item/@kg"]);
+}

@@ -172,6 +172,18 @@ proptest! {
     }
 
     #[test]
+    fn with_xml_inside_a_value_every_value_lands_in_a_cell(body in shapes()) {
+        let mut values = Vec::new();
+        let inner = filled(&format!("<r {PREFIXES}>{body}</r>"), &mut values);
+        let documents = [format!("<reply>{}</reply>", inner.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"))];
+        let mut step = Step { name: "test".into(), ..Step::default() };
+        outline_with(&documents, &DiscoveryOptions::default()).propose("").unwrap().apply(&mut step);
+        let cells = cells(&step, &documents)?;
+        let lost = values.iter().find(|&value| !cells.contains(value));
+        prop_assert!(lost.is_none(), "{lost:?} is lost\n{}\n{inner}", step.to_ron());
+    }
+
+    #[test]
     fn one_file_gives_the_tables_of_two(body in shapes()) {
         let document = filled(&format!("<r {PREFIXES}>{body}</r>"), &mut Vec::new());
         let [one, two] = [1, 2].map(|files| {

@@ -24,6 +24,8 @@ pub fn new_parse(xml_column: &str) -> Operation {
         location: String::new(),
         outermost: false,
         fields: Vec::new(),
+        complete: false,
+        left_out: Vec::new(),
         off: false,
     }
 }

@@ -331,7 +331,8 @@ fn port_ui(ui: &mut Ui, port: &mut ExtractPort, number: usize, offers: &[Offered
 fn parse_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let columns = columns(editor, index);
     let scope = &editor.scope(&FieldOwner::Parse(index), PathKind::Location);
-    let Operation::Parse { column, location, outermost, fields, .. } = &mut editor.document.step.operations[index]
+    let Operation::Parse { column, location, outermost, fields, complete, .. } =
+        &mut editor.document.step.operations[index]
     else {
         return;
     };
@@ -347,6 +348,7 @@ fn parse_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
         if let Some(picked) = row_choice_ui(ui, outline, &outline.candidates(), row, 320.0) {
             // Positions in one row element mean nothing in another.
             fields.clear();
+            *complete = false;
             *location = with_predicates(outline, &picked, location, &scope.context);
             *outermost &= *location != picked;
             is_picked = true;
@@ -367,6 +369,9 @@ fn parse_ui(ui: &mut Ui, editor: &mut Editor, index: usize) {
             editor.panes.selection.show(FieldOwner::Parse(index));
         }
         theme::note(ui, names);
+    });
+    form_row(ui, "Complete", "A value that no field reads is an error, so that a new one is not lost.", |ui| {
+        theme::tick(ui, complete, "Complete");
     });
 }
 

@@ -18,7 +18,7 @@ use crate::{
     port::XmlPaths,
     read::{RowSource, root_tables},
     rows::{Assembler, Assembly, MAIN, NumberedChunk, OnFault, RowCounts, Tables},
-    step::{Content, Context, Field, Xml},
+    step::{Content, Context, Xml},
     xml::{Leniency, Reader},
 };
 
@@ -47,15 +47,14 @@ pub struct CellRows {
     pub columns: Vec<ArrayRef>,
     /// For each row, the cell that it came from.
     pub cells: Vec<usize>,
-    /// The first error of each cell that is damaged or holds a bad value. Such a cell may still have some rows.
-    /// Places count within the cell.
+    /// The first error of each cell that is damaged, or holds a bad or unread value.
+    /// Such a cell may still have some rows. Places count within the cell.
     pub errors: BTreeMap<usize, Error>,
 }
 
 impl CellTable {
-    pub fn new(location: &str, outermost: bool, fields: &[Field], context: &Context) -> Result<CellTable> {
-        let settings = Xml { location: location.into(), outermost, ..Xml::default() };
-        let step = Step { content: Content::Xml(settings.clone()), fields: fields.into(), ..Step::default() };
+    pub fn new(settings: Xml, mut step: Step, context: &Context) -> Result<CellTable> {
+        step.content = Content::Xml(settings.clone());
         let roots = root_tables(&step);
         let mut source = XmlSource::new(&settings, &step, &roots, context);
         let tables = Tables::new(&step, &roots, &mut source).map_err(Error::first)?;
@@ -122,6 +121,10 @@ fn cell_rows(mut chunk: NumberedChunk) -> Result<CellRows> {
     let mut errors = BTreeMap::new();
     for reject in chunk.rejects {
         errors.entry(reject.document).or_insert(reject.error);
+    }
+    for (cell, error) in chunk.unread.first_errors() {
+        let remedy = "Add a field for it, add its path to the `left_out` of Parse, or turn `complete` off.";
+        errors.entry(cell).or_insert(error.remedy(remedy));
     }
     let rows = chunk.tables.swap_remove(MAIN).into_kept()?;
     Ok(CellRows { columns: rows.columns, cells: rows.documents, errors })
