@@ -38,15 +38,41 @@ fn a_new_value_is_unread_in_either_table() {
 
 #[test]
 fn a_value_is_unread_although_the_other_table_has_a_field_for_it() {
-    let groups = with(USERS, "<f k='net'>9.99</f><memo>new</memo>") + ORDERS;
-    assert_eq!(
-        unread_in(&groups),
-        ["1,dump/table/row/f/@k,net", "1,dump/table/row/f,9.99", "1,dump/table/row/memo,new"]
-    );
+    let groups = with(USERS, "<f k='net'>9.99</f>") + ORDERS;
+    assert_eq!(unread_in(&groups), ["1,dump/table/row/f/@k,net", "1,dump/table/row/f,9.99"]);
 }
 
 #[test]
 fn a_group_that_no_table_takes_is_unread() {
     let groups = format!("{USERS}<table name='staff'><row><f k='id'>3</f></row></table>{ORDERS}");
     assert_eq!(unread_in(&groups), [",dump/table/row/f/@k,id", ",dump/table/row/f,3"]);
+}
+
+#[test]
+fn the_title_of_one_sheet_hides_no_cells_of_others() {
+    let row =
+        |cells: &[&str]| format!("<Row><Cell><Data>{}</Data></Cell></Row>", cells.join("</Data></Cell><Cell><Data>"));
+    let sheet = |name, rows: &[&[&str]]| {
+        format!(
+            "<Worksheet Name='{name}'><Table>{}</Table></Worksheet>",
+            String::from_iter(rows.iter().map(|it| row(it)))
+        )
+    };
+    let book = |more: &str| {
+        let stock = sheet("Stock", &[&["Report"], &["item", "count", "bin"], &["nail", "5", "a"], &["bolt", "7", "b"]]);
+        let towns = sheet("Towns", &[&["town", "shops"], &["Ayr", "1"], &["Oban", "2"]]);
+        format!("<Workbook xmlns='urn:schemas-microsoft-com:office:spreadsheet'>{stock}{towns}{more}</Workbook>")
+    };
+    let folder = Folder::new();
+    folder.write("a.xml", book(""));
+    folder.write("step.ron", folder.succeeds(&["discover", "a.xml"]));
+    let run = ["run", "step.ron", "-o", "out.csv", "-o", "unread=-"];
+    assert_eq!(folder.succeeds(&run).lines().skip(1).count(), 0);
+    assert!(folder.read("out.title_cells.csv").contains("Report"));
+
+    folder.write("a.xml", book(&sheet("New", &[&["fresh"]])));
+    assert_eq!(
+        folder.succeeds(&run),
+        "file,line,_row,path,value\na.xml,1,,Workbook/Worksheet/Table/Row/Cell/Data,fresh\n"
+    );
 }

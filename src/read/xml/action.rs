@@ -42,6 +42,11 @@ pub enum Action {
     },
     /// Another path reads the slot's last match for certain, or leaves it out. So it is never unread.
     MarkRead(SlotId),
+    /// The same, if the gate with this counter is open.
+    MarkReadBehind {
+        slot: SlotId,
+        gate: u32,
+    },
     /// The attribute with this index is `xsi:nil`. If it is true, the slot's next match is a null.
     Nil {
         index: u32,

@@ -160,6 +160,11 @@ impl<'p> RowCollector<'p> {
                 }
             }
             Action::MarkRead(slot) => slots.get(slot).matches.mark_last_as_read(),
+            Action::MarkReadBehind { slot, gate } => {
+                if slots.counters[gate as usize] == 1 {
+                    slots.get(slot).matches.mark_last_as_read();
+                }
+            }
             Action::Nil { index, slot } => slots.get(slot).set_nil(is_true(&tag.attribute(index as usize))),
             Action::Name { slot, local } => {
                 let name = if local { local_part(tag.name()) } else { tag.name() };

@@ -2,9 +2,14 @@
 //!
 //! Each `<row>` is read for both tables, and one of them drops it later. But a cell in sheet `a` is unread even if
 //! the table of `b` has a field for it. So each table has a *gate*: a counter that is 1 inside its own groups.
-//! A field counts as reading a value inside the row only while the gate of its table is open.
+//! What a field with a predicate turns away is unread unless a table with an open gate reads it.
 
-use super::{ElementPlan, Planner, goal::PendingPath};
+use std::collections::BTreeSet;
+
+use super::{
+    ElementPlan, Planner,
+    goal::{Goal, PendingPath},
+};
 use crate::{read::xml::action::SlotId, rows::TableId, xpath::Hop};
 
 /// The gates of the groups that an element stands in, each with its root table.
@@ -34,7 +39,8 @@ impl<'p> Planner<'p> {
             is_of_root && !hop.predicates.is_empty() && !rest.has_arrived()
         };
         let takes_other_groups = |(other_hop, other): &(&Hop, PendingPath)| {
-            let has_same_rows = other.hops.iter().map(|it| &it.name).eq(rest.hops.iter().map(|it| &it.name));
+            // The rows of one may stand inside those of the other, as the cells of a title do.
+            let has_same_rows = other.hops.iter().zip(rest.hops).all(|(theirs, own)| theirs.name == own.name);
             is_to_group(other_hop, other) && other_hop.predicates != hop.predicates && has_same_rows
         };
         self.source.finds_unread && is_to_group(hop, rest) && advanced.iter().any(takes_other_groups)
@@ -47,6 +53,23 @@ impl<'p> Planner<'p> {
         }
         let table = self.tables.ids().take_while(|&table| self.first_slots[table] <= slot).last()?;
         plan.gates.of(self.tables.root_of(table))
+    }
+
+    /// Weighs the claims on an element's text, and gives the slots whose match must be marked as read.
+    /// A slot with a gate is marked only while that is open.
+    pub(super) fn marks_for_text(&self, plan: &ElementPlan, arrived: &[PendingPath]) -> Vec<(SlotId, Option<u32>)> {
+        let gate_of = |path: &PendingPath| match path.goal.end {
+            Goal::Value(_, slot) => self.gate_of_slot(plan, slot),
+            _ => None,
+        };
+        let gates: BTreeSet<Option<u32>> = arrived.iter().map(gate_of).collect();
+        let mut marks = Vec::new();
+        for gate in gates {
+            let counts = |path: &&PendingPath| gate_of(path).is_none_or(|own| Some(own) == gate);
+            let paths = Vec::from_iter(arrived.iter().filter(counts).copied());
+            marks.extend(self.weigh_text_claims(plan, &paths).into_iter().map(|slot| (slot, gate)));
+        }
+        marks
     }
 
     /// The table whose row an unread value in this element goes with. In a group that no table takes, there is none.

@@ -1,6 +1,6 @@
 //! Makes the plan for a kind of element that has not been met before.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use foldhash::HashMap;
 
@@ -168,10 +168,13 @@ impl<'p> Planner<'p> {
         self.plan_node(&mut draft);
 
         let (arrived, mut pending): (Vec<_>, Vec<_>) = draft.paths.drain(..).partition(|path| path.has_arrived());
-        let read_slots = self.weigh_text_claims(&draft.plan, &arrived);
+        let marks = self.marks_for_text(&draft.plan, &arrived);
         for path in arrived {
             match path.goal.end {
-                Goal::Value(wanted, slot) => self.read_value(&mut draft.plan, wanted, slot, read_slots.contains(&slot)),
+                Goal::Value(wanted, slot) => {
+                    let gates = marks.iter().filter(|(marked, _)| *marked == slot).map(|&(_, gate)| gate);
+                    self.read_value(&mut draft.plan, wanted, slot, gates.collect());
+                }
                 Goal::LeftOut(wanted) => draft.plan.leave_out(wanted),
                 Goal::RefusedRow(table) => draft.plan.refused_row_of = Some(table),
                 Goal::Row(_) | Goal::Keep(_) => {}
@@ -295,8 +298,14 @@ impl<'p> Planner<'p> {
 
     /// A position has arrived at this element. Adds the actions that put its match into `target`.
     ///
-    /// `is_read` says that a match of its text must be marked as read.
-    fn read_value(&mut self, plan: &mut ElementPlan<'p>, wanted: Wanted<'p>, target: SlotId, is_read: bool) {
+    /// A match of its text is marked as read for each of `marks`: always, or while the gate with that counter is open.
+    fn read_value(
+        &mut self,
+        plan: &mut ElementPlan<'p>,
+        wanted: Wanted<'p>,
+        target: SlotId,
+        marks: BTreeSet<Option<u32>>,
+    ) {
         let is_name = matches!(wanted.leaf, Leaf::Name | Leaf::LocalName);
         if let Leaf::Attribute(test) = wanted.leaf {
             return plan.add_attribute(test, Some(target));
@@ -331,7 +340,7 @@ impl<'p> Planner<'p> {
         }
         if *wanted.leaf == Leaf::OwnText {
             plan.text_slots.push(slot);
-            plan.end_actions.push(Action::CloseIfAny { slot, is_read });
+            plan.end_actions.push(Action::CloseIfAny { slot, is_read: !marks.is_empty() });
         } else if wanted.rules.is_markup {
             plan.nillable_slots.push(slot);
             plan.is_claimed_whole = true;
@@ -343,8 +352,10 @@ impl<'p> Planner<'p> {
             slots.push(slot);
             plan.end_actions.push(Action::Close(slot));
         }
-        if is_read && *wanted.leaf == Leaf::Element {
-            plan.end_actions.push(Action::MarkRead(slot));
+        if *wanted.leaf == Leaf::Element {
+            let action =
+                |gate: Option<u32>| gate.map_or(Action::MarkRead(slot), |gate| Action::MarkReadBehind { slot, gate });
+            plan.end_actions.extend(marks.into_iter().map(action));
         }
         plan.end_actions.extend(then);
     }

@@ -150,7 +150,7 @@ impl<'p> SetBuilder<'_, 'p> {
     fn add_path(&mut self, hop: &'p Hop, path: PendingPath<'p>) {
         let goal = path.goal;
         match goal.end {
-            Goal::Value(wanted, slot) if !hop.predicates.is_empty() || self.arrives_behind_gate(&path, slot) => {
+            Goal::Value(wanted, slot) if !hop.predicates.is_empty() || (goal.gate.is_some() && path.has_arrived()) => {
                 let branch = if self.planner.is_expected(&path) {
                     let branch = self.own_branch(hop, goal.first_counter, goal.gate);
                     self.set.branches[branch].expected_slot = Some(slot);
@@ -183,11 +183,6 @@ impl<'p> SetBuilder<'_, 'p> {
             }
             end => self.draft.paths.push(end.behind_gate(goal.gate, path.hops)),
         }
-    }
-
-    /// Such a path needs a branch even without predicates, since only a branch looks at gates.
-    fn arrives_behind_gate(&self, path: &PendingPath, slot: SlotId) -> bool {
-        path.has_arrived() && path.goal.gate.or_else(|| self.planner.gate_of_slot(&self.draft.plan, slot)).is_some()
     }
 
     /// Lets a path of `expect` go on behind a new gate, which opens if the element passes `hop`.
