@@ -1,51 +1,30 @@
-//! Learns the facts about every path as one thread reads, and hands them over in chunks.
+//! Learns the facts about every path as one thread reads. `listener` feeds it tags and texts, and `chunks` hands
+//! the facts over.
 //!
 //! A path is open at most once at a time, so its own [`PathState`] holds the state of its open element and
 //! no stack is needed. In the usual case a value costs no hashing and no allocation.
-//!
-//! A large document is *cut* between siblings, so that several threads can read it. A surveyor that takes it up
-//! at a cut starts a new *series* of chunks, which builds on nothing that it has read before.
+
+mod chunks;
+mod listener;
 
 use std::mem;
 
 use super::{
     DiscoveryOptions,
     evidence::MAX_TYPED_BYTES,
-    facts::{
-        Facts, MAX_SAMPLES, MAX_SHORT_BYTES, MAX_UNCUT_SIBLINGS, NO_SIBLING, SIBLING_IN_EARLIER_CHUNK, SiblingSet,
-    },
+    facts::{Facts, MAX_SAMPLES, MAX_SHORT_BYTES, NO_SIBLING, SiblingSet},
     keys::{KeyCounter, ValueLog},
     pairs::is_key_word,
     paths::{DOCUMENT, PathInfo},
     resurvey::Variant,
-    tally::{Follower, SharedTally, SiblingCount, SurveyChunk},
+    tally::{Follower, SharedTally, SurveyChunk},
 };
-use crate::{
-    Result,
-    error::Kind,
-    xml::{ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Tag, TextPiece, XSI},
-    xpath::Name,
-};
+use crate::{Result, xml::XSI, xpath::Name};
 
 /// The most characters of a sample.
 pub const MAX_SAMPLE_CHARS: usize = 80;
 /// Stands for no path where a child is meant, since the document is no child.
 const NO_CHILD: usize = DOCUMENT;
-
-/// What to do at a tag. The numbers are those of paths.
-#[derive(Clone, Copy)]
-pub enum SurveyAction {
-    Start(u32),
-    Attribute {
-        path: u32,
-        index: u32,
-    },
-    Nil(u32),
-    End,
-    /// These two are planned only if some rows are skipped.
-    StartRow,
-    EndRow,
-}
 
 /// What one surveyor knows about one path, and about its latest element.
 #[derive(Default)]
@@ -175,15 +154,6 @@ impl<'a> Surveyor<'a> {
             finds_types: options.types,
             is_out_of_paths: false,
         }
-    }
-
-    /// Forgets all that was read. What follows a cut may be thrown away, so no other chunk may build on it.
-    fn start_series(&mut self) {
-        for path in self.paths_in_series.drain(..).chain([DOCUMENT]) {
-            self.states[path].forget();
-        }
-        self.paths_in_chunk.clear();
-        self.chunk = SurveyChunk { series: self.tally.lock().next_series(), ..SurveyChunk::default() };
     }
 
     /// Does what a node needs only when it, or the sibling before it, is the first of its path.
@@ -380,27 +350,6 @@ impl<'a> Surveyor<'a> {
         self.states[path].may_be_pair = has_key;
     }
 
-    /// Ends an element that was open when the chunk began.
-    #[cold]
-    fn end_inherited(&mut self) {
-        let counts = self.child_counts(self.inherited);
-        self.chunk.continued.extend(counts);
-        self.inherited = self.states[self.inherited].parent;
-    }
-
-    /// How often each child element has stood in an open element during this chunk.
-    fn child_counts(&self, parent: usize) -> Vec<SiblingCount> {
-        let PathState { serial, children, .. } = &self.states[parent];
-        let mut counts = Vec::new();
-        for &path in children {
-            let child = &self.states[path];
-            if child.parent_serial == *serial && child.count_in_parent > 0 {
-                counts.push(SiblingCount { path, count: child.count_in_parent });
-            }
-        }
-        counts
-    }
-
     /// An element and its ancestors, without the document.
     fn lineage(&self, path: usize) -> Vec<usize> {
         let lineage = std::iter::successors(Some(path), |&path| Some(self.states[path].parent));
@@ -414,24 +363,6 @@ impl<'a> Surveyor<'a> {
         // Other threads may have added paths too.
         let new_paths = &tally.paths()[self.states.len()..];
         self.states.extend(new_paths.iter().map(PathState::new));
-        Ok(path)
-    }
-
-    /// Plans a start tag, and gives its path.
-    fn plan_tag(&mut self, parent: usize, tag: &Tag, actions: &mut Vec<SurveyAction>) -> Result<usize> {
-        let path = self.path_number(parent, &tag.name, false, &Variant::All)?;
-        if self.states[path].is_row && self.options.skip > 0 {
-            actions.push(SurveyAction::StartRow);
-        }
-        actions.push(SurveyAction::Start(path as u32));
-        for (index, name) in tag.attributes.iter().enumerate() {
-            if is_nil(name) {
-                actions.push(SurveyAction::Nil(path as u32));
-            } else {
-                let attribute = self.path_number(path, name, true, &Variant::All)?;
-                actions.push(SurveyAction::Attribute { path: attribute as u32, index: index as u32 });
-            }
-        }
         Ok(path)
     }
 
@@ -466,136 +397,4 @@ impl<'a> Surveyor<'a> {
 /// `xsi:nil` makes its element null, and is no value itself.
 pub fn is_nil(attribute: &Name) -> bool {
     attribute.local == "nil" && attribute.uri == XSI
-}
-
-/// An element's kind is the number of its path.
-impl Listener for Surveyor<'_> {
-    type TagAction = SurveyAction;
-    type TextAction = ();
-
-    fn plan_start(&mut self, parent: ElementKind, tag: &Tag, actions: &mut Vec<SurveyAction>) -> Result<ElementKind> {
-        let path = self.plan_tag(parent as usize, tag, actions);
-        // The reader adds the file and line to the error, and brings it back to `end`.
-        self.is_out_of_paths = path.is_err();
-        Ok(path? as ElementKind)
-    }
-
-    fn plan_end(&mut self, element: ElementKind, actions: &mut Vec<SurveyAction>) {
-        actions.push(SurveyAction::End);
-        if self.states[element as usize].is_row && self.options.skip > 0 {
-            actions.push(SurveyAction::EndRow);
-        }
-    }
-
-    fn plan_text(&mut self, _: ElementKind) -> Option<()> {
-        Some(())
-    }
-
-    fn wants_blanks(&self, _: ElementKind) -> bool {
-        false
-    }
-
-    #[inline(always)]
-    fn on_tag(&mut self, action: SurveyAction, tag: &CurrentTag) {
-        match action {
-            SurveyAction::Start(path) => self.start_element(path as usize),
-            SurveyAction::Attribute { path, index } => {
-                self.attribute(path as usize, tag.attribute(index as usize).text());
-            }
-            SurveyAction::Nil(path) => self.states[path as usize].facts.is_nil = true,
-            SurveyAction::End => self.end_element(),
-            SurveyAction::StartRow => {
-                self.rows = self.rows.saturating_add(1);
-                self.finds_types = self.options.types && self.rows > self.options.skip;
-            }
-            SurveyAction::EndRow => self.finds_types = self.options.types,
-        }
-    }
-
-    #[inline(always)]
-    fn on_text(&mut self, (): (), piece: TextPiece) {
-        self.text(piece.text());
-    }
-}
-
-impl ChunkListener for Surveyor<'_> {
-    type Chunk = SurveyChunk;
-
-    fn begin(&mut self, document: usize, open: &[ElementKind]) {
-        self.is_in_first = document == 0;
-        let is_at_cut = !open.is_empty();
-        if self.began_at_cut || is_at_cut {
-            self.start_series();
-            self.began_at_cut = is_at_cut;
-        }
-        self.states[DOCUMENT].serial += 1;
-        let mut innermost = DOCUMENT;
-        for &element in open {
-            innermost = element as usize;
-            self.add_to_chunk(innermost);
-            // It is the series' first element of its path, and its values before the cut are not known.
-            self.states[innermost].serial = 1;
-            self.states[innermost].may_be_pair = false;
-            let PathState { parent, bit, .. } = self.states[innermost];
-            self.states[parent].last_child = bit;
-        }
-        self.states[innermost].last_child = if is_at_cut { SIBLING_IN_EARLIER_CHUNK } else { NO_SIBLING };
-        self.resume_in(innermost);
-        self.inherited = innermost;
-        // No cut is made among the rows that are skipped, so all rows after one count.
-        self.rows = if is_at_cut { u64::MAX } else { 0 };
-        self.finds_types = self.options.types;
-        self.is_out_of_paths = false;
-    }
-
-    fn end(&mut self, outcome: Result<u64>, _: &mut LineIndex) {
-        while self.inherited != DOCUMENT {
-            self.end_inherited();
-        }
-        // The text that a damaged file ends in must not look like text before a child.
-        if self.in_leaf && self.has_text {
-            self.states[self.open].facts.with_only_text += 1;
-        }
-        self.open = DOCUMENT;
-        let Err(error) = outcome else { return };
-        if error.kind == Kind::Fault && !self.is_out_of_paths {
-            self.chunk.damage.push(error);
-        } else {
-            self.chunk.fatal.get_or_insert(error);
-        }
-    }
-
-    fn take(&mut self, _: &mut LineIndex) -> SurveyChunk {
-        let next = SurveyChunk { series: self.chunk.series, ..SurveyChunk::default() };
-        let mut chunk = mem::replace(&mut self.chunk, next);
-        for path in self.paths_in_chunk.drain(..) {
-            let state = &mut self.states[path];
-            state.is_in_chunk = false;
-            chunk.facts.push((path, Facts { keys: state.keys.take(), ..state.facts.take() }));
-        }
-        chunk.last_child = mem::replace(&mut self.states[self.open].last_child, SIBLING_IN_EARLIER_CHUNK);
-        chunk.inherited = self.lineage(self.inherited);
-        chunk.continued.extend(chunk.inherited.iter().flat_map(|&path| self.child_counts(path)));
-        // The open elements go on in the next chunk, which counts their children anew.
-        for path in self.lineage(self.open) {
-            for child in self.child_counts(path) {
-                self.states[child.path].count_in_parent = 0;
-                chunk.running.push(child);
-            }
-            self.add_to_chunk(path);
-            // An element that may be a pair has its values counted when it ends.
-            if self.states[path].may_be_pair {
-                for child in self.states[path].children.clone() {
-                    self.add_to_chunk(child);
-                }
-            }
-        }
-        self.inherited = self.open;
-        chunk
-    }
-
-    fn may_cut_before(&self, element: ElementKind) -> bool {
-        let is_skipping = self.options.skip > 0 && self.rows <= self.options.skip;
-        !is_skipping && self.tally.lock().facts(element as usize).max_per_parent > MAX_UNCUT_SIBLINGS
-    }
 }
