@@ -1,7 +1,7 @@
 //! Knows the names of columns whose digits are no quantity: postcodes, phones, accounts and dates.
 //! It also knows those of money.
 
-use super::words::{ends_in, words_of};
+use super::words::{ends_in, has_word, last_word_is, words_of};
 
 #[rustfmt::skip]
 const CODES: &[&str] = &[
@@ -45,19 +45,16 @@ const MEASURES: &[&str] = &["rate", "percent", "ratio", "weight", "time", "hours
 
 /// Whether a name has a word for money, as `unitPrice` and `amount_due` do.
 pub fn names_money(name: &str) -> bool {
-    let words = words_of(name);
-    let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
-    (has(MONEY) || ends_in(name, &JOINED_MONEY)) && !has(MEASURES)
+    (has_word(name, MONEY) || ends_in(name, &JOINED_MONEY)) && !has_word(name, MEASURES)
 }
 
 /// Whether a name has a word for a date, as `postedDate` and `date_of_birth` do, and is no `date_id`.
 pub fn names_a_date(name: &str) -> bool {
-    let words = words_of(name);
     let is_date = |word: &String| {
         let is_joined = DATE_PARTS.iter().any(|part| word.starts_with(part) || word.ends_with(part));
         DATES.contains(&word.as_str()) || is_joined && !NO_DATES.contains(&word.as_str())
     };
-    words.iter().any(is_date) && !words.last().is_some_and(|last| KEYS.contains(&last.as_str()))
+    words_of(name).iter().any(is_date) && !last_word_is(name, &KEYS)
 }
 
 /// Whether a name ends in that of a code: `billingZip` and `Account No.` do, but `account_balance` does not.

@@ -19,7 +19,7 @@ impl Outline {
 
     /// The nodes on the way down to `node`, from the row or from the ancestor that the two share.
     pub(super) fn way_to(&self, row: NodeId, node: NodeId) -> impl Iterator<Item = NodeId> {
-        self.lineage(node).take_while(move |&node| !self.lineage(row).any(|above| above == node))
+        self.lineage(node).take_while(move |&node| !self.is_within(row, node))
     }
 
     fn is_ever_absent(&self, row: NodeId, node: NodeId) -> bool {

@@ -273,6 +273,11 @@ impl Outline {
         std::iter::successors(Some(node), |&node| self[node].parent)
     }
 
+    /// Whether a node is `outer`, or stands in it.
+    pub(crate) fn is_within(&self, node: NodeId, outer: NodeId) -> bool {
+        self.lineage(node).any(|above| above == outer)
+    }
+
     /// 1 for a root.
     pub(super) fn depth(&self, node: NodeId) -> usize {
         self.lineage(node).count()

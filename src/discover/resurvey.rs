@@ -24,7 +24,7 @@ use crate::{
     Error, Result,
     step::Context,
     xml::{self, ChunkListener, CurrentTag, ElementKind, LineIndex, Listener, Tag, TextPiece},
-    xpath::{self, Name, fold_case},
+    xpath::{self, Name},
 };
 
 /// Groups with more names than this are records, and get no table each.
@@ -193,9 +193,7 @@ impl<'a> Resurveyor<'a> {
             None => &[],
         };
         let is_namesake = |&node: &NodeId| {
-            let local = &first[node].local;
-            let is_same = *local == name.local || first.rules.ignore_case && fold_case(local).eq(fold_case(name.local));
-            is_same && first[node].is_attribute() == is_attribute
+            first.rules.are_namesakes(&first[node].local, name.local) && first[node].is_attribute() == is_attribute
         };
         let node = siblings.iter().copied().filter(is_namesake).min_by_key(|&node| first[node].uri != name.uri);
         let Name { qualified, local, uri } = *name;

@@ -182,7 +182,7 @@ impl Outline {
     /// Whether each row of a holder has main rows, which then keep the values that they copy.
     fn always_has_rows(&self, holder: &Records, rows: &Records) -> bool {
         let ([holder], [first, ..]) = (&holder.nodes[..], &rows.nodes[..]) else { return false };
-        let is_in_holder = self.lineage(*first).any(|above| above == *holder);
+        let is_in_holder = self.is_within(*first, *holder);
         is_in_holder && self.lineage(*first).take_while(|node| node != holder).all(|node| self.fill(node) >= 1.0)
     }
 

@@ -56,7 +56,7 @@ impl Outline {
             let mut lists = self.lineage(other).skip(1).filter(|&above| self[above].max_per_parent > 1);
             other == record || self.is_same_record(record, other) && lists.all(|list| is_folder_for(list, other))
         };
-        let nodes = self.walk(self.roots(), |node| !self.is_prose(node) || self.lineage(record).any(|it| it == node));
+        let nodes = self.walk(self.roots(), |node| !self.is_prose(node) || self.is_within(record, node));
         self.with_whole_trees(nodes.iter().copied().filter(is_place).collect(), nodes)
     }
 
@@ -135,7 +135,7 @@ impl Outline {
         // And so is an element whose values hold only for the rows that are in it.
         let is_about_some = |id: NodeId| {
             let has_values = self[id].children.iter().any(|child| self[*child].has_text() && !is_main.contains(child));
-            has_values && !outermost.iter().all(|&row| self.lineage(row).any(|above| above == id))
+            has_values && !outermost.iter().all(|&row| self.is_within(row, id))
         };
         let groups: Vec<NodeId> =
             above.into_iter().filter(|&it| self[it].max_per_parent > 1 || nests(it) || is_about_some(it)).collect();

@@ -179,8 +179,13 @@ impl Outline {
 
     /// The same, without those inside running text, where no shape is sought.
     fn outside_prose(&self) -> Vec<NodeId> {
-        let mut nodes = self.walk(self.roots(), |node| !self.is_prose(node));
-        nodes.retain(|&node| !self.is_prose(node));
+        self.outside(|node| self.is_prose(node))
+    }
+
+    /// The same, without the nodes that are to be passed over and all that is in them.
+    fn outside(&self, is_passed_over: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
+        let mut nodes = self.walk(self.roots(), |node| !is_passed_over(node));
+        nodes.retain(|&node| !is_passed_over(node));
         nodes
     }
 }

@@ -355,8 +355,7 @@ impl Coverage {
     pub fn table_for(&self, node: NodeId) -> Option<(FieldOwner, NodeId)> {
         let main = self.row.map(|row| (FieldOwner::default(), row));
         // A value in a group of the main rows is nearer to those than to a header further out.
-        let holds_main_row =
-            |above: NodeId| self.row.is_some_and(|row| self.outline.lineage(row).any(|it| it == above));
+        let holds_main_row = |above: NodeId| self.row.is_some_and(|row| self.outline.is_within(row, above));
         let nearest =
             self.outline.lineage(node).find(|&above| self.tables.contains_key(&above) || holds_main_row(above));
         nearest.and_then(|above| Some((self.tables.get(&above)?.clone(), above))).or(main)

@@ -64,7 +64,7 @@ pub struct Slots {
     slots: Vec<Slot>,
     /// How many rows of each table have ended in this chunk. One more count stays 0, for slots without rows.
     row_counts: Vec<u32>,
-    /// The counters for `[n]`, and for the gates of `expect`.
+    /// The counters for `[n]`, and the gates of `expect` and of tables.
     pub counters: Vec<u32>,
     /// The spans for `[column()=n]`.
     pub spans: Vec<CellSpan>,

@@ -6,18 +6,19 @@
 mod naming;
 mod row_set;
 
-use crate::discover::{
-    NodeId, Outline,
-    pairs::{HOLDER_NAMES, NAME_WORDS},
-    resurvey::{Split, Splits},
-    words::{ends_in, is_one_of},
+use crate::{
+    discover::{
+        NodeId, Outline,
+        pairs::{HOLDER_NAMES, NAME_WORDS},
+        resurvey::{Split, Splits},
+        words::{ends_in, is_one_of},
+    },
+    xpath::CellAttribute,
 };
 
 pub const SPREADSHEET: &str = "urn:schemas-microsoft-com:office:spreadsheet";
 pub(super) const ROW_NAMES: [&str; 4] = ["row", "tr", "r", "record"];
 const CELL_NAMES: [&str; 9] = ["cell", "c", "td", "col", "column", "field", "entry", "f", "d"];
-/// The attributes that say where a cell stands or how wide it is.
-const PLACE_ATTRIBUTES: [&str; 3] = ["Index", "MergeAcross", "colspan"];
 const HEADING_WORDS: [&str; 4] = ["label", "title", "caption", "heading"];
 /// What a list that names columns is called, or stands in.
 const DEFINITION_WORDS: [&str; 13] = [
@@ -44,7 +45,7 @@ impl Outline {
         for Grid { row, cell, definitions, .. } in self.grids() {
             splits.insert(cell, self.split_of_cells(cell));
             splits.extend(definitions.map(|(list, _)| (list, self.split_of_cells(list))));
-            if definitions.is_none_or(|(list, _)| self.lineage(list).any(|above| above == row)) {
+            if definitions.is_none_or(|(list, _)| self.is_within(list, row)) {
                 splits.insert(row, Split::ByPlace(MAX_HEADER_ROW));
             }
         }
@@ -74,10 +75,7 @@ impl Outline {
 
     /// The nodes that a second survey finds under their own names, in document order.
     fn outside_dictionaries(&self) -> Vec<NodeId> {
-        let is_plain = |node: NodeId| !self.is_prose(node) && !self.is_dictionary(node);
-        let mut nodes = self.walk(self.roots(), is_plain);
-        nodes.retain(|&node| is_plain(node));
-        nodes
+        self.outside(|node| self.is_prose(node) || self.is_dictionary(node))
     }
 
     /// The list of cells in an element, if each member has one value and stands at a known place.
@@ -114,7 +112,7 @@ impl Outline {
     }
 
     fn states_a_place(&self, node: NodeId) -> bool {
-        self[node].is_attribute() && PLACE_ATTRIBUTES.contains(&self[node].local.as_str())
+        self[node].is_attribute() && CellAttribute::named(&self[node].local).is_some()
     }
 
     fn split_of_cells(&self, cell: NodeId) -> Split {
@@ -139,7 +137,7 @@ impl Outline {
             let node = &self[list];
             let is_like_cells = node.local == self[cell].local && node.parents < self[cell].parents;
             let is_called_so = self.lineage(list).take(3).any(|above| self.is_called(above, &DEFINITION_WORDS));
-            let is_in_each_row = node.parents > self.parent_count(row) && self.lineage(list).any(|above| above == row);
+            let is_in_each_row = node.parents > self.parent_count(row) && self.is_within(list, row);
             node.max_per_parent == self[cell].max_per_parent
                 && node.count == node.max_per_parent * node.parents
                 && (is_called_so || is_like_cells)

@@ -131,8 +131,7 @@ impl Outline {
         let rows_after = |number: u32| format!("{all_rows}{}", Variant::After(number).choice());
         let (headings, header, first_row) = if sheet.grid.definitions.is_some() {
             let headings = self.defined_headings(sheet);
-            let holds_headings =
-                |&row: &NodeId| headings.values().any(|&it| self.lineage(it).any(|above| above == row));
+            let holds_headings = |&row: &NodeId| headings.values().any(|&it| self.is_within(it, row));
             (headings.clone(), sheet.rows.iter().copied().find(holds_headings), None)
         } else {
             let guess = self.header_row(sheet);
